@@ -1,0 +1,133 @@
+package agentcard
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Signature is a JWS over a card, with the payload detached.
+type Signature struct {
+	Protected string         `json:"protected"`
+	Signature string         `json:"signature"`
+	Header    jsontext.Value `json:"header,omitzero"`
+}
+
+// cardParts is a card taken apart at its top level.
+type cardParts struct {
+	unsigned    []byte // a copy of the card without "signatures"
+	signatures  []byte // the value of "signatures", or nil
+	title       string
+	titleOffset int
+}
+
+// split checks a card's JSON and takes it apart, in one pass.
+func split(text []byte, maxDepth int) (cardParts, error) {
+	parts := cardParts{unsigned: append(make([]byte, 0, len(text)), '{')}
+	s := newScanner(text, maxDepth)
+	err := s.card(func(quoted []byte) error {
+		afterKey := s.offset()
+		if err := s.skip(); err != nil {
+			return err
+		}
+		key, value := unquote(quoted), trimColon(text[afterKey:s.offset()])
+		if string(key) == "signatures" {
+			parts.signatures = value
+			return nil
+		}
+		if value[0] == '"' && cardShape.resolve(key) == "name" {
+			parts.title, parts.titleOffset = string(unquote(value)), afterKey
+		}
+		parts.unsigned = appendMember(parts.unsigned, quoted, value)
+		return nil
+	})
+	parts.unsigned = append(parts.unsigned, '}')
+	return parts, err
+}
+
+// splitSigned is split for a card that may be a served one.
+func splitSigned(card []byte) (cardParts, error) {
+	text, err := decodeText(card, MaxServedSize)
+	if err != nil {
+		return cardParts{}, err
+	}
+	parts, err := split(text, maxServedDepth)
+	return parts, withLine(err, text, 0)
+}
+
+func trimColon(text []byte) []byte { return bytes.TrimLeft(text, " \t\r\n:") }
+
+// appendMember adds a member to an object that is still open.
+func appendMember(open, quotedKey, value []byte) []byte {
+	if len(open) > len("{") {
+		open = append(open, ',')
+	}
+	return append(append(append(open, quotedKey...), ':'), value...)
+}
+
+// Signatures returns the signatures that a card carries. It verifies none.
+func Signatures(card []byte) ([]Signature, error) {
+	parts, err := splitSigned(card)
+	if err != nil {
+		return nil, err
+	}
+	return decodeSignatures[Signature](parts.signatures)
+}
+
+func decodeSignatures[T Signature | jsontext.Value](list []byte) ([]T, error) {
+	if list == nil {
+		return nil, nil
+	}
+	var sigs []T
+	if err := json.Unmarshal(list, &sigs); err != nil {
+		return nil, errors.New(`"signatures" is not a list of {"protected": "…", "signature": "…"}; sign the card again, or remove it`)
+	}
+	return sigs, checkSignatureCount(len(sigs))
+}
+
+func checkSignatureCount(n int) error {
+	if n > maxSignatures {
+		return fmt.Errorf("%w: the card has over %d signatures; remove some", ErrTooLarge, maxSignatures)
+	}
+	return nil
+}
+
+// AddSignatures returns the card, compact, with sigs after those that it has.
+func AddSignatures(card []byte, sigs ...Signature) ([]byte, error) {
+	parts, err := splitSigned(card)
+	if err != nil {
+		return nil, err
+	}
+	all, err := decodeSignatures[jsontext.Value](parts.signatures)
+	if err != nil {
+		return nil, err
+	}
+	for _, sig := range sigs {
+		encoded, err := json.Marshal(sig)
+		if err != nil {
+			return nil, fmt.Errorf("cannot encode a signature: %w", err)
+		}
+		all = append(all, encoded)
+	}
+	if err := checkSignatureCount(len(all)); err != nil {
+		return nil, err
+	}
+	signed := jsontext.Value(parts.unsigned)
+	if len(all) > 0 {
+		list, err := json.Marshal(all)
+		if err != nil {
+			return nil, fmt.Errorf("cannot encode the signatures: %w", err)
+		}
+		signed = append(appendMember(signed[:len(signed)-1], []byte(`"signatures"`), list), '}')
+	}
+	if err := signed.Compact(); err != nil {
+		return nil, fmt.Errorf("cannot encode the signed card: %w", err)
+	}
+	if len(signed) > MaxServedSize {
+		return nil, tooLarge(MaxServedSize)
+	}
+	return signed, nil
+}
