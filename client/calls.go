@@ -1,0 +1,62 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+// Find returns one page of the agents that match.
+func (c *Client) Find(ctx context.Context, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
+	return c.discovery.Find(ctx, request)
+}
+
+// Get returns the agent NAMESPACE/NAME, in any status, with all its instances.
+func (c *Client) Get(ctx context.Context, agent string) (*a2anodev1.GetResponse, error) {
+	return c.discovery.Get(ctx, &a2anodev1.GetRequest{Id: agent})
+}
+
+// Original returns an agent's card as its author wrote it.
+func (c *Client) Original(ctx context.Context, agent string) ([]byte, error) {
+	response, err := c.discovery.GetOriginal(ctx, &a2anodev1.GetOriginalRequest{Id: agent})
+	return response.GetOriginal(), err
+}
+
+// Publish publishes a card or a JSON array of cards, all or none, and returns
+// once they are on the node's disk. With a ttl other than zero, the agents go
+// down unless they are published again in that time.
+func (c *Client) Publish(ctx context.Context, cards []byte, ttl time.Duration) ([]*a2anodev1.Agent, error) {
+	if len(cards) > MaxPublishSize {
+		err := fmt.Errorf("the cards take more than %d MiB: publish them in smaller batches", MaxPublishSize>>20)
+		return nil, callError{err, codes.ResourceExhausted}
+	}
+	request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_File{File: cards}}
+	if ttl != 0 {
+		request.Ttl = durationpb.New(ttl)
+	}
+	response, err := c.discovery.Publish(ctx, request)
+	return response.GetAgents(), err
+}
+
+// Withdraw withdraws one instance of an agent: the node's own when deadNode is
+// empty, else that of the dead node with that name or id.
+func (c *Client) Withdraw(ctx context.Context, agent, deadNode string) error {
+	_, err := c.discovery.Withdraw(ctx, &a2anodev1.WithdrawRequest{Id: agent, Node: deadNode})
+	return err
+}
+
+// Peers lists the nodes that the node knows, itself included.
+func (c *Client) Peers(ctx context.Context) ([]*a2anodev1.Peer, error) {
+	response, err := c.discovery.ListPeers(ctx, &a2anodev1.ListPeersRequest{})
+	return response.GetPeers(), err
+}
+
+// Status describes the node and its problems.
+func (c *Client) Status(ctx context.Context) (*a2anodev1.Status, error) {
+	return c.discovery.GetStatus(ctx, &a2anodev1.GetStatusRequest{})
+}

@@ -1,0 +1,21 @@
+package client
+
+import (
+	"math"
+	"time"
+)
+
+// MaxPublishSize is the most bytes of cards that a node takes in one call.
+const MaxPublishSize = 16 << 20
+
+const (
+	// A page may hold 1,000 cards of over 1 MiB each, so an answer is bounded
+	// by the request's limit and by protobuf's own.
+	maxAnswerSize = math.MaxInt32
+
+	connectTimeout = 5 * time.Second
+
+	// A sidecar that restarts is back in moments; gRPC's own delays grow to minutes.
+	minRedialDelay = 100 * time.Millisecond
+	maxRedialDelay = 2 * time.Second
+)
