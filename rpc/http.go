@@ -1,0 +1,159 @@
+package rpc
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+)
+
+func (f *httpFace) find(w http.ResponseWriter, r *http.Request) error {
+	request, err := parseLookup(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	response, err := f.service.find(hostOf(r), request)
+	if err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (f *httpFace) query(w http.ResponseWriter, r *http.Request) error {
+	body, err := readBody(w, r, maxQuerySize, errQueryTooLarge)
+	if err != nil {
+		return err
+	}
+	request, err := parseQueryBody(body)
+	if err != nil {
+		return err
+	}
+	response, err := f.service.find(hostOf(r), request)
+	if err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (f *httpFace) get(w http.ResponseWriter, r *http.Request) error {
+	response, err := f.service.get(hostOf(r), agentOf(r))
+	if err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (f *httpFace) original(w http.ResponseWriter, r *http.Request) error {
+	original, err := f.service.original(agentOf(r))
+	if err != nil {
+		return err
+	}
+	writeJSON(w, http.StatusOK, original)
+	return nil
+}
+
+func (f *httpFace) card(w http.ResponseWriter, r *http.Request) error {
+	card, err := f.service.card(agentOf(r), r.PathValue("hash"))
+	if err != nil {
+		return err
+	}
+	etag := `"` + card.Hash + `"`
+	w.Header().Set("ETag", etag)
+	w.Header().Set("Cache-Control", "no-cache")
+	if hasCached(r, etag) {
+		w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	writeJSON(w, http.StatusOK, card.Served)
+	return nil
+}
+
+// hasCached makes the weak comparison of RFC 9110, section 13.1.2.
+func hasCached(r *http.Request, etag string) bool {
+	for _, line := range r.Header.Values("If-None-Match") {
+		for tag := range strings.SplitSeq(line, ",") {
+			if tag = strings.TrimSpace(tag); tag == "*" || strings.TrimPrefix(tag, "W/") == etag {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (f *httpFace) keys(w http.ResponseWriter, r *http.Request) error {
+	jwks, err := f.service.keys(r.PathValue("namespace"))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Cache-Control", "no-cache")
+	writeJSON(w, http.StatusOK, jwks)
+	return nil
+}
+
+func (f *httpFace) publish(w http.ResponseWriter, r *http.Request) error {
+	ttl, err := parseTTL(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	body, err := readBody(w, r, maxPublishSize, errPublishTooLarge)
+	if err != nil {
+		return err
+	}
+	response, err := f.service.publish(hostOf(r), body, ttl)
+	// The time spent on signing thousands of cards is not the client's.
+	if err := errors.Join(err, renewWriteDeadline(w)); err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (f *httpFace) withdraw(w http.ResponseWriter, r *http.Request) error {
+	node, err := parseOption(r.URL.RawQuery, "node")
+	if err != nil {
+		return err
+	}
+	response, err := f.service.withdraw(agentOf(r), node)
+	if err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (f *httpFace) peers(w http.ResponseWriter, _ *http.Request) error {
+	return writeMessage(w, f.service.peers())
+}
+
+func (f *httpFace) status(w http.ResponseWriter, _ *http.Request) error {
+	return writeMessage(w, f.service.node.Status())
+}
+
+func (f *httpFace) healthz(w http.ResponseWriter, _ *http.Request) error {
+	writeJSON(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
+	return nil
+}
+
+func (f *httpFace) readyz(w http.ResponseWriter, r *http.Request) error {
+	if err := f.service.node.Ready(); err != nil {
+		return refuse(unavailable, "%v", err)
+	}
+	return f.healthz(w, r)
+}
+
+func agentOf(r *http.Request) string {
+	return r.PathValue("namespace") + "/" + r.PathValue("name")
+}
+
+// readBody refuses a body past the limit, unread if its length is declared.
+func readBody(w http.ResponseWriter, r *http.Request, limit int64, errTooLarge error) ([]byte, error) {
+	if r.ContentLength > limit {
+		return nil, errTooLarge
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return nil, errTooLarge
+	}
+	if err != nil {
+		return nil, refuse(invalid, "cannot read the request's body: %v", err)
+	}
+	return body, nil
+}

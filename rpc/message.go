@@ -1,0 +1,120 @@
+package rpc
+
+import (
+	"net/url"
+	"strings"
+	"time"
+	"unsafe"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+// storeQuery turns a query's message into the store's terms.
+func storeQuery(q *a2anodev1.Query) (cardstore.Query, error) {
+	query := cardstore.Query{
+		Tags:            q.GetSkills().GetTags(),
+		Skill:           q.GetSkills().GetId(),
+		Version:         q.GetVersion(),
+		Namespaces:      q.GetNamespaces(),
+		Regions:         q.GetRegions(),
+		Capabilities:    q.GetCapabilities(),
+		Auth:            q.GetAuth(),
+		Binding:         q.GetBinding(),
+		ProtocolVersion: q.GetProtocolVersion(),
+		InputMode:       q.GetInputMode(),
+		OutputMode:      q.GetOutputMode(),
+	}
+	for _, name := range q.GetStatuses() {
+		status, err := cardstore.ParseStatus(name)
+		if err != nil {
+			return cardstore.Query{}, refuse(invalid, "%v", err)
+		}
+		query.Statuses = append(query.Statuses, status)
+	}
+	return query, nil
+}
+
+func agentMessages(host string, matches []cardstore.Match) []*a2anodev1.Agent {
+	agents := make([]*a2anodev1.Agent, len(matches))
+	for i, match := range matches {
+		agents[i] = agentMessage(host, match)
+	}
+	return agents
+}
+
+func agentMessage(host string, match cardstore.Match) *a2anodev1.Agent {
+	card := match.Card
+	agent := &a2anodev1.Agent{
+		Id:          match.Agent,
+		Status:      match.Status.String(),
+		Version:     card.Facts.Version,
+		Digest:      card.Digest.String(),
+		Region:      match.Region,
+		Node:        match.NodeName,
+		Instances:   int32(match.Instances),
+		CardUrl:     cardURL(host, match.Agent, card.Hash),
+		LastContact: timestamp(match.LastContact),
+		// A card is immutable, so the message can share its bytes. A copy
+		// would double the memory of a page, which may be a thousand cards.
+		Card: unsafe.String(unsafe.SliceData(card.Served), len(card.Served)),
+	}
+	if in := match.Interface; in != nil {
+		agent.Url, agent.Binding, agent.ProtocolVersion, agent.Tenant = in.URL, in.Binding, in.ProtocolVersion, in.Tenant
+	}
+	return agent
+}
+
+// cardURL ends in a slash, without which some SDKs drop the last segment.
+func cardURL(host, id, hash string) string {
+	namespace, name, _ := strings.Cut(id, "/")
+	return "http://" + host + "/agents/" + namespace + "/" + url.PathEscape(name) + "/" + hash + "/"
+}
+
+func instanceMessage(instance *cardstore.Instance) *a2anodev1.Instance {
+	return &a2anodev1.Instance{
+		Node:        instance.NodeName,
+		NodeId:      instance.Node,
+		Region:      instance.Region,
+		Status:      instance.Status.String(),
+		Version:     instance.Card.Facts.Version,
+		Digest:      instance.Card.Digest.String(),
+		LastContact: timestamp(instance.LastContact),
+	}
+}
+
+func peerMessage(peer cardstore.Peer) *a2anodev1.Peer {
+	message := &a2anodev1.Peer{
+		Id:        peer.ID,
+		Name:      peer.Name,
+		Region:    peer.Region,
+		Address:   peer.Address,
+		InContact: peer.InContact,
+		Self:      peer.Self,
+	}
+	if !peer.InContact {
+		message.LastContact = timestamp(peer.LastContact)
+	}
+	return message
+}
+
+func eventMessage(host string, event cardstore.Event) *a2anodev1.WatchEvent {
+	switch event.Kind {
+	case cardstore.Put:
+		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_PUT, Agent: agentMessage(host, event.Match)}
+	case cardstore.Delete:
+		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_DELETE, Agent: &a2anodev1.Agent{Id: event.Agent}}
+	default:
+		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_SYNCED}
+	}
+}
+
+// timestamp leaves the zero time unset.
+func timestamp(t time.Time) *timestamppb.Timestamp {
+	if t.IsZero() {
+		return nil
+	}
+	return timestamppb.New(t)
+}

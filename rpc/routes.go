@@ -1,0 +1,162 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// An httpFace turns HTTP requests into calls of the service.
+type httpFace struct {
+	service *service
+	guard   *guard
+}
+
+// A handler writes its answer, or writes nothing and returns an error.
+type handler func(http.ResponseWriter, *http.Request) error
+
+// An endpoint is one method of one path.
+type endpoint struct {
+	need   right
+	handle handler
+}
+
+// methods holds the endpoints of a path. The mux is not told the methods,
+// because its own 405 is not in the API's error shape.
+type methods map[string]endpoint
+
+func (f *httpFace) routes() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, path := range map[string]methods{
+		"/v1/agents": {
+			http.MethodGet:  {mayRead, f.find},
+			http.MethodPost: {mayWrite, f.publish},
+		},
+		"/v1/agents/{namespace}/{name}": {
+			http.MethodGet:    {mayRead, plain(f.get)},
+			http.MethodDelete: {mayWrite, f.withdraw},
+		},
+		"/v1/agents/{namespace}/{name}/original": readable(f.original),
+		"/v1/query":                              {http.MethodPost: {mayRead, plain(f.query)}},
+		"/v1/watch":                              {http.MethodGet: {mayRead, f.watch}},
+		"/v1/peers":                              readable(f.peers),
+		"/v1/status":                             readable(f.status),
+		"/agents/{namespace}/jwks.json":          readable(f.keys),
+		"/.well-known/jwks.json":                 readable(f.keys),
+	} {
+		mux.Handle(pattern, f.dispatch(path))
+	}
+	// Some SDKs fetch a card's URL as it is; others append a well-known path.
+	for _, base := range []string{"/agents/{namespace}/{name}/", "/agents/{namespace}/{name}/{hash}/"} {
+		for _, leaf := range []string{"{$}", ".well-known/agent-card.json", ".well-known/agent.json"} {
+			mux.Handle(base+leaf, f.dispatch(readable(f.card)))
+		}
+	}
+	f.addProbes(mux)
+	mux.Handle("/", f.unknownPath(mayRead, "lookups are at /v1/agents, and an agent is at /v1/agents/NAMESPACE/NAME"))
+	return mux
+}
+
+func (f *httpFace) probeRoutes() http.Handler {
+	mux := http.NewServeMux()
+	f.addProbes(mux)
+	mux.Handle("/", f.unknownPath(mayProbe, "this port serves /healthz and /readyz, and the API is at the node's --api address"))
+	return mux
+}
+
+func (f *httpFace) addProbes(mux *http.ServeMux) {
+	mux.Handle("/healthz", f.dispatch(methods{http.MethodGet: {mayProbe, f.healthz}}))
+	mux.Handle("/readyz", f.dispatch(methods{http.MethodGet: {mayProbe, f.readyz}}))
+}
+
+// readable is a path that takes only GET, with no parameters.
+func readable(handle handler) methods {
+	return methods{http.MethodGet: {mayRead, plain(handle)}}
+}
+
+// plain refuses every parameter.
+func plain(handle handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := parseNothing(r.URL.RawQuery); err != nil {
+			return err
+		}
+		return handle(w, r)
+	}
+}
+
+func (f *httpFace) dispatch(path methods) http.HandlerFunc {
+	other := path.otherMethod()
+	return func(w http.ResponseWriter, r *http.Request) {
+		method := r.Method
+		if method == http.MethodHead {
+			method = http.MethodGet
+		}
+		e, ok := path[method]
+		if !ok {
+			e = other
+		}
+		f.serve(w, r, e)
+	}
+}
+
+// otherMethod answers the methods that a path does not take.
+func (m methods) otherMethod() endpoint {
+	names, need := slices.Collect(maps.Keys(m)), mayRead
+	if get, ok := m[http.MethodGet]; ok {
+		names, need = append(names, http.MethodHead), get.need
+	}
+	slices.Sort(names)
+	allow := strings.Join(names, ", ")
+	return endpoint{need, func(w http.ResponseWriter, r *http.Request) error {
+		w.Header().Set("Allow", allow)
+		return refuse(wrongMethod, "%.80q does not take %.20s: use %s", r.URL.Path, r.Method, allow)
+	}}
+}
+
+func (f *httpFace) unknownPath(need right, hint string) http.HandlerFunc {
+	e := endpoint{need, func(_ http.ResponseWriter, r *http.Request) error {
+		return refuse(notFound, "nothing is at %.80q: %s", r.URL.Path, hint)
+	}}
+	return func(w http.ResponseWriter, r *http.Request) { f.serve(w, r, e) }
+}
+
+// serve is the only way to a handler, so none can miss the access rule.
+func (f *httpFace) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
+	conn := r.Context().Value(connectionKey{}).(*connection)
+	err := f.guard.admit(caller{
+		loopback:      conn.loopback,
+		host:          hostOf(r),
+		origin:        r.Header.Get("Origin"),
+		authorization: r.Header.Get("Authorization"),
+	}, e.need)
+	if err == nil {
+		err = e.handle(w, r)
+	}
+	if err != nil {
+		writeRefusal(w, refusalOf(err))
+	}
+}
+
+// A connection is what all the requests on one have in common.
+type connection struct {
+	loopback bool
+	address  string // the node's end
+}
+
+type connectionKey struct{}
+
+func withConnection(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, connectionKey{}, &connection{
+		loopback: overLoopback(conn.LocalAddr(), conn.RemoteAddr()),
+		address:  conn.LocalAddr().String(),
+	})
+}
+
+// hostOf returns the host that the caller asked for. HTTP/1.0 need not say.
+func hostOf(r *http.Request) string {
+	return cmp.Or(r.Host, r.Context().Value(connectionKey{}).(*connection).address)
+}

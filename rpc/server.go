@@ -1,0 +1,134 @@
+// Package rpc serves a node's API: one service, with thin HTTP and gRPC faces
+// on one port.
+//
+// Both faces pass the same access rule, call the same service and carry the
+// same messages, so they cannot give different answers. A lookup reads only
+// memory, and a card goes out as the very bytes that were signed.
+package rpc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+// Node is what the API needs of a node, beyond its cache. An error that wraps
+// one of cardstore's classes gets that class's code, and its text is shown to
+// the caller.
+type Node interface {
+	// Publish publishes all the cards or none. A zero ttl means no limit.
+	Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error)
+	// Withdraw withdraws an instance of the agent: this node's when node is
+	// empty, else that of the dead node with that name or id.
+	Withdraw(agent, node string) error
+	// Status describes the node.
+	Status() *a2anodev1.Status
+	// Ready says why the node should get no traffic yet, or returns nil.
+	Ready() error
+	// Unsynced says why a lookup with no match proves nothing yet, or returns
+	// nil. It is called on every lookup.
+	Unsynced() error
+}
+
+// Config is what a Server is made from. Only Log may be left out.
+type Config struct {
+	Store  *cardstore.Store
+	Node   Node
+	Tokens Tokens
+	Log    *slog.Logger
+}
+
+// A Server serves the API of one node.
+type Server struct {
+	service *service
+	guard   *guard
+	log     *slog.Logger
+}
+
+// NewServer returns a server that does nothing until it is given a listener.
+func NewServer(config Config) *Server {
+	log := config.Log
+	if log == nil {
+		log = slog.New(slog.DiscardHandler)
+	}
+	return &Server{
+		service: &service{store: config.Store, node: config.Node},
+		guard:   newGuard(config.Tokens),
+		log:     log,
+	}
+}
+
+// Serve serves HTTP and gRPC on the listener, and closes it. When ctx ends, it
+// ends the watches, gives other calls a moment to finish and returns nil.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	group, ctx := errgroup.WithContext(ctx)
+	port := newSplitter(listener, s.log)
+	face := &httpFace{service: s.service, guard: s.guard}
+	group.Go(func() error { return port.run(ctx) })
+	group.Go(func() error { return s.serveHTTP(ctx, port.http, face.routes()) })
+	group.Go(func() error { return serveGRPC(ctx, port.grpc, newGRPCServer(ctx, s.service, s.guard)) })
+	return group.Wait()
+}
+
+// ServeProbes is like Serve, but serves only /healthz and /readyz, to anyone.
+func (s *Server) ServeProbes(ctx context.Context, listener net.Listener) error {
+	face := &httpFace{service: s.service, guard: s.guard}
+	return s.serveHTTP(ctx, listener, face.probeRoutes())
+}
+
+func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: greetingTimeout,
+		ReadTimeout:       transferTimeout,
+		WriteTimeout:      transferTimeout,
+		IdleTimeout:       idleTimeout,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnContext:       withConnection,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		server.Close()
+		return fmt.Errorf("cannot serve HTTP on %s: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		server.Close()
+	}
+	<-failed
+	return nil
+}
+
+func serveGRPC(ctx context.Context, listener net.Listener, server *grpc.Server) error {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		server.Stop()
+		return fmt.Errorf("cannot serve gRPC on %s: %w", listener.Addr(), err)
+	case <-ctx.Done():
+	}
+	impatience := time.AfterFunc(shutdownGrace, server.Stop)
+	defer impatience.Stop()
+	server.GracefulStop()
+	if err := <-failed; !errors.Is(err, grpc.ErrServerStopped) {
+		return err
+	}
+	return nil
+}
