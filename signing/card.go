@@ -1,0 +1,122 @@
+package signing
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+// A jwsHeader is the protected header of a card's signature. It has no "jku":
+// every node serves the same bytes, and each has its own address for the keys.
+type jwsHeader struct {
+	Algorithm jose.SignatureAlgorithm `json:"alg"`
+	KeyID     string                  `json:"kid"`
+	Type      string                  `json:"typ"`
+	Critical  jsontext.Value          `json:"crit,omitzero"`
+}
+
+// jwsMessage is what a JWS signs (RFC 7515, section 5.1).
+func jwsMessage(protected string, payload []byte) io.Reader {
+	return strings.NewReader(protected + "." + base64.RawURLEncoding.EncodeToString(payload))
+}
+
+// SignCard returns a served card with detached JWS signatures added: one over
+// [agentcard.PayloadA] and, where that differs, one over [agentcard.PayloadB],
+// since the A2A SDKs disagree on what is signed. Equal cards give equal bytes.
+func (c *Credential) SignCard(served []byte) ([]byte, error) {
+	payloads, err := cardPayloads(served)
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign the card: %w", err)
+	}
+	sigs := make([]agentcard.Signature, len(payloads))
+	for i, payload := range payloads {
+		if sigs[i], err = c.signDetached(payload); err != nil {
+			return nil, fmt.Errorf("cannot sign the card: %w", err)
+		}
+	}
+	return agentcard.AddSignatures(served, sigs...)
+}
+
+func cardPayloads(served []byte) ([][]byte, error) {
+	a, err := agentcard.PayloadA(served)
+	if err != nil {
+		return nil, err
+	}
+	b, err := agentcard.PayloadB(served)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.Equal(a, b) {
+		return [][]byte{a}, nil
+	}
+	return [][]byte{a, b}, nil
+}
+
+func (c *Credential) signDetached(payload []byte) (agentcard.Signature, error) {
+	header, err := json.Marshal(jwsHeader{Algorithm: jose.ES256, KeyID: c.identity.KeyID, Type: "JOSE"})
+	if err != nil {
+		return agentcard.Signature{}, err
+	}
+	protected := base64.RawURLEncoding.EncodeToString(header)
+	sig, err := sign(c.signer, jwsMessage(protected, payload))
+	if err != nil {
+		return agentcard.Signature{}, err
+	}
+	return agentcard.Signature{Protected: protected, Signature: base64.RawURLEncoding.EncodeToString(sig)}, nil
+}
+
+// VerifyCard returns an error unless a signature by this identity's key holds
+// over [agentcard.PayloadA]. One over payload B alone is not enough, because B
+// leaves parts of a card unsigned.
+func (id *Identity) VerifyCard(served []byte) error {
+	sigs, err := agentcard.Signatures(served)
+	if err != nil {
+		return fmt.Errorf("cannot verify the card: %w", err)
+	}
+	sigs = id.claimed(sigs)
+	if len(sigs) == 0 {
+		return fmt.Errorf("the card has no signature by %s", id)
+	}
+	payload, err := agentcard.PayloadA(served)
+	if err != nil {
+		return fmt.Errorf("cannot verify the card: %w", err)
+	}
+	for _, sig := range sigs {
+		raw, err := base64.RawURLEncoding.Strict().DecodeString(sig.Signature)
+		if err == nil && verify(id.verifier, jwsMessage(sig.Protected, payload), raw) == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("the card is not as %s signed it: %w", id, errBadSignature)
+}
+
+// claimed returns the last few signatures that name this identity's key.
+// SignCard appends, so whatever the card's author put there cannot crowd out
+// the node's own.
+func (id *Identity) claimed(sigs []agentcard.Signature) []agentcard.Signature {
+	var own []agentcard.Signature
+	for _, sig := range sigs {
+		if id.namedIn(sig.Protected) {
+			own = append(own, sig)
+		}
+	}
+	return own[max(0, len(own)-maxSignaturesTried):]
+}
+
+func (id *Identity) namedIn(protected string) bool {
+	text, err := base64.RawURLEncoding.DecodeString(protected)
+	if err != nil {
+		return false
+	}
+	var header jwsHeader
+	return json.Unmarshal(text, &header) == nil &&
+		header.Algorithm == jose.ES256 && header.KeyID == id.KeyID && header.Critical == nil
+}

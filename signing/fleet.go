@@ -1,0 +1,148 @@
+package signing
+
+import (
+	"bytes"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A Fleet is a root certificate: all that it takes to tell members from
+// outsiders.
+type Fleet struct {
+	name, id string
+	root     *x509.Certificate
+}
+
+func newFleet(root *x509.Certificate) (*Fleet, error) {
+	if !isRoot(root) {
+		return nil, errors.New("the certificate is not a fleet's root: it is not a self-signed authority")
+	}
+	name, err := fleetNameOf(root)
+	if err != nil {
+		return nil, err
+	}
+	id, err := keyID(root.PublicKey)
+	if err != nil {
+		return nil, err
+	}
+	return &Fleet{name: name, id: id, root: root}, nil
+}
+
+func isRoot(cert *x509.Certificate) bool { return cert.IsCA && issuedBy(cert, cert) }
+
+func issuedBy(cert, issuer *x509.Certificate) bool {
+	return bytes.Equal(cert.RawIssuer, issuer.RawSubject) && cert.CheckSignatureFrom(issuer) == nil
+}
+
+// Name returns the name that the fleet was given. Two fleets may share one.
+func (f *Fleet) Name() string { return f.name }
+
+// ID returns what does tell fleets apart: the hash of the root's public key.
+func (f *Fleet) ID() string { return f.id }
+
+// A ForeignError reports a chain that leads to another fleet's root.
+type ForeignError struct {
+	// Theirs is the name that the chain claims, unverified.
+	Theirs, Ours string
+}
+
+func (e *ForeignError) Error() string {
+	if e.Theirs == e.Ours {
+		return fmt.Sprintf("that node belongs to another fleet that is also named %q, with a different root key; issue both credentials from one fleet folder", e.Ours)
+	}
+	return fmt.Sprintf("that node belongs to fleet %q, and this credential to %q", e.Theirs, e.Ours)
+}
+
+// Identify verifies a chain: concatenated DER certificates, the leaf first and
+// each followed by its issuer, without the root. The result does not depend on
+// the clock (see [Identity.ValidAt]) and keeps no reference to chain. A chain
+// of another fleet gets a [*ForeignError].
+func (f *Fleet) Identify(chain []byte) (*Identity, error) {
+	if len(chain) > MaxChainSize {
+		return nil, errChainSize(len(chain))
+	}
+	certs, err := x509.ParseCertificates(chain)
+	if err != nil {
+		return nil, fmt.Errorf("the certificate chain is malformed: %w", err)
+	}
+	return f.identify(certs)
+}
+
+func (f *Fleet) identify(certs []*x509.Certificate) (*Identity, error) {
+	if err := checkShape(certs); err != nil {
+		return nil, err
+	}
+	name, err := spiffeIDOf(certs[0])
+	if err != nil {
+		return nil, err
+	}
+	path := append(slices.Clone(certs), f.root)
+	if err := verifyPath(path); err != nil {
+		if !issuedBy(certs[len(certs)-1], f.root) {
+			return nil, &ForeignError{Theirs: name.fleet, Ours: f.name}
+		}
+		return nil, err
+	}
+	if name.fleet != f.name {
+		return nil, fmt.Errorf("the certificate names fleet %q, but its root is that of %q", name.fleet, f.name)
+	}
+	return newIdentity(name, path)
+}
+
+func errChainSize(size int) error {
+	return fmt.Errorf("the certificate chain has %d bytes, and the limit is %d", size, MaxChainSize)
+}
+
+// checkShape makes the checks that cost no signature verification.
+func checkShape(certs []*x509.Certificate) error {
+	size := 0
+	for _, cert := range certs {
+		size += len(cert.Raw)
+	}
+	switch {
+	case len(certs) == 0:
+		return errors.New("the certificate chain is empty")
+	case len(certs) > 1+maxIntermediates:
+		return fmt.Errorf("the certificate chain has more than %d intermediates", maxIntermediates)
+	case size > MaxChainSize:
+		return errChainSize(size)
+	case certs[0].IsCA:
+		return errors.New("the certificate is an authority's, which may issue credentials but cannot be one")
+	case certs[0].KeyUsage != 0 && certs[0].KeyUsage&x509.KeyUsageDigitalSignature == 0:
+		return errors.New(`the certificate's key usage lacks "digital signature"`)
+	case slices.ContainsFunc(certs[1:], func(c *x509.Certificate) bool { return !c.IsCA }):
+		return errors.New("the certificate chain has an issuer that is not an authority")
+	}
+	return nil
+}
+
+// verifyPath verifies exactly this path from leaf to root, at the first moment
+// when all of it is valid.
+func verifyPath(path []*x509.Certificate) error {
+	notBefore, notAfter := validity(path)
+	if notAfter.Before(notBefore) {
+		return fmt.Errorf("the certificate chain is never valid: one certificate ends at %s, and another starts at %s", stamp(notAfter), stamp(notBefore))
+	}
+	opts := x509.VerifyOptions{
+		Roots:         x509.NewCertPool(),
+		Intermediates: x509.NewCertPool(),
+		CurrentTime:   notBefore,
+		KeyUsages:     []x509.ExtKeyUsage{x509.ExtKeyUsageAny},
+	}
+	opts.Roots.AddCert(path[len(path)-1])
+	for _, cert := range path[1 : len(path)-1] {
+		opts.Intermediates.AddCert(cert)
+	}
+	verified, err := path[0].Verify(opts)
+	if err != nil {
+		return fmt.Errorf("the certificate chain does not hold: %w", err)
+	}
+	for _, found := range verified {
+		if slices.EqualFunc(found, path, (*x509.Certificate).Equal) {
+			return nil
+		}
+	}
+	return errors.New("the certificate chain is out of order, or has a certificate that it does not need")
+}
