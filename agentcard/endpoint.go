@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // An endpoint is an address that a caller can dial, cut so that its host can be
@@ -76,7 +78,10 @@ func (e endpoint) dialable() bool {
 	})
 }
 
-func (e endpoint) name() string { return strings.TrimSuffix(strings.ToLower(e.host), ".") }
+// name is the host as a resolver is asked for it.
+func (e endpoint) name() string {
+	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(e.host)), ".")
+}
 
 func (e endpoint) wildcard() bool {
 	addr, _ := netip.ParseAddr(e.host)
