@@ -1,0 +1,76 @@
+package source
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+// A document is what one file or URL says now: cards, or why it has none.
+type document struct {
+	origin string // the path or the redacted URL
+	cards  []*agentcard.Card
+	err    error
+	sum    [sha256.Size]byte // of the bytes behind cards or err; zero if unread
+}
+
+// parse returns the document that data makes: d itself, if it came from the
+// same bytes.
+func (d document) parse(data []byte, spec Spec) document {
+	sum := sha256.Sum256(data)
+	if sum == d.sum {
+		return d
+	}
+	cards, err := readCards(data, spec)
+	if err != nil {
+		return document{origin: d.origin, sum: sum, err: cannotPublish(d.origin, err)}
+	}
+	return document{origin: d.origin, sum: sum, cards: cards}
+}
+
+func cannotPublish(origin string, err error) error {
+	return fmt.Errorf("cannot publish from %s: %w", origin, err)
+}
+
+func readCards(data []byte, spec Spec) ([]*agentcard.Card, error) {
+	if spec.Name != "" {
+		data = rename(data, spec.Name)
+	}
+	cards, err := agentcard.ReadAll(data)
+	if err != nil {
+		return nil, err
+	}
+	if spec.Name != "" && len(cards) > 1 {
+		return nil, fmt.Errorf("name= renames one card, and here are %d", len(cards))
+	}
+	// A card that no node could serve is found here, where its file is known.
+	for _, card := range cards {
+		if _, err := card.Serve(agentcard.Placement{PublicURL: spec.PublicURL, AdvertisedHost: "localhost"}); err != nil {
+			return nil, fmt.Errorf("%s: %w", card.Name(), err)
+		}
+	}
+	return cards, nil
+}
+
+func sameCards(a, b []*agentcard.Card) bool {
+	return slices.EqualFunc(a, b, func(a, b *agentcard.Card) bool {
+		return a == b || bytes.Equal(a.Original(), b.Original())
+	})
+}
+
+// owners maps an agent's name to the origin of its card.
+type owners map[string]string
+
+// claim adds cards, unless one has a name that is taken.
+func (o owners) claim(origin string, cards []*agentcard.Card) error {
+	for _, card := range cards {
+		if other, taken := o[card.Name()]; taken {
+			return fmt.Errorf("two cards are named %q, in %s and in %s\n  rename one, or give it a source of its own with \";name=…\"", card.Name(), other, origin)
+		}
+		o[card.Name()] = origin
+	}
+	return nil
+}
