@@ -93,6 +93,7 @@ func TestBadCardsAreRefusedWithLineCauseAndFix(t *testing.T) {
 		{utf16(t, plain, unicode.LittleEndian, unicode.IgnoreBOM), "line 1", "UTF-16", "save it"},
 		{"{\"name\": \"a\",\n\"x\": [", "line 2", "ends too early", "close"},
 		{"{\"name\": \"a\"}\n{\"name\": \"b\"}", "line 2", "text follows", "array"},
+		{"```json\n{}\n```", "line 1", "code fence", "remove"},
 		{"<!doctype html>", "line 1", "HTML", "check"},
 		{"\n[{\"name\": \"a\"}]", "line 2", "not a card", "one JSON object"},
 		{"{\"name\": \"a\",\n\"x\": [1e999]}", "line 2", "1e999", "as a string"},

@@ -78,6 +78,8 @@ func syntaxCause(err error, text []byte, offset int) string {
 		return "a comment; remove it"
 	case strings.ContainsRune("'‘’“”", r):
 		return fmt.Sprintf(`the quote mark %c; use "`, r)
+	case r == '`':
+		return "a Markdown code fence; remove it"
 	case r == '<':
 		return "it looks like HTML or XML; check that the file or URL is the card's"
 	}
