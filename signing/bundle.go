@@ -21,10 +21,11 @@ import (
 
 const pemBegin = "-----BEGIN "
 
-// A bundle is the keys and certificates of some PEM text, in no order.
+// A bundle is the keys and certificates of some PEM text, in no order and
+// without repeats.
 type bundle struct {
 	keys  []crypto.PrivateKey
-	certs []*x509.Certificate // without repeats
+	certs []*x509.Certificate
 }
 
 // readBundle reads PEM files. Where there are several, an error names its file.
@@ -100,7 +101,9 @@ func (b *bundle) addBlock(text []byte) error {
 		if err != nil {
 			return fmt.Errorf("is not a readable private key: %w", err)
 		}
-		b.keys = append(b.keys, key)
+		if own, ok := key.(*ecdsa.PrivateKey); !ok || !slices.ContainsFunc(b.keys, own.Equal) {
+			b.keys = append(b.keys, key)
+		}
 	case block.Type == string(cryptoutils.CertificatePEMType):
 		cert, err := x509.ParseCertificate(block.Bytes)
 		if err != nil {

@@ -1,0 +1,139 @@
+package signing
+
+import (
+	"bytes"
+	"context"
+	"crypto"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2acrypto"
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/internal/corpus"
+)
+
+// servedCard has a top-level "url", which payload B leaves out.
+func servedCard() []byte {
+	card := must(agentcard.Read([]byte(`{"name":"Café <Scorer>","url":"https://fraud.example/a2a","version":"2.1.0"}`)))
+	return must(card.Serve(agentcard.Placement{}))
+}
+
+func keySet(ids ...*Identity) (set jose.JSONWebKeySet) {
+	if err := json.Unmarshal(must(JWKS(ids)), &set); err != nil {
+		panic(err)
+	}
+	return set
+}
+
+// sdkAccepts reports whether a2a-go verifies any of card's signatures.
+func sdkAccepts(card []byte, set jose.JSONWebKeySet) bool {
+	verifier := a2acrypto.NewVerifier(a2acrypto.VerifierConfig{
+		KeyResolver: a2acrypto.KeyResolverFunc(func(_ context.Context, kid string) (crypto.PublicKey, error) {
+			if keys := set.Key(kid); len(keys) == 1 {
+				return keys[0].Key, nil
+			}
+			return nil, errors.New("unknown key")
+		}),
+	})
+	return slices.ContainsFunc(must(agentcard.Signatures(card)), func(sig agentcard.Signature) bool {
+		return verifier.Verify(context.Background(), card, &a2a.AgentCardSignature{Protected: sig.Protected, Signature: sig.Signature}) == nil
+	})
+}
+
+func checkSigned(t *testing.T, c *Credential, served []byte) {
+	t.Helper()
+	id, signed := c.Identity(), must(c.SignCard(served))
+	if err := id.VerifyCard(signed); err != nil || !sdkAccepts(signed, keySet(id)) {
+		t.Errorf("the signed card fails in a2a-go, or here: %v", err)
+	}
+	tampered := append([]byte(`{"x-added":1,`), signed[1:]...)
+	if id.VerifyCard(tampered) == nil || sdkAccepts(tampered, keySet(id)) {
+		t.Error("a tampered card verifies")
+	}
+	if !bytes.Equal(signed, must(c.SignCard(served))) {
+		t.Error("signing again gives other bytes")
+	}
+}
+
+func TestSignedCardVerifiesInTheSDKUntilTampered(t *testing.T) {
+	checkSigned(t, payments(acme()), servedCard())
+}
+
+func TestRealCardsVerifyInTheSDKUntilTampered(t *testing.T) {
+	c := payments(acme())
+	checked := 0
+	for _, path := range must(filepath.Glob(filepath.Join(corpus.Path(t, "cards", "wild"), "*.json"))) {
+		card, err := agentcard.Read(must(os.ReadFile(path)))
+		if err != nil {
+			continue
+		}
+		if served, err := card.Serve(agentcard.Placement{AdvertisedHost: "node.example"}); err == nil {
+			t.Run(filepath.Base(path), func(t *testing.T) { checkSigned(t, c, served) })
+			checked++
+		}
+	}
+	if checked == 0 {
+		t.Error("no card was served")
+	}
+}
+
+func TestBothSignaturesAreDetachedJWS(t *testing.T) {
+	c, served := payments(acme()), servedCard()
+	sigs := must(agentcard.Signatures(must(c.SignCard(served))))
+	if len(sigs) != 2 {
+		t.Fatalf("%d signatures, want 2", len(sigs))
+	}
+	for i, payload := range [][]byte{must(agentcard.PayloadA(served)), must(agentcard.PayloadB(served))} {
+		jws := must(jose.ParseDetached(sigs[i].Protected+".."+sigs[i].Signature, payload, []jose.SignatureAlgorithm{jose.ES256}))
+		if _, err := jws.Verify(keySet(c.Identity())); err != nil {
+			t.Errorf("signature %d: %v", i, err)
+		}
+	}
+}
+
+func TestEqualPayloadsAreSignedOnce(t *testing.T) {
+	card := must(agentcard.PayloadB(servedCard()))
+	if sigs := must(agentcard.Signatures(must(payments(acme()).SignCard(card)))); len(sigs) != 1 {
+		t.Errorf("%d signatures, want 1", len(sigs))
+	}
+}
+
+func TestOnlyThisKeysSignatureOverPayloadACounts(t *testing.T) {
+	a := acme()
+	c, served := payments(a), servedCard()
+	onlyB := must(agentcard.AddSignatures(served, must(c.signDetached(must(agentcard.PayloadB(served))))))
+	wantError(t, c.Identity().VerifyCard(onlyB), "not as payments/default signed it")
+	wantError(t, c.Identity().VerifyCard(served), "no signature by")
+	wantError(t, c.Identity().VerifyCard(must(payments(a).SignCard(served))), "no signature by")
+	wantError(t, c.Identity().VerifyCard(append([]byte(`{"name":"x",`), must(c.SignCard(served))[1:]...)), "cannot verify")
+}
+
+func TestFewSignaturesAreTriedAndTheNodesAreAmongThem(t *testing.T) {
+	c := payments(acme())
+	junk := slices.Repeat([]agentcard.Signature{must(c.signDetached([]byte("{}")))}, maxSignaturesTried)
+	signed := must(c.SignCard(must(agentcard.AddSignatures(servedCard(), junk...))))
+	if err := c.Identity().VerifyCard(signed); err != nil {
+		t.Error(err)
+	}
+	wantError(t, c.Identity().VerifyCard(must(agentcard.AddSignatures(signed, junk...))), "does not hold")
+}
+
+func TestJWKSListsEachPublicKeyOnceInOrder(t *testing.T) {
+	a := acme()
+	x, y := payments(a).Identity(), payments(a).Identity()
+	text := string(must(JWKS([]*Identity{x, y, x})))
+	if text != string(must(JWKS([]*Identity{y, x}))) || len(keySet(x, y, x).Keys) != 2 || strings.Contains(text, `"d"`) {
+		t.Errorf("JWKS = %s", text)
+	}
+	if got := string(must(JWKS(nil))); got != `{"keys":[]}` {
+		t.Errorf("empty JWKS = %s", got)
+	}
+}
