@@ -93,11 +93,10 @@ func (a *agent) found(doc document) reading {
 }
 
 func (p *place) parse(body []byte, spec Spec) document {
-	origin := redact(p.url)
+	p.last.origin = redact(p.url)
 	if len(body) > agentcard.MaxSize {
-		return document{origin: origin, err: cannotPublish(origin, agentcard.ErrTooLarge)}
+		return document{err: cannotPublish(p.last.origin, fmt.Errorf("its answer is over %d MiB, the limit for a card", agentcard.MaxSize>>20))}
 	}
-	p.last.origin = origin
 	p.last = p.last.parse(body, spec)
 	return p.last
 }

@@ -23,7 +23,7 @@ const (
 	timestampGrain = 2 * time.Second
 
 	// maxFileSize bounds a file, which may hold an array of cards.
-	maxFileSize = 64 << 20
+	maxFileSize = 16 << 20
 
 	maxRedirects = 5
 

@@ -9,43 +9,66 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// rename sets the top-level name of the first card in data, and leaves the rest
-// of the text as its author wrote it. Data that is not a card comes back
-// unchanged, for agentcard to say what is wrong with it.
+// rename sets the top-level name of the first card in data and empties its
+// signatures, which a new name breaks. The rest stays as its author wrote it.
+// Data that is not a card comes back unchanged, for agentcard to explain.
 func rename(data []byte, name string) []byte {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return data
 	}
 	// The only error is for invalid UTF-8, which is replaced.
-	quoted, _ := jsontext.AppendQuote(nil, name)
+	value, _ := jsontext.AppendQuote(nil, name)
+	at, ok := locate(text, "name")
+	if !ok || bytes.Equal(text[at.start:at.end], value) {
+		return data
+	}
+	if at.absent() {
+		value = slices.Concat([]byte(`,"name":`), value)
+	}
+	text = at.replace(text, value)
+	if at, ok := locate(text, "signatures"); ok && !at.absent() {
+		text = at.replace(text, []byte("[]"))
+	}
+	return text
+}
 
-	dec := jsontext.NewDecoder(bytes.NewBuffer(text))
+// A span is the place of a value in JSON text.
+type span struct{ start, end int }
+
+func (s span) absent() bool { return s.start == s.end }
+
+func (s span) replace(text, value []byte) []byte {
+	return slices.Concat(text[:s.start], value, text[s.end:])
+}
+
+// locate finds the value of a member of the first card or, if there is no such
+// member, the empty span after the last. It fails unless text starts with an
+// object that has members, alone or in an array.
+func locate(text []byte, member string) (at span, ok bool) {
+	dec := jsontext.NewDecoder(bytes.NewReader(text))
 	token, err := dec.ReadToken()
 	if err == nil && token.Kind() == '[' {
 		token, err = dec.ReadToken()
 	}
 	if err != nil || token.Kind() != '{' {
-		return data
+		return span{}, false
 	}
-	member := slices.Concat([]byte(`"name":`), quoted)
 	for dec.PeekKind() != '}' {
 		key, err := dec.ReadToken()
 		if err != nil {
-			return data
+			return span{}, false
 		}
-		isName := key.String() == "name"
+		wanted := key.String() == member
 		value, err := dec.ReadValue()
 		if err != nil {
-			return data
+			return span{}, false
 		}
-		if end := int(dec.InputOffset()); isName {
-			return slices.Concat(text[:end-len(value)], quoted, text[end:])
+		end := int(dec.InputOffset())
+		if wanted {
+			return span{end - len(value), end}, true
 		}
+		at, ok = span{end, end}, true
 	}
-	if _, length := dec.StackIndex(dec.StackDepth()); length > 0 {
-		member = slices.Insert(member, 0, ',')
-	}
-	end := dec.InputOffset()
-	return slices.Concat(text[:end], member, text[end:])
+	return at, ok
 }

@@ -181,16 +181,12 @@ func (set *Set) Run(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
+			return nil
 		case u := <-updates:
-			// A look that the shutdown cut short says nothing about the agent.
-			if ctx.Err() == nil {
-				u.apply()
-				u.source.reconcile()
-				u.source.report()
-				continue
-			}
+			u.apply()
+			u.source.reconcile()
+			u.source.report()
 		}
-		return nil
 	}
 }
 
@@ -205,8 +201,12 @@ func poll(ctx context.Context, updates chan<- update, interval func() time.Durat
 		case <-ctx.Done():
 			return
 		}
+		u := look()
+		if ctx.Err() != nil {
+			return // A look that was cut short says nothing about the agent.
+		}
 		select {
-		case updates <- look():
+		case updates <- u:
 		case <-ctx.Done():
 			return
 		}

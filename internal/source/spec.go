@@ -43,11 +43,11 @@ func ParseSpec(text string) (Spec, error) {
 
 func (s *Spec) set(option string) error {
 	const choices = "\n  the options are name=, health= and public-url=; in a URL, write \";\" as %3B"
-	key, value, _ := strings.Cut(option, "=")
+	key, value, assigned := strings.Cut(option, "=")
 	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
 	field := map[string]*string{"name": &s.Name, "health": &s.Health, "public-url": &s.PublicURL}[key]
 	switch {
-	case field == nil && optionPattern.MatchString(key):
+	case field == nil && assigned && optionPattern.MatchString(key):
 		return fmt.Errorf("a card source has the unknown option %q%s", key, choices)
 	case field == nil:
 		return fmt.Errorf(`what follows ";" in a card source is not an option%s`, choices)
