@@ -79,13 +79,19 @@ func (s Spec) Check() error {
 		}
 	}
 	if s.PublicURL != "" {
-		u, err := parseURL(s.PublicURL)
-		if err != nil {
-			return fmt.Errorf("the public URL %w", err)
-		}
-		if u.User != nil {
-			return errors.New("the public URL has a user or password, which the whole fleet would see: leave it out")
-		}
+		return checkPublicURL(s.PublicURL)
+	}
+	return nil
+}
+
+// checkPublicURL leaves the scheme to agentcard: an agent need not speak HTTP.
+func checkPublicURL(text string) error {
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Scheme == "" || u.Hostname() == "":
+		return errors.New("the public URL is not well formed: write it like https://agent.example.com")
+	case u.User != nil:
+		return errors.New("the public URL has a user or password, which the whole fleet would see: leave it out")
 	}
 	return nil
 }
