@@ -111,7 +111,9 @@ func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, handler h
 	if server.Shutdown(grace) != nil {
 		server.Close()
 	}
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
 
@@ -124,9 +126,7 @@ func serveGRPC(ctx context.Context, listener net.Listener, server *grpc.Server) 
 		return fmt.Errorf("cannot serve gRPC on %s: %w", listener.Addr(), err)
 	case <-ctx.Done():
 	}
-	impatience := time.AfterFunc(shutdownGrace, server.Stop)
-	defer impatience.Stop()
-	server.GracefulStop()
+	server.GracefulStop() // the splitter bounds the wait
 	if err := <-failed; !errors.Is(err, grpc.ErrServerStopped) {
 		return err
 	}

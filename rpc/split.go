@@ -25,7 +25,8 @@ func newSplitter(listener net.Listener, log *slog.Logger) *splitter {
 	return &splitter{listener: listener, http: newBranch(listener.Addr()), grpc: newBranch(listener.Addr()), log: log}
 }
 
-// run hands out connections until ctx ends or the listener is closed.
+// run hands out connections until ctx ends or the listener is closed. Those
+// that are still open shutdownGrace after that are closed.
 func (s *splitter) run(ctx context.Context) error {
 	var routing sync.WaitGroup
 	defer routing.Wait()
@@ -75,8 +76,10 @@ func (s *splitter) route(ctx context.Context, conn net.Conn) {
 	if string(head) == http2Preface {
 		to = s.grpc
 	}
+	// Even when told to stop at once, gRPC waits out a stalled handshake.
+	forget := context.AfterFunc(ctx, func() { time.AfterFunc(shutdownGrace, func() { conn.Close() }) })
 	select {
-	case to.conns <- &sniffedConn{Conn: conn, head: head}:
+	case to.conns <- &sniffedConn{Conn: conn, head: head, forget: forget}:
 	case <-ctx.Done():
 		conn.Close()
 	}
@@ -101,7 +104,8 @@ func sniff(conn net.Conn) ([]byte, error) {
 // A sniffedConn gives back the bytes that sniff took.
 type sniffedConn struct {
 	net.Conn
-	head []byte
+	head   []byte
+	forget func() bool // calls off the closing at shutdown
 }
 
 func (c *sniffedConn) Read(p []byte) (int, error) {
@@ -111,6 +115,11 @@ func (c *sniffedConn) Read(p []byte) (int, error) {
 	n := copy(p, c.head)
 	c.head = c.head[n:]
 	return n, nil
+}
+
+func (c *sniffedConn) Close() error {
+	c.forget()
+	return c.Conn.Close()
 }
 
 // CloseWrite lets net/http get a refusal to a client that is still sending.
