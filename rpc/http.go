@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
 func (f *httpFace) find(w http.ResponseWriter, r *http.Request) error {
@@ -12,11 +14,7 @@ func (f *httpFace) find(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	response, err := f.service.find(hostOf(r), request)
-	if err != nil {
-		return err
-	}
-	return writeMessage(w, response)
+	return f.lookUp(w, r, request)
 }
 
 func (f *httpFace) query(w http.ResponseWriter, r *http.Request) error {
@@ -28,6 +26,10 @@ func (f *httpFace) query(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	return f.lookUp(w, r, request)
+}
+
+func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, request *a2anodev1.FindRequest) error {
 	response, err := f.service.find(hostOf(r), request)
 	if err != nil {
 		return err
