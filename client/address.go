@@ -27,7 +27,8 @@ type Address struct{ host, port string }
 func ParseAddress(text string) (Address, error) {
 	authority := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), "http://"), "/")
 	u, err := url.Parse("//" + authority)
-	if err != nil || u.Host != authority {
+	_, notNumber := strconv.Atoi(authority) // A bare port would pass for a host.
+	if err != nil || u.Host != authority || notNumber == nil {
 		return Address{}, fmt.Errorf("%q is not a node's address: write HOST:PORT, such as %s", text, DefaultAddress)
 	}
 	a := Address{cmp.Or(u.Hostname(), defaultHost), cmp.Or(u.Port(), defaultPort)}
