@@ -1,0 +1,134 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/internal/node"
+	"github.com/a2a-node/a2a-node/internal/source"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// A fleet is a root key, and the node that its other nodes join.
+type fleet struct {
+	authority *signing.Authority
+	join      []string
+}
+
+func newFleet(name string, join ...string) (*fleet, error) {
+	authority, err := signing.NewAuthority(name, time.Now())
+	return &fleet{authority, join}, err
+}
+
+// A sidecar is a running node, with a client of its API.
+type sidecar struct {
+	*client.Client
+	name, peer, api, dataDir string
+
+	cancel context.CancelCauseFunc
+	wait   func() error
+}
+
+// startSidecar issues a credential and starts a node that publishes the agent.
+func (d *demo) startSidecar(ctx context.Context, f *fleet, namespace, name string, a *agent) (*sidecar, error) {
+	credential := filepath.Join(d.dir, name+".pem")
+	if err := f.issue(namespace, credential); err != nil {
+		return nil, err
+	}
+	card, err := source.ParseSpec(a.url)
+	if err != nil {
+		return nil, err
+	}
+	config := node.Config{
+		Credential: credential,
+		Sources:    []source.Spec{card},
+		Join:       f.join,
+		Region:     node.DefaultRegion,
+		Name:       name,
+		DataDir:    filepath.Join(d.dir, name),
+		Version:    d.Version,
+		Log:        slog.New(slog.DiscardHandler),
+	}
+	if config.Peer, err = d.listen(); err != nil {
+		return nil, err
+	}
+	if config.API, err = d.listen(); err != nil {
+		return nil, err
+	}
+	return d.startNode(ctx, config)
+}
+
+func (f *fleet) issue(namespace, path string) error {
+	credential, err := f.authority.Issue(signing.Request{Namespace: namespace}, time.Now())
+	if err != nil {
+		return err
+	}
+	return credential.WriteFile(path)
+}
+
+func (d *demo) startNode(ctx context.Context, config node.Config) (_ *sidecar, err error) {
+	s := &sidecar{name: config.Name, peer: config.Peer.Addr().String(), api: config.API.Addr().String(), dataDir: config.DataDir}
+	if s.Client, err = client.New(client.Config{Address: s.api}); err != nil {
+		return nil, err
+	}
+	n, err := node.Open(ctx, config)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	ctx, s.cancel = context.WithCancelCause(context.WithoutCancel(ctx)) // It outlives the step that starts it.
+	done := make(chan error, 1)
+	go func() { done <- n.Run(ctx) }()
+	s.wait = sync.OnceValue(func() error { return errors.Join(<-done, s.Close()) })
+	// The whole fleet ends with the demo, so there is nobody to take leave of.
+	d.stops = append(d.stops, s.crash)
+	return s, nil
+}
+
+// crash stops the node as a power cut would, with no word to its peers.
+func (s *sidecar) crash() error {
+	s.cancel(node.ErrCrash)
+	return s.wait()
+}
+
+// listen opens a free loopback port, and closes it at the end if its user has not.
+func (d *demo) listen() (net.Listener, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	d.stops = append(d.stops, func() error {
+		listener.Close()
+		return nil
+	})
+	return listener, nil
+}
+
+// nodesOf names the nodes where, as far as s knows, the agent has this status.
+func (s *sidecar) nodesOf(ctx context.Context, agent, status string) (nodes []string) {
+	answer, _ := s.Get(ctx, agent) // An agent that is not known yet is on no node.
+	for _, instance := range answer.GetInstances() {
+		if instance.GetStatus() == status {
+			nodes = append(nodes, instance.GetNode())
+		}
+	}
+	return nodes
+}
+
+// problemAbout returns the first line of the problem in the node's status that
+// contains subject, or "" while there is none.
+func (s *sidecar) problemAbout(ctx context.Context, subject string) string {
+	status, _ := s.Status(ctx) // A node that does not answer yet names no problem.
+	for _, problem := range status.GetProblems() {
+		if line, _, _ := strings.Cut(problem, "\n"); strings.Contains(line, subject) {
+			return line
+		}
+	}
+	return ""
+}
