@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/client"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+func newFindCommand() *cobra.Command {
+	var api apiOptions
+	var request a2anodev1.FindRequest
+	cmd := &cobra.Command{
+		Use:   "find",
+		Short: "Look agents up",
+		Long: `List the agents that pass every filter, each once, as its best instance. With no
+filter, list them all. Finding none is not a failure.`,
+		Example: `  a2a-node find --tag fraud
+  a2a-node find --tag fraud --version '>=2.0.0' --auth bearer --json`,
+		Args:              arguments(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if request.Limit < 1 || request.Limit > cardstore.MaxLimit {
+				return usagef("--limit is %d, and must be from 1 to %d", request.Limit, cardstore.MaxLimit)
+			}
+			page, err := find(cmd, &api, &request)
+			if err != nil {
+				return blameUsage(err)
+			}
+			if api.json {
+				return printJSON(cmd.OutOrStdout(), page)
+			}
+			return printPage(cmd, page)
+		},
+	}
+	request.Query = registerFilters(cmd)
+	cmd.Flags().Int32Var(&request.Limit, "limit", 20, "list at most `N` agents, up to 1000")
+	cmd.Flags().StringVar(&request.PageToken, "page-token", "", "go on from the page that gave this `TOKEN`")
+	api.register(cmd)
+	return cmd
+}
+
+func find(cmd *cobra.Command, api *apiOptions, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
+	return call(cmd, api, func(ctx context.Context, c *client.Client) (*a2anodev1.FindResponse, error) {
+		return c.Find(ctx, request)
+	})
+}
+
+func printPage(cmd *cobra.Command, page *a2anodev1.FindResponse) error {
+	if len(page.GetAgents()) == 0 {
+		cmd.PrintErrln("No agent matches.")
+		return nil
+	}
+	err := printTables(cmd.OutOrStdout(), agentTable(page.GetAgents()))
+	if next := page.GetNextPageToken(); next != "" {
+		cmd.PrintErrf("Showing %d of %d agents. For more, raise --limit or add %s\n",
+			len(page.GetAgents()), page.GetTotal(), printable(shellJoin("--page-token="+next)))
+	}
+	return err
+}
+
+func agentTable(agents []*a2anodev1.Agent) *table {
+	t := newTable("AGENT", "STATUS", "VERSION", "REGION", "NODE", "INSTANCES", "URL")
+	for _, a := range agents {
+		t.add(a.GetId(), a.GetStatus(), orDash(a.GetVersion()), a.GetRegion(), a.GetNode(), strconv.Itoa(int(a.GetInstances())), a.GetUrl())
+	}
+	return t
+}
