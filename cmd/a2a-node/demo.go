@@ -2,7 +2,6 @@ package main
 
 import (
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -30,7 +29,7 @@ a temporary folder, which it removes.`,
 				Out:     cmd.OutOrStdout(),
 				Once:    once,
 				Version: version(),
-				Command: func(args ...string) string { return shellJoin(slices.Concat(invocation(), args)...) },
+				Command: commandLine,
 			}))
 		},
 	}

@@ -27,12 +27,12 @@ there is never overwritten.`,
 			if err != nil {
 				return err
 			}
-			next := append(invocation(), "issue", "NAMESPACE")
+			next := []string{"issue", "NAMESPACE"}
 			if dir != defaultFleetDir {
 				next = append(next, "--fleet", dir)
 			}
 			cmd.PrintErrf("Made fleet %q in %s. Keep that folder private: its key admits nodes.\n", authority.Fleet().Name(), dir)
-			cmd.PrintErrf("Next, make a credential for each team:\n  %s\n", shellJoin(next...))
+			cmd.PrintErrf("Next, make a credential for each team:\n  %s\n", commandLine(next...))
 			return nil
 		},
 	}

@@ -59,6 +59,6 @@ func (o *issueOptions) issue(cmd *cobra.Command, subject string) error {
 	}
 	cmd.PrintErrf("Wrote %s, for namespace %q of fleet %q, valid until %s.\n",
 		path, namespace, authority.Fleet().Name(), formatTime(credential.Identity().NotAfter))
-	cmd.PrintErrf("Next, start a node with it:\n  %s\n", shellJoin(append(invocation(), "run", "--credential", path)...))
+	cmd.PrintErrf("Next, start a node with it:\n  %s\n", commandLine("run", "--credential", path))
 	return nil
 }

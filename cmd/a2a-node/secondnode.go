@@ -45,7 +45,7 @@ func (o *runOptions) suggestSecondNode(flags *pflag.FlagSet, err error) error {
 	if len(withheld) > 0 {
 		advice += " this, and your " + strings.Join(withheld, " and ") + ", which may hold a secret"
 	}
-	return fmt.Errorf("%w\n  %s:\n    %s", err, advice, shellJoin(slices.Concat(invocation(), []string{"run"}, words)...))
+	return fmt.Errorf("%w\n  %s:\n    %s", err, advice, commandLine(slices.Insert(words, 0, "run")...))
 }
 
 // flagWords spells the command line's flags, and those in replaced with the

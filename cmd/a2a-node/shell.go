@@ -8,6 +8,12 @@ import (
 	"strings"
 )
 
+// commandLine spells a call of this program for the user's shell.
+func commandLine(args ...string) string {
+	words := append(invocation(), args...)
+	return shellJoin(words...)
+}
+
 // shellJoin spells a command so that it can be pasted into a POSIX shell.
 func shellJoin(words ...string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:,=@+%"
