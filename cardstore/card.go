@@ -1,0 +1,139 @@
+package cardstore
+
+import (
+	"bytes"
+	"compress/flate"
+	"encoding/hex"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/Masterminds/semver/v3"
+	"golang.org/x/text/unicode/norm"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// A Card is a verified card. It never changes, and instances that publish the
+// same bytes share one.
+type Card struct {
+	// Hash tells this card from the agent's others, in a card URL.
+	Hash   string
+	Digest agentcard.Digest
+	// Served is the signed JSON that every node serves.
+	Served []byte
+	Facts  *agentcard.Facts
+
+	blob    []byte
+	size    uint32 // of the body, inflated
+	keyID   string // whose signature was checked
+	version *semver.Version
+	skills  []skillKeys
+	weight  int64
+}
+
+// skillKeys is a skill as filters see it, with letter case folded.
+type skillKeys struct {
+	id   string
+	tags []string // sorted
+}
+
+func fold(s string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(s))) }
+
+// Original returns the author's bytes.
+func (c *Card) Original() ([]byte, error) {
+	body, err := inflate(c.blob, c.size)
+	return body.GetOriginal(), err
+}
+
+// readCard unpacks a body and derives from its bytes all that lookups use.
+func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
+	if len(blob) > MaxBlobSize {
+		return nil, agentcard.ErrTooLarge
+	}
+	body, err := inflate(blob, size)
+	if err != nil {
+		return nil, err
+	}
+	name, digest, err := agentcard.Identify(body.GetOriginal())
+	if err != nil {
+		return nil, err
+	}
+	facts, err := agentcard.Describe(body.GetServed())
+	if err != nil {
+		return nil, err
+	}
+	if facts.Name != name {
+		return nil, errors.New("its two forms name different agents")
+	}
+
+	card := &Card{
+		Hash: hex.EncodeToString(hash[:16]), Digest: digest, Served: body.GetServed(), Facts: facts,
+		blob: blob, size: size, skills: make([]skillKeys, len(facts.Skills)),
+	}
+	// A version that cannot be read is nil, and matches no range.
+	card.version, _ = semver.NewVersion(strings.TrimSpace(facts.Version))
+	for i, skill := range facts.Skills {
+		tags := make([]string, len(skill.Tags))
+		for j, tag := range skill.Tags {
+			tags[j] = fold(tag)
+		}
+		slices.Sort(tags)
+		card.skills[i] = skillKeys{id: fold(skill.ID), tags: tags}
+	}
+	card.weight = int64(max(int(size), len(blob)))
+	for range card.terms {
+		card.weight += termOverhead
+	}
+	return card, nil
+}
+
+// A deflater takes a megabyte and an inflater 40 KB, so both are reused.
+var deflaters, inflaters sync.Pool
+
+// Pack makes the blob that carries both forms of a card, and gives its size
+// before deflating.
+func Pack(original, served []byte) (blob []byte, size uint32, err error) {
+	body, err := proto.Marshal(&peerv1.Body{Original: original, Served: served})
+	if err != nil {
+		return nil, 0, err
+	}
+	deflater, ok := deflaters.Get().(*flate.Writer)
+	if !ok {
+		deflater, _ = flate.NewWriter(nil, flate.DefaultCompression) // The level is valid.
+	}
+	defer deflaters.Put(deflater)
+
+	var packed bytes.Buffer
+	deflater.Reset(&packed)
+	_, err = deflater.Write(body)
+	err = errors.Join(err, deflater.Close())
+	return bytes.Clone(packed.Bytes()), uint32(len(body)), err
+}
+
+type inflater interface {
+	io.Reader
+	flate.Resetter
+}
+
+// inflate reads size bytes and no more, however far the blob would expand.
+func inflate(blob []byte, size uint32) (*peerv1.Body, error) {
+	reader, ok := inflaters.Get().(inflater)
+	if !ok {
+		reader = flate.NewReader(nil).(inflater)
+	}
+	defer inflaters.Put(reader)
+	if err := reader.Reset(bytes.NewReader(blob), nil); err != nil {
+		return nil, err
+	}
+	encoded := make([]byte, size)
+	if _, err := io.ReadFull(reader, encoded); err != nil {
+		return nil, err
+	}
+	body := new(peerv1.Body)
+	return body, proto.Unmarshal(encoded, body)
+}

@@ -1,0 +1,30 @@
+package cardstore
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The classes of error, for [errors.Is]. An error's own text is the message for
+// the user and does not repeat its class.
+var (
+	ErrInvalid     = errors.New("invalid")
+	ErrNotFound    = errors.New("not found")
+	ErrConflict    = errors.New("conflict")
+	ErrLimit       = errors.New("limit reached")
+	ErrUnavailable = errors.New("unavailable")
+	ErrStorage     = errors.New("storage failed")
+	ErrLocked      = errors.New("data folder in use")
+)
+
+// Errorf formats an error that belongs to class.
+func Errorf(class error, format string, args ...any) error {
+	return &classed{error: fmt.Errorf(format, args...), class: class}
+}
+
+type classed struct {
+	error
+	class error
+}
+
+func (e *classed) Unwrap() []error { return []error{e.error, e.class} }

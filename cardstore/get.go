@@ -1,0 +1,126 @@
+package cardstore
+
+import (
+	"slices"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+// An Agent is one agent with all its instances.
+type Agent struct {
+	Best Match
+	// Instances are in order of preference.
+	Instances []*Instance
+	// Drift is set when up instances share a version, yet their cards differ in
+	// more than their hosts.
+	Drift bool
+}
+
+// Get returns an agent, whatever its status.
+func (s *Store) Get(id string) (Agent, error) {
+	a, err := s.agent(id)
+	if err != nil {
+		return Agent{}, err
+	}
+	return Agent{Best: a.best(), Instances: a.visible(), Drift: a.drifts()}, nil
+}
+
+// Best returns an agent's best instance, whatever its status.
+func (s *Store) Best(id string) (Match, error) {
+	a, err := s.agent(id)
+	if err != nil {
+		return Match{}, err
+	}
+	return a.best(), nil
+}
+
+// Card returns the agent's card with this [Card.Hash], while any instance has it.
+func (s *Store) Card(id, hash string) (*Card, error) {
+	a, err := s.agent(id)
+	if err != nil {
+		return nil, err
+	}
+	for _, instance := range a.visible() {
+		if instance.Card.Hash == hash {
+			return instance.Card, nil
+		}
+	}
+	return nil, Errorf(ErrNotFound, "that card of %s is no longer published: look the agent up again", a.id)
+}
+
+// InstanceOf returns an agent as one node publishes it, even if lookups would
+// pass it over.
+func (s *Store) InstanceOf(id, node string) (Match, bool) {
+	s.mu.RLock()
+	a := s.index.get(id)
+	s.mu.RUnlock()
+	if a == nil {
+		return Match{}, false
+	}
+	at := slices.IndexFunc(a.instances, func(i *Instance) bool { return i.Node == node && i.shade != elsewhere })
+	if at < 0 {
+		return Match{}, false
+	}
+	return a.as(a.instances[at]), true
+}
+
+// Instances returns all of an agent's instances, even those that no lookup here
+// would return.
+func (s *Store) Instances(id string) []*Instance {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if a := s.index.get(id); a != nil {
+		return slices.Clone(a.instances)
+	}
+	return nil
+}
+
+// agent returns an agent that has an eligible instance.
+func (s *Store) agent(id string) (*agent, error) {
+	namespace, name, err := ParseAgent(id)
+	if err != nil {
+		return nil, err
+	}
+	id = namespace + "/" + name
+	s.mu.RLock()
+	a := s.index.get(id)
+	s.mu.RUnlock()
+	switch {
+	case a == nil:
+		return nil, Errorf(ErrNotFound, "this node knows no agent %.200s: `a2a-node find` lists those that it does", id)
+	case len(a.eligible) == 0:
+		return nil, Errorf(ErrNotFound, "%s has endpoints only on another machine's loopback: its publisher needs --public-url", id)
+	}
+	return a, nil
+}
+
+func (a *agent) best() Match { return a.as(a.eligible[0]) }
+
+func (a *agent) as(instance *Instance) Match {
+	return Match{Instance: instance, Interface: instance.endpoint(), Instances: len(a.eligible)}
+}
+
+func (a *agent) visible() []*Instance {
+	end := len(a.eligible)
+	for end < len(a.instances) && a.instances[end].shade == passedOver {
+		end++
+	}
+	return a.instances[:end:end]
+}
+
+func (a *agent) drifts() bool {
+	first := make(map[string]*Card) // by version
+	for _, instance := range a.eligible {
+		if instance.Status != Up {
+			continue
+		}
+		card := instance.Card
+		other, seen := first[card.Facts.Version]
+		if !seen {
+			first[card.Facts.Version] = card
+		} else if other.Digest != card.Digest && !agentcard.SameApartFromHosts(other.Served, card.Served) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,190 @@
+package cardstore
+
+import "github.com/RoaringBitmap/roaring/v2"
+
+// A field is something that a lookup can filter by.
+type field uint8
+
+const (
+	byTag field = iota
+	bySkill
+	byVersion
+	byNamespace
+	byRegion
+	byCapability
+	byAuth
+	byBinding
+	byProtocolVersion
+	byInputMode
+	byOutputMode
+	byStatus
+	fieldCount
+)
+
+// An index finds the agents that have a value in a field. It only narrows a
+// lookup down: each candidate is then tested against the whole query, since one
+// skill, one interface and one instance must meet several filters at once.
+type index struct {
+	slots    map[string]uint32
+	agents   []*agent // by slot; nil where the slot is free
+	free     []uint32
+	all      *roaring.Bitmap
+	postings [fieldCount]map[string]*roaring.Bitmap
+}
+
+func newIndex() *index {
+	x := &index{slots: make(map[string]uint32), all: roaring.New()}
+	for field := range x.postings {
+		x.postings[field] = make(map[string]*roaring.Bitmap)
+	}
+	return x
+}
+
+func (x *index) get(id string) *agent {
+	if slot, ok := x.slots[id]; ok {
+		return x.agents[slot]
+	}
+	return nil
+}
+
+// replace makes after the entry for id, or removes the entry if after is nil.
+func (x *index) replace(id string, after *agent) {
+	if slot, ok := x.slots[id]; ok {
+		x.remove(slot)
+	}
+	if after != nil {
+		x.add(after)
+	}
+}
+
+func (x *index) add(a *agent) {
+	slot := uint32(len(x.agents))
+	if last := len(x.free) - 1; last >= 0 {
+		slot, x.free = x.free[last], x.free[:last]
+		x.agents[slot] = a
+	} else {
+		x.agents = append(x.agents, a)
+	}
+	x.slots[a.id] = slot
+	x.all.Add(slot)
+	for field, value := range a.terms {
+		posting := x.postings[field][value]
+		if posting == nil {
+			posting = roaring.New()
+			x.postings[field][value] = posting
+		}
+		posting.Add(slot)
+	}
+}
+
+func (x *index) remove(slot uint32) {
+	a := x.agents[slot]
+	for field, value := range a.terms {
+		if posting := x.postings[field][value]; posting != nil {
+			if posting.Remove(slot); posting.IsEmpty() {
+				delete(x.postings[field], value)
+			}
+		}
+	}
+	x.all.Remove(slot)
+	delete(x.slots, a.id)
+	x.agents[slot], x.free = nil, append(x.free, slot)
+}
+
+// terms yields each value under which the agent is found, some more than once.
+func (a *agent) terms(yield func(field, string) bool) {
+	var last *Card
+	for _, instance := range a.eligible {
+		if !yield(byNamespace, NamespaceOf(a.id)) || !yield(byRegion, instance.Region) || !yield(byStatus, instance.Status.String()) {
+			return
+		}
+		if instance.Card == last {
+			continue
+		}
+		last = instance.Card
+		for field, value := range last.terms {
+			if !yield(field, value) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Card) terms(yield func(field, string) bool) {
+	more := true
+	each := func(field field, values ...string) {
+		for _, value := range values {
+			more = more && yield(field, value)
+		}
+	}
+	for _, skill := range c.skills {
+		each(bySkill, skill.id)
+		each(byTag, skill.tags...)
+	}
+	for _, face := range c.Facts.Interfaces {
+		each(byBinding, face.Binding)
+		each(byProtocolVersion, face.ProtocolVersion)
+	}
+	for _, kinds := range c.Facts.Auth {
+		each(byAuth, kinds...)
+	}
+	if c.version != nil {
+		each(byVersion, c.version.Original())
+	}
+	each(byCapability, c.Facts.Capabilities...)
+	each(byInputMode, c.Facts.InputModes...)
+	each(byOutputMode, c.Facts.OutputModes...)
+}
+
+// A clause holds for the agents that have any of its values in its field.
+type clause struct {
+	field  field
+	values []string
+}
+
+// size is an upper bound on the agents for which the clause holds.
+func (x *index) size(c clause) (agents uint64) {
+	for _, value := range c.values {
+		if posting := x.postings[c.field][value]; posting != nil {
+			agents += posting.GetCardinality()
+		}
+	}
+	return agents
+}
+
+// candidates returns the slots that meet the narrowest of the filter's clauses,
+// or nil if there are none. The caller must not change the result.
+func (x *index) candidates(f *filter) *roaring.Bitmap {
+	var narrowest clause
+	fewest := uint64(len(x.slots))
+	consider := func(c clause) {
+		if size := x.size(c); size < fewest {
+			narrowest, fewest = c, size
+		}
+	}
+	for _, c := range f.clauses {
+		if fewest > 1 {
+			consider(c)
+		}
+	}
+	// A range is worth expanding only when there are fewer versions than candidates.
+	if f.version != nil && uint64(len(x.postings[byVersion])) < fewest {
+		consider(f.versionsAmong(x.postings[byVersion]))
+	}
+
+	switch {
+	case fewest == 0:
+		return nil
+	case narrowest.values == nil:
+		return x.all
+	case len(narrowest.values) == 1:
+		return x.postings[narrowest.field][narrowest.values[0]]
+	}
+	union := roaring.New()
+	for _, value := range narrowest.values {
+		if posting := x.postings[narrowest.field][value]; posting != nil {
+			union.Or(posting)
+		}
+	}
+	return union
+}

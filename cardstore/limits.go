@@ -1,0 +1,67 @@
+package cardstore
+
+import (
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+// Time.
+const (
+	// Lease is how long an instance, a withdrawal or a node record is passed on
+	// after it was signed.
+	Lease = 24 * time.Hour
+	// MaxSkew is how far ahead a record may be dated, and how far two clocks may
+	// differ and still be said to agree.
+	MaxSkew = time.Hour
+
+	// remembrance is how long a key's last word is kept after its lease.
+	remembrance = 24 * time.Hour
+	// retention is how long an expired record is served when nothing shows
+	// whether its node is dead or only cut off.
+	retention = 30 * 24 * time.Hour
+
+	sweepInterval    = time.Second
+	flushDelay       = 100 * time.Millisecond
+	presenceInterval = time.Minute
+	lockTimeout      = time.Second
+)
+
+// Size.
+const (
+	// DefaultNamespaceQuota is what one namespace may hold in a node's cache.
+	DefaultNamespaceQuota = 128 << 20
+	// MaxLinks is the most links that a node record may list.
+	MaxLinks = 1024
+	// MaxBlobSize bounds a body, which deflating can make a little larger.
+	MaxBlobSize = maxBodySize + 4096
+
+	maxRecordSize    = 256 << 10
+	maxSignatureSize = 1024
+	maxBodySize      = agentcard.MaxSize + agentcard.MaxServedSize + 16
+	maxLabelSize     = 255
+	maxAddressSize   = 300
+	maxRegionSize    = 63
+	nodeSuffixSize   = 16
+
+	// The quota counts what a record and an index entry cost in memory, so that
+	// many tiny things cannot outweigh few large. The floor also lets a record be
+	// renewed, or gain a link, in a namespace that is full.
+	minRecordWeight = 2048
+	termOverhead    = 64
+
+	// minCompaction is the least free space for which the file is rewritten.
+	minCompaction = 1 << 20
+)
+
+// Lookups.
+const (
+	// MaxLimit is the most agents on one page.
+	MaxLimit = 1000
+
+	defaultLimit    = 20
+	maxFilterValues = 64
+	// minWatchBacklog is how many changes any watcher may lag by. In a large
+	// fleet it may lag by two for each agent, since a partition changes them all.
+	minWatchBacklog = 4096
+)

@@ -1,0 +1,148 @@
+package cardstore
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// The keys of the meta bucket.
+const (
+	formatKey    = "format"
+	fleetKey     = "fleet"
+	fleetNameKey = "fleet-name"
+	presenceKey  = "presence"
+)
+
+// load fills the store from the file in dir. Whatever in a damaged file still
+// passes the gate is carried over to a new one.
+func (s *Store) load(dir string) (err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the data folder: %w\n  choose another with --data-dir", err)
+	}
+	s.disk = &disk{path: filepath.Join(dir, FileName)}
+	defer func() {
+		if err != nil {
+			_ = s.disk.close()
+		}
+	}()
+
+	stored, damage := s.disk.read()
+	switch {
+	case errors.Is(damage, ErrLocked):
+		return damage
+	case damage != nil && !errors.Is(damage, errDamaged):
+		return fmt.Errorf("cannot open the cache: %w\n  choose another folder with --data-dir", damage)
+	}
+	if err := s.checkMeta(stored[metaBucket]); err != nil {
+		return err
+	}
+	damage = errors.Join(damage, s.loadPresence(stored), s.loadPosted(stored), s.loadRecords(stored))
+	s.Sweep()
+	if damage != nil {
+		return s.replaceFile(damage)
+	}
+	_ = s.Flush() // A full disk must not keep a node from answering.
+	return nil
+}
+
+func (s *Store) checkMeta(meta map[string][]byte) error {
+	if format, ok := meta[formatKey]; ok && string(format) != formatVersion {
+		return fmt.Errorf("%s has format %.20q, and this release reads format %s\n"+
+			"  run the release that wrote it, or choose another folder with --data-dir", s.disk.path, format, formatVersion)
+	}
+	if fleet, ok := meta[fleetKey]; ok && string(fleet) != s.fleet.ID() {
+		return fmt.Errorf("%s belongs to another fleet, named %.80q, than this credential's %q\n"+
+			"  use a credential of that fleet, or choose another folder with --data-dir", s.disk.path, meta[fleetNameKey], s.fleet.Name())
+	}
+	return nil
+}
+
+func (s *Store) loadPresence(stored rows) error {
+	presence := new(peerv1.Presence)
+	err := proto.Unmarshal(stored[metaBucket][presenceKey], presence)
+	s.presence = restorePresence(presence)
+	return err
+}
+
+func (s *Store) loadPosted(stored rows) (damage error) {
+	s.posted = make(map[string]*peerv1.Posted)
+	for key, value := range stored[postedBucket] {
+		posted := new(peerv1.Posted)
+		err := proto.Unmarshal(value, posted)
+		name, digest, _ := agentcard.Identify(posted.GetOriginal())
+		if err != nil || name != key || !bytes.Equal(digest[:], posted.GetDigest()) {
+			damage = fmt.Errorf("the card posted as %.80q has changed on disk", key)
+			continue
+		}
+		s.posted[name] = posted
+	}
+	return damage
+}
+
+// loadRecords passes the stored records through the gate, less its clock: they
+// were timely when they came, and a wrong clock must not empty the cache.
+func (s *Store) loadRecords(stored rows) (damage error) {
+	blobs := make(Blobs, len(stored[blobsBucket]))
+	for _, blob := range stored[blobsBucket] {
+		blobs.Add(blob)
+	}
+	claims := make([]*Claim, 0, len(stored[recordsBucket]))
+	for _, value := range stored[recordsBucket] {
+		claim, err := decodeStored(value)
+		if err != nil {
+			damage = err
+			continue
+		}
+		claims = append(claims, claim)
+	}
+
+	records, errs := s.verifyAll(claims, blobs)
+	now := s.now()
+	for i, record := range records {
+		if errs[i] != nil {
+			damage = errs[i]
+		} else if supersedes(&record.Claim, s.table.get(record.Key), now) && s.checkQuota(record.Namespace(), s.table.growth(record)) == nil {
+			s.put(record)
+		}
+	}
+
+	// What is left to write is the removal of rows that nothing uses.
+	s.dirty = newDirt()
+	for _, claim := range claims {
+		if s.table.byID[claim.ID] == nil {
+			s.dirty.records[claim.ID] = struct{}{}
+		}
+	}
+	for hash := range blobs {
+		if s.table.blobs[hash] == nil {
+			s.dirty.blobs[hash] = struct{}{}
+		}
+	}
+	return damage
+}
+
+func decodeStored(value []byte) (*Claim, error) {
+	signed := new(peerv1.SignedRecord)
+	if err := proto.Unmarshal(value, signed); err != nil {
+		return nil, err
+	}
+	return decode(signed)
+}
+
+// replaceFile sets a damaged file aside and writes a new one from memory.
+func (s *Store) replaceFile(damage error) error {
+	aside := s.disk.asideName(s.now())
+	if err := s.disk.rewrite(s.everything(), aside); err != nil {
+		return fmt.Errorf("cannot replace the damaged %s: %w", s.disk.path, err)
+	}
+	s.log.Warn("the cache was damaged; it has been set aside and will refill from peers", "kept_as", aside, "error", damage)
+	return nil
+}

@@ -1,0 +1,79 @@
+package cardstore
+
+import (
+	"slices"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+// A Match is an agent as its best instance that meets a query.
+type Match struct {
+	*Instance
+	// Interface is the first that meets the query.
+	Interface *agentcard.Interface
+	// Instances counts the agent's instances that lookups consider.
+	Instances int
+}
+
+// match returns the agent's best instance that meets the filter. a may be nil.
+func (f *filter) match(a *agent) (Match, bool) {
+	if a == nil || !anyOf(f.Namespaces, NamespaceOf(a.id)) {
+		return Match{}, false
+	}
+	for _, instance := range a.eligible {
+		if !f.admitsStatus(instance.Status) || !anyOf(f.Regions, instance.Region) || !f.admitsCard(instance.Card) {
+			continue
+		}
+		if face := f.firstInterface(instance); face != nil {
+			return Match{Instance: instance, Interface: face, Instances: len(a.eligible)}, true
+		}
+	}
+	return Match{}, false
+}
+
+func (f *filter) admitsStatus(status Status) bool {
+	if len(f.Statuses) == 0 {
+		return status != Down
+	}
+	return slices.Contains(f.Statuses, status)
+}
+
+func (f *filter) admitsCard(card *Card) bool {
+	facts := card.Facts
+	for _, capability := range f.Capabilities {
+		if !slices.Contains(facts.Capabilities, capability) {
+			return false
+		}
+	}
+	return (len(f.Tags) == 0 && f.Skill == "" || slices.ContainsFunc(card.skills, f.admitsSkill)) &&
+		(f.version == nil || card.version != nil && f.version.Check(card.version)) &&
+		(len(f.Auth) == 0 || facts.Accepts(f.Auth)) &&
+		(f.InputMode == "" || slices.Contains(facts.InputModes, f.InputMode)) &&
+		(f.OutputMode == "" || slices.Contains(facts.OutputModes, f.OutputMode))
+}
+
+func (f *filter) admitsSkill(skill skillKeys) bool {
+	for _, tag := range f.Tags {
+		if _, found := slices.BinarySearch(skill.tags, tag); !found {
+			return false
+		}
+	}
+	return f.Skill == "" || f.Skill == skill.id
+}
+
+func (f *filter) firstInterface(instance *Instance) *agentcard.Interface {
+	faces := instance.Card.Facts.Interfaces
+	for i := range faces {
+		face := &faces[i]
+		if instance.reaches(face) && (f.Binding == "" || f.Binding == face.Binding) &&
+			(f.ProtocolVersion == "" || f.ProtocolVersion == face.ProtocolVersion) {
+			return face
+		}
+	}
+	return nil
+}
+
+// anyOf reports whether value is among choices, where no choices allow all.
+func anyOf(choices []string, value string) bool {
+	return len(choices) == 0 || slices.Contains(choices, value)
+}

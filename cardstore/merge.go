@@ -1,0 +1,27 @@
+package cardstore
+
+import "time"
+
+// supersedes is the merge rule: it reports whether claim replaces held, which is
+// the record of the same key that a node has now, if any.
+//
+// The highest sequence number wins, then the highest hash. That is a total
+// order, so a set of records gives one result in any order of arrival and with
+// any repetition. No clock takes part while a lease runs.
+//
+// An expired record is never sent, so its author cannot meet it and jump past
+// it. It therefore yields to anything signed after it: otherwise a node restored
+// from a backup could never replace what others still remember of it. A replay
+// gains nothing from this, because for one key the signing time never goes back.
+func supersedes(claim *Claim, held *Record, now time.Time) bool {
+	switch {
+	case held == nil:
+		return true
+	case held.expired(now) && claim.GetSignedAt() > held.GetSignedAt():
+		return true
+	case claim.GetSequence() != held.GetSequence():
+		return claim.GetSequence() > held.GetSequence()
+	default:
+		return claim.ID.Compare(held.ID) > 0
+	}
+}

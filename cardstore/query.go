@@ -1,0 +1,149 @@
+package cardstore
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// A Query selects agents. Its values are as a user writes them, and its zero
+// value selects every agent that is up or stale.
+type Query struct {
+	// One skill has all these tags, and this id.
+	Tags  []string
+	Skill string
+	// Version is a semantic version range.
+	Version string
+	// Any of these.
+	Namespaces, Regions []string
+	// All of these.
+	Capabilities []string
+	// Auth is what the caller can present.
+	Auth []string
+	// One interface offers both.
+	Binding, ProtocolVersion string
+	InputMode, OutputMode    string
+	Statuses                 []Status
+
+	Limit     int
+	PageToken string
+}
+
+// A filter is a query in the spellings that the index uses.
+type filter struct {
+	Query
+	version *semver.Constraints
+	clauses []clause
+	blank   bool // a value was only spaces
+}
+
+func compile(q Query) (*filter, error) {
+	f := &filter{Query: q, clauses: make([]clause, 0, 4)}
+	lists := [...]struct {
+		name   string
+		field  field
+		values *[]string
+		parse  func(string) (string, error)
+		all    bool
+	}{
+		{"tag", byTag, &f.Tags, parseTag, true},
+		{"capability", byCapability, &f.Capabilities, agentcard.ParseCapability, true},
+		{"namespace", byNamespace, &f.Namespaces, parseNamespace, false},
+		{"region", byRegion, &f.Regions, parseRegion, false},
+		{"auth", byAuth, &f.Auth, agentcard.ParseAuth, false},
+	}
+	for _, list := range lists {
+		values, err := parseAll(list.name, *list.values, list.parse)
+		if err != nil {
+			return nil, err
+		}
+		*list.values = values
+		f.requireList(list.field, values, list.all)
+	}
+
+	f.Skill = f.require(bySkill, q.Skill, fold)
+	f.Binding = f.require(byBinding, q.Binding, agentcard.Binding)
+	f.ProtocolVersion = f.require(byProtocolVersion, q.ProtocolVersion, agentcard.ProtocolVersion)
+	f.InputMode = f.require(byInputMode, q.InputMode, agentcard.Mode)
+	f.OutputMode = f.require(byOutputMode, q.OutputMode, agentcard.Mode)
+	if f.blank {
+		return nil, Errorf(ErrInvalid, "a filter's value is blank: give it a value, or leave the filter out")
+	}
+	if len(q.Statuses) > 0 {
+		names := make([]string, len(q.Statuses))
+		for i, status := range q.Statuses {
+			names[i] = status.String()
+		}
+		f.requireList(byStatus, names, false)
+	}
+	if q.Version != "" {
+		var err error
+		if f.version, err = semver.NewConstraint(q.Version); err != nil {
+			return nil, Errorf(ErrInvalid, "%.80q is not a version range: write one such as 2.1.0, ^2 or \">=2.0.0 <3\"", q.Version)
+		}
+	}
+	return f, nil
+}
+
+func parseAll(name string, values []string, parse func(string) (string, error)) ([]string, error) {
+	if len(values) > maxFilterValues {
+		return nil, Errorf(ErrInvalid, "the filter %s has %d values, and the limit is %d", name, len(values), maxFilterValues)
+	}
+	parsed := slices.Clone(values)
+	for i, value := range values {
+		if value = strings.TrimSpace(value); value == "" {
+			return nil, Errorf(ErrInvalid, "the filter %s is blank: give it a value, or leave it out", name)
+		}
+		var err error
+		if parsed[i], err = parse(value); err != nil {
+			return nil, Errorf(ErrInvalid, "%w", err)
+		}
+	}
+	return parsed, nil
+}
+
+func parseTag(tag string) (string, error) { return fold(tag), nil }
+
+func parseNamespace(name string) (string, error) { return name, signing.CheckNamespace(name) }
+
+func parseRegion(name string) (string, error) { return name, CheckRegion(name) }
+
+// require adds a clause for a filter with one value, if it is set, and returns
+// that value respelled.
+func (f *filter) require(field field, value string, respell func(string) string) string {
+	if value == "" {
+		return ""
+	}
+	value = respell(value)
+	f.blank = f.blank || value == ""
+	f.clauses = append(f.clauses, clause{field, []string{value}})
+	return value
+}
+
+func (f *filter) requireList(field field, values []string, all bool) {
+	switch {
+	case len(values) == 0:
+	case all:
+		for i := range values {
+			f.clauses = append(f.clauses, clause{field, values[i : i+1]})
+		}
+	default:
+		f.clauses = append(f.clauses, clause{field, values})
+	}
+}
+
+// versionsAmong is the clause that the filter's range makes of known versions.
+func (f *filter) versionsAmong(known map[string]*roaring.Bitmap) clause {
+	c := clause{field: byVersion}
+	for text := range known {
+		if version, err := semver.NewVersion(text); err == nil && f.version.Check(version) {
+			c.values = append(c.values, text)
+		}
+	}
+	return c
+}

@@ -1,0 +1,69 @@
+package gossip
+
+import (
+	"crypto/tls"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// A conn is a connection to a verified member of the fleet.
+type conn struct {
+	*tls.Conn
+	port *port
+	wire *wire
+	// peer is who is at the other end, and credential how we proved ourselves.
+	peer       *signing.Identity
+	credential *signing.Credential
+
+	readErr atomic.Pointer[error]
+}
+
+// Read keeps the first error, since gRPC buries it: a peer's refusal of our
+// certificate arrives this way.
+func (c *conn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if err != nil {
+		failure := err
+		c.readErr.CompareAndSwap(nil, &failure)
+	}
+	return n, err
+}
+
+// Close skips TLS's farewell, which would wait for a peer that has stopped reading.
+func (c *conn) Close() error {
+	c.port.forget(c)
+	return c.wire.Close()
+}
+
+// A wire notes when bytes last arrived, so that a large frame on a slow path is
+// not taken for silence.
+type wire struct {
+	net.Conn
+	heard moment
+}
+
+func (w *wire) Read(p []byte) (int, error) {
+	n, err := w.Conn.Read(p)
+	if n > 0 {
+		w.heard.mark()
+	}
+	return n, err
+}
+
+// A moment is a reading of the monotonic clock that goroutines share.
+type moment struct{ at atomic.Pointer[time.Time] }
+
+func (m *moment) mark() {
+	now := time.Now()
+	m.at.Store(&now)
+}
+
+func (m *moment) time() time.Time {
+	if at := m.at.Load(); at != nil {
+		return *at
+	}
+	return time.Time{}
+}

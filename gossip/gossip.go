@@ -1,0 +1,168 @@
+// Package gossip moves records between nodes and works out who is in contact.
+//
+// Nodes speak mutual TLS on one TCP port. A link is a gRPC stream: it reconciles
+// when it opens and then carries each change at once, so two linked nodes hold
+// the same records, give or take those in flight. A node is in contact when a
+// chain of links leads to it (contact.go). Which links to keep is decided in
+// plan.go, and a memberlist pool in each region finds peers that fall silent.
+//
+// The package trusts nothing that it carries: every record goes to the store's gate.
+package gossip
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// Self is the node that gossips.
+type Self interface {
+	// Credential and Node may change while the node runs.
+	Credential() *signing.Credential
+	Node() *peerv1.Node
+	// Announce publishes the node's live links, and whether it can be dialled.
+	Announce(links []*peerv1.Neighbour, reachable bool)
+}
+
+// Config is what a [Gossip] needs. All but Join are required.
+type Config struct {
+	Store    *cardstore.Store
+	Self     Self
+	Listener net.Listener
+	Network  Network
+	// Join lists HOST:PORT addresses, which are tried for as long as it runs.
+	Join []string
+	Now  func() time.Time
+	Log  *slog.Logger
+}
+
+// A Gossip is one node's part in the fleet's network.
+type Gossip struct {
+	store  *cardstore.Store
+	self   Self
+	region string
+	start  uint64
+	now    func() time.Time
+	log    *slog.Logger
+
+	port     *port
+	pool     *pool
+	book     *addressBook
+	joins    []*join
+	inflight inflight
+	// woken is signalled when a link or a node record has changed.
+	woken chan struct{}
+	tasks sync.WaitGroup
+
+	ready     atomic.Bool
+	reachable atomic.Bool
+	chart     atomic.Pointer[chart]
+
+	mu    sync.Mutex
+	links []*link // replaced, never changed in place
+	health
+}
+
+// New prepares a node's gossip. Nothing is sent before [Gossip.Run].
+func New(cfg Config) *Gossip {
+	node := cfg.Self.Node()
+	g := &Gossip{
+		store: cfg.Store, self: cfg.Self, region: node.GetRegion(), start: node.GetStart(), now: cfg.Now, log: cfg.Log,
+		port: newPort(cfg), book: newAddressBook(), woken: make(chan struct{}, 1),
+	}
+	g.pool = newPool(g.port, node, cfg.Log, g.suspect)
+	for _, address := range cfg.Join {
+		g.joins = append(g.joins, &join{target: address})
+	}
+	g.store.Listen(g.forward)
+	g.updateContact()
+	return g
+}
+
+// Run serves peers and keeps links until ctx ends, and then closes them all.
+func (g *Gossip) Run(ctx context.Context) error {
+	links := g.port.listen(linkProtocol)
+	server := newStreamServer(func(c *conn, s stream) { g.accept(ctx, c, s) })
+	g.tasks.Go(func() { _ = server.Serve(links) }) // It fails only by being stopped.
+	g.pool.listen(ctx, &g.tasks)
+	g.tasks.Go(func() { g.port.run(ctx) })
+	for _, j := range g.joins {
+		g.tasks.Go(func() { g.resolve(ctx, j) })
+	}
+
+	g.maintain(ctx)
+
+	g.port.close()
+	server.Stop()
+	g.pool.stop()
+	g.tasks.Wait()
+	return nil
+}
+
+// Flush waits until one peer holds all that this node does. With no link it
+// returns [ErrNoPeer] at once.
+func (g *Gossip) Flush(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var asking sync.WaitGroup
+	defer asking.Wait()
+	defer cancel()
+
+	links := g.allLinks()
+	results := make(chan error, len(links))
+	for _, l := range links {
+		asking.Go(func() { results <- l.flush(ctx) })
+	}
+	for range links {
+		if <-results == nil {
+			return nil
+		}
+	}
+	return ErrNoPeer
+}
+
+// ErrNoPeer reports that no peer confirmed that it holds this node's records.
+var ErrNoPeer = cardstore.Errorf(cardstore.ErrUnavailable, "no peer has confirmed it")
+
+// forward passes newly admitted records to every peer but the one that brought them.
+func (g *Gossip) forward(records []*cardstore.Record, origin cardstore.Origin) {
+	for _, l := range g.allLinks() {
+		if l.peer.GetId() != origin.Peer {
+			l.offer(records, origin)
+		}
+	}
+	if slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetNode() != nil }) {
+		g.wake()
+	}
+}
+
+func (g *Gossip) wake() { signal(g.woken) }
+
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (g *Gossip) allLinks() []*link {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.links
+}
+
+// suspect has the links to a peer that the pool declared dead prove themselves.
+func (g *Gossip) suspect(start uint64) {
+	for _, l := range g.allLinks() {
+		if l.peer.GetStart() == start {
+			l.probe(suspectTimeout)
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package gossip
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/status"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+var errSelf = errors.New("that address leads to this node itself")
+
+// accept runs a link that a peer dialled.
+func (g *Gossip) accept(ctx context.Context, c *conn, s stream) {
+	l, err := g.greet(c, s, false)
+	if errors.Is(err, errSelf) {
+		return // The dialling end closes it, once it has read that it is us.
+	}
+	defer c.Close()
+	if err != nil {
+		g.log.Debug("refused a link", "from", c.RemoteAddr(), "error", err)
+		return
+	}
+	g.runLink(ctx, l)
+}
+
+// connect dials address and runs a link to it. It calls opened once, when the
+// link is live or has failed.
+func (g *Gossip) connect(ctx context.Context, address string, visit bool, opened func(*peerv1.Hello, error)) {
+	c, err := g.port.dial(ctx, address, linkProtocol)
+	if err != nil {
+		opened(nil, err)
+		return
+	}
+	defer c.Close()
+	timeout := time.AfterFunc(handshakeTimeout, func() { _ = c.Close() })
+	s, client, err := openStream(ctx, c)
+	timeout.Stop()
+	if err != nil {
+		opened(nil, explain(c, err))
+		return
+	}
+	defer client.Close()
+
+	l, err := g.greet(c, s, visit)
+	if err != nil {
+		opened(nil, explain(c, err))
+		return
+	}
+	l.dialled = address
+	l.onLive = func() { opened(l.peer, nil) }
+	if err := g.runLink(ctx, l); !l.live.Load() {
+		opened(l.peer, err)
+	}
+}
+
+// explain prefers the connection's own error to gRPC's account of it.
+func explain(c *conn, err error) error {
+	if _, fromGRPC := status.FromError(err); fromGRPC && c.readErr.Load() != nil {
+		return fmt.Errorf("that node ended the connection: %w", *c.readErr.Load())
+	}
+	return err
+}
+
+// greet exchanges hellos.
+func (g *Gossip) greet(c *conn, s stream, visit bool) (*link, error) {
+	timeout := time.AfterFunc(handshakeTimeout, func() { _ = c.Close() })
+	defer timeout.Stop()
+
+	node := g.self.Node()
+	ours := &peerv1.Hello{
+		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
+		Kinds: cardstore.Kinds(), DialBack: !g.reachable.Load(), Visit: visit,
+	}
+	if err := s.Send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: ours}}); err != nil {
+		return nil, err
+	}
+	frame, err := s.Recv()
+	if err != nil {
+		return nil, err
+	}
+	theirs := frame.GetHello()
+	if err := g.checkHello(c, theirs); err != nil {
+		return nil, err
+	}
+	return newLink(g, c, s, ours, theirs), nil
+}
+
+func (g *Gossip) checkHello(c *conn, hello *peerv1.Hello) error {
+	node := &peerv1.Node{Id: hello.GetId(), Name: hello.GetName(), Region: hello.GetRegion(), Address: hello.GetAddress()}
+	switch err := cardstore.CheckNode(node); {
+	case err != nil:
+		return fmt.Errorf("its hello is malformed: %w", err)
+	case cardstore.NamespaceOf(hello.GetId()) != c.peer.Namespace:
+		return fmt.Errorf("it claims the id %s with a credential of namespace %s", hello.GetId(), c.peer.Namespace)
+	case hello.GetStart() == g.start:
+		return errSelf
+	case g.isBanned(hello.GetId()):
+		return errors.New("it sent a hostile record a moment ago")
+	}
+	return nil
+}
+
+// runLink has l carry records until it ends, and returns why it did.
+func (g *Gossip) runLink(ctx context.Context, l *link) error {
+	if err := g.addLink(l); err != nil {
+		return err
+	}
+	err := l.run(ctx)
+
+	g.mu.Lock()
+	g.links = slices.DeleteFunc(slices.Clone(g.links), func(other *link) bool { return other == l })
+	g.mu.Unlock()
+	g.wake()
+	if isHostile(err) {
+		g.ban(l, err)
+	}
+	g.log.Debug("a link ended", "peer", l.peer.GetName(), "peer_id", l.peer.GetId(), "cause", err)
+	return err
+}
+
+func (g *Gossip) addLink(l *link) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.links) >= cardstore.MaxLinks {
+		return fmt.Errorf("this node has its limit of %d links", cardstore.MaxLinks)
+	}
+	for _, other := range g.links {
+		// A peer that dials again may have seen the old link break.
+		if other.peer.GetId() == l.peer.GetId() {
+			other.probe(pingTimeout)
+		}
+	}
+	g.links = append(slices.Clip(g.links), l)
+	return nil
+}

@@ -1,0 +1,144 @@
+package gossip
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+// A join is one --join target and the addresses that it stands for.
+type join struct {
+	target string
+
+	mu        sync.Mutex
+	resolved  bool
+	addresses []string
+	err       error // of the last lookup
+
+	logged bool // that it fails; the keeper's
+}
+
+// resolve follows a target's addresses until ctx ends. A failed lookup keeps the
+// last ones, since DNS is often what an outage takes away.
+func (g *Gossip) resolve(ctx context.Context, j *join) {
+	host, port, _ := net.SplitHostPort(j.target)
+	for ctx.Err() == nil {
+		lookup, cancel := context.WithTimeout(ctx, handshakeTimeout)
+		hosts, err := g.port.network.LookupHost(lookup, host)
+		cancel()
+		addresses := make([]string, len(hosts))
+		for i, host := range hosts {
+			addresses[i] = net.JoinHostPort(host, port)
+		}
+
+		j.mu.Lock()
+		first := !j.resolved
+		if j.resolved, j.err = true, err; err == nil {
+			j.addresses = shuffled(addresses)
+		}
+		j.mu.Unlock()
+		if first {
+			g.wake()
+		}
+		if err == nil && net.ParseIP(host) != nil {
+			return
+		}
+		sleep(ctx, resolveInterval)
+	}
+}
+
+// A joinState is how far a target has got.
+type joinState struct {
+	// joined: an address leads to another node that is in contact.
+	// alone: every address leads to this node.
+	// tried: every address has had an answer or failed.
+	joined, alone, tried bool
+	// open is the addresses that lead to no node in contact.
+	open []string
+	err  error
+}
+
+func (g *Gossip) stateOf(j *join, taken map[string]bool) joinState {
+	j.mu.Lock()
+	addresses := j.addresses
+	state := joinState{tried: j.resolved, alone: len(addresses) > 0, err: j.err}
+	j.mu.Unlock()
+
+	chart := g.chart.Load()
+	for _, address := range addresses {
+		a := g.book.consult(address)
+		if chart.contact[a.leadsTo] || taken[address] && address != chart.own.GetAddress() {
+			state.joined, state.alone = true, false
+			continue
+		}
+		state.open = append(state.open, address)
+		state.alone = state.alone && a.isSelf()
+		state.tried = state.tried && !a.at.IsZero()
+		if a.err != nil && !a.isSelf() {
+			state.err = a.err
+		}
+	}
+	if state.joined || state.alone || state.err == nil {
+		state.err = nil
+	} else {
+		state.err = fmt.Errorf("cannot join %s: %w", j.target, state.err)
+	}
+	return state
+}
+
+func (k *keeper) dialJoins(ctx context.Context) {
+	var open []string
+	for _, j := range k.joins {
+		state := k.stateOf(j, k.currentPlan().taken)
+		open = append(open, state.open...)
+		if state.err != nil && !j.logged {
+			k.log.Warn("cannot join; will keep trying", "join", j.target, "error", state.err)
+			j.logged = true
+		} else if state.joined && j.logged {
+			k.log.Info("joined", "join", j.target)
+			j.logged = false
+		}
+	}
+	dials := 0
+	for _, address := range shuffled(open) {
+		if dials < maxJoinDials && k.dial(ctx, address, briskRetry) {
+			dials++
+		}
+	}
+}
+
+// Ready reports whether the first sync has finished or failed. Once it has, it
+// stays so.
+func (g *Gossip) Ready() bool {
+	if !g.ready.Load() {
+		synced := slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.live.Load() })
+		waiting := slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, nil).tried })
+		if synced || !waiting || !g.usable() {
+			g.ready.Store(true)
+		}
+	}
+	return g.ready.Load()
+}
+
+// Unsynced is nil unless this node is meant to join a fleet and has never, with
+// this data folder, heard what is in it. Until then "no match" is not an answer.
+func (g *Gossip) Unsynced() error {
+	if len(g.joins) == 0 || g.store.Synced() {
+		return nil
+	}
+	cause := errors.New("it is still joining")
+	for _, j := range g.joins {
+		state := g.stateOf(j, nil)
+		if state.alone && g.Ready() {
+			return nil
+		} else if state.err != nil {
+			cause = state.err
+		}
+	}
+	return cardstore.Errorf(cardstore.ErrUnavailable, "this node has not yet synced with its fleet: %w", cause)
+}

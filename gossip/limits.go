@@ -1,0 +1,106 @@
+package gossip
+
+import (
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+// The shape of the network.
+const (
+	// fanout is how many links a node dials within its region. Others dial it
+	// too, so it has twice as many on average.
+	fanout = 3
+	// A node with more links than crowd in its region is relieved of some: the
+	// one that all others joined through, for instance.
+	crowd = 3 * fanout
+	// regionLinks is how many links stay between two regions.
+	regionLinks = 2
+	// maxFarLinks is how many links to other regions a node has before it stops
+	// seeking more, and relies on reaching a region through a third.
+	maxFarLinks = 16
+	// maxPoolSize caps a region's pool. Further nodes live on links alone.
+	maxPoolSize = 256
+
+	maxConnections = 4096
+	maxHandshakes  = 256
+	maxOffences    = 32
+	// maxJoinDials is how many --join addresses are tried in one tick.
+	maxJoinDials = 4
+	// recentLosses is how many of a region's lost nodes are favoured in redialling.
+	recentLosses = 8
+)
+
+// Time.
+const (
+	tickInterval = 500 * time.Millisecond
+	// announceInterval merges a burst of link changes into one node record.
+	announceInterval = 20 * time.Millisecond
+
+	connectTimeout   = 3 * time.Second
+	handshakeTimeout = 10 * time.Second
+	requestTimeout   = 5 * time.Minute
+
+	// A link that has been silent for this long is pinged: heartbeat where no pool
+	// watches its peer, and slowHeartbeat, for a broken path, where one does.
+	heartbeat     = 2 * time.Second
+	slowHeartbeat = 5 * time.Second
+	// A ping has pingTimeout to be answered, or suspectTimeout once the pool has
+	// declared the peer dead.
+	pingTimeout    = 3 * time.Second
+	suspectTimeout = time.Second
+
+	// Retries of an address that would restore contact stay brisk for ever, so
+	// that a partition of any length heals within seconds. Others back off.
+	briskRetry = time.Second
+	slowRetry  = time.Minute
+	// resolveInterval is how often a --join name is looked up.
+	resolveInterval = 3 * time.Second
+
+	// patience is how long a link waits for another to fetch a record before it
+	// fetches it too.
+	patience = time.Second
+	// auditInterval is the mean time between comparisons with a random node.
+	auditInterval = 2 * time.Minute
+	// snapshotLife is how long a snapshot is kept for a peer's next question.
+	snapshotLife = 10 * time.Second
+	// banTime is how long a peer that sent a hostile record is refused.
+	banTime = time.Minute
+	// handover is how long a link made with an old credential or id is kept, for a
+	// new one to take its place.
+	handover = 5 * time.Second
+
+	probeInterval = 500 * time.Millisecond
+	poolIdleLife  = 5 * time.Minute
+
+	// notableSkew is the difference between clocks that status reports.
+	notableSkew = time.Minute
+	// problemLife is how long a passing event stays in status.
+	problemLife = 10 * time.Minute
+)
+
+// The size of messages and queues.
+const (
+	// A frame is filled up to frameBudget, and its last item may be a whole blob.
+	frameBudget  = 1 << 20
+	maxFrameSize = frameBudget + cardstore.MaxBlobSize + 64<<10
+
+	// A peer that is further behind than these gets a reconcile, not a queue.
+	maxOutbox    = 1024
+	maxInboxSize = 8 << 20
+
+	// maxEager is the largest batch whose new cards are sent without being asked for.
+	maxEager = 16
+
+	// One request names at most maxBatch prefixes, records or blobs, and cards are
+	// verified once they add up to maxBatchSize.
+	maxBatch     = 256
+	maxBatchSize = 8 << 20
+
+	// A prefix with at most maxListed records is described by their ids.
+	maxListed = 48
+	maxDigits = 15
+
+	maxPacketSize = 4096
+	packetQueue   = 32
+)

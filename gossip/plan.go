@@ -1,0 +1,125 @@
+package gossip
+
+import (
+	"cmp"
+	"maps"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+// A plan says, from a chart alone, which links this node could use and which it
+// can do without.
+type plan struct {
+	// surplus is the peers whose links are not needed.
+	surplus []process
+	// near is the addresses of this region's nodes to dial, the best first, and
+	// wanted how many of them.
+	near   []string
+	wanted int
+	// far is, for each region that this one has too few links to, its addresses.
+	far map[string][]string
+	// farShare is this node's part in dialling those.
+	farShare float64
+	// lost is, for each region, the addresses of its nodes that are out of
+	// contact, the most recently lost first.
+	lost map[string][]string
+	// lostShare is this node's part in dialling those. The fleet as a whole tries
+	// each about once a tick, and a node that is nearly alone tries on every tick.
+	lostShare float64
+	// taken is the addresses of the nodes in contact.
+	taken map[string]bool
+}
+
+// newPlan makes a plan. dialled is the peers of this region that this node dialled.
+func newPlan(c *chart, dialled []process) *plan {
+	p := &plan{taken: c.addresses()}
+	p.planNear(c, dialled)
+	p.planFar(c)
+	p.planLost(c)
+	return p
+}
+
+// planNear keeps fanout links of this node's choosing in its region. A random
+// graph of that degree stays connected through any few failures.
+func (p *plan) planNear(c *chart, dialled []process) {
+	var crowded []process
+	for _, peer := range dialled {
+		if c.degree(peer) > crowd {
+			crowded = append(crowded, peer)
+		}
+	}
+	p.wanted = fanout - (len(dialled) - len(crowded))
+
+	var proven, unproven []string
+	for peer := range c.contact {
+		node := c.record(peer)
+		if peer == c.self || node.GetRegion() != c.own.GetRegion() || node.GetLeft() || c.lists(c.self, peer) || c.degree(peer) >= crowd {
+			continue
+		}
+		if node.GetReachable() {
+			proven = append(proven, node.GetAddress())
+		} else {
+			unproven = append(unproven, node.GetAddress())
+		}
+	}
+	p.near = append(shuffled(proven), shuffled(unproven)...)
+
+	// One at a time, and only if the peer stays within reach in this region.
+	if len(dialled) > fanout {
+		slices.SortFunc(dialled, func(a, b process) int { return cmp.Compare(c.degree(b), c.degree(a)) })
+		if peer := dialled[0]; p.wanted <= 0 && c.degree(peer) > fanout+1 && c.reachesAround(peer) {
+			p.surplus = append(p.surplus, peer)
+		}
+	}
+}
+
+// reachesAround reports whether this node reaches a neighbour by other links of
+// its region.
+func (c *chart) reachesAround(peer process) bool {
+	return c.walk(c.self, func(from, to process) bool {
+		return (from != c.self || to != peer) && c.record(to).GetRegion() == c.own.GetRegion()
+	})[peer]
+}
+
+func (p *plan) planLost(c *chart) {
+	var lost []cardstore.Peer
+	for _, peer := range c.nodes {
+		// One that left is worth a try only to a node that has nobody else.
+		if !peer.InContact && !p.taken[peer.Address] && (!peer.Node.GetLeft() || len(c.contact) == 1) {
+			lost = append(lost, peer)
+		}
+	}
+	slices.SortFunc(lost, func(a, b cardstore.Peer) int { return b.LastContact.Compare(a.LastContact) })
+	p.lost = make(map[string][]string)
+	seen := make(map[string]bool)
+	for _, peer := range lost {
+		if !seen[peer.Address] {
+			seen[peer.Address] = true
+			p.lost[peer.Region] = append(p.lost[peer.Region], peer.Address)
+		}
+	}
+	p.lostShare = float64(len(seen)) / float64(len(c.contact))
+}
+
+// pickLost chooses a lost node to dial on this tick, if it is this node's turn.
+// Each region is as likely as another, so that one dead for good, or full of dead
+// pods, does not crowd out one that is only cut off.
+func (p *plan) pickLost() (address string, ok bool) {
+	if len(p.lost) == 0 || rand.Float64() >= p.lostShare {
+		return "", false
+	}
+	addresses := pick(slices.Collect(maps.Values(p.lost)))
+	if rand.N(2) == 0 {
+		addresses = addresses[:min(len(addresses), recentLosses)]
+	}
+	return pick(addresses), true
+}
+
+func pick[T any](items []T) T { return items[rand.N(len(items))] }
+
+func shuffled[T any](items []T) []T {
+	rand.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items
+}

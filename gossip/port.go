@@ -1,0 +1,175 @@
+package gossip
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// The protocols that share the port, as ALPN names them.
+const (
+	linkProtocol = "a2a-link/1"
+	poolProtocol = "a2a-pool/1"
+)
+
+// A port makes and takes mutual TLS connections, and hands each to the listener
+// of its protocol. Nothing behind it ever sees an outsider.
+type port struct {
+	listener net.Listener
+	network  Network
+	self     Self
+	now      func() time.Time
+	log      *slog.Logger
+
+	// protocols is complete before run begins.
+	protocols map[string]*protocolListener
+	// turnedAway counts failed handshakes.
+	turnedAway atomic.Int64
+
+	mu    sync.Mutex
+	conns map[*conn]struct{} // nil once closed
+}
+
+func newPort(cfg Config) *port {
+	return &port{
+		listener: cfg.Listener, network: cfg.Network, self: cfg.Self, now: cfg.Now, log: cfg.Log,
+		protocols: make(map[string]*protocolListener), conns: make(map[*conn]struct{}),
+	}
+}
+
+func (p *port) listen(protocol string) net.Listener {
+	l := &protocolListener{address: p.listener.Addr(), conns: make(chan *conn), closed: make(chan struct{})}
+	p.protocols[protocol] = l
+	return l
+}
+
+func (p *port) run(ctx context.Context) {
+	var handshakes sync.WaitGroup
+	defer handshakes.Wait()
+	var waiting lobby
+	protocols := slices.Sorted(maps.Keys(p.protocols))
+	for {
+		raw, err := p.listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		} else if err != nil {
+			// Out of descriptors, most likely, and that passes.
+			p.log.Debug("cannot accept a peer", "error", err)
+			sleep(ctx, tickInterval)
+			continue
+		}
+		waiting.enter(raw)
+		handshakes.Go(func() {
+			c, err := p.secure(ctx, raw, tls.Server, protocols)
+			waiting.leave(raw)
+			if err != nil {
+				p.turnedAway.Add(1)
+				p.log.Debug("turned a connection away", "from", raw.RemoteAddr(), "error", err)
+				return
+			}
+			p.protocols[c.ConnectionState().NegotiatedProtocol].deliver(c)
+		})
+	}
+}
+
+func (p *port) dial(ctx context.Context, address, protocol string) (*conn, error) {
+	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	raw, err := p.network.Dial(connecting, address)
+	if err != nil {
+		return nil, err
+	}
+	return p.secure(ctx, raw, tls.Client, []string{protocol})
+}
+
+// secure runs one side of the handshake, and closes raw if it fails.
+func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, protocols []string) (_ *conn, err error) {
+	defer func() {
+		if err != nil {
+			_ = raw.Close()
+		}
+	}()
+	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
+	defer cancel()
+
+	c := &conn{port: p, wire: &wire{Conn: raw}, credential: p.self.Credential()}
+	config := c.credential.TLSConfig(p.now)
+	config.NextProtos = protocols
+	c.Conn = side(c.wire, config)
+	if err := c.HandshakeContext(ctx); err != nil {
+		if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
+			return nil, errors.New("what answers there is not a node's peer port: is it the --api port?")
+		}
+		return nil, err
+	}
+	state := c.ConnectionState()
+	if state.NegotiatedProtocol == "" {
+		return nil, errors.New("it speaks none of the peer protocols")
+	}
+	if c.peer, err = c.credential.Fleet().Peer(state, p.now()); err != nil {
+		return nil, err
+	}
+	return c, p.track(c)
+}
+
+func (p *port) track(c *conn) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case p.conns == nil:
+		return net.ErrClosed
+	case len(p.conns) >= maxConnections:
+		return fmt.Errorf("this node has its limit of %d connections", maxConnections)
+	}
+	p.conns[c] = struct{}{}
+	return nil
+}
+
+func (p *port) forget(c *conn) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.conns, c)
+}
+
+// evict closes the connections on which either end's identity is unfit.
+func (p *port) evict(unfit func(*signing.Identity) bool) {
+	p.mu.Lock()
+	conns := slices.Collect(maps.Keys(p.conns))
+	p.mu.Unlock()
+	for _, c := range conns {
+		if unfit(c.peer) || unfit(c.credential.Identity()) {
+			_ = c.Close()
+		}
+	}
+}
+
+func (p *port) close() {
+	_ = p.listener.Close()
+	for _, l := range p.protocols {
+		_ = l.Close()
+	}
+	p.mu.Lock()
+	conns := p.conns
+	p.conns = nil
+	p.mu.Unlock()
+	for c := range conns {
+		_ = c.Close()
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

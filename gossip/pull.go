@@ -1,0 +1,141 @@
+package gossip
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// pull brings the peer's records to the gate. Each side pulls for itself, so each
+// sets its own pace and knows when it is up to date.
+func (l *link) pull(ctx context.Context) error {
+	for {
+		changes, reconcile, confirm := l.inbox.take()
+		if err := l.pullChanges(ctx, changes); err != nil {
+			return err
+		}
+		if reconcile {
+			if err := l.reconcile(ctx); err != nil {
+				return err
+			}
+			l.becomeLive()
+		}
+		if confirm != 0 {
+			l.outbox.edit(func(w *work) { w.synced = confirm })
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-l.inbox.ready:
+		}
+	}
+}
+
+func (l *link) becomeLive() {
+	if l.live.Swap(true) {
+		return
+	}
+	close(l.synced)
+	if l.onLive != nil {
+		l.onLive()
+	}
+	l.gossip.wake()
+}
+
+// pullChanges takes in frames in order, so that a node record which brings others
+// into contact never overtakes the cards that were announced before it.
+func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error {
+	var offers []offer
+	blobs := make(cardstore.Blobs)
+	origin := cardstore.Origin{Peer: l.peer.GetId()}
+	for _, frame := range frames {
+		ids, err := splitIDs(frame.GetIds())
+		if err != nil {
+			return err
+		}
+		if err := l.acquireIDs(ctx, ids); err != nil {
+			return err
+		}
+		claims, err := l.decode(frame.GetRecords())
+		if err != nil {
+			return err
+		}
+		for _, claim := range claims {
+			offers = append(offers, offer{id: claim.ID, claim: claim})
+		}
+		for _, blob := range frame.GetBlobs() {
+			blobs.Add(blob)
+		}
+	}
+	return l.acquire(ctx, offers, blobs, origin)
+}
+
+// reconcile fetches every record that the peer holds and this node lacks.
+func (l *link) reconcile(ctx context.Context) error {
+	abandoned := l.gossip.store.Abandoned()
+	if err := l.reconcileKinds(ctx, l.kinds); err != nil {
+		return err
+	}
+	l.gossip.store.Reconciled(abandoned, time.Duration(l.skew.Load()))
+	return nil
+}
+
+func (l *link) reconcileKinds(ctx context.Context, kinds []peerv1.Kind) error {
+	now := l.gossip.now()
+	request := &peerv1.Compare{Scope: &peerv1.Scope{Kinds: kinds, Now: now.UnixMilli()}}
+	var ours inventory
+	for open := []prefix{{}}; len(open) > 0; request = new(peerv1.Compare) {
+		// The last prefixes first, so that the list stays short.
+		asked := slices.Clone(open[max(0, len(open)-maxBatch):])
+		open = open[:len(open)-len(asked)]
+		reply, err := l.compare(ctx, request, asked)
+		if err != nil {
+			return err
+		}
+		if request.GetScope() != nil {
+			l.skew.Store(int64(time.UnixMilli(reply.GetNow()).Sub(l.gossip.now())))
+			ours = l.gossip.store.Inventory(kinds, time.UnixMilli(max(now.UnixMilli(), reply.GetNow())))
+		}
+
+		var missing []cardstore.ID
+		for i, summary := range reply.GetSummaries() {
+			ids, differing, err := ours.compare(asked[i], summary)
+			if err != nil {
+				return err
+			}
+			missing, open = append(missing, ids...), append(open, differing...)
+		}
+		if err := l.acquireIDs(ctx, missing); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *link) compare(ctx context.Context, request *peerv1.Compare, prefixes []prefix) (*peerv1.Reply, error) {
+	for _, p := range prefixes {
+		request.Prefixes = append(request.Prefixes, &peerv1.Prefix{Digits: p.digits, Value: p.value})
+	}
+	reply, err := l.call(ctx, &peerv1.Request{Kind: &peerv1.Request_Compare{Compare: request}})
+	if err == nil && len(reply.GetSummaries()) != len(prefixes) {
+		err = violation("it answered %d of %d prefixes", len(reply.GetSummaries()), len(prefixes))
+	}
+	return reply, err
+}
+
+// decode skips a record of a kind that this version does not know.
+func (l *link) decode(records []*peerv1.SignedRecord) ([]*cardstore.Claim, error) {
+	claims := make([]*cardstore.Claim, 0, len(records))
+	for _, signed := range records {
+		claim, err := l.gossip.store.Decode(signed)
+		if cardstore.IsHostile(err) {
+			return nil, err
+		} else if err == nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims, nil
+}

@@ -1,0 +1,73 @@
+package gossip
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"slices"
+)
+
+// planFar keeps regionLinks links between this region and each other. Any node
+// may dial one. Of the links that both ends list, those with the lowest hash stay,
+// and since every node ranks them alike, no two nodes each drop the link that the
+// other relies on.
+//
+// The rule holds between islands, not names: sites that share a region's name but
+// cannot reach each other each keep links of their own.
+func (p *plan) planFar(c *chart) {
+	home := c.island(c.self)
+	p.farShare = 1 / float64(len(home))
+
+	var crossings []crossing
+	linked := make(map[string]int) // by region
+	for from := range home {
+		for _, link := range c.record(from).GetLinks() {
+			if to := processOf(link); !home[to] && c.lists(to, from) {
+				crossings = append(crossings, newCrossing(from, to))
+				linked[c.record(to).GetRegion()]++
+			}
+		}
+	}
+	slices.SortFunc(crossings, func(a, b crossing) int { return bytes.Compare(a.hash[:], b.hash[:]) })
+
+	own := 0
+	for i, x := range crossings {
+		if x.from != c.self {
+			continue
+		}
+		own++
+		if linked[c.record(x.to).GetRegion()] > regionLinks && countInto(crossings[:i], c.island(x.to)) >= regionLinks {
+			p.surplus = append(p.surplus, x.to)
+		}
+	}
+	if own >= maxFarLinks {
+		return
+	}
+
+	p.far = make(map[string][]string)
+	for peer := range c.contact {
+		node := c.record(peer)
+		region := node.GetRegion()
+		if node.GetReachable() && region != c.own.GetRegion() && linked[region] < regionLinks && !c.lists(c.self, peer) {
+			p.far[region] = append(p.far[region], node.GetAddress())
+		}
+	}
+}
+
+// A crossing is a link that leaves this node's island.
+type crossing struct {
+	from, to process
+	hash     [sha256.Size]byte
+}
+
+func newCrossing(from, to process) crossing {
+	return crossing{from, to, sha256.Sum256([]byte(min(from.id, to.id) + " " + max(from.id, to.id)))}
+}
+
+func countInto(crossings []crossing, island map[process]bool) (n int) {
+	for _, x := range crossings {
+		if island[x.to] {
+			n++
+		}
+	}
+	return n
+}

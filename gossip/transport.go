@@ -1,0 +1,257 @@
+package gossip
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+)
+
+// placeholderAddress is what memberlist is told of every member. The transport
+// dials by the member's name.
+const placeholderAddress = "127.0.0.1:1"
+
+// A pool connection opens with a message from each side. The dialler's is
+// "PURPOSE REGION NAME", and the answer is a name.
+const (
+	packetPurpose = "packets"
+	streamPurpose = "stream"
+	knockPurpose  = "knock"
+)
+
+// A transport carries memberlist's packets and streams over the peer port.
+type transport struct {
+	port         *port
+	name, region string
+	// serving is set once memberlist reads the two channels.
+	serving atomic.Bool
+	packets chan *memberlist.Packet
+	streams chan net.Conn
+
+	// ctx and tasks are Run's: memberlist's interface has no place for them.
+	ctx   context.Context
+	tasks *sync.WaitGroup
+
+	mu     sync.Mutex
+	routes map[string]*route // by member name; nil after Shutdown
+}
+
+// A route is the queue of packets to one member.
+type route struct {
+	queue  chan []byte
+	cancel context.CancelFunc
+}
+
+var _ memberlist.NodeAwareTransport = (*transport)(nil)
+
+func newTransport(port *port, name, region string) *transport {
+	return &transport{
+		port: port, name: name, region: region, routes: make(map[string]*route),
+		packets: make(chan *memberlist.Packet), streams: make(chan net.Conn),
+	}
+}
+
+func (t *transport) listen(ctx context.Context, tasks *sync.WaitGroup) {
+	t.ctx, t.tasks = ctx, tasks
+	listener := t.port.listen(poolProtocol)
+	tasks.Go(func() {
+		for c, err := listener.Accept(); err == nil; c, err = listener.Accept() {
+			tasks.Go(func() { t.accept(c) })
+		}
+	})
+}
+
+func (t *transport) accept(c net.Conn) {
+	_ = c.SetDeadline(time.Now().Add(handshakeTimeout))
+	opening, err := readMessage(c)
+	words := strings.Fields(string(opening))
+	if err != nil || len(words) != 3 || writeMessage(c, []byte(t.name)) != nil || words[1] != t.region || !t.serving.Load() {
+		_ = c.Close()
+		return
+	}
+	_ = c.SetDeadline(time.Time{})
+	switch words[0] {
+	case packetPurpose:
+		// Answers go back the same way, which halves the connections.
+		t.route(words[2], c)
+		t.receive(c)
+		return
+	case streamPurpose:
+		select {
+		case t.streams <- c:
+			return
+		case <-t.ctx.Done():
+		}
+	}
+	_ = c.Close()
+}
+
+// open dials a member, and makes sure that it is that member who answers.
+func (t *transport) open(ctx context.Context, name, purpose string) (net.Conn, error) {
+	_, address, err := parseMemberName(name)
+	if err != nil {
+		return nil, err
+	}
+	c, err := t.port.dial(ctx, address, poolProtocol)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
+	_ = c.SetDeadline(time.Now().Add(handshakeTimeout))
+	var answer []byte
+	if err = writeMessage(c, []byte(purpose+" "+t.region+" "+t.name)); err == nil {
+		answer, err = readMessage(c)
+	}
+	if err == nil && string(answer) != name {
+		err = errors.New("another node answers there")
+	}
+	if err != nil {
+		_ = c.Close()
+		return nil, err
+	}
+	_ = c.SetDeadline(time.Time{})
+	return c, nil
+}
+
+// route returns the route to a member, or nil. If there is none it starts one,
+// over c or else over a new connection.
+func (t *transport) route(name string, c net.Conn) *route {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r := t.routes[name]; r != nil || t.routes == nil || len(t.routes) >= 2*maxPoolSize {
+		return r
+	}
+	ctx, cancel := context.WithCancel(t.ctx)
+	r := &route{queue: make(chan []byte, packetQueue), cancel: cancel}
+	t.routes[name] = r
+	t.tasks.Go(func() {
+		t.send(ctx, name, r, c)
+		cancel()
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.routes[name] == r {
+			delete(t.routes, name)
+		}
+	})
+	return r
+}
+
+func (t *transport) send(ctx context.Context, name string, r *route, c net.Conn) {
+	if c == nil {
+		dialled, err := t.open(ctx, name, packetPurpose)
+		if err != nil {
+			// memberlist sends in bursts, and each would be another dial.
+			sleep(ctx, probeInterval)
+			return
+		}
+		c = dialled
+		t.tasks.Go(func() {
+			t.receive(c)
+			r.cancel()
+		})
+	}
+	defer c.Close()
+	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
+	for {
+		select {
+		case packet := <-r.queue:
+			if writeMessage(c, packet) != nil {
+				return
+			}
+		case <-time.After(poolIdleLife):
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (t *transport) receive(c net.Conn) {
+	defer c.Close()
+	from := net.TCPAddrFromAddrPort(netip.MustParseAddrPort(placeholderAddress))
+	for {
+		packet, err := readMessage(c)
+		if err != nil {
+			return
+		}
+		select {
+		case t.packets <- &memberlist.Packet{Buf: packet, From: from, Timestamp: time.Now()}:
+		case <-t.ctx.Done():
+			return
+		}
+	}
+}
+
+// hangUp drops the route to a dead member. After a partition its connection could
+// take minutes to retransmit, where a new one works at once.
+func (t *transport) hangUp(name string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if r := t.routes[name]; r != nil {
+		r.cancel()
+	}
+}
+
+// WriteToAddress queues a packet or drops it. It never fails: on an error
+// memberlist abandons the probe, and a dead member would stay alive.
+func (t *transport) WriteToAddress(packet []byte, to memberlist.Address) (time.Time, error) {
+	if r := t.route(to.Name, nil); r != nil {
+		select {
+		case r.queue <- packet:
+		default:
+		}
+	}
+	return time.Now(), nil
+}
+
+func (t *transport) DialAddressTimeout(to memberlist.Address, timeout time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(t.ctx, timeout)
+	defer cancel()
+	return t.open(ctx, to.Name, streamPurpose)
+}
+
+var errNoName = errors.New("a member is reached by its name")
+
+func (t *transport) WriteTo([]byte, string) (time.Time, error) { return time.Time{}, errNoName }
+
+func (t *transport) DialTimeout(string, time.Duration) (net.Conn, error) { return nil, errNoName }
+
+func (t *transport) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
+	address := netip.MustParseAddrPort(placeholderAddress)
+	return address.Addr().AsSlice(), int(address.Port()), nil
+}
+
+func (t *transport) PacketCh() <-chan *memberlist.Packet { return t.packets }
+
+func (t *transport) StreamCh() <-chan net.Conn { return t.streams }
+
+func (t *transport) Shutdown() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.routes = nil
+	return nil
+}
+
+// A message is two bytes of length and then that many.
+func writeMessage(w io.Writer, message []byte) error {
+	_, err := w.Write(append(binary.BigEndian.AppendUint16(nil, uint16(len(message))), message...))
+	return err
+}
+
+func readMessage(r io.Reader) ([]byte, error) {
+	var length [2]byte
+	if _, err := io.ReadFull(r, length[:]); err != nil {
+		return nil, err
+	}
+	message := make([]byte, binary.BigEndian.Uint16(length[:]))
+	_, err := io.ReadFull(r, message)
+	return message, err
+}

@@ -1,0 +1,211 @@
+// Package node wires the parts of a node together and owns their lifetimes.
+//
+// It decides nothing about records, links or lookups. A node is opened once, run
+// once, and closed when that run ends.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/publisher"
+	"github.com/a2a-node/a2a-node/internal/source"
+	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+const (
+	// DefaultRegion is the region of a node that names none.
+	DefaultRegion = "default"
+
+	// farewellTimeout is how long a stopping node waits for a peer to have its
+	// withdrawals.
+	farewellTimeout = 2 * time.Second
+)
+
+// ErrCrash, as the cause with which Run's context ends, stops a node without a
+// word to its peers, as a kill would.
+var ErrCrash = errors.New("crash")
+
+// Config is what a node needs. Credential, DataDir and Peer are required.
+type Config struct {
+	// Credential is the path of a credential's file or folder.
+	Credential string
+	Sources    []source.Spec
+	// Join lists HOST or HOST:PORT addresses.
+	Join                    []string
+	Region, Name, Advertise string
+	DataDir                 string
+	Version                 string
+	NamespaceQuota          int64
+
+	// The node closes its listeners when it stops. API and Metrics may be nil.
+	Peer, API, Metrics net.Listener
+
+	Log *slog.Logger
+	// Now is the wall clock, and Network the way to peers. Nil means the real one.
+	Now     func() time.Time
+	Network gossip.Network
+}
+
+// A Node is one member of a fleet.
+type Node struct {
+	cfg        Config
+	credential *credentialFile
+	store      *cardstore.Store
+	sources    *source.Set
+	gossip     *gossip.Gossip
+	server     *rpc.Server
+	*publisher.Publisher
+}
+
+// Open loads the credential, the cache and the cards. Nothing is sent or served
+// until [Node.Run], which the caller must call.
+func Open(ctx context.Context, cfg Config) (*Node, error) {
+	if err := cfg.complete(); err != nil {
+		return nil, err
+	}
+	credential, err := signing.LoadCredential(cfg.Credential)
+	if err != nil {
+		return nil, err
+	}
+	loopback := loopbackID()
+	store, err := cardstore.Open(cardstore.Config{
+		Dir: cfg.DataDir, Fleet: credential.Fleet(), Region: cfg.Region, Loopback: loopback,
+		NamespaceQuota: cfg.NamespaceQuota, Now: cfg.Now, Log: cfg.Log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{cfg: cfg, store: store}
+	if err := n.assemble(ctx, credential, loopback); err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return n, nil
+}
+
+func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loopback uint64) (err error) {
+	cfg := n.cfg
+	// With a cache there is something to answer from, until the clock or the
+	// credential is mended. Without one, the mistake is better told at once.
+	if err := credential.Identity().ValidAt(cfg.Now()); err != nil && len(n.store.Nodes()) == 0 {
+		return fmt.Errorf("cannot use %s: %w", cfg.Credential, err)
+	}
+	tokens, err := rpc.LoadTokens(cfg.DataDir)
+	if err != nil {
+		return err
+	}
+
+	n.sources = source.New(source.Config{Specs: cfg.Sources, Log: cfg.Log, Declare: func(d source.Declaration) error {
+		return n.Declare(d.Source, d.Cards, d.PublicURL, d.Healthy)
+	}})
+	n.Publisher, err = publisher.New(publisher.Config{
+		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(),
+		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopback, Now: cfg.Now, Log: cfg.Log,
+	})
+	if err != nil {
+		return err
+	}
+	if err := n.sources.Load(ctx); err != nil {
+		return err
+	}
+	_ = n.Settle() // A failure is in status, and lookups go on.
+
+	n.credential = &credentialFile{path: cfg.Credential, publisher: n.Publisher, now: cfg.Now, log: cfg.Log}
+	n.gossip = gossip.New(gossip.Config{
+		Store: n.store, Self: n.Publisher, Listener: cfg.Peer, Network: cfg.Network, Join: cfg.Join, Now: cfg.Now, Log: cfg.Log,
+	})
+	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Tokens: tokens, Log: cfg.Log})
+	return nil
+}
+
+// complete fills in the defaults and checks the result.
+func (cfg *Config) complete() (err error) {
+	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
+	cfg.Network = cmp.Or[gossip.Network](cfg.Network, gossip.TCP{})
+	cfg.Region = cmp.Or(cfg.Region, DefaultRegion)
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
+	if cfg.Name == "" {
+		host, _ := os.Hostname()
+		cfg.Name = cmp.Or(host, "node")
+	}
+	if cfg.Advertise, err = advertised(cfg.Advertise, cfg.Peer.Addr()); err != nil {
+		return err
+	}
+	if cfg.Join, err = joinAddresses(cfg.Join); err != nil {
+		return err
+	}
+	return errors.Join(cardstore.CheckRegion(cfg.Region), cardstore.CheckNodeName(cfg.Name))
+}
+
+// Run runs the node until ctx ends. It then withdraws the node's agents, waits
+// briefly for a peer to have that, and closes the node.
+func (n *Node) Run(ctx context.Context) error {
+	// The parts outlive ctx, since the farewell needs them.
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	parts, running := errgroup.WithContext(running)
+	for _, part := range []func(context.Context) error{
+		n.store.Run, n.Publisher.Run, n.sources.Run, n.gossip.Run, n.credential.Run,
+	} {
+		parts.Go(func() error { return part(running) })
+	}
+	if n.cfg.API != nil {
+		parts.Go(func() error { return n.server.Serve(running, n.cfg.API) })
+	}
+	if n.cfg.Metrics != nil {
+		parts.Go(func() error { return n.server.ServeProbes(running, n.cfg.Metrics) })
+	}
+
+	select {
+	case <-running.Done():
+	case <-ctx.Done():
+		if !errors.Is(context.Cause(ctx), ErrCrash) {
+			n.farewell(running)
+		}
+	}
+	stop()
+	err := parts.Wait()
+	if err := n.store.Close(); err != nil {
+		n.cfg.Log.Warn("the cache was not saved whole; it will refill from peers", "error", err)
+	}
+	return err
+}
+
+func (n *Node) farewell(ctx context.Context) {
+	err := n.Leave()
+	if err == nil && n.gossip.Stats().Links > 0 {
+		ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
+		defer cancel()
+		err = n.gossip.Flush(ctx)
+	}
+	if err != nil {
+		n.cfg.Log.Warn("stopping without a confirmed withdrawal; peers may show this node's agents as stale", "error", err)
+	}
+}
+
+// Store is the node's cache.
+func (n *Node) Store() *cardstore.Store { return n.store }
+
+// Ready is nil once the first sync has finished or failed.
+func (n *Node) Ready() error {
+	if !n.gossip.Ready() {
+		return cardstore.Errorf(cardstore.ErrUnavailable, "the first sync has not finished")
+	}
+	return nil
+}
+
+// Unsynced is why "no match" is not yet an answer, or nil.
+func (n *Node) Unsynced() error { return n.gossip.Unsynced() }

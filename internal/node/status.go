@@ -1,0 +1,97 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/publisher"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+// maxNamed is how many agents one problem names.
+const maxNamed = 5
+
+// Status describes the node and all that is wrong with it.
+func (n *Node) Status() *a2anodev1.Status {
+	credential, published := n.Credential(), n.Agents()
+	identity := credential.Identity()
+	status := &a2anodev1.Status{
+		Name: n.cfg.Name, Id: n.ID(), Region: n.cfg.Region, Fleet: credential.Fleet().Name(), Namespace: identity.Namespace,
+		Version: n.cfg.Version, Address: n.cfg.Advertise,
+		CredentialId: identity.KeyID, CredentialExpires: timestamppb.New(identity.NotAfter),
+		Counts: n.counts(len(published)),
+	}
+	var problems []string
+	for _, state := range n.sources.States() {
+		source := &a2anodev1.Source{Source: state.Source, Agents: state.Agents, Healthy: state.Healthy}
+		if state.Err != nil {
+			source.Error = state.Err.Error()
+			problems = append(problems, source.Error)
+		}
+		status.Sources = append(status.Sources, source)
+	}
+	for _, problem := range slices.Concat(n.credential.problems(), n.storeProblems(), problems, loopbackProblems(published), n.gossip.Problems()) {
+		status.Problems = append(status.Problems, sentence(problem))
+	}
+	return status
+}
+
+// sentence puts an error and its fix on one line.
+func sentence(problem string) string {
+	return strings.ToValidUTF8(strings.NewReplacer("\n  ", "; ", "\n", "; ").Replace(problem), "?")
+}
+
+func (n *Node) counts(published int) *a2anodev1.Counts {
+	agents, instances := n.store.Size()
+	stats := n.gossip.Stats()
+	counts := &a2anodev1.Counts{
+		Agents: int32(agents), Instances: int32(instances), Published: int32(published),
+		Links: int32(stats.Links), DroppedPeers: int32(stats.Dropped),
+	}
+	for _, peer := range n.store.Peers() {
+		counts.Peers++
+		if peer.InContact {
+			counts.PeersInContact++
+		}
+	}
+	for _, refused := range n.store.Refusals() {
+		counts.RefusedRecords += int32(refused)
+	}
+	return counts
+}
+
+func (n *Node) storeProblems() (problems []string) {
+	if err := n.store.DiskError(); err != nil {
+		problems = append(problems, err.Error())
+	}
+	if err := n.Err(); err != nil && !errors.Is(err, cardstore.ErrStorage) {
+		problems = append(problems, err.Error())
+	}
+	return problems
+}
+
+func loopbackProblems(published []publisher.Agent) []string {
+	var names []string
+	for _, agent := range published {
+		if agent.OnlyLoopback {
+			names = append(names, agent.Name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("other machines will not return %s, whose endpoints are all on loopback; say where they reach it with --public-url", some(names))}
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string) string {
+	if len(names) <= maxNamed {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
+}

@@ -1,0 +1,133 @@
+package publisher
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// An agent is a card that this node means to publish.
+type agent struct {
+	name      string
+	original  []byte
+	digest    agentcard.Digest
+	publicURL string
+	healthy   bool
+
+	// source is empty for a card from the API, and then the rest apply.
+	source   string
+	posted   *peerv1.Posted
+	deadline time.Time // when it goes down unless posted again; zero for never
+	fresh    bool      // posted since the start
+
+	body *body
+}
+
+// A body is an agent's card, signed and packed.
+type body struct {
+	credential *signing.Credential
+	blob       []byte
+	hash       cardstore.Hash
+	size       uint32
+	// Which of its endpoints are on loopback.
+	someLoopback, onlyLoopback bool
+}
+
+func newAgent(card *agentcard.Card) *agent {
+	return &agent{name: card.Name(), original: card.Original(), digest: card.Digest(), healthy: true}
+}
+
+// sourceID stands for a source in records, which must not reveal a path or URL.
+func sourceID(source string) uint64 {
+	if source == "" {
+		return 0
+	}
+	sum := sha256.Sum256([]byte(source))
+	return binary.BigEndian.Uint64(sum[:]) | 1
+}
+
+// pack signs the agent's card, unless credential has signed it already. card is
+// the agent's, or nil to read it again.
+func (p *Publisher) pack(a *agent, card *agentcard.Card, credential *signing.Credential) (err error) {
+	if a.body != nil && a.body.credential == credential {
+		return nil
+	}
+	if card == nil {
+		if card, err = agentcard.Read(a.original); err != nil {
+			return err
+		}
+	}
+	served, err := card.Serve(agentcard.Placement{PublicURL: a.publicURL, AdvertisedHost: p.host})
+	if err != nil {
+		return cardstore.Errorf(cardstore.ErrInvalid, "%w", err)
+	}
+	if served, err = credential.SignCard(served); err != nil {
+		return fmt.Errorf("cannot sign %s: %w", a.name, err)
+	}
+	facts, err := agentcard.Describe(served)
+	if err != nil {
+		return cardstore.Errorf(cardstore.ErrInvalid, "cannot publish %s: %w", a.name, err)
+	}
+	packed := &body{
+		credential:   credential,
+		someLoopback: slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return i.Loopback }),
+		onlyLoopback: !slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return !i.Loopback }),
+	}
+	if packed.blob, packed.size, err = cardstore.Pack(a.original, served); err != nil {
+		return err
+	}
+	packed.hash = sha256.Sum256(packed.blob)
+	a.body = packed
+	return nil
+}
+
+// instance is the record that says the agent as it is now.
+func (p *Publisher) instance(a *agent) *peerv1.Instance {
+	instance := &peerv1.Instance{
+		Node: p.ID(), Name: a.name, State: peerv1.Instance_STATE_UP, Region: p.cfg.Region, NodeName: p.cfg.Name,
+		Body: a.body.hash[:], BodySize: a.body.size, Digest: a.digest[:], Source: sourceID(a.source),
+	}
+	if !a.healthy || !a.deadline.IsZero() && time.Now().After(a.deadline) {
+		instance.State = peerv1.Instance_STATE_DOWN
+	}
+	if a.body.someLoopback {
+		instance.Loopback = p.cfg.Loopback
+	}
+	return instance
+}
+
+// withdrawal is the record that takes held away.
+func withdrawal(held *cardstore.Record, state peerv1.Instance_State) *peerv1.Instance {
+	was := held.GetInstance()
+	return &peerv1.Instance{
+		Node: was.GetNode(), Name: was.GetName(), State: state,
+		Region: was.GetRegion(), NodeName: was.GetNodeName(), Digest: was.GetDigest(),
+	}
+}
+
+// An Agent is one that this node publishes.
+type Agent struct {
+	Name string
+	// OnlyLoopback is set when no other machine can reach any of its endpoints.
+	OnlyLoopback bool
+}
+
+// Agents lists what this node publishes, by name.
+func (p *Publisher) Agents() []Agent {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	agents := make([]Agent, 0, len(p.agents))
+	for name, a := range p.agents {
+		agents = append(agents, Agent{Name: name, OnlyLoopback: a.body != nil && a.body.onlyLoopback})
+	}
+	slices.SortFunc(agents, func(a, b Agent) int { return strings.Compare(a.Name, b.Name) })
+	return agents
+}

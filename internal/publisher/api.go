@@ -1,0 +1,135 @@
+package publisher
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// Publish publishes cards from the API, all or none, and returns once they are on
+// disk. With a ttl they go down unless they are posted again in time.
+func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.canChange(); err != nil {
+		return nil, err
+	}
+	agents, err := p.prepare("", cards, "")
+	if err != nil {
+		return nil, err
+	}
+
+	b := p.newBatch()
+	for _, a := range agents {
+		p.post(b, a, ttl)
+	}
+	if err := b.commit(); err != nil {
+		return nil, err
+	}
+
+	matches := make([]cardstore.Match, 0, len(agents))
+	for _, a := range agents {
+		p.agents[a.name] = a
+		delete(p.deleted, a.name)
+		if match, ok := p.store.InstanceOf(p.namespace()+"/"+a.name, p.ID()); ok {
+			matches = append(matches, match)
+		}
+	}
+	return matches, nil
+}
+
+// post adds an agent to b. One that is posted again unchanged adds nothing, so
+// that keeping a ttl alive costs neither the disk nor the network.
+func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
+	held := p.store.Record(cardstore.InstanceKey(p.ID(), a.name))
+	a.fresh = true
+	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli()}
+	if ttl > 0 {
+		a.deadline, a.posted.TtlMs = time.Now().Add(ttl), max(ttl.Milliseconds(), 1)
+	}
+	if held != nil {
+		a.posted.At = max(a.posted.At, held.GetSignedAt())
+	}
+	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
+		a.posted = old.posted
+	} else {
+		b.posted[a.name] = a.posted
+	}
+	p.state(b, a, held)
+}
+
+// Withdraw withdraws an agent that came through the API, and returns once that is
+// on disk. If node is set, it withdraws the instance of that dead node instead.
+func (p *Publisher) Withdraw(agent, node string) error {
+	namespace, name, err := cardstore.ParseAgent(agent)
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.canChange(); err != nil {
+		return err
+	}
+	if namespace != p.namespace() {
+		return cardstore.Errorf(cardstore.ErrNotFound, "this node publishes in namespace %s, so it has no instance of %s/%s to withdraw: ask a node of %s",
+			p.namespace(), namespace, name, namespace)
+	}
+	if node != "" {
+		return p.withdrawFor(name, node)
+	}
+	if err := p.checkOwner(name, ""); err != nil {
+		return err
+	}
+	if p.agents[name] == nil {
+		return cardstore.Errorf(cardstore.ErrNotFound, "this node does not publish %s/%s: ask the node that does, or name a dead one with --node", namespace, name)
+	}
+
+	b := p.newBatch()
+	b.posted[name] = nil
+	if held := p.store.Record(cardstore.InstanceKey(p.ID(), name)); held != nil {
+		b.addInstance(withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+	}
+	if err := b.commit(); err != nil {
+		return err
+	}
+	delete(p.agents, name)
+	p.deleted[name] = true
+	return nil
+}
+
+// withdrawFor withdraws the stale instances of the nodes with this name or id.
+func (p *Publisher) withdrawFor(name, node string) error {
+	agent := p.namespace() + "/" + name
+	b, alive := p.newBatch(), false
+	for _, instance := range p.store.Instances(agent) {
+		if instance.Node != node && instance.NodeName != node {
+			continue
+		}
+		held := p.store.Record(cardstore.InstanceKey(instance.Node, name))
+		if instance.Status != cardstore.Stale {
+			alive = true
+		} else if held != nil {
+			b.addInstance(withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+		}
+	}
+	switch {
+	case len(b.records) > 0:
+		return b.commit()
+	case alive:
+		return cardstore.Errorf(cardstore.ErrConflict, "node %.80q is in contact, and would publish %s again: withdraw it on that node", node, agent)
+	default:
+		return cardstore.Errorf(cardstore.ErrNotFound, "no node named %.80q publishes %s: `a2a-node get %s` lists those that do", node, agent, agent)
+	}
+}
+
+func (p *Publisher) canChange() error {
+	if p.left {
+		return errStopping
+	}
+	return p.canSign()
+}
+
+func (p *Publisher) namespace() string { return cardstore.NamespaceOf(p.ID()) }

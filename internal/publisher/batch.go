@@ -1,0 +1,138 @@
+package publisher
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// A batch is records that are signed and stored together.
+type batch struct {
+	publisher  *Publisher
+	credential *signing.Credential
+	now        time.Time
+
+	records []*peerv1.Record
+	blobs   cardstore.Blobs
+	posted  map[string]*peerv1.Posted
+	err     error
+}
+
+func (p *Publisher) newBatch() *batch {
+	return &batch{
+		publisher: p, credential: p.Credential(), now: p.cfg.Now(),
+		blobs: make(cardstore.Blobs), posted: make(map[string]*peerv1.Posted),
+	}
+}
+
+// canFollow reports whether a record that replaces held would pass the gate.
+func (p *Publisher) canFollow(held *cardstore.Record) bool {
+	return held.GetSequence() < math.MaxUint64-2*wordStride && !held.Time().After(p.cfg.Now().Add(cardstore.MaxSkew))
+}
+
+// needsSigning reports whether held, though true, must be said again.
+func (p *Publisher) needsSigning(held *cardstore.Record) bool {
+	return p.cfg.Now().Sub(held.Time()) >= renewAfter || !p.signed(held)
+}
+
+func (p *Publisher) signed(held *cardstore.Record) bool {
+	return bytes.Equal(held.Signer.Chain(), p.Credential().Identity().Chain())
+}
+
+// follow starts the record that replaces held, which may be nil.
+func (b *batch) follow(held *cardstore.Record, step uint64) *peerv1.Record {
+	record := &peerv1.Record{Sequence: step, SignedAt: b.now.UnixMilli()}
+	if held != nil {
+		if !b.publisher.canFollow(held) {
+			b.err = fmt.Errorf("%w: it has a record numbered %d and dated %s, which nothing can follow",
+				errNeedsNewID, held.GetSequence(), held.Time().UTC().Format(time.RFC3339))
+		}
+		record.Sequence += held.GetSequence()
+		// Never earlier than held, or held could outlive what replaced it.
+		record.SignedAt = max(record.SignedAt, held.GetSignedAt())
+	}
+	b.records = append(b.records, record)
+	return record
+}
+
+func (b *batch) addNode(node *peerv1.Node, held *cardstore.Record) {
+	b.follow(held, 1).Kind = &peerv1.Record_Node{Node: node}
+}
+
+func (b *batch) addInstance(instance *peerv1.Instance, held *cardstore.Record) {
+	var was *peerv1.Instance
+	if held != nil {
+		was = held.GetInstance()
+	}
+	instance.Revision = was.GetRevision()
+	if !bytes.Equal(instance.GetDigest(), was.GetDigest()) {
+		instance.Revision++
+	}
+	step := uint64(1)
+	if isNewWord(instance, was) {
+		step = wordStride
+	}
+	b.follow(held, step).Kind = &peerv1.Record_Instance{Instance: instance}
+}
+
+// isNewWord reports whether a user has changed or withdrawn the card, where
+// otherwise the node only restates it.
+func isNewWord(is, was *peerv1.Instance) bool {
+	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
+	return !bytes.Equal(is.GetDigest(), was.GetDigest()) || (is.GetState() == withdrawn) != (was.GetState() == withdrawn)
+}
+
+func (b *batch) sign() ([]*cardstore.Claim, error) {
+	if b.err != nil {
+		return nil, b.err
+	}
+	b.blobs.Add(b.credential.Identity().Chain())
+	claims := make([]*cardstore.Claim, len(b.records))
+	return claims, inParallel(len(claims), func(i int) (err error) {
+		claims[i], err = cardstore.Sign(b.credential, b.records[i])
+		return err
+	})
+}
+
+// commit stores the batch, all or none, and returns once it is on disk.
+func (b *batch) commit() error {
+	if len(b.records) == 0 && len(b.posted) == 0 {
+		return nil
+	}
+	claims, err := b.sign()
+	if err != nil {
+		return err
+	}
+	return b.publisher.store.Commit(claims, b.blobs, b.posted)
+}
+
+// admit stores the batch without waiting for the disk. It is for what must go out
+// even when the disk is full, and can be said again if a crash loses it.
+func (b *batch) admit() error {
+	if len(b.records) == 0 {
+		return nil
+	}
+	claims, err := b.sign()
+	if err != nil {
+		return err
+	}
+	_, refusal := b.publisher.store.Admit(claims, b.blobs, cardstore.Origin{})
+	return refusal
+}
+
+func inParallel(n int, do func(int) error) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error { return do(i) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,26 @@
+package publisher
+
+import (
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+const (
+	// maxAgents is the most agents that one node publishes.
+	maxAgents = 10_000
+
+	// renewAfter leaves a record two thirds of its lease when its node is cut off.
+	renewAfter = cardstore.Lease / 3
+
+	settleInterval = time.Second
+
+	// maxStrikes is how often another process may overrule this node's record
+	// before the two are taken to share one id.
+	maxStrikes = 3
+
+	// wordStride is what a publish or a withdrawal adds to a sequence number,
+	// where a renewal or a change of health adds one. However often a node
+	// restored from a backup restates an old card, it cannot overtake a later one.
+	wordStride = 1 << 32
+)

@@ -1,0 +1,200 @@
+// Package publisher speaks for this node: it signs the records of its agents and
+// of the node itself.
+//
+// It holds what the node means to say, and settles the store toward that, after
+// each change and once a second. So one path covers a new card, a renewal, a new
+// credential, a restored disk, and a retry after the disk or the clock has failed.
+package publisher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// Config is what a [Publisher] needs.
+type Config struct {
+	Store      *cardstore.Store
+	Credential *signing.Credential
+	// Dir is the data folder, where the node's id is kept.
+	Dir                   string
+	Name, Region, Address string
+	Loopback              uint64
+	// Sources names every --card source. One that has not declared itself yet
+	// keeps the agents that it had, as down.
+	Sources []string
+	Now     func() time.Time
+	Log     *slog.Logger
+}
+
+// A Publisher signs this node's records. It is safe for concurrent use.
+type Publisher struct {
+	cfg   Config
+	store *cardstore.Store
+	host  string // the advertised host
+	start uint64
+	woken chan struct{}
+
+	credential atomic.Pointer[signing.Credential]
+	id         atomic.Pointer[string]
+	failure    atomic.Pointer[error]
+
+	// mu is held while records are signed and written, so that each has a
+	// sequence number above the last.
+	mu      sync.Mutex
+	agents  map[string]*agent
+	pending map[uint64]bool // sources that have not declared themselves
+	deleted map[string]bool // names withdrawn through the API since the start
+	left    bool
+
+	// The node's own record has its own lock, so that news of a lost link never
+	// waits for the disk.
+	self selfRecord
+}
+
+// New prepares a publisher. It says nothing until it is asked to.
+func New(cfg Config) (*Publisher, error) {
+	host, _, err := net.SplitHostPort(cfg.Address)
+	if err != nil {
+		return nil, err
+	}
+	p := &Publisher{
+		cfg: cfg, store: cfg.Store, host: host, start: rand.Uint64(), woken: make(chan struct{}, 1),
+		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]bool),
+	}
+	p.credential.Store(cfg.Credential)
+	if err := p.loadID(); err != nil {
+		return nil, err
+	}
+	for _, source := range cfg.Sources {
+		p.pending[sourceID(source)] = true
+	}
+	p.restorePosted()
+	p.store.Listen(p.notice)
+	return p, nil
+}
+
+// notice wakes the publisher when a peer brings a record about this node.
+func (p *Publisher) notice(records []*cardstore.Record, origin cardstore.Origin) {
+	if origin.Peer == "" {
+		return
+	}
+	id := p.ID()
+	for _, record := range records {
+		if record.Key.Node == id {
+			p.wake()
+			return
+		}
+	}
+}
+
+func (p *Publisher) wake() {
+	select {
+	case p.woken <- struct{}{}:
+	default:
+	}
+}
+
+// Run keeps the node's records current until ctx ends.
+func (p *Publisher) Run(ctx context.Context) error {
+	tick := time.NewTicker(settleInterval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick.C:
+		case <-p.woken:
+		}
+		_ = p.Settle() // Err reports it.
+	}
+}
+
+// Settle signs whatever the store lacks of what this node means to say.
+func (p *Publisher) Settle() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err := p.settle()
+	if errors.Is(err, errNeedsNewID) {
+		if err = p.changeID(err); err == nil {
+			err = p.settle()
+		}
+	}
+
+	var failure *error
+	if err != nil {
+		failure = &err
+	}
+	switch was := p.failure.Swap(failure); {
+	case err != nil && was == nil:
+		p.cfg.Log.Error("cannot publish", "error", err)
+	case err == nil && was != nil:
+		p.cfg.Log.Info("publishing again")
+	}
+	return err
+}
+
+func (p *Publisher) settle() error {
+	if err := p.canSign(); err != nil {
+		return err
+	}
+	return errors.Join(p.settleSelf(), p.settleAgents())
+}
+
+func (p *Publisher) canSign() error {
+	if err := p.Credential().Identity().ValidAt(p.cfg.Now()); err != nil {
+		return cardstore.Errorf(cardstore.ErrUnavailable, "this node cannot sign: %w", err)
+	}
+	return nil
+}
+
+// Err is why the last attempt to settle failed, or nil.
+func (p *Publisher) Err() error {
+	if failure := p.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+// Credential is the one that the node signs with now.
+func (p *Publisher) Credential() *signing.Credential { return p.credential.Load() }
+
+// Rotate takes a new credential of the same fleet and namespace, and signs
+// everything again with it.
+func (p *Publisher) Rotate(credential *signing.Credential) error {
+	old := p.Credential()
+	if credential.Fleet().ID() != old.Fleet().ID() {
+		return fmt.Errorf("it belongs to another fleet, named %q, than this node's %q", credential.Fleet().Name(), old.Fleet().Name())
+	}
+	if is, was := credential.Identity().Namespace, old.Identity().Namespace; is != was {
+		return fmt.Errorf("it is for namespace %s, and this node publishes in %s; restart the node to move it", is, was)
+	}
+	now := p.cfg.Now()
+	if err := credential.Identity().ValidAt(now); err != nil && old.Identity().ValidAt(now) == nil {
+		return err
+	}
+	p.credential.Store(credential)
+	p.wake()
+	return nil
+}
+
+// Leave withdraws the node's agents and then the node, for good. Cards from the
+// API stay on disk.
+func (p *Publisher) Leave() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.left = true
+	if err := p.canSign(); err != nil {
+		return err
+	}
+	return errors.Join(p.settleAgents(), p.leaveSelf())
+}

@@ -1,0 +1,85 @@
+package publisher
+
+import (
+	"fmt"
+	"sync"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// selfRecord is what the node means to say of itself. The record does not wait
+// for the disk: it is worth nothing after a restart, and a node that meets a lost
+// one jumps past it.
+type selfRecord struct {
+	sync.Mutex
+	links     []*peerv1.Neighbour
+	reachable bool
+	left      bool
+	// strikes counts how often records of the start rival have replaced ours.
+	rival   uint64
+	strikes int
+}
+
+// Node describes this node, without its links.
+func (p *Publisher) Node() *peerv1.Node {
+	return &peerv1.Node{Id: p.ID(), Start: p.start, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address}
+}
+
+// Announce publishes the node's live links, and whether it can be dialled.
+func (p *Publisher) Announce(links []*peerv1.Neighbour, reachable bool) {
+	p.self.Lock()
+	p.self.links, p.self.reachable = links, reachable
+	p.self.Unlock()
+	if p.canSign() == nil && p.settleSelf() != nil {
+		p.wake()
+	}
+}
+
+func (p *Publisher) leaveSelf() error {
+	p.self.Lock()
+	p.self.left = true
+	p.self.Unlock()
+	return p.settleSelf()
+}
+
+func (p *Publisher) forgetStrikes() {
+	p.self.Lock()
+	defer p.self.Unlock()
+	p.self.strikes = 0
+}
+
+func (p *Publisher) settleSelf() error {
+	p.self.Lock()
+	defer p.self.Unlock()
+	node := p.Node()
+	node.Links, node.Reachable = p.self.links, p.self.reachable
+	if p.self.left {
+		node = departure(node)
+	}
+
+	held := p.store.Record(cardstore.NodeKey(node.GetId()))
+	if held != nil && proto.Equal(held.GetNode(), node) && !p.needsSigning(held) {
+		return nil
+	}
+	if held != nil && held.GetNode().GetStart() != p.start {
+		if start := held.GetNode().GetStart(); start != p.self.rival {
+			p.self.rival, p.self.strikes = start, 0
+		}
+		if p.self.strikes++; p.self.strikes > maxStrikes {
+			return fmt.Errorf("%w: another running node has a copy of this data folder", errNeedsNewID)
+		}
+	}
+	batch := p.newBatch()
+	batch.addNode(node, held)
+	return batch.admit()
+}
+
+// departure is the record of a node that has stopped on purpose.
+func departure(node *peerv1.Node) *peerv1.Node {
+	return &peerv1.Node{
+		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(), Left: true,
+	}
+}

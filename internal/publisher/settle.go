@@ -1,0 +1,103 @@
+package publisher
+
+import (
+	"bytes"
+	"errors"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// settleAgents signs a record for each agent of which the store says anything
+// other than what the node means.
+func (p *Publisher) settleAgents() error {
+	held := p.heldInstances()
+	err := p.adoptLaterWords(held)
+
+	// A new card must reach the disk before anyone sees it. The rest must go out
+	// whatever the state of the disk.
+	cards, restatements := p.newBatch(), p.newBatch()
+	if !p.left {
+		err = errors.Join(err, p.packAll(cards))
+	}
+	for name, a := range p.agents {
+		if p.left || a.body == nil || a.body.credential != cards.credential {
+			continue
+		}
+		if record := held[name]; record != nil && bytes.Equal(record.GetInstance().GetDigest(), a.digest[:]) {
+			p.state(restatements, a, record)
+		} else {
+			p.state(cards, a, record)
+		}
+	}
+	for name, record := range held {
+		if p.left || p.agents[name] == nil {
+			p.disown(restatements, record)
+		}
+	}
+	for name := range p.deleted {
+		if held[name] == nil {
+			delete(p.deleted, name)
+		}
+	}
+	return errors.Join(err, restatements.admit(), cards.commit())
+}
+
+func (p *Publisher) heldInstances() map[string]*cardstore.Record {
+	held := make(map[string]*cardstore.Record)
+	for _, record := range p.store.RecordsOf(p.ID()) {
+		if record.GetInstance() != nil {
+			held[record.Key.Name] = record
+		}
+	}
+	return held
+}
+
+// packAll signs the cards that the batch's credential has not signed.
+func (p *Publisher) packAll(b *batch) error {
+	var unpacked []*agent
+	for _, a := range p.agents {
+		if a.body == nil || a.body.credential != b.credential {
+			unpacked = append(unpacked, a)
+		}
+	}
+	return inParallel(len(unpacked), func(i int) error { return p.pack(unpacked[i], nil, b.credential) })
+}
+
+// state adds the agent's record to b, unless held says it already.
+func (p *Publisher) state(b *batch, a *agent, held *cardstore.Record) {
+	instance := p.instance(a)
+	if held != nil && sameInstance(instance, held.GetInstance()) && !p.needsSigning(held) {
+		return
+	}
+	b.blobs[a.body.hash] = a.body.blob
+	b.addInstance(instance, held)
+}
+
+func sameInstance(a, b *peerv1.Instance) bool {
+	return a.GetState() == b.GetState() && bytes.Equal(a.GetBody(), b.GetBody()) && a.GetSource() == b.GetSource() &&
+		a.GetRegion() == b.GetRegion() && a.GetNodeName() == b.GetNodeName() && a.GetLoopback() == b.GetLoopback()
+}
+
+// disown adds to b what is to be said of a record that no agent stands behind.
+func (p *Publisher) disown(b *batch, held *cardstore.Record) {
+	was := held.GetInstance()
+	pending := p.pending[was.GetSource()]
+	switch {
+	case !held.Published():
+		// Revoking the old credential must not take the withdrawal with it.
+		if !p.signed(held) && b.now.Before(held.Expiry()) && p.canFollow(held) {
+			b.addInstance(withdrawal(held, was.GetState()), held)
+		}
+	case p.left || pending && !p.signed(held):
+		b.addInstance(withdrawal(held, peerv1.Instance_STATE_LEFT), held)
+	case !pending:
+		b.addInstance(withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+	case was.GetState() != peerv1.Instance_STATE_DOWN || p.needsSigning(held):
+		down := proto.CloneOf(was)
+		down.State = peerv1.Instance_STATE_DOWN
+		b.addInstance(down, held)
+	}
+}
