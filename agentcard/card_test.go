@@ -175,6 +175,20 @@ func TestNamesAreOneSpellingOfATitle(t *testing.T) {
 	}
 }
 
+func TestNamesHoldNothingThatCannotBeTyped(t *testing.T) {
+	for title, want := range map[string]string{
+		"⚙\ufe0f Ops ❤\ufe0f": "ops",
+		"Tier 1\ufe0f\u20e3":  "tier-1",
+		"葛\U000e0100城":        "葛城",
+		"Cafe\u034f\u0301":    "café",
+		"❤\ufe0f\u3164":       "",
+	} {
+		if got := agentcard.NameOf(title); got != want {
+			t.Errorf("NameOf(%+q) = %+q, want %+q", title, got, want)
+		}
+	}
+}
+
 func TestDigestsParseBack(t *testing.T) {
 	want := read(t, plain).Digest()
 	if got, err := agentcard.ParseDigest(" " + strings.ToUpper(want.String())); got != want || err != nil {

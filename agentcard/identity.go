@@ -31,13 +31,24 @@ func ParseDigest(s string) (Digest, error) {
 
 // NameOf turns a card's "name" into the agent's name: NFC, in lower case, with
 // one hyphen for each inner run of characters other than letters, marks and
-// digits.
+// digits. Letters and marks that nobody can type are left out.
 func NameOf(title string) string {
+	title = strings.Map(dropUntypable, title)
 	words := strings.FieldsFunc(strings.ToLower(norm.NFC.String(title)), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsMark(r) && !unicode.IsDigit(r)
 	})
 	// Some letters compose with a mark only in lower case.
 	return norm.NFC.String(strings.Join(words, "-"))
+}
+
+// dropUntypable drops what is invisible, such as the variation selector after
+// an emoji, and the keycap that makes an emoji of a digit.
+func dropUntypable(r rune) rune {
+	const keycap = '\u20e3'
+	if r == keycap || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+		return -1
+	}
+	return r
 }
 
 // checkedName is NameOf for a title that has to name an agent.
