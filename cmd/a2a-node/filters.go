@@ -1,7 +1,10 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
@@ -9,7 +12,8 @@ import (
 // registerFilters adds a flag for each filter, and returns the query that they fill in.
 func registerFilters(cmd *cobra.Command) *a2anodev1.Query {
 	q := &a2anodev1.Query{Skills: &a2anodev1.SkillFilter{}}
-	flags := cmd.Flags()
+	flags := pflag.NewFlagSet("filters", pflag.ContinueOnError)
+	flags.SortFlags = false
 	// Tags and extension URIs may contain commas, so those two are not split.
 	flags.StringArrayVar(&q.Skills.Tags, "tag", nil, "one skill has this `TAG` (repeatable: all of them)")
 	flags.StringVar(&q.Skills.Id, "skill", "", "that skill has this `ID`")
@@ -23,5 +27,21 @@ func registerFilters(cmd *cobra.Command) *a2anodev1.Query {
 	flags.StringVar(&q.InputMode, "input-mode", "", "it accepts this media `TYPE`")
 	flags.StringVar(&q.OutputMode, "output-mode", "", "it produces this media `TYPE`")
 	flags.StringSliceVar(&q.Statuses, "status", nil, "it has this `STATUS`: up, stale or down (repeatable; default up and stale)")
+	cmd.Flags().AddFlagSet(flags)
+	cmd.PreRunE = func(*cobra.Command, []string) error { return refuseBlank(flags) }
 	return q
+}
+
+// refuseBlank keeps an unset shell variable from widening a query.
+func refuseBlank(filters *pflag.FlagSet) (err error) {
+	filters.VisitAll(func(flag *pflag.Flag) {
+		value := flag.Value.String()
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			value = strings.Join(list.GetSlice(), "")
+		}
+		if flag.Changed && strings.TrimSpace(value) == "" {
+			err = usagef("--%s is empty: give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
 }
