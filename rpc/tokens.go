@@ -68,7 +68,8 @@ func ReadToken(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot read the token: %w", err)
 	}
-	const fix = "put one token in it, or delete it and the node makes one when it starts"
+	// The path may be a slip for a key file, so the fix must not be to delete it.
+	const fix = "it should hold just the token, like the api-token that a node makes in its data folder when there is none"
 	token := strings.TrimSpace(string(text))
 	switch {
 	case len(text) > maxTokenFileSize:

@@ -59,6 +59,13 @@ func TestBadTokenFileIsNamedButNotShown(t *testing.T) {
 	}
 }
 
+func TestWrongFileForATokenIsNotToBeDeleted(t *testing.T) {
+	_, err := rpc.ReadToken(filepath.Join(folderWith(t, "-----BEGIN PRIVATE KEY-----", "other"), "api-token"))
+	if err == nil || strings.Contains(err.Error(), "delete it") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func folderWith(t *testing.T, apiToken, readToken string) string {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "api-token"), []byte(apiToken), 0o600))
