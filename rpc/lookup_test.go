@@ -165,7 +165,7 @@ func TestNodeThatHasNeverSyncedDoesNotSayThereIsNone(t *testing.T) {
 	a := apiOf(t, nodetest.NewFleet(t).Start("support", joining(stranger.Peer)))
 	a.publish(nodetest.Card("Local", "local"))
 
-	for _, target := range []string{"/v1/agents?tag=fraud", "/v1/agents/payments/x", "/agents/payments/x/", "/agents/payments/jwks.json"} {
+	for _, target := range []string{"/v1/agents?tag=fraud", "/v1/watch", "/v1/agents/payments/x", "/agents/payments/x/", "/agents/payments/jwks.json"} {
 		a.get(target).refused(http.StatusServiceUnavailable, "sync")
 	}
 	if got := a.get("/v1/agents?tag=local").page().names(); got != "local" {

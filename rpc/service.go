@@ -143,6 +143,10 @@ func (s *service) watch(host string, filters *a2anodev1.Query) (*watch, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Its `synced` event would say that there is nothing more to know.
+	if unsynced := s.node.Unsynced(); unsynced != nil {
+		return nil, refuse(unavailable, "%v", unsynced)
+	}
 	changes, err := s.store.Watch(query)
 	if err != nil {
 		return nil, err
