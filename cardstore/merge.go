@@ -19,6 +19,9 @@ func supersedes(claim *Claim, held *Record, now time.Time) bool {
 		return true
 	case held.expired(now) && claim.GetSignedAt() > held.GetSignedAt():
 		return true
+	case claim.expired(now) && held.GetSignedAt() > claim.GetSignedAt():
+		// Only the disk offers an expired claim, and it does so in any order.
+		return false
 	case claim.GetSequence() != held.GetSequence():
 		return claim.GetSequence() > held.GetSequence()
 	default:

@@ -75,6 +75,9 @@ func (p *presence) prune(t *table, now time.Time) {
 // their region where it is known. The store keeps the map.
 func (s *Store) SetContact(self string, contact map[string]string) {
 	now := s.now()
+	if contact == nil {
+		contact = make(map[string]string)
+	}
 	contact[self] = s.region
 	s.mu.Lock()
 	defer s.mu.Unlock()

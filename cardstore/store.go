@@ -222,12 +222,14 @@ func (s *Store) Identities(namespace string) []*signing.Identity {
 	return identities
 }
 
-// Size counts the agents and the instances held.
+// Size counts the agents and the instances held, less those that are retired.
 func (s *Store) Size() (agents, instances int) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, records := range s.table.byAgent {
-		instances += len(records)
+	for _, a := range s.index.agents {
+		if a != nil {
+			instances += len(a.instances)
+		}
 	}
-	return len(s.table.byAgent), instances
+	return len(s.index.slots), instances
 }

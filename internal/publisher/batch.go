@@ -38,9 +38,11 @@ func (p *Publisher) canFollow(held *cardstore.Record) bool {
 	return held.GetSequence() < math.MaxUint64-2*wordStride && !held.Time().After(p.cfg.Now().Add(cardstore.MaxSkew))
 }
 
-// needsSigning reports whether held, though true, must be said again.
+// needsSigning reports whether held, though true, must be said again. One that
+// nothing can follow counts: peers refuse a record from a clock that ran ahead,
+// and trying to replace it is what leads to a new id.
 func (p *Publisher) needsSigning(held *cardstore.Record) bool {
-	return p.cfg.Now().Sub(held.Time()) >= renewAfter || !p.signed(held)
+	return p.cfg.Now().Sub(held.Time()) >= renewAfter || !p.signed(held) || !p.canFollow(held)
 }
 
 func (p *Publisher) signed(held *cardstore.Record) bool {

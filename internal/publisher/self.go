@@ -21,6 +21,18 @@ type selfRecord struct {
 	// strikes counts how often records of the start rival have replaced ours.
 	rival   uint64
 	strikes int
+	struck  cardstore.ID // the last record counted
+}
+
+// strike counts a record of another start, once however often replacing it fails.
+func (s *selfRecord) strike(held *cardstore.Record) {
+	if start := held.GetNode().GetStart(); start != s.rival {
+		s.rival, s.strikes = start, 0
+	}
+	if held.ID != s.struck {
+		s.struck = held.ID
+		s.strikes++
+	}
 }
 
 // Node describes this node, without its links.
@@ -65,10 +77,7 @@ func (p *Publisher) settleSelf() error {
 		return nil
 	}
 	if held != nil && held.GetNode().GetStart() != p.start {
-		if start := held.GetNode().GetStart(); start != p.self.rival {
-			p.self.rival, p.self.strikes = start, 0
-		}
-		if p.self.strikes++; p.self.strikes > maxStrikes {
+		if p.self.strike(held); p.self.strikes > maxStrikes {
 			return fmt.Errorf("%w: another running node has a copy of this data folder", errNeedsNewID)
 		}
 	}
