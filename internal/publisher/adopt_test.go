@@ -1,0 +1,66 @@
+package publisher
+
+import (
+	"testing"
+	"time"
+)
+
+func TestRestoredNodeAdoptsTheLaterWordOnPostedCards(t *testing.T) {
+	f := newFleet(t)
+	a, peer := f.node("a"), f.node("peer")
+	a.publish(card("edited", "1"), card("kept", "1"), card("withdrawn", "1"))
+	backup := a.backup()
+	f.pass(time.Minute)
+	a.publish(card("added", "1"), card("edited", "2"))
+	check(a.Withdraw("pay/withdrawn", ""))
+	peer.pull(a)
+
+	// It renews the old cards before it meets the fleet.
+	restored := f.start(backup)
+	for range 2 {
+		f.pass(renewAfter)
+		restored.settled()
+	}
+	peer.pull(restored)
+	restored.pull(peer)
+	want := []string{"added 1 up", "edited 2 up", "kept 1 up"}
+	restored.shows(want...)
+	restored.restart()
+	peer.pull(restored)
+	peer.shows(want...)
+}
+
+func TestRestoredNodeRestatesWhatItsSourcesSay(t *testing.T) {
+	f := newFleet(t)
+	a, peer := f.node("a", "file"), f.node("peer")
+	backup := a.backup()
+	for _, version := range []string{"1", "2", "3"} {
+		a.declare("file", true, card("x", version), card("removed", version))
+	}
+	peer.pull(a)
+
+	restored := f.start(backup)
+	restored.declare("file", true, card("x", "1"))
+	restored.pull(peer)
+	peer.pull(restored)
+	peer.shows("x 1 up")
+}
+
+func TestChangeMadeAfterARestoreBeatsTheFleetsMemory(t *testing.T) {
+	f := newFleet(t)
+	a, peer := f.node("a"), f.node("peer")
+	a.publish(card("x", "1"), card("y", "1"))
+	backup := a.backup()
+	for _, version := range []string{"2", "3"} {
+		a.publish(card("x", version), card("y", version))
+	}
+	peer.pull(a)
+
+	f.pass(time.Minute)
+	restored := f.start(backup)
+	restored.publish(card("x", "4"))
+	check(restored.Withdraw("pay/y", ""))
+	restored.pull(peer)
+	peer.pull(restored)
+	peer.shows("x 4 up")
+}

@@ -1,0 +1,95 @@
+package publisher
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+func fails(t *testing.T, err, class error) {
+	t.Helper()
+	if !errors.Is(err, class) {
+		t.Fatalf("got %v, want an error of class %q", err, class)
+	}
+}
+
+func (n *node) try(cards ...*agentcard.Card) error {
+	_, err := n.Publish(cards, 0)
+	return err
+}
+
+func TestAcknowledgedChangesSurviveACrash(t *testing.T) {
+	f := newFleet(t)
+	n := f.node("a")
+	matches := must(n.Publish([]*agentcard.Card{card("X", "1"), card("y", "1")}, 0))
+	equal(t, "the answer", []string{matches[0].Agent, matches[1].Agent}, []string{"pay/x", "pay/y"})
+	check(n.Withdraw("pay/y", ""))
+
+	revived := f.start(n.backup())
+	equal(t, "id", revived.ID(), n.ID())
+	revived.shows("x 1 up")
+}
+
+func TestPublishIsAllOrNone(t *testing.T) {
+	n := newFleet(t).node("a")
+	n.declare("file", true, card("owned", "1"))
+	fails(t, n.try(card("x", "1"), card("owned", "2")), cardstore.ErrConflict)
+	fails(t, n.try(card("x", "1"), card("X", "2")), cardstore.ErrInvalid)
+	fails(t, n.try(card("x", "1"), must(agentcard.Read([]byte(`{"name": "no endpoint", "skills": []}`)))), cardstore.ErrInvalid)
+	n.settled()
+	n.shows("owned 1 up")
+}
+
+func TestAgentGoesDownUnlessPostedWithinItsTTL(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const ttl = 30 * time.Second
+		n := newFleet(t).node("a")
+		go func() { check(n.Run(t.Context())) }()
+		post := func() { must(n.Publish([]*agentcard.Card{card("x", "1")}, ttl)) }
+		wait := func(d time.Duration) { time.Sleep(d); synctest.Wait() }
+
+		post()
+		first := n.record("x").ID
+		wait(ttl - time.Second)
+		post()
+		wait(ttl - time.Second)
+		equal(t, "the record, kept alive", n.record("x").ID, first)
+		wait(time.Second + settleInterval)
+		n.shows("x 1 down")
+		post()
+		n.shows("x 1 up")
+	})
+}
+
+func TestWithdrawTouchesOnlyWhatTheAPIOwns(t *testing.T) {
+	n := newFleet(t).node("a")
+	n.publish(card("x", "1"))
+	n.declare("file", true, card("owned", "1"))
+	fails(t, n.Withdraw("pay/owned", ""), cardstore.ErrConflict)
+	fails(t, n.Withdraw("support/x", ""), cardstore.ErrNotFound)
+	fails(t, n.Withdraw("pay/absent", ""), cardstore.ErrNotFound)
+	fails(t, n.Withdraw("x", ""), cardstore.ErrInvalid)
+	n.shows("owned 1 up", "x 1 up")
+	equal(t, "agents", slices.Equal(n.Agents(), []Agent{{Name: "owned"}, {Name: "x"}}), true)
+}
+
+func TestDeadNodesInstanceCanBeWithdrawnAndStaysSo(t *testing.T) {
+	f := newFleet(t)
+	a, b := f.node("a"), f.node("b")
+	a.publish(card("x", "1"))
+	b.pull(a)
+	fails(t, b.Withdraw("pay/x", "a"), cardstore.ErrConflict)
+	b.store.SetContact(b.ID(), nil)
+	fails(t, b.Withdraw("pay/x", "c"), cardstore.ErrNotFound)
+	check(b.Withdraw("pay/x", "a"))
+	b.shows()
+
+	a.restart()
+	a.pull(b)
+	a.shows()
+}

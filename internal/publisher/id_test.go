@@ -1,0 +1,63 @@
+package publisher
+
+import (
+	"testing"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+func TestClonesEndWithTheirOwnIDsAndAllTheirAgents(t *testing.T) {
+	f := newFleet(t)
+	a := f.node("a")
+	a.publish(card("x", "1"))
+	clone := f.start(a.backup())
+	for range 2 * maxStrikes {
+		a.pull(clone)
+		clone.pull(a)
+	}
+	equal(t, "the ids differ", a.ID() != clone.ID(), true)
+	for _, n := range []*node{a, clone} {
+		equal(t, "instances", must(n.store.Best("pay/x")).Instances, 2)
+	}
+}
+
+func TestRestartsKeepTheID(t *testing.T) {
+	n := newFleet(t).node("a")
+	id := n.ID()
+	for range 2 * maxStrikes {
+		n.restart()
+	}
+	equal(t, "id", n.ID(), id)
+}
+
+func TestFailingToReplaceARecordIsNoSignOfAClone(t *testing.T) {
+	n := newFleet(t).node("a")
+	check(n.store.Close())
+	cfg := n.cfg
+	cfg.Store = must(cardstore.Open(cardstore.Config{Dir: cfg.Dir, Fleet: cfg.Credential.Fleet(), Region: cfg.Region, Now: cfg.Now}))
+	id := n.ID()
+	n.Publisher = must(New(cfg))
+	n.Announce([]*peerv1.Neighbour{{Id: "not an id"}}, true)
+	for range 2 * maxStrikes {
+		fails(t, n.Settle(), cardstore.ErrInvalid)
+	}
+	equal(t, "id", n.ID(), id)
+}
+
+func TestCorrectedClockLeadsToRecordsThatPeersAccept(t *testing.T) {
+	f := newFleet(t)
+	n := f.node("a")
+	n.publish(card("x", "1"))
+	old := n.ID()
+	f.pass(-5 * cardstore.MaxSkew)
+	n.settled()
+	equal(t, "the id changed", n.ID() != old, true)
+	equal(t, "signed now", n.record("x").Time().Equal(f.now), true)
+	n.publish(card("x", "2"))
+	n.shows("x 2 up")
+
+	id := n.ID()
+	n.restart()
+	equal(t, "id after a restart", n.ID(), id)
+}
