@@ -28,10 +28,11 @@ type work struct {
 	synced  uint64
 }
 
-// A change is a record to tell the peer of.
+// A change is a record to tell the peer of. It holds only the id, so that a slow
+// peer cannot keep replaced cards in memory.
 type change struct {
-	record *cardstore.Record
-	how    telling
+	id  cardstore.ID
+	how telling
 }
 
 type telling uint8

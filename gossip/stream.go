@@ -9,6 +9,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/peer"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -37,6 +38,8 @@ func newStreamServer(serve func(*conn, stream)) *grpc.Server {
 	server := grpc.NewServer(
 		grpc.Creds(secured{insecure.NewCredentials()}),
 		grpc.ConnectionTimeout(handshakeTimeout),
+		// A connection that carries no link would otherwise be kept for ever.
+		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: handshakeTimeout}),
 		grpc.MaxConcurrentStreams(1),
 		grpc.MaxRecvMsgSize(maxFrameSize),
 		grpc.MaxHeaderListSize(streamBuffer),

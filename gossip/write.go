@@ -14,7 +14,7 @@ func (l *link) offer(records []*cardstore.Record, origin cardstore.Origin) {
 	changes := make([]change, 0, min(len(records), maxOutbox+1))
 	for _, record := range records {
 		if len(changes) <= maxOutbox && slices.Contains(l.kinds, record.Key.Kind) {
-			changes = append(changes, change{record, l.howToTell(record, origin, len(records))})
+			changes = append(changes, change{record.ID, l.howToTell(record, origin, len(records))})
 		}
 	}
 	if len(changes) > 0 {
@@ -50,53 +50,68 @@ func (l *link) write(ctx context.Context) error {
 		}
 
 		w := l.outbox.take()
-		frames := w.frames
-		if w.ping != nil {
-			frames = slices.Insert(frames, 0, &peerv1.Frame{Kind: &peerv1.Frame_Ping{Ping: w.ping}})
-		}
 		if w.request != nil {
 			reply, err := answers.answer(w.request)
 			if err != nil {
 				return err
 			}
-			frames = append(frames, &peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: reply}})
+			w.frames = append(w.frames, &peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: reply}})
 			if answers.snapshot != nil {
 				forget = time.After(snapshotLife)
 			}
 		}
-		for changes := w.changes; len(changes) > 0; {
-			var frame *peerv1.Frame
-			frame, changes = l.fill(changes)
-			frames = append(frames, frame)
-		}
-		if w.synced != 0 {
-			frames = append(frames, &peerv1.Frame{Kind: &peerv1.Frame_Synced{Synced: w.synced}})
-		}
-		if w.resync != 0 {
-			frames = append(frames, &peerv1.Frame{Kind: &peerv1.Frame_Resync{Resync: w.resync}})
-		}
-		for _, frame := range frames {
-			if err := l.stream.Send(frame); err != nil {
-				// The reader learns why, and ends the link with that.
-				sleep(ctx, suspectTimeout)
-				return err
-			}
+		if err := l.sendWork(w); err != nil {
+			// The reader learns why, and ends the link with that.
+			sleep(ctx, suspectTimeout)
+			return err
 		}
 	}
+}
+
+// sendWork fills each frame of changes only when the last has gone, so that a
+// stalled link holds one at most.
+func (l *link) sendWork(w work) (err error) {
+	send := func(frame *peerv1.Frame) {
+		if err == nil {
+			err = l.stream.Send(frame)
+		}
+	}
+	if w.ping != nil {
+		send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{Ping: w.ping}})
+	}
+	for _, frame := range w.frames {
+		send(frame)
+	}
+	for changes := w.changes; len(changes) > 0 && err == nil; {
+		var frame *peerv1.Frame
+		frame, changes = l.fill(changes)
+		send(frame)
+	}
+	if w.synced != 0 {
+		send(&peerv1.Frame{Kind: &peerv1.Frame_Synced{Synced: w.synced}})
+	}
+	if w.resync != 0 {
+		send(&peerv1.Frame{Kind: &peerv1.Frame_Resync{Resync: w.resync}})
+	}
+	return err
 }
 
 // fill makes a frame of as many changes as fit, and returns the rest.
 func (l *link) fill(changes []change) (*peerv1.Frame, []change) {
 	filled, size := new(peerv1.Changes), 0
 	for ; len(changes) > 0 && size < frameBudget; changes = changes[1:] {
-		record := changes[0].record
+		record := l.gossip.store.RecordByID(changes[0].id)
+		if record == nil {
+			continue // It has been replaced.
+		}
 		if changes[0].how == announce {
 			filled.Ids = append(filled.Ids, record.ID[:]...)
 			continue
 		}
 		filled.Records = append(filled.Records, record.Signed)
 		size += signedSize(record.Signed)
-		if changes[0].how != pushWithCard {
+		// A record and a blob that both ran over the budget could exceed maxFrameSize.
+		if changes[0].how != pushWithCard || size >= frameBudget {
 			continue
 		}
 		if blob := l.gossip.store.Blob(cardstore.Hash(record.GetInstance().GetBody())); blob != nil {
