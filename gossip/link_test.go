@@ -1,0 +1,158 @@
+package gossip_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+func publish(t *testing.T, n *nodetest.Node, originals ...[]byte) {
+	t.Helper()
+	cards := make([]*agentcard.Card, len(originals))
+	for i, original := range originals {
+		var err error
+		cards[i], err = agentcard.Read(original)
+		gossip.Must(t, err)
+	}
+	_, err := n.Publish(cards, 0)
+	gossip.Must(t, err)
+}
+
+func awaitStatus(t *testing.T, n *nodetest.Node, agent string, status cardstore.Status) (match cardstore.Match) {
+	t.Helper()
+	nodetest.Eventually(t, fmt.Sprintf("%s to be %s at %s", agent, status, n.Config.Name), func() bool {
+		var err error
+		match, err = n.Store().Best(agent)
+		return err == nil && match.Status == status
+	})
+	return match
+}
+
+func manyCards(n int) [][]byte {
+	cards := make([][]byte, n)
+	for i := range cards {
+		cards[i] = nodetest.Card(fmt.Sprint("agent-", i))
+	}
+	return cards
+}
+
+// largestCard is at the size limit, and hardly deflates.
+func largestCard(name string) []byte {
+	card, noise := nodetest.Card(name), make([]byte, agentcard.MaxSize)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	const description = "A test agent."
+	text := base64.StdEncoding.AppendEncode(nil, noise)[:agentcard.MaxSize-len(card)+len(description)]
+	return bytes.Replace(card, []byte(description), text, 1)
+}
+
+func TestLargestCardsCrossBySyncAndByPush(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	a := fleet.Start("shop")
+	publish(t, a, largestCard("a"), largestCard("b"), largestCard("c"))
+	b := fleet.Start("bank", nodetest.Joining(a))
+	awaitStatus(t, b, "shop/a", cardstore.Up)
+	publish(t, a, largestCard("d"), largestCard("e"), largestCard("f"))
+	for _, name := range []string{"a", "b", "c", "d", "e", "f"} {
+		original, err := awaitStatus(t, b, "shop/"+name, cardstore.Up).Card.Original()
+		if err != nil || !bytes.Equal(original, largestCard(name)) {
+			t.Errorf("%s arrived as %d other bytes: %v", name, len(original), err)
+		}
+	}
+	if dropped := b.Status().GetCounts().GetDroppedPeers(); dropped > 0 {
+		t.Errorf("the publisher was dropped %d times", dropped)
+	}
+}
+
+func TestNodeHoldsThousandsOfAgentsOnceItIsReady(t *testing.T) {
+	t.Parallel()
+	const agents = 3000
+	fleet := nodetest.NewFleet(t)
+	a := fleet.Start("shop")
+	publish(t, a, manyCards(agents)...)
+	b := fleet.Start("bank", nodetest.Joining(a))
+	nodetest.Eventually(t, "the first sync", func() bool { return b.Ready() == nil })
+	if got, _ := b.Store().Size(); got != agents || b.Unsynced() != nil {
+		t.Errorf("it is ready with %d agents of %d: %v", got, agents, b.Unsynced())
+	}
+}
+
+func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	a := fleet.Start("shop")
+	b := fleet.Start("bank", nodetest.Joining(a))
+	p := newPeer(t, fleet, "slow")
+	gossip.Must(t, p.link(a))
+	// It goes on talking, so that its link is not ended for silence.
+	go func() {
+		for beat := time.Tick(100 * time.Millisecond); p.stream.Send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{}}) == nil; {
+			<-beat
+		}
+	}()
+
+	// The large cards fill its window, and the small ones its queue.
+	for _, name := range []string{"a", "b", "c"} {
+		publish(t, a, largestCard(name))
+		awaitStatus(t, b, "shop/"+name, cardstore.Up)
+	}
+	for batch := range slices.Chunk(manyCards(1200), 400) {
+		publish(t, a, batch...)
+	}
+	awaitStatus(t, b, "shop/agent-1199", cardstore.Up)
+
+	queued := 0
+	for {
+		frame, err := p.stream.Recv()
+		gossip.Must(t, err)
+		if queued += len(frame.GetChanges().GetRecords()); frame.GetResync() != 0 {
+			break
+		}
+	}
+	if queued >= 400 {
+		t.Errorf("%d records were kept for it", queued)
+	}
+}
+
+func withNewerField[M proto.Message](message M) M {
+	message.ProtoReflect().SetUnknown(protowire.AppendString(protowire.AppendTag(nil, 99, protowire.BytesType), "newer"))
+	return message
+}
+
+func TestNewerKindsAndFieldsLeaveTheLinkUp(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	a := fleet.Start("shop")
+	b := fleet.Start("bank", nodetest.Joining(a))
+	p := newPeer(t, fleet, "newer")
+	gossip.Must(t, p.link(a))
+
+	p.send(withNewerField(new(peerv1.Frame)))
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Request{Request: withNewerField(new(peerv1.Request))}})
+	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetReply() != nil }))
+	known := p.sign(withNewerField(p.instance(p.id, "known")))
+	p.push(p.sign(withNewerField(p.record(new(peerv1.Record)))), known)
+	gossip.Must(t, p.settle())
+
+	key := cardstore.InstanceKey(p.id, "known")
+	nodetest.Eventually(t, "the known record to be passed on", func() bool { return b.Store().Record(key) != nil })
+	if !proto.Equal(b.Store().Record(key).Signed, known) {
+		t.Error("the record changed on its way")
+	}
+	if refusals := a.Store().Refusals(); refusals[cardstore.UnknownKind] != 1 {
+		t.Errorf("the refusals are %v, want one of an unknown kind", refusals)
+	}
+}

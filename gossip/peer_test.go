@@ -1,0 +1,145 @@
+package gossip_test
+
+import (
+	"context"
+	"crypto/tls"
+	"math/rand/v2"
+	"net"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// A peer speaks the link protocol by hand, and sends whatever a test likes.
+type peer struct {
+	t          *testing.T
+	credential *signing.Credential
+	id         string
+	blobs      cardstore.Blobs
+	stream     peerv1.Peer_LinkClient
+}
+
+func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
+	t.Helper()
+	credential, err := fleet.Issue(signing.Request{Namespace: namespace}, time.Now())
+	gossip.Must(t, err)
+	p := &peer{t: t, credential: credential, id: cardstore.NewNodeID(namespace), blobs: make(cardstore.Blobs)}
+	p.blobs.Add(credential.Identity().Chain())
+	return p
+}
+
+// open returns nil if the node greets a peer with this TLS configuration.
+func (p *peer) open(n *nodetest.Node, config *tls.Config) error {
+	config.NextProtos = []string{"a2a-link/1"}
+	client, err := grpc.NewClient("passthrough:///"+n.Peer,
+		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+			return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
+		}),
+		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(64<<10))
+	gossip.Must(p.t, err)
+	ctx, cancel := context.WithTimeout(p.t.Context(), time.Minute)
+	p.t.Cleanup(func() {
+		cancel()
+		_ = client.Close()
+	})
+	if p.stream, err = peerv1.NewPeerClient(client).Link(ctx); err != nil {
+		return err
+	}
+	const newerKind = 99
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{
+		Id: p.id, Start: rand.Uint64(), Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(cardstore.Kinds(), newerKind),
+	}}})
+	_, err = p.stream.Recv()
+	return err
+}
+
+// link opens a link, and returns nil once the node has reconciled over it.
+func (p *peer) link(n *nodetest.Node) error {
+	if err := p.open(n, p.credential.TLSConfig(time.Now)); err != nil {
+		return err
+	}
+	return p.settle()
+}
+
+// send leaves a failure for the next receive to report.
+func (p *peer) send(frame *peerv1.Frame) { _ = p.stream.Send(frame) }
+
+func (p *peer) push(records ...*peerv1.SignedRecord) {
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Records: records}}})
+}
+
+// settle returns nil once the node has dealt with all that was sent, and an error
+// if it ends the link instead.
+func (p *peer) settle() error {
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Resync{Resync: 1}})
+	return p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetSynced() != 0 })
+}
+
+func (p *peer) serveUntil(done func(*peerv1.Frame) bool) error {
+	for {
+		frame, err := p.stream.Recv()
+		if err != nil || done(frame) {
+			return err
+		}
+		if request := frame.GetRequest(); request != nil {
+			p.send(&peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: p.answer(request)}})
+		}
+	}
+}
+
+// answer owns to no records, and gives the blobs that it is asked for.
+func (p *peer) answer(request *peerv1.Request) *peerv1.Reply {
+	reply := &peerv1.Reply{Now: time.Now().UnixMilli()}
+	for range request.GetCompare().GetPrefixes() {
+		reply.Summaries = append(reply.Summaries, new(peerv1.Summary))
+	}
+	for hashes := request.GetBlobs(); len(hashes) > 0; hashes = hashes[len(cardstore.Hash{}):] {
+		reply.Blobs, reply.Covered = append(reply.Blobs, p.blobs[cardstore.Hash(hashes)]), reply.Covered+1
+	}
+	return reply
+}
+
+// instance makes a sound record of an agent as node would publish it.
+func (p *peer) instance(node, name string) *peerv1.Record {
+	original := nodetest.Card(name, "by-hand")
+	card, err := agentcard.Read(original)
+	gossip.Must(p.t, err)
+	served, err := card.Serve(agentcard.Placement{})
+	gossip.Must(p.t, err)
+	served, err = p.credential.SignCard(served)
+	gossip.Must(p.t, err)
+	blob, size, err := cardstore.Pack(original, served)
+	gossip.Must(p.t, err)
+	_, digest, err := agentcard.Identify(original)
+	gossip.Must(p.t, err)
+	body := p.blobs.Add(blob)
+	return p.record(&peerv1.Record{Kind: &peerv1.Record_Instance{Instance: &peerv1.Instance{
+		Node: node, Name: name, State: peerv1.Instance_STATE_UP, Region: "default", NodeName: "by-hand",
+		Body: body[:], BodySize: size, Digest: digest[:],
+	}}})
+}
+
+// record fills in r so that it would win over any that a node has signed.
+func (p *peer) record(r *peerv1.Record) *peerv1.Record {
+	chain := p.blobs.Add(p.credential.Identity().Chain())
+	r.Sequence, r.SignedAt, r.Chain = 1<<62, time.Now().UnixMilli(), chain[:]
+	return r
+}
+
+func (p *peer) sign(record *peerv1.Record) *peerv1.SignedRecord {
+	payload, err := proto.Marshal(record)
+	gossip.Must(p.t, err)
+	signature, err := p.credential.SignRecord(payload)
+	gossip.Must(p.t, err)
+	return &peerv1.SignedRecord{Record: payload, Signature: signature}
+}
