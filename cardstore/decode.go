@@ -38,7 +38,7 @@ func decode(signed *peerv1.SignedRecord) (*Claim, error) {
 	}
 
 	var err error
-	switch kind := claim.Record.Kind.(type) {
+	switch kind := claim.GetKind().(type) {
 	case *peerv1.Record_Instance:
 		claim.Key = InstanceKey(kind.Instance.GetNode(), kind.Instance.GetName())
 		err = checkInstance(claim)

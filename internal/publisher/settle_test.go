@@ -96,6 +96,7 @@ func TestRotateSignsEverythingAgain(t *testing.T) {
 	equal(t, "signers", len(signers), 1)
 	equal(t, "key", signers[0].KeyID, next.Identity().KeyID)
 	check(next.Identity().VerifyCard(n.record("x").Card.Served))
+	check(next.Identity().VerifyCard(n.record("y").Card.Served))
 }
 
 func TestRotateKeepsTheCredentialWhenTheNewOneIsUnfit(t *testing.T) {
