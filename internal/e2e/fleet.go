@@ -1,0 +1,92 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A Fleet is a root key and the nodes started under it. It and its nodes are
+// started and stopped from one goroutine.
+type Fleet struct {
+	binary Binary
+	dir    string
+	nodes  []*Node
+}
+
+// A Spec describes a node to start.
+type Spec struct {
+	// Name is unique in the fleet.
+	Name      string
+	Namespace string
+	Join      []*Node
+	// Flags are added to those of "run", and override the harness's.
+	Flags []string
+	// Netns, when set, is where the node and its commands run. There it keeps the
+	// default --listen, and only [Node.Run] and [Node.FindCLI] reach its API.
+	Netns *Netns
+	// Prefix goes before each command line, as in "taskset -c 0". It must
+	// replace itself with the command, so that signals reach the node.
+	Prefix []string
+}
+
+// NewFleet runs "init". The fleet keeps its keys, data and logs in dir.
+func NewFleet(ctx context.Context, binary Binary, dir, name string) (*Fleet, error) {
+	f := &Fleet{binary: binary, dir: dir}
+	if _, err := output(binary.command(ctx, nil, "init", name, "--fleet", f.rootDir())); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Fleet) rootDir() string { return filepath.Join(f.dir, "fleet") }
+
+// Credential returns the path of a namespace's credential, issuing it at first use.
+func (f *Fleet) Credential(ctx context.Context, namespace string) (string, error) {
+	path := filepath.Join(f.dir, namespace+".pem")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	_, err := output(f.binary.command(ctx, nil, "issue", namespace, "--fleet", f.rootDir(), "--out", path))
+	return path, err
+}
+
+// Start runs a node and returns once it listens. The end of ctx kills it.
+func (f *Fleet) Start(ctx context.Context, spec Spec) (*Node, error) {
+	credential, err := f.Credential(ctx, spec.Namespace)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{Name: spec.Name, DataDir: filepath.Join(f.dir, "nodes", spec.Name), binary: f.binary, prefix: spec.Prefix}
+	n.args = []string{"run", "--credential", credential, "--name", n.Name, "--data-dir", n.DataDir, "--api", freePort, "--log-format", "json"}
+	if spec.Netns != nil {
+		n.prefix = slices.Concat(spec.Netns.prefix(), spec.Prefix)
+	} else {
+		n.args = append(n.args, "--listen", freePort)
+	}
+	for _, peer := range spec.Join {
+		n.args = append(n.args, "--join", peer.Peer)
+	}
+	n.args = append(n.args, spec.Flags...)
+	f.nodes = append(f.nodes, n)
+	return n, n.Start(ctx)
+}
+
+// Close kills every node that still runs.
+func (f *Fleet) Close() {
+	for _, n := range f.nodes {
+		n.Kill()
+	}
+}
+
+// Logs returns what every node has logged, for the report of a failure.
+func (f *Fleet) Logs() string {
+	var all strings.Builder
+	for _, n := range f.nodes {
+		fmt.Fprintf(&all, "--- %s\n%s", n.Name, n.Log())
+	}
+	return all.String()
+}
