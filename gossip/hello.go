@@ -26,7 +26,7 @@ func (g *Gossip) accept(ctx context.Context, c *conn, s stream) {
 		g.log.Debug("refused a link", "from", c.RemoteAddr(), "error", err)
 		return
 	}
-	g.runLink(ctx, l)
+	_ = g.runLink(ctx, l) // It has logged why the link ended.
 }
 
 // connect dials address and runs a link to it. It calls opened once, when the
