@@ -47,7 +47,6 @@ func TestIdentityKeepsNoReferenceToItsInput(t *testing.T) {
 	input := slices.Clone(want)
 	id := must(a.Fleet().Identify(input))
 	clear(input)
-	clear(id.Chain())
 	if !bytes.Equal(id.Chain(), want) {
 		t.Error("the chain changed")
 	}

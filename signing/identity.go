@@ -38,6 +38,7 @@ type Identity struct {
 	NotBefore, NotAfter time.Time
 
 	certs    [][]byte // DER, leaf first, without the root
+	chain    []byte   // the same, end to end
 	key      *ecdsa.PublicKey
 	verifier signature.Verifier
 }
@@ -59,6 +60,7 @@ func newIdentity(name spiffeID, path []*x509.Certificate) (*Identity, error) {
 	for _, cert := range path[:len(path)-1] {
 		id.certs = append(id.certs, slices.Clone(cert.Raw))
 	}
+	id.chain = slices.Concat(id.certs...)
 	var err error
 	if id.IssuedAt, err = issuedAt(leaf); err != nil {
 		return nil, err
@@ -75,8 +77,9 @@ func newIdentity(name spiffeID, path []*x509.Certificate) (*Identity, error) {
 // String returns NAMESPACE/LABEL.
 func (id *Identity) String() string { return id.Namespace + "/" + id.Label }
 
-// Chain returns a copy of the certificates, as [Fleet.Identify] takes them.
-func (id *Identity) Chain() []byte { return slices.Concat(id.certs...) }
+// Chain returns the certificates, as [Fleet.Identify] takes them. The caller must
+// not change the result.
+func (id *Identity) Chain() []byte { return id.chain }
 
 // ValidAt returns an error, which shows both times, if t lies outside the
 // identity's life.

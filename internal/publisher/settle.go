@@ -16,8 +16,7 @@ func (p *Publisher) settleAgents() error {
 	held := p.heldInstances()
 	err := p.adoptLaterWords(held)
 
-	// A new card must reach the disk before anyone sees it. The rest must go out
-	// whatever the state of the disk.
+	// A new card goes to the disk before anyone sees it. The rest does not wait.
 	cards, restatements := p.newBatch(), p.newBatch()
 	if !p.left {
 		err = errors.Join(err, p.packAll(cards))
@@ -42,7 +41,13 @@ func (p *Publisher) settleAgents() error {
 			delete(p.deleted, name)
 		}
 	}
-	return errors.Join(err, restatements.admit(), cards.commit())
+	err = errors.Join(err, restatements.admit())
+	if cards.commit() != nil {
+		// Nobody waits for these to be acknowledged, and their source will say them
+		// again. So neither a full disk nor one card over quota holds the rest back.
+		err = errors.Join(err, cards.admit())
+	}
+	return err
 }
 
 func (p *Publisher) heldInstances() map[string]*cardstore.Record {
