@@ -52,8 +52,8 @@ func (c *Card) Original() ([]byte, error) {
 
 // readCard unpacks a body and derives from its bytes all that lookups use.
 func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
-	if len(blob) > MaxBlobSize {
-		return nil, agentcard.ErrTooLarge
+	if len(blob) > int(size)+maxDeflateGrowth {
+		return nil, errors.New("it is padded beyond its stated size")
 	}
 	body, err := inflate(blob, size)
 	if err != nil {

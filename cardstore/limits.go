@@ -34,7 +34,8 @@ const (
 	// MaxLinks is the most links that a node record may list.
 	MaxLinks = 1024
 	// MaxBlobSize bounds a body, which deflating can make a little larger.
-	MaxBlobSize = maxBodySize + 4096
+	MaxBlobSize      = maxBodySize + maxDeflateGrowth
+	maxDeflateGrowth = 4096
 
 	maxRecordSize    = 256 << 10
 	maxSignatureSize = 1024

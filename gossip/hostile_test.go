@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/tls"
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -94,6 +95,14 @@ func TestPeerThatSendsABadRecordIsDropped(t *testing.T) {
 			signed := p.sign(p.instance(p.id, "one"))
 			signed.Record = bytes.Replace(signed.GetRecord(), []byte("by-hand"), []byte("by-foot"), 1)
 			return signed
+		}},
+		// An honest node that passed these on would be taken for flooding.
+		"a padded card": {cardstore.Malformed, func(p *peer) *peerv1.SignedRecord {
+			record := p.instance(p.id, "one")
+			emptyBlocks := bytes.Repeat([]byte{0, 0, 0, 0xff, 0xff}, 100_000)
+			padded := p.blobs.Add(slices.Concat(emptyBlocks, p.blobs[cardstore.Hash(record.GetInstance().GetBody())]))
+			record.GetInstance().Body = padded[:]
+			return p.sign(record)
 		}},
 		"signed in another fleet": {cardstore.Forged, func(p *peer) *peerv1.SignedRecord {
 			outsider := newPeer(p.t, nodetest.NewFleet(p.t), "rogue")

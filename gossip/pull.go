@@ -45,8 +45,8 @@ func (l *link) becomeLive() {
 	l.gossip.wake()
 }
 
-// pullChanges takes in frames in order, so that a node record which brings others
-// into contact never overtakes the cards that were announced before it.
+// pullChanges takes in what was announced before what was pushed. So the node
+// record that tells of a healed link follows the cards that came over that link.
 func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error {
 	var offers []offer
 	blobs := make(cardstore.Blobs)
