@@ -84,6 +84,7 @@ func (o *runOptions) run(cmd *cobra.Command) error {
 		return unlessStopped(ctx, o.suggestSecondNode(cmd.Flags(), err))
 	}
 	config.Log.Info("listening", "peers", config.Peer.Addr().String(), "api", config.API.Addr().String(), "data", config.DataDir)
+	go trimMemory(ctx)
 	return n.Run(ctx)
 }
 
