@@ -1,0 +1,96 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// A witness is what a machine has been seen to serve with its present disk.
+type witness struct {
+	sightings map[cardstore.Key][]sighting
+	synced    time.Time
+}
+
+// A sighting is a card that was served, or whose withdrawal was held.
+type sighting struct {
+	card      *word
+	withdrawn bool
+	at        time.Time // on the bubble's clock
+	expiry    time.Time // of the record behind it
+}
+
+func (s sighting) String() string {
+	if s.withdrawn {
+		return "the withdrawal of " + s.card.String()
+	}
+	return s.card.String()
+}
+
+// sees notes that card is served, and fails if that is a step back.
+func (w *witness) sees(key cardstore.Key, card *word, record *cardstore.Record, now time.Time) error {
+	// A step back that a restore excuses starts the history afresh.
+	var kept []sighting
+	for _, seen := range w.sightings[key] {
+		if card.serial > seen.card.serial || card == seen.card && !seen.withdrawn {
+			kept = append(kept, seen)
+		} else if !seen.excuses(card, now) {
+			return fmt.Errorf("goes back to %s's %s after %s", card.by, card, seen)
+		}
+	}
+	if w.sightings == nil {
+		w.sightings = make(map[cardstore.Key][]sighting)
+	}
+	w.sightings[key] = kept
+	w.add(key, sighting{card: card, at: time.Now(), expiry: record.Expiry()})
+	return nil
+}
+
+// excuses reports whether the publisher's restore from a backup allows a step back
+// to card. No node could prevent either case.
+func (s sighting) excuses(card *word, now time.Time) bool {
+	// What it said since and what it forgot are numbered on from the same backup, so
+	// they have no order until it meets the forgotten word and jumps past it.
+	if card.forgotten() && s.card.afterRestore() {
+		return true
+	}
+	// The backup's card is signed anew, and the word that replaced it has expired, so
+	// it can no longer reach the publisher.
+	return card.revived() && !now.Before(s.expiry)
+}
+
+func (w *witness) add(key cardstore.Key, s sighting) {
+	seen := w.sightings[key]
+	if last := len(seen) - 1; last >= 0 && seen[last].card == s.card && seen[last].withdrawn == s.withdrawn {
+		seen[last].expiry = s.expiry
+		return
+	}
+	w.sightings[key] = append(seen, s)
+}
+
+// noteWithdrawals notes which cards are gone for good. One that went with its
+// node's stop or with its lease may rightly return.
+func (w *witness) noteWithdrawals(instances served, store *cardstore.Store, now time.Time) {
+	for key, seen := range w.sightings {
+		record := store.Record(key)
+		if len(seen) == 0 || instances[key] != nil || record == nil || !now.Before(record.Expiry()) {
+			continue
+		}
+		if record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
+			w.add(key, sighting{card: seen[len(seen)-1].card, withdrawn: true, at: time.Now(), expiry: record.Expiry()})
+		}
+	}
+}
+
+// forgetAfter drops what a crash may have kept from the disk.
+func (w *witness) forgetAfter(t time.Time) {
+	for key, seen := range w.sightings {
+		w.sightings[key] = slices.DeleteFunc(seen, func(s sighting) bool { return s.at.After(t) })
+	}
+	if w.synced.After(t) {
+		w.synced = time.Time{}
+	}
+}
