@@ -14,9 +14,9 @@ func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run a small fleet on this machine and take a tour",
-		Long: `Run real nodes and agents on free loopback ports, with nothing to set up. After a
-short tour the fleet stays up, for you to query, until Ctrl-C. Its files live in
-a temporary folder, which it removes.`,
+		Long: `Run real nodes and agents in three regions on free loopback ports, with nothing
+to set up. After a short tour the fleet stays up, for you to query, until Ctrl-C.
+Its files live in a temporary folder, which it removes.`,
 		Example: `  a2a-node demo
   a2a-node demo --once`,
 		Args: arguments(),

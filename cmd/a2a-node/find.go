@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -63,10 +64,19 @@ func printPage(cmd *cobra.Command, page *a2anodev1.FindResponse) error {
 	return err
 }
 
+// agentTable has a column for the last contact only if an agent is stale.
 func agentTable(agents []*a2anodev1.Agent) *table {
-	t := newTable("AGENT", "STATUS", "VERSION", "REGION", "NODE", "INSTANCES", "URL")
+	header := []string{"AGENT", "STATUS", "VERSION", "REGION", "NODE", "INSTANCES", "URL"}
+	if slices.ContainsFunc(agents, func(a *a2anodev1.Agent) bool { return a.GetLastContact() != nil }) {
+		header = append(header, "LAST CONTACT")
+	}
+	t := newTable(header...)
 	for _, a := range agents {
-		t.add(a.GetId(), a.GetStatus(), orDash(a.GetVersion()), a.GetRegion(), a.GetNode(), strconv.Itoa(int(a.GetInstances())), a.GetUrl())
+		row := []string{
+			a.GetId(), a.GetStatus(), orDash(a.GetVersion()), a.GetRegion(), a.GetNode(),
+			strconv.Itoa(int(a.GetInstances())), a.GetUrl(), formatTimestamp(a.GetLastContact()),
+		}
+		t.add(row[:len(header)]...)
 	}
 	return t
 }

@@ -86,6 +86,9 @@ func summaryTable(answer *a2anodev1.GetResponse, facts *agentcard.Facts) *table 
 	t.add("Name:", facts.Title)
 	t.add("Description:", orDash(strings.Join(strings.Fields(facts.Description), " ")))
 	t.add("Status:", agent.GetStatus())
+	if at := agent.GetLastContact(); at != nil {
+		t.add("Last contact:", formatTimestamp(at))
+	}
 	t.add("Version:", orDash(agent.GetVersion()))
 	t.add("Endpoint:", agent.GetUrl()+" ("+agent.GetBinding()+", A2A "+agent.GetProtocolVersion()+")")
 	t.add("Auth:", describeAuth(facts.Auth))

@@ -1,52 +1,41 @@
 package demo
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"iter"
 	"net/http"
 	"time"
 
-	"github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/a2aproject/a2a-go/v2/a2aclient"
-	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	"github.com/a2a-node/a2a-node/examples/agent/shop"
 )
 
-// An agent is a running A2A server. It knows nothing of the node beside it,
-// which reads its card from the well-known path.
-type agent struct {
-	url  string
-	card *a2a.AgentCard
+const (
+	scorerID = "payments/fraud-scorer"
+	deskID   = "support/refund-desk"
+)
+
+// A role makes the agent that stands beside a node, given the node's name and
+// the address of its API.
+type role struct {
+	namespace string
+	agent     func(name, api string) shop.Agent
 }
 
-// work is what an agent does with the text of a task.
-type work func(ctx context.Context, request string) (string, error)
-
-func newCard(name, version string, skill a2a.AgentSkill, endpoint string) *a2a.AgentCard {
-	return &a2a.AgentCard{
-		Name:                name,
-		Description:         skill.Description,
-		Version:             version,
-		SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(endpoint, a2a.TransportProtocolJSONRPC)},
-		DefaultInputModes:   []string{"text/plain"},
-		DefaultOutputModes:  []string{"text/plain"},
-		Skills:              []a2a.AgentSkill{skill},
-	}
+func scorer() role {
+	return role{"payments", func(name, _ string) shop.Agent { return shop.Scorer(name) }}
 }
 
-func (d *demo) startAgent(name, version string, skill a2a.AgentSkill, do work) (*agent, error) {
+func (d *demo) desk() role {
+	return role{"support", func(_, api string) shop.Agent { return shop.Desk(api, d.say) }}
+}
+
+// serve runs an agent until the demo ends, and returns its URL.
+func (d *demo) serve(agent shop.Agent) (url string, err error) {
 	listener, err := d.listen()
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	url := "http://" + listener.Addr().String()
-	card := newCard(name, version, skill, url+"/a2a")
-	mux := http.NewServeMux()
-	mux.Handle(a2asrv.WellKnownAgentCardPath, a2asrv.NewStaticAgentCardHandler(card))
-	mux.Handle("/a2a", a2asrv.NewJSONRPCHandler(a2asrv.NewHandler(a2asrv.AgentExecutorFunc(do.execute))))
-
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	url = "http://" + listener.Addr().String()
+	server := &http.Server{Handler: agent.Handler(url), ReadHeaderTimeout: 10 * time.Second}
 	done := make(chan error, 1)
 	go func() { done <- server.Serve(listener) }()
 	d.stops = append(d.stops, func() error {
@@ -56,49 +45,5 @@ func (d *demo) startAgent(name, version string, skill a2a.AgentSkill, do work) (
 		}
 		return nil
 	})
-	return &agent{url, card}, nil
-}
-
-// execute runs the work as an A2A task, which ends with the answer or the error.
-func (do work) execute(ctx context.Context, task *a2asrv.ExecutorContext) iter.Seq2[a2a.Event, error] {
-	return func(yield func(a2a.Event, error) bool) {
-		if !yield(a2a.NewSubmittedTask(task, task.Message), nil) {
-			return
-		}
-		state := a2a.TaskStateCompleted
-		answer, err := do(ctx, textOf(task.Message))
-		if err != nil {
-			state, answer = a2a.TaskStateFailed, err.Error()
-		}
-		message := a2a.NewMessageForTask(a2a.MessageRoleAgent, task, a2a.NewTextPart(answer))
-		yield(a2a.NewStatusUpdateEvent(task, state, message), nil)
-	}
-}
-
-// sendTask gives the card's agent a task, and returns its answer.
-func sendTask(ctx context.Context, card *a2a.AgentCard, request string) (string, error) {
-	c, err := a2aclient.NewFromCard(ctx, card)
-	if err != nil {
-		return "", err
-	}
-	defer c.Destroy() //nolint:errcheck // JSON-RPC holds nothing to release.
-	result, err := c.SendMessage(ctx, &a2a.SendMessageRequest{Message: a2a.NewMessage(a2a.MessageRoleUser, a2a.NewTextPart(request))})
-	if err != nil {
-		return "", fmt.Errorf("cannot send %s a task: %w", card.Name, err)
-	}
-	task, ok := result.(*a2a.Task)
-	if !ok {
-		return "", fmt.Errorf("%s answered with a %T, and not a task", card.Name, result)
-	}
-	if task.Status.State != a2a.TaskStateCompleted {
-		return "", fmt.Errorf("%s did not complete its task: %s", card.Name, textOf(task.Status.Message))
-	}
-	return textOf(task.Status.Message), nil
-}
-
-func textOf(message *a2a.Message) string {
-	if message == nil || len(message.Parts) == 0 {
-		return ""
-	}
-	return message.Parts[0].Text()
+	return url, nil
 }

@@ -1,4 +1,4 @@
-// Package demo runs a small fleet on loopback and narrates a tour of it.
+// Package demo runs a fleet of three regions on loopback and narrates a tour of it.
 //
 // Nothing is staged: the nodes are those of "a2a-node run", the agents are A2A
 // servers built on the official SDK, and a claim is printed only after it has
@@ -36,8 +36,9 @@ type demo struct {
 	stops []func() error // in order of starting
 
 	fleet   *fleet
-	desk    *agent
-	support *sidecar   // the desk's own
+	wan     wan
+	support *sidecar   // of the refund desk in eu, which the others join
+	outpost *sidecar   // of the refund desk at the edge
 	scorers []*sidecar // of the fraud scorer's replicas
 }
 

@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/a2aproject/a2a-go/v2/a2acrypto"
+
+	"github.com/a2a-node/a2a-node/examples/agent/shop"
 )
 
 func expectEmpty(t *testing.T, dir string) {
@@ -80,18 +82,14 @@ func TestTheDeskTrustsOnlyACardThatTheTeamSigned(t *testing.T) {
 	if err := d.startFleet(ctx); err != nil {
 		t.Fatal(err)
 	}
-	scorer, err := findScorer(ctx, d.support)
+	scorer, err := shop.FindScorer(ctx, d.support.Client)
 	if err != nil {
 		t.Fatal(err)
 	}
 	resolve := func(card, namespace string) error {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, card) }))
 		defer server.Close()
-		verifier, err := fetchVerifier(ctx, "http://"+d.support.api+"/agents/"+namespace+"/jwks.json")
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, err = resolveSigned(ctx, server.URL, verifier)
+		_, err := shop.ResolveSigned(ctx, server.URL, "http://"+d.support.api+"/agents/"+namespace+"/jwks.json")
 		return err
 	}
 

@@ -1,7 +1,6 @@
 package demo
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,7 +32,7 @@ func (d *demo) invite() error {
 
 func (d *demo) writeSampleCard() (path string, err error) {
 	skill := a2a.AgentSkill{ID: "translate", Name: "Translate", Tags: []string{"translation"}, Description: "Translates a customer's message."}
-	card, err := json.MarshalIndent(newCard("Translator", "1.0.0", skill, "https://translator.example/a2a"), "", "  ")
+	card, err := sampleCard("Translator", skill)
 	if err != nil {
 		return "", err
 	}

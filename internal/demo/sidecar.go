@@ -3,16 +3,18 @@ package demo
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"net"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/a2aproject/a2a-go/v2/a2a"
+
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/source"
+	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -30,31 +32,25 @@ func newFleet(name string, join ...string) (*fleet, error) {
 // A sidecar is a running node, with a client of its API.
 type sidecar struct {
 	*client.Client
-	name, peer, api, dataDir string
+	name, region, peer, api, dataDir string
+	card                             *a2a.AgentCard // of the agent beside it
 
 	cancel context.CancelCauseFunc
 	wait   func() error
 }
 
-// startSidecar issues a credential and starts a node that publishes the agent.
-func (d *demo) startSidecar(ctx context.Context, f *fleet, namespace, name string, a *agent) (*sidecar, error) {
-	credential := filepath.Join(d.dir, name+".pem")
-	if err := f.issue(namespace, credential); err != nil {
-		return nil, err
-	}
-	card, err := source.ParseSpec(a.url)
-	if err != nil {
-		return nil, err
-	}
+// startSidecar issues a credential, and starts an agent and the node that publishes it.
+func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region string) (_ *sidecar, err error) {
 	config := node.Config{
-		Credential: credential,
-		Sources:    []source.Spec{card},
+		Credential: filepath.Join(d.dir, name+".pem"),
 		Join:       f.join,
-		Region:     node.DefaultRegion,
+		Region:     region,
 		Name:       name,
 		DataDir:    filepath.Join(d.dir, name),
 		Version:    d.Version,
-		Log:        slog.New(slog.DiscardHandler),
+	}
+	if err := f.issue(r.namespace, config.Credential); err != nil {
+		return nil, err
 	}
 	if config.Peer, err = d.listen(); err != nil {
 		return nil, err
@@ -62,7 +58,19 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, namespace, name strin
 	if config.API, err = d.listen(); err != nil {
 		return nil, err
 	}
-	return d.startNode(ctx, config)
+	config.Network = d.wan.attach(config.Peer.Addr().String(), region)
+
+	agent := r.agent(name, config.API.Addr().String())
+	url, err := d.serve(agent)
+	if err != nil {
+		return nil, err
+	}
+	spec, err := source.ParseSpec(url)
+	if err != nil {
+		return nil, err
+	}
+	config.Sources = []source.Spec{spec}
+	return d.startNode(ctx, config, agent.Card(url))
 }
 
 func (f *fleet) issue(namespace, path string) error {
@@ -73,9 +81,16 @@ func (f *fleet) issue(namespace, path string) error {
 	return credential.WriteFile(path)
 }
 
-func (d *demo) startNode(ctx context.Context, config node.Config) (_ *sidecar, err error) {
-	s := &sidecar{name: config.Name, peer: config.Peer.Addr().String(), api: config.API.Addr().String(), dataDir: config.DataDir}
-	if s.Client, err = client.New(client.Config{Address: s.api}); err != nil {
+func (d *demo) startNode(ctx context.Context, config node.Config, card *a2a.AgentCard) (_ *sidecar, err error) {
+	s := &sidecar{
+		name: config.Name, region: config.Region, dataDir: config.DataDir, card: card,
+		peer: config.Peer.Addr().String(), api: config.API.Addr().String(),
+	}
+	tokens, err := rpc.LoadTokens(s.dataDir)
+	if err != nil {
+		return nil, err
+	}
+	if s.Client, err = client.New(client.Config{Address: s.api, Token: tokens.API}); err != nil {
 		return nil, err
 	}
 	n, err := node.Open(ctx, config)

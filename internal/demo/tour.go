@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a2a-node/a2a-node/examples/agent/shop"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -18,9 +19,11 @@ type step struct {
 
 func tour() []step {
 	return []step{
-		{"Three agents start, each with a node beside it", (*demo).startFleet},
-		{"One agent finds another and gives it a task", (*demo).delegate},
+		{"Four agents start in three regions, each with a node beside it", (*demo).startFleet},
+		{"One agent finds the nearest scorer and gives it a task", (*demo).delegate},
 		{"A node of another fleet is turned away", (*demo).turnAwayStranger},
+		{"The edge is cut off", (*demo).cutEdgeOff},
+		{"The network returns", (*demo).healEdge},
 		{"A node dies, and lookups go on", (*demo).loseNode},
 	}
 }
@@ -29,39 +32,53 @@ func (d *demo) startFleet(ctx context.Context) (err error) {
 	if d.fleet, err = newFleet("acme"); err != nil {
 		return err
 	}
-	if err := d.startDesk(ctx); err != nil {
+	if d.support, err = d.startSidecar(ctx, d.fleet, d.desk(), "support-1", "eu"); err != nil {
 		return err
 	}
-	for _, name := range []string{"payments-1", "payments-2"} {
-		scorer, err := d.startScorer(ctx, d.fleet, name)
+	d.fleet.join = []string{d.support.peer}
+	for i, region := range []string{"eu", "us"} {
+		s, err := d.startSidecar(ctx, d.fleet, scorer(), fmt.Sprint("payments-", i+1), region)
 		if err != nil {
 			return err
 		}
-		d.scorers = append(d.scorers, scorer)
+		d.scorers = append(d.scorers, s)
+	}
+	if d.outpost, err = d.startSidecar(ctx, d.fleet, d.desk(), "support-2", edge); err != nil {
+		return err
+	}
+	if err := d.awaitAll(ctx, "knows every agent", func(s *sidecar) bool { return d.seesAllUp(ctx, s) }); err != nil {
+		return err
 	}
 	for _, s := range d.members() {
-		if err := await(ctx, s.name+" knows every agent", func() bool {
-			return len(s.nodesOf(ctx, deskID, "up")) == 1 && len(s.nodesOf(ctx, scorerID, "up")) == len(d.scorers)
-		}); err != nil {
+		d.say("%-4s  %-10s  %-12s  lookups on %s", s.region, s.name, s.card.Name, s.api)
+	}
+	d.say("Each node has signed its agent's card, and every node holds them all.")
+	d.say("That includes the edge, which can dial out but cannot be dialled.")
+	return nil
+}
+
+func (d *demo) seesAllUp(ctx context.Context, s *sidecar) bool {
+	return len(s.nodesOf(ctx, deskID, "up"))+len(s.nodesOf(ctx, scorerID, "up")) == len(d.members())
+}
+
+// awaitAll returns once something holds on every member.
+func (d *demo) awaitAll(ctx context.Context, what string, holds func(*sidecar) bool) error {
+	for _, s := range d.members() {
+		if err := await(ctx, s.name+" "+what, func() bool { return holds(s) }); err != nil {
 			return err
 		}
 	}
-	d.say("%-10s  %-21s  lookups on %s", d.support.name, deskID, d.support.api)
-	for _, s := range d.scorers {
-		d.say("%-10s  %-21s  lookups on %s", s.name, scorerID, s.api)
-	}
-	d.say("Each node has signed its agent's card, and every node holds them all.")
 	return nil
 }
 
 func (d *demo) delegate(ctx context.Context) error {
-	return d.requestRefund(ctx, "40", "low risk")
+	return d.requestRefund(ctx, "40", "low risk, says "+d.scorers[0].name)
 }
 
 // requestRefund plays a customer, and checks that the answer contains want.
 func (d *demo) requestRefund(ctx context.Context, dollars, want string) error {
 	d.say("A customer asks the refund desk for $%s.", dollars)
-	answer, err := sendTask(ctx, d.desk.card, dollars)
+	answer, err := shop.Ask(ctx, d.support.card, dollars)
 	if err != nil {
 		return err
 	}
@@ -77,7 +94,7 @@ func (d *demo) turnAwayStranger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stranger, err := d.startScorer(ctx, other, "stranger")
+	stranger, err := d.startSidecar(ctx, other, scorer(), "stranger", "eu")
 	if err != nil {
 		return err
 	}
@@ -121,16 +138,9 @@ func (d *demo) checkNothingCrossed(ctx context.Context, stranger *sidecar) error
 	return nil
 }
 
-// loseNode kills the very node that lookups point to.
+// loseNode kills the node of the nearest scorer.
 func (d *demo) loseNode(ctx context.Context) error {
-	chosen, err := findScorer(ctx, d.support)
-	if err != nil {
-		return err
-	}
 	victim, survivor := d.scorers[0], d.scorers[1]
-	if chosen.GetNode() == survivor.name {
-		victim, survivor = survivor, victim
-	}
 	crashed := make(chan error, 1)
 	go func() { crashed <- victim.crash() }()
 	lookups, err := d.lookUpUntil(ctx, survivor.name)
@@ -141,7 +151,7 @@ func (d *demo) loseNode(ctx context.Context) error {
 		return fmt.Errorf("the instance on %s is not stale", victim.name)
 	}
 	d.say("%s stops without a word. Lookups made meanwhile: %d, none failed.", victim.name, lookups)
-	d.say("Its instance is now stale, and lookups return the one on %s.", survivor.name)
+	d.say("Its instance is now stale, and lookups return the one on %s, in %s.", survivor.name, survivor.region)
 	return d.requestRefund(ctx, "900", "high risk, says "+survivor.name)
 }
 
@@ -149,11 +159,13 @@ func (d *demo) loseNode(ctx context.Context) error {
 // given node. Any lookup that fails is an error.
 func (d *demo) lookUpUntil(ctx context.Context, node string) (lookups int, err error) {
 	for found := new(a2anodev1.Agent); found.GetNode() != node; lookups++ {
-		if found, err = findScorer(ctx, d.support); err != nil {
+		if found, err = shop.FindScorer(ctx, d.support.Client); err != nil {
 			return lookups, err
 		}
 	}
 	return lookups, nil
 }
 
-func (d *demo) members() []*sidecar { return append([]*sidecar{d.support}, d.scorers...) }
+func (d *demo) members() []*sidecar {
+	return slices.Concat([]*sidecar{d.support}, d.scorers, []*sidecar{d.outpost})
+}

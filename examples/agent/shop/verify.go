@@ -1,4 +1,4 @@
-package demo
+package shop
 
 import (
 	"context"
@@ -41,9 +41,13 @@ func fetchVerifier(ctx context.Context, jwksURL string) (*a2acrypto.Verifier, er
 	return a2acrypto.NewVerifier(a2acrypto.VerifierConfig{KeyResolver: a2acrypto.KeyResolverFunc(lookup)}), nil
 }
 
-// resolveSigned fetches a card and requires a signature that holds. The SDK's
-// resolver alone would pass a card that has none.
-func resolveSigned(ctx context.Context, cardURL string, verifier *a2acrypto.Verifier) (*a2a.AgentCard, error) {
+// ResolveSigned fetches a card and requires a signature by a key at jwksURL. The
+// SDK's resolver alone would pass a card that has none.
+func ResolveSigned(ctx context.Context, cardURL, jwksURL string) (*a2a.AgentCard, error) {
+	verifier, err := fetchVerifier(ctx, jwksURL)
+	if err != nil {
+		return nil, err
+	}
 	card, err := (&agentcard.Resolver{Verifier: verifier}).Resolve(ctx, cardURL)
 	if err != nil {
 		return nil, err
