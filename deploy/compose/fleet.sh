@@ -1,0 +1,32 @@
+# What the scripts/compose-* share. They source it from the repository's root.
+
+export COMPOSE_PROJECT_NAME=${COMPOSE_PROJECT_NAME:-a2a-node}
+project=$COMPOSE_PROJECT_NAME
+state=dist/compose/$project # binaries and credentials
+regions=(eu us edge)
+nodes=(eu-1 eu-2 us-1 us-2 edge-1 edge-2)
+
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+if docker compose version >/dev/null 2>&1; then
+  compose() { docker compose "$@"; }
+elif command -v docker-compose >/dev/null; then
+  compose() { docker-compose "$@"; }
+else
+  fail "cannot find Compose: install Docker with 'docker compose' or docker-compose"
+fi
+
+# on NODE ARGS... runs a2a-node in that node's container.
+on() { docker exec "$project-$1" a2a-node "${@:2}"; }
+
+# await SECONDS WHAT COMMAND... repeats the command until it succeeds.
+await() {
+  local deadline=$((SECONDS + $1))
+  until "${@:3}"; do
+    ((SECONDS < deadline)) || fail "gave up after $1 s waiting until $2"
+    sleep 0.2
+  done
+}
