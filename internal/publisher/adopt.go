@@ -2,6 +2,7 @@ package publisher
 
 import (
 	"bytes"
+	"math"
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -9,13 +10,22 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// restorePosted brings back the cards that came through the API before the start.
+// sinceStart dates a withdrawal by this process, which is later than any word
+// that it has forgotten, whatever the clock says.
+const sinceStart = math.MaxInt64
+
+// restorePosted brings back what was said through the API before the start.
 func (p *Publisher) restorePosted() {
 	held := p.heldInstances()
 	for name, posted := range p.store.Posted() {
 		a := postedAgent(name, posted)
 		a.healthy = held[name] == nil || held[name].GetInstance().GetState() != peerv1.Instance_STATE_DOWN
 		p.agents[name] = a
+	}
+	for name, record := range held {
+		if p.agents[name] == nil && record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
+			p.deleted[name] = record.GetSignedAt()
+		}
 	}
 }
 
@@ -64,7 +74,7 @@ func (p *Publisher) adoptLaterWords(held map[string]*cardstore.Record) error {
 func (p *Publisher) isLaterWord(held *cardstore.Record) bool {
 	said, a := held.GetInstance(), p.agents[held.Key.Name]
 	switch {
-	case said.GetSource() != 0 || p.deleted[held.Key.Name]:
+	case said.GetSource() != 0 || held.GetSignedAt() < p.deleted[held.Key.Name]:
 		return false
 	case a == nil:
 		return held.Published()

@@ -64,3 +64,39 @@ func TestChangeMadeAfterARestoreBeatsTheFleetsMemory(t *testing.T) {
 	peer.pull(restored)
 	peer.shows("x 4 up")
 }
+
+func TestBackupDoesNotOvertakeACardPublishedAfterItsWithdrawalWasForgotten(t *testing.T) {
+	f := newFleet(t)
+	a, peer := f.node("a"), f.node("peer")
+	a.publish(card("x", "1"))
+	backup := a.backup()
+	check(a.Withdraw("pay/x", ""))
+	f.pass(7 * 24 * time.Hour)
+	a.store.Sweep()
+	a.settled()
+	a.publish(card("x", "2"))
+	peer.pull(a)
+
+	restored := f.start(backup)
+	peer.pull(restored)
+	restored.pull(peer)
+	restored.shows("x 2 up")
+}
+
+func TestWithdrawalMadeAfterARestoreSurvivesARestart(t *testing.T) {
+	f := newFleet(t)
+	a, peer := f.node("a"), f.node("peer")
+	a.publish(card("x", "1"))
+	backup := a.backup()
+	a.publish(card("x", "2"))
+	a.publish(card("x", "3"))
+	peer.pull(a)
+
+	f.pass(time.Minute)
+	restored := f.start(backup)
+	check(restored.Withdraw("pay/x", ""))
+	restored.restart()
+	restored.pull(peer)
+	peer.pull(restored)
+	peer.shows()
+}

@@ -96,7 +96,7 @@ func (p *Publisher) Withdraw(agent, node string) error {
 		return err
 	}
 	delete(p.agents, name)
-	p.deleted[name] = true
+	p.deleted[name] = sinceStart
 	return nil
 }
 

@@ -79,10 +79,19 @@ func (b *batch) addInstance(instance *peerv1.Instance, held *cardstore.Record) {
 		instance.Revision++
 	}
 	step := uint64(1)
-	if isNewWord(instance, was) {
+	if held == nil {
+		step = firstSequence(b.now)
+	} else if isNewWord(instance, was) {
 		step = wordStride
 	}
 	b.follow(held, step).Kind = &peerv1.Record_Instance{Instance: instance}
+}
+
+// firstSequence numbers an agent of which no record is held. The name may have had
+// records, withdrawn and forgotten since, that a backup still holds. Starting a word
+// higher for each minute of the clock keeps those from overtaking this one.
+func firstSequence(now time.Time) uint64 {
+	return uint64(max(now.Unix()/60, 1)) * wordStride
 }
 
 // isNewWord reports whether a user has changed or withdrawn the card, where

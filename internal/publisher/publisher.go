@@ -53,7 +53,8 @@ type Publisher struct {
 	mu      sync.Mutex
 	agents  map[string]*agent
 	pending map[uint64]bool // sources that have not declared themselves
-	deleted map[string]bool // names withdrawn through the API since the start
+	// deleted is when names were withdrawn, in Unix milliseconds, or sinceStart.
+	deleted map[string]int64
 	left    bool
 
 	// The node's own record has its own lock, so that news of a lost link never
@@ -69,7 +70,7 @@ func New(cfg Config) (*Publisher, error) {
 	}
 	p := &Publisher{
 		cfg: cfg, store: cfg.Store, host: host, start: rand.Uint64(), woken: make(chan struct{}, 1),
-		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]bool),
+		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]int64),
 	}
 	p.credential.Store(cfg.Credential)
 	if err := p.loadID(); err != nil {
