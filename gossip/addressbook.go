@@ -22,7 +22,7 @@ type attempt struct {
 	err      error
 	leadsTo  process
 	failures int
-	// consulted is when a --join name last led here.
+	// consulted is when a --join name or the plan last led here.
 	consulted time.Time
 }
 

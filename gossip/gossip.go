@@ -60,6 +60,8 @@ type Gossip struct {
 	inflight inflight
 	// woken is signalled when a link or a node record has changed.
 	woken chan struct{}
+	// turn is held by the redial that is opening its link.
+	turn  chan struct{}
 	tasks sync.WaitGroup
 
 	ready     atomic.Bool
@@ -76,7 +78,7 @@ func New(cfg Config) *Gossip {
 	node := cfg.Self.Node()
 	g := &Gossip{
 		store: cfg.Store, self: cfg.Self, region: node.GetRegion(), start: node.GetStart(), now: cfg.Now, log: cfg.Log,
-		port: newPort(cfg), book: newAddressBook(), woken: make(chan struct{}, 1),
+		port: newPort(cfg), book: newAddressBook(), woken: make(chan struct{}, 1), turn: make(chan struct{}, 1),
 	}
 	g.pool = newPool(g.port, node, cfg.Log, g.suspect)
 	for _, address := range cfg.Join {

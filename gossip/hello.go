@@ -2,8 +2,10 @@ package gossip
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"slices"
 	"time"
 
@@ -32,7 +34,17 @@ func (g *Gossip) accept(ctx context.Context, c *conn, s stream) {
 // connect dials address and runs a link to it. It calls opened once, when the
 // link is live or has failed.
 func (g *Gossip) connect(ctx context.Context, address string, visit bool, opened func(*peerv1.Hello, error)) {
-	c, err := g.port.dial(ctx, address, linkProtocol)
+	raw, err := g.port.reach(ctx, address)
+	if err != nil {
+		opened(nil, err)
+		return
+	}
+	g.openLink(ctx, raw, address, visit, opened)
+}
+
+// openLink is the rest of connect, once address has answered.
+func (g *Gossip) openLink(ctx context.Context, raw net.Conn, address string, visit bool, opened func(*peerv1.Hello, error)) {
+	c, err := g.port.secure(ctx, raw, tls.Client, []string{linkProtocol})
 	if err != nil {
 		opened(nil, err)
 		return

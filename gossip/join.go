@@ -106,7 +106,7 @@ func (k *keeper) dialJoins(ctx context.Context) {
 	}
 	dials := 0
 	for _, address := range shuffled(open) {
-		if dials < maxJoinDials && k.dial(ctx, address, briskRetry) {
+		if dials < maxJoinDials && k.redial(ctx, address) {
 			dials++
 		}
 	}

@@ -54,6 +54,10 @@ const (
 	// that a partition of any length heals within seconds. Others back off.
 	briskRetry = time.Second
 	slowRetry  = time.Minute
+	// turnInterval is the time that one round of redials has to restore contact
+	// before the next begins. None waits longer than maxTurnWait.
+	turnInterval = time.Second
+	maxTurnWait  = 4 * time.Second
 	// resolveInterval is how often a --join name is looked up.
 	resolveInterval = 3 * time.Second
 

@@ -189,7 +189,7 @@ func (k *keeper) dialPlanned(ctx context.Context) {
 	p := k.currentPlan()
 	wanted := p.wanted - k.book.dialling(p.near)
 	for _, address := range p.near {
-		if wanted > 0 && k.dial(ctx, address, slowRetry) {
+		if wanted > 0 && !k.leadsToNeighbour(address) && k.dial(ctx, address, slowRetry) {
 			wanted--
 		}
 	}
@@ -199,8 +199,15 @@ func (k *keeper) dialPlanned(ctx context.Context) {
 		}
 	}
 	if address, ok := p.pickLost(); ok {
-		k.dial(ctx, address, briskRetry)
+		k.redial(ctx, address)
 	}
+}
+
+// leadsToNeighbour reports whether address, when last dialled, reached a node that
+// is linked already. Sites behind NAT often use the same private addresses.
+func (k *keeper) leadsToNeighbour(address string) bool {
+	chart := k.chart.Load()
+	return address == chart.own.GetAddress() || chart.lists(chart.self, k.book.consult(address).leadsTo)
 }
 
 // tendPool keeps the pool and the chart in agreement: a pool that has split does
@@ -211,7 +218,7 @@ func (k *keeper) tendPool(ctx context.Context) {
 	}
 	taken := k.currentPlan().taken
 	for _, address := range shuffled(k.pool.addresses()) {
-		if !taken[address] && k.dial(ctx, address, briskRetry) {
+		if !taken[address] && k.redial(ctx, address) {
 			break
 		}
 	}
@@ -252,12 +259,14 @@ func (g *Gossip) dial(ctx context.Context, address string, maxWait time.Duration
 		return false
 	}
 	g.tasks.Go(func() {
-		g.connect(ctx, address, false, func(peer *peerv1.Hello, err error) {
-			g.book.finish(address, peer, err)
-			if err != nil && ctx.Err() == nil {
-				g.log.Debug("cannot link", "address", address, "error", err)
-			}
-		})
+		g.connect(ctx, address, false, func(peer *peerv1.Hello, err error) { g.noteDial(ctx, address, peer, err) })
 	})
 	return true
+}
+
+func (g *Gossip) noteDial(ctx context.Context, address string, peer *peerv1.Hello, err error) {
+	g.book.finish(address, peer, err)
+	if err != nil && ctx.Err() == nil {
+		g.log.Debug("cannot link", "address", address, "error", err)
+	}
 }

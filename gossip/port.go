@@ -82,10 +82,15 @@ func (p *port) run(ctx context.Context) {
 	}
 }
 
-func (p *port) dial(ctx context.Context, address, protocol string) (*conn, error) {
-	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
+// reach opens a connection, and sends nothing on it.
+func (p *port) reach(ctx context.Context, address string) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	raw, err := p.network.Dial(connecting, address)
+	return p.network.Dial(ctx, address)
+}
+
+func (p *port) dial(ctx context.Context, address, protocol string) (*conn, error) {
+	raw, err := p.reach(ctx, address)
 	if err != nil {
 		return nil, err
 	}

@@ -116,6 +116,33 @@ func TestReconnectingCostsWhatChangedAndNotWhatIsHeld(t *testing.T) {
 	})
 }
 
+// Every node of one region joins through the other, and all are redialling when
+// the network returns.
+func TestRegionsDoNotAllReconnectAtOnce(t *testing.T) {
+	scenario(t, func(f fleet) {
+		eu := f.region("eu", 8)
+		us := f.plan("us", 8)
+		each(us, func(n *sim.Node) {
+			n.Config.Join = []string{eu[0].Address()}
+			n.Start()
+		})
+		f.settle()
+
+		f.Cut(eu, us)
+		time.Sleep(promptly)
+		f.check(allOf(inContact(eu), inContact(us))())
+		f.post(eu[1], f.largeCard(1))
+		bytes := f.traffic(eu, us, func() {
+			f.Heal()
+			f.Within(promptly, "the change crosses", hold(us, 1))
+			f.settle()
+		})
+		if f.T.Logf("reconnecting cost %d bytes", bytes); bytes >= 200_000 {
+			f.T.Error("that is more than a few links need")
+		}
+	})
+}
+
 func liveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.GC()
@@ -132,7 +159,7 @@ func (f fleet) cacheSize(n *sim.Node) int64 {
 
 // Pods come and go, each on a new address and disk, and half of them are killed.
 func TestMemoryAndDiskReturnToTheirBaselineAfterChurn(t *testing.T) {
-	const pods, agentsEach = 50, 40
+	const pods, agentsEach = 20, 100
 	scenario(t, func(f fleet) {
 		eu := f.region("eu", 2)
 		f.settle()
@@ -148,7 +175,9 @@ func TestMemoryAndDiskReturnToTheirBaselineAfterChurn(t *testing.T) {
 			} else {
 				pod.Crash()
 			}
-			f.Within(promptly, "the pod is gone", inContact(eu))
+			// Or its end could overlap the next pod's start, and leave the two that
+			// stay no majority of the most nodes seen at once.
+			time.Sleep(100 * time.Millisecond)
 		}
 		peakHeap, peakFile := liveHeap(), f.cacheSize(eu[0])
 

@@ -148,3 +148,23 @@ func TestStaleAnswerSaysWhenItsNodeWasLastInContact(t *testing.T) {
 		f.throughout(3*time.Second, "it does so days and a restart later", datesTheCut)
 	})
 }
+
+// Two sites were built from one plan, so each address of one is also that of a
+// node in the other. Dialling it leads to a neighbour and not to that node.
+func TestSitesWithTheSamePrivateAddressesStayQuiet(t *testing.T) {
+	scenario(t, func(f fleet) {
+		hub := f.region("hub", 2)
+		site, twin := f.plan("edge", 2, hub[0]), f.plan("edge", 2, hub[0])
+		f.hideBehindNAT(site, twin)
+		for i, n := range twin {
+			n.Config.Advertise = site[i].Address()
+		}
+		each(slices.Concat(site, twin), (*sim.Node).Start)
+		f.settle()
+
+		both := func() { f.throughout(20*time.Second, "all stay in contact", inContact(f.Nodes)) }
+		if bytes := f.traffic(site[:1], site[1:], both); bytes > 50_000 {
+			f.T.Errorf("two idle neighbours exchanged %d bytes in 20 s", bytes)
+		}
+	})
+}
