@@ -28,7 +28,7 @@ const usage = `usage:
   agent ask URL TEXT  give the agent at URL a task, and print its answer
   agent check URL     exit 0 if the agent at URL serves its card
 
-Put -listen ADDR first to serve on another address than the URL's.`
+Put -listen ADDR first to serve on another address than that of the URL`
 
 const timeout = 10 * time.Second
 
