@@ -88,8 +88,8 @@ func (a *author) published() (names []string) {
 
 func (tr *trial) say(m *machine, name string, withdrawn bool) *word {
 	w := &word{serial: len(tr.words), by: m, name: name, withdrawn: withdrawn, clock: m.Now()}
-	others := slices.DeleteFunc(slices.Clone(m.author.last), func(old *word) bool { return old.name == name })
-	tr.words, m.author.last = append(tr.words, w), append(others, w)
+	tr.words = append(tr.words, w)
+	m.author.last = append(slices.DeleteFunc(slices.Clone(m.author.last), func(old *word) bool { return old.name == name }), w)
 	return w
 }
 
