@@ -137,8 +137,8 @@ func TestRegionsDoNotAllReconnectAtOnce(t *testing.T) {
 			f.Within(promptly, "the change crosses", hold(us, 1))
 			f.settle()
 		})
-		if f.T.Logf("reconnecting cost %d bytes", bytes); bytes >= 200_000 {
-			f.T.Error("that is more than a few links need")
+		if f.T.Logf("reconnecting cost %d bytes", bytes); bytes >= 100_000 {
+			f.T.Error("want under 100 KB")
 		}
 	})
 }
