@@ -1,6 +1,10 @@
 package cardstore
 
-import "time"
+import (
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
 
 // The life of a record after its lease:
 //
@@ -65,6 +69,10 @@ func (s *Store) age(record *Record, now time.Time) {
 	_, wasLapsed := s.leases.lapsed[record]
 	end := record.Expiry().Add(remembrance)
 	switch {
+	case s.leases.swept.IsZero() && record.GetInstance().GetState() == peerv1.Instance_STATE_LEFT:
+		// It outlasts the sweep at loading, however old: a node that starts numbers
+		// its agents on from the records with which it stopped.
+		s.leases.wakeAt(now)
 	case !record.present() || s.leases.isRetired(record):
 		if now.Before(end) {
 			s.leases.wakeAt(end)
@@ -100,6 +108,9 @@ func (s *Store) Abandoned() []*Record {
 }
 
 func (s *Store) abandoned(record *Record, now time.Time) bool {
+	if record.Key.Node == s.presence.self {
+		return false // This node is about to renew or withdraw it.
+	}
 	return record.expired(now) && (s.presence.inContact(record.Key.Node) ||
 		s.presence.mostlyInContact(record.region()) ||
 		now.Sub(record.Expiry()) >= retention)

@@ -100,3 +100,21 @@ func TestWithdrawalMadeAfterARestoreSurvivesARestart(t *testing.T) {
 	peer.pull(restored)
 	peer.shows()
 }
+
+func TestOldBackupOfAStoppedNodeDoesNotOvertakeALaterCard(t *testing.T) {
+	f := newFleet(t)
+	a, peer := f.node("a"), f.node("peer")
+	a.publish(card("x", "1"))
+	check(a.Leave())
+	check(a.store.Flush())
+	backup := a.backup()
+	f.pass(7 * 24 * time.Hour)
+	a.restart()
+	a.publish(card("x", "2"))
+	peer.pull(a)
+
+	f.pass(time.Hour)
+	restored := f.start(backup)
+	restored.pull(peer)
+	restored.shows("x 2 up")
+}

@@ -131,7 +131,9 @@ func (tr *trial) skewClock(m *machine) {
 }
 
 // passDays reaches a renewal, a lease's end, the forgetting of a withdrawal, or far
-// beyond, with whatever is stopped or cut off staying so.
+// beyond, with whatever is stopped or cut off staying so. No sum of these is one
+// lease exactly: there, nodes disagree on what has expired for as long as their
+// clocks differ, and healing takes that long.
 func (tr *trial) passDays(*machine) {
 	d := oneOf(tr, []time.Duration{9, 25, 49, 14 * 24}) * time.Hour
 	tr.note("%s pass", d)
