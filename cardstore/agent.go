@@ -45,6 +45,8 @@ type Instance struct {
 	// LastContact is set when the status is Stale.
 	LastContact time.Time
 	Card        *Card
+	// HiddenBy is the rule of the policy that hides it, if any.
+	HiddenBy string
 
 	record *Record
 	far    bool // in another region
@@ -60,6 +62,8 @@ const (
 	// passedOver marks a stale instance whose region has one in contact, so that
 	// a dead pod never undoes a rollback.
 	passedOver
+	// hidden marks an instance that the policy hides.
+	hidden
 	// elsewhere marks an instance whose only endpoints are on another's loopback.
 	elsewhere
 )
@@ -94,7 +98,7 @@ func (s *Store) view(id string, now time.Time) *agent {
 			continue
 		}
 		instance := s.instance(id, record, now)
-		if instance.Status != Stale && instance.shade == unshaded && !slices.Contains(heard, instance.Region) {
+		if instance.Status != Stale && instance.shade != elsewhere && !slices.Contains(heard, instance.Region) {
 			heard = append(heard, instance.Region)
 		}
 		a.instances = append(a.instances, instance)
@@ -128,6 +132,9 @@ func (s *Store) instance(agent string, record *Record, now time.Time) *Instance 
 		instance.Status, instance.LastContact = Stale, s.presence.lastSeen(record)
 	case said.GetState() == peerv1.Instance_STATE_DOWN:
 		instance.Status = Down
+	}
+	if instance.HiddenBy = s.policy.hides(record); instance.HiddenBy != "" {
+		instance.shade = hidden
 	}
 	if instance.endpoint() == nil {
 		instance.shade = elsewhere

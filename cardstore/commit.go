@@ -47,8 +47,8 @@ func (s *Store) commit(records []*Record, posted map[string]*peerv1.Posted) (adm
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, record := range records {
-		// A later record may have come from a peer during the write.
-		if supersedes(&record.Claim, s.table.get(record.Key), now) {
+		// A later record, or a revocation, may have come from a peer during the write.
+		if supersedes(&record.Claim, s.table.get(record.Key), now) && s.checkSigner(record) == nil {
 			s.put(record)
 			admitted = append(admitted, record)
 		} else {
@@ -72,6 +72,12 @@ func (s *Store) screenTogether(records []*Record) error {
 	for _, record := range records {
 		if err := s.screen(&record.Claim, now); err != nil && !errors.Is(err, errSuperseded) {
 			return err
+		}
+		if err := s.checkSigner(record); err != nil {
+			return err
+		}
+		if record.Signer == nil {
+			continue
 		}
 		growth += s.table.growth(record)
 		// A new chain is paid for once, however many of the records use it.

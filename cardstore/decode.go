@@ -21,6 +21,19 @@ func (s *Store) Decode(signed *peerv1.SignedRecord) (*Claim, error) {
 }
 
 func decode(signed *peerv1.SignedRecord) (*Claim, error) {
+	claim, err := Parse(signed)
+	if err == nil && claim.GetRules() != nil {
+		return nil, refuse(Malformed, "a policy's rules came without a voter's word that they were committed")
+	}
+	return claim, err
+}
+
+// Parse checks the form of a record, or of a policy's rules.
+func Parse(signed *peerv1.SignedRecord) (*Claim, error) {
+	return parse(signed, false)
+}
+
+func parse(signed *peerv1.SignedRecord, nested bool) (*Claim, error) {
 	payload, signature := signed.GetRecord(), signed.GetSignature()
 	if len(payload) > maxRecordSize || len(signature) > maxSignatureSize {
 		return nil, refuse(Oversized, "a record of %d bytes with a signature of %d is over the limits of %d and %d",
@@ -45,10 +58,24 @@ func decode(signed *peerv1.SignedRecord) (*Claim, error) {
 	case *peerv1.Record_Node:
 		claim.Key = NodeKey(kind.Node.GetId())
 		err = CheckNode(kind.Node)
+	case *peerv1.Record_Revocation:
+		claim.Key = revocationKey(kind.Revocation)
+		err = checkRevocation(claim)
+	case *peerv1.Record_Policy:
+		claim.Key = policyKey()
+		err = checkPolicy(claim, nested)
+	case *peerv1.Record_Rules:
+		err = checkRules(kind.Rules)
+	case *peerv1.Record_Charter:
+		claim.Key = charterKey()
+		err = checkNodeID(kind.Charter.GetFounder())
+	case *peerv1.Record_Checkpoint:
+		claim.Key = CheckpointKey(kind.Checkpoint.GetNode(), claim.Time())
+		err = checkNodeID(kind.Checkpoint.GetNode())
 	default:
 		return nil, refuse(UnknownKind, "a record is of a kind that this version does not know")
 	}
-	if err == nil && len(claim.GetChain()) != len(Hash{}) {
+	if err == nil && !claim.byRoot() && len(claim.GetChain()) != len(Hash{}) {
 		err = errors.New("it names no signer")
 	}
 	if err != nil {

@@ -1,14 +1,9 @@
 package cardstore
 
 import (
-	"bytes"
 	"errors"
-	"runtime"
-	"sync"
-	"sync/atomic"
+	"slices"
 	"time"
-
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 // Needs reports whether the store would take claim if it proved genuine, and
@@ -22,7 +17,7 @@ func (s *Store) Needs(claim *Claim) (lacking []Hash, wanted bool) {
 		s.count(err)
 		return nil, false
 	}
-	if s.table.signer(claim.chainHash()) == nil {
+	if !claim.byRoot() && s.table.signer(claim.chainHash()) == nil {
 		lacking = append(lacking, claim.chainHash())
 	}
 	if claim.Published() && s.table.card(claim.bodyHash()) == nil {
@@ -33,15 +28,26 @@ func (s *Store) Needs(claim *Claim) (lacking []Hash, wanted bool) {
 
 // screen makes the checks that depend on the clock and on what is held.
 func (s *Store) screen(claim *Claim, now time.Time) error {
+	held := s.table.get(claim.Key)
 	switch {
+	case claim.Key.Node == "" && supersedes(claim, held, now):
+		return nil // What the root says counts whatever the clock, and has no quota.
 	case claim.expired(now):
 		return refuse(Expired, "a record of node %s expired at %s", claim.Key.Node, stamp(claim.Expiry()))
-	case claim.Time().After(now.Add(MaxSkew)):
+	case claim.Key.Node != "" && claim.Time().After(now.Add(MaxSkew)):
 		return refuse(Early, "a record of node %s is dated %s, and this node's clock reads %s", claim.Key.Node, stamp(claim.Time()), stamp(now))
-	case !supersedes(claim, s.table.get(claim.Key), now):
+	case !supersedes(claim, held, now), held != nil && held.GetCheckpoint() != nil && now.Sub(held.Time()) > checkpointSettling:
 		return errSuperseded
 	}
 	return s.checkQuota(claim.Namespace(), s.table.leastGrowth(claim))
+}
+
+// screenVerified makes those of such checks that need the signer and the card.
+func (s *Store) screenVerified(record *Record) error {
+	if err := s.checkSigner(record); err != nil {
+		return err
+	}
+	return s.checkQuota(record.Namespace(), s.table.growth(record))
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
@@ -49,7 +55,7 @@ func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 // checkQuota lets a namespace grow only within its quota. What does not grow it
 // always passes, so that a full namespace can still withdraw.
 func (s *Store) checkQuota(namespace string, growth int64) error {
-	if growth > 0 && s.table.used[namespace]+growth > s.quota {
+	if namespace != "" && growth > 0 && s.table.used[namespace]+growth > s.quota {
 		return refuse(OverQuota, "namespace %s would hold more than its quota of %d bytes\n"+
 			"  withdraw some of its agents, or raise --namespace-quota on every node", namespace, s.quota)
 	}
@@ -70,7 +76,7 @@ func (s *Store) Admit(claims []*Claim, blobs Blobs, origin Origin) (incomplete [
 			err = s.screen(&record.Claim, now)
 		}
 		if err == nil {
-			err = s.checkQuota(record.Namespace(), s.table.growth(record))
+			err = s.screenVerified(record)
 		}
 		s.count(err)
 		switch {
@@ -86,107 +92,9 @@ func (s *Store) Admit(claims []*Claim, blobs Blobs, origin Origin) (incomplete [
 	s.refresh(now)
 	s.mu.Unlock()
 
+	if slices.ContainsFunc(admitted, func(r *Record) bool { return r.Key.Node == "" }) {
+		_ = s.Flush() // A restart must not undo the root's word. DiskError reports a failure.
+	}
 	s.tell(admitted, origin)
 	return incomplete, refusal
-}
-
-// verifyAll verifies claims on every core. Each gets a record or an error.
-func (s *Store) verifyAll(claims []*Claim, blobs Blobs) ([]*Record, []error) {
-	records, errs := make([]*Record, len(claims)), make([]error, len(claims))
-	signers := make(map[Hash]func() (*signing.Identity, error))
-	for _, claim := range claims {
-		if hash := claim.chainHash(); signers[hash] == nil {
-			signers[hash] = sync.OnceValues(func() (*signing.Identity, error) { return s.identify(hash, blobs) })
-		}
-	}
-
-	var next atomic.Int64
-	work := func() {
-		for i := int(next.Add(1)) - 1; i < len(claims); i = int(next.Add(1)) - 1 {
-			signer, err := signers[claims[i].chainHash()]()
-			if err == nil {
-				records[i], err = s.verify(claims[i], signer, blobs)
-			}
-			errs[i] = err
-		}
-	}
-	var workers sync.WaitGroup
-	for range min(len(claims), runtime.GOMAXPROCS(0)) - 1 {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
-	return records, errs
-}
-
-func (s *Store) identify(chain Hash, blobs Blobs) (*signing.Identity, error) {
-	s.mu.RLock()
-	signer := s.table.signer(chain)
-	s.mu.RUnlock()
-	if signer != nil {
-		return signer, nil
-	}
-	blob, ok := blobs[chain]
-	if !ok {
-		return nil, errIncomplete
-	}
-	signer, err := s.fleet.Identify(blob)
-	if err != nil {
-		return nil, refuse(Forged, "a record's signer is not of this fleet: %v", err)
-	}
-	return signer, nil
-}
-
-// verify makes the checks on which all nodes agree at all times. It is the only
-// place where a [Record] is made.
-func (s *Store) verify(claim *Claim, signer *signing.Identity, blobs Blobs) (*Record, error) {
-	if err := signer.VerifyRecord(claim.Signed.GetRecord(), claim.Signed.GetSignature()); err != nil {
-		return nil, refuse(Forged, "the signature on a record of node %s does not hold: %v", claim.Key.Node, err)
-	}
-	if err := signer.ValidAt(claim.Time()); err != nil {
-		return nil, refuse(Forged, "a record of node %s was signed outside its credential's life: %v", claim.Key.Node, err)
-	}
-	if signer.Namespace != claim.Namespace() {
-		return nil, refuse(Trespass, "a credential of namespace %s signed a record of namespace %s", signer.Namespace, claim.Namespace())
-	}
-	record := &Record{Claim: *claim, Signer: signer}
-	if !claim.Published() {
-		return record, nil
-	}
-
-	card, err := s.verifyCard(claim, signer, blobs)
-	if err != nil {
-		return nil, err
-	}
-	instance := claim.GetInstance()
-	if card.Facts.Name != instance.GetName() || !bytes.Equal(card.Digest[:], instance.GetDigest()) || card.size != instance.GetBodySize() {
-		return nil, refuse(Malformed, "the record of %s does not describe its card", claim.Agent())
-	}
-	record.Card = card
-	return record, nil
-}
-
-func (s *Store) verifyCard(claim *Claim, signer *signing.Identity, blobs Blobs) (*Card, error) {
-	hash := claim.bodyHash()
-	s.mu.RLock()
-	card := s.table.card(hash)
-	s.mu.RUnlock()
-
-	if card == nil {
-		blob, ok := blobs[hash]
-		if !ok {
-			return nil, errIncomplete
-		}
-		var err error
-		if card, err = readCard(hash, blob, claim.GetInstance().GetBodySize()); err != nil {
-			return nil, refuse(Malformed, "the card of %s cannot be read: %v", claim.Agent(), err)
-		}
-		card.keyID = signer.KeyID
-	} else if card.keyID == signer.KeyID {
-		return card, nil
-	}
-	if err := signer.VerifyCard(card.Served); err != nil {
-		return nil, refuse(Forged, "the card of %s is not signed by its publisher: %v", claim.Agent(), err)
-	}
-	return card, nil
 }

@@ -88,6 +88,8 @@ func (s *Store) agent(id string) (*agent, error) {
 	switch {
 	case a == nil:
 		return nil, Errorf(ErrNotFound, "this node knows no agent %.200s: `a2a-node find` lists those that it does", id)
+	case a.instances[0].shade == hidden, a.instances[0].shade == passedOver:
+		return nil, Errorf(ErrNotFound, "the fleet's policy hides %s: `a2a-node policy show` prints it", id)
 	case len(a.eligible) == 0:
 		return nil, Errorf(ErrNotFound, "%s has endpoints only on another machine's loopback: its publisher needs --public-url", id)
 	}

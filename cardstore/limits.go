@@ -21,6 +21,12 @@ const (
 	// whether its node is dead or only cut off.
 	retention = 30 * 24 * time.Hour
 
+	// endOfTime is the expiry of a record with no lease, in Unix seconds.
+	endOfTime = 1 << 40
+	// checkpointSettling is how long a checkpoint can be replaced. After that not
+	// even its voter can, so a history cannot be rewritten along with its heads.
+	checkpointSettling = 48 * time.Hour
+
 	sweepInterval    = time.Second
 	flushDelay       = 100 * time.Millisecond
 	presenceInterval = time.Minute

@@ -34,9 +34,10 @@ func (b Blobs) Add(blob []byte) Hash {
 // A Key names one thing about which records compete.
 type Key struct {
 	Kind peerv1.Kind
-	// Node is the id of the node that the record is about.
+	// Node is the id of the node that the record is about, and empty for a record
+	// about the whole fleet.
 	Node string
-	// Name is the agent's name, for an instance.
+	// Name is an instance's agent, a checkpoint's day, or what a revocation names.
 	Name string
 }
 
@@ -50,7 +51,10 @@ func NodeKey(node string) Key { return Key{Kind: peerv1.Kind_KIND_NODE, Node: no
 
 // Kinds lists the kinds of record that this version knows.
 func Kinds() []peerv1.Kind {
-	return []peerv1.Kind{peerv1.Kind_KIND_INSTANCE, peerv1.Kind_KIND_NODE}
+	return []peerv1.Kind{
+		peerv1.Kind_KIND_INSTANCE, peerv1.Kind_KIND_NODE, peerv1.Kind_KIND_REVOCATION,
+		peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_CHECKPOINT,
+	}
 }
 
 // A Claim is a well-formed record that nobody has verified yet.
@@ -59,11 +63,14 @@ type Claim struct {
 	Signed *peerv1.SignedRecord
 	ID     ID
 	Key    Key
+	// Rules is the root's record inside a policy.
+	Rules *Claim
 }
 
 // A Record is a claim that has passed the gate. It never changes.
 type Record struct {
 	Claim
+	// Signer is nil where the root signed.
 	Signer *signing.Identity
 	// Card is set for an instance that is not withdrawn.
 	Card *Card
@@ -76,26 +83,46 @@ type Record struct {
 func Sign(credential *signing.Credential, record *peerv1.Record) (*Claim, error) {
 	chain := sha256.Sum256(credential.Identity().Chain())
 	record.Chain = chain[:]
+	return signWith(credential.SignRecord, record)
+}
+
+// SignAsRoot turns a revocation, a charter or a policy's rules into a claim.
+func SignAsRoot(authority *signing.Authority, record *peerv1.Record) (*Claim, error) {
+	return signWith(authority.SignRecord, record)
+}
+
+func signWith(sign func([]byte) ([]byte, error), record *peerv1.Record) (*Claim, error) {
 	payload, err := proto.Marshal(record)
 	if err != nil {
 		return nil, err
 	}
-	signature, err := credential.SignRecord(payload)
+	signature, err := sign(payload)
 	if err != nil {
 		return nil, err
 	}
-	return decode(&peerv1.SignedRecord{Record: payload, Signature: signature})
+	return Parse(&peerv1.SignedRecord{Record: payload, Signature: signature})
 }
 
 // Time is when the record was signed.
 func (c *Claim) Time() time.Time { return time.UnixMilli(c.GetSignedAt()) }
 
-// Expiry is when the record's lease ends.
-func (c *Claim) Expiry() time.Time { return c.Time().Add(Lease) }
+// Expiry is when the record's lease ends. Only instances and nodes have a lease.
+func (c *Claim) Expiry() time.Time {
+	if c.Key.Kind == peerv1.Kind_KIND_INSTANCE || c.Key.Kind == peerv1.Kind_KIND_NODE {
+		return c.Time().Add(Lease)
+	}
+	return time.Unix(endOfTime, 0)
+}
+
+// byRoot reports whether the record is of a kind that only the root signs.
+func (c *Claim) byRoot() bool {
+	return c.GetRevocation() != nil || c.GetCharter() != nil || c.GetRules() != nil
+}
 
 func (c *Claim) expired(now time.Time) bool { return !now.Before(c.Expiry()) }
 
-// Namespace is the namespace that alone may sign the record.
+// Namespace is the namespace that alone may sign the record. It is empty for a
+// record about the whole fleet.
 func (c *Claim) Namespace() string { return NamespaceOf(c.Key.Node) }
 
 // Agent is NAMESPACE/NAME, for an instance.

@@ -17,12 +17,13 @@ const (
 	Trespass    Reason = "namespace"
 	Expired     Reason = "expired"
 	Early       Reason = "early"
+	Revoked     Reason = "revoked"
 	OverQuota   Reason = "quota"
 	UnknownKind Reason = "unknown_kind"
 )
 
 // Hostile reports whether no honest node could have sent such a record. The
-// other reasons depend on a clock, a setting or a version, on which honest nodes
+// other reasons depend on a clock, a setting, a version or a revocation, on which honest nodes
 // may differ.
 func (r Reason) Hostile() bool {
 	return r == Malformed || r == Oversized || r == Forged || r == Trespass

@@ -61,6 +61,7 @@ type Store struct {
 	table     *table
 	leases    leases
 	presence  presence
+	policy    policy
 	index     *index
 	feed      feed
 	touched   map[string]struct{} // agents whose entry in the index is behind the table
@@ -143,6 +144,12 @@ func (s *Store) put(record *Record) {
 	s.table.add(record)
 	s.leases.start(record)
 	s.changed(record)
+	switch {
+	case record.GetRevocation() != nil:
+		s.purge(record)
+	case record.Rules != nil:
+		s.adoptPolicy(record)
+	}
 }
 
 func (s *Store) drop(record *Record) {
@@ -176,6 +183,21 @@ func (s *Store) RecordsOf(node string) []*Record {
 	defer s.mu.RUnlock()
 	return slices.Collect(maps.Values(s.table.byNode[node]))
 }
+
+// Records returns the records of these kinds, in no order.
+func (s *Store) Records(kinds ...peerv1.Kind) (records []*Record) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, record := range s.table.byID {
+		if slices.Contains(kinds, record.Key.Kind) {
+			records = append(records, record)
+		}
+	}
+	return records
+}
+
+// Fleet is the fleet whose records the store holds.
+func (s *Store) Fleet() *signing.Fleet { return s.fleet }
 
 // RecordByID returns a record that is held, or nil.
 func (s *Store) RecordByID(id ID) *Record {
@@ -215,7 +237,7 @@ func (s *Store) Identities(namespace string) []*signing.Identity {
 	defer s.mu.RUnlock()
 	var identities []*signing.Identity
 	for _, blob := range s.table.blobs {
-		if blob.signer != nil && (namespace == "" || namespace == blob.signer.Namespace) {
+		if blob.signer != nil && s.revocationOf(blob.signer) == nil && (namespace == "" || namespace == blob.signer.Namespace) {
 			identities = append(identities, blob.signer)
 		}
 	}

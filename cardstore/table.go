@@ -66,7 +66,7 @@ func (t *table) card(hash Hash) *Card {
 
 // blobs yields the blobs that the record uses.
 func (r *Record) blobs(yield func(Hash, sharedBlob) bool) {
-	if yield(r.chainHash(), sharedBlob{signer: r.Signer, namespace: r.Namespace()}) && r.Card != nil {
+	if r.Signer != nil && yield(r.chainHash(), sharedBlob{signer: r.Signer, namespace: r.Signer.Namespace}) && r.Card != nil {
 		yield(r.bodyHash(), sharedBlob{card: r.Card, namespace: r.Namespace()})
 	}
 }
@@ -81,7 +81,9 @@ func (t *table) add(record *Record) {
 		}
 		t.blobs[hash].users++
 	}
-	record.Signer = t.signer(record.chainHash())
+	if record.Signer != nil {
+		record.Signer = t.signer(record.chainHash())
+	}
 	if record.Card != nil {
 		record.Card = t.card(record.bodyHash())
 		agent := record.Agent()

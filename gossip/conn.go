@@ -12,8 +12,9 @@ import (
 // A conn is a connection to a verified member of the fleet.
 type conn struct {
 	*tls.Conn
-	port *port
-	wire *wire
+	port     *port
+	wire     *wire
+	protocol string
 	// peer is who is at the other end, and credential how we proved ourselves.
 	peer       *signing.Identity
 	credential *signing.Credential

@@ -67,6 +67,8 @@ type Gossip struct {
 	ready     atomic.Bool
 	reachable atomic.Bool
 	chart     atomic.Pointer[chart]
+	// witnessed is the last revocation of this node that a sound peer showed it has.
+	witnessed atomic.Pointer[cardstore.ID]
 
 	mu    sync.Mutex
 	links []*link // replaced, never changed in place
@@ -135,6 +137,9 @@ var ErrNoPeer = cardstore.Errorf(cardstore.ErrUnavailable, "no peer has confirme
 
 // forward passes newly admitted records to every peer but the one that brought them.
 func (g *Gossip) forward(records []*cardstore.Record, origin cardstore.Origin) {
+	if hasRevocation(records) {
+		g.enforce()
+	}
 	for _, l := range g.allLinks() {
 		if l.peer.GetId() != origin.Peer {
 			l.offer(records, origin)

@@ -84,6 +84,9 @@ func (g *Gossip) greet(c *conn, s stream, visit bool) (*link, error) {
 	timeout := time.AfterFunc(handshakeTimeout, func() { _ = c.Close() })
 	defer timeout.Stop()
 
+	if frame := g.revoked(c); frame != nil {
+		return nil, g.refuseRevoked(c, s, frame)
+	}
 	node := g.self.Node()
 	ours := &peerv1.Hello{
 		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
@@ -95,6 +98,9 @@ func (g *Gossip) greet(c *conn, s stream, visit bool) (*link, error) {
 	frame, err := s.Recv()
 	if err != nil {
 		return nil, err
+	}
+	if revoked := frame.GetRevoked(); revoked != nil {
+		return nil, errors.Join(errRevoked, g.hearRevoked(c, revoked))
 	}
 	theirs := frame.GetHello()
 	if err := g.checkHello(c, theirs); err != nil {

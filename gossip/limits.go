@@ -70,6 +70,8 @@ const (
 	snapshotLife = 10 * time.Second
 	// banTime is how long a peer that sent a hostile record is refused.
 	banTime = time.Minute
+	// severTime is how long a revoked link stays open, for the revocation to cross.
+	severTime = 600 * time.Millisecond
 	// handover is how long a link made with an old credential or id is kept, for a
 	// new one to take its place.
 	handover = 5 * time.Second

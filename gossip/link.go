@@ -43,6 +43,9 @@ type link struct {
 	synced chan struct{} // closed when live is set
 	skew   atomic.Int64  // how far the peer's clock is ahead
 
+	// severed is the one frame left to send, once either end is revoked.
+	severed atomic.Pointer[peerv1.Frame]
+
 	ending sync.Once
 	ended  chan struct{}
 	cause  error
@@ -63,6 +66,7 @@ func (l *link) isVisit() bool { return l.ours.GetVisit() || l.peer.GetVisit() }
 func (l *link) isFar() bool { return l.peer.GetRegion() != l.ours.GetRegion() }
 
 func (l *link) run(ctx context.Context) error {
+	l.severIfRevoked() // The revocation may have come during the hellos.
 	ctx, cancel := context.WithCancel(ctx)
 	var parts sync.WaitGroup
 	parts.Go(func() { l.end(l.write(ctx)) })
@@ -104,6 +108,12 @@ func (l *link) read() error {
 }
 
 func (l *link) sort(frame *peerv1.Frame) error {
+	if revoked := frame.GetRevoked(); revoked != nil {
+		return l.gossip.hearRevoked(l.conn, revoked)
+	}
+	if l.severed.Load() != nil {
+		return nil
+	}
 	switch kind := frame.GetKind().(type) {
 	case *peerv1.Frame_Changes:
 		l.inbox.add(kind.Changes)

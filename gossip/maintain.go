@@ -10,7 +10,6 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A keeper is the state of the one goroutine that decides on links.
@@ -51,7 +50,7 @@ func (g *Gossip) updateContact() (changed bool) {
 	own := g.self.Node()
 	own.Reachable = g.reachable.Load()
 	for _, l := range g.allLinks() {
-		if l.live.Load() && !l.isVisit() {
+		if l.live.Load() && !l.isVisit() && l.severed.Load() == nil {
 			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart()})
 		}
 	}
@@ -90,12 +89,17 @@ func (k *keeper) announceLinks() {
 }
 
 // usable reports whether peers would take this node's credential.
-func (g *Gossip) usable() bool { return !g.unfit(g.self.Credential().Identity()) }
+func (g *Gossip) usable() bool {
+	return g.store.CheckIdentity(g.self.Credential().Identity(), g.now()) == nil
+}
 
-func (g *Gossip) unfit(identity *signing.Identity) bool { return identity.ValidAt(g.now()) != nil }
+func (g *Gossip) expired(c *conn) bool {
+	now := g.now()
+	return c.peer.ValidAt(now) != nil || c.credential.Identity().ValidAt(now) != nil
+}
 
 func (k *keeper) tick(ctx context.Context) {
-	k.port.evict(k.unfit)
+	k.port.evict(k.expired)
 	for _, l := range k.allLinks() {
 		if k.pool.watches(l.peer) {
 			l.checkPulse(slowHeartbeat)

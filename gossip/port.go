@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/cardstore"
 )
 
 // The protocols that share the port, as ALPN names them.
@@ -28,6 +28,7 @@ type port struct {
 	listener net.Listener
 	network  Network
 	self     Self
+	store    *cardstore.Store
 	now      func() time.Time
 	log      *slog.Logger
 
@@ -42,7 +43,7 @@ type port struct {
 
 func newPort(cfg Config) *port {
 	return &port{
-		listener: cfg.Listener, network: cfg.Network, self: cfg.Self, now: cfg.Now, log: cfg.Log,
+		listener: cfg.Listener, network: cfg.Network, self: cfg.Self, store: cfg.Store, now: cfg.Now, log: cfg.Log,
 		protocols: make(map[string]*protocolListener), conns: make(map[*conn]struct{}),
 	}
 }
@@ -77,7 +78,7 @@ func (p *port) run(ctx context.Context) {
 				p.log.Debug("turned a connection away", "from", raw.RemoteAddr(), "error", err)
 				return
 			}
-			p.protocols[c.ConnectionState().NegotiatedProtocol].deliver(c)
+			p.protocols[c.protocol].deliver(c)
 		})
 	}
 }
@@ -118,13 +119,22 @@ func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tl
 		return nil, err
 	}
 	state := c.ConnectionState()
-	if state.NegotiatedProtocol == "" {
+	if c.protocol = state.NegotiatedProtocol; c.protocol == "" {
 		return nil, errors.New("it speaks none of the peer protocols")
 	}
 	if c.peer, err = c.credential.Fleet().Peer(state, p.now()); err != nil {
 		return nil, err
 	}
-	return c, p.track(c)
+	if err := p.track(c); err != nil {
+		return nil, err
+	}
+	// After tracking, so that a revocation on its way finds the connection. A link
+	// goes on, to be told.
+	if c.protocol != linkProtocol && (p.store.RevocationOf(c.peer) != nil || p.store.RevocationOf(c.credential.Identity()) != nil) {
+		_ = c.Close()
+		return nil, errRevoked
+	}
+	return c, nil
 }
 
 func (p *port) track(c *conn) error {
@@ -146,13 +156,13 @@ func (p *port) forget(c *conn) {
 	delete(p.conns, c)
 }
 
-// evict closes the connections on which either end's identity is unfit.
-func (p *port) evict(unfit func(*signing.Identity) bool) {
+// evict closes the connections that are unfit.
+func (p *port) evict(unfit func(*conn) bool) {
 	p.mu.Lock()
 	conns := slices.Collect(maps.Keys(p.conns))
 	p.mu.Unlock()
 	for _, c := range conns {
-		if unfit(c.peer) || unfit(c.credential.Identity()) {
+		if unfit(c) {
 			_ = c.Close()
 		}
 	}

@@ -76,8 +76,13 @@ func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error 
 // reconcile fetches every record that the peer holds and this node lacks.
 func (l *link) reconcile(ctx context.Context) error {
 	abandoned := l.gossip.store.Abandoned()
-	if err := l.reconcileKinds(ctx, l.kinds); err != nil {
-		return err
+	// Revocations come before anything that they may cover.
+	const revocation = peerv1.Kind_KIND_REVOCATION
+	rest := slices.DeleteFunc(slices.Clone(l.kinds), func(kind peerv1.Kind) bool { return kind == revocation })
+	for _, kinds := range [][]peerv1.Kind{{revocation}, rest} {
+		if err := l.reconcileKinds(ctx, kinds); err != nil {
+			return err
+		}
 	}
 	l.gossip.store.Reconciled(abandoned, time.Duration(l.skew.Load()))
 	return nil

@@ -49,6 +49,11 @@ func (l *link) write(ctx context.Context) error {
 		case <-l.outbox.ready:
 		}
 
+		if last := l.severed.Load(); last != nil {
+			_ = l.stream.Send(last) // The link ends soon, whether or not this arrives.
+			<-ctx.Done()
+			return errRevoked
+		}
 		w := l.outbox.take()
 		if w.request != nil {
 			reply, err := answers.answer(w.request)
@@ -72,7 +77,7 @@ func (l *link) write(ctx context.Context) error {
 // stalled link holds one at most.
 func (l *link) sendWork(w work) (err error) {
 	send := func(frame *peerv1.Frame) {
-		if err == nil {
+		if err == nil && l.severed.Load() == nil {
 			err = l.stream.Send(frame)
 		}
 	}

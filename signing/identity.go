@@ -30,7 +30,9 @@ type Identity struct {
 	Label     string
 	// KeyID is the SHA-256 of the key's SubjectPublicKeyInfo, in hex.
 	KeyID string
-	Voter bool
+	// KeyIDs is KeyID and then the ids of the intermediates' keys.
+	KeyIDs []string
+	Voter  bool
 	// IssuedAt is when the certificate was really made or, if it does not say,
 	// when it starts.
 	IssuedAt time.Time
@@ -58,14 +60,15 @@ func newIdentity(name spiffeID, path []*x509.Certificate) (*Identity, error) {
 	}
 	id.NotBefore, id.NotAfter = validity(path)
 	for _, cert := range path[:len(path)-1] {
-		id.certs = append(id.certs, slices.Clone(cert.Raw))
+		keyID, err := keyID(cert.PublicKey)
+		if err != nil {
+			return nil, err
+		}
+		id.certs, id.KeyIDs = append(id.certs, slices.Clone(cert.Raw)), append(id.KeyIDs, keyID)
 	}
-	id.chain = slices.Concat(id.certs...)
+	id.chain, id.KeyID = slices.Concat(id.certs...), id.KeyIDs[0]
 	var err error
 	if id.IssuedAt, err = issuedAt(leaf); err != nil {
-		return nil, err
-	}
-	if id.KeyID, err = keyID(key); err != nil {
 		return nil, err
 	}
 	if id.verifier, err = signature.LoadECDSAVerifier(key, crypto.SHA256); err != nil {

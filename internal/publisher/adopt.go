@@ -42,6 +42,7 @@ func postedAgent(name string, posted *peerv1.Posted) *agent {
 // API, the fleet's record is the only memory of the last word.
 func (p *Publisher) adoptLaterWords(held map[string]*cardstore.Record) error {
 	changes := p.newBatch()
+	p.disownRevoked(changes)
 	for name, record := range held {
 		if !p.isLaterWord(record) {
 			continue
@@ -52,7 +53,7 @@ func (p *Publisher) adoptLaterWords(held map[string]*cardstore.Record) error {
 			if err != nil {
 				return err
 			}
-			changes.posted[name] = &peerv1.Posted{Original: original, Digest: record.Card.Digest[:], At: record.GetSignedAt()}
+			changes.posted[name] = &peerv1.Posted{Original: original, Digest: record.Card.Digest[:], At: record.GetSignedAt(), AdoptedFrom: record.Signer.Chain()}
 		}
 	}
 
@@ -67,6 +68,21 @@ func (p *Publisher) adoptLaterWords(held map[string]*cardstore.Record) error {
 		}
 	}
 	return changes.commit()
+}
+
+// disownRevoked drops the cards adopted from a credential that has been revoked.
+// Otherwise a thief could have this node sign a card that outlives the revocation.
+func (p *Publisher) disownRevoked(changes *batch) {
+	for name, a := range p.agents {
+		if chain := a.posted.GetAdoptedFrom(); chain != nil {
+			if a.adoptedFrom == nil {
+				a.adoptedFrom, _ = p.store.Fleet().Identify(chain)
+			}
+			if a.adoptedFrom == nil || p.store.RevocationOf(a.adoptedFrom) != nil {
+				changes.posted[name], p.deleted[name] = nil, sinceStart
+			}
+		}
+	}
 }
 
 // isLaterWord reports whether held tells of a use of the API that this node has

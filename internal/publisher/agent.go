@@ -23,10 +23,11 @@ type agent struct {
 	healthy   bool
 
 	// source is empty for a card from the API, and then the rest apply.
-	source   string
-	posted   *peerv1.Posted
-	deadline time.Time // when it goes down unless posted again; zero for never
-	fresh    bool      // posted since the start
+	source      string
+	posted      *peerv1.Posted
+	deadline    time.Time         // when it goes down unless posted again; zero for never
+	fresh       bool              // posted since the start
+	adoptedFrom *signing.Identity // read from posted on first use
 
 	body *body
 }

@@ -53,7 +53,7 @@ func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
 	if held != nil {
 		a.posted.At = max(a.posted.At, held.GetSignedAt())
 	}
-	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
+	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.posted.GetAdoptedFrom() == nil && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
 		a.posted = old.posted
 	} else {
 		b.posted[a.name] = a.posted

@@ -29,6 +29,8 @@ type Config struct {
 	Dir                   string
 	Name, Region, Address string
 	Loopback              uint64
+	// Voter offers this node's vote to the ledger.
+	Voter bool
 	// Sources names every --card source. One that has not declared itself yet
 	// keeps the agents that it had, as down.
 	Sources []string
@@ -84,14 +86,15 @@ func New(cfg Config) (*Publisher, error) {
 	return p, nil
 }
 
-// notice wakes the publisher when a peer brings a record about this node.
+// notice wakes the publisher when a peer brings a record about this node, or a
+// revocation, which may have taken one away.
 func (p *Publisher) notice(records []*cardstore.Record, origin cardstore.Origin) {
 	if origin.Peer == "" {
 		return
 	}
 	id := p.ID()
 	for _, record := range records {
-		if record.Key.Node == id {
+		if record.Key.Node == id || record.GetRevocation() != nil {
 			p.wake()
 			return
 		}
@@ -152,7 +155,7 @@ func (p *Publisher) settle() error {
 }
 
 func (p *Publisher) canSign() error {
-	if err := p.Credential().Identity().ValidAt(p.cfg.Now()); err != nil {
+	if err := p.store.CheckIdentity(p.Credential().Identity(), p.cfg.Now()); err != nil {
 		return cardstore.Errorf(cardstore.ErrUnavailable, "this node cannot sign: %w", err)
 	}
 	return nil
@@ -180,8 +183,11 @@ func (p *Publisher) Rotate(credential *signing.Credential) error {
 		return fmt.Errorf("it is for namespace %s, and this node publishes in %s; restart the node to move it", is, was)
 	}
 	now := p.cfg.Now()
-	if err := credential.Identity().ValidAt(now); err != nil && old.Identity().ValidAt(now) == nil {
+	if err := p.store.CheckIdentity(credential.Identity(), now); err != nil && p.canSign() == nil {
 		return err
+	}
+	if p.cfg.Voter && !credential.Identity().Voter {
+		return errors.New("this node votes, and that credential was not issued with --voter")
 	}
 	p.credential.Store(credential)
 	p.wake()

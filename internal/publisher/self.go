@@ -37,7 +37,7 @@ func (s *selfRecord) strike(held *cardstore.Record) {
 
 // Node describes this node, without its links.
 func (p *Publisher) Node() *peerv1.Node {
-	return &peerv1.Node{Id: p.ID(), Start: p.start, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address}
+	return &peerv1.Node{Id: p.ID(), Start: p.start, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address, Voter: p.cfg.Voter}
 }
 
 // Announce publishes the node's live links, and whether it can be dialled.
@@ -89,6 +89,6 @@ func (p *Publisher) settleSelf() error {
 // departure is the record of a node that has stopped on purpose.
 func departure(node *peerv1.Node) *peerv1.Node {
 	return &peerv1.Node{
-		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(), Left: true,
+		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(), Voter: node.GetVoter(), Left: true,
 	}
 }

@@ -146,7 +146,9 @@ type Posted struct {
 	Digest   []byte                 `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
 	TtlMs    int64                  `protobuf:"varint,3,opt,name=ttl_ms,json=ttlMs,proto3" json:"ttl_ms,omitempty"`
 	// When it was posted, in Unix milliseconds.
-	At            int64 `protobuf:"varint,4,opt,name=at,proto3" json:"at,omitempty"`
+	At int64 `protobuf:"varint,4,opt,name=at,proto3" json:"at,omitempty"`
+	// The chain that signed it, if it was adopted from the fleet and not posted here.
+	AdoptedFrom   []byte `protobuf:"bytes,5,opt,name=adopted_from,json=adoptedFrom,proto3" json:"adopted_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -209,6 +211,13 @@ func (x *Posted) GetAt() int64 {
 	return 0
 }
 
+func (x *Posted) GetAdoptedFrom() []byte {
+	if x != nil {
+		return x.AdoptedFrom
+	}
+	return nil
+}
+
 var File_a2anode_peer_v1_disk_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
@@ -227,12 +236,13 @@ const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x15.a2anode.peer.v1.PeakR\x05value:\x028\x01\",\n" +
 	"\x04Peak\x12\x14\n" +
 	"\x05nodes\x18\x01 \x01(\rR\x05nodes\x12\x0e\n" +
-	"\x02at\x18\x02 \x01(\x03R\x02at\"c\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\"\x86\x01\n" +
 	"\x06Posted\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\fR\x06digest\x12\x15\n" +
 	"\x06ttl_ms\x18\x03 \x01(\x03R\x05ttlMs\x12\x0e\n" +
-	"\x02at\x18\x04 \x01(\x03R\x02atB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"\x02at\x18\x04 \x01(\x03R\x02at\x12!\n" +
+	"\fadopted_from\x18\x05 \x01(\fR\vadoptedFromB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_disk_proto_rawDescOnce sync.Once

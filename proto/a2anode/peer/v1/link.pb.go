@@ -34,6 +34,7 @@ type Frame struct {
 	//	*Frame_Resync
 	//	*Frame_Synced
 	//	*Frame_DialedBack
+	//	*Frame_Revoked
 	Kind          isFrame_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -148,6 +149,15 @@ func (x *Frame) GetDialedBack() *DialedBack {
 	return nil
 }
 
+func (x *Frame) GetRevoked() *Revoked {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_Revoked); ok {
+			return x.Revoked
+		}
+	}
+	return nil
+}
+
 type isFrame_Kind interface {
 	isFrame_Kind()
 }
@@ -187,6 +197,11 @@ type Frame_DialedBack struct {
 	DialedBack *DialedBack `protobuf:"bytes,8,opt,name=dialed_back,json=dialedBack,proto3,oneof"`
 }
 
+type Frame_Revoked struct {
+	// The last frame, or the only one, when either end's credential is revoked.
+	Revoked *Revoked `protobuf:"bytes,9,opt,name=revoked,proto3,oneof"`
+}
+
 func (*Frame_Hello) isFrame_Kind() {}
 
 func (*Frame_Changes) isFrame_Kind() {}
@@ -202,6 +217,8 @@ func (*Frame_Resync) isFrame_Kind() {}
 func (*Frame_Synced) isFrame_Kind() {}
 
 func (*Frame_DialedBack) isFrame_Kind() {}
+
+func (*Frame_Revoked) isFrame_Kind() {}
 
 type Hello struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -306,6 +323,50 @@ func (x *Hello) GetVisit() bool {
 	return false
 }
 
+type Revoked struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Revocations   []*SignedRecord        `protobuf:"bytes,1,rep,name=revocations,proto3" json:"revocations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Revoked) Reset() {
+	*x = Revoked{}
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Revoked) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Revoked) ProtoMessage() {}
+
+func (x *Revoked) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Revoked.ProtoReflect.Descriptor instead.
+func (*Revoked) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Revoked) GetRevocations() []*SignedRecord {
+	if x != nil {
+		return x.Revocations
+	}
+	return nil
+}
+
 type DialedBack struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty when the node answered.
@@ -316,7 +377,7 @@ type DialedBack struct {
 
 func (x *DialedBack) Reset() {
 	*x = DialedBack{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[2]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -328,7 +389,7 @@ func (x *DialedBack) String() string {
 func (*DialedBack) ProtoMessage() {}
 
 func (x *DialedBack) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[2]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -341,7 +402,7 @@ func (x *DialedBack) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DialedBack.ProtoReflect.Descriptor instead.
 func (*DialedBack) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{2}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *DialedBack) GetError() string {
@@ -360,7 +421,7 @@ type Ping struct {
 
 func (x *Ping) Reset() {
 	*x = Ping{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[3]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -372,7 +433,7 @@ func (x *Ping) String() string {
 func (*Ping) ProtoMessage() {}
 
 func (x *Ping) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[3]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -385,7 +446,7 @@ func (x *Ping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ping.ProtoReflect.Descriptor instead.
 func (*Ping) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{3}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Ping) GetWantsAnswer() bool {
@@ -409,7 +470,7 @@ type Changes struct {
 
 func (x *Changes) Reset() {
 	*x = Changes{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[4]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -421,7 +482,7 @@ func (x *Changes) String() string {
 func (*Changes) ProtoMessage() {}
 
 func (x *Changes) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[4]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -434,7 +495,7 @@ func (x *Changes) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Changes.ProtoReflect.Descriptor instead.
 func (*Changes) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{4}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Changes) GetRecords() []*SignedRecord {
@@ -472,7 +533,7 @@ type Request struct {
 
 func (x *Request) Reset() {
 	*x = Request{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[5]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -484,7 +545,7 @@ func (x *Request) String() string {
 func (*Request) ProtoMessage() {}
 
 func (x *Request) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[5]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -497,7 +558,7 @@ func (x *Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Request.ProtoReflect.Descriptor instead.
 func (*Request) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{5}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Request) GetKind() isRequest_Kind {
@@ -571,7 +632,7 @@ type Compare struct {
 
 func (x *Compare) Reset() {
 	*x = Compare{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[6]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -583,7 +644,7 @@ func (x *Compare) String() string {
 func (*Compare) ProtoMessage() {}
 
 func (x *Compare) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[6]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -596,7 +657,7 @@ func (x *Compare) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Compare.ProtoReflect.Descriptor instead.
 func (*Compare) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{6}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Compare) GetScope() *Scope {
@@ -625,7 +686,7 @@ type Scope struct {
 
 func (x *Scope) Reset() {
 	*x = Scope{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[7]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -637,7 +698,7 @@ func (x *Scope) String() string {
 func (*Scope) ProtoMessage() {}
 
 func (x *Scope) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[7]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -650,7 +711,7 @@ func (x *Scope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Scope.ProtoReflect.Descriptor instead.
 func (*Scope) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{7}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Scope) GetKinds() []Kind {
@@ -678,7 +739,7 @@ type Prefix struct {
 
 func (x *Prefix) Reset() {
 	*x = Prefix{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[8]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -690,7 +751,7 @@ func (x *Prefix) String() string {
 func (*Prefix) ProtoMessage() {}
 
 func (x *Prefix) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[8]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -703,7 +764,7 @@ func (x *Prefix) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Prefix.ProtoReflect.Descriptor instead.
 func (*Prefix) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{8}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Prefix) GetDigits() uint32 {
@@ -738,7 +799,7 @@ type Reply struct {
 
 func (x *Reply) Reset() {
 	*x = Reply{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[9]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -750,7 +811,7 @@ func (x *Reply) String() string {
 func (*Reply) ProtoMessage() {}
 
 func (x *Reply) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[9]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -763,7 +824,7 @@ func (x *Reply) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reply.ProtoReflect.Descriptor instead.
 func (*Reply) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{9}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Reply) GetSummaries() []*Summary {
@@ -813,7 +874,7 @@ type Summary struct {
 
 func (x *Summary) Reset() {
 	*x = Summary{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[10]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -825,7 +886,7 @@ func (x *Summary) String() string {
 func (*Summary) ProtoMessage() {}
 
 func (x *Summary) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[10]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -838,7 +899,7 @@ func (x *Summary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Summary.ProtoReflect.Descriptor instead.
 func (*Summary) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{10}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Summary) GetIds() []byte {
@@ -859,7 +920,7 @@ var File_a2anode_peer_v1_link_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\n" +
-	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xfc\x02\n" +
+	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xb2\x03\n" +
 	"\x05Frame\x12.\n" +
 	"\x05hello\x18\x01 \x01(\v2\x16.a2anode.peer.v1.HelloH\x00R\x05hello\x124\n" +
 	"\achanges\x18\x02 \x01(\v2\x18.a2anode.peer.v1.ChangesH\x00R\achanges\x124\n" +
@@ -869,7 +930,8 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x06resync\x18\x06 \x01(\x04H\x00R\x06resync\x12\x18\n" +
 	"\x06synced\x18\a \x01(\x04H\x00R\x06synced\x12>\n" +
 	"\vdialed_back\x18\b \x01(\v2\x1b.a2anode.peer.v1.DialedBackH\x00R\n" +
-	"dialedBackB\x06\n" +
+	"dialedBack\x124\n" +
+	"\arevoked\x18\t \x01(\v2\x18.a2anode.peer.v1.RevokedH\x00R\arevokedB\x06\n" +
 	"\x04kind\"\xd3\x01\n" +
 	"\x05Hello\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
@@ -879,7 +941,9 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\aaddress\x18\x05 \x01(\tR\aaddress\x12+\n" +
 	"\x05kinds\x18\x06 \x03(\x0e2\x15.a2anode.peer.v1.KindR\x05kinds\x12\x1b\n" +
 	"\tdial_back\x18\a \x01(\bR\bdialBack\x12\x14\n" +
-	"\x05visit\x18\b \x01(\bR\x05visit\"\"\n" +
+	"\x05visit\x18\b \x01(\bR\x05visit\"J\n" +
+	"\aRevoked\x12?\n" +
+	"\vrevocations\x18\x01 \x03(\v2\x1d.a2anode.peer.v1.SignedRecordR\vrevocations\"\"\n" +
 	"\n" +
 	"DialedBack\x12\x14\n" +
 	"\x05error\x18\x01 \x01(\tR\x05error\")\n" +
@@ -927,44 +991,47 @@ func file_a2anode_peer_v1_link_proto_rawDescGZIP() []byte {
 	return file_a2anode_peer_v1_link_proto_rawDescData
 }
 
-var file_a2anode_peer_v1_link_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_a2anode_peer_v1_link_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_a2anode_peer_v1_link_proto_goTypes = []any{
 	(*Frame)(nil),        // 0: a2anode.peer.v1.Frame
 	(*Hello)(nil),        // 1: a2anode.peer.v1.Hello
-	(*DialedBack)(nil),   // 2: a2anode.peer.v1.DialedBack
-	(*Ping)(nil),         // 3: a2anode.peer.v1.Ping
-	(*Changes)(nil),      // 4: a2anode.peer.v1.Changes
-	(*Request)(nil),      // 5: a2anode.peer.v1.Request
-	(*Compare)(nil),      // 6: a2anode.peer.v1.Compare
-	(*Scope)(nil),        // 7: a2anode.peer.v1.Scope
-	(*Prefix)(nil),       // 8: a2anode.peer.v1.Prefix
-	(*Reply)(nil),        // 9: a2anode.peer.v1.Reply
-	(*Summary)(nil),      // 10: a2anode.peer.v1.Summary
-	(Kind)(0),            // 11: a2anode.peer.v1.Kind
-	(*SignedRecord)(nil), // 12: a2anode.peer.v1.SignedRecord
+	(*Revoked)(nil),      // 2: a2anode.peer.v1.Revoked
+	(*DialedBack)(nil),   // 3: a2anode.peer.v1.DialedBack
+	(*Ping)(nil),         // 4: a2anode.peer.v1.Ping
+	(*Changes)(nil),      // 5: a2anode.peer.v1.Changes
+	(*Request)(nil),      // 6: a2anode.peer.v1.Request
+	(*Compare)(nil),      // 7: a2anode.peer.v1.Compare
+	(*Scope)(nil),        // 8: a2anode.peer.v1.Scope
+	(*Prefix)(nil),       // 9: a2anode.peer.v1.Prefix
+	(*Reply)(nil),        // 10: a2anode.peer.v1.Reply
+	(*Summary)(nil),      // 11: a2anode.peer.v1.Summary
+	(Kind)(0),            // 12: a2anode.peer.v1.Kind
+	(*SignedRecord)(nil), // 13: a2anode.peer.v1.SignedRecord
 }
 var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	1,  // 0: a2anode.peer.v1.Frame.hello:type_name -> a2anode.peer.v1.Hello
-	4,  // 1: a2anode.peer.v1.Frame.changes:type_name -> a2anode.peer.v1.Changes
-	5,  // 2: a2anode.peer.v1.Frame.request:type_name -> a2anode.peer.v1.Request
-	9,  // 3: a2anode.peer.v1.Frame.reply:type_name -> a2anode.peer.v1.Reply
-	3,  // 4: a2anode.peer.v1.Frame.ping:type_name -> a2anode.peer.v1.Ping
-	2,  // 5: a2anode.peer.v1.Frame.dialed_back:type_name -> a2anode.peer.v1.DialedBack
-	11, // 6: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
-	12, // 7: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
-	6,  // 8: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
-	7,  // 9: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
-	8,  // 10: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
-	11, // 11: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
-	10, // 12: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
-	12, // 13: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
-	0,  // 14: a2anode.peer.v1.Peer.Link:input_type -> a2anode.peer.v1.Frame
-	0,  // 15: a2anode.peer.v1.Peer.Link:output_type -> a2anode.peer.v1.Frame
-	15, // [15:16] is the sub-list for method output_type
-	14, // [14:15] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	5,  // 1: a2anode.peer.v1.Frame.changes:type_name -> a2anode.peer.v1.Changes
+	6,  // 2: a2anode.peer.v1.Frame.request:type_name -> a2anode.peer.v1.Request
+	10, // 3: a2anode.peer.v1.Frame.reply:type_name -> a2anode.peer.v1.Reply
+	4,  // 4: a2anode.peer.v1.Frame.ping:type_name -> a2anode.peer.v1.Ping
+	3,  // 5: a2anode.peer.v1.Frame.dialed_back:type_name -> a2anode.peer.v1.DialedBack
+	2,  // 6: a2anode.peer.v1.Frame.revoked:type_name -> a2anode.peer.v1.Revoked
+	12, // 7: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
+	13, // 8: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
+	13, // 9: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
+	7,  // 10: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
+	8,  // 11: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
+	9,  // 12: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
+	12, // 13: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
+	11, // 14: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
+	13, // 15: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
+	0,  // 16: a2anode.peer.v1.Peer.Link:input_type -> a2anode.peer.v1.Frame
+	0,  // 17: a2anode.peer.v1.Peer.Link:output_type -> a2anode.peer.v1.Frame
+	17, // [17:18] is the sub-list for method output_type
+	16, // [16:17] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_link_proto_init() }
@@ -982,8 +1049,9 @@ func file_a2anode_peer_v1_link_proto_init() {
 		(*Frame_Resync)(nil),
 		(*Frame_Synced)(nil),
 		(*Frame_DialedBack)(nil),
+		(*Frame_Revoked)(nil),
 	}
-	file_a2anode_peer_v1_link_proto_msgTypes[5].OneofWrappers = []any{
+	file_a2anode_peer_v1_link_proto_msgTypes[6].OneofWrappers = []any{
 		(*Request_Compare)(nil),
 		(*Request_Records)(nil),
 		(*Request_Blobs)(nil),
@@ -994,7 +1062,7 @@ func file_a2anode_peer_v1_link_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_link_proto_rawDesc), len(file_a2anode_peer_v1_link_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

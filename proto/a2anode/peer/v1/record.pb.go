@@ -29,6 +29,10 @@ const (
 	Kind_KIND_UNSPECIFIED Kind = 0
 	Kind_KIND_INSTANCE    Kind = 1
 	Kind_KIND_NODE        Kind = 2
+	Kind_KIND_REVOCATION  Kind = 3
+	Kind_KIND_POLICY      Kind = 4
+	Kind_KIND_CHARTER     Kind = 5
+	Kind_KIND_CHECKPOINT  Kind = 6
 )
 
 // Enum value maps for Kind.
@@ -37,11 +41,19 @@ var (
 		0: "KIND_UNSPECIFIED",
 		1: "KIND_INSTANCE",
 		2: "KIND_NODE",
+		3: "KIND_REVOCATION",
+		4: "KIND_POLICY",
+		5: "KIND_CHARTER",
+		6: "KIND_CHECKPOINT",
 	}
 	Kind_value = map[string]int32{
 		"KIND_UNSPECIFIED": 0,
 		"KIND_INSTANCE":    1,
 		"KIND_NODE":        2,
+		"KIND_REVOCATION":  3,
+		"KIND_POLICY":      4,
+		"KIND_CHARTER":     5,
+		"KIND_CHECKPOINT":  6,
 	}
 )
 
@@ -190,12 +202,18 @@ type Record struct {
 	Sequence uint64 `protobuf:"varint,1,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// Unix milliseconds. The lease runs from here.
 	SignedAt int64 `protobuf:"varint,2,opt,name=signed_at,json=signedAt,proto3" json:"signed_at,omitempty"`
-	// SHA-256 of the signer's certificate chain, which travels as a blob.
+	// SHA-256 of the signer's certificate chain, which travels as a blob. Empty
+	// where the root signs.
 	Chain []byte `protobuf:"bytes,3,opt,name=chain,proto3" json:"chain,omitempty"`
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*Record_Instance
 	//	*Record_Node
+	//	*Record_Revocation
+	//	*Record_Policy
+	//	*Record_Charter
+	//	*Record_Checkpoint
+	//	*Record_Rules
 	Kind          isRecord_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -277,6 +295,51 @@ func (x *Record) GetNode() *Node {
 	return nil
 }
 
+func (x *Record) GetRevocation() *Revocation {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Revocation); ok {
+			return x.Revocation
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetPolicy() *Policy {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Policy); ok {
+			return x.Policy
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetCharter() *Charter {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Charter); ok {
+			return x.Charter
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetCheckpoint() *Checkpoint {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Checkpoint); ok {
+			return x.Checkpoint
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetRules() *Rules {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Rules); ok {
+			return x.Rules
+		}
+	}
+	return nil
+}
+
 type isRecord_Kind interface {
 	isRecord_Kind()
 }
@@ -289,9 +352,40 @@ type Record_Node struct {
 	Node *Node `protobuf:"bytes,9,opt,name=node,proto3,oneof"`
 }
 
+type Record_Revocation struct {
+	Revocation *Revocation `protobuf:"bytes,10,opt,name=revocation,proto3,oneof"`
+}
+
+type Record_Policy struct {
+	Policy *Policy `protobuf:"bytes,11,opt,name=policy,proto3,oneof"`
+}
+
+type Record_Charter struct {
+	Charter *Charter `protobuf:"bytes,12,opt,name=charter,proto3,oneof"`
+}
+
+type Record_Checkpoint struct {
+	Checkpoint *Checkpoint `protobuf:"bytes,13,opt,name=checkpoint,proto3,oneof"`
+}
+
+type Record_Rules struct {
+	// Only inside a Policy.
+	Rules *Rules `protobuf:"bytes,14,opt,name=rules,proto3,oneof"`
+}
+
 func (*Record_Instance) isRecord_Kind() {}
 
 func (*Record_Node) isRecord_Kind() {}
+
+func (*Record_Revocation) isRecord_Kind() {}
+
+func (*Record_Policy) isRecord_Kind() {}
+
+func (*Record_Charter) isRecord_Kind() {}
+
+func (*Record_Checkpoint) isRecord_Kind() {}
+
+func (*Record_Rules) isRecord_Kind() {}
 
 // Instance is one agent as one node publishes it, or its withdrawal.
 type Instance struct {
@@ -493,7 +587,9 @@ type Node struct {
 	// It stopped on purpose.
 	Left bool `protobuf:"varint,7,opt,name=left,proto3" json:"left,omitempty"`
 	// The peers to which it has a reconciled link.
-	Links         []*Neighbour `protobuf:"bytes,8,rep,name=links,proto3" json:"links,omitempty"`
+	Links []*Neighbour `protobuf:"bytes,8,rep,name=links,proto3" json:"links,omitempty"`
+	// It offers to vote in the ledger. Only a voter's credential may say so.
+	Voter         bool `protobuf:"varint,9,opt,name=voter,proto3" json:"voter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -584,6 +680,13 @@ func (x *Node) GetLinks() []*Neighbour {
 	return nil
 }
 
+func (x *Node) GetVoter() bool {
+	if x != nil {
+		return x.Voter
+	}
+	return false
+}
+
 type Neighbour struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -636,6 +739,453 @@ func (x *Neighbour) GetStart() uint64 {
 	return 0
 }
 
+// Revocation is signed by the root, and is for ever. It names a key or a namespace.
+type Revocation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The hex SHA-256 of a public key, at any place in a chain.
+	KeyId     string `protobuf:"bytes,1,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	Namespace string `protobuf:"bytes,2,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	// The namespace's credentials issued before this are revoked. Unix nanoseconds.
+	IssuedBefore  int64 `protobuf:"varint,3,opt,name=issued_before,json=issuedBefore,proto3" json:"issued_before,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Revocation) Reset() {
+	*x = Revocation{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Revocation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Revocation) ProtoMessage() {}
+
+func (x *Revocation) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Revocation.ProtoReflect.Descriptor instead.
+func (*Revocation) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Revocation) GetKeyId() string {
+	if x != nil {
+		return x.KeyId
+	}
+	return ""
+}
+
+func (x *Revocation) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *Revocation) GetIssuedBefore() int64 {
+	if x != nil {
+		return x.IssuedBefore
+	}
+	return 0
+}
+
+// Policy is a voter's word that the ledger committed some rules. Its sequence is
+// theirs, which is the policy's version.
+type Policy struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A Record of Rules, signed by the root.
+	Rules         *SignedRecord `protobuf:"bytes,1,opt,name=rules,proto3" json:"rules,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Policy) Reset() {
+	*x = Policy{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Policy) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Policy) ProtoMessage() {}
+
+func (x *Policy) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Policy.ProtoReflect.Descriptor instead.
+func (*Policy) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Policy) GetRules() *SignedRecord {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+type Rules struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of the Record of the rules that these replace. Empty for the first.
+	Predecessor []byte `protobuf:"bytes,1,opt,name=predecessor,proto3" json:"predecessor,omitempty"`
+	// The document as its author wrote it.
+	Text          string     `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	Block         []*Block   `protobuf:"bytes,3,rep,name=block,proto3" json:"block,omitempty"`
+	Reserve       []*Reserve `protobuf:"bytes,4,rep,name=reserve,proto3" json:"reserve,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rules) Reset() {
+	*x = Rules{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rules) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rules) ProtoMessage() {}
+
+func (x *Rules) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rules.ProtoReflect.Descriptor instead.
+func (*Rules) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Rules) GetPredecessor() []byte {
+	if x != nil {
+		return x.Predecessor
+	}
+	return nil
+}
+
+func (x *Rules) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Rules) GetBlock() []*Block {
+	if x != nil {
+		return x.Block
+	}
+	return nil
+}
+
+func (x *Rules) GetReserve() []*Reserve {
+	if x != nil {
+		return x.Reserve
+	}
+	return nil
+}
+
+// Block hides an agent.
+type Block struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Agent string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	// If set, only the card with this digest.
+	Digest        []byte `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Block) Reset() {
+	*x = Block{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Block) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Block) ProtoMessage() {}
+
+func (x *Block) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Block.ProtoReflect.Descriptor instead.
+func (*Block) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Block) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Block) GetDigest() []byte {
+	if x != nil {
+		return x.Digest
+	}
+	return nil
+}
+
+// Reserve hides the instances of other namespaces that advertise a tag or a skill.
+type Reserve struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Tag           string                 `protobuf:"bytes,1,opt,name=tag,proto3" json:"tag,omitempty"`
+	Skill         string                 `protobuf:"bytes,2,opt,name=skill,proto3" json:"skill,omitempty"`
+	Namespaces    []string               `protobuf:"bytes,3,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reserve) Reset() {
+	*x = Reserve{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reserve) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reserve) ProtoMessage() {}
+
+func (x *Reserve) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reserve.ProtoReflect.Descriptor instead.
+func (*Reserve) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Reserve) GetTag() string {
+	if x != nil {
+		return x.Tag
+	}
+	return ""
+}
+
+func (x *Reserve) GetSkill() string {
+	if x != nil {
+		return x.Skill
+	}
+	return ""
+}
+
+func (x *Reserve) GetNamespaces() []string {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
+// Charter is signed by the root. It founds the ledger, and says who may not vote.
+type Charter struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Drawn at random when the ledger is founded.
+	Ledger string `protobuf:"bytes,1,opt,name=ledger,proto3" json:"ledger,omitempty"`
+	// Each recovery begins a new epoch, with a new Raft group.
+	Epoch uint32 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// The id of the voter that begins this epoch.
+	Founder string `protobuf:"bytes,3,opt,name=founder,proto3" json:"founder,omitempty"`
+	// The ids of the voters that have been removed.
+	Removed       []string `protobuf:"bytes,4,rep,name=removed,proto3" json:"removed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Charter) Reset() {
+	*x = Charter{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Charter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Charter) ProtoMessage() {}
+
+func (x *Charter) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Charter.ProtoReflect.Descriptor instead.
+func (*Charter) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Charter) GetLedger() string {
+	if x != nil {
+		return x.Ledger
+	}
+	return ""
+}
+
+func (x *Charter) GetEpoch() uint32 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Charter) GetFounder() string {
+	if x != nil {
+		return x.Founder
+	}
+	return ""
+}
+
+func (x *Charter) GetRemoved() []string {
+	if x != nil {
+		return x.Removed
+	}
+	return nil
+}
+
+// Checkpoint is a voter's word on the head of the history. Nodes keep each voter's
+// last one of each day.
+type Checkpoint struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Node   string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	Ledger string                 `protobuf:"bytes,2,opt,name=ledger,proto3" json:"ledger,omitempty"`
+	Epoch  uint32                 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	// The number of the last entry, and its hash.
+	Index         uint64 `protobuf:"varint,4,opt,name=index,proto3" json:"index,omitempty"`
+	Hash          []byte `protobuf:"bytes,5,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Checkpoint) Reset() {
+	*x = Checkpoint{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Checkpoint) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Checkpoint) ProtoMessage() {}
+
+func (x *Checkpoint) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
+func (*Checkpoint) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Checkpoint) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Checkpoint) GetLedger() string {
+	if x != nil {
+		return x.Ledger
+	}
+	return ""
+}
+
+func (x *Checkpoint) GetEpoch() uint32 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Checkpoint) GetIndex() uint64 {
+	if x != nil {
+		return x.Index
+	}
+	return 0
+}
+
+func (x *Checkpoint) GetHash() []byte {
+	if x != nil {
+		return x.Hash
+	}
+	return nil
+}
+
 var File_a2anode_peer_v1_record_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_record_proto_rawDesc = "" +
@@ -643,13 +1193,23 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x1ca2anode/peer/v1/record.proto\x12\x0fa2anode.peer.v1\"D\n" +
 	"\fSignedRecord\x12\x16\n" +
 	"\x06record\x18\x01 \x01(\fR\x06record\x12\x1c\n" +
-	"\tsignature\x18\x02 \x01(\fR\tsignature\"\xc5\x01\n" +
+	"\tsignature\x18\x02 \x01(\fR\tsignature\"\xdc\x03\n" +
 	"\x06Record\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x1b\n" +
 	"\tsigned_at\x18\x02 \x01(\x03R\bsignedAt\x12\x14\n" +
 	"\x05chain\x18\x03 \x01(\fR\x05chain\x127\n" +
 	"\binstance\x18\b \x01(\v2\x19.a2anode.peer.v1.InstanceH\x00R\binstance\x12+\n" +
-	"\x04node\x18\t \x01(\v2\x15.a2anode.peer.v1.NodeH\x00R\x04nodeB\x06\n" +
+	"\x04node\x18\t \x01(\v2\x15.a2anode.peer.v1.NodeH\x00R\x04node\x12=\n" +
+	"\n" +
+	"revocation\x18\n" +
+	" \x01(\v2\x1b.a2anode.peer.v1.RevocationH\x00R\n" +
+	"revocation\x121\n" +
+	"\x06policy\x18\v \x01(\v2\x17.a2anode.peer.v1.PolicyH\x00R\x06policy\x124\n" +
+	"\acharter\x18\f \x01(\v2\x18.a2anode.peer.v1.CharterH\x00R\acharter\x12=\n" +
+	"\n" +
+	"checkpoint\x18\r \x01(\v2\x1b.a2anode.peer.v1.CheckpointH\x00R\n" +
+	"checkpoint\x12.\n" +
+	"\x05rules\x18\x0e \x01(\v2\x16.a2anode.peer.v1.RulesH\x00R\x05rulesB\x06\n" +
 	"\x04kind\"\x9a\x03\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
@@ -674,7 +1234,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"STATE_LEFT\x10\x04\":\n" +
 	"\x04Body\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
-	"\x06served\x18\x02 \x01(\fR\x06served\"\xd6\x01\n" +
+	"\x06served\x18\x02 \x01(\fR\x06served\"\xec\x01\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -683,14 +1243,52 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\aaddress\x18\x05 \x01(\tR\aaddress\x12\x1c\n" +
 	"\treachable\x18\x06 \x01(\bR\treachable\x12\x12\n" +
 	"\x04left\x18\a \x01(\bR\x04left\x120\n" +
-	"\x05links\x18\b \x03(\v2\x1a.a2anode.peer.v1.NeighbourR\x05links\"1\n" +
+	"\x05links\x18\b \x03(\v2\x1a.a2anode.peer.v1.NeighbourR\x05links\x12\x14\n" +
+	"\x05voter\x18\t \x01(\bR\x05voter\"1\n" +
 	"\tNeighbour\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
-	"\x05start\x18\x02 \x01(\x06R\x05start*>\n" +
+	"\x05start\x18\x02 \x01(\x06R\x05start\"f\n" +
+	"\n" +
+	"Revocation\x12\x15\n" +
+	"\x06key_id\x18\x01 \x01(\tR\x05keyId\x12\x1c\n" +
+	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12#\n" +
+	"\rissued_before\x18\x03 \x01(\x03R\fissuedBefore\"=\n" +
+	"\x06Policy\x123\n" +
+	"\x05rules\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x05rules\"\x9f\x01\n" +
+	"\x05Rules\x12 \n" +
+	"\vpredecessor\x18\x01 \x01(\fR\vpredecessor\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12,\n" +
+	"\x05block\x18\x03 \x03(\v2\x16.a2anode.peer.v1.BlockR\x05block\x122\n" +
+	"\areserve\x18\x04 \x03(\v2\x18.a2anode.peer.v1.ReserveR\areserve\"5\n" +
+	"\x05Block\x12\x14\n" +
+	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\fR\x06digest\"Q\n" +
+	"\aReserve\x12\x10\n" +
+	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x14\n" +
+	"\x05skill\x18\x02 \x01(\tR\x05skill\x12\x1e\n" +
+	"\n" +
+	"namespaces\x18\x03 \x03(\tR\n" +
+	"namespaces\"k\n" +
+	"\aCharter\x12\x16\n" +
+	"\x06ledger\x18\x01 \x01(\tR\x06ledger\x12\x14\n" +
+	"\x05epoch\x18\x02 \x01(\rR\x05epoch\x12\x18\n" +
+	"\afounder\x18\x03 \x01(\tR\afounder\x12\x18\n" +
+	"\aremoved\x18\x04 \x03(\tR\aremoved\"x\n" +
+	"\n" +
+	"Checkpoint\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
+	"\x06ledger\x18\x02 \x01(\tR\x06ledger\x12\x14\n" +
+	"\x05epoch\x18\x03 \x01(\rR\x05epoch\x12\x14\n" +
+	"\x05index\x18\x04 \x01(\x04R\x05index\x12\x12\n" +
+	"\x04hash\x18\x05 \x01(\fR\x04hash*\x8b\x01\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rKIND_INSTANCE\x10\x01\x12\r\n" +
-	"\tKIND_NODE\x10\x02B;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"\tKIND_NODE\x10\x02\x12\x13\n" +
+	"\x0fKIND_REVOCATION\x10\x03\x12\x0f\n" +
+	"\vKIND_POLICY\x10\x04\x12\x10\n" +
+	"\fKIND_CHARTER\x10\x05\x12\x13\n" +
+	"\x0fKIND_CHECKPOINT\x10\x06B;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_record_proto_rawDescOnce sync.Once
@@ -705,7 +1303,7 @@ func file_a2anode_peer_v1_record_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_peer_v1_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_a2anode_peer_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 6)
+var file_a2anode_peer_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_a2anode_peer_v1_record_proto_goTypes = []any{
 	(Kind)(0),            // 0: a2anode.peer.v1.Kind
 	(Instance_State)(0),  // 1: a2anode.peer.v1.Instance.State
@@ -715,17 +1313,32 @@ var file_a2anode_peer_v1_record_proto_goTypes = []any{
 	(*Body)(nil),         // 5: a2anode.peer.v1.Body
 	(*Node)(nil),         // 6: a2anode.peer.v1.Node
 	(*Neighbour)(nil),    // 7: a2anode.peer.v1.Neighbour
+	(*Revocation)(nil),   // 8: a2anode.peer.v1.Revocation
+	(*Policy)(nil),       // 9: a2anode.peer.v1.Policy
+	(*Rules)(nil),        // 10: a2anode.peer.v1.Rules
+	(*Block)(nil),        // 11: a2anode.peer.v1.Block
+	(*Reserve)(nil),      // 12: a2anode.peer.v1.Reserve
+	(*Charter)(nil),      // 13: a2anode.peer.v1.Charter
+	(*Checkpoint)(nil),   // 14: a2anode.peer.v1.Checkpoint
 }
 var file_a2anode_peer_v1_record_proto_depIdxs = []int32{
-	4, // 0: a2anode.peer.v1.Record.instance:type_name -> a2anode.peer.v1.Instance
-	6, // 1: a2anode.peer.v1.Record.node:type_name -> a2anode.peer.v1.Node
-	1, // 2: a2anode.peer.v1.Instance.state:type_name -> a2anode.peer.v1.Instance.State
-	7, // 3: a2anode.peer.v1.Node.links:type_name -> a2anode.peer.v1.Neighbour
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	4,  // 0: a2anode.peer.v1.Record.instance:type_name -> a2anode.peer.v1.Instance
+	6,  // 1: a2anode.peer.v1.Record.node:type_name -> a2anode.peer.v1.Node
+	8,  // 2: a2anode.peer.v1.Record.revocation:type_name -> a2anode.peer.v1.Revocation
+	9,  // 3: a2anode.peer.v1.Record.policy:type_name -> a2anode.peer.v1.Policy
+	13, // 4: a2anode.peer.v1.Record.charter:type_name -> a2anode.peer.v1.Charter
+	14, // 5: a2anode.peer.v1.Record.checkpoint:type_name -> a2anode.peer.v1.Checkpoint
+	10, // 6: a2anode.peer.v1.Record.rules:type_name -> a2anode.peer.v1.Rules
+	1,  // 7: a2anode.peer.v1.Instance.state:type_name -> a2anode.peer.v1.Instance.State
+	7,  // 8: a2anode.peer.v1.Node.links:type_name -> a2anode.peer.v1.Neighbour
+	2,  // 9: a2anode.peer.v1.Policy.rules:type_name -> a2anode.peer.v1.SignedRecord
+	11, // 10: a2anode.peer.v1.Rules.block:type_name -> a2anode.peer.v1.Block
+	12, // 11: a2anode.peer.v1.Rules.reserve:type_name -> a2anode.peer.v1.Reserve
+	12, // [12:12] is the sub-list for method output_type
+	12, // [12:12] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_record_proto_init() }
@@ -736,6 +1349,11 @@ func file_a2anode_peer_v1_record_proto_init() {
 	file_a2anode_peer_v1_record_proto_msgTypes[1].OneofWrappers = []any{
 		(*Record_Instance)(nil),
 		(*Record_Node)(nil),
+		(*Record_Revocation)(nil),
+		(*Record_Policy)(nil),
+		(*Record_Charter)(nil),
+		(*Record_Checkpoint)(nil),
+		(*Record_Rules)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -743,7 +1361,7 @@ func file_a2anode_peer_v1_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_record_proto_rawDesc), len(file_a2anode_peer_v1_record_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   6,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

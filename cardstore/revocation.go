@@ -1,0 +1,131 @@
+package cardstore
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// RevokeKey is the record, for the root to sign, that revokes a key by its id.
+func RevokeKey(keyID string, now time.Time) *peerv1.Record {
+	return revoke(&peerv1.Revocation{KeyId: keyID}, now)
+}
+
+// RevokeNamespace is the record, for the root to sign, that revokes every
+// credential of a namespace issued before now.
+func RevokeNamespace(namespace string, now time.Time) *peerv1.Record {
+	return revoke(&peerv1.Revocation{Namespace: namespace, IssuedBefore: now.UnixNano()}, now)
+}
+
+// The sequence is the time covered, so the winner for a namespace covers the most.
+func revoke(revocation *peerv1.Revocation, now time.Time) *peerv1.Record {
+	return &peerv1.Record{
+		Sequence: uint64(revocation.GetIssuedBefore()), SignedAt: now.UnixMilli(),
+		Kind: &peerv1.Record_Revocation{Revocation: revocation},
+	}
+}
+
+func revocationKey(r *peerv1.Revocation) Key {
+	// A key's id is longer than any namespace, so the two cannot meet.
+	return Key{Kind: peerv1.Kind_KIND_REVOCATION, Name: r.GetKeyId() + r.GetNamespace()}
+}
+
+func checkRevocation(claim *Claim) error {
+	r := claim.GetRevocation()
+	switch {
+	case claim.GetSequence() != uint64(r.GetIssuedBefore()):
+		return errors.New("its sequence is not the time that it covers")
+	case r.GetKeyId() == "":
+		return signing.CheckNamespace(r.GetNamespace())
+	case r.GetNamespace() != "" || len(r.GetKeyId()) != 2*len(Hash{}) || !madeOf(r.GetKeyId(), digits+"abcdef"):
+		return fmt.Errorf("%.80q is not a key's id, which is 64 hex digits", r.GetKeyId())
+	}
+	return nil
+}
+
+// covers reports whether a revocation applies to an identity.
+func covers(r *peerv1.Revocation, identity *signing.Identity) bool {
+	return slices.Contains(identity.KeyIDs, r.GetKeyId()) ||
+		r.GetNamespace() == identity.Namespace && identity.IssuedAt.UnixNano() < r.GetIssuedBefore()
+}
+
+// RevocationOf returns the revocation that covers an identity, or nil.
+func (s *Store) RevocationOf(identity *signing.Identity) *Record {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.revocationOf(identity)
+}
+
+func (s *Store) revocationOf(identity *signing.Identity) *Record {
+	for _, name := range append([]string{identity.Namespace}, identity.KeyIDs...) {
+		record := s.table.get(Key{Kind: peerv1.Kind_KIND_REVOCATION, Name: name})
+		if record != nil && covers(record.GetRevocation(), identity) {
+			return record
+		}
+	}
+	return nil
+}
+
+// CheckIdentity returns an error if an identity is revoked, or not valid at now.
+func (s *Store) CheckIdentity(identity *signing.Identity, now time.Time) error {
+	if revocation := s.RevocationOf(identity); revocation != nil {
+		return revoked(identity, revocation)
+	}
+	return identity.ValidAt(now)
+}
+
+func revoked(identity *signing.Identity, revocation *Record) error {
+	return refuse(Revoked, "credential %s of namespace %s was revoked at %s\n  replace its file with a new one from `a2a-node issue %s`",
+		identity.KeyID, identity.Namespace, stamp(revocation.Time()), identity.Namespace)
+}
+
+// revocable reports whether the record goes when its signer is revoked. A policy
+// stays: the root signed its rules, and to drop it would unblock what they block.
+func (r *Record) revocable() bool { return r.Signer != nil && r.Rules == nil }
+
+func (s *Store) checkSigner(record *Record) error {
+	if record.revocable() {
+		if revocation := s.revocationOf(record.Signer); revocation != nil {
+			return revoked(record.Signer, revocation)
+		}
+	}
+	return nil
+}
+
+// purge drops what a revocation covers. The sequence numbers go too, so that what
+// a thief signed cannot stand in the way of the rightful owner.
+func (s *Store) purge(revocation *Record) {
+	for _, record := range s.table.byID {
+		if record.revocable() && covers(revocation.GetRevocation(), record.Signer) {
+			s.drop(record)
+		}
+	}
+}
+
+// WouldRevoke lists the instances that a revocation would take away, by agent.
+func (s *Store) WouldRevoke(revocation *peerv1.Revocation) []*Instance {
+	return s.instancesWhere(func(i *Instance) bool { return covers(revocation, i.record.Signer) })
+}
+
+func (s *Store) instancesWhere(keep func(*Instance) bool) (instances []*Instance) {
+	s.mu.RLock()
+	agents := slices.Clone(s.index.agents)
+	s.mu.RUnlock()
+	for _, a := range agents {
+		if a == nil {
+			continue
+		}
+		for _, instance := range a.instances {
+			if keep(instance) {
+				instances = append(instances, instance)
+			}
+		}
+	}
+	slices.SortStableFunc(instances, func(a, b *Instance) int { return strings.Compare(a.Agent, b.Agent) })
+	return instances
+}

@@ -1,0 +1,38 @@
+package node
+
+import (
+	"context"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// Revoke takes in a revocation that the root has signed, and returns once a node
+// that is not revoked has stored it.
+func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
+	claim, err := cardstore.Parse(signed)
+	if err != nil {
+		return err
+	}
+	if claim.GetRevocation() == nil {
+		return cardstore.Errorf(cardstore.ErrInvalid, "that is not a revocation: make one with `a2a-node revoke --out FILE`")
+	}
+	// Admitted and not committed, so that it acts even on a full disk.
+	if _, err := n.store.Admit([]*cardstore.Claim{claim}, nil, cardstore.Origin{}); err != nil {
+		return err
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
+	defer cancel()
+	switch {
+	case n.store.RevocationOf(n.Credential().Identity()) != nil:
+		if n.gossip.Witnessed(ctx, claim.ID) != nil {
+			return cardstore.Errorf(cardstore.ErrUnavailable, "this node is revoked, and no node that is not has confirmed the revocation\n"+
+				"  submit it again through another node")
+		}
+	case n.store.Flush() != nil && n.gossip.Flush(ctx) != nil:
+		return cardstore.Errorf(cardstore.ErrStorage, "this node cannot store the revocation, and no peer has confirmed it\n"+
+			"  submit it again through another node")
+	}
+	return nil
+}
