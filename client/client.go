@@ -27,9 +27,10 @@ type Config struct {
 
 // A Client is a connection to one node. It is safe for concurrent use.
 type Client struct {
-	address   Address
-	conn      *grpc.ClientConn
-	discovery a2anodev1.DiscoveryClient
+	address    Address
+	conn       *grpc.ClientConn
+	discovery  a2anodev1.DiscoveryClient
+	governance a2anodev1.GovernanceClient
 }
 
 // New returns a client, which connects at its first call, and again whenever
@@ -54,6 +55,7 @@ func New(config Config) (*Client, error) {
 		return nil, fmt.Errorf("cannot make a client for %s: %w", address, err)
 	}
 	c.discovery = a2anodev1.NewDiscoveryClient(c.conn)
+	c.governance = a2anodev1.NewGovernanceClient(c.conn)
 	return c, nil
 }
 
