@@ -2,14 +2,15 @@ package cardstore
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -41,41 +42,41 @@ func newRows() rows {
 	return rows{metaBucket: {}, recordsBucket: {}, blobsBucket: {}, postedBucket: {}}
 }
 
-// errDamaged marks a failure that only a new file can mend.
-var errDamaged = errors.New("the file is damaged")
-
 // A disk is the bbolt file. It knows rows and nothing of what they mean.
 type disk struct {
 	path string
 	db   *bolt.DB
+	file *os.File // the one under db
+	// written is the file's modification time after our last write.
+	written time.Time
+	// damage, once set, is the answer to every write until the file is rewritten.
+	damage error
+	// wedged is set once bbolt has panicked, since it may then hold its locks for ever.
+	wedged bool
+	// aside is where the latest damaged file went. Status reads it, and waits for no write.
+	aside atomic.Pointer[string]
 }
 
-// guard runs f, and turns the panics and memory faults with which bbolt meets a
-// bad page into [errDamaged].
-func guard(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", errDamaged, cause)
-		}
-	}()
-	return f()
-}
-
-func openBolt(path string) (db *bolt.DB, err error) {
-	err = guard(func() error {
-		db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistMapType})
+func (d *disk) open() error {
+	options := &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistMapType}
+	options.OpenFile = func(name string, flag int, mode fs.FileMode) (_ *os.File, err error) {
+		d.file, err = os.OpenFile(name, flag, mode)
+		return d.file, err
+	}
+	err := d.guard(func() (err error) {
+		d.db, err = bolt.Open(d.path, 0o600, options)
 		return err
 	})
 	_, fromPath := errors.AsType[*fs.PathError](err)
 	_, fromSystem := errors.AsType[syscall.Errno](err)
 	switch {
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, Errorf(ErrLocked, "the data folder %s is in use by another node", filepath.Dir(path))
+	// A node that rewrites its file lets go of the old one's lock.
+	case errors.Is(err, bolterrors.ErrTimeout), err == nil && !d.inPlace():
+		return Errorf(ErrLocked, "the data folder %s is in use by another node", filepath.Dir(d.path))
 	case err == nil || fromPath || fromSystem || errors.Is(err, errDamaged):
-		return db, err
+		return err
 	default:
-		return nil, fmt.Errorf("%w: %w", errDamaged, err)
+		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
 }
 
@@ -83,21 +84,31 @@ func openBolt(path string) (db *bolt.DB, err error) {
 // that could be read.
 func (d *disk) read() (rows, error) {
 	all := newRows()
-	var err error
-	if d.db, err = openBolt(d.path); err != nil {
+	before, _ := os.Stat(d.path)
+	if err := d.open(); err != nil {
 		return all, err
 	}
+	if before != nil && before.Size() == 0 {
+		return all, fmt.Errorf("%w: it is empty", errDamaged) // bbolt takes it for a new one.
+	}
+	err := d.view(checkPages)
 	for name, values := range all {
-		err = errors.Join(err, guard(func() error {
-			return d.db.View(func(tx *bolt.Tx) error { return readBucket(tx, name, values) })
-		}))
+		err = cmp.Or(d.view(func(tx *bolt.Tx) error { return readBucket(tx, name, values) }), err)
 	}
 	return all, err
+}
+
+func (d *disk) view(f func(*bolt.Tx) error) error {
+	return d.guard(func() error { return d.db.View(f) })
 }
 
 func readBucket(tx *bolt.Tx, name bucket, into map[string][]byte) error {
 	b := tx.Bucket([]byte(name))
 	if b == nil {
+		// The first write makes all the buckets.
+		if other, _ := tx.Cursor().First(); other != nil {
+			return fmt.Errorf("%w: its %s are missing", errDamaged, name)
+		}
 		return nil
 	}
 	var last []byte
@@ -113,7 +124,18 @@ func readBucket(tx *bolt.Tx, name bucket, into map[string][]byte) error {
 
 // write applies changes in one transaction, and returns once they are durable.
 func (d *disk) write(changes rows) error {
-	return guard(func() error { return writeRows(d.db, changes) })
+	if d.damage != nil {
+		return d.damage
+	}
+	err := d.view(d.checkFile)
+	if err == nil {
+		err = d.guard(func() error { return writeRows(d.db, changes) })
+	}
+	if errors.Is(err, errDamaged) {
+		d.damage = err
+	}
+	d.written = d.modified()
+	return err
 }
 
 func writeRows(db *bolt.DB, changes rows) error {
@@ -121,13 +143,13 @@ func writeRows(db *bolt.DB, changes rows) error {
 		for name, values := range changes {
 			b, err := tx.CreateBucketIfNotExists([]byte(name))
 			if err != nil {
-				return err
+				return fmt.Errorf("%w: %w", errDamaged, err)
 			}
 			// In order, since bbolt splits a page only at commit, and inserting
 			// into the middle of an overgrown one takes quadratic time.
 			for _, key := range slices.Sorted(maps.Keys(values)) {
 				if err := writeRow(b, []byte(key), values[key]); err != nil {
-					return err
+					return fmt.Errorf("%w: %w", errDamaged, err)
 				}
 			}
 		}
@@ -150,7 +172,7 @@ func writeRow(b *bolt.Bucket, key, value []byte) error {
 // never gives back.
 func (d *disk) sparse() (sparse bool) {
 	free := int64(d.db.Stats().FreeAlloc)
-	_ = d.db.View(func(tx *bolt.Tx) error {
+	_ = d.view(func(tx *bolt.Tx) error {
 		sparse = free >= minCompaction && 4*free > 3*tx.Size()
 		return nil
 	})
@@ -162,22 +184,27 @@ func (d *disk) sparse() (sparse bool) {
 func (d *disk) rewrite(all rows, aside string) error {
 	draft := d.path + ".new"
 	_ = os.Remove(draft) // One that a crash left behind.
-	db, err := openBolt(draft)
-	if err != nil {
-		return err
+	next := disk{path: draft}
+	err := next.open()
+	if err == nil {
+		err = next.write(all)
 	}
-	err = writeRows(db, all)
 	if err == nil && aside != "" {
-		err = os.Rename(d.path, aside)
+		if err = os.Rename(d.path, aside); errors.Is(err, fs.ErrNotExist) {
+			aside, err = "", nil
+		}
 	}
 	if err == nil {
 		err = os.Rename(draft, d.path)
 	}
 	if err != nil {
-		return errors.Join(err, db.Close(), os.Remove(draft))
+		return errors.Join(err, next.close(), os.Remove(draft))
 	}
 	_ = d.close() // Nothing in the old file is needed any more.
-	d.db = db
+	d.db, d.file, d.damage, d.wedged = next.db, next.file, nil, false
+	if aside != "" {
+		d.aside.Store(&aside)
+	}
 	return syncFolder(filepath.Dir(d.path))
 }
 
@@ -194,8 +221,12 @@ func syncFolder(path string) error {
 }
 
 func (d *disk) close() error {
-	if d.db == nil {
+	switch {
+	case d.wedged:
+		return d.file.Close() // Its mapping stays until the process ends.
+	case d.db == nil:
 		return nil
+	default:
+		return d.guard(d.db.Close)
 	}
-	return guard(d.db.Close)
 }

@@ -78,8 +78,8 @@ func (s *Store) Flush() error {
 func (s *Store) write(changes rows) error {
 	s.addMeta(changes)
 	err := s.disk.write(changes)
-	if errors.Is(err, errDamaged) {
-		if err = s.replaceFile(err); err == nil {
+	if s.disk.damage != nil {
+		if err = s.replaceFile(); err == nil {
 			err = s.disk.write(changes)
 		}
 	}

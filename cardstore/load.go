@@ -2,10 +2,13 @@ package cardstore
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 
 	"google.golang.org/protobuf/proto"
 
@@ -41,23 +44,39 @@ func (s *Store) load(dir string) (err error) {
 	case damage != nil && !errors.Is(damage, errDamaged):
 		return fmt.Errorf("cannot open the cache: %w\n  choose another folder with --data-dir", damage)
 	}
-	if err := s.checkMeta(stored[metaBucket]); err != nil {
+	if err := s.checkFormat(stored[metaBucket]); errors.Is(err, errDamaged) {
+		damage = err
+	} else if err != nil {
 		return err
 	}
-	damage = errors.Join(damage, s.loadPresence(stored), s.loadPosted(stored), s.loadRecords(stored))
+	unsound := cmp.Or(s.loadPresence(stored), s.loadPosted(stored), s.loadRecords(stored))
+	// If a record passes the gate the file is this fleet's, whatever its label says.
+	foreign := s.checkFleet(stored[metaBucket])
+	if foreign != nil && damage == nil && len(s.table.byID) == 0 {
+		return foreign
+	}
 	s.Sweep()
-	if damage != nil {
-		return s.replaceFile(damage)
+	if damage = cmp.Or(damage, unsound, foreign); damage != nil {
+		s.disk.damage = damage
+		s.dirty.presence = true // Any write replaces the file.
 	}
 	_ = s.Flush() // A full disk must not keep a node from answering.
 	return nil
 }
 
-func (s *Store) checkMeta(meta map[string][]byte) error {
-	if format, ok := meta[formatKey]; ok && string(format) != formatVersion {
-		return fmt.Errorf("%s has format %.20q, and this release reads format %s\n"+
-			"  run the release that wrote it, or choose another folder with --data-dir", s.disk.path, format, formatVersion)
+func (s *Store) checkFormat(meta map[string][]byte) error {
+	format, ok := meta[formatKey]
+	if !ok || string(format) == formatVersion {
+		return nil
 	}
+	if _, err := strconv.Atoi(string(format)); err != nil {
+		return fmt.Errorf("%w: its format is no number", errDamaged)
+	}
+	return fmt.Errorf("%s has format %.20q, and this release reads format %s\n"+
+		"  run the release that wrote it, or choose another folder with --data-dir", s.disk.path, format, formatVersion)
+}
+
+func (s *Store) checkFleet(meta map[string][]byte) error {
 	if fleet, ok := meta[fleetKey]; ok && string(fleet) != s.fleet.ID() {
 		return fmt.Errorf("%s belongs to another fleet, named %.80q, than this credential's %q\n"+
 			"  use a credential of that fleet, or choose another folder with --data-dir", s.disk.path, meta[fleetNameKey], s.fleet.Name())
@@ -104,12 +123,14 @@ func (s *Store) loadRecords(stored rows) (damage error) {
 		claims = append(claims, claim)
 	}
 
+	// The root's records first, or each revocation would go through all the rest.
+	slices.SortFunc(claims, func(a, b *Claim) int { return falseFirst(!a.byRoot(), !b.byRoot()) })
 	records, errs := s.verifyAll(claims, blobs)
 	now := s.now()
 	for i, record := range records {
 		if errs[i] != nil {
 			damage = errs[i]
-		} else if supersedes(&record.Claim, s.table.get(record.Key), now) && s.checkQuota(record.Namespace(), s.table.growth(record)) == nil {
+		} else if supersedes(&record.Claim, s.table.get(record.Key), now) && s.screenVerified(record) == nil {
 			s.put(record)
 		}
 	}
@@ -135,14 +156,4 @@ func decodeStored(value []byte) (*Claim, error) {
 		return nil, err
 	}
 	return decode(signed)
-}
-
-// replaceFile sets a damaged file aside and writes a new one from memory.
-func (s *Store) replaceFile(damage error) error {
-	aside := s.disk.asideName(s.now())
-	if err := s.disk.rewrite(s.everything(), aside); err != nil {
-		return fmt.Errorf("cannot replace the damaged %s: %w", s.disk.path, err)
-	}
-	s.log.Warn("the cache was damaged; it has been set aside and will refill from peers", "kept_as", aside, "error", damage)
-	return nil
 }

@@ -69,6 +69,9 @@ func (n *Node) storeProblems() (problems []string) {
 	if err := n.store.DiskError(); err != nil {
 		problems = append(problems, err.Error())
 	}
+	if aside := n.store.SetAside(); aside != "" {
+		problems = append(problems, fmt.Sprintf("the cache was damaged and has been set aside as %s; it refills from peers, but cards published through the API may need publishing again", aside))
+	}
 	if err := n.Err(); err != nil && !errors.Is(err, cardstore.ErrStorage) {
 		problems = append(problems, err.Error())
 	}
