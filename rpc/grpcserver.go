@@ -5,8 +5,10 @@ import (
 	"errors"
 	"runtime"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
@@ -139,9 +141,23 @@ func endStreamsWith(serving context.Context) grpc.StreamServerInterceptor {
 	}
 }
 
+// A boundStream ends with the server, or when its client stops reading.
 type boundStream struct {
 	grpc.ServerStream
 	ctx context.Context
 }
 
 func (s *boundStream) Context() context.Context { return s.ctx }
+
+// SendMsg gives the client transferTimeout to make room for a message. gRPC has
+// no deadline for a send: only the handler's return ends one that is blocked.
+func (s *boundStream) SendMsg(message any) error {
+	sent := make(chan error, 1)
+	go func() { sent <- s.ServerStream.SendMsg(message) }()
+	select {
+	case err := <-sent:
+		return err
+	case <-time.After(transferTimeout):
+		return status.Errorf(codes.ResourceExhausted, "the stream was not read for %s: read it faster, and open a new one to catch up", transferTimeout)
+	}
+}
