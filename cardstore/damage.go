@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -58,7 +59,19 @@ func (d *disk) checkFile(tx *bolt.Tx) error {
 	if !d.inPlace() {
 		return fmt.Errorf("%w: it has been deleted or replaced", errDamaged)
 	}
-	return checkPages(tx)
+	// Looking at every page is too slow for each write, so it is done when another
+	// hand has been here.
+	if !d.modified().Equal(d.written) {
+		return checkPages(tx)
+	}
+	return nil
+}
+
+func (d *disk) modified() time.Time {
+	if info, err := d.file.Stat(); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }
 
 // inPlace reports whether the path still leads to the file that is open.

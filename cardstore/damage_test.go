@@ -31,7 +31,8 @@ func cutTo(size int) harm {
 
 func (h harm) do(dir string) {
 	file := must(os.OpenFile(filepath.Join(dir, FileName), os.O_WRONLY, 0))
-	check(errors.Join(h.apply(file), file.Close()))
+	// The file system's clock may not have ticked since the store wrote.
+	check(errors.Join(h.apply(file), file.Close(), os.Chtimes(file.Name(), time.Time{}, time.Unix(1, 0))))
 }
 
 // harms are seeded cuts, and bad sectors at each page of an image.
