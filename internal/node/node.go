@@ -48,6 +48,8 @@ type Config struct {
 	DataDir                 string
 	Version                 string
 	NamespaceQuota          int64
+	// Voter has the node vote in the ledger, which takes a voter's credential.
+	Voter bool
 
 	// The node closes its listeners when it stops. API and Metrics may be nil.
 	Peer, API, Metrics net.Listener
@@ -111,7 +113,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	}})
 	n.Publisher, err = publisher.New(publisher.Config{
 		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(),
-		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopback, Now: cfg.Now, Log: cfg.Log,
+		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopback, Voter: cfg.Voter, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err != nil {
 		return err
