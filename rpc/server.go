@@ -41,12 +41,14 @@ type Node interface {
 	Unsynced() error
 }
 
-// Config is what a Server is made from. Only Log may be left out.
+// Config is what a Server is made from. Log may be left out, and so may
+// Governor: the server then has no Governance service.
 type Config struct {
-	Store  *cardstore.Store
-	Node   Node
-	Tokens Tokens
-	Log    *slog.Logger
+	Store    *cardstore.Store
+	Node     Node
+	Governor Governor
+	Tokens   Tokens
+	Log      *slog.Logger
 }
 
 // A Server serves the API of one node.
