@@ -24,26 +24,31 @@ const pemBegin = "-----BEGIN "
 // A bundle is the keys and certificates of some PEM text, in no order and
 // without repeats.
 type bundle struct {
-	keys  []crypto.PrivateKey
-	certs []*x509.Certificate
+	keys     []crypto.PrivateKey
+	certs    []*x509.Certificate
+	skipKeys bool // keys are not even decoded
 }
 
-// readBundle reads PEM files. Where there are several, an error names its file.
 func readBundle(paths ...string) (*bundle, error) {
 	b := new(bundle)
+	return b, b.read(paths...)
+}
+
+// read adds PEM files. Where there are several, an error names its file.
+func (b *bundle) read(paths ...string) error {
 	for _, path := range paths {
 		data, err := readFile(path)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if err := b.add(data); err != nil {
 			if len(paths) > 1 {
 				err = fmt.Errorf("%s: %w", path, err)
 			}
-			return nil, err
+			return err
 		}
 	}
-	return b, nil
+	return nil
 }
 
 // readFile reads just enough of a file to tell that it is too large.
@@ -94,6 +99,7 @@ func (b *bundle) addBlock(text []byte) error {
 	switch {
 	case block == nil:
 		return errors.New("is damaged or cut short; copy the file again")
+	case b.skipKeys && strings.HasSuffix(block.Type, "PRIVATE KEY"):
 	case strings.HasPrefix(block.Type, "ENCRYPTED ") || block.Headers["DEK-Info"] != "":
 		return errors.New(`is a key protected by a password; decrypt it with "openssl pkey"`)
 	case strings.HasSuffix(block.Type, "PRIVATE KEY"):

@@ -60,12 +60,17 @@ func writeFleet(dir string, keyPEM, certPEM []byte) error {
 // OpenAuthority reads the fleet that [Init] made in dir.
 func OpenAuthority(dir string) (*Authority, error) {
 	a, err := readFleet(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot open the fleet in %s: %w\n  name its folder with --fleet, or make one with \"a2a-node init NAME\"", dir, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot open the fleet in %s: %w", dir, err)
+	if err != nil {
+		return nil, errOpenFleet(dir, err)
 	}
 	return a, nil
+}
+
+func errOpenFleet(dir string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot open the fleet in %s: %w\n  name its folder with --fleet, or make one with \"a2a-node init NAME\"", dir, err)
+	}
+	return fmt.Errorf("cannot open the fleet in %s: %w", dir, err)
 }
 
 func readFleet(dir string) (*Authority, error) {

@@ -44,7 +44,7 @@ func (o *issueOptions) issue(cmd *cobra.Command, subject string) error {
 	if err := signing.CheckNamespace(namespace); err != nil {
 		return usageError{err}
 	}
-	authority, err := signing.OpenAuthority(o.fleetDir)
+	authority, err := openAuthority(cmd, o.fleetDir)
 	if err != nil {
 		return err
 	}
