@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"errors"
 	"fmt"
 	"net/url"
 	"time"
@@ -19,6 +20,7 @@ import (
 type Authority struct {
 	fleet  *Fleet
 	signer signature.Signer
+	dir    string // the fleet's folder, if it has one
 }
 
 // NewAuthority makes a fleet whose key exists only in memory. [Init] makes one
@@ -38,9 +40,12 @@ func found(name string, signer signature.Signer, now time.Time) (*Authority, err
 	if err := checkFleetName(name); err != nil {
 		return nil, err
 	}
-	public, err := signer.PublicKey()
+	key, err := signer.PublicKey()
 	if err != nil {
 		return nil, err
+	}
+	if alg, err := algorithmOf(key); err != nil || alg.curve != elliptic.P256() {
+		return nil, errors.New("the key is not ECDSA P-256, as a root's must be; make one of that kind")
 	}
 	template := &x509.Certificate{
 		Subject:               pkix.Name{Organization: []string{"a2a-node"}, CommonName: name},
@@ -52,7 +57,7 @@ func found(name string, signer signature.Signer, now time.Time) (*Authority, err
 	if err := date(template, now, rootLife); err != nil {
 		return nil, err
 	}
-	root, err := certify(template, public, template, certificateSigner{signer, public})
+	root, err := certify(template, key, template, certificateSigner{signer, key})
 	if err != nil {
 		return nil, err
 	}
@@ -93,12 +98,16 @@ func (a *Authority) Issue(req Request, now time.Time) (*Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	root := a.fleet.root
-	leaf, err := certify(template, key.Public(), root, certificateSigner{a.signer, root.PublicKey})
+	leaf, err := a.certify(template, key.Public())
 	if err != nil {
 		return nil, err
 	}
 	return newCredential(key, []*x509.Certificate{leaf}, a.fleet)
+}
+
+func (a *Authority) certify(template *x509.Certificate, key crypto.PublicKey) (*x509.Certificate, error) {
+	root := a.fleet.root
+	return certify(template, key, root, certificateSigner{a.signer, root.PublicKey})
 }
 
 func (a *Authority) checkLife(now time.Time, life time.Duration) error {

@@ -81,7 +81,7 @@ func TestAnySigstoreSignerCanBeTheRoot(t *testing.T) {
 func TestReopenedFleetIssuesForTheSameRoot(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "fleet")
 	made := must(Init(dir, "acme", today))
-	c := payments(must(OpenAuthority(dir)))
+	c := payments(must(OpenAuthority(t.Context(), dir, nil)))
 	if _, err := made.Fleet().Identify(c.Identity().Chain()); err != nil || c.Fleet().ID() != made.Fleet().ID() {
 		t.Errorf("fleet %s, want %s; error %v", c.Fleet().ID(), made.Fleet().ID(), err)
 	}
@@ -129,7 +129,7 @@ func TestBadFleetFoldersAreExplained(t *testing.T) {
 		"not a fleet's root":           {rootCertFile: certText(leaf), rootKeyFile: keyText(leaf.key)},
 		"root.key: it is not PEM text": {rootCertFile: certText(root), rootKeyFile: ""},
 	} {
-		_, err := OpenAuthority(writeFolder(t, files))
+		_, err := OpenAuthority(t.Context(), writeFolder(t, files), nil)
 		wantError(t, err, want)
 	}
 }

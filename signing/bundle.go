@@ -3,20 +3,14 @@ package signing
 import (
 	"bytes"
 	"crypto"
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const pemBegin = "-----BEGIN "
@@ -24,9 +18,12 @@ const pemBegin = "-----BEGIN "
 // A bundle is the keys and certificates of some PEM text, in no order and
 // without repeats.
 type bundle struct {
-	keys     []crypto.PrivateKey
+	keys     []crypto.Signer
 	certs    []*x509.Certificate
-	skipKeys bool // keys are not even decoded
+	requests []*x509.CertificateRequest
+
+	skipKeys bool     // keys are not even decoded
+	password Password // if nil, a protected key is an error
 }
 
 func readBundle(paths ...string) (*bundle, error) {
@@ -51,21 +48,8 @@ func (b *bundle) read(paths ...string) error {
 	return nil
 }
 
-// readFile reads just enough of a file to tell that it is too large.
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, maxFileSize+1))
-}
-
 func (b *bundle) add(data []byte) error {
-	if len(data) > maxFileSize {
-		return fmt.Errorf("it has more than %d bytes, too many for a key and its certificates", maxFileSize)
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := decodeText(data)
 	if err != nil {
 		return err
 	}
@@ -99,17 +83,20 @@ func (b *bundle) addBlock(text []byte) error {
 	switch {
 	case block == nil:
 		return errors.New("is damaged or cut short; copy the file again")
-	case b.skipKeys && strings.HasSuffix(block.Type, "PRIVATE KEY"):
-	case strings.HasPrefix(block.Type, "ENCRYPTED ") || block.Headers["DEK-Info"] != "":
-		return errors.New(`is a key protected by a password; decrypt it with "openssl pkey"`)
-	case strings.HasSuffix(block.Type, "PRIVATE KEY"):
-		key, err := cryptoutils.UnmarshalPEMToPrivateKey(text, nil)
+	case strings.HasSuffix(block.Type, "PRIVATE KEY") && !b.skipKeys:
+		key, err := b.decodeKey(block)
 		if err != nil {
-			return fmt.Errorf("is not a readable private key: %w", err)
+			return err
 		}
-		if own, ok := key.(*ecdsa.PrivateKey); !ok || !slices.ContainsFunc(b.keys, own.Equal) {
+		if !slices.ContainsFunc(b.keys, func(k crypto.Signer) bool { return sameKey(k.Public(), key.Public()) }) {
 			b.keys = append(b.keys, key)
 		}
+	case strings.HasSuffix(block.Type, "CERTIFICATE REQUEST"):
+		request, err := x509.ParseCertificateRequest(block.Bytes)
+		if err != nil {
+			return fmt.Errorf("is not a readable certificate request: %w", err)
+		}
+		b.requests = append(b.requests, request)
 	case block.Type == string(cryptoutils.CertificatePEMType):
 		cert, err := x509.ParseCertificate(block.Bytes)
 		if err != nil {
@@ -122,23 +109,48 @@ func (b *bundle) addBlock(text []byte) error {
 	return nil
 }
 
+func (b *bundle) decodeKey(block *pem.Block) (crypto.Signer, error) {
+	var secret []byte
+	protected := strings.HasPrefix(block.Type, "ENCRYPTED ") || block.Headers["DEK-Info"] != ""
+	if protected {
+		if b.password == nil {
+			return nil, errors.New(`is a key protected by a password; decrypt it with "openssl pkey"`)
+		}
+		given, err := b.password()
+		if err != nil {
+			return nil, fmt.Errorf("is a protected key, and %w", err)
+		}
+		secret = append([]byte{}, given...) // To sigstore, nil means "not encrypted".
+	}
+	key, err := cryptoutils.UnmarshalPEMToPrivateKey(pem.EncodeToMemory(block), func(bool) ([]byte, error) { return secret, nil })
+	if err != nil && protected {
+		return nil, fmt.Errorf("does not open with that password: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("is not a readable private key: %w", err)
+	}
+	signer, ok := key.(crypto.Signer)
+	if !ok {
+		return nil, fmt.Errorf("cannot sign: %w", errKeyType)
+	}
+	return signer, nil
+}
+
 // key returns the bundle's one private key.
-func (b *bundle) key() (*ecdsa.PrivateKey, error) {
+func (b *bundle) key() (crypto.Signer, error) {
 	if len(b.keys) == 0 {
 		return nil, errors.New("it has no private key")
 	}
 	if len(b.keys) > 1 {
 		return nil, fmt.Errorf("it has %d private keys, and must have one", len(b.keys))
 	}
-	key, ok := b.keys[0].(*ecdsa.PrivateKey)
-	if !ok || key.Curve != elliptic.P256() {
-		return nil, errKeyType
+	if _, err := algorithmOf(b.keys[0].Public()); err != nil {
+		return nil, err
 	}
-	return key, nil
+	return b.keys[0], nil
 }
 
-func (b *bundle) certificatesOf(key *ecdsa.PrivateKey) []*x509.Certificate {
-	return slices.DeleteFunc(slices.Clone(b.certs), func(c *x509.Certificate) bool { return !key.PublicKey.Equal(c.PublicKey) })
+func (b *bundle) certificatesOf(key crypto.PublicKey) []*x509.Certificate {
+	return slices.DeleteFunc(slices.Clone(b.certs), func(c *x509.Certificate) bool { return !sameKey(key, c.PublicKey) })
 }
 
 // pathFrom follows issuers from leaf up to a root.

@@ -61,7 +61,7 @@ func cardPayloads(served []byte) ([][]byte, error) {
 }
 
 func (c *Credential) signDetached(payload []byte) (agentcard.Signature, error) {
-	header, err := json.Marshal(jwsHeader{Algorithm: jose.ES256, KeyID: c.identity.KeyID, Type: "JOSE"})
+	header, err := json.Marshal(jwsHeader{Algorithm: c.identity.alg.name, KeyID: c.identity.KeyID, Type: "JOSE"})
 	if err != nil {
 		return agentcard.Signature{}, err
 	}
@@ -118,5 +118,5 @@ func (id *Identity) namedIn(protected string) bool {
 	}
 	var header jwsHeader
 	return json.Unmarshal(text, &header) == nil &&
-		header.Algorithm == jose.ES256 && header.KeyID == id.KeyID && header.Critical == nil
+		header.Algorithm == id.alg.name && header.KeyID == id.KeyID && header.Critical == nil
 }

@@ -1,12 +1,11 @@
 package signing
 
 import (
-	"crypto/ecdsa"
+	"crypto"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -21,12 +20,12 @@ const issueHint = "\n  a credential is the file that \"a2a-node issue NAMESPACE\
 type Credential struct {
 	fleet    *Fleet
 	identity *Identity
-	key      *ecdsa.PrivateKey
+	key      crypto.Signer
 	signer   signature.Signer
 	pem      []byte
 }
 
-func newCredential(key *ecdsa.PrivateKey, chain []*x509.Certificate, fleet *Fleet) (*Credential, error) {
+func newCredential(key crypto.Signer, chain []*x509.Certificate, fleet *Fleet) (*Credential, error) {
 	identity, err := fleet.identify(chain)
 	if err != nil {
 		return nil, err
@@ -57,11 +56,11 @@ func LoadCredential(path string) (*Credential, error) {
 
 func readCredential(path string) (*Credential, error) {
 	paths := []string{path}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		if _, err := os.Stat(filepath.Join(path, rootKeyFile)); err == nil {
+	if isFolder(path) {
+		if exists(filepath.Join(path, rootKeyFile)) || exists(filepath.Join(path, rootRefFile)) {
 			return nil, errors.New("it is a fleet's folder, whose root key must stay off the nodes" + issueHint)
 		}
-		paths = []string{filepath.Join(path, "tls.key"), filepath.Join(path, "tls.crt"), filepath.Join(path, "ca.crt")}
+		paths = []string{filepath.Join(path, tlsKeyFile), filepath.Join(path, tlsCertFile), filepath.Join(path, tlsRootFile)}
 	}
 	b, err := readBundle(paths...)
 	if err != nil {
@@ -93,8 +92,8 @@ func (b *bundle) credential() (*Credential, error) {
 	return newCredential(key, chain, fleet)
 }
 
-func (b *bundle) leafOf(key *ecdsa.PrivateKey) (*x509.Certificate, error) {
-	leaves := b.certificatesOf(key)
+func (b *bundle) leafOf(key crypto.Signer) (*x509.Certificate, error) {
+	leaves := b.certificatesOf(key.Public())
 	switch {
 	case len(b.certs) == 0:
 		return nil, errors.New("it has a key and no certificate; if that is the fleet's root key, keep it off the nodes" + issueHint)
@@ -121,11 +120,5 @@ func (c *Credential) PEM() []byte { return slices.Clone(c.pem) }
 // WriteFile writes [Credential.PEM] to a new file that only its owner can read.
 // If path exists, the error matches [fs.ErrExist].
 func (c *Credential) WriteFile(path string) error {
-	err := createFile(path, c.pem, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("cannot write the credential: %w\n  a key is never overwritten: move that file away, or choose another with --out", err)
-	} else if err != nil {
-		return fmt.Errorf("cannot write the credential: %w", err)
-	}
-	return nil
+	return explainWrite("the credential", createFile(path, c.pem, private))
 }

@@ -98,7 +98,7 @@ func TestBadCredentialFilesAreExplained(t *testing.T) {
 		"another's key":     {keyText(root.leaf().key) + certs, "belongs to none"},
 		"root key":          {keyText(root.key), "root key"},
 		"root key and cert": {keyText(root.key) + certText(root), "holds a fleet's root key"},
-		"RSA":               {keyText(must(rsa.GenerateKey(rand.Reader, 1024))) + certs, "privateKey.algorithm"},
+		"short RSA":         {keyText(must(rsa.GenerateKey(rand.Reader, 1024))) + certs, "privateKey.algorithm"},
 		"encrypted":         {pemText("ENCRYPTED PRIVATE KEY", []byte{1}) + certs, "password"},
 		"bad key":           {pemText("PRIVATE KEY", []byte{1}) + certs, "block 1 is not a readable private key"},
 		"bad certificate":   {key + pemText("CERTIFICATE", []byte{1}), "block 2 is not a readable certificate"},

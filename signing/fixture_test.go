@@ -47,7 +47,9 @@ type holder struct {
 	key  *ecdsa.PrivateKey
 }
 
-func rootOf(a *Authority) holder { return holder{a.fleet.root, a.signer.(deterministicSigner).key} }
+func rootOf(a *Authority) holder {
+	return holder{a.fleet.root, a.signer.(deterministicSigner).key.(*ecdsa.PrivateKey)}
+}
 
 func (h holder) issue(template *x509.Certificate, edits ...func(*x509.Certificate)) holder {
 	template.NotBefore, template.NotAfter = today, today.Add(defaultLife)

@@ -97,7 +97,7 @@ func TestBadChainsAreRefused(t *testing.T) {
 	last := root.intermediate(func(c *x509.Certificate) { c.MaxPathLenZero = true })
 	fenced := root.intermediate(func(c *x509.Certificate) { c.PermittedURIDomains = []string{"other"} })
 	ended := root.intermediate(func(c *x509.Certificate) { c.NotBefore, c.NotAfter = today.Add(-time.Hour), today.Add(-time.Minute) })
-	p384 := must(ecdsa.GenerateKey(elliptic.P384(), rand.Reader))
+	p521 := must(ecdsa.GenerateKey(elliptic.P521(), rand.Reader))
 
 	for name, c := range map[string]struct {
 		chain []byte
@@ -127,7 +127,7 @@ func TestBadChainsAreRefused(t *testing.T) {
 		"bad issue time": {edited(func(c *x509.Certificate) {
 			c.ExtraExtensions = []pkix.Extension{{Id: oidIssuedAt, Value: []byte{5, 0}}}
 		}), "issue time"},
-		"other curve": {must(certify(root.leaf().cert, p384.Public(), root.cert, root.key)).Raw, "P-256"},
+		"other curve": {must(certify(root.leaf().cert, p521.Public(), root.cert, root.key)).Raw, "P-256"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := a.Fleet().Identify(c.chain)

@@ -1,39 +1,83 @@
 package signing
 
 import (
+	"context"
+	"crypto/elliptic"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
+	"github.com/sigstore/sigstore/pkg/signature"
 )
 
-// The files of a fleet's folder.
+// The files of a fleet's folder. It has either the key or a reference to it.
 const (
-	rootKeyFile  = "root.key"
 	rootCertFile = "root.crt"
+	rootKeyFile  = "root.key"
+	rootRefFile  = "root.ref"
 )
+
+// A rootKey is a signer, and the file by which a fleet's folder finds it again.
+type rootKey struct {
+	signer signature.Signer
+	file   file
+}
 
 // Init makes a fleet, and keeps its root and key in dir for [OpenAuthority].
 // It refuses a dir that holds either already, with an error that matches
 // [fs.ErrExist].
 func Init(dir, name string, now time.Time) (*Authority, error) {
-	key, err := newKey()
+	return initFolder(dir, name, now, func() (rootKey, error) { return newRootKey(nil) })
+}
+
+// InitEncrypted is [Init] with the key under a password, in cosign's format.
+func InitEncrypted(dir, name string, password Password, now time.Time) (*Authority, error) {
+	return initFolder(dir, name, now, func() (rootKey, error) {
+		secret, err := password()
+		if err != nil {
+			return rootKey{}, err
+		}
+		if len(secret) == 0 {
+			return rootKey{}, errors.New("the password is empty, and would protect nothing")
+		}
+		return newRootKey(secret)
+	})
+}
+
+// InitWithKey is [Init] for a key that exists, named as for [OpenSigner]. The
+// key stays where it is, and dir keeps only the reference.
+func InitWithKey(ctx context.Context, dir, name, ref string, password Password, now time.Time) (*Authority, error) {
+	return initFolder(dir, name, now, func() (rootKey, error) {
+		signer, err := OpenSigner(ctx, ref, password)
+		if err == nil && !kmsPattern.MatchString(ref) {
+			ref, err = filepath.Abs(ref)
+		}
+		return rootKey{signer, file{rootRefFile, []byte(ref + "\n"), private}}, err
+	})
+}
+
+// newRootKey makes a key, whose file is encrypted unless secret is nil.
+func newRootKey(secret []byte) (rootKey, error) {
+	password := func(bool) ([]byte, error) { return secret, nil }
+	text, _, err := cryptoutils.GeneratePEMEncodedECDSAKeyPair(elliptic.P256(), password)
 	if err != nil {
-		return nil, err
+		return rootKey{}, err
 	}
-	a, err := found(name, deterministicSigner{key}, now)
-	if err != nil {
-		return nil, err
+	b := &bundle{password: func() ([]byte, error) { return secret, nil }}
+	if err := b.add(text); err != nil {
+		return rootKey{}, err
 	}
-	keyPEM, err := cryptoutils.MarshalPrivateKeyToPEM(key)
-	if err != nil {
-		return nil, err
-	}
-	err = writeFleet(dir, keyPEM, certificatePEM(a.fleet.root.Raw))
+	key, err := b.key()
+	return rootKey{deterministicSigner{key}, file{rootKeyFile, text, private}}, err
+}
+
+func initFolder(dir, name string, now time.Time, open func() (rootKey, error)) (*Authority, error) {
+	a, err := writeFleet(dir, name, now, open)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("cannot make a fleet in %s: %w\n  a fleet is never overwritten: issue credentials from this one, or choose another folder", dir, err)
 	} else if err != nil {
@@ -42,67 +86,90 @@ func Init(dir, name string, now time.Time) (*Authority, error) {
 	return a, nil
 }
 
-// writeFleet writes both files or neither.
-func writeFleet(dir string, keyPEM, certPEM []byte) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+// writeFleet refuses what it can before it asks for a password or calls a KMS.
+func writeFleet(dir, name string, now time.Time, open func() (rootKey, error)) (*Authority, error) {
+	if err := checkFleetName(name); err != nil {
+		return nil, err
 	}
-	certPath := filepath.Join(dir, rootCertFile)
-	if err := createFile(certPath, certPEM, 0o644); err != nil {
-		return err
+	for _, name := range []string{rootCertFile, rootKeyFile, rootRefFile} {
+		if path := filepath.Join(dir, name); exists(path) {
+			return nil, &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
+		}
 	}
-	if err := createFile(filepath.Join(dir, rootKeyFile), keyPEM, 0o600); err != nil {
-		return errors.Join(err, os.Remove(certPath))
+	key, err := open()
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	a, err := found(name, key.signer, now)
+	if err != nil {
+		return nil, err
+	}
+	a.dir = dir
+	return a, createFiles(dir, file{rootCertFile, certificatePEM(a.fleet.root.Raw), public}, key.file)
 }
 
-// OpenAuthority reads the fleet that [Init] made in dir.
-func OpenAuthority(dir string) (*Authority, error) {
-	a, err := readFleet(dir)
+// OpenAuthority reads the fleet in dir, and opens its key as [OpenSigner] does.
+func OpenAuthority(ctx context.Context, dir string, password Password) (*Authority, error) {
+	if _, err := os.Stat(filepath.Join(dir, rootCertFile)); err != nil {
+		return nil, errNoFleet(dir, err)
+	}
+	a, err := readFleet(ctx, dir, password)
 	if err != nil {
-		return nil, errOpenFleet(dir, err)
+		return nil, fmt.Errorf("cannot open the fleet in %s: %w", dir, err)
 	}
 	return a, nil
 }
 
-func errOpenFleet(dir string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot open the fleet in %s: %w\n  name its folder with --fleet, or make one with \"a2a-node init NAME\"", dir, err)
-	}
-	return fmt.Errorf("cannot open the fleet in %s: %w", dir, err)
+func errNoFleet(dir string, err error) error {
+	return fmt.Errorf("cannot open the fleet in %s: %w\n  name its folder with --fleet, or make one with \"a2a-node init NAME\"", dir, err)
 }
 
-func readFleet(dir string) (*Authority, error) {
-	b, err := readBundle(filepath.Join(dir, rootCertFile), filepath.Join(dir, rootKeyFile))
+func readFleet(ctx context.Context, dir string, password Password) (*Authority, error) {
+	b, err := readBundle(filepath.Join(dir, rootCertFile))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", rootCertFile, err)
+	}
+	ref, err := rootRef(dir)
 	if err != nil {
 		return nil, err
 	}
-	key, err := b.key()
+	signer, err := openSigner(ctx, ref, password)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", ref, err)
+	}
+	key, err := signer.PublicKey()
 	if err != nil {
 		return nil, err
 	}
 	roots := b.certificatesOf(key)
 	if len(roots) != 1 {
-		return nil, fmt.Errorf("%s is not the key of %s; restore both from one backup", rootKeyFile, rootCertFile)
+		return nil, fmt.Errorf("%s is not the key of %s; restore both from one backup, or name the KMS key's first version in %s", ref, rootCertFile, rootRefFile)
 	}
 	fleet, err := newFleet(roots[0])
 	if err != nil {
 		return nil, err
 	}
-	return &Authority{fleet: fleet, signer: deterministicSigner{key}}, nil
+	return &Authority{fleet: fleet, signer: signer, dir: dir}, nil
 }
 
-// createFile writes a file that must not exist, not even as a link, and leaves
-// none behind if it fails.
-func createFile(path string, data []byte, perm fs.FileMode) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+// rootRef says where the key of the fleet in dir is.
+func rootRef(dir string) (string, error) {
+	data, err := readFile(filepath.Join(dir, rootRefFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return filepath.Join(dir, rootKeyFile), nil
+	} else if err != nil {
+		return "", err
+	}
+	text, err := decodeText(data)
 	if err != nil {
-		return err
+		return "", fmt.Errorf("%s: %w", rootRefFile, err)
 	}
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
+	switch ref := strings.TrimSpace(string(text)); {
+	case ref == "" || strings.ContainsAny(ref, "\r\n"):
+		return "", fmt.Errorf("%s must hold one line: a KMS reference, or the path of the key's file", rootRefFile)
+	case kmsPattern.MatchString(ref) || filepath.IsAbs(ref):
+		return ref, nil
+	default:
+		return filepath.Join(dir, ref), nil
 	}
-	return nil
 }

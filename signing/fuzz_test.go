@@ -11,7 +11,7 @@ import (
 // fixedRoot has the same key in every process, so that seeds made by the
 // fuzzer's coordinator hold in its workers.
 func fixedRoot() *Authority {
-	key := must(ecdsa.ParseRawPrivateKey(elliptic.P256(), bytes.Repeat([]byte{7}, scalarSize)))
+	key := must(ecdsa.ParseRawPrivateKey(elliptic.P256(), bytes.Repeat([]byte{7}, scalarSize(elliptic.P256()))))
 	return must(found("acme", deterministicSigner{key}, today))
 }
 

@@ -2,8 +2,6 @@ package signing
 
 import (
 	"crypto"
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/asn1"
@@ -41,22 +39,24 @@ type Identity struct {
 
 	certs    [][]byte // DER, leaf first, without the root
 	chain    []byte   // the same, end to end
-	key      *ecdsa.PublicKey
+	key      crypto.PublicKey
+	alg      algorithm
 	verifier signature.Verifier
 }
 
 // newIdentity describes a verified path, which runs from leaf to root.
 func newIdentity(name spiffeID, path []*x509.Certificate) (*Identity, error) {
 	leaf := path[0]
-	key, ok := leaf.PublicKey.(*ecdsa.PublicKey)
-	if !ok || key.Curve != elliptic.P256() {
-		return nil, errKeyType
+	alg, err := algorithmOf(leaf.PublicKey)
+	if err != nil {
+		return nil, err
 	}
 	id := &Identity{
 		Namespace: name.namespace,
 		Label:     name.label,
 		Voter:     slices.Contains(leaf.Subject.OrganizationalUnit, voterUnit),
-		key:       key,
+		key:       leaf.PublicKey,
+		alg:       alg,
 	}
 	id.NotBefore, id.NotAfter = validity(path)
 	for _, cert := range path[:len(path)-1] {
@@ -67,11 +67,10 @@ func newIdentity(name spiffeID, path []*x509.Certificate) (*Identity, error) {
 		id.certs, id.KeyIDs = append(id.certs, slices.Clone(cert.Raw)), append(id.KeyIDs, keyID)
 	}
 	id.chain, id.KeyID = slices.Concat(id.certs...), id.KeyIDs[0]
-	var err error
 	if id.IssuedAt, err = issuedAt(leaf); err != nil {
 		return nil, err
 	}
-	if id.verifier, err = signature.LoadECDSAVerifier(key, crypto.SHA256); err != nil {
+	if id.verifier, err = signature.LoadVerifier(id.key, alg.hash); err != nil {
 		return nil, err
 	}
 	return id, nil

@@ -33,7 +33,7 @@ type Issued struct {
 // needs no private key.
 func ListIssued(dir string) ([]Issued, error) {
 	if _, err := os.Stat(filepath.Join(dir, rootCertFile)); err != nil {
-		return nil, errOpenFleet(dir, err)
+		return nil, errNoFleet(dir, err)
 	}
 	files, err := os.ReadDir(filepath.Join(dir, issuedFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -83,4 +83,43 @@ func describe(cert *x509.Certificate) (issued Issued, err error) {
 	issued.Namespace, issued.Label = name.namespace, name.label
 	issued.Voter = slices.Contains(cert.Subject.OrganizationalUnit, voterUnit)
 	return issued, err
+}
+
+// IssueFile makes a credential, adds it to the fleet's list, and writes it as
+// [Credential.WriteFile] does.
+func (a *Authority) IssueFile(path string, req Request, now time.Time) (Issued, error) {
+	c, err := a.Issue(req, now)
+	if err != nil {
+		return Issued{}, err
+	}
+	leaf, err := x509.ParseCertificate(c.identity.certs[0])
+	if err != nil {
+		return Issued{}, err
+	}
+	return a.release(leaf, func() error { return c.WriteFile(path) })
+}
+
+// release lists cert before write hands it out, so that not even a crash leaves
+// a credential that the list lacks. A fleet with no folder keeps no list.
+func (a *Authority) release(cert *x509.Certificate, write func() error) (Issued, error) {
+	issued, err := describe(cert)
+	if err != nil {
+		return Issued{}, err
+	}
+	if a.dir == "" {
+		return issued, write()
+	}
+	// An intermediate's key may be certified more than once.
+	dir, name := filepath.Join(a.dir, issuedFolder), fmt.Sprintf("%s-%x.crt", issued.ID, cert.SerialNumber)
+	err = createFiles(dir, file{"." + name, certificatePEM(cert.Raw), public})
+	if err == nil { // A reader never meets half a file.
+		err = os.Rename(filepath.Join(dir, "."+name), filepath.Join(dir, name))
+	}
+	if err != nil {
+		return Issued{}, fmt.Errorf("cannot add to the list of what was issued: %w\n  the fleet's folder must be writable", err)
+	}
+	if err := write(); err != nil {
+		return Issued{}, errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return issued, nil
 }

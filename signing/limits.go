@@ -14,8 +14,17 @@ const (
 	maxFileSize = 1 << 20
 	maxBlocks   = 256
 
-	// maxSignaturesTried bounds the ECDSA verifications that one card can cost.
+	// maxSignaturesTried bounds the verifications that one card can cost.
 	maxSignaturesTried = 4
+
+	// minRSABits is the least that JWS allows, and maxRSABits the most that
+	// crypto/tls does.
+	minRSABits = 2048
+	maxRSABits = 8192
+
+	// kmsTimeout bounds a call of a KMS plugin, which may wait for a touch or a
+	// login.
+	kmsTimeout = 2 * time.Minute
 
 	// maxNameSize and maxLabelSize are Kubernetes' bounds on the names of a
 	// namespace and of a service account.

@@ -4,7 +4,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -18,8 +17,8 @@ func ParseFleet(der []byte) (*Fleet, error) {
 	return newFleet(root)
 }
 
-// Root returns the root certificate, as [ParseFleet] takes it.
-func (f *Fleet) Root() []byte { return slices.Clone(f.root.Raw) }
+// Certificate returns the root certificate, as [ParseFleet] takes it.
+func (f *Fleet) Certificate() []byte { return slices.Clone(f.root.Raw) }
 
 // LoadFleet reads the root from a fleet's folder, a root certificate or a
 // credential. It needs no private key.
@@ -81,20 +80,10 @@ func readCertificates(path string) (*bundle, error) {
 	case exists(filepath.Join(path, rootCertFile)):
 		paths = []string{filepath.Join(path, rootCertFile)}
 	case isFolder(path):
-		paths = []string{filepath.Join(path, "tls.crt"), filepath.Join(path, "ca.crt")}
+		paths = []string{filepath.Join(path, tlsCertFile), filepath.Join(path, tlsRootFile)}
 	}
 	b := &bundle{skipKeys: true}
 	return b, b.read(paths...)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // subject returns the certificate that the others are there to vouch for: the

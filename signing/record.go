@@ -20,7 +20,7 @@ func recordMessage(payload []byte) io.Reader {
 }
 
 // SignRecord signs the exact bytes of a record. Equal payloads get equal
-// signatures, of 64 bytes.
+// signatures.
 func (c *Credential) SignRecord(payload []byte) ([]byte, error) {
 	sig, err := sign(c.signer, recordMessage(payload))
 	if err != nil {
