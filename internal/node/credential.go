@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,7 +29,7 @@ type credentialFile struct {
 	now       func() time.Time
 	log       *slog.Logger
 
-	loaded string // the stamp of the files as last taken
+	loaded stamp // of the files as last taken
 	warned bool
 
 	mu  sync.Mutex
@@ -53,30 +54,43 @@ func (f *credentialFile) Run(ctx context.Context) error {
 	}
 }
 
-// stamp changes when the credential's file, or a file in its folder, does.
-func (f *credentialFile) stamp() (stamp string) {
+// A stamp describes a credential's file, or the files in its folder.
+type stamp []os.FileInfo
+
+func (f *credentialFile) stamp() (s stamp) {
 	for _, name := range []string{"", "tls.crt", "tls.key", "ca.crt"} {
 		if info, err := os.Stat(filepath.Join(f.path, name)); err == nil {
-			stamp += fmt.Sprint(name, info.Size(), info.ModTime().UnixNano(), " ")
+			s = append(s, info)
 		}
 	}
-	return stamp
+	return s
+}
+
+// equal also tells apart files of one size and time, which a swap of links, as
+// Kubernetes makes it, may exchange.
+func (s stamp) equal(other stamp) bool {
+	return slices.EqualFunc(s, other, func(a, b os.FileInfo) bool {
+		return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+	})
 }
 
 func (f *credentialFile) reload() {
-	stamp := f.stamp()
-	if stamp == f.loaded && stamp != "" {
+	before := f.stamp()
+	if before != nil && before.equal(f.loaded) {
 		return
 	}
 	credential, err := signing.LoadCredential(f.path)
+	if !before.equal(f.stamp()) {
+		return // The files may be half old and half new. The next look settles it.
+	}
 	if err == nil && !bytes.Equal(credential.Identity().Chain(), f.publisher.Credential().Identity().Chain()) {
 		if err = f.publisher.Rotate(credential); err == nil {
 			f.log.Info("took a new credential", "credential", credential.Identity().KeyID, "expires", credential.Identity().NotAfter)
 		}
 	}
-	f.loaded = ""
+	f.loaded = nil
 	if err == nil {
-		f.loaded = stamp
+		f.loaded = before
 	}
 
 	f.mu.Lock()
@@ -93,6 +107,10 @@ func (f *credentialFile) expiring() string {
 	left := identity.NotAfter.Sub(f.now())
 	if left < 0 || left > min(expiryWarning, identity.NotAfter.Sub(identity.IssuedAt)/10) {
 		return ""
+	}
+	if len(identity.KeyIDs) > 1 {
+		return fmt.Sprintf("the credential, or an intermediate above it, expires at %s; have its issuer renew it at %s, with no restart",
+			identity.NotAfter.UTC().Format(time.RFC3339), f.path)
 	}
 	return fmt.Sprintf("the credential expires at %s; put a new one from `a2a-node issue %s` at %s, with no restart",
 		identity.NotAfter.UTC().Format(time.RFC3339), identity.Namespace, f.path)
