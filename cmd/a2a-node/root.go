@@ -72,7 +72,7 @@ cards with the other nodes of its fleet, and answers lookups on localhost.`,
 	}
 	addGroup(root, "Set up and run:", newDemoCommand(), newInitCommand(), newIssueCommand(), newRunCommand())
 	addGroup(root, "Talk to a running node:", newFindCommand(), newGetCommand(), newWatchCommand(),
-		newPublishCommand(), newWithdrawCommand(), newPeersCommand(), newStatusCommand())
+		newPublishCommand(), newWithdrawCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand())
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	return root
 }

@@ -1,0 +1,268 @@
+package history
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// An Action is what an entry did.
+type Action string
+
+// The actions of nodes, and then those of the root.
+const (
+	Published Action = "published"
+	Changed   Action = "changed"
+	Withdrew  Action = "withdrew"
+	// Left is a withdrawal by a node that stopped.
+	Left Action = "left"
+
+	Revoked   Action = "revoked"
+	Applied   Action = "applied"
+	Founded   Action = "founded"
+	Removed   Action = "removed"
+	Recovered Action = "recovered"
+)
+
+// An Event is an entry as people read it. All of it follows from the proofs of
+// that entry and the ones before.
+type Event struct {
+	Index uint64 `json:"index"`
+	// RecordedAt is by the ledger's clock, and SignedAt by the signer's.
+	RecordedAt time.Time `json:"recordedAt"`
+	SignedAt   time.Time `json:"signedAt"`
+	Action     Action    `json:"action"`
+	// Credential is NAMESPACE/LABEL, or "root".
+	Credential   string `json:"credential"`
+	CredentialID string `json:"credentialId"`
+
+	// One of these four is set.
+	Instance   *Instance   `json:"instance,omitzero"`
+	Revocation *Revocation `json:"revocation,omitzero"`
+	Policy     *Policy     `json:"policy,omitzero"`
+	Charter    *Charter    `json:"charter,omitzero"`
+
+	Hash string `json:"hash"`
+}
+
+// An Instance is what a node published or withdrew.
+type Instance struct {
+	Agent    string `json:"agent"`
+	Node     string `json:"node"`
+	NodeID   string `json:"nodeId"`
+	Region   string `json:"region"`
+	Version  string `json:"version,omitzero"`
+	Digest   string `json:"digest,omitzero"`
+	Revision uint64 `json:"revision"`
+	// MissingRevisions counts this node's cards, since its last entry for the
+	// agent, that never reached the history.
+	MissingRevisions uint64 `json:"missingRevisions,omitzero"`
+
+	// Replaces is the digest of this node's last card or, if it had none, of the
+	// agent's. It is empty if that is the same card.
+	Replaces string `json:"replaces,omitzero"`
+	// Changes is empty if the replaced card is too far back to be remembered.
+	Changes     []Change `json:"changes,omitzero"`
+	MoreChanges int      `json:"moreChanges,omitzero"`
+}
+
+// A Revocation names a key, or a namespace's credentials issued before a time.
+type Revocation struct {
+	CredentialID string    `json:"credentialId,omitzero"`
+	Namespace    string    `json:"namespace,omitzero"`
+	IssuedBefore time.Time `json:"issuedBefore,omitzero"`
+}
+
+// A Policy is one version of the fleet's policy.
+type Policy struct {
+	Version uint64 `json:"version"`
+	Text    string `json:"text"`
+}
+
+// A Charter is the root's word on the ledger.
+type Charter struct {
+	Ledger  string `json:"ledger"`
+	Epoch   uint32 `json:"epoch"`
+	Founder string `json:"founder"`
+	// Removed lists the voters that this charter is the first to remove.
+	Removed []string `json:"removed,omitempty"`
+}
+
+// A Narrator turns entries, given in order, into events. It checks each entry's
+// signatures, but not the chain, so it can be given one agent's entries alone.
+// Its memory is bounded.
+type Narrator struct {
+	fleet     *signing.Fleet
+	charter   *peerv1.Charter
+	instances recent[cardstore.Key, lastWord]
+	agents    recent[string, agentcard.Digest]
+	cards     recent[agentcard.Digest, []byte]
+}
+
+// A lastWord is what the history last said of an instance.
+type lastWord struct {
+	revision  uint64
+	published bool
+	digest    agentcard.Digest // zero if no card of it was seen
+}
+
+// NewNarrator returns a narrator of the fleet's history.
+func NewNarrator(fleet *signing.Fleet) *Narrator {
+	n := &Narrator{fleet: fleet}
+	n.instances.budget, n.agents.budget, n.cards.budget = rememberedInstances, rememberedInstances, rememberedCardBytes
+	return n
+}
+
+// Narrate describes the next entry.
+func (n *Narrator) Narrate(entry *peerv1.Entry) (*Event, error) {
+	record, err := openEntry(n.fleet, entry)
+	if err != nil {
+		return nil, err
+	}
+	return n.narrate(entry, record)
+}
+
+// openEntry verifies an entry's signatures and blobs.
+func openEntry(fleet *signing.Fleet, entry *peerv1.Entry) (*cardstore.Record, error) {
+	record, err := openProof(fleet, entry)
+	if err == nil && (record.GetNode() != nil || record.GetCheckpoint() != nil) {
+		err = errors.New("its record is of a kind that is not history")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("entry %d was changed or forged: %w", entry.GetIndex(), err)
+	}
+	return record, nil
+}
+
+func openProof(fleet *signing.Fleet, entry *peerv1.Entry) (*cardstore.Record, error) {
+	blobs := make(cardstore.Blobs)
+	blobs.Add(entry.GetChain())
+	blobs.Add(entry.GetBody())
+	record, err := cardstore.Verify(fleet, entry.GetRecord(), blobs)
+	if err != nil {
+		return nil, err
+	}
+	if record.Signer == nil && len(entry.GetChain()) > 0 || record.Card == nil && len(entry.GetBody()) > 0 {
+		return nil, errors.New("it carries data that its record does not name")
+	}
+	return record, nil
+}
+
+func (n *Narrator) narrate(entry *peerv1.Entry, record *cardstore.Record) (event *Event, err error) {
+	event = &Event{
+		Index: entry.GetIndex(), RecordedAt: time.UnixMilli(entry.GetRecordedAt()).UTC(), SignedAt: record.Time().UTC(),
+		Credential: "root", CredentialID: n.fleet.ID(), Hash: hex.EncodeToString(Hash(entry)),
+	}
+	switch {
+	case record.GetInstance() != nil:
+		event.Credential, event.CredentialID = record.Signer.String(), record.Signer.KeyID
+		if event.Action, event.Instance, err = n.instance(record); err != nil {
+			return nil, fmt.Errorf("cannot read the card of entry %d: %w", entry.GetIndex(), err)
+		}
+	case record.GetRevocation() != nil:
+		event.Action, event.Revocation = Revoked, describeRevocation(record.GetRevocation())
+	case record.Rules != nil:
+		event.Action, event.SignedAt = Applied, record.Rules.Time().UTC()
+		event.Policy = &Policy{Version: record.GetSequence(), Text: record.Rules.GetRules().GetText()}
+	default:
+		event.Action, event.Charter = describeCharter(n.charter, record.GetCharter())
+		n.charter = record.GetCharter()
+	}
+	return event, nil
+}
+
+func (n *Narrator) instance(record *cardstore.Record) (action Action, _ *Instance, err error) {
+	said := record.GetInstance()
+	instance := &Instance{
+		Agent: record.Agent(), Node: said.GetNodeName(), NodeID: said.GetNode(), Region: said.GetRegion(), Revision: said.GetRevision(),
+	}
+	if digest := said.GetDigest(); len(digest) == len(agentcard.Digest{}) {
+		instance.Digest = agentcard.Digest(digest).String()
+	}
+	last, known := n.instances.get(record.Key)
+	if known || !n.instances.forgetful {
+		instance.MissingRevisions = missingRevisions(last.revision, record)
+	}
+	next := lastWord{revision: said.GetRevision(), published: record.Published(), digest: last.digest}
+
+	switch {
+	case said.GetState() == peerv1.Instance_STATE_LEFT:
+		action = Left
+	case !record.Published():
+		action = Withdrew
+	case last.published && last.digest != record.Card.Digest:
+		action = Changed
+	default:
+		action = Published
+	}
+	if record.Published() {
+		instance.Version, next.digest = record.Card.Facts.Version, record.Card.Digest
+		err = n.compare(instance, last.digest, record.Card)
+	}
+	n.instances.put(record.Key, next, 1)
+	return action, instance, err
+}
+
+// missingRevisions counts the revisions after last for which there is no card. A
+// withdrawal has the revision of the card that it withdraws.
+func missingRevisions(last uint64, record *cardstore.Record) uint64 {
+	revision := record.GetInstance().GetRevision()
+	switch {
+	case revision <= last:
+		return 0
+	case record.Published():
+		return revision - last - 1
+	}
+	return revision - last
+}
+
+// compare notes in instance how card differs from the one that it replaces.
+func (n *Narrator) compare(instance *Instance, replaced agentcard.Digest, card *cardstore.Card) error {
+	var none agentcard.Digest
+	if replaced == none {
+		replaced, _ = n.agents.get(instance.Agent)
+	}
+	before, remembered := n.cards.get(replaced)
+	after, err := card.Original()
+	if err != nil {
+		return err
+	}
+	n.agents.put(instance.Agent, card.Digest, 1)
+	n.cards.put(card.Digest, after, len(after))
+	if replaced == none || replaced == card.Digest {
+		return nil
+	}
+	instance.Replaces = replaced.String()
+	if !remembered {
+		return nil
+	}
+	d, err := compareCards(before, after)
+	instance.Changes, instance.MoreChanges = d.changes, d.more
+	return err
+}
+
+func describeRevocation(r *peerv1.Revocation) *Revocation {
+	if r.GetKeyId() != "" {
+		return &Revocation{CredentialID: r.GetKeyId()}
+	}
+	return &Revocation{Namespace: r.GetNamespace(), IssuedBefore: time.Unix(0, r.GetIssuedBefore()).UTC()}
+}
+
+func describeCharter(last, next *peerv1.Charter) (Action, *Charter) {
+	charter := &Charter{Ledger: next.GetLedger(), Epoch: next.GetEpoch(), Founder: next.GetFounder()}
+	charter.Removed = slices.DeleteFunc(slices.Clone(next.GetRemoved()), func(id string) bool { return slices.Contains(last.GetRemoved(), id) })
+	switch {
+	case last == nil:
+		return Founded, charter
+	case last.GetEpoch() != next.GetEpoch():
+		return Recovered, charter
+	}
+	return Removed, charter
+}

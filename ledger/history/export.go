@@ -1,0 +1,107 @@
+package history
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+const exportFormat = "a2a-node history 1"
+
+// An export is a header, a line for each entry, and a trailer.
+type (
+	header struct {
+		Format string `json:"format"`
+		Fleet  string `json:"fleet"`
+		// Agent is set if the export holds only that agent's entries.
+		Agent   string  `json:"agent,omitzero"`
+		Root    []byte  `json:"root"`
+		Anchors []proof `json:"anchors"`
+	}
+	entryLine struct {
+		Event `json:",inline"`
+		Proof proof `json:"proof"`
+	}
+	trailer struct {
+		End ending `json:"end"`
+	}
+	ending struct {
+		Entries uint64 `json:"entries"`
+		Head    string `json:"head"`
+	}
+)
+
+// A proof is an entry, or an anchor, byte for byte.
+type proof struct {
+	Index      uint64 `json:"index,omitzero"`
+	Previous   []byte `json:"previous,omitempty"`
+	RecordedAt int64  `json:"recordedAt,omitzero"`
+	Record     []byte `json:"record"`
+	Signature  []byte `json:"signature"`
+	Chain      []byte `json:"chain,omitempty"`
+	Body       []byte `json:"body,omitempty"`
+}
+
+func proofOf(e *peerv1.Entry) proof {
+	return proof{
+		Index: e.GetIndex(), Previous: e.GetPrevious(), RecordedAt: e.GetRecordedAt(),
+		Record: e.GetRecord().GetRecord(), Signature: e.GetRecord().GetSignature(), Chain: e.GetChain(), Body: e.GetBody(),
+	}
+}
+
+func (p proof) entry() *peerv1.Entry {
+	return &peerv1.Entry{
+		Index: p.Index, Previous: p.Previous, RecordedAt: p.RecordedAt,
+		Record: &peerv1.SignedRecord{Record: p.Record, Signature: p.Signature}, Chain: p.Chain, Body: p.Body,
+	}
+}
+
+// An Exporter writes a history as JSON Lines, which [VerifyExport] checks with no
+// node. Each line is one call of Write.
+type Exporter struct {
+	w        io.Writer
+	narrator *Narrator
+	end      ending
+}
+
+// NewExporter writes the header. root is the fleet's certificate in DER, and agent
+// is empty if the whole history follows.
+func NewExporter(w io.Writer, root []byte, anchors []*peerv1.Entry, agent string) (*Exporter, error) {
+	fleet, err := signing.ParseFleet(root)
+	if err != nil {
+		return nil, err
+	}
+	h := header{Format: exportFormat, Fleet: fleet.Name(), Agent: agent, Root: root}
+	for _, anchor := range anchors {
+		h.Anchors = append(h.Anchors, proofOf(anchor))
+	}
+	return &Exporter{w: w, narrator: NewNarrator(fleet)}, writeLine(w, h)
+}
+
+// Add writes the next entry.
+func (e *Exporter) Add(entry *peerv1.Entry) error {
+	event, err := e.narrator.Narrate(entry)
+	if err != nil {
+		return err
+	}
+	e.end = ending{Entries: e.end.Entries + 1, Head: event.Hash}
+	return writeLine(e.w, entryLine{Event: *event, Proof: proofOf(entry)})
+}
+
+// Finish writes the trailer, without which an export counts as cut short.
+func (e *Exporter) Finish() error { return writeLine(e.w, trailer{e.end}) }
+
+func writeLine[T header | entryLine | trailer](w io.Writer, line T) error {
+	text, err := json.Marshal(line)
+	if err == nil {
+		_, err = w.Write(append(text, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the export: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package history
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// A Report says how much of a sound history the voters have vouched for.
+type Report struct {
+	Fleet   string `json:"fleet"`
+	FleetID string `json:"fleetId"`
+	Entries uint64 `json:"entries"`
+	Head    string `json:"head"`
+	// Covered is the last entry for which a voter signed, at CoveredAt. Later ones
+	// are signed and chained, but nothing shows that none is missing among them.
+	Covered   uint64    `json:"covered"`
+	CoveredAt time.Time `json:"coveredAt"`
+	// Checkpoints counts those that match, and Voters those who signed them.
+	Checkpoints int `json:"checkpoints"`
+	Voters      int `json:"voters"`
+	// SetAside lists the checkpoints that the history was not held to.
+	SetAside []SetAside `json:"setAside"`
+}
+
+// SetAside is a checkpoint that was not used, and why.
+type SetAside struct {
+	Voter  string `json:"voter"`
+	Index  uint64 `json:"index"`
+	Reason string `json:"reason"`
+}
+
+// A Verifier checks a whole history, entry by entry, in memory that does not grow
+// with it.
+type Verifier struct {
+	fleet   *signing.Fleet
+	charter *cardstore.Record // the latest known
+	heads   []*head           // by index
+	pending []*head           // the end of heads, which no entry has reached yet
+
+	epoch   uint32 // of the last charter among the entries so far
+	entries uint64
+	hash    []byte
+	matched uint64 // the last entry that matched a head
+}
+
+// A head is a verified checkpoint.
+type head struct {
+	*peerv1.Checkpoint
+	record   *cardstore.Record
+	revoked  bool
+	matching bool
+}
+
+// NewVerifier returns a verifier that holds a history to anchors: the charter,
+// checkpoints and revocations that a node has by gossip. Get them before the
+// history, so that they are never ahead of one that grows.
+func NewVerifier(fleet *signing.Fleet, anchors []*peerv1.Entry) (*Verifier, error) {
+	v := &Verifier{fleet: fleet}
+	var others []*cardstore.Record
+	for i, anchor := range anchors {
+		record, err := openProof(fleet, anchor)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("anchor %d was changed or forged: %w", i+1, err)
+		case record.GetCheckpoint() != nil:
+			v.heads = append(v.heads, &head{Checkpoint: record.GetCheckpoint(), record: record})
+		default:
+			others = append(others, record)
+		}
+	}
+	slices.SortStableFunc(v.heads, func(a, b *head) int { return cmp.Compare(a.GetIndex(), b.GetIndex()) })
+	v.heads = slices.DeleteFunc(v.heads, func(h *head) bool { return h.GetIndex() == 0 })
+	v.pending = v.heads
+	for _, record := range others {
+		v.heed(record)
+	}
+	if v.charter == nil {
+		return nil, errors.New("the fleet has no ledger, and so no history\n  found one with `a2a-node ledger init`")
+	}
+	return v, nil
+}
+
+// heed takes in what the root has said of the ledger and its voters.
+func (v *Verifier) heed(record *cardstore.Record) {
+	if record.GetCharter() != nil && (v.charter == nil || record.GetSequence() > v.charter.GetSequence()) {
+		v.charter = record
+	}
+	if record.GetRevocation() != nil {
+		for _, h := range v.heads {
+			h.revoked = h.revoked || record.Revokes(h.record.Signer)
+		}
+	}
+}
+
+// distrust says why the voter's word does not count, or "" if it does.
+func (v *Verifier) distrust(h *head) string {
+	switch charter := v.charter.GetCharter(); {
+	case h.revoked:
+		return "its voter is revoked"
+	case h.GetLedger() != charter.GetLedger():
+		return "it is of another ledger"
+	case slices.Contains(charter.GetRemoved(), h.GetNode()):
+		return "its voter was removed"
+	}
+	return ""
+}
+
+// binds reports whether the history must reach h, and match it.
+func (v *Verifier) binds(h *head) bool {
+	return v.distrust(h) == "" && h.GetEpoch() == v.charter.GetCharter().GetEpoch()
+}
+
+// Promised is how many entries the voters have signed for.
+func (v *Verifier) Promised() uint64 {
+	for _, h := range slices.Backward(v.heads) {
+		if v.binds(h) {
+			return h.GetIndex()
+		}
+	}
+	return 0
+}
+
+// Add checks the next entry. After an error the verifier is of no further use.
+func (v *Verifier) Add(entry *peerv1.Entry) error {
+	_, err := v.add(entry)
+	return err
+}
+
+func (v *Verifier) add(entry *peerv1.Entry) (*cardstore.Record, error) {
+	switch index := entry.GetIndex(); {
+	case index != v.entries+1:
+		return nil, fmt.Errorf("entry %d was removed or moved: entry %d stands in its place", v.entries+1, index)
+	case index == 1 && len(entry.GetPrevious()) > 0:
+		return nil, errors.New("entry 1 names an entry before it: the start of the history was removed")
+	case !bytes.Equal(entry.GetPrevious(), v.hash):
+		return nil, fmt.Errorf("entry %d does not follow from entry %d: one of them was changed, or moved there", index, v.entries)
+	}
+	record, err := openEntry(v.fleet, entry)
+	if err != nil {
+		return nil, err
+	}
+	v.entries, v.hash = entry.GetIndex(), Hash(entry)
+	v.heed(record)
+	if charter := record.GetCharter(); charter != nil {
+		v.epoch = charter.GetEpoch()
+	}
+	return record, v.meetHeads()
+}
+
+// meetHeads compares the last entry with the heads that name it. A recovery may
+// drop the end of an epoch, but what it keeps must match that epoch's heads.
+func (v *Verifier) meetHeads() error {
+	since := v.matched + 1
+	for ; len(v.pending) > 0 && v.pending[0].GetIndex() == v.entries; v.pending = v.pending[1:] {
+		h := v.pending[0]
+		h.matching = bytes.Equal(h.GetHash(), v.hash)
+		switch {
+		case v.distrust(h) != "":
+		case h.matching:
+			v.matched = v.entries
+		case v.binds(h) || h.GetEpoch() == v.epoch:
+			return fmt.Errorf("entry %d is not the one that voter %s signed for at %s: the history was rewritten between entries %d and %[1]d",
+				v.entries, h.GetNode(), stamp(h.record.Time()), since)
+		}
+	}
+	return nil
+}
+
+// Finish checks that the history is whole, and says what vouches for it.
+func (v *Verifier) Finish() (*Report, error) {
+	report := &Report{Fleet: v.fleet.Name(), FleetID: v.fleet.ID(), Entries: v.entries, Head: hex.EncodeToString(v.hash)}
+	voters := make(map[string]bool)
+	for _, h := range slices.Backward(v.heads) {
+		reason := v.distrust(h)
+		switch {
+		case reason == "" && h.matching:
+			report.count(h)
+			voters[h.GetNode()] = true
+		case v.binds(h):
+			return nil, fmt.Errorf("the history is cut short: it ends at entry %d, and voter %s signed for entry %d at %s",
+				v.entries, h.GetNode(), h.GetIndex(), stamp(h.record.Time()))
+		default:
+			reason = cmp.Or(reason, fmt.Sprintf("it is of epoch %d, and this history does not hold its entry", h.GetEpoch()))
+			report.SetAside = append(report.SetAside, SetAside{Voter: h.GetNode(), Index: h.GetIndex(), Reason: reason})
+		}
+	}
+	if report.Voters = len(voters); report.Voters == 0 {
+		return nil, fmt.Errorf("no voter in good standing has signed for any of the %d entries, so nothing shows that they are the whole history\n"+
+			"  check `a2a-node ledger status`, and read the history again once a voter is in contact", v.entries)
+	}
+	return report, nil
+}
+
+func (r *Report) count(h *head) {
+	r.Checkpoints++
+	if at := h.record.Time().UTC(); h.GetIndex() > r.Covered || h.GetIndex() == r.Covered && at.After(r.CoveredAt) {
+		r.Covered, r.CoveredAt = h.GetIndex(), at
+	}
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

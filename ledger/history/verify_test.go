@@ -1,0 +1,105 @@
+package history_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+func TestAnEditedHistoryFailsAtTheEntry(t *testing.T) {
+	swap := func(b *book) { b.entries[3], b.entries[4] = b.entries[4], b.entries[3] }
+	remove := func(b *book) { b.entries = slices.Delete(b.entries, 3, 4) }
+	backdate := func(b *book) { b.entries[3].RecordedAt-- }
+	for name, c := range map[string]struct {
+		edits []func(*book)
+		want  string
+	}{
+		"signature":      {[]func(*book){func(b *book) { b.entries[3].Record.Signature[9]++ }}, "entry 4 was changed"},
+		"card":           {[]func(*book){func(b *book) { b.entries[3].Body = b.entries[1].Body }}, "entry 4 was changed"},
+		"certificate":    {[]func(*book){func(b *book) { b.entries[3].Chain = b.entries[1].Chain }}, "entry 4 was changed"},
+		"stowaway":       {[]func(*book){func(b *book) { b.entries[4].Body = b.entries[1].Body }}, "entry 5 was changed"},
+		"time":           {[]func(*book){backdate}, "entry 5 does not follow from entry 4"},
+		"removed":        {[]func(*book){remove}, "entry 4 was removed or moved"},
+		"reordered":      {[]func(*book){swap}, "entry 4 was removed or moved"},
+		"no start":       {[]func(*book){func(b *book) { b.entries = b.entries[1:] }}, "entry 1 was removed or moved"},
+		"no end":         {[]func(*book){func(b *book) { b.entries = b.entries[:6] }}, "cut short: it ends at entry 6"},
+		"nothing":        {[]func(*book){func(b *book) { b.entries = nil }}, "cut short: it ends at entry 0"},
+		"time relinked":  {[]func(*book){backdate, (*book).rechain}, "rewritten between entries 4 and 7"},
+		"order relinked": {[]func(*book){swap, (*book).rechain}, "rewritten between entries 4 and 7"},
+		"hole relinked":  {[]func(*book){remove, (*book).rechain}, "cut short: it ends at entry 6"},
+		"no heads":       {[]func(*book){func(b *book) { b.anchors = b.anchors[:1] }}, "no voter in good standing"},
+		"no charter":     {[]func(*book){func(b *book) { b.anchors = b.anchors[1:] }}, "has no ledger"},
+		"member's head":  {[]func(*book){func(b *book) { b.signHead(nodeA) }}, "only a voter may"},
+		"head as entry":  {[]func(*book){func(b *book) { b.add(b.anchors[1]) }}, "entry 8 was changed or forged"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := sampleBook()
+			for _, edit := range c.edits {
+				edit(b)
+			}
+			_, err := b.verify()
+			expectError(t, err, c.want)
+		})
+	}
+}
+
+func TestAHistoryThatHasGrownPassesAndSaysWhatIsCovered(t *testing.T) {
+	b := sampleBook()
+	b.publish(nodeA, 3, "2.0.0")
+	if r := must(b.verify()); r.Entries != 8 || r.Covered != 7 || r.Checkpoints != 2 || r.Voters != 2 || len(r.SetAside) > 0 {
+		t.Errorf("the report is %+v", r)
+	}
+}
+
+func TestADismissedVoterNeitherVouchesNorAccuses(t *testing.T) {
+	for reason, dismiss := range map[string]func(*book){
+		"revoked": func(b *book) { b.revoke(voter2) },
+		"removed": func(b *book) { b.enact(1, voter2) },
+	} {
+		b := sampleBook()
+		truth := b.entries
+		b.entries = []*peerv1.Entry{{Index: 5}}
+		b.signHead(voter2)
+		b.entries = truth
+		_, err := b.verify()
+		expectError(t, err, "entry 5 is not the one that voter "+voter2)
+
+		dismiss(b)
+		b.signHead(voter2)
+		if r := must(b.verify()); r.Covered != 7 || len(r.SetAside) != 3 || !strings.Contains(r.SetAside[0].Reason, reason) {
+			t.Errorf("with the voter %s, the report is %+v", reason, r)
+		}
+	}
+}
+
+func TestARevocationInTheHistoryCountsWithoutItsAnchor(t *testing.T) {
+	b := sampleBook()
+	b.revoke(voter1)
+	b.anchors = b.anchors[:len(b.anchors)-1]
+	if r := must(b.verify()); r.Covered != 3 {
+		t.Errorf("the report is %+v", r)
+	}
+}
+
+func TestARecoveryMayLoseTheEndButNotRewriteTheRest(t *testing.T) {
+	recovered := func(edit func(*book)) *book {
+		b := sampleBook()
+		b.entries = b.entries[:4]
+		edit(b)
+		b.enact(2)
+		for revision := range uint64(3) {
+			b.publish(nodeA, 3+revision, fmt.Sprint(revision))
+		}
+		b.signHead(voter1)
+		return b
+	}
+	r := must(recovered(func(*book) {}).verify())
+	if r.Covered != 8 || len(r.SetAside) != 1 || r.SetAside[0].Index != 7 || !strings.Contains(r.SetAside[0].Reason, "epoch 1") {
+		t.Errorf("the report is %+v", r)
+	}
+	_, err := recovered(func(b *book) { b.entries[1].RecordedAt-- }).verify()
+	expectError(t, err, "rewritten between entries 1 and 3")
+}
