@@ -25,9 +25,11 @@ func (tr *trial) inspect(m *machine) error {
 	if err != nil {
 		return err
 	}
+	// A revocation voids a key's words, so what was said before them may return.
+	m.witness.forget(func(s sighting) bool { return tr.revoked(s.signer) })
 	for key, instance := range instances {
 		w := tr.wordOf(instance)
-		if w == nil || !tr.signed(w.by.namespace, instance.Card) {
+		if w == nil || tr.signer(w.by.namespace, instance.Card) == nil {
 			return fmt.Errorf("serves a card of %s that its publisher did not sign: %s", instance.Agent, instance.Card.Served)
 		}
 		if err := m.witness.sees(key, w, m.Store().Record(key), m.Now()); err != nil {
@@ -35,7 +37,7 @@ func (tr *trial) inspect(m *machine) error {
 		}
 	}
 	m.witness.noteWithdrawals(instances, m.Store(), m.Now())
-	return nil
+	return tr.inspectRevocations(m, instances)
 }
 
 // lookUp finds every agent and gets each.
@@ -67,14 +69,15 @@ func (m *machine) lookUp() (served, error) {
 	return instances, nil
 }
 
-func (tr *trial) signed(namespace string, card *cardstore.Card) bool {
+// signer finds the namespace's key that signed a card, or nil.
+func (tr *trial) signer(namespace string, card *cardstore.Card) *signing.Identity {
 	memo := [2]string{namespace, string(card.Served)}
-	if !tr.verified[memo] {
-		tr.verified[memo] = slices.ContainsFunc(tr.keys[namespace], func(key *signing.Identity) bool {
-			return key.VerifyCard(card.Served) == nil
-		})
+	for _, key := range tr.keys[namespace] {
+		if tr.signers[memo] == nil && key.VerifyCard(card.Served) == nil {
+			tr.signers[memo] = key
+		}
 	}
-	return tr.verified[memo]
+	return tr.signers[memo]
 }
 
 // agreement checks what must hold once every node runs and no path is cut:
@@ -82,7 +85,8 @@ func (tr *trial) signed(namespace string, card *cardstore.Card) bool {
 //  4. Each node publishes the last that it was told to.
 //  5. Every node serves exactly those cards under those nodes' ids, as up.
 //  6. Cards under an id that went with a lost disk, which nobody is left to
-//     withdraw, are stale; and all nodes hold the same unexpired instance records.
+//     withdraw, are stale; and all nodes hold the same unexpired instance records,
+//     revocations and policy.
 func (tr *trial) agreement() error {
 	answers := make(map[*machine]served)
 	for _, m := range tr.machines {
@@ -133,11 +137,13 @@ func (tr *trial) agreeOn(publisher *machine, name string, answers map[*machine]s
 }
 
 func (tr *trial) sameRecords() error {
-	kinds := []peerv1.Kind{peerv1.Kind_KIND_INSTANCE}
 	latest, first := tr.Now().Add(maxClockError), tr.machines[0]
-	for _, m := range tr.machines[1:] {
-		if !slices.Equal(m.Store().Inventory(kinds, latest), first.Store().Inventory(kinds, latest)) {
-			return fmt.Errorf("%s and %s hold different instance records", first, m)
+	for _, kind := range []peerv1.Kind{peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_INSTANCE} {
+		kinds := []peerv1.Kind{kind}
+		for _, m := range tr.machines[1:] {
+			if !slices.Equal(m.Store().Inventory(kinds, latest), first.Store().Inventory(kinds, latest)) {
+				return fmt.Errorf("%s and %s hold different records of %s", first, m, kind)
+			}
 		}
 	}
 	return nil

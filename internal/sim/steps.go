@@ -22,15 +22,19 @@ func stepKinds() []stepKind {
 	always := func(*machine) bool { return true }
 	up := (*machine).Running
 	down := func(m *machine) bool { return !m.Running() }
+	able := func(m *machine) bool { return m.Running() && !m.revoked }
 	return []stepKind{
-		{20, up, (*trial).publish},
-		{14, func(m *machine) bool { return up(m) && len(m.author.published()) > 0 }, (*trial).withdraw},
+		{20, able, (*trial).publish},
+		{14, func(m *machine) bool { return able(m) && len(m.author.published()) > 0 }, (*trial).withdraw},
 		{3, up, (*trial).stop},
 		{4, up, (*trial).crash},
 		{24, down, (*trial).start},
 		{1, always, (*trial).loseDisk},
 		{5, func(m *machine) bool { return m.backup == nil && len(m.author.published()) > 0 }, (*trial).backUp},
 		{12, func(m *machine) bool { return m.backup != nil && m.author.restore == nil }, (*trial).restore},
+		{2, up, (*trial).revokeKey},
+		{1, up, (*trial).revokeNamespace},
+		{16, func(m *machine) bool { return m.revoked }, (*trial).reissue},
 		{3, always, (*trial).skewClock},
 		{2, always, (*trial).passDays},
 		{5, always, (*trial).partition},

@@ -22,10 +22,12 @@ type trial struct {
 	*World
 	random   *rand.Rand
 	machines []*machine
-	keys     map[string][]*signing.Identity // issued to each namespace
-	words    []*word                        // all that was published or withdrawn, in order
-	verified map[[2]string]bool             // namespace and served card
-	admitted chan struct{}                  // some node has taken an instance record
+	keys     map[string][]*signing.Identity  // issued to each namespace
+	words    []*word                         // all that was published or withdrawn, in order
+	signers  map[[2]string]*signing.Identity // by namespace and served card
+	admitted chan struct{}                   // some node has taken a record that changes answers
+
+	revocations []*revocation
 
 	began      time.Time
 	transcript []string
@@ -35,6 +37,8 @@ type trial struct {
 type machine struct {
 	*Node
 	namespace string
+	key       *signing.Identity // in its credential file
+	revoked   bool              // that key
 	author    author
 	witness   witness
 	backup    *backup
@@ -48,7 +52,7 @@ func Simulate(t *testing.T, seed uint64) {
 	Run(t, seed, func(w *World) {
 		tr := &trial{
 			World: w, random: rand.New(rand.NewPCG(seed, 1)), began: time.Now(),
-			keys: make(map[string][]*signing.Identity), verified: make(map[[2]string]bool), admitted: make(chan struct{}, 1),
+			keys: make(map[string][]*signing.Identity), signers: make(map[[2]string]*signing.Identity), admitted: make(chan struct{}, 1),
 		}
 		defer func() {
 			if w.T.Failed() {
@@ -90,9 +94,7 @@ func (tr *trial) buildFleet() {
 			join = append(join, oneOf(tr, open))
 		}
 		m := &machine{Node: tr.Add(fmt.Sprint(region, i), region, namespace, join...), namespace: namespace}
-		credential, err := signing.LoadCredential(m.Config.Credential)
-		tr.must(err)
-		tr.keys[namespace] = append(tr.keys[namespace], credential.Identity())
+		tr.issue(m)
 		tr.machines, regionOf[m.IP] = append(tr.machines, m), region
 		if region != dialsOut {
 			open = append(open, m.Node)
@@ -120,7 +122,7 @@ func (tr *trial) running() []*machine {
 func (tr *trial) boot(m *machine) {
 	m.Start()
 	m.Store().Listen(func(records []*cardstore.Record, _ cardstore.Origin) {
-		if slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetInstance() != nil }) {
+		if slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetNode() == nil && r.GetCheckpoint() == nil }) {
 			select {
 			case tr.admitted <- struct{}{}:
 			default:
@@ -130,7 +132,7 @@ func (tr *trial) boot(m *machine) {
 }
 
 // watch lets time pass. It checks every node at each instant at which any takes
-// an instance record, so a card that is wrong for a millisecond is seen.
+// an instance, a revocation or a policy, so a card that is wrong for a millisecond is seen.
 func (tr *trial) watch(d time.Duration) {
 	for end := time.Now().Add(d); ; {
 		synctest.Wait()
@@ -152,9 +154,12 @@ func (tr *trial) watch(d time.Duration) {
 
 // recover ends every fault but the clocks' errors, and waits for agreement.
 func (tr *trial) recover() {
-	tr.note("heal, start every node, and wait for agreement")
+	tr.note("heal, replace revoked credentials, start every node, and wait for agreement")
 	tr.Heal()
 	for _, m := range tr.machines {
+		if m.revoked {
+			tr.reissue(m)
+		}
 		if !m.Running() {
 			tr.boot(m)
 		}

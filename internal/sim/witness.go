@@ -2,25 +2,29 @@ package sim
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A witness is what a machine has been seen to serve with its present disk.
 type witness struct {
-	sightings map[cardstore.Key][]sighting
-	synced    time.Time
+	sightings   map[cardstore.Key][]sighting
+	synced      time.Time
+	revocations map[*revocation]time.Time // since when each has been held
 }
 
 // A sighting is a card that was served, or whose withdrawal was held.
 type sighting struct {
 	card      *word
 	withdrawn bool
-	at        time.Time // on the bubble's clock
-	expiry    time.Time // of the record behind it
+	at        time.Time         // on the bubble's clock
+	expiry    time.Time         // of the record behind it
+	signer    *signing.Identity // of that record
 }
 
 func (s sighting) String() string {
@@ -45,7 +49,7 @@ func (w *witness) sees(key cardstore.Key, card *word, record *cardstore.Record, 
 		w.sightings = make(map[cardstore.Key][]sighting)
 	}
 	w.sightings[key] = kept
-	w.add(key, sighting{card: card, at: time.Now(), expiry: record.Expiry()})
+	w.add(key, sighting{card: card, at: time.Now(), expiry: record.Expiry(), signer: record.Signer})
 	return nil
 }
 
@@ -64,7 +68,7 @@ func (s sighting) excuses(card *word, now time.Time) bool {
 
 func (w *witness) add(key cardstore.Key, s sighting) {
 	seen := w.sightings[key]
-	if last := len(seen) - 1; last >= 0 && seen[last].card == s.card && seen[last].withdrawn == s.withdrawn {
+	if last := len(seen) - 1; last >= 0 && seen[last].card == s.card && seen[last].withdrawn == s.withdrawn && seen[last].signer.KeyID == s.signer.KeyID {
 		seen[last].expiry = s.expiry
 		return
 	}
@@ -80,16 +84,28 @@ func (w *witness) noteWithdrawals(instances served, store *cardstore.Store, now 
 			continue
 		}
 		if record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
-			w.add(key, sighting{card: seen[len(seen)-1].card, withdrawn: true, at: time.Now(), expiry: record.Expiry()})
+			w.add(key, sighting{card: seen[len(seen)-1].card, withdrawn: true, at: time.Now(), expiry: record.Expiry(), signer: record.Signer})
 		}
+	}
+}
+
+func (w *witness) holds(r *revocation) {
+	if w.revocations == nil {
+		w.revocations = make(map[*revocation]time.Time)
+	}
+	w.revocations[r] = time.Now()
+}
+
+func (w *witness) forget(void func(sighting) bool) {
+	for key, seen := range w.sightings {
+		w.sightings[key] = slices.DeleteFunc(seen, void)
 	}
 }
 
 // forgetAfter drops what a crash may have kept from the disk.
 func (w *witness) forgetAfter(t time.Time) {
-	for key, seen := range w.sightings {
-		w.sightings[key] = slices.DeleteFunc(seen, func(s sighting) bool { return s.at.After(t) })
-	}
+	w.forget(func(s sighting) bool { return s.at.After(t) })
+	maps.DeleteFunc(w.revocations, func(_ *revocation, since time.Time) bool { return since.After(t) })
 	if w.synced.After(t) {
 		w.synced = time.Time{}
 	}
