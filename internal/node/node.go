@@ -20,6 +20,7 @@ import (
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/internal/source"
+	"github.com/a2a-node/a2a-node/ledger"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -67,6 +68,7 @@ type Node struct {
 	store      *cardstore.Store
 	sources    *source.Set
 	gossip     *gossip.Gossip
+	ledger     *ledger.Ledger
 	server     *rpc.Server
 	*publisher.Publisher
 }
@@ -79,6 +81,9 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	}
 	credential, err := signing.LoadCredential(cfg.Credential)
 	if err != nil {
+		return nil, err
+	}
+	if err := cfg.checkVoter(credential); err != nil {
 		return nil, err
 	}
 	loopback := loopbackID()
@@ -127,7 +132,10 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	n.gossip = gossip.New(gossip.Config{
 		Store: n.store, Self: n.Publisher, Listener: cfg.Peer, Network: cfg.Network, Join: cfg.Join, Now: cfg.Now, Log: cfg.Log,
 	})
-	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Tokens: tokens, Log: cfg.Log})
+	if err := n.openLedger(); err != nil {
+		return err
+	}
+	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Governor: n, Tokens: tokens, Log: cfg.Log})
 	return nil
 }
 
@@ -160,7 +168,7 @@ func (n *Node) Run(ctx context.Context) error {
 	defer stop()
 	parts, running := errgroup.WithContext(running)
 	for _, part := range []func(context.Context) error{
-		n.store.Run, n.Publisher.Run, n.sources.Run, n.gossip.Run, n.credential.Run,
+		n.store.Run, n.Publisher.Run, n.sources.Run, n.gossip.Run, n.ledger.Run, n.credential.Run,
 	} {
 		parts.Go(func() error { return part(running) })
 	}

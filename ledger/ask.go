@@ -1,0 +1,133 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// ask makes a call of the nearest voter that will answer it. It tries the next
+// only while there has been no answer at all.
+func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take sink) error {
+	voters := l.roster()
+	ids, _ := voters.split(voters.eligible(l.charter().GetRemoved(), l.region))
+	failure, begun := unavailable("no voter is in contact"), false
+	note := func(answer *peerv1.Answer) error {
+		begun = true
+		return take(answer)
+	}
+	for asked := false; len(ids) > 0 && ctx.Err() == nil; asked = true {
+		var c *line
+		var err error
+		id := ids[0]
+		if id == l.self.ID() {
+			err = l.callVoter(ctx, id, call, note)
+		} else if c, id, err = l.connect(ctx, ids...); err == nil {
+			err = c.call(ctx, call, note)
+		} else if asked {
+			return failure
+		} else {
+			return err
+		}
+		if isFinal(err) || begun {
+			return err
+		}
+		if !errors.Is(failure, errUncertain) {
+			failure = err
+		}
+		ids = slices.DeleteFunc(ids, func(other string) bool { return other == id })
+	}
+	return failure
+}
+
+// Apply returns once the ledger has committed rules that the root has signed, and
+// this node follows them. Of all rules with one predecessor only one succeeds; the
+// rest get [cardstore.ErrConflict]. It is safe to repeat.
+func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
+	if _, err := l.readRules(rules); err != nil {
+		return err
+	}
+	if err := l.checkFounded(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, applyTimeout)
+	defer cancel()
+
+	var cause error
+	outcome := "the policy was not applied"
+	for {
+		var committed *peerv1.Entry
+		err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_Apply{Apply: rules}}, func(answer *peerv1.Answer) error {
+			committed = answer.GetEntry()
+			return nil
+		})
+		switch {
+		case committed != nil:
+			return l.admit(committed)
+		case isFinal(err):
+			return err
+		case errors.Is(err, errUncertain):
+			outcome = "it is unknown whether the policy was applied, and `a2a-node policy show` will tell once there is a quorum"
+		}
+		if cause == nil || ctx.Err() == nil {
+			cause = err
+		}
+		if l.lacksQuorum() || !sleep(ctx, tickInterval) {
+			return unavailable("%s: the ledger has no quorum within reach: %v%s", outcome, cause, l.advice())
+		}
+	}
+}
+
+func (l *Ledger) readRules(signed *peerv1.SignedRecord) (*cardstore.Claim, error) {
+	return l.readFromRoot(signed, "policy", func(c *cardstore.Claim) bool { return c.GetRules() != nil })
+}
+
+func (l *Ledger) readFromRoot(signed *peerv1.SignedRecord, what string, is func(*cardstore.Claim) bool) (*cardstore.Claim, error) {
+	claim, err := cardstore.Parse(signed)
+	if err == nil {
+		err = cardstore.VerifyRoot(l.store.Fleet(), claim)
+	}
+	switch {
+	case err != nil:
+		return nil, invalid("cannot take the %s: %v", what, err)
+	case !is(claim):
+		return nil, invalid("the record is not a %s", what)
+	}
+	return claim, nil
+}
+
+// History yields the entries about an agent in order, or all if agent is empty.
+// Without a quorum they are those of the nearest voter.
+func (l *Ledger) History(ctx context.Context, agent string) iter.Seq2[*peerv1.Entry, error] {
+	return func(yield func(*peerv1.Entry, error) bool) {
+		if err := l.checkFounded(); err != nil {
+			yield(nil, err)
+			return
+		}
+		enough := errors.New("the reader has had enough")
+		err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_History{History: agent}}, func(answer *peerv1.Answer) error {
+			if entry := answer.GetEntry(); entry != nil && !yield(entry, nil) {
+				return enough
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, enough) {
+			yield(nil, unavailable("cannot read the history: %v%s", err, l.advice()))
+		}
+	}
+}
+
+// reportOf asks one voter for its own view.
+func (l *Ledger) reportOf(ctx context.Context, id string) (report *peerv1.Report, err error) {
+	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
+	defer cancel()
+	err = l.callVoter(ctx, id, &peerv1.Call{Kind: &peerv1.Call_Report{Report: true}, Direct: true}, func(answer *peerv1.Answer) error {
+		report = answer.GetReport()
+		return nil
+	})
+	return report, err
+}

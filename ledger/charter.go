@@ -1,0 +1,166 @@
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+var errFounded = conflict("this fleet has a ledger already\n  see `a2a-node ledger status`; new voters join it by themselves")
+
+// Draft words a change to the ledger, for the root to sign.
+func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterRequest) (*a2anodev1.CharterDraft, error) {
+	draft := &a2anodev1.CharterDraft{Draft: &peerv1.Record{Sequence: 1, SignedAt: l.now().UnixMilli()}}
+	var charter *peerv1.Charter
+	if held := l.store.Charter(); held != nil {
+		charter, draft.Current, draft.Draft.Sequence = proto.CloneOf(held.GetCharter()), held.Signed, held.GetSequence()+1
+	}
+
+	var err error
+	switch action := request.GetAction(); {
+	case action == a2anodev1.DraftCharterRequest_ACTION_INIT && charter != nil:
+		err = errFounded
+	case action == a2anodev1.DraftCharterRequest_ACTION_INIT:
+		charter = &peerv1.Charter{Ledger: strings.ToLower(rand.Text())}
+		err = l.draftEpoch(ctx, charter)
+	case action != a2anodev1.DraftCharterRequest_ACTION_REMOVE && action != a2anodev1.DraftCharterRequest_ACTION_RECOVER:
+		err = invalid("the request names no action: it must be to init, remove or recover")
+	case charter == nil:
+		err = errNoLedger
+	case action == a2anodev1.DraftCharterRequest_ACTION_REMOVE:
+		err = l.draftRemoval(ctx, charter, request.GetVoter())
+	default:
+		err = l.draftRecovery(ctx, charter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	draft.Draft.Kind = &peerv1.Record_Charter{Charter: charter}
+	return draft, nil
+}
+
+// draftEpoch begins the next epoch on the nearest of the voters that know the most.
+func (l *Ledger) draftEpoch(ctx context.Context, charter *peerv1.Charter) error {
+	if err := l.self.Synced(); err != nil {
+		return err
+	}
+	voters := l.roster()
+	present, _ := voters.split(voters.eligible(charter.GetRemoved(), l.region))
+	founder, most := "", uint64(0)
+	for _, id := range present {
+		report, err := l.reportOf(ctx, id)
+		if entries := report.GetProgress().GetEntries(); err == nil && (founder == "" || entries > most) {
+			founder, most = id, entries
+		}
+	}
+	if founder == "" {
+		return conflict("no voter is within reach of this node\n  run a node with --voter and a credential from `a2a-node issue NAMESPACE --voter`")
+	}
+	charter.Founder = founder
+	charter.Epoch++
+	return nil
+}
+
+func (l *Ledger) draftRecovery(ctx context.Context, charter *peerv1.Charter) error {
+	status, err := l.Status(ctx)
+	if err != nil {
+		return err
+	}
+	if status.GetQuorum() {
+		return conflict("the ledger has a quorum, and needs no recovery\n  take a lost voter out with `a2a-node ledger remove`")
+	}
+	return l.draftEpoch(ctx, charter)
+}
+
+func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name string) error {
+	status, err := l.Status(ctx)
+	if err != nil {
+		return err
+	}
+	var named []string
+	left, leftInContact := len(status.GetVoters())-1, 0
+	for _, voter := range status.GetVoters() {
+		if voter.GetId() == name || voter.GetName() == name {
+			named = append(named, voter.GetId())
+		} else if voter.GetInContact() {
+			leftInContact++
+		}
+	}
+	switch {
+	case len(named) == 0:
+		return cardstore.Errorf(cardstore.ErrNotFound, "the ledger has no voter %.80q\n  `a2a-node ledger status` lists them", name)
+	case len(named) > 1:
+		return invalid("%d voters are named %.80q\n  give the id of one: %s", len(named), name, strings.Join(named, ", "))
+	case !status.GetQuorum():
+		return unavailable("cannot remove a voter while the ledger has no quorum%s", l.advice())
+	case 2*leftInContact <= left || left == 0:
+		return conflict("removing %s would leave the ledger without a quorum\n  first start another voter, or remove those that are out of contact", name)
+	}
+	if !slices.Contains(charter.GetRemoved(), named[0]) {
+		charter.Removed = append(charter.Removed, named[0])
+	}
+	return nil
+}
+
+// Enact puts a charter that the root has signed into effect.
+func (l *Ledger) Enact(ctx context.Context, signed *peerv1.SignedRecord) error {
+	claim, err := l.readCharter(signed)
+	if err != nil {
+		return err
+	}
+	charter, held := claim.GetCharter(), l.store.Charter()
+	if held == nil || held.ID != claim.ID {
+		if err := l.checkCharter(claim, held); err != nil {
+			return err
+		}
+		if held == nil || groupOf(charter) != groupOf(held.GetCharter()) {
+			call := &peerv1.Call{Kind: &peerv1.Call_Found{Found: signed}}
+			if err := l.callVoter(ctx, charter.GetFounder(), call, func(*peerv1.Answer) error { return nil }); err != nil {
+				return err
+			}
+		}
+		if err := l.admit(&peerv1.Entry{Record: signed}); err != nil {
+			return err
+		}
+	}
+	return l.awaitEffect(ctx, charter)
+}
+
+func (l *Ledger) awaitEffect(ctx context.Context, charter *peerv1.Charter) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*applyTimeout)
+	defer cancel()
+	removed := func(voter *a2anodev1.Voter) bool { return slices.Contains(charter.GetRemoved(), voter.GetId()) }
+	for {
+		status, err := l.Status(ctx)
+		if err != nil || status.GetQuorum() && status.GetEntries() > 0 && !slices.ContainsFunc(status.GetVoters(), removed) {
+			return err
+		}
+		if !sleep(ctx, tickInterval) {
+			return unavailable("the charter is stored, and takes effect once the ledger has a quorum%s", l.advice())
+		}
+	}
+}
+
+func (l *Ledger) readCharter(signed *peerv1.SignedRecord) (*cardstore.Claim, error) {
+	return l.readFromRoot(signed, "charter", func(c *cardstore.Claim) bool { return c.GetCharter() != nil })
+}
+
+// checkCharter returns an error unless claim follows held, which may be nil.
+func (l *Ledger) checkCharter(claim *cardstore.Claim, held *cardstore.Record) error {
+	switch {
+	case held == nil:
+		return l.self.Synced()
+	case claim.GetCharter().GetLedger() != held.GetCharter().GetLedger():
+		return errFounded
+	case claim.GetSequence() <= held.GetSequence(), claim.GetCharter().GetEpoch() < held.GetCharter().GetEpoch():
+		return conflict("the ledger has changed since that charter was drafted\n  see `a2a-node ledger status`, and run the command again")
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package ledger
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// dial connects to the address that a node last gossiped, so voters may move.
+func (l *Ledger) dial(ctx context.Context, id string) (*line, error) {
+	record := l.store.Record(cardstore.NodeKey(id))
+	if record == nil {
+		return nil, unavailable("the address of voter %s is not known", id)
+	}
+	c, err := l.port.Dial(ctx, record.GetNode().GetAddress())
+	if err != nil {
+		return nil, err
+	}
+	return newLine(l.port, c), nil
+}
+
+// A route is one way to get a line to a voter.
+type route struct {
+	id   string
+	open func(context.Context, string) (*line, error)
+}
+
+// connect returns a line to whichever of these voters answers first, with a head
+// start for those that are listed earlier.
+func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, error) {
+	var routes []route
+	for _, id := range ids {
+		if l.voter != nil {
+			routes = append(routes, route{id, l.voter.lot.take})
+		}
+		routes = append(routes, route{id, l.dial})
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+
+	var (
+		trying sync.WaitGroup
+		first  sync.Once
+		won    *line
+		winner string
+	)
+	for i, r := range routes {
+		trying.Go(func() {
+			if !sleep(ctx, time.Duration(i)*hedgeDelay) {
+				return
+			}
+			c, err := r.open(ctx, r.id)
+			if err != nil || c.greet(ctx, l.self.ID(), r.id) != nil {
+				return
+			}
+			first.Do(func() { won, winner = c, r.id })
+			if cancel(); won != c {
+				_ = c.Close()
+			}
+		})
+	}
+	if trying.Wait(); won == nil {
+		return nil, "", unavailable("this node cannot connect to voter %s", l.roster().names(ids))
+	}
+	return won, winner, nil
+}
+
+// callVoter makes a call of one voter, which may be this node.
+func (l *Ledger) callVoter(ctx context.Context, id string, call *peerv1.Call, take sink) error {
+	if l.voter != nil && id == l.self.ID() {
+		return l.voter.answer(ctx, call, take)
+	}
+	c, _, err := l.connect(ctx, id)
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, call, take)
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

@@ -1,0 +1,207 @@
+package ledger
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
+	"go.etcd.io/bbolt"
+	"google.golang.org/protobuf/proto"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// groupOf names the Raft group of a charter's epoch. The founder is part of it, so
+// that two recoveries which did not know of each other never mix their logs.
+func groupOf(charter *peerv1.Charter) string {
+	sum := sha256.Sum256([]byte(charter.GetLedger() + "\x00" + charter.GetFounder()))
+	return fmt.Sprintf("epoch-%d-%x", charter.GetEpoch(), sum[:8])
+}
+
+// A group is this voter's part in one epoch's Raft.
+type group struct {
+	*raft.Raft
+	name, self string
+	machine    *machine
+	logs       *raftboltdb.BoltStore
+	transport  *transport
+
+	// Raft's shutdown leaves some futures unanswered, so it waits for them.
+	mu      sync.Mutex
+	futures sync.WaitGroup
+}
+
+// openGroup starts Raft. Only a founder begins with a seat; others wait for the
+// leader to call.
+func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
+	g := &group{name: name, self: v.self.ID(), machine: &machine{file: v.file, group: name}}
+	// A node that has taken a new id must not reuse the votes of the old one.
+	dir := filepath.Join(v.dir, name, filepath.Base(g.self))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	config := raftConfig(g.self)
+	config.Logger = raftLogger(v.log)
+	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, 1, config.Logger)
+	if err != nil {
+		return nil, err
+	}
+	g.logs, err = raftboltdb.New(raftboltdb.Options{Path: filepath.Join(dir, "raft.db"), BoltOptions: &bbolt.Options{Timeout: lockTimeout}})
+	if err != nil {
+		return nil, err
+	}
+
+	g.machine.failed, g.machine.fail = context.WithCancelCause(context.Background())
+	g.transport = &transport{ledger: v.Ledger, group: name, self: nodeAddress(g.self), incoming: make(chan net.Conn)}
+	g.transport.open, g.transport.close = context.WithCancel(g.machine.failed)
+	network := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
+		Stream: g.transport, Logger: config.Logger, MaxPool: 2, MaxRPCsInFlight: 1, Timeout: messageTimeout,
+	})
+	if found {
+		err = g.found(config, snapshots, network)
+	}
+	if err == nil {
+		g.Raft, err = raft.NewRaft(config, g.machine, g.logs, termStore{g.logs, g.machine.fail}, snapshots, network)
+	}
+	if err != nil {
+		return nil, errors.Join(err, context.Cause(g.machine.failed), network.Close(), g.logs.Close())
+	}
+	if len(g.voters()) == 1 {
+		g.hurry()
+	}
+	return g, nil
+}
+
+func raftConfig(self string) *raft.Config {
+	config := raft.DefaultConfig()
+	config.LocalID = raft.ServerID(self)
+	config.HeartbeatTimeout, config.ElectionTimeout = electionTimeout+time.Millisecond, electionTimeout+time.Millisecond
+	config.LeaderLeaseTimeout, config.CommitTimeout = electionTimeout, commitNotice
+	config.SnapshotThreshold, config.TrailingLogs, config.MaxAppendEntries = snapshotEvery, trailingCommands, commandsPerCall
+	config.ShutdownOnRemove = false
+	return config
+}
+
+// hurry spares a lone voter the wait for a leader that cannot exist: Raft checks
+// on its leader at once when its timeout is shortened.
+func (g *group) hurry() {
+	config := g.ReloadableConfig()
+	config.HeartbeatTimeout = electionTimeout
+	_ = g.ReloadConfig(config) // It would only be slower.
+}
+
+// found begins the group's log with a snapshot of this voter's history, which so
+// becomes the history of every voter that joins.
+func (g *group) found(config *raft.Config, snapshots raft.SnapshotStore, network raft.Transport) error {
+	alone := raft.Configuration{Servers: []raft.Server{{ID: config.LocalID, Address: raft.ServerAddress(g.self)}}}
+	if err := raft.BootstrapCluster(config, g.logs, g.logs, snapshots, network, alone); err != nil {
+		return err
+	}
+	err := g.machine.file.write(func(b book) error {
+		b.progress.Group, b.progress.Applied = g.name, 1
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return raft.RecoverCluster(config, g.machine, g.logs, g.logs, snapshots, network, alone)
+}
+
+// A termStore keeps a full disk from ending the process, and lookups with it:
+// Raft panics when it cannot save its term. Failing the group silences it before
+// it can act on a term that was not saved.
+type termStore struct {
+	raft.StableStore
+	fail context.CancelCauseFunc
+}
+
+func (s termStore) SetUint64(key []byte, value uint64) error {
+	if err := s.StableStore.SetUint64(key, value); err != nil {
+		s.fail(err)
+	}
+	return nil
+}
+
+func (g *group) close() error {
+	g.mu.Lock()
+	g.transport.close()
+	g.mu.Unlock()
+	g.futures.Wait()
+	return errors.Join(g.Shutdown().Error(), g.logs.Close())
+}
+
+// await asks something of Raft, and waits for the result as long as it may.
+func (g *group) await(ctx context.Context, ask func() error) error {
+	done := make(chan error, 1)
+	g.mu.Lock()
+	if g.transport.open.Err() == nil {
+		g.futures.Go(func() { done <- ask() })
+	} else {
+		done <- raft.ErrNotLeader
+	}
+	g.mu.Unlock()
+
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(commitTimeout):
+		return context.DeadlineExceeded
+	}
+}
+
+// confirm returns nil if a quorum still follows this voter.
+func (g *group) confirm(ctx context.Context) error {
+	if g.await(ctx, func() error { return g.VerifyLeader().Error() }) != nil {
+		return errNoLeader
+	}
+	return nil
+}
+
+// commit returns once a command has been applied here, with its policy's entry.
+func (g *group) commit(ctx context.Context, command *peerv1.Command) (*peerv1.Entry, error) {
+	data, err := proto.Marshal(command)
+	if err != nil {
+		return nil, err
+	}
+	var future raft.ApplyFuture
+	err = g.await(ctx, func() error {
+		future = g.Apply(data, commitTimeout)
+		return future.Error()
+	})
+	switch {
+	case errors.Is(err, raft.ErrNotLeader):
+		return nil, errNoLeader
+	case err != nil:
+		return nil, uncertain("the leader lost its quorum while committing")
+	}
+	v := future.Response().(verdict)
+	return v.entry, v.err
+}
+
+// leader is the id of the voter that this one follows or is, or else empty.
+func (g *group) leader() string {
+	_, id := g.LeaderWithID()
+	return string(id)
+}
+
+func (g *group) seats() []raft.Server { return g.GetConfiguration().Configuration().Servers }
+
+// voters lists the ids of the seats that have a vote.
+func (g *group) voters() (ids []string) {
+	for _, seat := range g.seats() {
+		if seat.Suffrage == raft.Voter {
+			ids = append(ids, string(seat.ID))
+		}
+	}
+	return ids
+}

@@ -1,0 +1,101 @@
+// Package ledger gives a fleet what gossip cannot: one order of events. A few
+// voters run Raft over the peer port, and agree on the policy and the history.
+//
+// The ledger is never on the path of a lookup, a publish or a revocation. It takes
+// records from the cache (backlog.go), orders them in a hash chain (machine.go),
+// and hands the policy and the chain's head back to gossip (announce.go). A node
+// that does not vote keeps nothing and runs nothing: it asks a voter when asked.
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// Protocol is the ledger's ALPN name on the peer port.
+const Protocol = "a2a-ledger/1"
+
+// A Port makes and takes connections to verified members of the fleet.
+type Port interface {
+	net.Listener
+	Dial(ctx context.Context, address string) (net.Conn, error)
+	Peer(net.Conn) *signing.Identity
+}
+
+// Self is the node. Its id and credential may change while it runs.
+type Self interface {
+	ID() string
+	Credential() *signing.Credential
+	// Synced returns an error while the node may not have heard of the fleet's ledger.
+	Synced() error
+}
+
+// Config is what a [Ledger] needs. All of it is required.
+type Config struct {
+	Store  *cardstore.Store
+	Self   Self
+	Port   Port
+	Region string
+	// Voter has the node vote, and keep its files in Dir.
+	Voter bool
+	Dir   string
+	Now   func() time.Time
+	Log   *slog.Logger
+}
+
+// A Ledger is one node's way to the fleet's ledger. It is safe for concurrent use.
+type Ledger struct {
+	store  *cardstore.Store
+	self   Self
+	port   Port
+	region string
+	now    func() time.Time
+	log    *slog.Logger
+	voter  *voter // nil unless this node votes
+}
+
+// Open prepares a ledger. The caller must call [Ledger.Run], which closes it.
+func Open(cfg Config) (_ *Ledger, err error) {
+	l := &Ledger{store: cfg.Store, self: cfg.Self, port: cfg.Port, region: cfg.Region, now: cfg.Now, log: cfg.Log}
+	if !cfg.Voter {
+		return l, cfg.Port.Close()
+	}
+	if l.voter, err = newVoter(l, cfg.Dir); err != nil {
+		return nil, fmt.Errorf("cannot vote: %w", err)
+	}
+	return l, nil
+}
+
+// Run votes until ctx ends. On a node that does not vote it returns at once.
+func (l *Ledger) Run(ctx context.Context) error {
+	if l.voter == nil {
+		return nil
+	}
+	return l.voter.run(ctx)
+}
+
+// charter is nil in a fleet that has no ledger.
+func (l *Ledger) charter() *peerv1.Charter {
+	if record := l.store.Charter(); record != nil {
+		return record.GetCharter()
+	}
+	return nil
+}
+
+// checkFounded returns an error unless the fleet has a ledger.
+func (l *Ledger) checkFounded() error {
+	if l.charter() != nil {
+		return nil
+	}
+	if err := l.self.Synced(); err != nil {
+		return err
+	}
+	return errNoLedger
+}

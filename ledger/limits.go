@@ -1,0 +1,72 @@
+package ledger
+
+import "time"
+
+// Raft. The timeouts allow for round trips of half a second.
+const (
+	// electionTimeout is how long a leader may be silent. Raft waits up to three
+	// times as long before it calls an election.
+	electionTimeout = 1500 * time.Millisecond
+	// commitNotice is how soon an idle leader tells of a commit.
+	commitNotice = 250 * time.Millisecond
+	// A snapshot is taken every snapshotEvery commands, and trailingCommands stay
+	// in the log for voters that are a little behind.
+	snapshotEvery    = 4096
+	trailingCommands = 1024
+	commandsPerCall  = 8
+	// maxVoters bounds the group. Further nodes that offer to vote wait for a seat.
+	maxVoters = 7
+)
+
+// Time.
+const (
+	// tickInterval is how often a voter looks for work, and so how long records
+	// gather into one command.
+	tickInterval = 250 * time.Millisecond
+	// checkpointInterval is the least time between two checkpoints of one voter.
+	checkpointInterval = 10 * time.Second
+	// rescanInterval is how often a leader compares the whole cache with the
+	// history, for what a budget held back.
+	rescanInterval = time.Hour
+	// reopenDelay is how long a voter stays out after its disk has failed.
+	reopenDelay = 10 * time.Second
+	// leaderPatience is how long a voter has no leader before that is a problem.
+	leaderPatience = 10 * time.Second
+
+	// applyTimeout outlasts an election.
+	applyTimeout   = 8 * time.Second
+	commitTimeout  = 4 * time.Second
+	reportTimeout  = 5 * time.Second
+	connectTimeout = 3 * time.Second
+	// messageTimeout bounds the wait for one message, or for a peer to take one.
+	messageTimeout = 10 * time.Second
+	// readerTimeout is how long the reader of a history may pause.
+	readerTimeout = 5 * time.Minute
+	// hedgeDelay is the head start that each voter gets over the next to answer.
+	hedgeDelay = 300 * time.Millisecond
+	// parkedLife is short enough that a NAT does not forget a parked connection.
+	parkedLife  = time.Minute
+	parkRetry   = time.Second
+	lockTimeout = time.Second
+)
+
+// Size.
+const (
+	// dailyBudget is what one namespace may add to the history in a day, UTC. An
+	// entry costs at least minEntryCost.
+	dailyBudget  = 64 << 20
+	minEntryCost = 1024
+	// maxBacklog bounds the records that wait for a quorum. Past it, only the
+	// last word on each instance reaches the history.
+	maxBacklog = 32 << 20
+	// batchSize is the size at which a command, or one read or write of the
+	// file, takes no further entry.
+	batchSize = 1 << 20
+
+	maxCallSize  = 512 << 10
+	maxEntrySize = 16 << 20
+	// maxCalls bounds the calls that a voter serves at once for nodes that do not vote.
+	maxCalls = 64
+	// parkedLines is how many connections a voter keeps ready at each other voter.
+	parkedLines = 2
+)

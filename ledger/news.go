@@ -1,0 +1,66 @@
+package ledger
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// historic lists the kinds of record that the history holds.
+func historic() []peerv1.Kind {
+	return []peerv1.Kind{peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_INSTANCE}
+}
+
+// isNews reports whether claim belongs in a history whose last record of the same
+// key is last, which may be nil.
+func isNews(claim, last *cardstore.Claim) bool {
+	switch {
+	case last == nil:
+		return true
+	case claim.GetInstance() != nil:
+		// Time counts too, since a revocation lets the numbering start again.
+		later := claim.GetSequence() > last.GetSequence() || claim.GetSignedAt() > last.GetSignedAt()
+		return later && !restates(claim, last)
+	case claim.GetSequence() != last.GetSequence():
+		return claim.GetSequence() > last.GetSequence()
+	case claim.GetRevocation() != nil, claim.Rules != nil && claim.Rules.ID == last.Rules.ID:
+		return false
+	default:
+		// Two sides of a partition have each had their say. Follow the merge rule.
+		return claim.ID.Compare(last.ID) > 0
+	}
+}
+
+// restates reports whether an instance is only a renewal or a change of health.
+func restates(claim, last *cardstore.Claim) bool {
+	is, was := claim.GetInstance(), last.GetInstance()
+	if !claim.Published() || !last.Published() {
+		return is.GetState() == was.GetState() && is.GetRevision() == was.GetRevision()
+	}
+	return is.GetRevision() == was.GetRevision() && bytes.Equal(is.GetDigest(), was.GetDigest())
+}
+
+// checkSuccession returns a conflict unless rules follow the policy last, which
+// may be nil.
+func checkSuccession(rules, last *cardstore.Claim) error {
+	var version uint64
+	var id []byte
+	if last != nil {
+		version, id = last.GetSequence(), last.Rules.ID[:]
+	}
+	if rules.GetSequence() == version+1 && bytes.Equal(rules.GetRules().GetPredecessor(), id) {
+		return nil
+	}
+	return cardstore.Errorf(cardstore.ErrConflict, "the policy was not applied: it does not follow the fleet's, which is at version %d\n"+
+		"  read that with `a2a-node policy show`, and apply again", version)
+}
+
+// subject is a record's key in the file.
+func subject(key cardstore.Key) []byte {
+	return fmt.Appendf(nil, "%d\x00%s\x00%s", key.Kind, key.Node, key.Name)
+}
+
+func isHistoric(claim *cardstore.Claim) bool { return slices.Contains(historic(), claim.Key.Kind) }

@@ -1,0 +1,91 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hashicorp/raft"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+// A seating is the changes that would bring a group in line with the fleet.
+type seating struct{ unseat, seat, promote []string }
+
+// planSeats takes out those who are barred, and seats those who are present. A
+// newcomer has no vote until it has caught up, so it cannot cost the quorum.
+// Absence alone never costs a vote: that takes the root's word.
+func planSeats(seats []raft.Server, present []string, barred func(id string) bool) (plan seating) {
+	var seated []string
+	for _, seat := range seats {
+		switch id := string(seat.ID); {
+		case barred(id), seat.Suffrage != raft.Voter && !slices.Contains(present, id):
+			plan.unseat = append(plan.unseat, id)
+		case seat.Suffrage != raft.Voter:
+			plan.promote = append(plan.promote, id)
+			fallthrough
+		default:
+			seated = append(seated, id)
+		}
+	}
+	for _, id := range present {
+		if !slices.Contains(seated, id) && !barred(id) && len(seated)+len(plan.seat) < maxVoters {
+			plan.seat = append(plan.seat, id)
+		}
+	}
+	return plan
+}
+
+// arrangeSeats is a leader's duty. What fails is tried again at the next tick.
+func (v *voter) arrangeSeats(ctx context.Context, g *group, voters roster) {
+	removed := v.charter().GetRemoved()
+	present, _ := voters.split(voters.eligible(removed, ""))
+	plan := planSeats(g.seats(), present, func(id string) bool { return slices.Contains(removed, id) || v.isRevoked(id) })
+	change := func(id, news string, ask func() raft.IndexFuture) {
+		if g.await(ctx, func() error { return ask().Error() }) == nil {
+			v.log.Info(news, "voter", voters.names([]string{id}))
+		}
+	}
+	for _, id := range plan.unseat {
+		change(id, "took a voter out of the ledger", func() raft.IndexFuture { return g.RemoveServer(raft.ServerID(id), 0, commitTimeout) })
+	}
+	for _, id := range plan.seat {
+		change(id, "a voter is catching up with the ledger", func() raft.IndexFuture {
+			return g.AddNonvoter(raft.ServerID(id), raft.ServerAddress(id), 0, commitTimeout)
+		})
+	}
+	for _, id := range plan.promote {
+		if v.hasCaughtUp(ctx, g, id) {
+			change(id, "a voter has joined the ledger", func() raft.IndexFuture {
+				return g.AddVoter(raft.ServerID(id), raft.ServerAddress(id), 0, commitTimeout)
+			})
+		}
+	}
+}
+
+func (v *voter) hasCaughtUp(ctx context.Context, g *group, id string) bool {
+	ours, err := v.file.progress()
+	if err != nil {
+		return false
+	}
+	report, err := v.reportOf(ctx, id)
+	theirs := report.GetProgress()
+	return err == nil && theirs.GetGroup() == g.name && theirs.GetApplied() > 0 && theirs.GetApplied()+commandsPerCall >= ours.GetApplied()
+}
+
+// noteSigner remembers a voter's credential, since its revocation takes the node's
+// record away.
+func (v *voter) noteSigner(record *cardstore.Record) {
+	if record.GetNode().GetVoter() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.signers[record.Key.Node] = record.Signer
+	}
+}
+
+func (v *voter) isRevoked(id string) bool {
+	v.mu.Lock()
+	signer := v.signers[id]
+	v.mu.Unlock()
+	return signer != nil && v.store.RevocationOf(signer) != nil
+}

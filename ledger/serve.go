@@ -1,0 +1,204 @@
+package ledger
+
+import (
+	"context"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+func (v *voter) accept(ctx context.Context) {
+	for {
+		c, err := v.port.Accept()
+		if err != nil {
+			return
+		}
+		v.tasks.Go(func() { v.receive(ctx, newLine(v.port, c)) })
+	}
+}
+
+// receive takes a line that a peer has dialled.
+func (v *voter) receive(ctx context.Context, c *line) {
+	if !c.peer.Voter {
+		select {
+		case v.calls <- struct{}{}:
+			defer func() { <-v.calls }()
+		default:
+			_ = c.Close()
+			return
+		}
+	}
+	stop := c.closeWith(ctx)
+	greeting := new(peerv1.Greeting)
+	err := c.receive(greeting, maxCallSize, messageTimeout)
+	stop()
+	switch {
+	case err == nil && !greeting.GetPark():
+		v.serve(ctx, c)
+	case err == nil && c.isVoter(greeting.GetNode()) && v.store.Record(cardstore.NodeKey(greeting.GetNode())) != nil:
+		v.lot.put(greeting.GetNode(), c)
+	default:
+		_ = c.Close()
+	}
+}
+
+// serve answers the call on a line whose peer has greeted this voter.
+func (v *voter) serve(ctx context.Context, c *line) {
+	defer c.closeWith(ctx)()
+	call := new(peerv1.Call)
+	err := c.send(&peerv1.Greeting{Node: v.self.ID()}, messageTimeout)
+	if err == nil {
+		err = c.receive(call, maxCallSize, messageTimeout)
+	}
+	if g := v.group.Load(); err == nil && g != nil && call.GetRaft() == g.name && c.peer.Voter {
+		g.transport.deliver(c)
+		return
+	}
+	defer c.Close()
+	if err == nil && call.GetRaft() == "" {
+		err = v.answer(ctx, call, func(answer *peerv1.Answer) error { return c.send(answer, readerTimeout) })
+		_ = c.send(&peerv1.Answer{Kind: &peerv1.Answer_Outcome{Outcome: outcomeOf(err)}}, readerTimeout)
+	}
+}
+
+// answer passes a call to the leader, whose word is the latest. Failing that, a
+// read is answered from this voter's own file.
+func (v *voter) answer(ctx context.Context, call *peerv1.Call, take sink) error {
+	if charter := call.GetFound(); charter != nil {
+		return v.askToFound(ctx, charter)
+	}
+	g := v.group.Load()
+	if leader := g.remoteLeader(); leader != "" && !call.GetDirect() {
+		begun := false
+		err := v.callVoter(ctx, leader, &peerv1.Call{Kind: call.GetKind(), Direct: true}, func(answer *peerv1.Answer) error {
+			begun = true
+			return take(answer)
+		})
+		if isFinal(err) || begun || call.GetApply() != nil {
+			return err
+		}
+	}
+
+	switch kind := call.GetKind().(type) {
+	case *peerv1.Call_Report:
+		return v.report(ctx, g, call.GetDirect(), take)
+	case *peerv1.Call_History:
+		return v.read(g, kind.History, take)
+	case *peerv1.Call_Apply:
+		return v.propose(ctx, g, kind.Apply, take)
+	}
+	return invalid("the voter does not know that request: upgrade it")
+}
+
+// remoteLeader is the leader's id if that is another voter. g may be nil.
+func (g *group) remoteLeader() string {
+	if g != nil {
+		if leader := g.leader(); leader != g.self {
+			return leader
+		}
+	}
+	return ""
+}
+
+var errNotSeated = unavailable("the voter has not caught up with the ledger yet")
+
+func holds(progress *peerv1.Progress, g *group) bool {
+	return g != nil && progress.GetGroup() == g.name && progress.GetApplied() > 0
+}
+
+func (v *voter) report(ctx context.Context, g *group, direct bool, take sink) error {
+	report := new(peerv1.Report)
+	if g != nil {
+		if report.Voters = g.voters(); g.leader() == g.self && g.confirm(ctx) == nil {
+			report.Leader = g.self
+		}
+	}
+	err := v.file.read(func(b book) error {
+		policy, err := b.last(policyKey())
+		if report.Progress = b.progress; policy != nil {
+			report.PolicyVersion = policy.GetSequence()
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if !direct && !holds(report.GetProgress(), g) {
+		return errNotSeated
+	}
+	return take(&peerv1.Answer{Kind: &peerv1.Answer_Report{Report: report}})
+}
+
+func (v *voter) read(g *group, agent string, take sink) error {
+	end, err := v.file.progress()
+	if err != nil {
+		return err
+	}
+	if !holds(end, g) {
+		return errNotSeated
+	}
+	for entry, err := range v.file.entries(agent, end) {
+		if err == nil {
+			err = take(&peerv1.Answer{Kind: &peerv1.Answer_Entry{Entry: entry}})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// propose countersigns rules and commits them. The countersignature leaves the
+// Raft log only if they win.
+func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedRecord, take sink) error {
+	rules, err := v.readRules(signed)
+	if err != nil {
+		return err
+	}
+	// Asking first keeps a policy out of the log of a leader that is cut off,
+	// where its fate would be unknown.
+	if g == nil || g.confirm(ctx) != nil {
+		return errNoLeader
+	}
+	if err := v.store.CheckIdentity(v.self.Credential().Identity(), v.now()); err != nil {
+		return unavailable("the leader cannot sign: %v", err)
+	}
+	command := &peerv1.Command{At: v.now().UnixMilli()}
+	command.Proposed, err = v.sign(&peerv1.Record{Sequence: rules.GetSequence(), Kind: &peerv1.Record_Policy{Policy: &peerv1.Policy{Rules: rules.Signed}}})
+	if err != nil {
+		return invalid("cannot countersign the policy: %v", err)
+	}
+	// The backlog may not have brought these yet. After a recovery, the policy in
+	// force can be later than the history's.
+	for _, record := range []*cardstore.Record{v.store.Charter(), v.store.Policy()} {
+		if record != nil {
+			e, _ := v.eventOf(record)
+			command.Observed = append(command.Observed, e.proof)
+		}
+	}
+	entry, err := g.commit(ctx, command)
+	if err != nil {
+		return err
+	}
+	if err := take(&peerv1.Answer{Kind: &peerv1.Answer_Entry{Entry: entry}}); err != nil {
+		return uncertain("%v", err)
+	}
+	return nil
+}
+
+func (v *voter) askToFound(ctx context.Context, signed *peerv1.SignedRecord) error {
+	charter, err := v.readCharter(signed)
+	if err != nil {
+		return err
+	}
+	if charter.GetCharter().GetFounder() != v.self.ID() {
+		return invalid("the charter names another founder than this voter")
+	}
+	f := founding{charter: charter, done: make(chan error, 1)}
+	select {
+	case v.foundings <- f:
+		return <-f.done
+	case <-ctx.Done():
+		return unavailable("the voter is busy or stopping")
+	}
+}

@@ -1,0 +1,132 @@
+package ledger
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/hashicorp/raft"
+	"google.golang.org/protobuf/encoding/protodelim"
+	"google.golang.org/protobuf/proto"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// A snapshot is the history up to some point. Entries never change, so it holds
+// nothing but that point, and streams them from the file.
+type snapshot struct {
+	file *file
+	end  *peerv1.Progress
+}
+
+// Snapshot implements [raft.FSM].
+func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
+	end, err := m.file.progress()
+	return snapshot{m.file, end}, errors.Join(err, context.Cause(m.failed))
+}
+
+func (s snapshot) Persist(sink raft.SnapshotSink) error {
+	if err := s.writeTo(sink); err != nil {
+		return errors.Join(err, sink.Cancel())
+	}
+	return sink.Close()
+}
+
+func (s snapshot) writeTo(w io.Writer) error {
+	if _, err := protodelim.MarshalTo(w, s.end); err != nil {
+		return err
+	}
+	for entry, err := range s.file.entries("", s.end) {
+		if err != nil {
+			return err
+		}
+		if _, err := protodelim.MarshalTo(w, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (snapshot) Release() {}
+
+// Restore implements [raft.FSM]. Within one group every history is a prefix of
+// any longer one, so it adds only what the file lacks, and can resume after a crash.
+func (m *machine) Restore(source io.ReadCloser) error {
+	err := m.restore(bufio.NewReader(source))
+	if err != nil {
+		m.fail(fmt.Errorf("cannot restore a snapshot: %w", err))
+	}
+	return err
+}
+
+func (m *machine) restore(r *bufio.Reader) error {
+	end := new(peerv1.Progress)
+	if err := readMessage(r, end, maxCallSize); err != nil {
+		return err
+	}
+	has, err := m.file.progress()
+	switch {
+	case err != nil:
+		return err
+	case has.GetGroup() != m.group:
+		if err := m.leaveEpoch(has); err != nil {
+			return err
+		}
+	case has.GetApplied() >= end.GetApplied() && has.GetEntries() >= end.GetEntries():
+		return nil
+	}
+
+	for left := end.GetEntries(); left > 0; {
+		if err := m.file.write(func(b book) error { return copyBatch(b, r, &left) }); err != nil {
+			return err
+		}
+	}
+	return m.file.write(func(b book) error {
+		if !bytes.Equal(b.progress.GetHead(), end.GetHead()) {
+			return errors.New("its entries do not lead to its head")
+		}
+		b.progress.Applied = end.GetApplied()
+		return nil
+	})
+}
+
+// leaveEpoch makes way for a new founder's history. The old one is kept beside
+// the file, since it may hold entries that the founder never had.
+func (m *machine) leaveEpoch(has *peerv1.Progress) error {
+	if has.GetEntries() > 0 {
+		err := m.file.read(func(b book) error { return b.tx.CopyFile(m.file.db.Path()+"."+has.GetGroup(), 0o600) })
+		if err != nil {
+			return err
+		}
+	}
+	return m.file.write(func(b book) error {
+		err := b.clear()
+		b.progress.Group = m.group
+		return err
+	})
+}
+
+// copyBatch reads a batch of the entries that are left, and adds those that b lacks.
+func copyBatch(b book, r *bufio.Reader, left *uint64) error {
+	for size := 0; size < batchSize && *left > 0; *left-- {
+		entry := new(peerv1.Entry)
+		if err := readMessage(r, entry, maxEntrySize); err != nil {
+			return err
+		}
+		if entry.GetIndex() <= b.progress.GetEntries() {
+			continue
+		}
+		claim := claimIn(entry)
+		if claim == nil {
+			return fmt.Errorf("entry %d is malformed", entry.GetIndex())
+		}
+		if err := b.add(claim, entry, entry.GetRecordedAt()); err != nil {
+			return err
+		}
+		size += proto.Size(entry)
+	}
+	return nil
+}

@@ -1,0 +1,160 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+// Status describes the ledger. If no voter answers, it says what gossip knows.
+func (l *Ledger) Status(ctx context.Context) (*a2anodev1.Ledger, error) {
+	charter := l.charter()
+	if charter == nil {
+		return new(a2anodev1.Ledger), l.self.Synced()
+	}
+	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
+	defer cancel()
+	var report *peerv1.Report
+	_ = l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_Report{Report: true}}, func(answer *peerv1.Answer) error {
+		report = answer.GetReport()
+		return nil
+	})
+	if report.GetProgress().GetGroup() != groupOf(charter) {
+		report = l.hearsay(charter)
+	}
+
+	status := &a2anodev1.Ledger{
+		Founded: true, Id: charter.GetLedger(), Epoch: charter.GetEpoch(), Quorum: report.GetLeader() != "",
+		Entries: report.GetProgress().GetEntries(), Head: hex.EncodeToString(report.GetProgress().GetHead()), PolicyVersion: report.GetPolicyVersion(),
+	}
+	voters := l.roster()
+	for _, id := range report.GetVoters() {
+		peer := voters[id]
+		voter := &a2anodev1.Voter{
+			Id: id, Name: cmp.Or(peer.Name, id), Region: peer.Region, Address: peer.Address, InContact: peer.InContact, Leader: id == report.GetLeader(),
+		}
+		if status.Voters = append(status.Voters, voter); voter.GetLeader() {
+			status.Leader = voter.GetName()
+		}
+	}
+	slices.SortFunc(status.Voters, func(a, b *a2anodev1.Voter) int {
+		return cmp.Or(cmp.Compare(a.GetRegion(), b.GetRegion()), cmp.Compare(a.GetName(), b.GetName()), cmp.Compare(a.GetId(), b.GetId()))
+	})
+	return status, nil
+}
+
+// hearsay is a report made from what reached this node by gossip.
+func (l *Ledger) hearsay(charter *peerv1.Charter) *peerv1.Report {
+	report := &peerv1.Report{Voters: l.seated(l.roster()), Progress: new(peerv1.Progress)}
+	if policy := l.store.Policy(); policy != nil {
+		report.PolicyVersion = policy.GetSequence()
+	}
+	for _, record := range l.store.Records(peerv1.Kind_KIND_CHECKPOINT) {
+		c := record.GetCheckpoint()
+		if c.GetLedger() == charter.GetLedger() && c.GetEpoch() == charter.GetEpoch() && c.GetIndex() > report.GetProgress().GetEntries() {
+			report.Progress = &peerv1.Progress{Entries: c.GetIndex(), Head: c.GetHash()}
+		}
+	}
+	return report
+}
+
+// seated lists the voters as well as this node can tell without asking.
+func (l *Ledger) seated(voters roster) []string {
+	if l.voter != nil {
+		if g := l.voter.group.Load(); g != nil && len(g.voters()) > 0 {
+			return g.voters()
+		}
+	}
+	return voters.eligible(l.charter().GetRemoved(), l.region)
+}
+
+// lacksQuorum reports whether too few voters are in contact to wait for an election.
+func (l *Ledger) lacksQuorum() bool {
+	voters := l.roster()
+	present, absent := voters.split(l.seated(voters))
+	return len(present) <= len(absent)
+}
+
+// advice ends the message of a failure with who is missing, and what to do.
+func (l *Ledger) advice() string {
+	voters := l.roster()
+	if _, absent := voters.split(l.seated(voters)); len(absent) > 0 {
+		return fmt.Sprintf("; out of contact: %s\n  bring them back, or if they are lost for good run `a2a-node ledger recover`", voters.names(absent))
+	}
+	return "\n  check that the voters run and can reach each other's peer port, and see `a2a-node ledger status`"
+}
+
+// Problems says what is wrong with the ledger, each with its fix. It asks no one.
+func (l *Ledger) Problems() []string {
+	if l.voter == nil {
+		return l.distantProblems()
+	}
+	if l.charter() == nil {
+		return []string{"this node offers to vote, but the fleet has no ledger; found it with `a2a-node ledger init`"}
+	}
+	return append(l.voter.seatProblems(), l.voter.budgetProblems()...)
+}
+
+// distantProblems are those that a node which does not vote can see. It cannot
+// tell a seat from a voter that a recovery left behind, so it goes by the voters
+// that have signed a checkpoint in this epoch.
+func (l *Ledger) distantProblems() []string {
+	charter := l.charter()
+	if charter == nil {
+		return nil
+	}
+	signed := make(map[string]bool)
+	for _, record := range l.store.Records(peerv1.Kind_KIND_CHECKPOINT) {
+		if c := record.GetCheckpoint(); c.GetLedger() == charter.GetLedger() && c.GetEpoch() == charter.GetEpoch() {
+			signed[c.GetNode()] = true
+		}
+	}
+	voters := l.roster()
+	present, absent := voters.split(l.seated(voters))
+	if absent = slices.DeleteFunc(absent, func(id string) bool { return !signed[id] }); len(present) > len(absent) {
+		return nil
+	}
+	return []string{"too few of the ledger's voters are in contact, so policy cannot change and history waits" + l.advice()}
+}
+
+func (v *voter) seatProblems() []string {
+	v.mu.Lock()
+	failure, leaderless := v.failure, time.Since(v.led) > leaderPatience
+	v.mu.Unlock()
+	g, voters := v.group.Load(), v.roster()
+	switch {
+	case slices.Contains(v.charter().GetRemoved(), v.self.ID()):
+		return []string{"this node has been removed from the ledger; run it without --voter, or with an empty data folder to vote again"}
+	case failure != nil:
+		return []string{fmt.Sprintf("this node cannot vote: %v; check the disk that holds %s", failure, v.dir)}
+	case g == nil:
+		return nil
+	case leaderless && !slices.Contains(g.voters(), g.self):
+		return []string{fmt.Sprintf("this node has no seat in the ledger, which takes a quorum and has room for %d%s", maxVoters, v.advice())}
+	case leaderless:
+		return []string{"the ledger has no quorum, so policy cannot change and history waits" + v.advice()}
+	}
+	if _, absent := voters.split(g.voters()); len(absent) > 0 {
+		return []string{fmt.Sprintf("voters of the ledger are out of contact: %s; bring them back, or run `a2a-node ledger remove` for each that is lost for good", voters.names(absent))}
+	}
+	return nil
+}
+
+func (v *voter) budgetProblems() (problems []string) {
+	_ = v.file.read(func(b book) error { // seatProblems tells of a failing file.
+		return b.bucket(spentBucket).ForEach(func(namespace, _ []byte) error {
+			if b.overBudget(string(namespace), v.now().UnixMilli()) {
+				problems = append(problems, fmt.Sprintf("namespace %s has used its %d MiB of history for today, and its changes go unrecorded until midnight UTC; "+
+					"`a2a-node audit` shows which agent changes so often", namespace, dailyBudget>>20))
+			}
+			return nil
+		})
+	})
+	return problems
+}

@@ -1,0 +1,89 @@
+package ledger
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"github.com/hashicorp/raft"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// A transport is a [raft.StreamLayer] on the peer port. A voter's Raft address
+// is its id, which outlasts any network address.
+type transport struct {
+	ledger   *Ledger
+	group    string
+	self     nodeAddress
+	incoming chan net.Conn
+	// Every connection closes when open ends.
+	open  context.Context
+	close context.CancelFunc
+}
+
+type nodeAddress string
+
+func (nodeAddress) Network() string  { return Protocol }
+func (a nodeAddress) String() string { return string(a) }
+
+func (t *transport) Addr() net.Addr { return t.self }
+
+func (t *transport) Close() error {
+	t.close()
+	return nil
+}
+
+func (t *transport) Accept() (net.Conn, error) {
+	select {
+	case c := <-t.incoming:
+		return c, nil
+	case <-t.open.Done():
+		return nil, net.ErrClosed
+	}
+}
+
+func (t *transport) deliver(c *line) {
+	conn := t.adopt(c)
+	select {
+	case t.incoming <- conn:
+	case <-t.open.Done():
+	}
+}
+
+func (t *transport) Dial(id raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
+	c, _, err := t.ledger.connect(t.open, string(id))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.send(&peerv1.Call{Kind: &peerv1.Call_Raft{Raft: t.group}}, timeout); err != nil {
+		_ = c.Close()
+		return nil, err
+	}
+	return t.adopt(c), nil
+}
+
+func (t *transport) adopt(c *line) net.Conn {
+	_ = c.SetDeadline(time.Time{}) // Raft sets its own.
+	return &raftConn{line: c, open: t.open, release: c.closeWith(t.open)}
+}
+
+type raftConn struct {
+	*line
+	open    context.Context
+	release func() bool
+}
+
+// Write sends nothing from the moment that the transport closes, which a voter
+// whose disk has failed relies on.
+func (c *raftConn) Write(p []byte) (int, error) {
+	if c.open.Err() != nil {
+		return 0, net.ErrClosed
+	}
+	return c.line.Write(p)
+}
+
+func (c *raftConn) Close() error {
+	c.release()
+	return c.line.Close()
+}

@@ -1,0 +1,224 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// A voter is the part of a [Ledger] that only a voting node has.
+type voter struct {
+	*Ledger
+	dir     string
+	file    *file
+	group   atomic.Pointer[group] // nil while it is in none
+	backlog backlog
+	lot     lot
+	// calls holds a token for each call in progress from a node that does not vote.
+	calls     chan struct{}
+	foundings chan founding
+	tasks     sync.WaitGroup
+	arranging atomic.Bool
+
+	// These belong to run.
+	parking      map[string]context.CancelFunc
+	announced    *peerv1.Progress
+	checkpointed time.Time
+	failedAt     time.Time
+	leader       string
+
+	mu      sync.Mutex
+	signers map[string]*signing.Identity
+	failure error
+	// led is when it last knew of a leader, or else when it entered the group.
+	led time.Time
+}
+
+// A founding asks run to begin a charter's epoch.
+type founding struct {
+	charter *cardstore.Claim
+	done    chan error
+}
+
+func newVoter(l *Ledger, dir string) (*voter, error) {
+	f, err := openFile(dir)
+	if err != nil {
+		return nil, err
+	}
+	v := &voter{
+		Ledger: l, dir: dir, file: f, lot: lot{spaces: make(map[string]chan *line)},
+		calls: make(chan struct{}, maxCalls), foundings: make(chan founding),
+		parking: make(map[string]context.CancelFunc), signers: make(map[string]*signing.Identity),
+	}
+	for _, record := range l.store.Records(peerv1.Kind_KIND_NODE) {
+		v.noteSigner(record)
+	}
+	l.store.Listen(v.notice)
+	return v, nil
+}
+
+func (v *voter) notice(records []*cardstore.Record, _ cardstore.Origin) {
+	founded := v.charter() != nil
+	for _, record := range records {
+		v.noteSigner(record)
+		if founded && isHistoric(&record.Claim) {
+			if e, whole := v.eventOf(record); whole {
+				v.backlog.add(e)
+			}
+		}
+	}
+}
+
+func (v *voter) run(ctx context.Context) error {
+	v.tasks.Go(func() { v.accept(ctx) })
+	tick := time.NewTicker(tickInterval)
+	defer tick.Stop()
+	for ctx.Err() == nil {
+		v.step(ctx)
+		select {
+		case <-ctx.Done():
+		case <-tick.C:
+		case f := <-v.foundings:
+			f.done <- v.found(f.charter)
+		}
+	}
+	_ = v.port.Close()
+	v.leave()
+	v.tasks.Wait()
+	return v.file.db.Close()
+}
+
+// step does what is due. A failing disk takes the voter out for a while, and
+// never stops the node.
+func (v *voter) step(ctx context.Context) {
+	charter := v.charter()
+	if charter == nil || time.Since(v.failedAt) < reopenDelay {
+		return
+	}
+	g, err := v.follow(charter)
+	if g != nil {
+		err = v.work(ctx, g)
+	}
+	if err != nil {
+		v.leave()
+		v.failedAt = time.Now()
+	}
+
+	v.mu.Lock()
+	was := v.failure
+	v.failure = err
+	v.mu.Unlock()
+	switch {
+	case err != nil && was == nil:
+		v.log.Error("cannot vote in the ledger", "error", err)
+	case err == nil && was != nil:
+		v.log.Info("voting in the ledger again")
+	}
+}
+
+// follow returns the group that the charter puts this voter in, or nil.
+func (v *voter) follow(charter *peerv1.Charter) (*group, error) {
+	name, self, g := groupOf(charter), v.self.ID(), v.group.Load()
+	current := g != nil && g.name == name && g.self == self
+	// A removed voter stays until the group has let it go, which may take its vote.
+	removed := slices.Contains(charter.GetRemoved(), self)
+	if current && (!removed || slices.Contains(g.voters(), self)) {
+		return g, nil
+	}
+	if v.leave(); removed {
+		return nil, nil
+	}
+	return v.enter(name, false)
+}
+
+func (v *voter) enter(name string, found bool) (*group, error) {
+	g, err := v.openGroup(name, found)
+	if err != nil {
+		return nil, err
+	}
+	v.mu.Lock()
+	v.led = time.Now()
+	v.mu.Unlock()
+	v.group.Store(g)
+
+	earlier, _ := filepath.Glob(filepath.Join(v.dir, "epoch-*"))
+	for _, dir := range earlier {
+		if filepath.Base(dir) != name {
+			_ = os.RemoveAll(dir) // It only takes up room.
+		}
+	}
+	return g, nil
+}
+
+func (v *voter) leave() {
+	if g := v.group.Swap(nil); g != nil {
+		if err := g.close(); err != nil {
+			v.log.Warn("Raft did not stop cleanly", "error", err)
+		}
+	}
+	v.backlog.scanned = time.Time{}
+}
+
+// found begins a new epoch. It happens only on request and never on hearing of a
+// charter, or a founder restored from a backup would begin the same epoch twice.
+func (v *voter) found(charter *cardstore.Claim) error {
+	held := v.store.Charter()
+	if held != nil && held.ID == charter.ID {
+		return nil
+	}
+	if err := v.checkCharter(charter, held); err != nil {
+		return err
+	}
+	if err := v.admit(&peerv1.Entry{Record: charter.Signed}); err != nil {
+		return err
+	}
+	v.leave()
+	if _, err := v.enter(groupOf(charter.GetCharter()), true); err != nil {
+		return unavailable("the voter cannot begin the epoch: %v\n  mend that, and run `a2a-node ledger recover`", err)
+	}
+	return nil
+}
+
+func (v *voter) work(ctx context.Context, g *group) error {
+	if err := context.Cause(g.machine.failed); err != nil {
+		return err
+	}
+	voters := v.roster()
+	v.park(ctx, voters)
+	if v.noteLeader(g.leader(), voters); v.leader != g.self {
+		v.backlog.scanned = time.Time{}
+		return errors.Join(v.backlog.sift(v.file, v.now()), v.announce(g))
+	}
+	// A newcomer that does not answer must not hold up the history.
+	if v.arranging.CompareAndSwap(false, true) {
+		v.tasks.Go(func() {
+			defer v.arranging.Store(false)
+			v.arrangeSeats(ctx, g, voters)
+		})
+	}
+	return errors.Join(v.record(ctx, g), v.announce(g))
+}
+
+func (v *voter) noteLeader(leader string, voters roster) {
+	switch {
+	case leader == v.leader:
+	case leader == "":
+		v.log.Warn("the ledger has lost its leader")
+	default:
+		v.log.Info("the ledger has a leader", "leader", voters.names([]string{leader}))
+	}
+	if v.leader = leader; leader != "" {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.led = time.Now()
+	}
+}
