@@ -59,7 +59,7 @@ func parse(signed *peerv1.SignedRecord, nested bool) (*Claim, error) {
 		claim.Key = NodeKey(kind.Node.GetId())
 		err = CheckNode(kind.Node)
 	case *peerv1.Record_Revocation:
-		claim.Key = revocationKey(kind.Revocation)
+		claim.Key = RevocationKey(kind.Revocation)
 		err = checkRevocation(claim)
 	case *peerv1.Record_Policy:
 		claim.Key = policyKey()

@@ -30,19 +30,30 @@ func revoke(revocation *peerv1.Revocation, now time.Time) *peerv1.Record {
 	}
 }
 
-func revocationKey(r *peerv1.Revocation) Key {
+// RevocationKey is the key of the revocation of a key or a namespace.
+func RevocationKey(r *peerv1.Revocation) Key {
 	// A key's id is longer than any namespace, so the two cannot meet.
 	return Key{Kind: peerv1.Kind_KIND_REVOCATION, Name: r.GetKeyId() + r.GetNamespace()}
 }
 
 func checkRevocation(claim *Claim) error {
-	r := claim.GetRevocation()
-	switch {
-	case claim.GetSequence() != uint64(r.GetIssuedBefore()):
+	if claim.GetSequence() != uint64(claim.GetRevocation().GetIssuedBefore()) {
 		return errors.New("its sequence is not the time that it covers")
+	}
+	return CheckRevocation(claim.GetRevocation())
+}
+
+// CheckRevocation checks the form of what a revocation names.
+func CheckRevocation(r *peerv1.Revocation) error {
+	switch {
+	case r.GetIssuedBefore() < 0:
+		// As a sequence it would beat every revocation that covers something.
+		return errors.New("it covers a time before 1970")
 	case r.GetKeyId() == "":
 		return signing.CheckNamespace(r.GetNamespace())
-	case r.GetNamespace() != "" || len(r.GetKeyId()) != 2*len(Hash{}) || !madeOf(r.GetKeyId(), digits+"abcdef"):
+	case r.GetNamespace() != "":
+		return errors.New("it names both a key and a namespace")
+	case len(r.GetKeyId()) != 2*len(Hash{}) || !madeOf(r.GetKeyId(), digits+"abcdef"):
 		return fmt.Errorf("%.80q is not a key's id, which is 64 hex digits", r.GetKeyId())
 	}
 	return nil
@@ -110,6 +121,17 @@ func (s *Store) purge(revocation *Record) {
 // WouldRevoke lists the instances that a revocation would take away, by agent.
 func (s *Store) WouldRevoke(revocation *peerv1.Revocation) []*Instance {
 	return s.instancesWhere(func(i *Instance) bool { return covers(revocation, i.record.Signer) })
+}
+
+// WouldCutOff lists the ids of the nodes that a revocation would cut off, in order.
+func (s *Store) WouldCutOff(revocation *peerv1.Revocation) (nodes []string) {
+	for _, record := range s.Records(peerv1.Kind_KIND_NODE) {
+		if covers(revocation, record.Signer) {
+			nodes = append(nodes, record.Key.Node)
+		}
+	}
+	slices.Sort(nodes)
+	return nodes
 }
 
 func (s *Store) instancesWhere(keep func(*Instance) bool) (instances []*Instance) {

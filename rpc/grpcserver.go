@@ -22,7 +22,7 @@ import (
 )
 
 // newGRPCServer returns a server whose streams end when ctx does.
-func newGRPCServer(ctx context.Context, service *service, guard *guard) *grpc.Server {
+func newGRPCServer(ctx context.Context, service *service, governance *governance, guard *guard) *grpc.Server {
 	server := grpc.NewServer(
 		// A tap runs on the headers, so a caller with no right to publish
 		// cannot make the node read 16 MiB.
@@ -40,6 +40,9 @@ func newGRPCServer(ctx context.Context, service *service, guard *guard) *grpc.Se
 		grpc.WaitForHandlers(true),
 	)
 	a2anodev1.RegisterDiscoveryServer(server, &grpcFace{service: service})
+	if governance != nil {
+		a2anodev1.RegisterGovernanceServer(server, governance)
+	}
 	healthv1.RegisterHealthServer(server, &health{node: service.node})
 	reflection.Register(server)
 	return server
@@ -67,6 +70,19 @@ func needOf(method string) right {
 		a2anodev1.Discovery_ListPeers_FullMethodName,
 		a2anodev1.Discovery_GetStatus_FullMethodName:
 		return mayRead
+	case a2anodev1.Governance_GetFleet_FullMethodName,
+		a2anodev1.Governance_PreviewRevocation_FullMethodName,
+		a2anodev1.Governance_GetPolicy_FullMethodName,
+		a2anodev1.Governance_PreviewPolicy_FullMethodName,
+		a2anodev1.Governance_GetLedger_FullMethodName,
+		a2anodev1.Governance_DraftCharter_FullMethodName,
+		a2anodev1.Governance_History_FullMethodName,
+		a2anodev1.Governance_GetAnchors_FullMethodName:
+		return mayRead
+	case a2anodev1.Governance_Revoke_FullMethodName,
+		a2anodev1.Governance_ApplyPolicy_FullMethodName,
+		a2anodev1.Governance_EnactCharter_FullMethodName:
+		return mayRead // The root's signature is their authority.
 	case healthv1.Health_Check_FullMethodName,
 		healthv1.Health_List_FullMethodName,
 		healthv1.Health_Watch_FullMethodName:
@@ -92,16 +108,27 @@ func first(values []string) string {
 
 // interceptCall checks a request, and gives an error its code.
 func interceptCall(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	if _, hasOwnLimit := request.(*a2anodev1.PublishRequest); !hasOwnLimit {
-		if err := checkQuery(request.(proto.Message)); err != nil {
-			return nil, err
-		}
+	if err := checkRequest(request.(proto.Message)); err != nil {
+		return nil, err
 	}
 	response, err := handle(ctx, request)
 	if err != nil {
 		return nil, refusalOf(err)
 	}
 	return response, nil
+}
+
+func checkRequest(request proto.Message) error {
+	switch request.(type) {
+	case *a2anodev1.PublishRequest:
+		return nil // The service bounds it.
+	case *a2anodev1.PreviewPolicyRequest, *a2anodev1.ApplyPolicyRequest, *a2anodev1.EnactCharterRequest:
+		if proto.Size(request) > maxSignedSize {
+			return errSignedTooLarge
+		}
+		return nil
+	}
+	return checkQuery(request)
 }
 
 // checkQuery bounds a request's size. It also refuses a filter that only a

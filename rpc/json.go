@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
@@ -12,7 +11,7 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// JSON returns a response of the Discovery service as the HTTP API gives it,
+// JSON returns a response of either service as the HTTP API gives it,
 // less the newline that ends an HTTP answer. A WatchEvent gives the data of its
 // server-sent event, which is always one line. An Agent gives its object.
 func JSON(message proto.Message) ([]byte, error) {
@@ -64,7 +63,7 @@ func (e *encoder) message(message proto.Message) error {
 	case *a2anodev1.Agent:
 		e.agent(m)
 	default:
-		return fmt.Errorf("%T is not a response of the Discovery service", message)
+		return e.governance(message)
 	}
 	return nil
 }

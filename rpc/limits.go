@@ -7,6 +7,9 @@ const (
 	maxPublishSize = 16 << 20
 	// maxQuerySize bounds a query string, a query's JSON or its message.
 	maxQuerySize = 64 << 10
+	// maxSignedSize bounds a request with rules, or with a record that the root
+	// has signed. It has room for the largest record in base64.
+	maxSignedSize = 512 << 10
 	// maxMessageSize leaves room around the largest publish request, so that
 	// one just past the limit gets our refusal and not gRPC's.
 	maxMessageSize = maxPublishSize + 1<<20

@@ -83,5 +83,6 @@ func classOf(err error) class {
 
 var (
 	errQueryTooLarge   = refuse(tooLarge, "the query is larger than the limit of %d KiB: use fewer filters", maxQuerySize>>10)
+	errSignedTooLarge  = refuse(tooLarge, "the request is larger than the limit of %d KiB, which no policy, charter or revocation reaches", maxSignedSize>>10)
 	errPublishTooLarge = refuse(tooLarge, "the request is larger than the limit of %d MiB: publish the cards in several requests", maxPublishSize>>20)
 )

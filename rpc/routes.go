@@ -12,8 +12,9 @@ import (
 
 // An httpFace turns HTTP requests into calls of the service.
 type httpFace struct {
-	service *service
-	guard   *guard
+	service    *service
+	governance *governance
+	guard      *guard
 }
 
 // A handler writes its answer, or writes nothing and returns an error.
@@ -56,6 +57,7 @@ func (f *httpFace) routes() http.Handler {
 			mux.Handle(base+leaf, f.dispatch(readable(f.card)))
 		}
 	}
+	f.addGovernance(mux)
 	f.addProbes(mux)
 	mux.Handle("/", f.unknownPath(mayRead, "lookups are at /v1/agents, and an agent is at /v1/agents/NAMESPACE/NAME"))
 	return mux

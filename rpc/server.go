@@ -53,9 +53,10 @@ type Config struct {
 
 // A Server serves the API of one node.
 type Server struct {
-	service *service
-	guard   *guard
-	log     *slog.Logger
+	service    *service
+	governance *governance
+	guard      *guard
+	log        *slog.Logger
 }
 
 // NewServer returns a server that does nothing until it is given a listener.
@@ -65,9 +66,10 @@ func NewServer(config Config) *Server {
 		log = slog.New(slog.DiscardHandler)
 	}
 	return &Server{
-		service: &service{store: config.Store, node: config.Node},
-		guard:   newGuard(config.Tokens),
-		log:     log,
+		service:    &service{store: config.Store, node: config.Node},
+		governance: newGovernance(config),
+		guard:      newGuard(config.Tokens),
+		log:        log,
 	}
 }
 
@@ -76,10 +78,10 @@ func NewServer(config Config) *Server {
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	group, ctx := errgroup.WithContext(ctx)
 	port := newSplitter(listener, s.log)
-	face := &httpFace{service: s.service, guard: s.guard}
+	face := &httpFace{service: s.service, governance: s.governance, guard: s.guard}
 	group.Go(func() error { return port.run(ctx) })
 	group.Go(func() error { return s.serveHTTP(ctx, port.http, face.routes()) })
-	group.Go(func() error { return serveGRPC(ctx, port.grpc, newGRPCServer(ctx, s.service, s.guard)) })
+	group.Go(func() error { return serveGRPC(ctx, port.grpc, newGRPCServer(ctx, s.service, s.governance, s.guard)) })
 	return group.Wait()
 }
 

@@ -370,7 +370,11 @@ type Revocation struct {
 	// The namespace's credentials issued before this are revoked. Unset in a preview.
 	IssuedBefore *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=issued_before,json=issuedBefore,proto3" json:"issued_before,omitempty"`
 	// The instances that this node held.
-	Instances     []*AffectedInstance `protobuf:"bytes,4,rep,name=instances,proto3" json:"instances,omitempty"`
+	Instances []*AffectedInstance `protobuf:"bytes,4,rep,name=instances,proto3" json:"instances,omitempty"`
+	// The ids of the nodes that it cuts off, of those that this node knew.
+	Nodes []string `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
+	// This node already held a revocation of that credential or namespace.
+	RevokedBefore bool `protobuf:"varint,6,opt,name=revoked_before,json=revokedBefore,proto3" json:"revoked_before,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -431,6 +435,20 @@ func (x *Revocation) GetInstances() []*AffectedInstance {
 		return x.Instances
 	}
 	return nil
+}
+
+func (x *Revocation) GetNodes() []string {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+func (x *Revocation) GetRevokedBefore() bool {
+	if x != nil {
+		return x.RevokedBefore
+	}
+	return false
 }
 
 type GetPolicyRequest struct {
@@ -1247,13 +1265,15 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\rRevokeRequest\x12=\n" +
 	"\n" +
 	"revocation\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\n" +
-	"revocation\"\xcc\x01\n" +
+	"revocation\"\x89\x02\n" +
 	"\n" +
 	"Revocation\x12#\n" +
 	"\rcredential_id\x18\x01 \x01(\tR\fcredentialId\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12?\n" +
 	"\rissued_before\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\fissuedBefore\x12:\n" +
-	"\tinstances\x18\x04 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\tinstances\"\x12\n" +
+	"\tinstances\x18\x04 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\tinstances\x12\x14\n" +
+	"\x05nodes\x18\x05 \x03(\tR\x05nodes\x12%\n" +
+	"\x0erevoked_before\x18\x06 \x01(\bR\rrevokedBefore\"\x12\n" +
 	"\x10GetPolicyRequest\"\xb5\x01\n" +
 	"\x06Policy\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\x04R\aversion\x12\x0e\n" +

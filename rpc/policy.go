@@ -1,0 +1,66 @@
+package rpc
+
+import (
+	"context"
+	"encoding/hex"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+func (g *governance) GetPolicy(context.Context, *a2anodev1.GetPolicyRequest) (*a2anodev1.Policy, error) {
+	unsynced := g.node.Unsynced()
+	switch record := g.store.Policy(); {
+	case record != nil:
+		return g.policyMessage(record.Rules), nil
+	case unsynced != nil:
+		return nil, refuse(unavailable, "%v", unsynced)
+	}
+	return &a2anodev1.Policy{}, nil
+}
+
+func (g *governance) PreviewPolicy(ctx context.Context, request *a2anodev1.PreviewPolicyRequest) (*a2anodev1.PolicyPreview, error) {
+	current, err := g.GetPolicy(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	hidden := affected(g.store.WouldHide(request.GetRules()))
+	return &a2anodev1.PolicyPreview{Current: current, Hidden: hidden, Restored: without(current.GetHidden(), hidden)}, nil
+}
+
+// without returns those of all that are not among some, whatever rule hides them.
+func without(all, some []*a2anodev1.AffectedInstance) []*a2anodev1.AffectedInstance {
+	type key struct{ agent, node string }
+	among := make(map[key]bool, len(some))
+	for _, instance := range some {
+		among[key{instance.GetAgent(), instance.GetNodeId()}] = true
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(instance *a2anodev1.AffectedInstance) bool {
+		return among[key{instance.GetAgent(), instance.GetNodeId()}]
+	})
+}
+
+// ApplyPolicy describes the rules that it was given, and not the policy in
+// force, which may be a later one already.
+func (g *governance) ApplyPolicy(ctx context.Context, request *a2anodev1.ApplyPolicyRequest) (*a2anodev1.Policy, error) {
+	rules, err := fromRoot(g.store, request.GetRules(), "policy", (*peerv1.Record).GetRules)
+	if err != nil {
+		return nil, err
+	}
+	if err := g.governor.ApplyPolicy(ctx, rules.Signed); err != nil {
+		return nil, err
+	}
+	return g.policyMessage(rules), nil
+}
+
+func (g *governance) policyMessage(rules *cardstore.Claim) *a2anodev1.Policy {
+	return &a2anodev1.Policy{
+		Version:  rules.GetSequence(),
+		Id:       hex.EncodeToString(rules.ID[:]),
+		SignedAt: timestamp(rules.Time()),
+		Text:     rules.GetRules().GetText(),
+		Hidden:   affected(g.store.WouldHide(rules.GetRules())),
+	}
+}
