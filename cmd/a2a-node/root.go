@@ -73,6 +73,7 @@ cards with the other nodes of its fleet, and answers lookups on localhost.`,
 	addGroup(root, "Set up and run:", newDemoCommand(), newInitCommand(), newIssueCommand(), newRunCommand())
 	addGroup(root, "Talk to a running node:", newFindCommand(), newGetCommand(), newWatchCommand(),
 		newPublishCommand(), newWithdrawCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand())
+	addGroup(root, "Govern the fleet:", newRevokeCommand(), newPolicyCommand(), newLedgerCommand())
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	return root
 }
@@ -84,6 +85,21 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 		cmd.Flags().SortFlags = false
 		root.AddCommand(cmd)
 	}
+}
+
+// withSubcommands makes parent a command that only groups others. Cobra would
+// answer a mistyped one with the help, and exit 0.
+func withSubcommands(parent *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	names := make([]string, len(commands))
+	for i, cmd := range commands {
+		names[i], cmd.Flags().SortFlags = cmd.Name(), false
+	}
+	parent.AddCommand(commands...)
+	parent.Args = cobra.NoArgs
+	parent.RunE = func(cmd *cobra.Command, _ []string) error {
+		return usagef("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
+	}
+	return parent
 }
 
 // arguments accepts exactly the named arguments, and names the one that is

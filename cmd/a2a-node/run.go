@@ -25,6 +25,7 @@ type runOptions struct {
 	api, metrics        string
 	dataDir             string
 	quota               byteSize
+	voter               bool
 	logLevel, logFormat string
 }
 
@@ -60,6 +61,7 @@ Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 	flags.StringVar(&o.metrics, "metrics", "", "answer probes from other machines on `ADDR`")
 	flags.StringVar(&o.dataDir, "data-dir", "", "keep the cache and tokens in `DIR` (default ~/.local/state/a2a-node)")
 	flags.Var(&o.quota, "namespace-quota", "cache at most `SIZE` for one namespace")
+	flags.BoolVar(&o.voter, "voter", false, "vote in the ledger, with a credential from \"issue --voter\"")
 	flags.StringVar(&o.logLevel, "log-level", "info", "log from `LEVEL` up: debug, info, warn or error")
 	flags.StringVar(&o.logFormat, "log-format", "", "log `FORMAT`: text or json (default text on a terminal, else json)")
 	flags.VisitAll(allowVariable)
@@ -111,6 +113,7 @@ func (o *runOptions) config(stderr io.Writer) (node.Config, error) {
 		DataDir:        o.dataDir,
 		Version:        version(),
 		NamespaceQuota: int64(o.quota),
+		Voter:          o.voter,
 		Log:            log,
 	}, nil
 }

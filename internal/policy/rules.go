@@ -1,0 +1,138 @@
+package policy
+
+import (
+	"cmp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+func readRules(root *yaml.Node, text string) (*peerv1.Rules, error) {
+	sections, err := mapping(root, "a policy", "block", "reserve")
+	if err != nil {
+		return nil, err
+	}
+	rules, room := &peerv1.Rules{Text: text}, maxRulesSize-len(text)
+	if rules.Block, err = readEach(sections["block"], "block", readBlock, &room); err != nil {
+		return nil, err
+	}
+	if rules.Reserve, err = readEach(sections["reserve"], "reserve", readReserve, &room); err != nil {
+		return nil, err
+	}
+	return rules, nil
+}
+
+// readEach reads a section's rules, and takes their size from room.
+func readEach[Rule proto.Message](section *yaml.Node, key string, read func(*yaml.Node) (Rule, error), room *int) ([]Rule, error) {
+	items, err := list(section, key)
+	if err != nil {
+		return nil, err
+	}
+	rules := make([]Rule, len(items))
+	for i, item := range items {
+		if rules[i], err = read(item); err != nil {
+			return nil, err
+		}
+		if *room -= proto.Size(rules[i]); *room < 0 {
+			return nil, errorAt(item, "with its aliases written out, the policy is larger than the limit of %d KiB: use fewer", maxRulesSize>>10)
+		}
+	}
+	return rules, nil
+}
+
+func readBlock(node *yaml.Node) (*peerv1.Block, error) {
+	values, err := mapping(node, "a block rule", "agent", "digest")
+	if err != nil {
+		return nil, err
+	}
+	if values["agent"] == nil {
+		return nil, errorAt(node, `the rule names no agent: add "agent: NAMESPACE/NAME"`)
+	}
+	block := new(peerv1.Block)
+	if block.Agent, err = readAgent(values["agent"]); err != nil {
+		return nil, err
+	}
+	if values["digest"] != nil {
+		block.Digest, err = readDigest(values["digest"])
+	}
+	return block, err
+}
+
+// readAgent takes only an id in normal form. To normalize "payments/fraud-*"
+// would block one agent that does not exist, where its author meant many.
+func readAgent(node *yaml.Node) (string, error) {
+	agent, err := scalar(node, "agent")
+	if err != nil {
+		return "", err
+	}
+	namespace, name, err := cardstore.ParseAgent(agent)
+	switch id := namespace + "/" + name; {
+	case strings.ContainsAny(agent, "*?"):
+		return "", errorAt(node, "%.200q is a pattern, and a rule names one agent: write a rule for each, or revoke the namespace", agent)
+	case err != nil:
+		return "", errorAt(node, "%w", err)
+	case id != agent:
+		return "", errorAt(node, "%.200q is not an agent's id as lookups show it: did you mean %.200q?", agent, id)
+	}
+	return agent, nil
+}
+
+func readDigest(node *yaml.Node) ([]byte, error) {
+	text, err := scalar(node, "digest")
+	if err != nil {
+		return nil, err
+	}
+	digest, err := agentcard.ParseDigest(text)
+	if err != nil {
+		return nil, errorAt(node, "%w", err)
+	}
+	return digest[:], nil
+}
+
+func readReserve(node *yaml.Node) (*peerv1.Reserve, error) {
+	values, err := mapping(node, "a reserve rule", "tag", "skill", "namespaces")
+	if err != nil {
+		return nil, err
+	}
+	reserve := new(peerv1.Reserve)
+	switch tag, skill := values["tag"], values["skill"]; {
+	case (tag == nil) == (skill == nil):
+		err = errorAt(node, "a reserve rule names a tag or a skill, and not both")
+	case tag != nil:
+		reserve.Tag, err = scalar(tag, "tag")
+	default:
+		reserve.Skill, err = scalar(skill, "skill")
+	}
+	if err != nil {
+		return nil, err
+	}
+	owners := values["namespaces"]
+	if owners == nil || isNull(owners) {
+		return nil, errorAt(cmp.Or(owners, node), `the rule names no namespaces: add "namespaces: [NAME]", or "namespaces: []" to let none advertise it`)
+	}
+	reserve.Namespaces, err = readNamespaces(owners)
+	return reserve, err
+}
+
+func readNamespaces(node *yaml.Node) ([]string, error) {
+	items, err := list(node, "namespaces")
+	if err != nil {
+		return nil, err
+	}
+	namespaces := make([]string, len(items))
+	for i, item := range items {
+		if namespaces[i], err = scalar(item, "a namespace"); err != nil {
+			return nil, err
+		}
+		if err := signing.CheckNamespace(namespaces[i]); err != nil {
+			return nil, errorAt(item, "%w", err)
+		}
+	}
+	return namespaces, nil
+}
