@@ -21,6 +21,8 @@ func (d *demo) invite() error {
 		d.Command("find", "--tag", "fraud", "--api", api),
 		d.Command("get", scorerID, "--api", api),
 		d.Command("peers", "--api", api),
+		d.Command("audit", "--api", api),
+		d.Command("audit", "verify", "--api", api),
 		d.Command("status", "--api", api),
 		d.Command("publish", card, "--api", api, "--token-file", filepath.Join(d.support.dataDir, "api-token")),
 		"curl 'http://" + api + "/v1/agents?tag=fraud'",

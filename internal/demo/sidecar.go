@@ -33,6 +33,7 @@ func newFleet(name string, join ...string) (*fleet, error) {
 type sidecar struct {
 	*client.Client
 	name, region, peer, api, dataDir string
+	keyID                            string         // of its credential
 	card                             *a2a.AgentCard // of the agent beside it
 
 	cancel context.CancelCauseFunc
@@ -48,8 +49,9 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 		Name:       name,
 		DataDir:    filepath.Join(d.dir, name),
 		Version:    d.Version,
+		Voter:      votes(name),
 	}
-	if err := f.issue(r.namespace, config.Credential); err != nil {
+	if err := f.issue(signing.Request{Namespace: r.namespace, Voter: config.Voter}, config.Credential); err != nil {
 		return nil, err
 	}
 	if config.Peer, err = d.listen(); err != nil {
@@ -73,8 +75,8 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 	return d.startNode(ctx, config, agent.Card(url))
 }
 
-func (f *fleet) issue(namespace, path string) error {
-	credential, err := f.authority.Issue(signing.Request{Namespace: namespace}, time.Now())
+func (f *fleet) issue(request signing.Request, path string) error {
+	credential, err := f.authority.Issue(request, time.Now())
 	if err != nil {
 		return err
 	}
@@ -97,6 +99,7 @@ func (d *demo) startNode(ctx context.Context, config node.Config, card *a2a.Agen
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.keyID = n.Credential().Identity().KeyID
 	ctx, s.cancel = context.WithCancelCause(context.WithoutCancel(ctx)) // It outlives the step that starts it.
 	done := make(chan error, 1)
 	go func() { done <- n.Run(ctx) }()

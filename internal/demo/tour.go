@@ -24,6 +24,8 @@ func tour() []step {
 		{"A node of another fleet is turned away", (*demo).turnAwayStranger},
 		{"The edge is cut off", (*demo).cutEdgeOff},
 		{"The network returns", (*demo).healEdge},
+		{"A key leaks, and is revoked", (*demo).revokeLeakedKey},
+		{"The audit trail says who did what", (*demo).showHistory},
 		{"A node dies, and lookups go on", (*demo).loseNode},
 	}
 }
@@ -49,11 +51,15 @@ func (d *demo) startFleet(ctx context.Context) (err error) {
 	if err := d.awaitAll(ctx, "knows every agent", func(s *sidecar) bool { return d.seesAllUp(ctx, s) }); err != nil {
 		return err
 	}
+	if err := d.foundLedger(ctx); err != nil {
+		return err
+	}
 	for _, s := range d.members() {
 		d.say("%-4s  %-10s  %-12s  lookups on %s", s.region, s.name, s.card.Name, s.api)
 	}
 	d.say("Each node has signed its agent's card, and every node holds them all.")
 	d.say("That includes the edge, which can dial out but cannot be dialled.")
+	d.say("One node in each region also votes in the ledger, which keeps the fleet's history.")
 	return nil
 }
 
