@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// govern runs a command that needs the fleet's root, through a node.
+func govern(t *testing.T, f *Fleet, through *Node, args ...string) string {
+	t.Helper()
+	out, err := through.Run(t.Context(), slices.Concat(args, []string{"--fleet", f.rootDir()})...)
+	check(t, err)
+	return string(out)
+}
+
+// issueAnother issues a credential apart from the namespace's usual one.
+func issueAnother(t *testing.T, f *Fleet, namespace string, flags ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), namespace+".pem")
+	args := slices.Concat([]string{"issue", namespace, "--fleet", f.rootDir(), "--out", path}, flags)
+	_, err := output(f.binary.command(t.Context(), nil, args...))
+	check(t, err)
+	return path
+}
+
+func credentialOf(t *testing.T, f *Fleet, namespace string) string {
+	t.Helper()
+	path, err := f.Credential(t.Context(), namespace)
+	check(t, err)
+	return path
+}
+
+// foundLedger starts three voters, and returns once all have a seat.
+func foundLedger(t *testing.T, f *Fleet) (voters []*Node) {
+	t.Helper()
+	flags := []string{"--voter", "--credential", issueAnother(t, f, "voters", "--voter")}
+	for i := range 3 {
+		voters = append(voters, start(t, f, Spec{Name: fmt.Sprint("voter-", i), Namespace: "voters", Join: voters, Flags: flags}))
+	}
+	eventually(t, func() error {
+		_, err := voters[0].Run(t.Context(), "ledger", "init", "--fleet", f.rootDir())
+		return err
+	})
+	eventually(t, func() error {
+		out, err := voters[0].Run(t.Context(), "ledger", "status")
+		if err == nil && strings.Count(string(out), "voter-") != len(voters) {
+			err = fmt.Errorf("not every voter has a seat:\n%s", out)
+		}
+		return err
+	})
+	return voters
+}
+
+// awaitComplaint waits until a node's status has a problem with these words.
+func awaitComplaint(t *testing.T, n *Node, words string) {
+	t.Helper()
+	eventually(t, func() error {
+		status, err := n.Status(t.Context())
+		if problems := status.GetProblems(); err == nil && !strings.Contains(strings.Join(problems, "\n"), words) {
+			err = fmt.Errorf("no problem of %s says %q: %q", n.Name, words, problems)
+		}
+		return err
+	})
+}
+
+func awaitLinkCount(t *testing.T, n *Node, want int32) {
+	t.Helper()
+	eventually(t, func() error {
+		status, err := n.Status(t.Context())
+		if links := status.GetCounts().GetLinks(); err == nil && links != want {
+			err = fmt.Errorf("%s has %d links, want %d", n.Name, links, want)
+		}
+		return err
+	})
+}
+
+func failsSaying(t *testing.T, err error, words string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) {
+		t.Fatalf("got %v, want an error that says %q", err, words)
+	}
+}
