@@ -127,7 +127,9 @@ func (o *issueOptions) printIssued(cmd *cobra.Command, issued signing.Issued) er
 	if o.json {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(issued)
 	}
-	cmd.PrintErrln("Its id, by which it can be revoked:")
+	if isTerminal(cmd.OutOrStdout()) {
+		cmd.PrintErrln("Its id, by which it can be revoked:")
+	}
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), issued.ID)
 	return err
 }
