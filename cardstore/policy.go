@@ -47,6 +47,13 @@ type policy struct {
 // A blockage with no digest is of every card of the agent.
 type blockage struct{ agent, digest string }
 
+func (b blockage) String() string {
+	if b.digest == "" {
+		return "block " + b.agent
+	}
+	return fmt.Sprintf("block %s at sha256:%x", b.agent, b.digest)
+}
+
 func newPolicy(rules *peerv1.Rules) policy {
 	p := policy{blocked: make(map[blockage]bool), tags: make(map[string][]string), skills: make(map[string][]string)}
 	for _, block := range rules.GetBlock() {
@@ -70,11 +77,10 @@ func (p policy) hides(record *Record) string {
 		return ""
 	}
 	agent, card := record.Agent(), record.Card
-	if p.blocked[blockage{agent, ""}] {
-		return "block " + agent
-	}
-	if p.blocked[blockage{agent, string(card.Digest[:])}] {
-		return fmt.Sprintf("block %s at %s", agent, card.Digest)
+	for _, b := range []blockage{{agent, ""}, {agent, string(card.Digest[:])}} {
+		if p.blocked[b] {
+			return b.String()
+		}
 	}
 	reserved := func(kind, name string, owners map[string][]string) string {
 		if namespaces, ok := owners[name]; ok && !slices.Contains(namespaces, record.Namespace()) {
@@ -119,6 +125,34 @@ func (s *Store) WouldHide(rules *peerv1.Rules) []*Instance {
 		instances[n] = &marked
 	}
 	return instances
+}
+
+// Unmatched lists the rules that name what no instance has, as a mistyped one does.
+func (s *Store) Unmatched(rules *peerv1.Rules) (unmatched []string) {
+	cards, tags, skills := make(map[blockage]bool), make(map[string]bool), make(map[string]bool)
+	for _, i := range s.instancesWhere(func(*Instance) bool { return true }) {
+		cards[blockage{i.Agent, ""}], cards[blockage{i.Agent, string(i.Card.Digest[:])}] = true, true
+		for _, skill := range i.Card.skills {
+			skills[skill.id] = true
+			for _, tag := range skill.tags {
+				tags[tag] = true
+			}
+		}
+	}
+	for _, block := range rules.GetBlock() {
+		if b := (blockage{block.GetAgent(), string(block.GetDigest())}); !cards[b] {
+			unmatched = append(unmatched, b.String())
+		}
+	}
+	for _, reserve := range rules.GetReserve() {
+		if tag := reserve.GetTag(); tag != "" && !tags[fold(tag)] {
+			unmatched = append(unmatched, fmt.Sprintf("reserve tag %q", tag))
+		}
+		if skill := reserve.GetSkill(); skill != "" && !skills[fold(skill)] {
+			unmatched = append(unmatched, fmt.Sprintf("reserve skill %q", skill))
+		}
+	}
+	return unmatched
 }
 
 // Hidden lists the instances of one node that the policy hides.

@@ -27,6 +27,7 @@ func (e *encoder) governance(message proto.Message) error {
 		e.policy(m.GetCurrent())
 		list(e, `,"hidden":`, m.GetHidden(), (*encoder).affected)
 		list(e, `,"restored":`, m.GetRestored(), (*encoder).affected)
+		list(e, `,"unmatched":`, m.GetUnmatched(), (*encoder).quote)
 		e.raw(`}`)
 	case *a2anodev1.Ledger:
 		e.ledger(m)

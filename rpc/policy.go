@@ -27,7 +27,10 @@ func (g *governance) PreviewPolicy(ctx context.Context, request *a2anodev1.Previ
 		return nil, err
 	}
 	hidden := affected(g.store.WouldHide(request.GetRules()))
-	return &a2anodev1.PolicyPreview{Current: current, Hidden: hidden, Restored: without(current.GetHidden(), hidden)}, nil
+	return &a2anodev1.PolicyPreview{
+		Current: current, Hidden: hidden, Restored: without(current.GetHidden(), hidden),
+		Unmatched: g.store.Unmatched(request.GetRules()),
+	}, nil
 }
 
 // without returns those of all that are not among some, whatever rule hides them.

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/cardstore"
@@ -65,12 +63,16 @@ func (o *policyApplyOptions) run(cmd *cobra.Command, path string) error {
 	}
 	current := preview.GetCurrent()
 	if cmd.Flags().Changed("if-version") && current.GetVersion() != o.ifVersion {
-		return fmt.Errorf("the policy in force has version %d, not %d\n  %s", current.GetVersion(), o.ifVersion, mergeAdvice)
+		return fmt.Errorf("the policy in force has version %d, not %d\n"+
+			`  see it with "a2a-node policy show", merge your change into it, and apply that`, current.GetVersion(), o.ifVersion)
 	}
 	if !o.api.json {
 		if err := printChanges(cmd.OutOrStdout(), preview); err != nil {
 			return err
 		}
+	}
+	for _, rule := range preview.GetUnmatched() {
+		cmd.PrintErrf("Warning: nothing published matches %s.\n", printable(rule))
 	}
 	effect := fmt.Sprintf("hides %s and restores %d", counted(len(preview.GetHidden()), "instance"), len(preview.GetRestored()))
 	if o.dryRun {
@@ -84,8 +86,6 @@ func (o *policyApplyOptions) run(cmd *cobra.Command, path string) error {
 	cmd.PrintErrf("Applied version %d, which %s.\n", applied.GetVersion(), effect)
 	return o.printJSON(cmd, applied)
 }
-
-const mergeAdvice = `see it with "a2a-node policy show", merge your change into it, and apply that`
 
 func readPolicy(stdin io.Reader, path string) (*peerv1.Rules, error) {
 	if path == "-" {
@@ -129,13 +129,9 @@ func (o *policyApplyOptions) apply(cmd *cobra.Command, rules *peerv1.Rules, curr
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign the policy: %w", err)
 	}
-	applied, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Policy, error) {
+	return call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Policy, error) {
 		return c.ApplyPolicy(ctx, claim.Signed)
 	})
-	if status.Code(err) == codes.FailedPrecondition {
-		return nil, fmt.Errorf("the policy was not applied: %w", err)
-	}
-	return applied, err
 }
 
 func (o *policyApplyOptions) printJSON(cmd *cobra.Command, answer proto.Message) error {

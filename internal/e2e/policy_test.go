@@ -2,11 +2,13 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -23,8 +25,7 @@ func policyFile(t *testing.T, text string) string {
 }
 
 type ledgerView struct {
-	Entries, PolicyVersion int
-	Voters                 []struct {
+	Voters []struct {
 		Name   string
 		Leader bool
 	}
@@ -48,7 +49,7 @@ func leaderAmong(t *testing.T, voters []*Node) (leader *Node) {
 				return nil
 			}
 		}
-		return fmt.Errorf("no leader in %+v: %w", view, err)
+		return errors.Join(fmt.Errorf("no leader in %+v", view), err)
 	})
 	return leader
 }
@@ -128,4 +129,43 @@ func TestPolicyAndHistoryOutliveTheLeaderButNotTheQuorum(t *testing.T) {
 	if shown, err := late.Run(t.Context(), "policy", "show"); !strings.Contains(string(shown), "payments/member") {
 		t.Errorf("the policy is %q (%v), want the last that was committed", shown, err)
 	}
+}
+
+func TestOfAppliesThatRaceOneWinsAndTheRestAreToldWhy(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	voters := foundLedger(t, f)
+	errs := make([]error, len(voters))
+	var racers sync.WaitGroup
+	for i, voter := range voters {
+		file := policyFile(t, "block: [agent: payments/"+voter.Name+"]")
+		racers.Go(func() {
+			_, errs[i] = voter.Run(t.Context(), "policy", "apply", file, "--if-version", "0", "--fleet", f.rootDir())
+		})
+	}
+	racers.Wait()
+
+	lost := slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	if len(lost) != len(voters)-1 {
+		t.Fatalf("%d of %d applies lost: %v", len(lost), len(voters), lost)
+	}
+	for _, err := range lost {
+		failsSaying(t, err, "version 1")
+	}
+}
+
+func TestRecoveryGoesOnFromTheLastVoter(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	voters := foundLedger(t, f)
+	last := voters[2]
+	govern(t, f, last, "policy", "apply", policyFile(t, "block: [agent: payments/one]"))
+	voters[0].Kill()
+	voters[1].Kill()
+
+	eventually(t, func() error {
+		_, err := last.Run(t.Context(), "ledger", "recover", "--fleet", f.rootDir())
+		return err
+	})
+	govern(t, f, last, "policy", "apply", policyFile(t, "block: []"), "--if-version", "1")
 }

@@ -7,4 +7,6 @@ const (
 	// maxRulesSize bounds the text and its rules together, since an alias can
 	// repeat a long list many times.
 	maxRulesSize = 3 * MaxSize
+	// ruleOverhead is the most that a record spends on framing one rule.
+	ruleOverhead = 4
 )

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/unicode/norm"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -39,7 +40,7 @@ func readEach[Rule proto.Message](section *yaml.Node, key string, read func(*yam
 		if rules[i], err = read(item); err != nil {
 			return nil, err
 		}
-		if *room -= proto.Size(rules[i]); *room < 0 {
+		if *room -= proto.Size(rules[i]) + ruleOverhead; *room < 0 {
 			return nil, errorAt(item, "with its aliases written out, the policy is larger than the limit of %d KiB: use fewer", maxRulesSize>>10)
 		}
 	}
@@ -71,6 +72,7 @@ func readAgent(node *yaml.Node) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	agent = norm.NFC.String(agent)
 	namespace, name, err := cardstore.ParseAgent(agent)
 	switch id := namespace + "/" + name; {
 	case strings.ContainsAny(agent, "*?"):

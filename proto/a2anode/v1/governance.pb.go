@@ -618,7 +618,9 @@ type PolicyPreview struct {
 	// All that the rules would hide.
 	Hidden []*AffectedInstance `protobuf:"bytes,2,rep,name=hidden,proto3" json:"hidden,omitempty"`
 	// What is hidden now and would no longer be.
-	Restored      []*AffectedInstance `protobuf:"bytes,3,rep,name=restored,proto3" json:"restored,omitempty"`
+	Restored []*AffectedInstance `protobuf:"bytes,3,rep,name=restored,proto3" json:"restored,omitempty"`
+	// The rules that name an agent, digest, tag or skill that no instance has.
+	Unmatched     []string `protobuf:"bytes,4,rep,name=unmatched,proto3" json:"unmatched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -670,6 +672,13 @@ func (x *PolicyPreview) GetHidden() []*AffectedInstance {
 func (x *PolicyPreview) GetRestored() []*AffectedInstance {
 	if x != nil {
 		return x.Restored
+	}
+	return nil
+}
+
+func (x *PolicyPreview) GetUnmatched() []string {
+	if x != nil {
+		return x.Unmatched
 	}
 	return nil
 }
@@ -1282,11 +1291,12 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\x04text\x18\x04 \x01(\tR\x04text\x124\n" +
 	"\x06hidden\x18\x05 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\x06hidden\"D\n" +
 	"\x14PreviewPolicyRequest\x12,\n" +
-	"\x05rules\x18\x01 \x01(\v2\x16.a2anode.peer.v1.RulesR\x05rules\"\xad\x01\n" +
+	"\x05rules\x18\x01 \x01(\v2\x16.a2anode.peer.v1.RulesR\x05rules\"\xcb\x01\n" +
 	"\rPolicyPreview\x12,\n" +
 	"\acurrent\x18\x01 \x01(\v2\x12.a2anode.v1.PolicyR\acurrent\x124\n" +
 	"\x06hidden\x18\x02 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\x06hidden\x128\n" +
-	"\brestored\x18\x03 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\brestored\"I\n" +
+	"\brestored\x18\x03 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\brestored\x12\x1c\n" +
+	"\tunmatched\x18\x04 \x03(\tR\tunmatched\"I\n" +
 	"\x12ApplyPolicyRequest\x123\n" +
 	"\x05rules\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x05rules\"\x12\n" +
 	"\x10GetLedgerRequest\"\xf8\x01\n" +
