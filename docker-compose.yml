@@ -1,6 +1,7 @@
 # Three regions, each with a refund desk and a fraud scorer, and a node beside
 # each agent. Start it with scripts/compose-up, which makes the images and the
-# credentials. docs/regions.md has a tour.
+# credentials. docs/regions.md has a tour. The node beside each desk votes in the
+# ledger, which that script founds.
 #
 # Each region has a network of its own, and all meet on "wan". A name such as
 # eu-1 leads over the region's network from within it, and over wan from outside.
@@ -42,8 +43,8 @@ services:
     network_mode: service:eu-1-agent
     command: >-
       run --name eu-1 --region eu --advertise eu-1:7420 --join us-1
-      --credential /run/secrets/support --card http://127.0.0.1:8000
-    secrets: [support]
+      --voter --credential /run/secrets/voter --card http://127.0.0.1:8000
+    secrets: [voter]
     volumes: ["eu-1:/var/lib/a2a-node"]
 
   eu-2-agent:
@@ -74,8 +75,8 @@ services:
     network_mode: service:us-1-agent
     command: >-
       run --name us-1 --region us --advertise us-1:7420 --join eu-1
-      --credential /run/secrets/support --card http://127.0.0.1:8000
-    secrets: [support]
+      --voter --credential /run/secrets/voter --card http://127.0.0.1:8000
+    secrets: [voter]
     volumes: ["us-1:/var/lib/a2a-node"]
 
   us-2-agent:
@@ -106,8 +107,8 @@ services:
     network_mode: service:edge-1-agent
     command: >-
       run --name edge-1 --region edge --listen edge-1:7420 --join eu-1,us-1
-      --credential /run/secrets/support --card http://edge-1:8000
-    secrets: [support]
+      --voter --credential /run/secrets/voter --card http://edge-1:8000
+    secrets: [voter]
     volumes: ["edge-1:/var/lib/a2a-node"]
 
   edge-2-agent:
@@ -145,5 +146,5 @@ volumes:
 secrets:
   payments:
     file: dist/compose/${COMPOSE_PROJECT_NAME:-a2a-node}/keys/payments.pem
-  support:
-    file: dist/compose/${COMPOSE_PROJECT_NAME:-a2a-node}/keys/support.pem
+  voter: # of the namespace support
+    file: dist/compose/${COMPOSE_PROJECT_NAME:-a2a-node}/keys/voter.pem

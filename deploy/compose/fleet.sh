@@ -3,6 +3,7 @@
 export COMPOSE_PROJECT_NAME=${COMPOSE_PROJECT_NAME:-a2a-node}
 project=$COMPOSE_PROJECT_NAME
 state=dist/compose/$project # binaries and credentials
+keys=$state/keys
 regions=(eu us edge)
 nodes=(eu-1 eu-2 us-1 us-2 edge-1 edge-2)
 
@@ -21,6 +22,20 @@ fi
 
 # on NODE ARGS... runs a2a-node in that node's container.
 on() { docker exec "$project-$1" a2a-node "${@:2}"; }
+
+# admin NODE ARGS... runs a2a-node beside that node, or with "-" on no network, in a
+# container that has the root key for as long as the command takes.
+admin() {
+  local network=container:$project-$1-agent
+  [ "$1" != - ] || network=none
+  docker run --rm --network "$network" --user "$(id -u):$(id -g)" --volume "$PWD/$keys:/keys" --workdir /keys "$project-node" "${@:2}"
+}
+
+# quietly COMMAND... shows what the command says only if it fails.
+quietly() {
+  local said
+  said=$("$@" 2>&1) || fail "$said"
+}
 
 # await SECONDS WHAT COMMAND... repeats the command until it succeeds.
 await() {
