@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,7 +82,7 @@ func listHistory(cmd *cobra.Command, c *client.Client, agent string) error {
 		return printer.add(event)
 	})
 	if err == nil && printer.empty() {
-		fmt.Fprintf(cmd.ErrOrStderr(), "The history has no entry about %s.\n", printable(orDash(agent)))
+		fmt.Fprintf(cmd.ErrOrStderr(), "The history has no entry about %s.\n", printable(cmp.Or(agent, "anything yet")))
 	}
 	return errors.Join(err, printer.flush())
 }

@@ -46,7 +46,6 @@ type Verifier struct {
 	heads   []*head           // by index
 	pending []*head           // the end of heads, which no entry has reached yet
 
-	epoch   uint32 // of the last charter among the entries so far
 	entries uint64
 	hash    []byte
 	matched uint64 // the last entry that matched a head
@@ -150,14 +149,11 @@ func (v *Verifier) add(entry *peerv1.Entry) (*cardstore.Record, error) {
 	}
 	v.entries, v.hash = entry.GetIndex(), Hash(entry)
 	v.heed(record)
-	if charter := record.GetCharter(); charter != nil {
-		v.epoch = charter.GetEpoch()
-	}
 	return record, v.meetHeads()
 }
 
 // meetHeads compares the last entry with the heads that name it. A recovery may
-// drop the end of an epoch, but what it keeps must match that epoch's heads.
+// drop the end of an epoch, so that epoch's heads can vouch, but not accuse.
 func (v *Verifier) meetHeads() error {
 	since := v.matched + 1
 	for ; len(v.pending) > 0 && v.pending[0].GetIndex() == v.entries; v.pending = v.pending[1:] {
@@ -167,7 +163,7 @@ func (v *Verifier) meetHeads() error {
 		case v.distrust(h) != "":
 		case h.matching:
 			v.matched = v.entries
-		case v.binds(h) || h.GetEpoch() == v.epoch:
+		case v.binds(h):
 			return fmt.Errorf("entry %d is not the one that voter %s signed for at %s: the history was rewritten between entries %d and %[1]d",
 				v.entries, h.GetNode(), stamp(h.record.Time()), since)
 		}
@@ -189,7 +185,7 @@ func (v *Verifier) Finish() (*Report, error) {
 			return nil, fmt.Errorf("the history is cut short: it ends at entry %d, and voter %s signed for entry %d at %s",
 				v.entries, h.GetNode(), h.GetIndex(), stamp(h.record.Time()))
 		default:
-			reason = cmp.Or(reason, fmt.Sprintf("it is of epoch %d, and this history does not hold its entry", h.GetEpoch()))
+			reason = cmp.Or(reason, fmt.Sprintf("it is of epoch %d, and a recovery has lost or replaced that entry", h.GetEpoch()))
 			report.SetAside = append(report.SetAside, SetAside{Voter: h.GetNode(), Index: h.GetIndex(), Reason: reason})
 		}
 	}

@@ -84,22 +84,17 @@ func TestARevocationInTheHistoryCountsWithoutItsAnchor(t *testing.T) {
 	}
 }
 
-func TestARecoveryMayLoseTheEndButNotRewriteTheRest(t *testing.T) {
-	recovered := func(edit func(*book)) *book {
-		b := sampleBook()
-		b.entries = b.entries[:4]
-		edit(b)
-		b.enact(2)
-		for revision := range uint64(3) {
-			b.publish(nodeA, 3+revision, fmt.Sprint(revision))
-		}
-		b.signHead(voter1)
-		return b
+func TestWhatARecoveryLostIsReported(t *testing.T) {
+	b := sampleBook()
+	b.entries = b.entries[:4]
+	// What was signed while there was no quorum is recorded before the new charter.
+	for revision := range uint64(3) {
+		b.publish(nodeA, 3+revision, fmt.Sprint(revision))
 	}
-	r := must(recovered(func(*book) {}).verify())
-	if r.Covered != 8 || len(r.SetAside) != 1 || r.SetAside[0].Index != 7 || !strings.Contains(r.SetAside[0].Reason, "epoch 1") {
+	b.enact(2)
+	b.signHead(voter1)
+	r := must(b.verify())
+	if r.Covered != 8 || r.Checkpoints != 2 || len(r.SetAside) != 1 || r.SetAside[0].Index != 7 || !strings.Contains(r.SetAside[0].Reason, "epoch 1") {
 		t.Errorf("the report is %+v", r)
 	}
-	_, err := recovered(func(b *book) { b.entries[1].RecordedAt-- }).verify()
-	expectError(t, err, "rewritten between entries 1 and 3")
 }
