@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -37,7 +38,7 @@ func (tr *trial) inspect(m *machine) error {
 		}
 	}
 	m.witness.noteWithdrawals(instances, m.Store(), m.Now())
-	return tr.inspectRevocations(m, instances)
+	return errors.Join(tr.inspectRevocations(m, instances), tr.inspectPolicy(m, instances))
 }
 
 // lookUp finds every agent and gets each.
@@ -83,7 +84,8 @@ func (tr *trial) signer(namespace string, card *cardstore.Card) *signing.Identit
 // agreement checks what must hold once every node runs and no path is cut:
 //
 //  4. Each node publishes the last that it was told to.
-//  5. Every node serves exactly those cards under those nodes' ids, as up.
+//  5. Every node serves exactly those cards under those nodes' ids, as up, but for
+//     those that the latest policy blocks.
 //  6. Cards under an id that went with a lost disk, which nobody is left to
 //     withdraw, are stale; and all nodes hold the same unexpired instance records,
 //     revocations and policy.
@@ -93,6 +95,9 @@ func (tr *trial) agreement() error {
 		var err error
 		if answers[m], err = m.lookUp(); err != nil {
 			return fmt.Errorf("%s %w", m, err)
+		}
+		if version := m.policyVersion(); version != tr.policies.latest {
+			return fmt.Errorf("%s has policy %d, and the latest is %d", m, version, tr.policies.latest)
 		}
 	}
 	for _, publisher := range tr.machines {
@@ -121,9 +126,10 @@ func (tr *trial) agreeOn(publisher *machine, name string, answers map[*machine]s
 		return card
 	}
 	want := publisher.author.lastOn(name)
-	if tr.inDoubt(publisher, name) {
+	switch {
+	case tr.inDoubt(publisher, name):
 		want = cardOn(publisher)
-	} else if want != nil && want.withdrawn {
+	case want != nil && want.withdrawn, tr.policies.blocks(tr.policies.latest, publisher.namespace+"/"+name):
 		want = nil
 	}
 	for _, m := range tr.machines {

@@ -16,6 +16,8 @@ const (
 const (
 	// healingTime is how soon after the last fault all nodes agree.
 	healingTime = 10 * time.Second
+	// ledgerHealingTime is how soon after that the voters commit again.
+	ledgerHealingTime = 10 * time.Second
 	// reloadTime is how soon a node uses a credential that has been replaced.
 	reloadTime = 5 * time.Second
 	// writeDelay is how soon what a node has heard is on its disk.

@@ -23,15 +23,18 @@ func stepKinds() []stepKind {
 	up := (*machine).Running
 	down := func(m *machine) bool { return !m.Running() }
 	able := func(m *machine) bool { return m.Running() && !m.revoked }
+	// Raft is safe only while a voter's disk never goes back, and live only while most keep theirs.
+	plain := func(m *machine) bool { return !m.Config.Voter }
 	return []stepKind{
 		{20, able, (*trial).publish},
 		{14, func(m *machine) bool { return able(m) && len(m.author.published()) > 0 }, (*trial).withdraw},
 		{3, up, (*trial).stop},
 		{4, up, (*trial).crash},
 		{24, down, (*trial).start},
-		{1, always, (*trial).loseDisk},
-		{5, func(m *machine) bool { return m.backup == nil && len(m.author.published()) > 0 }, (*trial).backUp},
+		{2, plain, (*trial).loseDisk},
+		{8, func(m *machine) bool { return plain(m) && m.backup == nil && len(m.author.published()) > 0 }, (*trial).backUp},
 		{12, func(m *machine) bool { return m.backup != nil && m.author.restore == nil }, (*trial).restore},
+		{7, up, (*trial).applyPolicy},
 		{2, up, (*trial).revokeKey},
 		{1, up, (*trial).revokeNamespace},
 		{16, func(m *machine) bool { return m.revoked }, (*trial).reissue},

@@ -28,6 +28,7 @@ type trial struct {
 	admitted chan struct{}                   // some node has taken a record that changes answers
 
 	revocations []*revocation
+	policies    policies
 
 	began      time.Time
 	transcript []string
@@ -53,6 +54,7 @@ func Simulate(t *testing.T, seed uint64) {
 		tr := &trial{
 			World: w, random: rand.New(rand.NewPCG(seed, 1)), began: time.Now(),
 			keys: make(map[string][]*signing.Identity), signers: make(map[[2]string]*signing.Identity), admitted: make(chan struct{}, 1),
+			policies: policies{proposed: make(map[cardstore.ID][]string), chosen: make(map[uint64]cardstore.ID)},
 		}
 		defer func() {
 			if w.T.Failed() {
@@ -61,10 +63,13 @@ func Simulate(t *testing.T, seed uint64) {
 		}()
 		tr.buildFleet()
 		tr.recover()
+		tr.foundLedger()
 		for range stepsPerSeed {
 			tr.step()
 			tr.watch(oneOf(tr, pauses()))
 		}
+		tr.recover()
+		tr.liftPolicy()
 		tr.recover()
 	})
 }
@@ -85,6 +90,7 @@ func (tr *trial) note(format string, args ...any) {
 func (tr *trial) buildFleet() {
 	regions := []string{"east", "west", "edge"}[:2+tr.random.IntN(2)]
 	dialsOut := oneOf(tr, []string{"", regions[len(regions)-1]})
+	voters := oneOf(tr, []int{1, 3, 3})
 	var open []*Node
 	regionOf := make(map[string]string) // by IP
 	for i := range minNodes + tr.random.IntN(maxNodes-minNodes+1) {
@@ -94,12 +100,13 @@ func (tr *trial) buildFleet() {
 			join = append(join, oneOf(tr, open))
 		}
 		m := &machine{Node: tr.Add(fmt.Sprint(region, i), region, namespace, join...), namespace: namespace}
+		m.Config.Voter = i < voters
 		tr.issue(m)
 		tr.machines, regionOf[m.IP] = append(tr.machines, m), region
 		if region != dialsOut {
 			open = append(open, m.Node)
 		}
-		tr.note("%s is %s in namespace %s, and joins %v", m, m.IP, namespace, m.Config.Join)
+		tr.note("%s is %s in namespace %s, and joins %v; votes: %t", m, m.IP, namespace, m.Config.Join, m.Config.Voter)
 	}
 	tr.Net.SetFirewall(func(from, to string) bool { return regionOf[to] != dialsOut || regionOf[from] == dialsOut })
 
@@ -132,7 +139,8 @@ func (tr *trial) boot(m *machine) {
 }
 
 // watch lets time pass. It checks every node at each instant at which any takes
-// an instance, a revocation or a policy, so a card that is wrong for a millisecond is seen.
+// an instance, a revocation or a policy, so a card that is wrong for a millisecond
+// is seen.
 func (tr *trial) watch(d time.Duration) {
 	for end := time.Now().Add(d); ; {
 		synctest.Wait()

@@ -16,6 +16,7 @@ type witness struct {
 	sightings   map[cardstore.Key][]sighting
 	synced      time.Time
 	revocations map[*revocation]time.Time // since when each has been held
+	policies    map[uint64]time.Time      // likewise, by version
 }
 
 // A sighting is a card that was served, or whose withdrawal was held.
@@ -96,6 +97,22 @@ func (w *witness) holds(r *revocation) {
 	w.revocations[r] = time.Now()
 }
 
+// seesPolicy notes the version in force, and fails if that is a step back.
+func (w *witness) seesPolicy(version uint64) error {
+	for seen := range w.policies {
+		if seen > version {
+			return fmt.Errorf("goes back to policy %d after policy %d", version, seen)
+		}
+	}
+	if w.policies == nil {
+		w.policies = make(map[uint64]time.Time)
+	}
+	if _, ok := w.policies[version]; !ok {
+		w.policies[version] = time.Now()
+	}
+	return nil
+}
+
 func (w *witness) forget(void func(sighting) bool) {
 	for key, seen := range w.sightings {
 		w.sightings[key] = slices.DeleteFunc(seen, void)
@@ -106,6 +123,7 @@ func (w *witness) forget(void func(sighting) bool) {
 func (w *witness) forgetAfter(t time.Time) {
 	w.forget(func(s sighting) bool { return s.at.After(t) })
 	maps.DeleteFunc(w.revocations, func(_ *revocation, since time.Time) bool { return since.After(t) })
+	maps.DeleteFunc(w.policies, func(_ uint64, since time.Time) bool { return since.After(t) })
 	if w.synced.After(t) {
 		w.synced = time.Time{}
 	}
