@@ -26,6 +26,22 @@ func (l *Ledger) dial(ctx context.Context, id string) (*line, error) {
 type route struct {
 	id   string
 	open func(context.Context, string) (*line, error)
+	// again is set where the next line may be sound though one was not.
+	again bool
+}
+
+// follow returns a line that has been greeted, or nil.
+func (r route) follow(ctx context.Context, self string) *line {
+	for ctx.Err() == nil {
+		c, err := r.open(ctx, r.id)
+		if err == nil && c.greet(ctx, self, r.id) == nil {
+			return c
+		}
+		if !r.again {
+			break
+		}
+	}
+	return nil
 }
 
 // connect returns a line to whichever of these voters answers first, with a head
@@ -34,9 +50,9 @@ func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, err
 	var routes []route
 	for _, id := range ids {
 		if l.voter != nil {
-			routes = append(routes, route{id, l.voter.lot.take})
+			routes = append(routes, route{id: id, open: l.voter.lot.take, again: true})
 		}
-		routes = append(routes, route{id, l.dial})
+		routes = append(routes, route{id: id, open: l.dial})
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
@@ -52,8 +68,8 @@ func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, err
 			if !sleep(ctx, time.Duration(i)*hedgeDelay) {
 				return
 			}
-			c, err := r.open(ctx, r.id)
-			if err != nil || c.greet(ctx, l.self.ID(), r.id) != nil {
+			c := r.follow(ctx, l.self.ID())
+			if c == nil {
 				return
 			}
 			first.Do(func() { won, winner = c, r.id })

@@ -8,7 +8,9 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/raft"
@@ -33,6 +35,8 @@ type group struct {
 	machine    *machine
 	logs       *raftboltdb.BoltStore
 	transport  *transport
+	// promoting is the voter whose vote is in the log and not yet committed.
+	promoting atomic.Pointer[string]
 
 	// Raft's shutdown leaves some futures unanswered, so it waits for them.
 	mu      sync.Mutex
@@ -95,6 +99,18 @@ func raftConfig(self string) *raft.Config {
 func (g *group) hurry() {
 	config := g.ReloadableConfig()
 	config.HeartbeatTimeout = electionTimeout
+	_ = g.ReloadConfig(config) // It would only be slower.
+}
+
+// stagger has the leader's first heir stand again sooner than the rest. Between
+// regions a vote takes so long that equal timeouts would often split it twice.
+func (g *group) stagger(leader string) {
+	heirs := slices.DeleteFunc(g.voters(), func(id string) bool { return id == leader })
+	config := g.ReloadableConfig()
+	config.ElectionTimeout = 2 * config.HeartbeatTimeout
+	if len(heirs) > 0 && slices.Min(heirs) == g.self {
+		config.ElectionTimeout = config.HeartbeatTimeout
+	}
 	_ = g.ReloadConfig(config) // It would only be slower.
 }
 
@@ -195,6 +211,12 @@ func (g *group) leader() string {
 }
 
 func (g *group) seats() []raft.Server { return g.GetConfiguration().Configuration().Servers }
+
+// settledVoters leaves out a promotion that would be lost with this leader.
+func (g *group) settledVoters() []string {
+	voters, promoting := g.voters(), g.promoting.Load()
+	return slices.DeleteFunc(voters, func(id string) bool { return promoting != nil && id == *promoting })
+}
 
 // voters lists the ids of the seats that have a vote.
 func (g *group) voters() (ids []string) {

@@ -2,7 +2,7 @@
 // voters run Raft over the peer port, and agree on the policy and the history.
 //
 // The ledger is never on the path of a lookup, a publish or a revocation. It takes
-// records from the cache (backlog.go), orders them in a hash chain (machine.go),
+// records from the cache (record.go), orders them in a hash chain (machine.go),
 // and hands the policy and the chain's head back to gossip (announce.go). A node
 // that does not vote keeps nothing and runs nothing: it asks a voter when asked.
 package ledger

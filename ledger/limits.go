@@ -6,7 +6,7 @@ import "time"
 const (
 	// electionTimeout is how long a leader may be silent. Raft waits up to three
 	// times as long before it calls an election.
-	electionTimeout = 1500 * time.Millisecond
+	electionTimeout = time.Second
 	// commitNotice is how soon an idle leader tells of a commit.
 	commitNotice = 250 * time.Millisecond
 	// A snapshot is taken every snapshotEvery commands, and trailingCommands stay
@@ -38,6 +38,8 @@ const (
 	commitTimeout  = 4 * time.Second
 	reportTimeout  = 5 * time.Second
 	connectTimeout = 3 * time.Second
+	// gatherTimeout is how long a new leader waits for a voter that may be dead.
+	gatherTimeout = 1500 * time.Millisecond
 	// messageTimeout bounds the wait for one message, or for a peer to take one.
 	messageTimeout = 10 * time.Second
 	// readerTimeout is how long the reader of a history may pause.

@@ -56,9 +56,11 @@ func (v *voter) arrangeSeats(ctx context.Context, g *group, voters roster) {
 	}
 	for _, id := range plan.promote {
 		if v.hasCaughtUp(ctx, g, id) {
+			g.promoting.Store(&id)
 			change(id, "a voter has joined the ledger", func() raft.IndexFuture {
 				return g.AddVoter(raft.ServerID(id), raft.ServerAddress(id), 0, commitTimeout)
 			})
+			g.promoting.Store(nil)
 		}
 	}
 }

@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"context"
+	"sync"
+	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -67,13 +69,12 @@ func (v *voter) answer(ctx context.Context, call *peerv1.Call, take sink) error 
 	if charter := call.GetFound(); charter != nil {
 		return v.askToFound(ctx, charter)
 	}
+	if call.GetBacklog() {
+		return v.sendBacklog(take)
+	}
 	g := v.group.Load()
 	if leader := g.remoteLeader(); leader != "" && !call.GetDirect() {
-		begun := false
-		err := v.callVoter(ctx, leader, &peerv1.Call{Kind: call.GetKind(), Direct: true}, func(answer *peerv1.Answer) error {
-			begun = true
-			return take(answer)
-		})
+		begun, err := v.relay(ctx, g, leader, call, take)
 		if isFinal(err) || begun || call.GetApply() != nil {
 			return err
 		}
@@ -88,6 +89,28 @@ func (v *voter) answer(ctx context.Context, call *peerv1.Call, take sink) error 
 		return v.propose(ctx, g, kind.Apply, take)
 	}
 	return invalid("the voter does not know that request: upgrade it")
+}
+
+// relay makes a call of the leader, and reports whether any answer came. Until one
+// has, it gives up as soon as Raft gives up on that leader.
+func (v *voter) relay(ctx context.Context, g *group, leader string, call *peerv1.Call, take sink) (bool, error) {
+	var begun atomic.Bool
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watching.Go(func() {
+		for sleep(ctx, tickInterval) && !begun.Load() {
+			if g.leader() != leader {
+				cancel()
+			}
+		}
+	})
+	err := v.callVoter(ctx, leader, &peerv1.Call{Kind: call.GetKind(), Direct: true}, func(answer *peerv1.Answer) error {
+		begun.Store(true)
+		return take(answer)
+	})
+	return begun.Load(), err
 }
 
 // remoteLeader is the leader's id if that is another voter. g may be nil.
@@ -109,7 +132,7 @@ func holds(progress *peerv1.Progress, g *group) bool {
 func (v *voter) report(ctx context.Context, g *group, direct bool, take sink) error {
 	report := new(peerv1.Report)
 	if g != nil {
-		if report.Voters = g.voters(); g.leader() == g.self && g.confirm(ctx) == nil {
+		if report.Voters = g.settledVoters(); g.leader() == g.self && g.confirm(ctx) == nil {
 			report.Leader = g.self
 		}
 	}

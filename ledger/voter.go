@@ -33,6 +33,7 @@ type voter struct {
 	parking      map[string]context.CancelFunc
 	announced    *peerv1.Progress
 	checkpointed time.Time
+	scanned      time.Time // zero while it does not lead
 	failedAt     time.Time
 	leader       string
 
@@ -165,7 +166,7 @@ func (v *voter) leave() {
 			v.log.Warn("Raft did not stop cleanly", "error", err)
 		}
 	}
-	v.backlog.scanned = time.Time{}
+	v.scanned = time.Time{}
 }
 
 // found begins a new epoch. It happens only on request and never on hearing of a
@@ -194,9 +195,13 @@ func (v *voter) work(ctx context.Context, g *group) error {
 	}
 	voters := v.roster()
 	v.park(ctx, voters)
-	if v.noteLeader(g.leader(), voters); v.leader != g.self {
-		v.backlog.scanned = time.Time{}
-		return errors.Join(v.backlog.sift(v.file, v.now()), v.announce(g))
+	if v.noteLeader(g.leader(), voters); v.leader != "" {
+		g.stagger(v.leader)
+	}
+	if v.leader != g.self {
+		v.scanned = time.Time{}
+		_, err := v.backlog.sift(v.file, v.now(), nil)
+		return errors.Join(err, v.announce(g))
 	}
 	// A newcomer that does not answer must not hold up the history.
 	if v.arranging.CompareAndSwap(false, true) {

@@ -35,7 +35,9 @@ func (n *Node) Status() *a2anodev1.Status {
 		}
 		status.Sources = append(status.Sources, source)
 	}
-	for _, problem := range slices.Concat(n.credential.problems(), n.storeProblems(), problems, loopbackProblems(published), n.gossip.Problems()) {
+	problems = slices.Concat(n.credential.problems(), n.storeProblems(), problems, n.policyProblems(),
+		loopbackProblems(published), n.gossip.Problems(), n.ledger.Problems())
+	for _, problem := range problems {
 		status.Problems = append(status.Problems, sentence(problem))
 	}
 	return status
@@ -72,8 +74,21 @@ func (n *Node) storeProblems() (problems []string) {
 	if aside := n.store.SetAside(); aside != "" {
 		problems = append(problems, fmt.Sprintf("the cache was damaged and has been set aside as %s; it refills from peers, but cards published through the API may need publishing again", aside))
 	}
-	if err := n.Err(); err != nil && !errors.Is(err, cardstore.ErrStorage) {
+	err := n.Err()
+	// The publisher learns of its own revocation only when it next tries to sign.
+	if identity := n.Credential().Identity(); n.store.RevocationOf(identity) != nil {
+		err = fmt.Errorf("this node is revoked, and the fleet ignores it: %w", n.store.CheckIdentity(identity, n.cfg.Now()))
+	}
+	if err != nil && !errors.Is(err, cardstore.ErrStorage) {
 		problems = append(problems, err.Error())
+	}
+	return problems
+}
+
+func (n *Node) policyProblems() (problems []string) {
+	for _, instance := range n.store.Hidden(n.ID()) {
+		problems = append(problems, fmt.Sprintf("the fleet's policy hides %s from lookups, by the rule: %s; change the card, or ask for a change to `a2a-node policy show`",
+			instance.Agent, instance.HiddenBy))
 	}
 	return problems
 }

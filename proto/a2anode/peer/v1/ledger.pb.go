@@ -144,6 +144,7 @@ type Call struct {
 	//	*Call_History
 	//	*Call_Apply
 	//	*Call_Found
+	//	*Call_Backlog
 	Kind isCall_Kind `protobuf_oneof:"kind"`
 	// The receiver is to answer for itself, and not pass the call to the leader.
 	Direct        bool `protobuf:"varint,8,opt,name=direct,proto3" json:"direct,omitempty"`
@@ -233,6 +234,15 @@ func (x *Call) GetFound() *SignedRecord {
 	return nil
 }
 
+func (x *Call) GetBacklog() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*Call_Backlog); ok {
+			return x.Backlog
+		}
+	}
+	return false
+}
+
 func (x *Call) GetDirect() bool {
 	if x != nil {
 		return x.Direct
@@ -269,6 +279,11 @@ type Call_Found struct {
 	Found *SignedRecord `protobuf:"bytes,5,opt,name=found,proto3,oneof"`
 }
 
+type Call_Backlog struct {
+	// Asks for the records that the receiver has met and its history lacks.
+	Backlog bool `protobuf:"varint,6,opt,name=backlog,proto3,oneof"`
+}
+
 func (*Call_Raft) isCall_Kind() {}
 
 func (*Call_Report) isCall_Kind() {}
@@ -278,6 +293,8 @@ func (*Call_History) isCall_Kind() {}
 func (*Call_Apply) isCall_Kind() {}
 
 func (*Call_Found) isCall_Kind() {}
+
+func (*Call_Backlog) isCall_Kind() {}
 
 type Answer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -644,13 +661,14 @@ const file_a2anode_peer_v1_ledger_proto_rawDesc = "" +
 	"\x1ca2anode/peer/v1/ledger.proto\x12\x0fa2anode.peer.v1\x1a\x1da2anode/peer/v1/history.proto\x1a\x1ca2anode/peer/v1/record.proto\"2\n" +
 	"\bGreeting\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
-	"\x04park\x18\x02 \x01(\bR\x04park\"\xe0\x01\n" +
+	"\x04park\x18\x02 \x01(\bR\x04park\"\xfc\x01\n" +
 	"\x04Call\x12\x14\n" +
 	"\x04raft\x18\x01 \x01(\tH\x00R\x04raft\x12\x18\n" +
 	"\x06report\x18\x02 \x01(\bH\x00R\x06report\x12\x1a\n" +
 	"\ahistory\x18\x03 \x01(\tH\x00R\ahistory\x125\n" +
 	"\x05apply\x18\x04 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordH\x00R\x05apply\x125\n" +
-	"\x05found\x18\x05 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordH\x00R\x05found\x12\x16\n" +
+	"\x05found\x18\x05 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordH\x00R\x05found\x12\x1a\n" +
+	"\abacklog\x18\x06 \x01(\bH\x00R\abacklog\x12\x16\n" +
 	"\x06direct\x18\b \x01(\bR\x06directB\x06\n" +
 	"\x04kind\"\xa9\x01\n" +
 	"\x06Answer\x12.\n" +
@@ -739,6 +757,7 @@ func file_a2anode_peer_v1_ledger_proto_init() {
 		(*Call_History)(nil),
 		(*Call_Apply)(nil),
 		(*Call_Found)(nil),
+		(*Call_Backlog)(nil),
 	}
 	file_a2anode_peer_v1_ledger_proto_msgTypes[2].OneofWrappers = []any{
 		(*Answer_Entry)(nil),
