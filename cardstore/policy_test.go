@@ -24,8 +24,8 @@ func (f *forge) vouch(node string, rules *Claim) *Claim {
 	})
 }
 
-func blocking(agent string, digest []byte) *peerv1.Rules {
-	return &peerv1.Rules{Block: []*peerv1.Block{{Agent: agent, Digest: digest}}}
+func blockingScorer(digest []byte) *peerv1.Rules {
+	return &peerv1.Rules{Block: []*peerv1.Block{{Agent: "pay/scorer", Digest: digest}}}
 }
 
 func TestABlockHidesAndAnUnblockRestoresAtOnce(t *testing.T) {
@@ -34,11 +34,11 @@ func TestABlockHidesAndAnUnblockRestoresAtOnce(t *testing.T) {
 	bad := f.publish(nodeB, 1, cardJSON("Scorer", "2.0.0"))
 	c.admit(t, f.publish(nodeA, 1, cardJSON("Scorer", "1.0.0")), bad)
 
-	c.admit(t, f.vouch(nodeV, f.rules(1, blocking("pay/scorer", bad.GetInstance().GetDigest()))))
+	c.admit(t, f.vouch(nodeV, f.rules(1, blockingScorer(bad.GetInstance().GetDigest()))))
 	c.finds(t, Query{}, "pay/scorer 1.0.0 stale@a")
 	equal(t, "hidden on the good node", agentsIn(c.Hidden(nodeA)), nil)
 
-	all := f.vouch(nodeV, f.rules(2, blocking("pay/scorer", nil)))
+	all := f.vouch(nodeV, f.rules(2, blockingScorer(nil)))
 	c.admit(t, all)
 	c.crash()
 	c.finds(t, Query{})
@@ -79,10 +79,10 @@ func TestNoSpellingOfAReservedNameDrawsALookup(t *testing.T) {
 func TestAPolicyNeedsBothTheRootAndAVoter(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
-	rules := f.rules(1, blocking("pay/scorer", nil))
+	rules := f.rules(1, blockingScorer(nil))
 
 	c.rejects(t, f.vouch(nodeS, rules), "only a voter may")
-	c.rejects(t, f.vouch(nodeV, newForge().rules(1, blocking("pay/scorer", nil))), "root")
+	c.rejects(t, f.vouch(nodeV, newForge().rules(1, blockingScorer(nil))), "root")
 	if _, err := Verify(c.Fleet(), rules.Signed, f.blobs); err == nil {
 		t.Error("rules passed without a voter's word")
 	}
@@ -92,7 +92,7 @@ func TestAPolicyNeedsBothTheRootAndAVoter(t *testing.T) {
 func TestAPolicyOutlastsItsVotersRevocation(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
-	c.admit(t, f.publish(nodeA, 1, cardJSON("Scorer", "1.0.0")), f.vouch(nodeV, f.rules(1, blocking("pay/scorer", nil))))
+	c.admit(t, f.publish(nodeA, 1, cardJSON("Scorer", "1.0.0")), f.vouch(nodeV, f.rules(1, blockingScorer(nil))))
 	c.admit(t, f.revokeKeyOf(nodeV))
 	c.reopen()
 	c.finds(t, Query{})

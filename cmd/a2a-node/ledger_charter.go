@@ -146,7 +146,9 @@ func checkNewEpoch(old, got *peerv1.Charter, peers []*a2anodev1.Peer) error {
 	switch {
 	case got.GetEpoch() != old.GetEpoch()+1:
 		return errors.New("does not begin the next epoch")
-	case !slices.ContainsFunc(peers, func(p *a2anodev1.Peer) bool { return (p.GetSelf() || p.GetInContact()) && p.GetId() == got.GetFounder() }):
+	case !slices.ContainsFunc(peers, func(p *a2anodev1.Peer) bool {
+		return (p.GetSelf() || p.GetInContact()) && p.GetId() == got.GetFounder()
+	}):
 		return errors.New("gives the ledger to a node that is not in contact")
 	case !slices.Equal(got.GetRemoved(), old.GetRemoved()):
 		return errors.New("changes which voters are removed")

@@ -26,9 +26,9 @@ func issueAnother(t *testing.T, f *Fleet, namespace string, flags ...string) str
 	return path
 }
 
-func credentialOf(t *testing.T, f *Fleet, namespace string) string {
+func paymentsCredential(t *testing.T, f *Fleet) string {
 	t.Helper()
-	path, err := f.Credential(t.Context(), namespace)
+	path, err := f.Credential(t.Context(), "payments")
 	check(t, err)
 	return path
 }

@@ -42,7 +42,7 @@ func TestARevocationNeedsNoVoterAndOutlastsRestartsAndReplays(t *testing.T) {
 	awaitFound(t, reader, "", leakedUp, honestUp)
 
 	began := time.Now()
-	govern(t, f, honest, "revoke", "--credential", credentialOf(t, f, "payments"))
+	govern(t, f, honest, "revoke", "--credential", paymentsCredential(t, f))
 	for _, n := range []*Node{honest, reader} {
 		awaitFound(t, n, "", honestUp)
 		awaitLinkCount(t, n, 1)
@@ -78,7 +78,7 @@ func TestANodeThatWasOfflineDropsARevokedKeysCardsOnFirstContact(t *testing.T) {
 			awaitFound(t, offline, "", leakedUp)
 			check(t, offline.Stop())
 
-			govern(t, f, honest, "revoke", "--credential", credentialOf(t, f, "payments"))
+			govern(t, f, honest, "revoke", "--credential", paymentsCredential(t, f))
 			awaitComplaint(t, leaked, "was revoked")
 			awaitLinkCount(t, honest, 0)
 			honest.Kill()
@@ -102,7 +102,7 @@ func TestARevocationGetsOutThroughTheRevokedNodeItself(t *testing.T) {
 	leaked := startPublisher(t, f, "payments", "leaked", honest)
 	awaitFound(t, honest, "", leakedUp, honestUp)
 
-	govern(t, f, leaked, "revoke", "--credential", credentialOf(t, f, "payments"))
+	govern(t, f, leaked, "revoke", "--credential", paymentsCredential(t, f))
 	agents, err := honest.Find(t.Context(), "")
 	check(t, are(agents, err, honestUp))
 }
@@ -119,7 +119,7 @@ func TestACredentialIssuedJustAfterItsNamespaceWasRevokedWorks(t *testing.T) {
 	awaitFound(t, honest, "", honestUp)
 	awaitComplaint(t, leaked, "was revoked")
 
-	check(t, os.Rename(fresh, credentialOf(t, f, "payments")))
+	check(t, os.Rename(fresh, paymentsCredential(t, f)))
 	awaitFound(t, honest, "", leakedUp, honestUp)
 }
 
@@ -132,7 +132,7 @@ func TestReplacingACredentialsFileDropsNoAgent(t *testing.T) {
 	want := []string{"payments/from-file 1.0.0 up", "payments/posted 1.0.0 up"}
 	awaitFound(t, reader, "", want...)
 
-	path, fresh := credentialOf(t, f, "payments"), issueAnother(t, f, "payments")
+	path, fresh := paymentsCredential(t, f), issueAnother(t, f, "payments")
 	oldID, err := signing.KeyIDOfFile(path)
 	check(t, err)
 	check(t, os.Rename(fresh, path))
