@@ -97,8 +97,8 @@ func decide(b book, proof *peerv1.Entry, at int64) (verdict, error) {
 		if err != nil {
 			return verdict{}, err
 		}
-		if v := (verdict{err: checkSuccession(claim.Rules, last)}); v.err != nil {
-			return v, nil
+		if !follows(claim.Rules, last) {
+			return verdict{err: lostTo(last)}, nil
 		}
 		if err := b.add(claim, proof, at); err != nil {
 			return verdict{}, err

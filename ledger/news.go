@@ -43,19 +43,25 @@ func restates(claim, last *cardstore.Claim) bool {
 	return is.GetRevision() == was.GetRevision() && bytes.Equal(is.GetDigest(), was.GetDigest())
 }
 
-// checkSuccession returns a conflict unless rules follow the policy last, which
-// may be nil.
-func checkSuccession(rules, last *cardstore.Claim) error {
-	var version uint64
+// follows reports whether rules succeed the policy last, which may be nil.
+func follows(rules, last *cardstore.Claim) bool {
 	var id []byte
 	if last != nil {
-		version, id = last.GetSequence(), last.Rules.ID[:]
+		id = last.Rules.ID[:]
 	}
-	if rules.GetSequence() == version+1 && bytes.Equal(rules.GetRules().GetPredecessor(), id) {
-		return nil
+	return rules.GetSequence() == versionOf(last)+1 && bytes.Equal(rules.GetRules().GetPredecessor(), id)
+}
+
+func versionOf(policy *cardstore.Claim) uint64 {
+	if policy == nil {
+		return 0
 	}
-	return cardstore.Errorf(cardstore.ErrConflict, "the policy was not applied: it does not follow the fleet's, which is at version %d\n"+
-		"  read that with `a2a-node policy show`, and apply again", version)
+	return policy.GetSequence()
+}
+
+func lostTo(policy *cardstore.Claim) error {
+	return conflict("the policy was not applied: it does not follow the fleet's, which is at version %d\n"+
+		"  read that with `a2a-node policy show`, and apply again", versionOf(policy))
 }
 
 // subject is a record's key in the file.

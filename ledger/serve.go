@@ -138,9 +138,7 @@ func (v *voter) report(ctx context.Context, g *group, direct bool, take sink) er
 	}
 	err := v.file.read(func(b book) error {
 		policy, err := b.last(policyKey())
-		if report.Progress = b.progress; policy != nil {
-			report.PolicyVersion = policy.GetSequence()
-		}
+		report.Progress, report.PolicyVersion = b.progress, versionOf(policy)
 		return err
 	})
 	if err != nil {

@@ -214,9 +214,9 @@ func (v *voter) work(ctx context.Context, g *group) error {
 }
 
 func (v *voter) noteLeader(leader string, voters roster) {
-	switch {
-	case leader == v.leader:
-	case leader == "":
+	switch leader {
+	case v.leader:
+	case "":
 		v.log.Warn("the ledger has lost its leader")
 	default:
 		v.log.Info("the ledger has a leader", "leader", voters.names([]string{leader}))

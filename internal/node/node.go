@@ -34,8 +34,8 @@ const (
 	farewellTimeout = 2 * time.Second
 )
 
-// ErrCrash, as the cause with which Run's context ends, stops a node without a
-// word to its peers, as a kill would.
+// ErrCrash stops a node without a word to its peers, as a kill would, when it is
+// the cause with which Run's context ends.
 var ErrCrash = errors.New("crash")
 
 // Config is what a node needs. Credential, DataDir and Peer are required.
