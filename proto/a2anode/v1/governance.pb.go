@@ -31,7 +31,7 @@ const (
 	DraftCharterRequest_ACTION_INIT DraftCharterRequest_Action = 1
 	// Take a voter out.
 	DraftCharterRequest_ACTION_REMOVE DraftCharterRequest_Action = 2
-	// Begin a new epoch from this node's history.
+	// Begin a new epoch from the longest history among the voters in reach.
 	DraftCharterRequest_ACTION_RECOVER DraftCharterRequest_Action = 3
 )
 
