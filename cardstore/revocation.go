@@ -91,8 +91,18 @@ func (s *Store) CheckIdentity(identity *signing.Identity, now time.Time) error {
 }
 
 func revoked(identity *signing.Identity, revocation *Record) error {
-	return refuse(Revoked, "credential %s of namespace %s was revoked at %s\n  replace its file with a new one from `a2a-node issue %s`",
-		identity.KeyID, identity.Namespace, stamp(revocation.Time()), identity.Namespace)
+	return refuse(Revoked, "credential %s of namespace %s was revoked at %s\n  replace its file with a new one from `%s`",
+		identity.KeyID, identity.Namespace, stamp(revocation.Time()), RenewalCommand(identity))
+}
+
+// RenewalCommand is the command that issues a credential in place of an identity's.
+// It names a new file, since issue never overwrites one.
+func RenewalCommand(identity *signing.Identity) string {
+	command := "a2a-node issue " + identity.Namespace
+	if identity.Voter {
+		command += " --voter"
+	}
+	return command + " --out new.pem"
 }
 
 // revocable reports whether the record goes when its signer is revoked. A policy

@@ -11,8 +11,8 @@ import (
 )
 
 // ask makes a call of the nearest voter that will answer it. It tries the next
-// only while there has been no answer at all.
-func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take sink) error {
+// only while there has been no answer at all, and returns the one that answered.
+func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take sink) (string, error) {
 	voters := l.roster()
 	ids, _ := voters.split(voters.eligible(l.charter().GetRemoved(), l.region))
 	failure, begun := unavailable("no voter is in contact"), false
@@ -29,19 +29,19 @@ func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take sink) error {
 		} else if c, id, err = l.connect(ctx, ids...); err == nil {
 			err = c.call(ctx, call, note)
 		} else if asked {
-			return failure
+			return "", failure
 		} else {
-			return err
+			return "", err
 		}
 		if isFinal(err) || begun {
-			return err
+			return id, err
 		}
 		if !errors.Is(failure, errUncertain) {
 			failure = err
 		}
 		ids = slices.DeleteFunc(ids, func(other string) bool { return other == id })
 	}
-	return failure
+	return "", failure
 }
 
 // Apply returns once the ledger has committed rules that the root has signed, and
@@ -61,7 +61,7 @@ func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
 	outcome := "the policy was not applied"
 	for {
 		var committed *peerv1.Entry
-		err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_Apply{Apply: rules}}, func(answer *peerv1.Answer) error {
+		_, err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_Apply{Apply: rules}}, func(answer *peerv1.Answer) error {
 			committed = answer.GetEntry()
 			return nil
 		})
@@ -109,7 +109,7 @@ func (l *Ledger) History(ctx context.Context, agent string) iter.Seq2[*peerv1.En
 			return
 		}
 		enough := errors.New("the reader has had enough")
-		err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_History{History: agent}}, func(answer *peerv1.Answer) error {
+		_, err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_History{History: agent}}, func(answer *peerv1.Answer) error {
 			if entry := answer.GetEntry(); entry != nil && !yield(entry, nil) {
 				return enough
 			}

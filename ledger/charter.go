@@ -29,7 +29,7 @@ func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterReque
 		err = errFounded
 	case action == a2anodev1.DraftCharterRequest_ACTION_INIT:
 		charter = &peerv1.Charter{Ledger: strings.ToLower(rand.Text())}
-		err = l.draftEpoch(ctx, charter)
+		err = l.draftFounding(ctx, charter)
 	case action != a2anodev1.DraftCharterRequest_ACTION_REMOVE && action != a2anodev1.DraftCharterRequest_ACTION_RECOVER:
 		err = invalid("the request names no action: it must be to init, remove or recover")
 	case charter == nil:
@@ -37,46 +37,13 @@ func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterReque
 	case action == a2anodev1.DraftCharterRequest_ACTION_REMOVE:
 		err = l.draftRemoval(ctx, charter, request.GetVoter())
 	default:
-		err = l.draftRecovery(ctx, charter)
+		err = l.draftRecovery(ctx, charter, request.GetForce())
 	}
 	if err != nil {
 		return nil, err
 	}
 	draft.Draft.Kind = &peerv1.Record_Charter{Charter: charter}
 	return draft, nil
-}
-
-// draftEpoch begins the next epoch on the nearest of the voters that know the most.
-func (l *Ledger) draftEpoch(ctx context.Context, charter *peerv1.Charter) error {
-	if err := l.self.Synced(); err != nil {
-		return err
-	}
-	voters := l.roster()
-	present, _ := voters.split(voters.eligible(charter.GetRemoved(), l.region))
-	founder, most := "", uint64(0)
-	for _, id := range present {
-		report, err := l.reportOf(ctx, id)
-		if entries := report.GetProgress().GetEntries(); err == nil && (founder == "" || entries > most) {
-			founder, most = id, entries
-		}
-	}
-	if founder == "" {
-		return conflict("no voter is within reach of this node\n  run a node with --voter and a credential from `a2a-node issue NAMESPACE --voter`")
-	}
-	charter.Founder = founder
-	charter.Epoch++
-	return nil
-}
-
-func (l *Ledger) draftRecovery(ctx context.Context, charter *peerv1.Charter) error {
-	status, err := l.Status(ctx)
-	if err != nil {
-		return err
-	}
-	if status.GetQuorum() {
-		return conflict("the ledger has a quorum, and needs no recovery\n  take a lost voter out with `a2a-node ledger remove`")
-	}
-	return l.draftEpoch(ctx, charter)
 }
 
 func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name string) error {

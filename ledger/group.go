@@ -46,7 +46,7 @@ type group struct {
 // openGroup starts Raft. Only a founder begins with a seat; others wait for the
 // leader to call.
 func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
-	g := &group{name: name, self: v.self.ID(), machine: &machine{file: v.file, group: name}}
+	g := &group{name: name, self: v.self.ID(), machine: &machine{file: v.file, group: name, log: v.log}}
 	// A node that has taken a new id must not reuse the votes of the old one.
 	dir := filepath.Join(v.dir, name, filepath.Base(g.self))
 	if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -56,6 +56,7 @@ type Ledger struct {
 	self   Self
 	port   Port
 	region string
+	dir    string
 	now    func() time.Time
 	log    *slog.Logger
 	voter  *voter // nil unless this node votes
@@ -63,11 +64,11 @@ type Ledger struct {
 
 // Open prepares a ledger. The caller must call [Ledger.Run], which closes it.
 func Open(cfg Config) (_ *Ledger, err error) {
-	l := &Ledger{store: cfg.Store, self: cfg.Self, port: cfg.Port, region: cfg.Region, now: cfg.Now, log: cfg.Log}
+	l := &Ledger{store: cfg.Store, self: cfg.Self, port: cfg.Port, region: cfg.Region, dir: cfg.Dir, now: cfg.Now, log: cfg.Log}
 	if !cfg.Voter {
 		return l, cfg.Port.Close()
 	}
-	if l.voter, err = newVoter(l, cfg.Dir); err != nil {
+	if l.voter, err = newVoter(l); err != nil {
 		return nil, fmt.Errorf("cannot vote: %w", err)
 	}
 	return l, nil

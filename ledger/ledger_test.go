@@ -155,6 +155,7 @@ func TestRevokedVoterLosesItsSeat(t *testing.T) {
 		f.must(f.member.Revoke(f.T.Context(), f.sign(cardstore.RevokeKey(revoked.Credential().Identity().KeyID, f.Now())).Signed))
 		f.awaitVoters(2)
 		f.awaitProblem(revoked, "this node is revoked")
+		f.awaitProblem(revoked, "`a2a-node issue platform --voter --out new.pem`")
 	})
 }
 
@@ -197,7 +198,7 @@ func TestRecoveryFromAnEmptyVoterContinuesThePolicy(t *testing.T) {
 		f.voters[0].Config.Join = []string{f.member.Address()}
 		f.voters[0].Start()
 		time.Sleep(5 * time.Second)
-		f.must(f.enact(f.voters[0], recovery, ""))
+		f.must(f.forceRecovery(f.voters[0]))
 		f.refused(f.member.ApplyPolicy(f.T.Context(), stale.Signed), cardstore.ErrConflict)
 		f.must(f.apply(f.member, "c/c"))
 	})

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/hashicorp/raft"
 	"google.golang.org/protobuf/proto"
@@ -15,6 +16,7 @@ import (
 type machine struct {
 	file  *file
 	group string
+	log   *slog.Logger
 	// Once a write has failed no later command may be applied. The group is then
 	// stopped, and replays from the last one that was saved.
 	failed context.Context

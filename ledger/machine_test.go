@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"io"
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
@@ -28,7 +29,7 @@ func newMachine(tb testing.TB) *machine {
 	must(tb, err)
 	tb.Cleanup(func() { _ = f.db.Close() })
 	f.db.NoSync = true
-	m := &machine{file: f, group: "epoch-1"}
+	m := &machine{file: f, group: "epoch-1", log: slog.New(slog.DiscardHandler)}
 	m.failed, m.fail = context.WithCancelCause(context.Background())
 	must(tb, m.leaveEpoch(nil))
 	return m

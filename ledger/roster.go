@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,14 +14,20 @@ import (
 // the Raft group knows which of them have a seat.
 type roster map[string]cardstore.Peer
 
-func (l *Ledger) roster() roster {
-	voters := make(roster)
+// everyone is all nodes, for their names: one that no longer offers to vote may
+// still have a seat.
+func (l *Ledger) everyone() roster {
+	nodes := make(roster)
 	for _, peer := range l.store.Nodes() {
-		if peer.Node.GetVoter() {
-			peer.InContact = peer.InContact && !peer.Node.GetLeft()
-			voters[peer.ID] = peer
-		}
+		peer.InContact = peer.InContact && !peer.Node.GetLeft()
+		nodes[peer.ID] = peer
 	}
+	return nodes
+}
+
+func (l *Ledger) roster() roster {
+	voters := l.everyone()
+	maps.DeleteFunc(voters, func(_ string, peer cardstore.Peer) bool { return !peer.Node.GetVoter() })
 	return voters
 }
 

@@ -43,7 +43,7 @@ func (v *voter) arrangeSeats(ctx context.Context, g *group, voters roster) {
 	plan := planSeats(g.seats(), present, func(id string) bool { return slices.Contains(removed, id) || v.isRevoked(id) })
 	change := func(id, news string, ask func() raft.IndexFuture) {
 		if g.await(ctx, func() error { return ask().Error() }) == nil {
-			v.log.Info(news, "voter", voters.names([]string{id}))
+			v.log.Info(news, "voter", v.everyone().names([]string{id}))
 		}
 	}
 	for _, id := range plan.unseat {

@@ -46,7 +46,7 @@ func TestOnlyAVoterOfTheSameEpochReachesRaft(t *testing.T) {
 
 func TestVoterThatCannotSaveItsTermFallsSilentAndTheNodeLives(t *testing.T) {
 	m := newMachine(t)
-	v := &voter{Ledger: &Ledger{self: named{id: "platform/1"}, log: slog.New(slog.DiscardHandler)}, dir: t.TempDir(), file: m.file}
+	v := &voter{Ledger: &Ledger{dir: t.TempDir(), self: named{id: "platform/1"}, log: slog.New(slog.DiscardHandler)}, file: m.file}
 	g, err := v.openGroup("epoch-1", false)
 	must(t, err)
 	must(t, g.logs.Close())

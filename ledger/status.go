@@ -5,9 +5,12 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"maps"
+	"os"
 	"slices"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
@@ -21,23 +24,29 @@ func (l *Ledger) Status(ctx context.Context) (*a2anodev1.Ledger, error) {
 	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
 	var report *peerv1.Report
-	_ = l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_Report{Report: true}}, func(answer *peerv1.Answer) error {
+	source, _ := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_Report{Report: true}}, func(answer *peerv1.Answer) error {
 		report = answer.GetReport()
 		return nil
 	})
 	if report.GetProgress().GetGroup() != groupOf(charter) {
-		report = l.hearsay(charter)
+		report, source = l.hearsay(charter), ""
 	}
 
 	status := &a2anodev1.Ledger{
 		Founded: true, Id: charter.GetLedger(), Epoch: charter.GetEpoch(), Quorum: report.GetLeader() != "",
 		Entries: report.GetProgress().GetEntries(), Head: hex.EncodeToString(report.GetProgress().GetHead()), PolicyVersion: report.GetPolicyVersion(),
 	}
-	voters := l.roster()
+	if policy := l.store.Policy(); policy != nil {
+		status.PolicyVersion = max(status.GetPolicyVersion(), policy.GetSequence())
+	}
+	nodes := l.everyone()
+	source = cmp.Or(report.GetLeader(), source)
+	status.CopyOf = cmp.Or(nodes[source].Name, source)
 	for _, id := range report.GetVoters() {
-		peer := voters[id]
+		peer := nodes[id]
 		voter := &a2anodev1.Voter{
-			Id: id, Name: cmp.Or(peer.Name, id), Region: peer.Region, Address: peer.Address, InContact: peer.InContact, Leader: id == report.GetLeader(),
+			Id: id, Name: cmp.Or(peer.Name, id), Region: peer.Region, Address: peer.Address, Leader: id == report.GetLeader(),
+			InContact: peer.InContact && peer.Node.GetVoter(), NotVoting: peer.InContact && !peer.Node.GetVoter(),
 		}
 		if status.Voters = append(status.Voters, voter); voter.GetLeader() {
 			status.Leader = voter.GetName()
@@ -51,17 +60,41 @@ func (l *Ledger) Status(ctx context.Context) (*a2anodev1.Ledger, error) {
 
 // hearsay is a report made from what reached this node by gossip.
 func (l *Ledger) hearsay(charter *peerv1.Charter) *peerv1.Report {
-	report := &peerv1.Report{Voters: l.seated(l.roster()), Progress: new(peerv1.Progress)}
-	if policy := l.store.Policy(); policy != nil {
-		report.PolicyVersion = policy.GetSequence()
-	}
+	signed := furthest(l.checkpoints(charter))
+	return &peerv1.Report{Voters: l.seated(l.roster()), Progress: &peerv1.Progress{Entries: signed.GetIndex(), Head: signed.GetHash()}}
+}
+
+// checkpoints lists those of a charter's epoch, but for voters that it removes.
+func (l *Ledger) checkpoints(charter *peerv1.Charter) (signed []*peerv1.Checkpoint) {
 	for _, record := range l.store.Records(peerv1.Kind_KIND_CHECKPOINT) {
 		c := record.GetCheckpoint()
-		if c.GetLedger() == charter.GetLedger() && c.GetEpoch() == charter.GetEpoch() && c.GetIndex() > report.GetProgress().GetEntries() {
-			report.Progress = &peerv1.Progress{Entries: c.GetIndex(), Head: c.GetHash()}
+		if c.GetLedger() == charter.GetLedger() && c.GetEpoch() == charter.GetEpoch() && !slices.Contains(charter.GetRemoved(), c.GetNode()) {
+			signed = append(signed, c)
 		}
 	}
-	return report
+	return signed
+}
+
+// furthest returns the checkpoint of the longest history, or nil.
+func furthest(signed []*peerv1.Checkpoint) *peerv1.Checkpoint {
+	if len(signed) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(signed, func(a, b *peerv1.Checkpoint) int {
+		return cmp.Or(cmp.Compare(a.GetIndex(), b.GetIndex()), cmp.Compare(b.GetNode(), a.GetNode()))
+	})
+}
+
+// members is the voters that are known to have sat in a charter's epoch.
+func (l *Ledger) members(charter *peerv1.Charter) map[string]bool {
+	ids := make(map[string]bool)
+	if founder := charter.GetFounder(); l.store.Record(cardstore.NodeKey(founder)) != nil && !slices.Contains(charter.GetRemoved(), founder) {
+		ids[founder] = true
+	}
+	for _, c := range l.checkpoints(charter) {
+		ids[c.GetNode()] = true
+	}
+	return ids
 }
 
 // seated lists the voters as well as this node can tell without asking.
@@ -71,7 +104,15 @@ func (l *Ledger) seated(voters roster) []string {
 			return g.voters()
 		}
 	}
-	return voters.eligible(l.charter().GetRemoved(), l.region)
+	charter := l.charter()
+	ids := l.members(charter)
+	for _, id := range voters.eligible(charter.GetRemoved(), l.region) {
+		// A recovery drops the voters that are away, until they return.
+		if voters[id].InContact || charter.GetEpoch() == 1 {
+			ids[id] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(ids))
 }
 
 // lacksQuorum reports whether too few voters are in contact to wait for an election.
@@ -85,7 +126,7 @@ func (l *Ledger) lacksQuorum() bool {
 func (l *Ledger) advice() string {
 	voters := l.roster()
 	if _, absent := voters.split(l.seated(voters)); len(absent) > 0 {
-		return fmt.Sprintf("; out of contact: %s\n  bring them back, or if they are lost for good run `a2a-node ledger recover`", voters.names(absent))
+		return fmt.Sprintf("; out of contact: %s\n  bring them back, or if they are lost for good run `a2a-node ledger recover`", l.everyone().names(absent))
 	}
 	return "\n  check that the voters run and can reach each other's peer port, and see `a2a-node ledger status`"
 }
@@ -93,7 +134,7 @@ func (l *Ledger) advice() string {
 // Problems says what is wrong with the ledger, each with its fix. It asks no one.
 func (l *Ledger) Problems() []string {
 	if l.voter == nil {
-		return l.distantProblems()
+		return append(l.abandonedSeatProblems(), l.distantProblems()...)
 	}
 	if l.charter() == nil {
 		return []string{"this node offers to vote, but the fleet has no ledger; found it with `a2a-node ledger init`"}
@@ -101,23 +142,27 @@ func (l *Ledger) Problems() []string {
 	return append(l.voter.seatProblems(), l.voter.budgetProblems()...)
 }
 
+// abandonedSeatProblems tells of a voter that was started again without --voter.
+func (l *Ledger) abandonedSeatProblems() []string {
+	if _, err := os.Stat(l.dir); err != nil || slices.Contains(l.charter().GetRemoved(), l.self.ID()) {
+		return nil
+	}
+	return []string{fmt.Sprintf("this node has a voter's files in %s but runs without --voter, so any seat that it has counts against the quorum; "+
+		"start it with --voter, or run `a2a-node ledger remove %s` and delete that folder", l.dir, l.self.ID())}
+}
+
 // distantProblems are those that a node which does not vote can see. It cannot
 // tell a seat from a voter that a recovery left behind, so it goes by the voters
-// that have signed a checkpoint in this epoch.
+// that are known to have sat in this epoch.
 func (l *Ledger) distantProblems() []string {
 	charter := l.charter()
 	if charter == nil {
 		return nil
 	}
-	signed := make(map[string]bool)
-	for _, record := range l.store.Records(peerv1.Kind_KIND_CHECKPOINT) {
-		if c := record.GetCheckpoint(); c.GetLedger() == charter.GetLedger() && c.GetEpoch() == charter.GetEpoch() {
-			signed[c.GetNode()] = true
-		}
-	}
+	members := l.members(charter)
 	voters := l.roster()
 	present, absent := voters.split(l.seated(voters))
-	if absent = slices.DeleteFunc(absent, func(id string) bool { return !signed[id] }); len(present) > len(absent) {
+	if absent = slices.DeleteFunc(absent, func(id string) bool { return !members[id] }); len(present) > len(absent) {
 		return nil
 	}
 	return []string{"too few of the ledger's voters are in contact, so policy cannot change and history waits" + l.advice()}
@@ -141,7 +186,7 @@ func (v *voter) seatProblems() []string {
 		return []string{"the ledger has no quorum, so policy cannot change and history waits" + v.advice()}
 	}
 	if _, absent := voters.split(g.voters()); len(absent) > 0 {
-		return []string{fmt.Sprintf("voters of the ledger are out of contact: %s; bring them back, or run `a2a-node ledger remove` for each that is lost for good", voters.names(absent))}
+		return []string{fmt.Sprintf("voters of the ledger are out of contact: %s; bring them back, or run `a2a-node ledger remove` for each that is lost for good", v.everyone().names(absent))}
 	}
 	return nil
 }

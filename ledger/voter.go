@@ -18,7 +18,6 @@ import (
 // A voter is the part of a [Ledger] that only a voting node has.
 type voter struct {
 	*Ledger
-	dir     string
 	file    *file
 	group   atomic.Pointer[group] // nil while it is in none
 	backlog backlog
@@ -50,13 +49,13 @@ type founding struct {
 	done    chan error
 }
 
-func newVoter(l *Ledger, dir string) (*voter, error) {
-	f, err := openFile(dir)
+func newVoter(l *Ledger) (*voter, error) {
+	f, err := openFile(l.dir)
 	if err != nil {
 		return nil, err
 	}
 	v := &voter{
-		Ledger: l, dir: dir, file: f, lot: lot{spaces: make(map[string]chan *line)},
+		Ledger: l, file: f, lot: lot{spaces: make(map[string]chan *line)},
 		calls: make(chan struct{}, maxCalls), foundings: make(chan founding),
 		parking: make(map[string]context.CancelFunc), signers: make(map[string]*signing.Identity),
 	}

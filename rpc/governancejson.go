@@ -89,6 +89,7 @@ func (e *encoder) ledger(l *a2anodev1.Ledger) {
 	e.serial(`,"entries":`, l.GetEntries())
 	e.text(`,"head":`, l.GetHead())
 	e.serial(`,"policyVersion":`, l.GetPolicyVersion())
+	e.text(`,"copyOf":`, l.GetCopyOf())
 	e.raw(`}`)
 }
 
@@ -99,6 +100,7 @@ func (e *encoder) voter(v *a2anodev1.Voter) {
 	e.text(`,"address":`, v.GetAddress())
 	e.flag(`,"inContact":`, v.GetInContact())
 	e.flag(`,"leader":`, v.GetLeader())
+	e.flag(`,"notVoting":`, v.GetNotVoting())
 	e.raw(`}`)
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,7 +49,7 @@ withdrawal, revocation and policy. Any node can be asked, if a voter is in conta
 		}
 		return api.connect(func(c *client.Client) error {
 			if api.json {
-				return exportHistory(cmd.Context(), c, agent, guardTerminal(cmd.OutOrStdout()))
+				return exportHistory(cmd, c, agent)
 			}
 			return listHistory(cmd, c, agent)
 		})
@@ -84,15 +83,20 @@ func listHistory(cmd *cobra.Command, c *client.Client, agent string) error {
 	if err == nil && printer.empty() {
 		fmt.Fprintf(cmd.ErrOrStderr(), "The history has no entry about %s.\n", printable(cmp.Or(agent, "anything yet")))
 	}
-	return errors.Join(err, printer.flush())
+	if err := errors.Join(err, printer.flush()); err != nil {
+		return err
+	}
+	warnOfLag(cmd, leaderless(cmd.Context(), c))
+	return nil
 }
 
-func exportHistory(ctx context.Context, c *client.Client, agent string, w io.Writer) error {
+func exportHistory(cmd *cobra.Command, c *client.Client, agent string) error {
+	ctx := cmd.Context()
 	a, err := awaitSignedHead(ctx, c)
 	if err != nil {
 		return err
 	}
-	exporter, err := history.NewExporter(w, a.root, a.records, agent)
+	exporter, err := history.NewExporter(guardTerminal(cmd.OutOrStdout()), a.root, a.records, agent)
 	if err != nil {
 		return err
 	}
@@ -100,10 +104,27 @@ func exportHistory(ctx context.Context, c *client.Client, agent string, w io.Wri
 	if agent == "" {
 		promised = a.verifier.Promised()
 	}
-	if err := readHistory(ctx, c, agent, promised, exporter.Add); err != nil {
+	var end uint64
+	err = readHistory(ctx, c, agent, promised, func(entry *peerv1.Entry) error {
+		end = entry.GetIndex()
+		return exporter.Add(entry)
+	})
+	if err != nil {
 		return err
 	}
-	return exporter.Finish()
+	if err := exporter.Finish(); err != nil {
+		return err
+	}
+	ledger := leaderless(ctx, c)
+	if agent != "" && ledger != nil {
+		// One agent's entries do not show where the copy ends.
+		end, promised = ledger.GetEntries(), a.verifier.Promised()
+	}
+	if end < promised {
+		return explainLag(fmt.Errorf("the export is incomplete: the history ends at entry %d, and a voter signed for entry %d", end, promised), ledger)
+	}
+	warnOfLag(cmd, ledger)
+	return nil
 }
 
 // auditAnchors is what a node holds by gossip, and a verifier that holds a history to it.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
@@ -48,7 +47,7 @@ against that node's root, unless --fleet is given.`,
 			report, err = verifyExportFile(args[0], cmd.InOrStdin(), trusted)
 		} else {
 			err = api.connect(func(c *client.Client) error {
-				report, err = verifyLiveHistory(cmd.Context(), c, trusted)
+				report, err = verifyLiveHistory(cmd, c, trusted)
 				return err
 			})
 		}
@@ -78,7 +77,8 @@ func verifyExportFile(path string, stdin io.Reader, trusted *signing.Fleet) (*hi
 }
 
 // verifyLiveHistory takes the node's word for the root if trusted is nil.
-func verifyLiveHistory(ctx context.Context, c *client.Client, trusted *signing.Fleet) (*history.Report, error) {
+func verifyLiveHistory(cmd *cobra.Command, c *client.Client, trusted *signing.Fleet) (*history.Report, error) {
+	ctx := cmd.Context()
 	a, err := awaitSignedHead(ctx, c)
 	if err != nil {
 		return nil, err
@@ -89,7 +89,13 @@ func verifyLiveHistory(ctx context.Context, c *client.Client, trusted *signing.F
 	if err := readHistory(ctx, c, "", a.verifier.Promised(), a.verifier.Add); err != nil {
 		return nil, err
 	}
-	return a.verifier.Finish()
+	ledger := leaderless(ctx, c)
+	report, err := a.verifier.Finish()
+	if err != nil {
+		return nil, explainLag(err, ledger)
+	}
+	warnOfLag(cmd, ledger)
+	return report, nil
 }
 
 func printAuditReport(w io.Writer, r *history.Report, asJSON bool) error {

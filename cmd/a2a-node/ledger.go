@@ -25,8 +25,8 @@ func newLedgerInitCommand() *cobra.Command {
 	return withCharter(a2anodev1.DraftCharterRequest_ACTION_INIT, &cobra.Command{
 		Use:   "init",
 		Short: "Found the fleet's ledger",
-		Long: `Found the fleet's ledger, once, through any node that is in contact with one
-that runs with --voter. The other voters join it by themselves.`,
+		Long: `Found the fleet's ledger, once, on the node at --api if that runs with --voter,
+or else on the voter nearest to it. The other voters join it by themselves.`,
 		Example: "  a2a-node ledger init --fleet ./fleet",
 		Args:    arguments(),
 	})
@@ -49,7 +49,7 @@ func newLedgerRecoverCommand() *cobra.Command {
 		Short: "Go on from one voter after the quorum is lost for good",
 		Long: `Begin a new epoch of the ledger from the longest history among the voters in
 contact. Use it only when most voters are lost for good: entries that only they
-held are gone.`,
+held are gone. If a voter is known to have signed for such entries, it takes --force.`,
 		Example: "  a2a-node ledger recover --fleet ./fleet",
 		Args:    arguments(),
 	})
@@ -91,7 +91,7 @@ func printLedger(cmd *cobra.Command, json bool, ledger *a2anodev1.Ledger) error 
 	}
 	summary := newTable("Ledger:", fmt.Sprintf("%s, epoch %d", ledger.GetId(), ledger.GetEpoch()))
 	summary.add("Quorum:", quorum)
-	summary.add("Entries:", fmt.Sprint(ledger.GetEntries()))
+	summary.add("Entries:", describeEntries(ledger))
 	summary.add("Head:", orDash(ledger.GetHead()))
 	summary.add("Policy version:", fmt.Sprint(ledger.GetPolicyVersion()))
 	voters := newTable("VOTER", "REGION", "ADDRESS", "ID", "STATE")
@@ -101,8 +101,22 @@ func printLedger(cmd *cobra.Command, json bool, ledger *a2anodev1.Ledger) error 
 	return printTables(cmd.OutOrStdout(), summary, voters)
 }
 
+func describeEntries(ledger *a2anodev1.Ledger) string {
+	switch entries := ledger.GetEntries(); {
+	case ledger.GetQuorum():
+		return fmt.Sprint(entries)
+	case ledger.GetCopyOf() != "":
+		return fmt.Sprintf("%d in the copy of voter %s, which may be behind", entries, ledger.GetCopyOf())
+	case entries > 0:
+		return fmt.Sprintf("unknown: no voter answers with the history; one has signed for %d", entries)
+	}
+	return "unknown: no voter answers with the history"
+}
+
 func describeVoter(v *a2anodev1.Voter) string {
 	switch {
+	case v.GetNotVoting():
+		return "runs without --voter"
 	case !v.GetInContact():
 		return "out of contact"
 	case v.GetLeader():

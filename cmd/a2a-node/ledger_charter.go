@@ -19,6 +19,7 @@ import (
 type charterOptions struct {
 	api      apiOptions
 	fleetDir string
+	force    bool
 }
 
 // withCharter makes cmd a command that has the root sign a change to the ledger.
@@ -26,13 +27,16 @@ func withCharter(action a2anodev1.DraftCharterRequest_Action, cmd *cobra.Command
 	var o charterOptions
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		request := &a2anodev1.DraftCharterRequest{Action: action}
+		request := &a2anodev1.DraftCharterRequest{Action: action, Force: o.force}
 		if len(args) > 0 {
 			request.Voter = args[0]
 		}
 		return o.run(cmd, request)
 	}
 	cmd.Flags().StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
+	if action == a2anodev1.DraftCharterRequest_ACTION_RECOVER {
+		cmd.Flags().BoolVar(&o.force, "force", false, "recover even if entries that a voter has signed for are lost")
+	}
 	o.api.register(cmd)
 	return cmd
 }

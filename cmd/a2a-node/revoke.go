@@ -47,7 +47,7 @@ submit that file with --apply from anywhere.`,
 	flags.StringVar(&o.credential, "credential", "", "revoke the key of this `FILE|ID`; the start of an issued one's id is enough")
 	flags.StringVar(&o.namespace, "namespace", "", "revoke every credential issued so far for `NS`")
 	flags.StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
-	flags.BoolVar(&o.dryRun, "dry-run", false, "list the agents that would go, and sign nothing")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "list the nodes and agents that would go, and sign nothing")
 	flags.StringVar(&o.out, "out", "", "only sign, and write the revocation to `FILE`")
 	flags.StringVar(&o.apply, "apply", "", "submit the revocation in `FILE`, which needs no root key")
 	flags.BoolVar(&o.force, "force", false, "revoke an id or a namespace that neither the fleet's folder nor the node knows")
@@ -103,6 +103,7 @@ func (o *revokeOptions) revoke(cmd *cobra.Command, fleet *signing.Fleet, target 
 	}
 	if o.dryRun {
 		cmd.PrintErrf("Revoking %s would %s. Nothing was changed.\n", target, describeEffect(preview, "cut off", "remove"))
+		o.describeCutOff(cmd, preview.GetNodes())
 		return o.print(cmd, preview)
 	}
 	signed, err := o.sign(cmd, target)

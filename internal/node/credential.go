@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -112,8 +113,8 @@ func (f *credentialFile) expiring() string {
 		return fmt.Sprintf("the credential, or an intermediate above it, expires at %s; have its issuer renew it at %s, with no restart",
 			identity.NotAfter.UTC().Format(time.RFC3339), f.path)
 	}
-	return fmt.Sprintf("the credential expires at %s; put a new one from `a2a-node issue %s` at %s, with no restart",
-		identity.NotAfter.UTC().Format(time.RFC3339), identity.Namespace, f.path)
+	return fmt.Sprintf("the credential expires at %s; put a new one from `%s` at %s, with no restart",
+		identity.NotAfter.UTC().Format(time.RFC3339), cardstore.RenewalCommand(identity), f.path)
 }
 
 func (f *credentialFile) problems() (problems []string) {

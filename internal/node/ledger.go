@@ -18,7 +18,7 @@ const ledgerDir = "ledger"
 
 func (cfg *Config) checkVoter(credential *signing.Credential) error {
 	if identity := credential.Identity(); cfg.Voter && !identity.Voter {
-		return fmt.Errorf("cannot vote with %s: it was not issued to a voter\n  get one that was with `a2a-node issue %s --voter`, or run without --voter",
+		return fmt.Errorf("cannot vote with %s: it was not issued to a voter\n  get one that was with `a2a-node issue %s --voter --out new.pem`, or run without --voter",
 			cfg.Credential, identity.Namespace)
 	}
 	return nil

@@ -259,7 +259,7 @@ func describeCharter(last, next *peerv1.Charter) (Action, *Charter) {
 	charter := &Charter{Ledger: next.GetLedger(), Epoch: next.GetEpoch(), Founder: next.GetFounder()}
 	charter.Removed = slices.DeleteFunc(slices.Clone(next.GetRemoved()), func(id string) bool { return slices.Contains(last.GetRemoved(), id) })
 	switch {
-	case last == nil:
+	case last == nil && next.GetEpoch() == 1:
 		return Founded, charter
 	case last.GetEpoch() != next.GetEpoch():
 		return Recovered, charter

@@ -27,7 +27,7 @@ type DraftCharterRequest_Action int32
 
 const (
 	DraftCharterRequest_ACTION_UNSPECIFIED DraftCharterRequest_Action = 0
-	// Found the ledger on this node.
+	// Found the ledger on this node if it votes, or else on the nearest voter.
 	DraftCharterRequest_ACTION_INIT DraftCharterRequest_Action = 1
 	// Take a voter out.
 	DraftCharterRequest_ACTION_REMOVE DraftCharterRequest_Action = 2
@@ -777,9 +777,14 @@ type Ledger struct {
 	Quorum bool     `protobuf:"varint,5,opt,name=quorum,proto3" json:"quorum,omitempty"`
 	Voters []*Voter `protobuf:"bytes,6,rep,name=voters,proto3" json:"voters,omitempty"`
 	// The length of the history, and its last entry's hash in hex.
-	Entries       uint64 `protobuf:"varint,7,opt,name=entries,proto3" json:"entries,omitempty"`
-	Head          string `protobuf:"bytes,8,opt,name=head,proto3" json:"head,omitempty"`
+	Entries uint64 `protobuf:"varint,7,opt,name=entries,proto3" json:"entries,omitempty"`
+	Head    string `protobuf:"bytes,8,opt,name=head,proto3" json:"head,omitempty"`
+	// The version in force on the node that was asked, or a later one.
 	PolicyVersion uint64 `protobuf:"varint,9,opt,name=policy_version,json=policyVersion,proto3" json:"policy_version,omitempty"`
+	// The name of the voter whose copy entries and head describe. Without a quorum
+	// it may be behind. Empty if no voter answered: they are then the last that a
+	// voter is known to have signed for, if any.
+	CopyOf        string `protobuf:"bytes,10,opt,name=copy_of,json=copyOf,proto3" json:"copy_of,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -877,14 +882,23 @@ func (x *Ledger) GetPolicyVersion() uint64 {
 	return 0
 }
 
+func (x *Ledger) GetCopyOf() string {
+	if x != nil {
+		return x.CopyOf
+	}
+	return ""
+}
+
 type Voter struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
-	Region        string                 `protobuf:"bytes,3,opt,name=region,proto3" json:"region,omitempty"`
-	Address       string                 `protobuf:"bytes,4,opt,name=address,proto3" json:"address,omitempty"`
-	InContact     bool                   `protobuf:"varint,5,opt,name=in_contact,json=inContact,proto3" json:"in_contact,omitempty"`
-	Leader        bool                   `protobuf:"varint,6,opt,name=leader,proto3" json:"leader,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Id        string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Name      string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	Region    string                 `protobuf:"bytes,3,opt,name=region,proto3" json:"region,omitempty"`
+	Address   string                 `protobuf:"bytes,4,opt,name=address,proto3" json:"address,omitempty"`
+	InContact bool                   `protobuf:"varint,5,opt,name=in_contact,json=inContact,proto3" json:"in_contact,omitempty"`
+	Leader    bool                   `protobuf:"varint,6,opt,name=leader,proto3" json:"leader,omitempty"`
+	// The node is up, but runs without --voter, and so counts as out of contact.
+	NotVoting     bool `protobuf:"varint,7,opt,name=not_voting,json=notVoting,proto3" json:"not_voting,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -961,11 +975,20 @@ func (x *Voter) GetLeader() bool {
 	return false
 }
 
+func (x *Voter) GetNotVoting() bool {
+	if x != nil {
+		return x.NotVoting
+	}
+	return false
+}
+
 type DraftCharterRequest struct {
 	state  protoimpl.MessageState     `protogen:"open.v1"`
 	Action DraftCharterRequest_Action `protobuf:"varint,1,opt,name=action,proto3,enum=a2anode.v1.DraftCharterRequest_Action" json:"action,omitempty"`
 	// The name or id of the voter to remove.
-	Voter         string `protobuf:"bytes,2,opt,name=voter,proto3" json:"voter,omitempty"`
+	Voter string `protobuf:"bytes,2,opt,name=voter,proto3" json:"voter,omitempty"`
+	// Recover even if that loses entries that a voter has signed for.
+	Force         bool `protobuf:"varint,3,opt,name=force,proto3" json:"force,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1012,6 +1035,13 @@ func (x *DraftCharterRequest) GetVoter() string {
 		return x.Voter
 	}
 	return ""
+}
+
+func (x *DraftCharterRequest) GetForce() bool {
+	if x != nil {
+		return x.Force
+	}
+	return false
 }
 
 type CharterDraft struct {
@@ -1299,7 +1329,7 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\tunmatched\x18\x04 \x03(\tR\tunmatched\"I\n" +
 	"\x12ApplyPolicyRequest\x123\n" +
 	"\x05rules\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x05rules\"\x12\n" +
-	"\x10GetLedgerRequest\"\xf8\x01\n" +
+	"\x10GetLedgerRequest\"\x91\x02\n" +
 	"\x06Ledger\x12\x18\n" +
 	"\afounded\x18\x01 \x01(\bR\afounded\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x14\n" +
@@ -1309,7 +1339,9 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\x06voters\x18\x06 \x03(\v2\x11.a2anode.v1.VoterR\x06voters\x12\x18\n" +
 	"\aentries\x18\a \x01(\x04R\aentries\x12\x12\n" +
 	"\x04head\x18\b \x01(\tR\x04head\x12%\n" +
-	"\x0epolicy_version\x18\t \x01(\x04R\rpolicyVersion\"\x94\x01\n" +
+	"\x0epolicy_version\x18\t \x01(\x04R\rpolicyVersion\x12\x17\n" +
+	"\acopy_of\x18\n" +
+	" \x01(\tR\x06copyOf\"\xb3\x01\n" +
 	"\x05Voter\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -1317,10 +1349,13 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\aaddress\x18\x04 \x01(\tR\aaddress\x12\x1d\n" +
 	"\n" +
 	"in_contact\x18\x05 \x01(\bR\tinContact\x12\x16\n" +
-	"\x06leader\x18\x06 \x01(\bR\x06leader\"\xc5\x01\n" +
+	"\x06leader\x18\x06 \x01(\bR\x06leader\x12\x1d\n" +
+	"\n" +
+	"not_voting\x18\a \x01(\bR\tnotVoting\"\xdb\x01\n" +
 	"\x13DraftCharterRequest\x12>\n" +
 	"\x06action\x18\x01 \x01(\x0e2&.a2anode.v1.DraftCharterRequest.ActionR\x06action\x12\x14\n" +
-	"\x05voter\x18\x02 \x01(\tR\x05voter\"X\n" +
+	"\x05voter\x18\x02 \x01(\tR\x05voter\x12\x14\n" +
+	"\x05force\x18\x03 \x01(\bR\x05force\"X\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vACTION_INIT\x10\x01\x12\x11\n" +
