@@ -164,7 +164,7 @@ func TestRecoveryGoesOnFromTheLastVoter(t *testing.T) {
 	voters[1].Kill()
 
 	eventually(t, func() error {
-		_, err := last.Run(t.Context(), "ledger", "recover", "--fleet", f.rootDir())
+		_, err := last.Run(t.Context(), "ledger", "recover", "--force", "--fleet", f.rootDir())
 		return err
 	})
 	govern(t, f, last, "policy", "apply", policyFile(t, "block: []"), "--if-version", "1")
