@@ -99,7 +99,9 @@ type Query struct {
 	InputMode       string   `protobuf:"bytes,9,opt,name=input_mode,json=inputMode,proto3" json:"input_mode,omitempty"`
 	OutputMode      string   `protobuf:"bytes,10,opt,name=output_mode,json=outputMode,proto3" json:"output_mode,omitempty"`
 	// Any of up, stale and down. The default is up and stale.
-	Statuses      []string `protobuf:"bytes,11,rep,name=statuses,proto3" json:"statuses,omitempty"`
+	Statuses []string `protobuf:"bytes,11,rep,name=statuses,proto3" json:"statuses,omitempty"`
+	// Free text. An agent must have one of its words, and is ranked by relevance.
+	Text          string `protobuf:"bytes,12,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -211,6 +213,13 @@ func (x *Query) GetStatuses() []string {
 	return nil
 }
 
+func (x *Query) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // SkillFilter holds when one skill has all the tags and the id, in any letter case.
 type SkillFilter struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -290,9 +299,13 @@ type Agent struct {
 	// The served card, signed, as JSON text.
 	Card string `protobuf:"bytes,13,opt,name=card,proto3" json:"card,omitempty"`
 	// When the instance's node was last in contact. Set only when it is stale.
-	LastContact   *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	LastContact *timestamppb.Timestamp `protobuf:"bytes,14,opt,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty"`
+	// How relevant it is to the query's text. Scores compare only within one answer.
+	Score float64 `protobuf:"fixed64,15,opt,name=score,proto3" json:"score,omitempty"`
+	// The ids of the skills that have a word of that text, the best first.
+	MatchingSkills []string `protobuf:"bytes,16,rep,name=matching_skills,json=matchingSkills,proto3" json:"matching_skills,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Agent) Reset() {
@@ -419,6 +432,20 @@ func (x *Agent) GetCard() string {
 func (x *Agent) GetLastContact() *timestamppb.Timestamp {
 	if x != nil {
 		return x.LastContact
+	}
+	return nil
+}
+
+func (x *Agent) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
+func (x *Agent) GetMatchingSkills() []string {
+	if x != nil {
+		return x.MatchingSkills
 	}
 	return nil
 }
@@ -1784,7 +1811,7 @@ var File_a2anode_v1_discovery_proto protoreflect.FileDescriptor
 const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\n" +
 	"\x1aa2anode/v1/discovery.proto\x12\n" +
-	"a2anode.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe5\x02\n" +
+	"a2anode.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf9\x02\n" +
 	"\x05Query\x12/\n" +
 	"\x06skills\x18\x01 \x01(\v2\x17.a2anode.v1.SkillFilterR\x06skills\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x1e\n" +
@@ -1801,10 +1828,11 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\voutput_mode\x18\n" +
 	" \x01(\tR\n" +
 	"outputMode\x12\x1a\n" +
-	"\bstatuses\x18\v \x03(\tR\bstatuses\"1\n" +
+	"\bstatuses\x18\v \x03(\tR\bstatuses\x12\x12\n" +
+	"\x04text\x18\f \x01(\tR\x04text\"1\n" +
 	"\vSkillFilter\x12\x12\n" +
 	"\x04tags\x18\x01 \x03(\tR\x04tags\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"\x88\x03\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"\xc7\x03\n" +
 	"\x05Agent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x18\n" +
@@ -1820,7 +1848,9 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x06tenant\x18\v \x01(\tR\x06tenant\x12\x19\n" +
 	"\bcard_url\x18\f \x01(\tR\acardUrl\x12\x12\n" +
 	"\x04card\x18\r \x01(\tR\x04card\x12=\n" +
-	"\flast_contact\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\"\xd8\x01\n" +
+	"\flast_contact\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x14\n" +
+	"\x05score\x18\x0f \x01(\x01R\x05score\x12'\n" +
+	"\x0fmatching_skills\x18\x10 \x03(\tR\x0ematchingSkills\"\xd8\x01\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
