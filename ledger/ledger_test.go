@@ -159,6 +159,20 @@ func TestRevokedVoterLosesItsSeat(t *testing.T) {
 	})
 }
 
+func TestRevokedLeaderVotesAgainWithANewCredential(t *testing.T) {
+	founded(t, 1, func(f *fleet) {
+		leader := f.leader()
+		f.must(f.enact(f.member, remove, "ap"))
+		f.awaitVoters(2)
+		f.must(leader.Revoke(f.T.Context(), f.sign(cardstore.RevokeKey(leader.Credential().Identity().KeyID, f.Now())).Signed))
+		time.Sleep(5 * time.Second)
+
+		leader.Issue(signing.Request{Namespace: "platform", Voter: true})
+		rules := f.rules(f.member, "a/a").Signed
+		f.Within(time.Minute, "applying", func() error { return f.member.ApplyPolicy(f.T.Context(), rules) })
+	})
+}
+
 func TestRecoveryKeepsTheHistoryAndLateVotersGetItBySnapshot(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		f.must(f.apply(f.member, "a/a"))

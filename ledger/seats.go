@@ -38,6 +38,11 @@ func planSeats(seats []raft.Server, present []string, barred func(id string) boo
 
 // arrangeSeats is a leader's duty. What fails is tried again at the next tick.
 func (v *voter) arrangeSeats(ctx context.Context, g *group, voters roster) {
+	// A revoked leader reaches nobody. Its own removal would stay uncommitted in its
+	// log, and keep it from voting even with a new credential.
+	if v.store.RevocationOf(v.self.Credential().Identity()) != nil {
+		return
+	}
 	removed := v.charter().GetRemoved()
 	present, _ := voters.split(voters.eligible(removed, ""))
 	plan := planSeats(g.seats(), present, func(id string) bool { return slices.Contains(removed, id) || v.isRevoked(id) })
