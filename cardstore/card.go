@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -33,6 +34,7 @@ type Card struct {
 	keyID   string // whose signature was checked
 	version *semver.Version
 	skills  []skillKeys
+	text    *fulltext.Document
 	weight  int64
 }
 
@@ -73,7 +75,7 @@ func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
 
 	card := &Card{
 		Hash: hex.EncodeToString(hash[:16]), Digest: digest, Served: body.GetServed(), Facts: facts,
-		blob: blob, size: size, skills: make([]skillKeys, len(facts.Skills)),
+		blob: blob, size: size, text: analyze(facts), skills: make([]skillKeys, len(facts.Skills)),
 	}
 	// A version that cannot be read is nil, and matches no range.
 	card.version, _ = semver.NewVersion(strings.TrimSpace(facts.Version))
@@ -85,7 +87,7 @@ func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
 		slices.Sort(tags)
 		card.skills[i] = skillKeys{id: fold(skill.ID), tags: tags}
 	}
-	card.weight = int64(max(int(size), len(blob)))
+	card.weight = int64(max(int(size), len(blob))) + card.text.Weight()
 	for range card.terms {
 		card.weight += termOverhead
 	}

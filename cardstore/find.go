@@ -2,7 +2,6 @@ package cardstore
 
 import (
 	"cmp"
-	"encoding/base64"
 	"slices"
 )
 
@@ -15,7 +14,8 @@ type Page struct {
 	NextPageToken string
 }
 
-// Find looks agents up. They are ordered by status, then nearness, then id.
+// Find looks agents up. They are ordered by status, then relevance, then
+// nearness, then id.
 func (s *Store) Find(q Query) (Page, error) {
 	if q.Limit < 0 || q.Limit > MaxLimit {
 		return Page{}, Errorf(ErrInvalid, "the limit is %d, and must be from 1 to %d; pageToken gets the next page", q.Limit, MaxLimit)
@@ -24,86 +24,94 @@ func (s *Store) Find(q Query) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	after, err := parsePageToken(q.PageToken)
+	from, err := parsePageToken(q.PageToken, f.text)
 	if err != nil {
 		return Page{}, err
 	}
 
-	var page Page
-	limit, remaining := cmp.Or(q.Limit, defaultLimit), 0
 	s.mu.RLock()
-	s.index.each(f, func(match Match) {
-		page.Total++
-		if rank := match.rank(); q.PageToken == "" || rank.compare(after) > 0 {
-			remaining++
-			page.Matches = keepBest(page.Matches, match, rank, limit)
-		}
-	})
+	page, next, more := s.index.find(f, from, cmp.Or(q.Limit, defaultLimit))
 	s.mu.RUnlock()
-	if remaining > limit {
-		page.NextPageToken = page.Matches[limit-1].rank().token()
+	if more {
+		page.NextPageToken = next.token()
+	}
+	if next.ranking != nil {
+		for i := range page.Matches {
+			page.Matches[i].explain(next.ranking)
+		}
 	}
 	return page, nil
 }
 
-// each visits the agents that meet the filter, in no order.
-func (x *index) each(f *filter, visit func(Match)) {
+// find returns the page that follows a cursor, and the cursor that follows it.
+func (x *index) find(f *filter, from cursor, limit int) (page Page, next cursor, more bool) {
+	// One more than the page shows whether another follows.
+	list := shortlist{after: from.after, size: limit + 1, best: make([]finalist, 0, min(limit, defaultLimit)+1)}
+	if next = from; f.text == nil {
+		x.list(f, &list)
+	} else {
+		if next.ranking == nil {
+			next.ranking = x.text.Rank(f.text)
+		}
+		x.search(f, next.ranking, &list)
+	}
+
+	page.Total = list.total
+	best := list.best[:min(limit, len(list.best))]
+	page.Matches = slices.Grow(page.Matches, len(best))
+	for _, finalist := range best {
+		match, _ := f.match(x.agents[finalist.slot])
+		page.Matches, next.after = append(page.Matches, match), finalist.rank
+	}
+	return page, next, len(list.best) > limit
+}
+
+// list offers a shortlist the agents that meet a filter with no text.
+func (x *index) list(f *filter, list *shortlist) {
 	slots := x.candidates(f)
 	if slots == nil {
 		return
 	}
 	slots.Iterate(func(slot uint32) bool {
 		if match, ok := f.match(x.agents[slot]); ok {
-			visit(match)
+			list.offer(rank{status: match.Status, far: match.far, agent: match.Agent}, slot)
 		}
 		return true
 	})
 }
 
-// keepBest adds match to the ordered list best, which it keeps within limit.
-func keepBest(best []Match, match Match, r rank, limit int) []Match {
-	if len(best) == limit {
-		if r.compare(best[limit-1].rank()) > 0 {
-			return best
-		}
-		best = best[:limit-1]
-	}
-	at, _ := slices.BinarySearchFunc(best, r, func(m Match, r rank) int { return m.rank().compare(r) })
-	return slices.Insert(best, at, match)
+// A shortlist counts matches, and keeps the best of those that follow a rank.
+type shortlist struct {
+	after rank // zero on the first page
+	size  int
+	best  []finalist // in order
+	total int
 }
 
-// A rank is a match's place in an answer. A page token is the rank of the last
-// match, so paging neither skips nor repeats an agent when others come and go.
-type rank struct {
-	status Status
-	far    bool
-	agent  string
+type finalist struct {
+	rank
+	slot uint32
 }
 
-func (m Match) rank() rank { return rank{m.Status, m.far, m.Agent} }
-
-func (r rank) compare(other rank) int {
-	if order := cmp.Or(cmp.Compare(r.status, other.status), falseFirst(r.far, other.far)); order != 0 {
-		return order
+// offer counts a match, and reports whether it is among the best so far.
+func (l *shortlist) offer(r rank, slot uint32) bool {
+	l.total++
+	last, full := l.last()
+	if full && r.compare(last) > 0 || l.after.agent != "" && r.compare(l.after) <= 0 {
+		return false
 	}
-	return cmp.Compare(r.agent, other.agent)
+	if full {
+		l.best = l.best[:l.size-1]
+	}
+	at, _ := slices.BinarySearchFunc(l.best, r, func(f finalist, r rank) int { return f.compare(r) })
+	l.best = slices.Insert(l.best, at, finalist{r, slot})
+	return true
 }
 
-func (r rank) token() string {
-	head := []byte{byte(r.status), 0}
-	if r.far {
-		head[1] = 1
+// last returns the rank to beat, once the list is full.
+func (l *shortlist) last() (r rank, full bool) {
+	if len(l.best) < l.size {
+		return rank{}, false
 	}
-	return base64.RawURLEncoding.EncodeToString(append(head, r.agent...))
-}
-
-func parsePageToken(token string) (rank, error) {
-	if token == "" {
-		return rank{}, nil
-	}
-	data, err := base64.RawURLEncoding.DecodeString(token)
-	if err != nil || len(data) < 3 || data[0] > byte(Down) || data[1] > 1 {
-		return rank{}, Errorf(ErrInvalid, "the page token is not one that a node gave out: pass nextPageToken unchanged, or start again without one")
-	}
-	return rank{status: Status(data[0]), far: data[1] == 1, agent: string(data[2:])}, nil
+	return l.best[l.size-1].rank, true
 }

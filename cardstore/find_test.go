@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 )
 
 // A profile is what a test says of an agent. It makes the card, and judges a
@@ -181,16 +183,21 @@ func TestBadQueryIsRefusedAndNeverWidened(t *testing.T) {
 }
 
 func FuzzPageToken(f *testing.F) {
-	f.Add(rank{Stale, true, "pay/x"}.token())
+	text := must(fulltext.ParseQuery("fraud scoring"))
+	after := rank{status: Stale, far: true, score: 2, agent: "pay/x"}
+	f.Add(cursor{after: after}.token())
+	f.Add(cursor{after: after, ranking: new(fulltext.Index).Rank(text)}.token())
 	f.Add("AwB4")
 	f.Add("?")
 	f.Fuzz(func(t *testing.T, token string) {
-		r, err := parsePageToken(token)
-		if err != nil {
-			equal(t, "the error is ErrInvalid", errors.Is(err, ErrInvalid), true)
-		} else if token != "" {
-			equal(t, "the status is known", r.status <= Down, true)
-			equal(t, "round trip", must(parsePageToken(r.token())), r)
+		for _, text := range []*fulltext.Query{nil, text} {
+			c, err := parsePageToken(token, text)
+			if err != nil {
+				equal(t, "the error is ErrInvalid", errors.Is(err, ErrInvalid), true)
+			} else if token != "" {
+				equal(t, "the status is known", c.after.status <= Down, true)
+				equal(t, "round trip", must(parsePageToken(c.token(), text)), c)
+			}
 		}
 	})
 }

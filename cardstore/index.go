@@ -1,6 +1,10 @@
 package cardstore
 
-import "github.com/RoaringBitmap/roaring/v2"
+import (
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
+)
 
 // A field is something that a lookup can filter by.
 type field uint8
@@ -25,11 +29,13 @@ const (
 // lookup down: each candidate is then tested against the whole query, since one
 // skill, one interface and one instance must meet several filters at once.
 type index struct {
-	slots    map[string]uint32
-	agents   []*agent // by slot; nil where the slot is free
-	free     []uint32
-	all      *roaring.Bitmap
-	postings [fieldCount]map[string]*roaring.Bitmap
+	slots     map[string]uint32
+	agents    []*agent // by slot; nil where the slot is free
+	free      []uint32
+	all       *roaring.Bitmap
+	postings  [fieldCount]map[string]*roaring.Bitmap
+	text      textIndex
+	documents [][]fulltext.ID // by slot
 }
 
 func newIndex() *index {
@@ -49,24 +55,43 @@ func (x *index) get(id string) *agent {
 
 // replace makes after the entry for id, or removes the entry if after is nil.
 func (x *index) replace(id string, after *agent) {
-	if slot, ok := x.slots[id]; ok {
-		x.remove(slot)
+	slot, held := x.slots[id]
+	switch {
+	case held:
+		x.unpost(slot)
+	case after == nil:
+		return
+	default:
+		slot = x.occupy(id)
 	}
+	x.agents[slot], x.documents[slot] = after, x.text.update(x.documents[slot], slot, after)
 	if after != nil {
-		x.add(after)
+		x.post(slot)
+	} else {
+		x.vacate(id, slot)
 	}
 }
 
-func (x *index) add(a *agent) {
+func (x *index) occupy(id string) uint32 {
 	slot := uint32(len(x.agents))
 	if last := len(x.free) - 1; last >= 0 {
 		slot, x.free = x.free[last], x.free[:last]
-		x.agents[slot] = a
 	} else {
-		x.agents = append(x.agents, a)
+		x.agents, x.documents = append(x.agents, nil), append(x.documents, nil)
 	}
-	x.slots[a.id] = slot
+	x.slots[id] = slot
 	x.all.Add(slot)
+	return slot
+}
+
+func (x *index) vacate(id string, slot uint32) {
+	x.all.Remove(slot)
+	delete(x.slots, id)
+	x.free = append(x.free, slot)
+}
+
+func (x *index) post(slot uint32) {
+	a := x.agents[slot]
 	for field, value := range a.terms {
 		posting := x.postings[field][value]
 		if posting == nil {
@@ -77,7 +102,7 @@ func (x *index) add(a *agent) {
 	}
 }
 
-func (x *index) remove(slot uint32) {
+func (x *index) unpost(slot uint32) {
 	a := x.agents[slot]
 	for field, value := range a.terms {
 		if posting := x.postings[field][value]; posting != nil {
@@ -86,9 +111,6 @@ func (x *index) remove(slot uint32) {
 			}
 		}
 	}
-	x.all.Remove(slot)
-	delete(x.slots, a.id)
-	x.agents[slot], x.free = nil, append(x.free, slot)
 }
 
 // terms yields each value under which the agent is found, some more than once.

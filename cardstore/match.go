@@ -13,15 +13,26 @@ type Match struct {
 	Interface *agentcard.Interface
 	// Instances counts the agent's instances that lookups consider.
 	Instances int
+	// Score is the instance's relevance to the query's text, if it has any.
+	Score float32
+	// MatchingSkills are the ids of the skills that have a word of that text,
+	// the best first.
+	MatchingSkills []string
 }
 
 // match returns the agent's best instance that meets the filter. a may be nil.
-func (f *filter) match(a *agent) (Match, bool) {
+func (f *filter) match(a *agent) (Match, bool) { return f.matchAmong(a, f.text != nil) }
+
+// matchAmong is match, for a caller that may know that every instance has the text.
+func (f *filter) matchAmong(a *agent, checkText bool) (Match, bool) {
 	if a == nil || !anyOf(f.Namespaces, NamespaceOf(a.id)) {
 		return Match{}, false
 	}
 	for _, instance := range a.eligible {
 		if !f.admitsStatus(instance.Status) || !anyOf(f.Regions, instance.Region) || !f.admitsCard(instance.Card) {
+			continue
+		}
+		if checkText && !f.text.Matches(instance.Card.text) {
 			continue
 		}
 		if face := f.firstInterface(instance); face != nil {

@@ -8,12 +8,15 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A Query selects agents. Its values are as a user writes them, and its zero
 // value selects every agent that is up or stale.
 type Query struct {
+	// Text ranks agents by relevance, and leaves out those with none of its words.
+	Text string
 	// One skill has all these tags, and this id.
 	Tags  []string
 	Skill string
@@ -38,6 +41,7 @@ type Query struct {
 type filter struct {
 	Query
 	version *semver.Constraints
+	text    *fulltext.Query
 	clauses []clause
 	blank   bool // a value was only spaces
 }
@@ -85,6 +89,12 @@ func compile(q Query) (*filter, error) {
 		var err error
 		if f.version, err = semver.NewConstraint(q.Version); err != nil {
 			return nil, Errorf(ErrInvalid, "%.80q is not a version range: write one such as 2.1.0, ^2 or \">=2.0.0 <3\"", q.Version)
+		}
+	}
+	if q.Text != "" {
+		var err error
+		if f.text, err = fulltext.ParseQuery(q.Text); err != nil {
+			return nil, Errorf(ErrInvalid, "%w", err)
 		}
 	}
 	return f, nil

@@ -119,7 +119,7 @@ func (w *Watch) Next(ctx context.Context) (Event, error) {
 	if len(w.initial) > 0 {
 		event, _ := w.filter.event(nil, w.initial[0])
 		w.initial = w.initial[1:]
-		return event, nil
+		return w.explained(event), nil
 	}
 	if !w.synced {
 		w.synced, w.initial = true, nil
@@ -132,7 +132,7 @@ func (w *Watch) Next(ctx context.Context) (Event, error) {
 		}
 		if next != nil {
 			if event, ok := w.filter.event(next.before, next.after); ok {
-				return event, nil
+				return w.explained(event), nil
 			}
 			continue
 		}
@@ -142,6 +142,18 @@ func (w *Watch) Next(ctx context.Context) (Event, error) {
 		case <-grown:
 		}
 	}
+}
+
+// explained scores an event of a search as of now. Every change in the fleet
+// moves every score a little, so a new score alone is no event.
+func (w *Watch) explained(event Event) Event {
+	if event.Kind == Put && w.filter.text != nil {
+		w.store.mu.RLock()
+		ranking := w.store.index.text.Rank(w.filter.text)
+		w.store.mu.RUnlock()
+		event.Match.explain(ranking)
+	}
+	return event
 }
 
 // advance takes the next change, or else a channel to wait on for one.

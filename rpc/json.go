@@ -85,6 +85,10 @@ func (e *encoder) agent(a *a2anodev1.Agent) {
 	e.text(`,"binding":`, a.Binding)
 	e.text(`,"protocolVersion":`, a.ProtocolVersion)
 	e.optionalText(`,"tenant":`, a.Tenant)
+	if a.Score > 0 { // the answer to a search
+		e.score(`,"score":`, a.Score)
+		list(e, `,"matchingSkills":`, a.MatchingSkills, (*encoder).quote)
+	}
 	e.text(`,"cardUrl":`, a.CardUrl)
 	e.raw(`,"card":`)
 	e.raw(a.Card)
@@ -206,6 +210,11 @@ func (e *encoder) optionalText(name, value string) {
 
 func (e *encoder) number(name string, value int32) {
 	e.buf = strconv.AppendInt(append(e.buf, name...), int64(value), 10)
+}
+
+// score writes no more digits than the store works with.
+func (e *encoder) score(name string, value float64) {
+	e.buf = strconv.AppendFloat(append(e.buf, name...), value, 'f', -1, 32)
 }
 
 func (e *encoder) flag(name string, value bool) {

@@ -15,6 +15,7 @@ import (
 // storeQuery turns a query's message into the store's terms.
 func storeQuery(q *a2anodev1.Query) (cardstore.Query, error) {
 	query := cardstore.Query{
+		Text:            q.GetText(),
 		Tags:            q.GetSkills().GetTags(),
 		Skill:           q.GetSkills().GetId(),
 		Version:         q.GetVersion(),
@@ -48,15 +49,17 @@ func agentMessages(host string, matches []cardstore.Match) []*a2anodev1.Agent {
 func agentMessage(host string, match cardstore.Match) *a2anodev1.Agent {
 	card := match.Card
 	agent := &a2anodev1.Agent{
-		Id:          match.Agent,
-		Status:      match.Status.String(),
-		Version:     card.Facts.Version,
-		Digest:      card.Digest.String(),
-		Region:      match.Region,
-		Node:        match.NodeName,
-		Instances:   int32(match.Instances),
-		CardUrl:     cardURL(host, match.Agent, card.Hash),
-		LastContact: timestamp(match.LastContact),
+		Id:             match.Agent,
+		Status:         match.Status.String(),
+		Version:        card.Facts.Version,
+		Digest:         card.Digest.String(),
+		Region:         match.Region,
+		Node:           match.NodeName,
+		Instances:      int32(match.Instances),
+		CardUrl:        cardURL(host, match.Agent, card.Hash),
+		LastContact:    timestamp(match.LastContact),
+		Score:          float64(match.Score),
+		MatchingSkills: match.MatchingSkills,
 		// A card is immutable, so the message can share its bytes. A copy
 		// would double the memory of a page, which may be a thousand cards.
 		Card: unsafe.String(unsafe.SliceData(card.Served), len(card.Served)),

@@ -20,10 +20,10 @@ import (
 // is dropped in silence widens the query.
 
 const (
-	filterParameters = "tag, skill, version, namespace, region, capability, auth, binding, protocolVersion, inputMode, outputMode, status"
+	filterParameters = "q, tag, skill, version, namespace, region, capability, auth, binding, protocolVersion, inputMode, outputMode, status"
 	lookupParameters = filterParameters + ", limit, pageToken"
 	queryShape       = `send {"query":{…},"limit":20,"pageToken":"…"}, where the query may hold "skills":{"tags":[…],"id":"…"}, ` +
-		`the strings version, binding, protocolVersion, inputMode and outputMode, ` +
+		`the strings text, version, binding, protocolVersion, inputMode and outputMode, ` +
 		`and the lists namespaces, regions, capabilities, auth and statuses`
 )
 
@@ -116,6 +116,8 @@ func newQuery() *a2anodev1.Query { return &a2anodev1.Query{Skills: &a2anodev1.Sk
 
 func setFilter(query *a2anodev1.Query, name, value, known string) error {
 	switch name {
+	case "q":
+		return setOnce(&query.Text, name, value)
 	case "tag":
 		return add(&query.Skills.Tags, name, value)
 	case "skill":

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,6 +32,20 @@ func registerFilters(cmd *cobra.Command) *a2anodev1.Query {
 	cmd.Flags().AddFlagSet(flags)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return refuseBlank(flags) }
 	return q
+}
+
+// searchText makes a command's arguments the text of its query.
+func searchText(q *a2anodev1.Query) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		q.Text = strings.TrimSpace(strings.Join(args, " "))
+		switch {
+		case len(args) > 0 && q.Text == "":
+			return errors.New("the search text is empty: say what the agent does, or leave it out")
+		case !utf8.ValidString(q.Text):
+			return errors.New("the search text is not UTF-8: set the terminal to that encoding")
+		}
+		return nil
+	}
 }
 
 // refuseBlank keeps an unset shell variable from widening a query.

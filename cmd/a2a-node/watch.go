@@ -15,16 +15,16 @@ import (
 func newWatchCommand() *cobra.Command {
 	var api apiOptions
 	cmd := &cobra.Command{
-		Use:   "watch",
+		Use:   "watch [TEXT...]",
 		Short: "Follow a lookup as its answer changes",
 		Long: `Print a "put" line for each agent that matches, then "synced", then "put" and
 "delete" as the answer changes, until Ctrl-C. If the node stops, this fails.`,
 		Example: `  a2a-node watch --tag fraud
   a2a-node watch --namespace payments --status up,stale,down --json`,
-		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	query := registerFilters(cmd)
+	cmd.Args = searchText(query)
 	api.register(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, stop := untilStopped(cmd.Context())

@@ -1,0 +1,111 @@
+package fulltext
+
+import (
+	"iter"
+	"slices"
+)
+
+// A Field is a piece of a document's text.
+type Field struct {
+	Text string
+	// Section numbers the part of the document that [Ranking.Sections] reports
+	// for it. Section 0 is never reported, nor is any past 4,095.
+	Section int
+	// Heading makes each word count twice, as BM25F does for a title.
+	Heading bool
+}
+
+// An entry packs a term, a section and how often the one occurs in the other.
+// Entries sort in that order.
+type entry uint64
+
+func newEntry(t term, section, count int) entry {
+	return entry(t)<<(sectionBits+countBits) | entry(section)<<countBits | entry(count)
+}
+
+func (e entry) term() term   { return term(e >> (sectionBits + countBits)) }
+func (e entry) section() int { return int(e >> countBits & maxSection) }
+func (e entry) count() int   { return int(e & maxCount) }
+
+// A Document is analyzed text. It never changes.
+type Document struct {
+	entries []entry // sorted
+	length  int
+}
+
+// Analyze makes a document of fields.
+func Analyze(fields iter.Seq[Field]) *Document {
+	a := analyzers.Get().(*analyzer)
+	defer analyzers.Put(a)
+	d := new(Document)
+	a.entries = a.entries[:0]
+	for field := range fields {
+		section, count := field.Section, 1
+		if section < 0 || section > maxSection {
+			section = 0
+		}
+		if field.Heading {
+			count = 2
+		}
+		for _, t := range a.analyze(field.Text, asDocument) {
+			a.entries = append(a.entries, newEntry(t, section, count))
+			d.length += count
+		}
+	}
+	d.entries = slices.Clone(tally(a.entries))
+	return d
+}
+
+// tally sorts entries, and joins those of one term and section.
+func tally(entries []entry) []entry {
+	slices.Sort(entries)
+	joined := entries[:0]
+	for _, e := range entries {
+		if last := len(joined) - 1; last >= 0 && joined[last]>>countBits == e>>countBits {
+			joined[last] = newEntry(e.term(), e.section(), min(maxCount, joined[last].count()+e.count()))
+		} else {
+			joined = append(joined, e)
+		}
+	}
+	return joined
+}
+
+// Equal reports whether every query gives both documents the same answer.
+func (d *Document) Equal(other *Document) bool {
+	return d == other || d.length == other.length && slices.Equal(d.entries, other.entries)
+}
+
+// Weight estimates the bytes that the document takes once it is in an index.
+func (d *Document) Weight() int64 { return int64(len(d.entries)) * entryWeight }
+
+// counts yields each term once, with its count over all sections.
+func (d *Document) counts(yield func(term, int) bool) {
+	for rest := d.entries; len(rest) > 0; {
+		entries := leading(rest, rest[0].term())
+		if !yield(rest[0].term(), total(entries)) {
+			return
+		}
+		rest = rest[len(entries):]
+	}
+}
+
+// find returns the entries of a term.
+func (d *Document) find(t term) []entry {
+	at, _ := slices.BinarySearch(d.entries, newEntry(t, 0, 0))
+	return leading(d.entries[at:], t)
+}
+
+func leading(entries []entry, t term) []entry {
+	end := 0
+	for end < len(entries) && entries[end].term() == t {
+		end++
+	}
+	return entries[:end]
+}
+
+func total(entries []entry) (count int) {
+	for _, e := range entries {
+		count += e.count()
+	}
+	return min(count, maxCount)
+}

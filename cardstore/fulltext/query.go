@@ -1,0 +1,38 @@
+package fulltext
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Query is analyzed search text, with at least one term. It never changes.
+type Query struct {
+	entries []entry // sorted
+}
+
+// ParseQuery analyzes search text. It refuses text that could match nothing.
+func ParseQuery(text string) (*Query, error) {
+	if len(text) > maxQuerySize {
+		return nil, fmt.Errorf("the search text has %d bytes, and the limit is %d: keep the words that say most", len(text), maxQuerySize)
+	}
+	a := analyzers.Get().(*analyzer)
+	defer analyzers.Put(a)
+	a.entries = a.entries[:0]
+	for _, t := range a.analyze(text, asQuery) {
+		a.entries = append(a.entries, newEntry(t, 0, 1))
+	}
+	entries := tally(a.entries)
+	switch {
+	case len(entries) == 0:
+		return nil, fmt.Errorf("the search text %.80q has no word to search for, since punctuation and words as common as \"the\" are ignored: "+
+			"say what the agent does, or leave the text out to list all", text)
+	case len(entries) > maxQueryTerms:
+		return nil, fmt.Errorf("the search text has %d different terms, and the limit is %d: keep the words that say most", len(entries), maxQueryTerms)
+	}
+	return &Query{entries: slices.Clone(entries)}, nil
+}
+
+// Matches reports whether the document has any of the query's terms.
+func (q *Query) Matches(d *Document) bool {
+	return slices.ContainsFunc(q.entries, func(e entry) bool { return len(d.find(e.term())) > 0 })
+}

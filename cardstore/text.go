@@ -1,0 +1,126 @@
+package cardstore
+
+import (
+	"slices"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
+)
+
+// analyze makes the searchable text of a card. Skill n is section n+1.
+func analyze(facts *agentcard.Facts) *fulltext.Document {
+	return fulltext.Analyze(func(yield func(fulltext.Field) bool) {
+		more := true
+		each := func(section int, heading bool, texts ...string) {
+			for _, text := range texts {
+				more = more && yield(fulltext.Field{Text: text, Section: section, Heading: heading})
+			}
+		}
+		each(0, true, facts.Title)
+		each(0, false, facts.Description)
+		for i, skill := range facts.Skills {
+			each(i+1, true, skill.Name)
+			each(i+1, true, skill.Tags...)
+			each(i+1, false, skill.Description)
+			each(i+1, false, skill.Examples...)
+		}
+	})
+}
+
+// A textIndex has one document for each distinct text of each agent, so replicas
+// do not make their words look common. Instances that lookups pass over are in
+// it too: scores then follow from the records alone, and a change of status or
+// policy moves no posting.
+type textIndex struct {
+	fulltext.Index
+	// Both are by document. A search reads every standing, and few listings.
+	standings []standing
+	listings  []listing
+}
+
+// A listing ties a document to its agent.
+type listing struct {
+	text  *fulltext.Document
+	agent string
+	slot  uint32
+	far   bool // of the agent's best instance
+}
+
+// A standing is what a search with no other filter needs to know of a document.
+// If all the agent's eligible instances have this text, it is the [Status] of
+// the best of them.
+type standing uint8
+
+const (
+	// unlisted marks a text that no eligible instance has.
+	unlisted = standing(Down) + 1 + iota
+	// contested marks one of several texts that eligible instances have.
+	contested
+)
+
+// update brings the documents of an agent from those that it held to those of
+// after, which may be nil, and returns them.
+func (x *textIndex) update(held []fulltext.ID, slot uint32, after *agent) []fulltext.ID {
+	var instances []*Instance
+	if after != nil {
+		instances = after.instances
+	}
+	held = slices.DeleteFunc(held, func(id fulltext.ID) bool {
+		text := x.listings[id].text
+		if at := slices.IndexFunc(instances, func(i *Instance) bool { return i.Card.text.Equal(text) }); at >= 0 {
+			x.listings[id].text = instances[at].Card.text // The other may be a departed card's.
+			return false
+		}
+		x.Remove(id, text)
+		x.listings[id], x.standings[id] = listing{}, unlisted
+		return true
+	})
+	for _, instance := range instances {
+		text := instance.Card.text
+		if !slices.ContainsFunc(held, func(id fulltext.ID) bool { return x.listings[id].text.Equal(text) }) {
+			held = append(held, x.add(text))
+		}
+	}
+	for _, id := range held {
+		text := x.listings[id].text
+		x.listings[id] = listing{text: text, agent: after.id, slot: slot, far: instances[0].far}
+		x.standings[id] = after.standing(text)
+	}
+	return held
+}
+
+func (x *textIndex) add(text *fulltext.Document) fulltext.ID {
+	id := x.Add(text)
+	if int(id) == len(x.listings) {
+		x.listings, x.standings = append(x.listings, listing{}), append(x.standings, unlisted)
+	}
+	x.listings[id].text = text
+	return id
+}
+
+func (a *agent) standing(text *fulltext.Document) standing {
+	having := 0
+	for _, instance := range a.eligible {
+		if instance.Card.text.Equal(text) {
+			having++
+		}
+	}
+	switch having {
+	case 0:
+		return unlisted
+	case len(a.eligible):
+		return standing(a.eligible[0].Status)
+	}
+	return contested
+}
+
+// explain gives a match its score and its matching skills.
+func (m *Match) explain(ranking *fulltext.Ranking) {
+	m.Score = ranking.Score(m.Card.text)
+	if sections := ranking.Sections(m.Card.text); len(sections) > 0 {
+		m.MatchingSkills = make([]string, len(sections))
+		for i, section := range sections {
+			m.MatchingSkills[i] = m.Card.Facts.Skills[section-1].ID
+		}
+	}
+}
