@@ -249,6 +249,9 @@ func (c *cache) state() []string {
 			state = append(state, fmt.Sprintf("%s %s %s %x", i.Node, i.Region, i.Status, sha256.Sum256(i.Card.Served)))
 		}
 	}
+	for _, match := range must(c.Find(Query{Text: "fraud scoring refund x", Statuses: []Status{Up, Stale, Down}, Limit: MaxLimit})).Matches {
+		state = append(state, fmt.Sprint(line(match), match.Score))
+	}
 	for _, peer := range c.Peers() {
 		state = append(state, fmt.Sprint(peer.ID, peer.InContact, peer.Node.GetStart()))
 	}

@@ -15,7 +15,8 @@ func drawHistory(t *rapid.T, f *forge) []*Claim {
 		node := rapid.SampledFrom([]string{nodeA, nodeB, nodeS}).Draw(t, "node")
 		name := rapid.SampledFrom([]string{"x", "y"}).Draw(t, "name")
 		sequence := rapid.Uint64Range(1, 4).Draw(t, "sequence")
-		card := cardJSON(name, rapid.SampledFrom([]string{"1.0.0", "2.0.0", "latest"}).Draw(t, "version"))
+		card := cardJSON(name, rapid.SampledFrom([]string{"1.0.0", "2.0.0", "latest"}).Draw(t, "version"),
+			fields{"description": rapid.SampledFrom([]string{"Scores fraud.", "Refunds fraud, and fraud alone.", "Scores refunds."}).Draw(t, "description")})
 		f.now = f.now.Add(time.Second)
 		switch rapid.IntRange(0, 4).Draw(t, "kind") {
 		case 0:

@@ -89,7 +89,7 @@ func (s *search) consider(id fulltext.ID, score float32) {
 		a := s.index.agents[l.slot]
 		match, ok := s.filter.matchAmong(a, standing == contested)
 		// An agent counts once, under the text of the instance that is returned.
-		if !ok || standing == contested && !match.Card.text.Equal(l.text) {
+		if !ok || standing == contested && match.Card.text.Sum() != l.text.Sum() {
 			return
 		}
 		place.status, place.far = match.Status, match.far

@@ -1,8 +1,6 @@
 package cardstore
 
 import (
-	"slices"
-
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 )
@@ -61,51 +59,55 @@ const (
 // update brings the documents of an agent from those that it held to those of
 // after, which may be nil, and returns them.
 func (x *textIndex) update(held []fulltext.ID, slot uint32, after *agent) []fulltext.ID {
-	var instances []*Instance
+	texts := make(map[fulltext.Sum]textUse)
 	if after != nil {
-		instances = after.instances
+		after.tallyTexts(texts)
 	}
-	held = slices.DeleteFunc(held, func(id fulltext.ID) bool {
-		text := x.listings[id].text
-		if at := slices.IndexFunc(instances, func(i *Instance) bool { return i.Card.text.Equal(text) }); at >= 0 {
-			x.listings[id].text = instances[at].Card.text // The other may be a departed card's.
-			return false
-		}
-		x.Remove(id, text)
-		x.listings[id], x.standings[id] = listing{}, unlisted
-		return true
-	})
-	for _, instance := range instances {
-		text := instance.Card.text
-		if !slices.ContainsFunc(held, func(id fulltext.ID) bool { return x.listings[id].text.Equal(text) }) {
-			held = append(held, x.add(text))
-		}
+	kept := held[:0]
+	keep := func(id fulltext.ID, use textUse) {
+		x.listings[id] = listing{text: use.text, agent: after.id, slot: slot, far: after.instances[0].far}
+		x.standings[id] = after.standing(use)
+		kept = append(kept, id)
 	}
 	for _, id := range held {
 		text := x.listings[id].text
-		x.listings[id] = listing{text: text, agent: after.id, slot: slot, far: instances[0].far}
-		x.standings[id] = after.standing(text)
-	}
-	return held
-}
-
-func (x *textIndex) add(text *fulltext.Document) fulltext.ID {
-	id := x.Add(text)
-	if int(id) == len(x.listings) {
-		x.listings, x.standings = append(x.listings, listing{}), append(x.standings, unlisted)
-	}
-	x.listings[id].text = text
-	return id
-}
-
-func (a *agent) standing(text *fulltext.Document) standing {
-	having := 0
-	for _, instance := range a.eligible {
-		if instance.Card.text.Equal(text) {
-			having++
+		if use, ok := texts[text.Sum()]; ok {
+			keep(id, use)
+			delete(texts, text.Sum())
+		} else {
+			x.Remove(id, text)
+			x.listings[id], x.standings[id] = listing{}, unlisted
 		}
 	}
-	switch having {
+	for _, use := range texts {
+		id := x.Add(use.text)
+		if int(id) == len(x.listings) {
+			x.listings, x.standings = append(x.listings, listing{}), append(x.standings, unlisted)
+		}
+		keep(id, use)
+	}
+	return kept
+}
+
+// A textUse is a text, and how many of an agent's eligible instances have it.
+type textUse struct {
+	text     *fulltext.Document
+	eligible int
+}
+
+func (a *agent) tallyTexts(texts map[fulltext.Sum]textUse) {
+	for i, instance := range a.instances {
+		text := instance.Card.text
+		use := texts[text.Sum()]
+		if use.text = text; i < len(a.eligible) {
+			use.eligible++
+		}
+		texts[text.Sum()] = use
+	}
+}
+
+func (a *agent) standing(use textUse) standing {
+	switch use.eligible {
 	case 0:
 		return unlisted
 	case len(a.eligible):

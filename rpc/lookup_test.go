@@ -17,6 +17,9 @@ func TestEveryFilterSelectsAlikeByGetAndPost(t *testing.T) {
 	for _, test := range []struct{ parameters, query, want string }{
 		{"", `{}`, "fraud-scorer other"},
 		{"tag=FRAUD&tag=scoring", `{"skills":{"tags":["FRAUD","scoring"]}}`, "fraud-scorer"},
+		{"q=scored", `{"text":"scored"}`, "fraud-scorer"},
+		{"q=fraud&auth=none", `{"text":"fraud","auth":["none"]}`, "other"},
+		{"q=zeppelin", `{"text":"zeppelin"}`, ""},
 		{"skill=score", `{"skills":{"id":"score"}}`, "fraud-scorer"},
 		{"version=>=2.1.0+<3", `{"version":">=2.1.0 <3"}`, "fraud-scorer"},
 		{"namespace=support", `{"namespaces":["support"]}`, ""},

@@ -31,6 +31,7 @@ func termOf(stem string) term { return max(1, term(xxhash.Sum64String(stem)>>(64
 type analyzer struct {
 	terms   []term
 	entries []entry
+	encoded []byte
 	env     snowballstem.Env
 	// stems remembers the terms of recent words, since stemming is most of the
 	// work and most words recur.

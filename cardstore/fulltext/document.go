@@ -1,6 +1,8 @@
 package fulltext
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"iter"
 	"slices"
 )
@@ -31,7 +33,11 @@ func (e entry) count() int   { return int(e & maxCount) }
 type Document struct {
 	entries []entry // sorted
 	length  int
+	sum     Sum
 }
+
+// A Sum is the same for documents that every query scores alike.
+type Sum [16]byte
 
 // Analyze makes a document of fields.
 func Analyze(fields iter.Seq[Field]) *Document {
@@ -53,6 +59,12 @@ func Analyze(fields iter.Seq[Field]) *Document {
 		}
 	}
 	d.entries = slices.Clone(tally(a.entries))
+	a.encoded = binary.BigEndian.AppendUint64(a.encoded[:0], uint64(d.length))
+	for _, e := range d.entries {
+		a.encoded = binary.BigEndian.AppendUint64(a.encoded, uint64(e))
+	}
+	sum := sha256.Sum256(a.encoded)
+	d.sum = Sum(sum[:])
 	return d
 }
 
@@ -70,10 +82,8 @@ func tally(entries []entry) []entry {
 	return joined
 }
 
-// Equal reports whether every query gives both documents the same answer.
-func (d *Document) Equal(other *Document) bool {
-	return d == other || d.length == other.length && slices.Equal(d.entries, other.entries)
-}
+// Sum identifies the document by its content.
+func (d *Document) Sum() Sum { return d.sum }
 
 // Weight estimates the bytes that the document takes once it is in an index.
 func (d *Document) Weight() int64 { return int64(len(d.entries)) * entryWeight }
