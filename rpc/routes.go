@@ -58,6 +58,8 @@ func (f *httpFace) routes() http.Handler {
 		}
 	}
 	f.addGovernance(mux)
+	f.addMCP(mux)
+	f.addARD(mux)
 	f.addProbes(mux)
 	mux.Handle("/", f.unknownPath(mayRead, "lookups are at /v1/agents, and an agent is at /v1/agents/NAMESPACE/NAME"))
 	return mux
@@ -91,6 +93,11 @@ func plain(handle handler) handler {
 }
 
 func (f *httpFace) dispatch(path methods) http.HandlerFunc {
+	return f.dispatchRefusing(path, writeRefusal)
+}
+
+// dispatchRefusing is for a protocol that has its own shape for errors.
+func (f *httpFace) dispatchRefusing(path methods, write func(http.ResponseWriter, *refusal)) http.HandlerFunc {
 	other := path.otherMethod()
 	return func(w http.ResponseWriter, r *http.Request) {
 		method := r.Method
@@ -101,7 +108,7 @@ func (f *httpFace) dispatch(path methods) http.HandlerFunc {
 		if !ok {
 			e = other
 		}
-		f.serve(w, r, e)
+		f.serve(w, r, e, write)
 	}
 }
 
@@ -123,11 +130,11 @@ func (f *httpFace) unknownPath(need right, hint string) http.HandlerFunc {
 	e := endpoint{need, func(_ http.ResponseWriter, r *http.Request) error {
 		return refuse(notFound, "nothing is at %.80q: %s", r.URL.Path, hint)
 	}}
-	return func(w http.ResponseWriter, r *http.Request) { f.serve(w, r, e) }
+	return func(w http.ResponseWriter, r *http.Request) { f.serve(w, r, e, writeRefusal) }
 }
 
 // serve is the only way to a handler, so none can miss the access rule.
-func (f *httpFace) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
+func (f *httpFace) serve(w http.ResponseWriter, r *http.Request, e endpoint, write func(http.ResponseWriter, *refusal)) {
 	conn := r.Context().Value(connectionKey{}).(*connection)
 	err := f.guard.admit(caller{
 		loopback:      conn.loopback,
@@ -139,7 +146,7 @@ func (f *httpFace) serve(w http.ResponseWriter, r *http.Request, e endpoint) {
 		err = e.handle(w, r)
 	}
 	if err != nil {
-		writeRefusal(w, refusalOf(err))
+		write(w, refusalOf(err))
 	}
 }
 

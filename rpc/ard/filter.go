@@ -1,0 +1,100 @@
+package ard
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
+)
+
+const filterKeys = "type, identifier, publisher, displayName, description, url, version, tags, capabilities, representativeQueries, " +
+	"metadata.agent, metadata.namespace, metadata.status, metadata.region and metadata.digest"
+
+// A Filter holds, for each key, the values of which an entry must have one.
+type Filter map[string][]string
+
+// Admits reports whether the entry meets every key, in any letter case.
+func (f Filter) Admits(entry *Entry) bool {
+	for key, wanted := range f {
+		values, _ := entry.valuesAt(key)
+		if !slices.ContainsFunc(values, func(value string) bool { return slices.Contains(wanted, fold(value)) }) {
+			return false
+		}
+	}
+	return true
+}
+
+func fold(value string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(value))) }
+
+// valuesAt returns what the entry has at a key, and whether that key is known.
+func (e *Entry) valuesAt(key string) (values []string, known bool) {
+	var value string
+	switch key {
+	case "tags":
+		return e.Tags, true
+	case "capabilities":
+		return e.Capabilities, true
+	case "representativeQueries":
+		return e.Queries, true
+	case "type":
+		value = e.Type
+	case "identifier":
+		value = e.Identifier
+	case "publisher":
+		value = e.publisher()
+	case "displayName":
+		value = e.DisplayName
+	case "description":
+		value = e.Description
+	case "url":
+		value = e.URL
+	case "version":
+		value = e.Version
+	case "metadata.agent":
+		value = e.Metadata.Agent
+	case "metadata.namespace":
+		value = e.Metadata.Namespace
+	case "metadata.status":
+		value = e.Metadata.Status
+	case "metadata.region":
+		value = e.Metadata.Region
+	case "metadata.digest":
+		value = e.Metadata.Digest
+	default:
+		// Terms of ARD that no entry of ours has, and so none meets.
+		return nil, key == "updatedAt" || strings.HasPrefix(key, "trustManifest.")
+	}
+	return []string{value}, true
+}
+
+func readFilter(members map[string]jsontext.Value) (Filter, error) {
+	filter := make(Filter, len(members))
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		if _, known := new(Entry).valuesAt(key); !known {
+			return nil, fmt.Errorf("unknown filter %.80q: this registry filters by %s", key, filterKeys)
+		}
+		values, ok := readValues(members[key])
+		if !ok {
+			return nil, fmt.Errorf("cannot read the filter %.80q: give a string or a list of 1 to %d strings, none of them blank", key, maxFilterValues)
+		}
+		filter[key] = values
+	}
+	return filter, nil
+}
+
+func readValues(member jsontext.Value) (values []string, ok bool) {
+	if member.Kind() != '[' {
+		member = slices.Concat([]byte("["), member, []byte("]"))
+	}
+	if json.Unmarshal(member, &values) != nil {
+		return nil, false
+	}
+	for i, value := range values {
+		values[i] = fold(value)
+	}
+	return values, len(values) > 0 && len(values) <= maxFilterValues && !slices.Contains(values, "")
+}

@@ -1,0 +1,77 @@
+package ard
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const searchShape = `send {"query":{"text":"…","filter":{"tags":["…"]}},"pageSize":10,"pageToken":"…","federation":"none"}, of which only the text is required`
+
+// A Search is a request to POST /search.
+type Search struct {
+	Text      string
+	Filter    Filter
+	PageSize  int
+	PageToken string
+}
+
+type searchBody struct {
+	Query struct {
+		Text   string                    `json:"text"`
+		Filter map[string]jsontext.Value `json:"filter"`
+	} `json:"query"`
+	Federation string  `json:"federation"`
+	PageSize   float64 `json:"pageSize"` // To JSON Schema, 10.0 is an integer.
+	PageToken  string  `json:"pageToken"`
+}
+
+// ReadSearch reads a request's body. It refuses what it does not understand,
+// since a filter that is dropped in silence widens the search.
+func ReadSearch(data []byte) (Search, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return Search{}, fmt.Errorf("cannot read the search as text: %w: send it as UTF-8", err)
+	}
+	var body searchBody
+	if err := json.Unmarshal(data, &body, json.RejectUnknownMembers(true)); err != nil {
+		return Search{}, fmt.Errorf("cannot read the search: %.200s: %s", causeOf(err), searchShape)
+	}
+	switch {
+	case strings.TrimSpace(body.Query.Text) == "":
+		return Search{}, errors.New("the search has no query.text: " + searchShape)
+	// A node knows no other registry, so every mode gives the same answer.
+	case !slices.Contains([]string{"", "auto", "referrals", "none"}, body.Federation):
+		return Search{}, fmt.Errorf("federation is %.40q: give auto, referrals or none", body.Federation)
+	case body.PageSize < 0 || body.PageSize != math.Trunc(body.PageSize):
+		return Search{}, fmt.Errorf("pageSize is %v: give a whole number from 1 to %d", body.PageSize, maxPageSize)
+	case body.PageSize == 0:
+		body.PageSize = defaultPageSize
+	}
+	filter, err := readFilter(body.Query.Filter)
+	if err != nil {
+		return Search{}, err
+	}
+	return Search{Text: body.Query.Text, Filter: filter, PageSize: int(min(body.PageSize, maxPageSize)), PageToken: body.PageToken}, nil
+}
+
+// causeOf says what is wrong with a body, without naming Go's types.
+func causeOf(err error) string {
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok:
+		return "it is not valid JSON: " + strings.TrimPrefix(err.Error(), "jsontext: ")
+	case errors.Is(err, json.ErrUnknownName):
+		return fmt.Sprintf("unknown field %q", semantic.JSONPointer)
+	case semantic.JSONPointer == "":
+		return "it is not an object"
+	}
+	return fmt.Sprintf("%q has the wrong type", semantic.JSONPointer)
+}
