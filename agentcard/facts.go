@@ -1,10 +1,12 @@
 package agentcard
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -122,6 +124,32 @@ func Describe(served []byte) (*Facts, error) {
 	}
 	facts.InputModes, facts.OutputModes = distinctModes(card.InputModes), distinctModes(card.OutputModes)
 	return facts, nil
+}
+
+// Borrow points descriptions and examples at their own bytes in served, so that
+// one who keeps both keeps that text once. served must never change afterwards.
+func (f *Facts) Borrow(served []byte) {
+	// Text with an escape is not found. The budget keeps the work linear.
+	const passes = 32
+	budget := passes * len(served)
+	borrow := func(text *string) {
+		if budget <= 0 || *text == "" {
+			return
+		}
+		if at := bytes.Index(served, []byte(*text)); at >= 0 {
+			*text, budget = unsafe.String(&served[at], len(*text)), budget-at
+		} else {
+			budget -= len(served)
+		}
+	}
+	borrow(&f.Description)
+	for i := range f.Skills {
+		skill := &f.Skills[i]
+		borrow(&skill.Description)
+		for j := range skill.Examples {
+			borrow(&skill.Examples[j])
+		}
+	}
 }
 
 // checkInterfaces completes the interfaces, and makes sure that a 0.x client is

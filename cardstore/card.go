@@ -72,6 +72,7 @@ func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
 	if facts.Name != name {
 		return nil, errors.New("its two forms name different agents")
 	}
+	facts.Borrow(body.GetServed())
 
 	card := &Card{
 		Hash: hex.EncodeToString(hash[:16]), Digest: digest, Served: body.GetServed(), Facts: facts,

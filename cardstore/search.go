@@ -2,6 +2,8 @@ package cardstore
 
 import (
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/RoaringBitmap/roaring/v2"
 
@@ -15,10 +17,10 @@ import (
 // its agent matches, the agent is counted unseen, and looked at only if its
 // score could put it on the page.
 type search struct {
-	index      *index
-	filter     *filter
-	candidates *roaring.Bitmap
-	list       *shortlist
+	index     *index
+	filter    *filter
+	list      *shortlist
+	standings []standing // by document
 
 	// By standing: 1 if a match is counted unseen, and the least score for which
 	// it is looked at.
@@ -32,9 +34,16 @@ const (
 )
 
 func (x *index) search(f *filter, ranking *fulltext.Ranking, list *shortlist) {
-	s := search{index: x, filter: f, candidates: x.candidates(f), list: list}
-	if s.candidates == nil {
+	candidates := x.candidates(f)
+	if candidates == nil {
 		return
+	}
+	s := search{index: x, filter: f, list: list, standings: x.text.standings}
+	if candidates != x.all {
+		narrowed := standingBuffers.Get().(*[]standing)
+		defer standingBuffers.Put(narrowed)
+		*narrowed = x.standingsOf(candidates, *narrowed)
+		s.standings = *narrowed
 	}
 	s.bar[unlisted], s.bar[contested] = noScore, anyScore
 	for status := Up; status <= Down; status++ {
@@ -52,8 +61,25 @@ func (x *index) search(f *filter, ranking *fulltext.Ranking, list *shortlist) {
 	}
 }
 
+var standingBuffers = sync.Pool{New: func() any { return new([]standing) }}
+
+// standingsOf fills buffer with standings in which only these slots are listed.
+func (x *index) standingsOf(slots *roaring.Bitmap, buffer []standing) []standing {
+	buffer = slices.Grow(buffer[:0], len(x.text.standings))[:len(x.text.standings)]
+	for i := range buffer {
+		buffer[i] = unlisted
+	}
+	slots.Iterate(func(slot uint32) bool {
+		for _, id := range x.documents[slot] {
+			buffer[id] = x.text.standings[id]
+		}
+		return true
+	})
+	return buffer
+}
+
 func (s *search) scan(first fulltext.ID, scores []float32) {
-	standings := s.index.text.standings[first:][:len(scores)]
+	standings := s.standings[first:][:len(scores)]
 	for i := 0; ; i++ {
 		passed, matches := s.skim(scores[i:], standings[i:])
 		s.list.total += matches
@@ -80,12 +106,9 @@ func (s *search) skim(scores []float32, standings []standing) (passed, matches i
 }
 
 func (s *search) consider(id fulltext.ID, score float32) {
-	l, standing := &s.index.text.listings[id], s.index.text.standings[id]
+	l, standing := &s.index.text.listings[id], s.standings[id]
 	place := rank{status: Status(standing), score: score, far: l.far, agent: l.agent}
 	if s.counted[standing] == 0 {
-		if !s.candidates.Contains(l.slot) {
-			return
-		}
 		a := s.index.agents[l.slot]
 		match, ok := s.filter.matchAmong(a, standing == contested)
 		// An agent counts once, under the text of the instance that is returned.
