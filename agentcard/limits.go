@@ -21,11 +21,16 @@ const (
 	// maxSignatures bounds the work of verifying a card. Half of them may be
 	// the author's.
 	maxSignatures = 32
+	// maxUnsignedFields bounds what a [Gap] lists.
+	maxUnsignedFields = 100
 	// maxServedDepth allows for the wrappers that 1.0 puts around older fields.
 	maxServedDepth = MaxDepth + 4
 
 	// maxProseDepth is how far into a free-form "authentication" reading goes.
 	maxProseDepth = 4
+
+	// maxFindingsPerRule bounds what Lint says of one card.
+	maxFindingsPerRule = 100
 
 	maxListSize  = 16 << 20
 	maxListCards = 10_000

@@ -19,22 +19,7 @@ func PayloadA(card []byte) ([]byte, error) {
 // PayloadB returns what the JavaScript and Python SDKs sign: the RFC 8785 form
 // of the card's 1.0 fields, less defaults and empty values. It leaves "url" and
 // unknown fields unsigned, so a node never relies on it.
-func PayloadB(card []byte) ([]byte, error) {
-	parts, err := splitSigned(card)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := parseTree(parts.unsigned)
-	if err != nil {
-		return nil, err
-	}
-	pruned, _ := prune(tree, cardShape).(object)
-	text, err := encodeTree(pruned)
-	if err != nil {
-		return nil, err
-	}
-	return canonical(text)
-}
+func PayloadB(card []byte) ([]byte, error) { return FormB.Payload(card) }
 
 // canonical rewrites scanned text, in place, to its RFC 8785 form.
 func canonical(text jsontext.Value) ([]byte, error) {

@@ -105,6 +105,20 @@ func AddSignatures(card []byte, sigs ...Signature) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parts.join(all, sigs)
+}
+
+// ReplaceSignatures returns the card, compact, with sigs and no others.
+func ReplaceSignatures(card []byte, sigs ...Signature) ([]byte, error) {
+	parts, err := splitSigned(card)
+	if err != nil {
+		return nil, err
+	}
+	return parts.join(nil, sigs)
+}
+
+// join puts the card together, with sigs after the encoded signatures in all.
+func (parts cardParts) join(all []jsontext.Value, sigs []Signature) ([]byte, error) {
 	for _, sig := range sigs {
 		encoded, err := json.Marshal(sig)
 		if err != nil {

@@ -32,17 +32,15 @@ func jwsMessage(protected string, payload []byte) io.Reader {
 // [agentcard.PayloadA] and, where that differs, one over [agentcard.PayloadB],
 // since the A2A SDKs disagree on what is signed. Equal cards give equal bytes.
 func (c *Credential) SignCard(served []byte) ([]byte, error) {
-	payloads, err := cardPayloads(served)
+	sigs, err := c.author().signatures(served)
 	if err != nil {
-		return nil, fmt.Errorf("cannot sign the card: %w", err)
-	}
-	sigs := make([]agentcard.Signature, len(payloads))
-	for i, payload := range payloads {
-		if sigs[i], err = c.signDetached(payload); err != nil {
-			return nil, fmt.Errorf("cannot sign the card: %w", err)
-		}
+		return nil, err
 	}
 	return agentcard.AddSignatures(served, sigs...)
+}
+
+func (c *Credential) author() *Author {
+	return &Author{signer: c.signer, public: c.identity.key, alg: c.identity.alg, keyID: c.identity.KeyID}
 }
 
 func cardPayloads(served []byte) ([][]byte, error) {
@@ -58,19 +56,6 @@ func cardPayloads(served []byte) ([][]byte, error) {
 		return [][]byte{a}, nil
 	}
 	return [][]byte{a, b}, nil
-}
-
-func (c *Credential) signDetached(payload []byte) (agentcard.Signature, error) {
-	header, err := json.Marshal(jwsHeader{Algorithm: c.identity.alg.name, KeyID: c.identity.KeyID, Type: "JOSE"})
-	if err != nil {
-		return agentcard.Signature{}, err
-	}
-	protected := base64.RawURLEncoding.EncodeToString(header)
-	sig, err := sign(c.signer, jwsMessage(protected, payload))
-	if err != nil {
-		return agentcard.Signature{}, err
-	}
-	return agentcard.Signature{Protected: protected, Signature: base64.RawURLEncoding.EncodeToString(sig)}, nil
 }
 
 // VerifyCard returns an error unless a signature by this identity's key holds
@@ -112,11 +97,14 @@ func (id *Identity) claimed(sigs []agentcard.Signature) []agentcard.Signature {
 }
 
 func (id *Identity) namedIn(protected string) bool {
+	header, err := parseHeader(protected)
+	return err == nil && header.Algorithm == id.alg.name && header.KeyID == id.KeyID && header.Critical == nil
+}
+
+func parseHeader(protected string) (header jwsHeader, err error) {
 	text, err := base64.RawURLEncoding.DecodeString(protected)
-	if err != nil {
-		return false
+	if err == nil {
+		err = json.Unmarshal(text, &header)
 	}
-	var header jwsHeader
-	return json.Unmarshal(text, &header) == nil &&
-		header.Algorithm == id.alg.name && header.KeyID == id.KeyID && header.Critical == nil
+	return header, err
 }

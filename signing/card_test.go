@@ -109,7 +109,7 @@ func TestEqualPayloadsAreSignedOnce(t *testing.T) {
 func TestOnlyThisKeysSignatureOverPayloadACounts(t *testing.T) {
 	a := acme()
 	c, served := payments(a), servedCard()
-	onlyB := must(agentcard.AddSignatures(served, must(c.signDetached(must(agentcard.PayloadB(served))))))
+	onlyB := must(agentcard.AddSignatures(served, must(c.author().signDetached(must(agentcard.PayloadB(served))))))
 	wantError(t, c.Identity().VerifyCard(onlyB), "not as payments/default signed it")
 	wantError(t, c.Identity().VerifyCard(served), "no signature by")
 	wantError(t, c.Identity().VerifyCard(must(payments(a).SignCard(served))), "no signature by")
@@ -118,7 +118,7 @@ func TestOnlyThisKeysSignatureOverPayloadACounts(t *testing.T) {
 
 func TestFewSignaturesAreTriedAndTheNodesAreAmongThem(t *testing.T) {
 	c := payments(acme())
-	junk := slices.Repeat([]agentcard.Signature{must(c.signDetached([]byte("{}")))}, maxSignaturesTried)
+	junk := slices.Repeat([]agentcard.Signature{must(c.author().signDetached([]byte("{}")))}, maxSignaturesTried)
 	signed := must(c.SignCard(must(agentcard.AddSignatures(servedCard(), junk...))))
 	if err := c.Identity().VerifyCard(signed); err != nil {
 		t.Error(err)

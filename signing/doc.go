@@ -5,6 +5,8 @@
 // certificates that come with a signature or a connection into an [Identity],
 // which verifies.
 //
+// Outside a fleet, an [Author] signs a card and a [KeySet] verifies it.
+//
 // An Identity exists only for a chain that leads to its fleet's root and names
 // one namespace of that fleet. Nothing here reads the clock: the caller says
 // at what time an Identity must be valid.

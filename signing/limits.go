@@ -9,7 +9,7 @@ const (
 	// maxIntermediates bounds the certificates between a leaf and the root.
 	maxIntermediates = 4
 
-	// maxFileSize and maxBlocks bound a PEM file. They leave room for a bundle
+	// maxFileSize and maxBlocks bound a file of keys. They leave room for a bundle
 	// of unrelated roots beside the fleet's.
 	maxFileSize = 1 << 20
 	maxBlocks   = 256

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // agent reads the card that an agent serves.
@@ -55,6 +56,13 @@ func placesOf(u *url.URL) []place {
 }
 
 func (a *agent) interval() time.Duration { return checkInterval }
+
+func (a *agent) trust(keys *signing.KeySet) {
+	a.spec.keys = keys
+	for i := range a.places {
+		a.places[i].last = document{}
+	}
+}
 
 // read takes the first place that has a card, good or bad. It passes over 4xx
 // answers, and the web page that some servers give for every unknown path.

@@ -36,6 +36,11 @@ func cannotPublish(origin string, err error) error {
 }
 
 func readCards(data []byte, spec Spec) ([]*agentcard.Card, error) {
+	if spec.JWKS != "" {
+		if err := checkAuthor(data, spec); err != nil {
+			return nil, err
+		}
+	}
 	if spec.Name != "" {
 		data = rename(data, spec.Name)
 	}

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // files reads a file, or the *.json files of a folder. It polls, because change
@@ -42,6 +44,13 @@ func openFiles(spec Spec) (*files, error) {
 
 func (f *files) interval() time.Duration {
 	return pollInterval * time.Duration(1+len(f.known)/filesPerInterval)
+}
+
+func (f *files) trust(keys *signing.KeySet) {
+	f.spec.keys = keys
+	for path := range f.known {
+		f.known[path] = file{}
+	}
 }
 
 // read looks twice before it reports a loss. In the middle of a save, a file is

@@ -7,6 +7,9 @@ const (
 	checkInterval = 2 * time.Second
 	checkTimeout  = 2 * time.Second
 
+	// fetchTimeout ends a [Fetch], which may cross the internet and is not repeated.
+	fetchTimeout = 15 * time.Second
+
 	// failuresToDown is how many checks in a row must fail to mean "down".
 	failuresToDown = 3
 

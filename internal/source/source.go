@@ -10,10 +10,13 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A reader fetches a source's documents. One goroutine at a time uses it.
 type reader interface {
+	// trust has the next read check every card anew, against these keys.
+	trust(*signing.KeySet)
 	read(context.Context) reading
 	interval() time.Duration
 }
@@ -56,10 +59,13 @@ func (s *source) open(client *http.Client) (err error) {
 	}
 	if s.spec.isURL() {
 		s.reader, err = openAgent(s.spec, client)
-		return err
+	} else {
+		s.health.up = s.healthURL == nil // Files with no check have nothing to fail.
+		s.reader, err = openFiles(s.spec)
 	}
-	s.health.up = s.healthURL == nil // Files with no check have nothing to fail.
-	s.reader, err = openFiles(s.spec)
+	if err == nil && s.spec.JWKS != "" {
+		s.reader, err = followKeys(s.reader, s.spec.JWKS)
+	}
 	return err
 }
 

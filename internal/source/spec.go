@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A Spec is one --card flag: where cards come from, and the options for them.
@@ -17,13 +18,16 @@ type Spec struct {
 	Name      string // replaces the name of the source's one card
 	Health    string // a URL that answers 2xx while the agent is well
 	PublicURL string // where other machines reach the agent
+	JWKS      string // a file of keys, one of which must have signed each card
+
+	keys *signing.KeySet // what JWKS held when it was last read
 }
 
 // optionPattern tells a mistyped option, which an error may quote, from the
 // tail of a password that has a ";" in it.
 var optionPattern = regexp.MustCompile(`^[A-Za-z_ -]{1,20}$`)
 
-// ParseSpec reads LOCATION[;name=NAME][;health=URL][;public-url=URL].
+// ParseSpec reads LOCATION[;name=NAME][;health=URL][;public-url=URL][;jwks=FILE].
 func ParseSpec(text string) (Spec, error) {
 	location, options, _ := strings.Cut(text, ";")
 	spec := Spec{Location: strings.TrimSpace(location)}
@@ -42,10 +46,10 @@ func ParseSpec(text string) (Spec, error) {
 }
 
 func (s *Spec) set(option string) error {
-	const choices = "\n  the options are name=, health= and public-url=; in a URL, write \";\" as %3B"
+	const choices = "\n  the options are name=, health=, public-url= and jwks=; in a URL, write \";\" as %3B"
 	key, value, assigned := strings.Cut(option, "=")
 	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
-	field := map[string]*string{"name": &s.Name, "health": &s.Health, "public-url": &s.PublicURL}[key]
+	field := map[string]*string{"name": &s.Name, "health": &s.Health, "public-url": &s.PublicURL, "jwks": &s.JWKS}[key]
 	switch {
 	case field == nil && assigned && optionPattern.MatchString(key):
 		return fmt.Errorf("a card source has the unknown option %q%s", key, choices)
@@ -77,6 +81,9 @@ func (s Spec) Check() error {
 		if _, err := parseURL(s.Health); err != nil {
 			return fmt.Errorf("the health check %w", err)
 		}
+	}
+	if strings.Contains(s.JWKS, "://") {
+		return errors.New("jwks= takes a file, and not a URL: save the author's keys to one")
 	}
 	if s.PublicURL != "" {
 		return checkPublicURL(s.PublicURL)

@@ -24,7 +24,7 @@ func TestBadSpecsAreExplainedWithoutTheirSecrets(t *testing.T) {
 	for text, want := range map[string]string{
 		";name=a":                           "is empty",
 		"a.json;helth=http://h?SECRET":      `unknown option "helth"`,
-		"a.json;jwks=keys.json":             `unknown option "jwks"`,
+		"a.json;keys=keys.json":             `unknown option "keys"`,
 		"a.json;name":                       "no value",
 		"a.json;name=a;name=b":              "twice",
 		"a.json;name=!":                     "no letter or digit",

@@ -1,0 +1,135 @@
+package signing
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+// A Verdict describes the signature that holds over the most of a card.
+type Verdict struct {
+	KeyID     string         `json:"keyId"`
+	Algorithm string         `json:"algorithm"`
+	Form      agentcard.Form `json:"payload"`
+	// Unsigned points to what the signature does not cover; see [agentcard.Gap].
+	Unsigned []string `json:"unsigned"`
+}
+
+// VerifyCard returns an error unless a signature by one of the keys holds, in
+// any [agentcard.Form], and covers every endpoint of the card.
+func (s *KeySet) VerifyCard(card []byte) (Verdict, error) {
+	claims, err := s.claims(card)
+	if err != nil {
+		return Verdict{}, err
+	}
+	for _, form := range []agentcard.Form{agentcard.FormA, agentcard.FormSpec, agentcard.FormB} {
+		payload, err := form.Payload(card)
+		if err != nil {
+			return Verdict{}, err
+		}
+		i := slices.IndexFunc(claims, func(c claim) bool { return c.holds(payload) })
+		if i >= 0 && (form == agentcard.FormA || allHold(claims, claims[i].key.KeyID, card)) {
+			return claims[i].verdict(card, form)
+		}
+	}
+	return Verdict{}, fmt.Errorf("the card is not as the key %.80q signed it: %w\n  it has changed since, or another key of that name signed it",
+		claims[0].key.KeyID, errBadSignature)
+}
+
+// allHold reports whether each signature by a key holds over a partial payload.
+// One that does not was over more of the card, and shows that to have changed.
+func allHold(claims []claim, keyID string, card []byte) bool {
+	spec, errSpec := agentcard.FormSpec.Payload(card)
+	b, errB := agentcard.FormB.Payload(card)
+	return errSpec == nil && errB == nil && !slices.ContainsFunc(claims, func(c claim) bool {
+		return c.key.KeyID == keyID && !c.holds(spec) && !c.holds(b)
+	})
+}
+
+// VerifyWholeCard is [KeySet.VerifyCard] for one who acts on the card or vouches
+// for it: nothing may be left unsigned.
+func (s *KeySet) VerifyWholeCard(card []byte) error {
+	verdict, err := s.VerifyCard(card)
+	if err == nil && len(verdict.Unsigned) > 0 {
+		return fmt.Errorf("the signature leaves out %.200q, which anyone could have written\n"+
+			`  remove that from the card, or have its author sign all of it with "a2a-node sign"`, strings.Join(verdict.Unsigned, ", "))
+	}
+	return err
+}
+
+// A claim is a signature with the trusted key that it names.
+type claim struct {
+	agentcard.Signature
+	alg jose.SignatureAlgorithm
+	key jose.JSONWebKey
+}
+
+// claims returns at least one claim, or why the card makes none.
+func (s *KeySet) claims(card []byte) ([]claim, error) {
+	sigs, err := agentcard.Signatures(card)
+	if err != nil {
+		return nil, err
+	}
+	var claims []claim
+	var first error
+	for _, sig := range sigs {
+		found, err := s.claimsOf(sig)
+		claims, first = append(claims, found...), cmp.Or(first, err)
+	}
+	if len(claims) == 0 {
+		return nil, cmp.Or(first, errors.New("the card is not signed\n  its author can sign it with \"a2a-node sign\""))
+	}
+	return claims, nil
+}
+
+func (s *KeySet) claimsOf(sig agentcard.Signature) (claims []claim, err error) {
+	header, err := parseHeader(sig.Protected)
+	switch {
+	case err != nil:
+		return nil, errors.New(`the signature's "protected" is not a JWS header in base64url`)
+	case !isPublicKeyAlgorithm(header.Algorithm):
+		return nil, fmt.Errorf("the signature's algorithm is %.20q, which does not show who signed; it must be ECDSA, EdDSA or RSA", header.Algorithm)
+	case header.Critical != nil:
+		return nil, errors.New(`the signature depends on an extension ("crit") that A2A does not have`)
+	}
+	for _, key := range s.keys {
+		if key.KeyID == header.KeyID && (key.Algorithm == "" || key.Algorithm == string(header.Algorithm)) {
+			claims = append(claims, claim{sig, header.Algorithm, key})
+		}
+	}
+	if len(claims) == 0 {
+		return nil, fmt.Errorf("the card is signed by an unknown key: the JWKS has no %s key %.80q\n  get the current keys from the card's author", header.Algorithm, header.KeyID)
+	}
+	return claims, nil
+}
+
+func isPublicKeyAlgorithm(alg jose.SignatureAlgorithm) bool {
+	return slices.Contains([]jose.SignatureAlgorithm{
+		jose.ES256, jose.ES384, jose.ES512, jose.EdDSA, jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512,
+	}, alg)
+}
+
+// holds leaves the check to go-jose, since other signers use algorithms, and
+// high values of S, that [verify] refuses.
+func (c claim) holds(payload []byte) bool {
+	jws, err := jose.ParseDetached(c.Protected+".."+c.Signature.Signature, payload, []jose.SignatureAlgorithm{c.alg})
+	return err == nil && jws.DetachedVerify(payload, c.key.Key) == nil
+}
+
+func (c claim) verdict(card []byte, form agentcard.Form) (Verdict, error) {
+	gap, err := form.Gap(card)
+	if err != nil {
+		return Verdict{}, err
+	}
+	if len(gap.Endpoints) > 0 {
+		return Verdict{}, fmt.Errorf("the signature holds over payload %s, which leaves the endpoint %.200q unsigned\n"+
+			`  its author must list it in "supportedInterfaces", or sign the card with "a2a-node sign"`, form, gap.Endpoints[0])
+	}
+	return Verdict{KeyID: c.key.KeyID, Algorithm: string(c.alg), Form: form, Unsigned: gap.Fields}, nil
+}
