@@ -27,6 +27,13 @@ func (c *Client) Original(ctx context.Context, agent string) ([]byte, error) {
 	return response.GetOriginal(), err
 }
 
+// Keys returns the JSON Web Key Set that verifies a namespace's cards, or the
+// whole fleet's if namespace is empty.
+func (c *Client) Keys(ctx context.Context, namespace string) (string, error) {
+	response, err := c.discovery.GetKeys(ctx, &a2anodev1.GetKeysRequest{Namespace: namespace})
+	return response.GetJwks(), err
+}
+
 // Publish publishes a card or a JSON array of cards, all or none, and returns
 // once they are on the node's disk. With a ttl other than zero, the agents go
 // down unless they are published again in that time.

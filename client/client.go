@@ -1,4 +1,5 @@
-// Package client talks to a node over gRPC.
+// Package client talks to a node over gRPC. [Client.Connect] goes from a query
+// to the A2A SDK's client for a verified agent.
 //
 // It holds no state but the connection: every answer is the node's, with cards
 // as the exact JSON text that was signed. Text in an answer or an error may

@@ -13,6 +13,11 @@ const (
 	// by the request's limit and by protobuf's own.
 	maxAnswerSize = math.MaxInt32
 
+	// Connect nearly always takes the first match, so it asks for few at a time.
+	connectPageSize = 10
+	maxMatchesTried = 100
+	maxCausesShown  = 5
+
 	connectTimeout = 5 * time.Second
 
 	// A sidecar that restarts is back in moments; gRPC's own delays grow to minutes.

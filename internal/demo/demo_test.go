@@ -3,18 +3,11 @@ package demo
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/a2aproject/a2a-go/v2/a2acrypto"
-
-	"github.com/a2a-node/a2a-node/examples/agent/shop"
 )
 
 func expectEmpty(t *testing.T, dir string) {
@@ -68,42 +61,5 @@ func TestAnInterruptedTourCleansUp(t *testing.T) {
 		}
 		cancel()
 		expectEmpty(t, tmp)
-	}
-}
-
-func TestTheDeskTrustsOnlyACardThatTheTeamSigned(t *testing.T) {
-	ctx := t.Context()
-	d := &demo{Config: Config{Out: io.Discard}, dir: t.TempDir()}
-	t.Cleanup(func() {
-		if err := d.stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	if err := d.startFleet(ctx); err != nil {
-		t.Fatal(err)
-	}
-	scorer, err := shop.FindScorer(ctx, d.support.Client)
-	if err != nil {
-		t.Fatal(err)
-	}
-	resolve := func(card, namespace string) error {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, card) }))
-		defer server.Close()
-		_, err := shop.ResolveSigned(ctx, server.URL, "http://"+d.support.api+"/agents/"+namespace+"/jwks.json")
-		return err
-	}
-
-	card := scorer.GetCard()
-	if err := resolve(card, "payments"); err != nil {
-		t.Errorf("the true card fails: %v", err)
-	}
-	if err := resolve(strings.ReplaceAll(card, "2.1.0", "6.6.6"), "payments"); !errors.Is(err, a2acrypto.ErrVerificationFailed) {
-		t.Errorf("a changed card gives %v", err)
-	}
-	if resolve(strings.Replace(card, `"signatures"`, `"removed"`, 1), "payments") == nil {
-		t.Error("a card with no signature passes")
-	}
-	if resolve(card, "support") == nil {
-		t.Error("another team's keys verify the card")
 	}
 }

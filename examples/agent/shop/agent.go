@@ -67,6 +67,11 @@ func Ask(ctx context.Context, card *a2a.AgentCard, request string) (string, erro
 		return "", err
 	}
 	defer c.Destroy() //nolint:errcheck // JSON-RPC holds nothing to release.
+	return ask(ctx, c, request)
+}
+
+func ask(ctx context.Context, c *a2aclient.Client, request string) (string, error) {
+	card := c.Card()
 	result, err := c.SendMessage(ctx, &a2a.SendMessageRequest{Message: a2a.NewMessage(a2a.MessageRoleUser, a2a.NewTextPart(request))})
 	if err != nil {
 		return "", fmt.Errorf("cannot send %s a task: %w", card.Name, err)

@@ -25,26 +25,28 @@ func Desk(api string, say func(format string, args ...any)) Agent {
 				return "", err
 			}
 			defer node.Close()
-			scorer, err := FindScorer(ctx, node)
+			scorer, err := node.Connect(ctx, scorerQuery())
 			if err != nil {
 				return "", err
 			}
+			defer scorer.Destroy() //nolint:errcheck // JSON-RPC holds nothing to release.
+			found := scorer.Agent
 			say(`The desk asks its sidecar for the tag "fraud": %s %s, on %s in %s.`,
-				scorer.GetId(), scorer.GetVersion(), scorer.GetNode(), scorer.GetRegion())
-
-			card, err := ResolveSigned(ctx, scorer.GetCardUrl(), "http://"+api+"/agents/payments/jwks.json")
-			if err != nil {
-				return "", err
-			}
+				found.GetId(), found.GetVersion(), found.GetNode(), found.GetRegion())
 			say("It verifies the card with the payments team's keys, and sends the task.")
-			return Ask(ctx, card, amount)
+			return ask(ctx, scorer.Client, amount)
 		},
 	}
 }
 
-// FindScorer returns the best instance of an agent with the tag "fraud".
+// scorerQuery names the team as well as the tag, which any team could claim.
+func scorerQuery() *a2anodev1.Query {
+	return &a2anodev1.Query{Namespaces: []string{"payments"}, Skills: &a2anodev1.SkillFilter{Tags: []string{"fraud"}}}
+}
+
+// FindScorer returns the instance that the desk would call.
 func FindScorer(ctx context.Context, node *client.Client) (*a2anodev1.Agent, error) {
-	page, err := node.Find(ctx, &a2anodev1.FindRequest{Query: &a2anodev1.Query{Skills: &a2anodev1.SkillFilter{Tags: []string{"fraud"}}}})
+	page, err := node.Find(ctx, &a2anodev1.FindRequest{Query: scorerQuery()})
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,31 @@
+// Finds an agent through the local node, and sends it a message. Needs Node.js 18.
+//   node ask.mjs payments 'score a refund' 900
+import { randomUUID } from "node:crypto";
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+async function fetchJSON(url, options) {
+  const response = await fetch(url, { ...options, signal: AbortSignal.timeout(60_000) });
+  return response.ok ? response.json() : fail(`${response.status}: ${await response.text()}`);
+}
+
+if (process.argv.length !== 5) fail("usage: ask.mjs NAMESPACE NEED MESSAGE");
+const [namespace, need, text] = process.argv.slice(2);
+const node = process.env.A2A_NODE_API ?? "127.0.0.1:7421";
+
+// Any team can publish any words, so name the one that may see the message.
+const query = new URLSearchParams({ namespace, q: need, binding: "JSONRPC", protocolVersion: "1.0", auth: "none", limit: 1 });
+const { agents: [agent] } = await fetchJSON(`http://${node}/v1/agents?${query}`);
+if (!agent) fail(`no agent of ${namespace} matches: ${need}`);
+
+const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
+const { result, error } = await fetchJSON(agent.url, {
+  method: "POST",
+  headers: { "Content-Type": "application/json", "A2A-Version": "1.0" },
+  body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "SendMessage", params: { tenant: agent.tenant, message } }),
+});
+if (error) fail(error.message);
+console.log(JSON.stringify(result, null, 2));
