@@ -72,7 +72,8 @@ cards with the other nodes of its fleet, and answers lookups on localhost.`,
 	}
 	addGroup(root, "Set up and run:", newDemoCommand(), newInitCommand(), newIssueCommand(), newRunCommand())
 	addGroup(root, "Talk to a running node:", newFindCommand(), newGetCommand(), newWatchCommand(),
-		newPublishCommand(), newWithdrawCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand())
+		newPublishCommand(), newWithdrawCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand(), newMCPCommand())
+	addGroup(root, "Work on a card, with no node:", newCheckCommand(), newSignCommand(), newVerifyCommand())
 	addGroup(root, "Govern the fleet:", newRevokeCommand(), newPolicyCommand(), newLedgerCommand())
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	return root

@@ -1,0 +1,100 @@
+package agentcard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A Rule names one kind of fault. Scripts match on it, so it never changes.
+type Rule string
+
+// The rules of [Lint].
+const (
+	ruleUnreadable    Rule = "unreadable"
+	ruleDuplicateName Rule = "duplicate-name"
+	ruleName          Rule = "name-empty"
+	ruleDescription   Rule = "description-empty"
+	ruleVersion       Rule = "version-empty"
+	ruleSemantic      Rule = "version-not-semantic"
+	ruleNoInterfaces  Rule = "no-interfaces"
+	ruleGRPCAddress   Rule = "grpc-address"
+	ruleEndpoint      Rule = "endpoint-invalid"
+	ruleHTTPS         Rule = "endpoint-not-https"
+	ruleLoopback      Rule = "endpoint-loopback"
+	ruleUndeclared    Rule = "security-undeclared"
+	ruleNoSkills      Rule = "no-skills"
+	ruleTags          Rule = "skill-no-tags"
+	ruleExamples      Rule = "skill-no-examples"
+	ruleBroad         Rule = "skill-too-broad"
+	ruleDialect       Rule = "old-dialect"
+	ruleField         Rule = "field-nonstandard"
+	ruleSecret        Rule = "secret"
+)
+
+// A Severity says whether a finding should stop a release.
+type Severity string
+
+// An error stops a release, and a warning does not.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+)
+
+// A Finding is one fault, with where it is and what to do. Its text may quote
+// the card, so it is untrusted, but it has no secret that [Lint] would find.
+type Finding struct {
+	Rule     Rule     `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Path is a JSONPath, in the author's spelling.
+	Path    string `json:"path"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+}
+
+// A route leads to a value by keys (strings) and indexes (ints).
+type route []any
+
+func (r route) to(steps ...any) route { return slices.Concat(r, steps) }
+
+// in spells r, whose keys are those of 1.0, as the author of v did.
+func (r route) in(v any) string {
+	var path strings.Builder
+	for _, step := range r {
+		switch step := step.(type) {
+		case int:
+			// A lone value stands for a list of one.
+			if list, ok := v.([]any); ok && step < len(list) {
+				v = list[step]
+				fmt.Fprintf(&path, "[%d]", step)
+			}
+		case string:
+			o, _ := v.(object)
+			key := o.spelling(step)
+			v = o[key]
+			path.WriteString(memberPath(key))
+		}
+	}
+	return path.String()
+}
+
+// spelling returns the key under which o has a field.
+func (o object) spelling(field string) string {
+	if _, exact := o[field]; !exact {
+		for _, key := range o.keys() {
+			if fold(key) == fold(field) {
+				return key
+			}
+		}
+	}
+	return field
+}
+
+func memberPath(key string) string {
+	odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	if key == "" || len(key) > MaxNameSize || strings.ContainsFunc(key, odd) || unicode.IsDigit(rune(key[0])) {
+		return fmt.Sprintf("[%.80q]", key)
+	}
+	return "." + key
+}

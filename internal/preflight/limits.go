@@ -1,0 +1,25 @@
+package preflight
+
+import "time"
+
+const (
+	// fetchTimeout bounds the search for a card at a URL.
+	fetchTimeout = 15 * time.Second
+	maxRedirects = 5
+
+	// probeTimeout bounds the call to one endpoint.
+	probeTimeout = 5 * time.Second
+	// maxProbes bounds the endpoints that one run calls, all at once.
+	maxProbes = 16
+	// maxAnswerSize bounds what is read of an endpoint's headers, and of its body.
+	maxAnswerSize = 64 << 10
+
+	// maxSkillsCompared bounds the skills of a card that are sought in the fleet.
+	maxSkillsCompared = 100
+	// maxCandidates is how many agents are fetched for each question on a skill.
+	maxCandidates = 50
+	// maxQueryWords keeps a search for a skill within a node's limits.
+	maxQueryWords = 16
+	// maxOverlapsShown bounds the agents that are named for one skill.
+	maxOverlapsShown = 5
+)
