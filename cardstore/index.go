@@ -199,12 +199,19 @@ func (x *index) candidates(f *filter) *roaring.Bitmap {
 		return nil
 	case narrowest.values == nil:
 		return x.all
-	case len(narrowest.values) == 1:
-		return x.postings[narrowest.field][narrowest.values[0]]
+	}
+	return x.meeting(narrowest)
+}
+
+// meeting returns the slots for which a clause holds, and may return nil for
+// none. The caller must not change the result.
+func (x *index) meeting(c clause) *roaring.Bitmap {
+	if len(c.values) == 1 {
+		return x.postings[c.field][c.values[0]]
 	}
 	union := roaring.New()
-	for _, value := range narrowest.values {
-		if posting := x.postings[narrowest.field][value]; posting != nil {
+	for _, value := range c.values {
+		if posting := x.postings[c.field][value]; posting != nil {
 			union.Or(posting)
 		}
 	}

@@ -34,7 +34,12 @@ const (
 )
 
 func (x *index) search(f *filter, ranking *fulltext.Ranking, list *shortlist) {
-	candidates := x.candidates(f)
+	candidates, settled := x.all, f.settledByStanding()
+	if !settled {
+		candidates = x.candidates(f)
+	} else if len(f.Namespaces) > 0 {
+		candidates = x.meeting(clause{byNamespace, f.Namespaces})
+	}
 	if candidates == nil {
 		return
 	}
@@ -48,7 +53,7 @@ func (x *index) search(f *filter, ranking *fulltext.Ranking, list *shortlist) {
 	s.bar[unlisted], s.bar[contested] = noScore, anyScore
 	for status := Up; status <= Down; status++ {
 		switch {
-		case len(f.clauses) > 0 || f.version != nil:
+		case !settled:
 			s.bar[status] = anyScore
 		case f.admitsStatus(status):
 			s.bar[status], s.counted[status] = anyScore, 1
@@ -59,6 +64,17 @@ func (x *index) search(f *filter, ranking *fulltext.Ranking, list *shortlist) {
 	for first, scores := range x.text.Scores(ranking) {
 		s.scan(first, scores)
 	}
+}
+
+// settledByStanding reports whether an agent of the filter's namespaces meets it
+// exactly when its best instance has a status that it admits.
+func (f *filter) settledByStanding() bool {
+	for status := Stale; status <= Down; status++ {
+		if f.admitsStatus(status) && !f.admitsStatus(status-1) {
+			return false // A lesser instance may be the match.
+		}
+	}
+	return f.version == nil && !slices.ContainsFunc(f.clauses, func(c clause) bool { return c.field != byNamespace && c.field != byStatus })
 }
 
 var standingBuffers = sync.Pool{New: func() any { return new([]standing) }}

@@ -160,7 +160,8 @@ func TestSearchAgreesWithAScanUnderAnyFilterAndPageSize(t *testing.T) {
 		}
 		c.hear(rapid.SliceOf(rapid.SampledFrom(nodes)).Draw(t, "contact")...)
 		for range 30 {
-			q := one(t, Query{}, Query{Version: "1"}, Query{Regions: []string{"us"}}, Query{Statuses: []Status{Down, Stale}}, drawQuery(t))
+			q := one(t, Query{}, Query{Version: "1"}, Query{Regions: []string{"us"}}, Query{Statuses: []Status{Down, Stale}},
+				Query{Statuses: []Status{Up}}, Query{Namespaces: []string{"pay", "pay"}}, drawQuery(t))
 			q.Text, q.Limit = phrase.Draw(t, "text")+one(t, "", " agent"), one(t, 0, 1, 3)
 			want := c.searchByScan(q)
 			var got []Match

@@ -72,20 +72,20 @@ func TestSearchFindsTheRightToolForLabelledQueries(t *testing.T) {
 	must(t, err)
 	rows = rows[1:]
 
-	var first, topFive [2]float64 // percentages of the even and the odd rows
-	share := 200 / float64(len(rows))
+	var first, topFive [2]int // of the even and the odd rows
 	for i, row := range rows {
 		found := a.get("/v1/agents?limit=5&q=" + url.QueryEscape(row[0])).page().Agents
 		at := slices.IndexFunc(found, func(a agent) bool { return a.ID == "payments/"+agentcard.NameOf(row[1]) })
 		if at == 0 {
-			first[i%2] += share
+			first[i%2]++
 		}
 		if at >= 0 {
-			topFive[i%2] += share
+			topFive[i%2]++
 		}
 	}
-	t.Logf("by half of %d queries: first %.1f%%, in the top five %.1f%%", len(rows), first, topFive)
-	if first, topFive := (first[0]+first[1])/2, (topFive[0]+topFive[1])/2; first < 42 || topFive < 62 {
+	t.Logf("in two halves of %d queries: first for %d, in the top five for %d", len(rows)/2, first, topFive)
+	percent := func(halves [2]int) float64 { return float64(100*(halves[0]+halves[1])) / float64(len(rows)) }
+	if first, topFive := percent(first), percent(topFive); first < 42 || topFive < 62 {
 		t.Errorf("the right tool is first for %.1f%% and in the top five for %.1f%%, want 42%% and 62%%", first, topFive)
 	}
 }

@@ -29,10 +29,11 @@ func termOf(stem string) term { return max(1, term(xxhash.Sum64String(stem)>>(64
 
 // An analyzer turns text into terms.
 type analyzer struct {
-	terms   []term
-	entries []entry
-	encoded []byte
-	env     snowballstem.Env
+	terms    []term
+	overlaps int // terms that span others
+	entries  []entry
+	encoded  []byte
+	env      snowballstem.Env
 	// stems remembers the terms of recent words, since stemming is most of the
 	// work and most words recur.
 	stems [stemCacheSize]struct {
@@ -54,9 +55,10 @@ const (
 	asQuery reading = false
 )
 
-// analyze returns the terms of text, which are valid until the next call.
-func (a *analyzer) analyze(text string, how reading) []term {
-	a.terms = a.terms[:0]
+// analyze returns the terms of text, which are valid until the next call, and its
+// length. A term that spans others does not make a text longer.
+func (a *analyzer) analyze(text string, how reading) (terms []term, length int) {
+	a.terms, a.overlaps = a.terms[:0], 0
 	for text = normalize(text); text != ""; {
 		run, isWord, rest := nextRun(text)
 		switch {
@@ -68,7 +70,7 @@ func (a *analyzer) analyze(text string, how reading) []term {
 		}
 		text = rest
 	}
-	return a.terms
+	return a.terms, len(a.terms) - a.overlaps
 }
 
 // addWord adds the parts of a word, and the whole if it has several, so that
@@ -81,7 +83,9 @@ func (a *analyzer) addWord(word string) {
 		a.addStem(part)
 	}
 	if parts > 1 {
+		before := len(a.terms)
 		a.addStem(strings.ReplaceAll(word, "_", ""))
+		a.overlaps += len(a.terms) - before
 	}
 }
 
@@ -122,6 +126,7 @@ func (a *analyzer) addUnspaced(run string, how reading) {
 		}
 		if at > 0 {
 			a.terms = append(a.terms, termOf(run[previous:end]))
+			a.overlaps++
 		}
 		previous = at
 	}

@@ -15,7 +15,8 @@ func document(texts ...string) *Document {
 	return Analyze(slices.Values(fields))
 }
 
-func query(t interface{ Fatal(...any) }, text string) *Query {
+func query(t *testing.T, text string) *Query {
+	t.Helper()
 	q, err := ParseQuery(text)
 	if err != nil {
 		t.Fatal(err)
@@ -56,6 +57,12 @@ func TestTextIsFoundAsPeopleWouldAskForIt(t *testing.T) {
 				t.Errorf("%q finds %q", text, test.text)
 			}
 		}
+	}
+}
+
+func TestTermsThatSpanOthersAddNoLength(t *testing.T) {
+	if got := document("fraudScorer 天气").length; got != 4 {
+		t.Errorf("the length is %d, want 4", got)
 	}
 }
 

@@ -53,10 +53,11 @@ func Analyze(fields iter.Seq[Field]) *Document {
 		if field.Heading {
 			count = 2
 		}
-		for _, t := range a.analyze(field.Text, asDocument) {
+		terms, length := a.analyze(field.Text, asDocument)
+		for _, t := range terms {
 			a.entries = append(a.entries, newEntry(t, section, count))
-			d.length += count
 		}
+		d.length += length * count
 	}
 	d.entries = slices.Clone(tally(a.entries))
 	a.encoded = binary.BigEndian.AppendUint64(a.encoded[:0], uint64(d.length))

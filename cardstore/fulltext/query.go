@@ -18,7 +18,8 @@ func ParseQuery(text string) (*Query, error) {
 	a := analyzers.Get().(*analyzer)
 	defer analyzers.Put(a)
 	a.entries = a.entries[:0]
-	for _, t := range a.analyze(text, asQuery) {
+	terms, _ := a.analyze(text, asQuery)
+	for _, t := range terms {
 		a.entries = append(a.entries, newEntry(t, 0, 1))
 	}
 	entries := tally(a.entries)
