@@ -36,8 +36,8 @@ func newPartner(key crypto.Signer) (*Author, *KeySet) {
 	return author, must(ParseKeySet(must(author.JWKS())))
 }
 
-func signedAs(a *Author, form agentcard.Form, card string) []byte {
-	return must(agentcard.AddSignatures([]byte(card), must(a.signDetached(must(form.Payload([]byte(card)))))))
+func signedAs(a *Author, form agentcard.Form) []byte {
+	return must(agentcard.AddSignatures([]byte(partnerCard), must(a.signDetached(must(form.Payload([]byte(partnerCard)))))))
 }
 
 // changeEach changes each value under v in turn, but for the signatures, and
@@ -114,7 +114,7 @@ func TestAVerdictSaysWhichFormHeldAndWhatItLeavesOut(t *testing.T) {
 		agentcard.FormSpec: {"/capabilities/extensions", "/note"},
 		agentcard.FormB:    {"/capabilities", "/description", "/note"},
 	} {
-		card := signedAs(author, form, partnerCard)
+		card := signedAs(author, form)
 		if got := must(keys.VerifyCard(card)); got.Form != form || !slices.Equal(got.Unsigned, want) || got.KeyID != "k" {
 			t.Errorf("form %s gives %+v", form, got)
 		}
@@ -127,7 +127,7 @@ func TestAVerdictSaysWhichFormHeldAndWhatItLeavesOut(t *testing.T) {
 func TestNoEndpointCanBeSlippedPastASignature(t *testing.T) {
 	author, keys := newPartner(must(newKey()))
 	for _, form := range []agentcard.Form{agentcard.FormSpec, agentcard.FormB} {
-		card := signedAs(author, form, partnerCard)
+		card := signedAs(author, form)
 		for _, slip := range [][2]string{
 			{`"name"`, `"url":"https://b.example"`},
 			{`"name"`, `"URL":"http://127.1"`},
@@ -231,8 +231,8 @@ func TestAKeySetThatVerifiesNothingSaysWhy(t *testing.T) {
 
 func FuzzKeySet(f *testing.F) {
 	author, _ := newPartner(ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)))
-	f.Add(must(author.JWKS()), signedAs(author, agentcard.FormB, partnerCard))
-	f.Add(must(author.JWKS()), signedAs(author, agentcard.FormSpec, partnerCard))
+	f.Add(must(author.JWKS()), signedAs(author, agentcard.FormB))
+	f.Add(must(author.JWKS()), signedAs(author, agentcard.FormSpec))
 	f.Fuzz(func(t *testing.T, jwks, card []byte) {
 		keys, err := ParseKeySet(jwks)
 		if err != nil {

@@ -39,7 +39,7 @@ lookups on --api. SIGTERM or Ctrl-C withdraws its agents and stops it.
 
 A card's SOURCE is a file, a folder of *.json files, or an agent's URL. Changes
 are picked up. Options for one source follow it, in quotes:
-'SOURCE;name=NAME;health=URL;public-url=URL'.
+'SOURCE;name=NAME;health=URL;public-url=URL;jwks=FILE'.
 
 Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 		Example: `  a2a-node run --credential payments.pem --card http://127.0.0.1:8000
