@@ -31,7 +31,7 @@ func (c *Card) Clean() ([]byte, []Change, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	log := &changeLog{written: written}
+	log := &changeLog{speller: newSpeller(written)}
 	redactTree(nil, written, func(at route, kind string) { log.note(at, "replaced what looks like %s with %s", kind, redacted) })
 	before, err := respellObject(written, cardShape)
 	if err != nil {
@@ -64,12 +64,12 @@ func (c *Card) keepSignatures(card object, signatures any) error {
 
 // A changeLog records what cleaning a card does to it.
 type changeLog struct {
-	written object
+	speller
 	changes []Change
 }
 
 func (log *changeLog) note(at route, format string, args ...any) {
-	log.changes = append(log.changes, Change{at.in(log.written), fmt.Sprintf(format, args...)})
+	log.changes = append(log.changes, Change{log.path(at), fmt.Sprintf(format, args...)})
 }
 
 func (log *changeLog) clean(card object) (object, error) {

@@ -58,9 +58,19 @@ type route []any
 
 func (r route) to(steps ...any) route { return slices.Concat(r, steps) }
 
-// in spells r, whose keys are those of 1.0, as the author of v did.
-func (r route) in(v any) string {
+// A speller writes routes, whose keys are those of 1.0, as a card's author did.
+type speller struct {
+	written object
+	// found keeps each search of an object's keys from being made again, which
+	// would take quadratic time.
+	found map[string]string
+}
+
+func newSpeller(written object) speller { return speller{written, map[string]string{}} }
+
+func (s speller) path(r route) string {
 	var path strings.Builder
+	var v any = s.written
 	for _, step := range r {
 		switch step := step.(type) {
 		case int:
@@ -71,7 +81,7 @@ func (r route) in(v any) string {
 			}
 		case string:
 			o, _ := v.(object)
-			key := o.spelling(step)
+			key := s.key(o, path.String(), step)
 			v = o[key]
 			path.WriteString(memberPath(key))
 		}
@@ -79,16 +89,17 @@ func (r route) in(v any) string {
 	return path.String()
 }
 
-// spelling returns the key under which o has a field.
-func (o object) spelling(field string) string {
-	if _, exact := o[field]; !exact {
-		for _, key := range o.keys() {
-			if fold(key) == fold(field) {
-				return key
-			}
-		}
+// key returns the key under which o, which is at path, has a field.
+func (s speller) key(o object, path, field string) string {
+	if _, exact := o[field]; exact {
+		return field
 	}
-	return field
+	place := path + "." + field
+	if _, known := s.found[place]; !known {
+		keys := append(o.keys(), field)
+		s.found[place] = keys[slices.IndexFunc(keys, func(key string) bool { return fold(key) == fold(field) })]
+	}
+	return s.found[place]
 }
 
 func memberPath(key string) string {

@@ -117,14 +117,14 @@ func refusal(path string, err error) Finding {
 // first, so no later rule can quote one.
 type linter struct {
 	Verdict
-	written object // as the author spelled it
-	card    object // as 1.0 does
-	count   map[Rule]int
+	speller
+	card  object // as 1.0 spells it
+	count map[Rule]int
 }
 
 // lintCard judges text, of which reading made either card or readErr.
 func lintCard(path string, text []byte, card *Card, readErr error, opts LintOptions) Verdict {
-	l := &linter{Verdict: Verdict{Path: path, Card: card, Ran: []Rule{ruleUnreadable}}, written: object{}, count: map[Rule]int{}}
+	l := &linter{Verdict: Verdict{Path: path, Card: card, Ran: []Rule{ruleUnreadable}}, speller: newSpeller(object{}), count: map[Rule]int{}}
 	if s := lenientScanner(text); len(text) > MaxSize || s.card(s.into(l.written)) != nil {
 		l.Findings = []Finding{refusal(path, cmp.Or(readErr, tooLarge(MaxSize)))}
 		return l.Verdict
@@ -157,7 +157,7 @@ func (l *linter) warn(rule Rule, at route, message, fix string) {
 func (l *linter) report(rule Rule, severity Severity, at route, message, fix string) {
 	switch l.count[rule]++; {
 	case l.count[rule] <= maxFindingsPerRule:
-		l.Findings = append(l.Findings, Finding{rule, severity, l.Path + at.in(l.written), message, fix})
+		l.Findings = append(l.Findings, Finding{rule, severity, l.Path + l.path(at), message, fix})
 	case l.count[rule] == maxFindingsPerRule+1:
 		l.Findings = append(l.Findings, Finding{rule, severity, l.Path,
 			fmt.Sprintf("only the first %d findings of this rule are shown", maxFindingsPerRule), "correct those, and check again"})

@@ -89,7 +89,7 @@ func (l *linter) locateInterfaces() {
 		}
 	}
 	for _, in := range l.Facts.Interfaces {
-		l.Addresses = append(l.Addresses, l.Path+written[key{in.URL, in.Binding}].in(l.written))
+		l.Addresses = append(l.Addresses, l.Path+l.path(written[key{in.URL, in.Binding}]))
 	}
 }
 

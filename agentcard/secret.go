@@ -111,6 +111,7 @@ func redactTree(at route, v any, found func(at route, kind string)) any {
 			member := v[key]
 			delete(v, key)
 			key = redactText(key, func(kind string) { found(at, kind) })
+			v[key] = member // found looks its path up.
 			v[key] = redactTree(at.to(key), member, found)
 		}
 	}
