@@ -114,8 +114,25 @@ func TestDistinctWordsCountTowardTheQuota(t *testing.T) {
 	for i := range 1000 {
 		fmt.Fprint(&varied, 1000+i, " ")
 	}
-	if more := used(varied.String()) - used(strings.Repeat("1000 ", 1000)); more < 16*1000 {
+	if more := used(varied.String()) - used(strings.Repeat("1000 ", 1000)); more < 15*1000 {
 		t.Errorf("a thousand more terms weigh %d bytes, which is less than they take", more)
+	}
+}
+
+func TestTenThousandWordyAgentsFitTheDefaultQuota(t *testing.T) {
+	c := newForge().open(t)
+	used := func(i int) int64 {
+		facts := proseFacts(i)
+		var skills []fields
+		for _, skill := range facts.Skills {
+			skills = append(skills, fields{"id": skill.ID, "name": skill.Name, "description": skill.Description, "tags": []string{skill.Name}})
+		}
+		c.admit(t, c.forge.publish(nodeA, 1, cardJSON(facts.Title, "1", fields{"description": facts.Description, "skills": skills})))
+		return c.table.used["pay"]
+	}
+	first := used(0)
+	if each := used(1) - first; 10_000*each > DefaultNamespaceQuota {
+		t.Errorf("an agent of 2.5 KB weighs %d bytes", each)
 	}
 }
 

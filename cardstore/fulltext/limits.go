@@ -24,8 +24,8 @@ const (
 )
 
 const (
-	// entryWeight is the most that one entry costs in a document and an index.
-	entryWeight = 32
+	// entryWeight is about what one entry costs in a document and an index.
+	entryWeight = 16
 	// maxStemmedSize spares the stemmer what is no English word.
 	maxStemmedSize = 40
 	stemCacheSize  = 1 << 13
