@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
@@ -123,6 +124,34 @@ func TestACredentialGoesOnlyToItsNamespaceAndOnlyWhenAskedFor(t *testing.T) {
 	} {
 		c := publishing(t, n, cardOf("scorer", url, schemes+`"security":`+test.security+",", "JSONRPC"))
 		wantHeard(t, hear(t, c, nil, test.options...), test.want)
+	}
+}
+
+func TestACallIsRedirectedOnlyWithinItsOrigin(t *testing.T) {
+	var elsewhere, here atomic.Int32
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { elsewhere.Add(1) }))
+	defer other.Close()
+	agent := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		to := "/moved"
+		if r.URL.Path == to {
+			here.Add(1)
+			to = other.URL
+		}
+		http.Redirect(w, r, to, http.StatusTemporaryRedirect)
+	}))
+	defer agent.Close()
+	const needsKey = `"securitySchemes":{"k":{"type":"apiKey","in":"header","name":"X-Key"}},"security":[{"k":[]}],`
+	c := publishing(t, nodetest.NewFleet(t).Start("payments"), cardOf("scorer", agent.URL, needsKey, "JSONRPC", "HTTP+JSON"))
+	for _, binding := range []string{"JSONRPC", "HTTP+JSON"} {
+		remote, err := c.Connect(t.Context(), &a2anodev1.Query{Binding: binding}, client.WithAPIKey("payments", "K"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = remote.SendMessage(t.Context(), &a2a.SendMessageRequest{Message: a2a.NewMessage(a2a.MessageRoleUser, a2a.NewTextPart("hi"))})
+		wantHeard(t, fmt.Sprint(err), "another origin")
+	}
+	if here.Load() != 2 || elsewhere.Load() != 0 {
+		t.Errorf("%d calls reached the moved endpoint and %d another origin, want 2 and 0", here.Load(), elsewhere.Load())
 	}
 }
 

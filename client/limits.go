@@ -20,6 +20,10 @@ const (
 
 	connectTimeout = 5 * time.Second
 
+	// agentCallTimeout bounds an HTTP call to an agent, as the SDK's default does.
+	agentCallTimeout = 3 * time.Minute
+	maxRedirects     = 5
+
 	// A sidecar that restarts is back in moments; gRPC's own delays grow to minutes.
 	minRedialDelay = 100 * time.Millisecond
 	maxRedialDelay = 2 * time.Second

@@ -42,7 +42,7 @@ type dialer struct {
 }
 
 func newDialer(query *a2anodev1.Query, options []Option) *dialer {
-	d := &dialer{query: query, factory: a2aclient.NewFactory(), tokens: map[string]string{}, apiKeys: map[string]string{}}
+	d := &dialer{query: query, factory: newFactory(), tokens: map[string]string{}, apiKeys: map[string]string{}}
 	for _, option := range options {
 		option(d)
 	}
