@@ -58,6 +58,8 @@ type response struct {
 	status    int
 	mediaType string
 	body      []byte
+	// redirected is set if another URL than the one asked for gave the answer.
+	redirected bool
 }
 
 func statusLine(status int) string { return fmt.Sprintf("%d %s", status, http.StatusText(status)) }
@@ -79,7 +81,7 @@ func exchange(req *http.Request, config *tls.Config, limit int64) (response, err
 	defer resp.Body.Close()
 	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")) // A bad one reads as none.
 	body, err := io.ReadAll(io.LimitReader(resp.Body, limit))
-	return response{resp.StatusCode, mediaType, body}, err
+	return response{resp.StatusCode, mediaType, body, resp.Request.Response != nil}, err
 }
 
 // Fetch checks how an agent's base URL, or its card's, serves the card, and

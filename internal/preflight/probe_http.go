@@ -51,6 +51,9 @@ func callHTTP(ctx context.Context, in agentcard.Interface, config *tls.Config) (
 	if got.status == http.StatusUnauthorized || got.status == http.StatusForbidden {
 		return got.reply(refused), nil
 	}
+	if got.redirected && got.isPage() {
+		return reply{unclear, "it redirects to a web page"}, nil
+	}
 	return read(got), err
 }
 

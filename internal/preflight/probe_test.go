@@ -121,6 +121,16 @@ func TestProbeTellsOtherServersFromAgents(t *testing.T) {
 	}
 }
 
+func TestProbeTakesALoginPageOnTheSameOriginAsUnclear(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.Handle("/", http.RedirectHandler("/login", http.StatusFound))
+	mux.Handle("/login", answer(200, "text/html", []byte("<html>")))
+	server, network := serveTLS(t, mux, tls.NoClientCert)
+	for _, binding := range []string{"JSONRPC", "HTTP+JSON"} {
+		wantFindings(t, probe(t, network, card(requiresBearer, offer(server.URL+"/a2a", binding, "1.0"))), "warning probe-unclear")
+	}
+}
+
 func TestProbeGivesUpOnASilentEndpoint(t *testing.T) {
 	server, network := serveTLS(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }), tls.NoClientCert)
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
