@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import uuid
+from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
 
@@ -16,8 +17,11 @@ node = os.environ.get("A2A_NODE_API", "127.0.0.1:7421")
 
 # Any team can publish any words, so name the one that may see the message.
 query = {"namespace": namespace, "q": need, "binding": "JSONRPC", "protocolVersion": "1.0", "auth": "none", "limit": 1}
-with urlopen(f"http://{node}/v1/agents?{urlencode(query)}", timeout=5) as response:
-    agents = json.load(response)["agents"]
+try:
+    with urlopen(f"http://{node}/v1/agents?{urlencode(query)}", timeout=5) as response:
+        agents = json.load(response)["agents"]
+except HTTPError as refusal:
+    sys.exit(f"{refusal.code}: {refusal.read().decode()}")
 if not agents:
     sys.exit(f"no agent of {namespace} matches: {need}")
 

@@ -21,5 +21,5 @@ printf '%s' "$found" |
   jq --arg id "$id" --arg text "$text" '{jsonrpc: "2.0", id: 1, method: "SendMessage", params: {
     tenant: (.agents[0].tenant // ""),
     message: {messageId: $id, role: "ROLE_USER", parts: [{text: $text}]}}}' |
-  curl -sS --fail-with-body -H 'Content-Type: application/json' -H 'A2A-Version: 1.0' --data-binary @- --url "$url" |
+  curl -sS --fail-with-body --globoff -H 'Content-Type: application/json' -H 'A2A-Version: 1.0' --data-binary @- --url "$url" |
   jq -en 'input | .result // error(.error.message)'

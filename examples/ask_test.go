@@ -2,6 +2,7 @@
 package examples
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -16,10 +17,13 @@ import (
 
 func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 	scorer := httptest.NewUnstartedServer(nil)
-	scorer.Config.Handler = shop.Scorer("eu-1").Handler("http://" + scorer.Listener.Addr().String())
+	// The endpoint has what curl would take for a range of URLs.
+	const prefix = "/[1-3]"
+	agent := shop.Scorer("eu-1").Handler("http://" + scorer.Listener.Addr().String() + prefix)
+	scorer.Config.Handler = http.StripPrefix(prefix, agent)
 	scorer.Start()
 	t.Cleanup(scorer.Close)
-	n := nodetest.NewFleet(t).Start("payments", func(c *node.Config) { c.Sources = []source.Spec{{Location: scorer.URL}} })
+	n := nodetest.NewFleet(t).Start("payments", func(c *node.Config) { c.Sources = []source.Spec{{Location: scorer.URL + prefix}} })
 
 	for script, programs := range map[string][]string{"ask.sh": {"sh", "curl", "jq"}, "ask.py": {"python3"}, "ask.mjs": {"node"}} {
 		t.Run(script, func(t *testing.T) {
@@ -43,6 +47,7 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 			expect(true, `is not a whole number`, "payments", "fraud", `"lots" \ $HOME`)
 			expect(false, "no agent of payments matches", "payments", "weather", "900")
 			expect(false, "no agent of support matches", "support", "fraud", "900")
+			expect(false, "has no word to search for", "payments", "the", "900")
 			expect(false, "usage")
 		})
 	}
