@@ -13,6 +13,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/preflight"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 type checkOptions struct {
@@ -87,6 +88,9 @@ func (o *checkOptions) validate(location string) error {
 		return usagef("--namespace is for comparing with a fleet; add --against-fleet")
 	case o.evidence == "-":
 		return usagef("--evidence takes a file, as the report is on stdout")
+	}
+	if err := signing.CheckNamespace(o.namespace); o.namespace != "" && err != nil {
+		return usagef("--namespace: %w", err)
 	}
 	card, cardErr := os.Stat(location)
 	if manifest, err := os.Stat(o.evidence); cardErr == nil && err == nil && os.SameFile(card, manifest) {
