@@ -68,6 +68,9 @@ const (
 	elsewhere
 )
 
+// Record is the signed record that the instance was worked out from.
+func (i *Instance) Record() *Record { return i.record }
+
 // reaches reports whether a caller beside this node can use the interface.
 func (i *Instance) reaches(face *agentcard.Interface) bool { return i.local || !face.Loopback }
 

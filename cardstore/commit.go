@@ -44,11 +44,13 @@ func (s *Store) commit(records []*Record, posted map[string]*peerv1.Posted) (adm
 	}
 
 	now := s.now()
+	arrival := &Arrival{At: now}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, record := range records {
 		// A later record, or a revocation, may have come from a peer during the write.
 		if supersedes(&record.Claim, s.table.get(record.Key), now) && s.checkSigner(record) == nil {
+			record.Arrival = arrival
 			s.put(record)
 			admitted = append(admitted, record)
 		} else {

@@ -67,6 +67,7 @@ func (s *Store) checkQuota(namespace string, growth int64) error {
 func (s *Store) Admit(claims []*Claim, blobs Blobs, origin Origin) (incomplete []*Claim, refusal error) {
 	records, errs := s.verifyAll(claims, blobs)
 	now := s.now()
+	arrival := &Arrival{origin, now}
 	var admitted []*Record
 
 	s.mu.Lock()
@@ -81,6 +82,7 @@ func (s *Store) Admit(claims []*Claim, blobs Blobs, origin Origin) (incomplete [
 		s.count(err)
 		switch {
 		case err == nil:
+			record.Arrival = arrival
 			s.put(record)
 			admitted = append(admitted, record)
 		case errors.Is(err, errIncomplete):

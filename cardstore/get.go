@@ -11,6 +11,8 @@ type Agent struct {
 	Best Match
 	// Instances are in order of preference.
 	Instances []*Instance
+	// Hidden are its other instances, which the policy hides.
+	Hidden []*Instance
 	// Drift is set when up instances share a version, yet their cards differ in
 	// more than their hosts.
 	Drift bool
@@ -22,7 +24,7 @@ func (s *Store) Get(id string) (Agent, error) {
 	if err != nil {
 		return Agent{}, err
 	}
-	return Agent{Best: a.best(), Instances: a.visible(), Drift: a.drifts()}, nil
+	return Agent{Best: a.best(), Instances: a.visible(), Hidden: a.shaded(hidden), Drift: a.drifts()}, nil
 }
 
 // Best returns an agent's best instance, whatever its status.
@@ -108,6 +110,15 @@ func (a *agent) visible() []*Instance {
 		end++
 	}
 	return a.instances[:end:end]
+}
+
+func (a *agent) shaded(by shade) (instances []*Instance) {
+	for _, instance := range a.instances {
+		if instance.shade == by {
+			instances = append(instances, instance)
+		}
+	}
+	return instances
 }
 
 func (a *agent) drifts() bool {

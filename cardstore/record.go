@@ -76,6 +76,8 @@ type Record struct {
 	Card *Card
 	// NewCard is set when no other record had brought that card here.
 	NewCard bool
+	// Arrival is nil for a record that was read from the disk.
+	Arrival *Arrival
 }
 
 // Sign turns record into a claim by credential, whose chain is a blob that the

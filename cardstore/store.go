@@ -41,6 +41,14 @@ type Origin struct {
 	Reconciled bool
 }
 
+// An Arrival says how and when a record reached this node. Records that came
+// together share one.
+type Arrival struct {
+	Origin
+	// At is by this node's clock.
+	At time.Time
+}
+
 // A Store is one node's cache of the fleet. It is safe for concurrent use.
 type Store struct {
 	fleet    *signing.Fleet

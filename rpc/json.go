@@ -44,6 +44,10 @@ func (e *encoder) message(message proto.Message) error {
 		list(e, `,"instances":`, m.GetInstances(), (*encoder).instance)
 		e.flag(`,"drift":`, m.GetDrift())
 		e.raw(`}`)
+	case *a2anodev1.WhyResponse:
+		e.text(`{"reason":`, m.GetReason())
+		list(e, `,"explanation":`, m.GetExplanation(), (*encoder).quote)
+		e.raw(`}`)
 	case *a2anodev1.PublishResponse:
 		list(e, `{"agents":`, m.GetAgents(), (*encoder).agent)
 		e.raw(`}`)
@@ -120,6 +124,10 @@ func (e *encoder) instance(i *a2anodev1.Instance) {
 	e.time(`,"lastContact":`, i.GetLastContact())
 	e.text(`,"version":`, i.GetVersion())
 	e.text(`,"digest":`, i.GetDigest())
+	e.text(`,"signer":{"spiffeId":`, i.GetSigner().GetSpiffeId())
+	e.text(`,"keyId":`, i.GetSigner().GetKeyId())
+	e.raw(`}`)
+	e.optionalText(`,"hiddenBy":`, i.GetHiddenBy())
 	e.raw(`}`)
 }
 
@@ -131,6 +139,8 @@ func (e *encoder) peer(p *a2anodev1.Peer) {
 	e.flag(`,"inContact":`, p.GetInContact())
 	e.time(`,"lastContact":`, p.GetLastContact())
 	e.flag(`,"self":`, p.GetSelf())
+	e.flag(`,"voter":`, p.GetVoter())
+	list(e, `,"links":`, p.GetLinks(), (*encoder).quote)
 	e.raw(`}`)
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // storeQuery turns a query's message into the store's terms.
@@ -76,7 +77,8 @@ func cardURL(host, id, hash string) string {
 	return "http://" + host + "/agents/" + namespace + "/" + url.PathEscape(name) + "/" + hash + "/"
 }
 
-func instanceMessage(instance *cardstore.Instance) *a2anodev1.Instance {
+func instanceMessage(fleet *signing.Fleet, instance *cardstore.Instance) *a2anodev1.Instance {
+	signer := instance.Record().Signer
 	return &a2anodev1.Instance{
 		Node:        instance.NodeName,
 		NodeId:      instance.Node,
@@ -85,6 +87,8 @@ func instanceMessage(instance *cardstore.Instance) *a2anodev1.Instance {
 		Version:     instance.Card.Facts.Version,
 		Digest:      instance.Card.Digest.String(),
 		LastContact: timestamp(instance.LastContact),
+		Signer:      &a2anodev1.Signer{SpiffeId: fleet.SPIFFEID(signer), KeyId: signer.KeyID},
+		HiddenBy:    instance.HiddenBy,
 	}
 }
 
@@ -96,6 +100,10 @@ func peerMessage(peer cardstore.Peer) *a2anodev1.Peer {
 		Address:   peer.Address,
 		InContact: peer.InContact,
 		Self:      peer.Self,
+		Voter:     peer.Node.GetVoter(),
+	}
+	for _, link := range peer.Node.GetLinks() {
+		message.Links = append(message.Links, link.GetId())
 	}
 	if !peer.InContact {
 		message.LastContact = timestamp(peer.LastContact)

@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -56,8 +57,8 @@ func (s *service) get(host, id string) (*a2anodev1.GetResponse, error) {
 		return nil, doubt(err, unsynced)
 	}
 	response := &a2anodev1.GetResponse{Agent: agentMessage(host, agent.Best), Drift: agent.Drift}
-	for _, instance := range agent.Instances {
-		response.Instances = append(response.Instances, instanceMessage(instance))
+	for _, instance := range slices.Concat(agent.Instances, agent.Hidden) {
+		response.Instances = append(response.Instances, instanceMessage(s.store.Fleet(), instance))
 	}
 	return response, nil
 }

@@ -75,7 +75,7 @@ func (x WatchEvent_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use WatchEvent_Kind.Descriptor instead.
 func (WatchEvent_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{13, 0}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16, 0}
 }
 
 // Query selects agents. Every filter that is set must hold.
@@ -462,7 +462,10 @@ type Instance struct {
 	Version string `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
 	Digest  string `protobuf:"bytes,6,opt,name=digest,proto3" json:"digest,omitempty"`
 	// Set only when the instance is stale.
-	LastContact   *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty"`
+	LastContact *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty"`
+	Signer      *Signer                `protobuf:"bytes,8,opt,name=signer,proto3" json:"signer,omitempty"`
+	// The rule of the policy that keeps it out of lookups, if one does.
+	HiddenBy      string `protobuf:"bytes,9,opt,name=hidden_by,json=hiddenBy,proto3" json:"hidden_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -546,6 +549,75 @@ func (x *Instance) GetLastContact() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Instance) GetSigner() *Signer {
+	if x != nil {
+		return x.Signer
+	}
+	return nil
+}
+
+func (x *Instance) GetHiddenBy() string {
+	if x != nil {
+		return x.HiddenBy
+	}
+	return ""
+}
+
+// Signer is the credential that signed an instance.
+type Signer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// spiffe://FLEET/ns/NAMESPACE/sa/LABEL.
+	SpiffeId string `protobuf:"bytes,1,opt,name=spiffe_id,json=spiffeId,proto3" json:"spiffe_id,omitempty"`
+	// The id by which the credential is revoked.
+	KeyId         string `protobuf:"bytes,2,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Signer) Reset() {
+	*x = Signer{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Signer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Signer) ProtoMessage() {}
+
+func (x *Signer) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Signer.ProtoReflect.Descriptor instead.
+func (*Signer) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Signer) GetSpiffeId() string {
+	if x != nil {
+		return x.SpiffeId
+	}
+	return ""
+}
+
+func (x *Signer) GetKeyId() string {
+	if x != nil {
+		return x.KeyId
+	}
+	return ""
+}
+
 type FindRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Query *Query                 `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
@@ -559,7 +631,7 @@ type FindRequest struct {
 
 func (x *FindRequest) Reset() {
 	*x = FindRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[4]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -571,7 +643,7 @@ func (x *FindRequest) String() string {
 func (*FindRequest) ProtoMessage() {}
 
 func (x *FindRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[4]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -584,7 +656,7 @@ func (x *FindRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindRequest.ProtoReflect.Descriptor instead.
 func (*FindRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{4}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FindRequest) GetQuery() *Query {
@@ -621,7 +693,7 @@ type FindResponse struct {
 
 func (x *FindResponse) Reset() {
 	*x = FindResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[5]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -633,7 +705,7 @@ func (x *FindResponse) String() string {
 func (*FindResponse) ProtoMessage() {}
 
 func (x *FindResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[5]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -646,7 +718,7 @@ func (x *FindResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FindResponse.ProtoReflect.Descriptor instead.
 func (*FindResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{5}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *FindResponse) GetAgents() []*Agent {
@@ -680,7 +752,7 @@ type GetRequest struct {
 
 func (x *GetRequest) Reset() {
 	*x = GetRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[6]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -692,7 +764,7 @@ func (x *GetRequest) String() string {
 func (*GetRequest) ProtoMessage() {}
 
 func (x *GetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[6]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -705,7 +777,7 @@ func (x *GetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRequest.ProtoReflect.Descriptor instead.
 func (*GetRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{6}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *GetRequest) GetId() string {
@@ -716,9 +788,10 @@ func (x *GetRequest) GetId() string {
 }
 
 type GetResponse struct {
-	state     protoimpl.MessageState `protogen:"open.v1"`
-	Agent     *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
-	Instances []*Instance            `protobuf:"bytes,2,rep,name=instances,proto3" json:"instances,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Agent *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	// The best first, and those that the policy hides last.
+	Instances []*Instance `protobuf:"bytes,2,rep,name=instances,proto3" json:"instances,omitempty"`
 	// Up instances share a version, yet their cards differ in more than their hosts.
 	Drift         bool `protobuf:"varint,3,opt,name=drift,proto3" json:"drift,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -727,7 +800,7 @@ type GetResponse struct {
 
 func (x *GetResponse) Reset() {
 	*x = GetResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -739,7 +812,7 @@ func (x *GetResponse) String() string {
 func (*GetResponse) ProtoMessage() {}
 
 func (x *GetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -752,7 +825,7 @@ func (x *GetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetResponse.ProtoReflect.Descriptor instead.
 func (*GetResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{7}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetResponse) GetAgent() *Agent {
@@ -776,6 +849,114 @@ func (x *GetResponse) GetDrift() bool {
 	return false
 }
 
+type WhyRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// NAMESPACE/NAME. A name alone is unknown, and gets the agents that it may mean.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The filters of the lookup in question.
+	Query         *Query `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WhyRequest) Reset() {
+	*x = WhyRequest{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WhyRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WhyRequest) ProtoMessage() {}
+
+func (x *WhyRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WhyRequest.ProtoReflect.Descriptor instead.
+func (*WhyRequest) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *WhyRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *WhyRequest) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+type WhyResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// returned, unknown, refused, withdrawn, revoked, hidden, down or filtered.
+	Reason string `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	// Sentences for people, the verdict first. Their wording may change.
+	Explanation   []string `protobuf:"bytes,2,rep,name=explanation,proto3" json:"explanation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *WhyResponse) Reset() {
+	*x = WhyResponse{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WhyResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WhyResponse) ProtoMessage() {}
+
+func (x *WhyResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WhyResponse.ProtoReflect.Descriptor instead.
+func (*WhyResponse) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *WhyResponse) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *WhyResponse) GetExplanation() []string {
+	if x != nil {
+		return x.Explanation
+	}
+	return nil
+}
+
 type GetOriginalRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// NAMESPACE/NAME.
@@ -786,7 +967,7 @@ type GetOriginalRequest struct {
 
 func (x *GetOriginalRequest) Reset() {
 	*x = GetOriginalRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -798,7 +979,7 @@ func (x *GetOriginalRequest) String() string {
 func (*GetOriginalRequest) ProtoMessage() {}
 
 func (x *GetOriginalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -811,7 +992,7 @@ func (x *GetOriginalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOriginalRequest.ProtoReflect.Descriptor instead.
 func (*GetOriginalRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{8}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *GetOriginalRequest) GetId() string {
@@ -831,7 +1012,7 @@ type GetOriginalResponse struct {
 
 func (x *GetOriginalResponse) Reset() {
 	*x = GetOriginalResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -843,7 +1024,7 @@ func (x *GetOriginalResponse) String() string {
 func (*GetOriginalResponse) ProtoMessage() {}
 
 func (x *GetOriginalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -856,7 +1037,7 @@ func (x *GetOriginalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOriginalResponse.ProtoReflect.Descriptor instead.
 func (*GetOriginalResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{9}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetOriginalResponse) GetOriginal() []byte {
@@ -876,7 +1057,7 @@ type GetKeysRequest struct {
 
 func (x *GetKeysRequest) Reset() {
 	*x = GetKeysRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -888,7 +1069,7 @@ func (x *GetKeysRequest) String() string {
 func (*GetKeysRequest) ProtoMessage() {}
 
 func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -901,7 +1082,7 @@ func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysRequest.ProtoReflect.Descriptor instead.
 func (*GetKeysRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{10}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetKeysRequest) GetNamespace() string {
@@ -921,7 +1102,7 @@ type GetKeysResponse struct {
 
 func (x *GetKeysResponse) Reset() {
 	*x = GetKeysResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -933,7 +1114,7 @@ func (x *GetKeysResponse) String() string {
 func (*GetKeysResponse) ProtoMessage() {}
 
 func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -946,7 +1127,7 @@ func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysResponse.ProtoReflect.Descriptor instead.
 func (*GetKeysResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{11}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetKeysResponse) GetJwks() string {
@@ -965,7 +1146,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -977,7 +1158,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -990,7 +1171,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{12}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *WatchRequest) GetQuery() *Query {
@@ -1010,7 +1191,7 @@ type WatchEvent struct {
 
 func (x *WatchEvent) Reset() {
 	*x = WatchEvent{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1022,7 +1203,7 @@ func (x *WatchEvent) String() string {
 func (*WatchEvent) ProtoMessage() {}
 
 func (x *WatchEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1035,7 +1216,7 @@ func (x *WatchEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEvent.ProtoReflect.Descriptor instead.
 func (*WatchEvent) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{13}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *WatchEvent) GetKind() WatchEvent_Kind {
@@ -1069,7 +1250,7 @@ type PublishRequest struct {
 
 func (x *PublishRequest) Reset() {
 	*x = PublishRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1081,7 +1262,7 @@ func (x *PublishRequest) String() string {
 func (*PublishRequest) ProtoMessage() {}
 
 func (x *PublishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1094,7 +1275,7 @@ func (x *PublishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishRequest.ProtoReflect.Descriptor instead.
 func (*PublishRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{14}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *PublishRequest) GetCards() isPublishRequest_Cards {
@@ -1156,7 +1337,7 @@ type PublishResponse struct {
 
 func (x *PublishResponse) Reset() {
 	*x = PublishResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1168,7 +1349,7 @@ func (x *PublishResponse) String() string {
 func (*PublishResponse) ProtoMessage() {}
 
 func (x *PublishResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1181,7 +1362,7 @@ func (x *PublishResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishResponse.ProtoReflect.Descriptor instead.
 func (*PublishResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{15}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PublishResponse) GetAgents() []*Agent {
@@ -1203,7 +1384,7 @@ type WithdrawRequest struct {
 
 func (x *WithdrawRequest) Reset() {
 	*x = WithdrawRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1215,7 +1396,7 @@ func (x *WithdrawRequest) String() string {
 func (*WithdrawRequest) ProtoMessage() {}
 
 func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1228,7 +1409,7 @@ func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawRequest.ProtoReflect.Descriptor instead.
 func (*WithdrawRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *WithdrawRequest) GetId() string {
@@ -1253,7 +1434,7 @@ type WithdrawResponse struct {
 
 func (x *WithdrawResponse) Reset() {
 	*x = WithdrawResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1265,7 +1446,7 @@ func (x *WithdrawResponse) String() string {
 func (*WithdrawResponse) ProtoMessage() {}
 
 func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1278,7 +1459,7 @@ func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawResponse.ProtoReflect.Descriptor instead.
 func (*WithdrawResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{17}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{20}
 }
 
 type ListPeersRequest struct {
@@ -1289,7 +1470,7 @@ type ListPeersRequest struct {
 
 func (x *ListPeersRequest) Reset() {
 	*x = ListPeersRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1301,7 +1482,7 @@ func (x *ListPeersRequest) String() string {
 func (*ListPeersRequest) ProtoMessage() {}
 
 func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1314,7 +1495,7 @@ func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersRequest.ProtoReflect.Descriptor instead.
 func (*ListPeersRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{18}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{21}
 }
 
 type ListPeersResponse struct {
@@ -1326,7 +1507,7 @@ type ListPeersResponse struct {
 
 func (x *ListPeersResponse) Reset() {
 	*x = ListPeersResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1338,7 +1519,7 @@ func (x *ListPeersResponse) String() string {
 func (*ListPeersResponse) ProtoMessage() {}
 
 func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1351,7 +1532,7 @@ func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersResponse.ProtoReflect.Descriptor instead.
 func (*ListPeersResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{19}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListPeersResponse) GetPeers() []*Peer {
@@ -1373,14 +1554,18 @@ type Peer struct {
 	// It is the node that answers.
 	Self bool `protobuf:"varint,6,opt,name=self,proto3" json:"self,omitempty"`
 	// Set only when it is out of contact.
-	LastContact   *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty"`
+	LastContact *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty"`
+	// The ids of the peers to which it last said that it has a link.
+	Links []string `protobuf:"bytes,8,rep,name=links,proto3" json:"links,omitempty"`
+	// It offers to vote in the ledger.
+	Voter         bool `protobuf:"varint,9,opt,name=voter,proto3" json:"voter,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Peer) Reset() {
 	*x = Peer{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1392,7 +1577,7 @@ func (x *Peer) String() string {
 func (*Peer) ProtoMessage() {}
 
 func (x *Peer) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1405,7 +1590,7 @@ func (x *Peer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Peer.ProtoReflect.Descriptor instead.
 func (*Peer) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{20}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Peer) GetId() string {
@@ -1457,6 +1642,20 @@ func (x *Peer) GetLastContact() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Peer) GetLinks() []string {
+	if x != nil {
+		return x.Links
+	}
+	return nil
+}
+
+func (x *Peer) GetVoter() bool {
+	if x != nil {
+		return x.Voter
+	}
+	return false
+}
+
 type GetStatusRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1465,7 +1664,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1477,7 +1676,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1490,7 +1689,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{21}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
 }
 
 // Status describes a node.
@@ -1518,7 +1717,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1530,7 +1729,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1543,7 +1742,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Status) GetName() string {
@@ -1652,7 +1851,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1664,7 +1863,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1677,7 +1876,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Counts) GetAgents() int32 {
@@ -1750,7 +1949,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1762,7 +1961,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1775,7 +1974,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Source) GetSource() string {
@@ -1850,7 +2049,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x04card\x18\r \x01(\tR\x04card\x12=\n" +
 	"\flast_contact\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x14\n" +
 	"\x05score\x18\x0f \x01(\x01R\x05score\x12'\n" +
-	"\x0fmatching_skills\x18\x10 \x03(\tR\x0ematchingSkills\"\xd8\x01\n" +
+	"\x0fmatching_skills\x18\x10 \x03(\tR\x0ematchingSkills\"\xa1\x02\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
@@ -1858,7 +2057,12 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x06status\x18\x04 \x01(\tR\x06status\x12\x18\n" +
 	"\aversion\x18\x05 \x01(\tR\aversion\x12\x16\n" +
 	"\x06digest\x18\x06 \x01(\tR\x06digest\x12=\n" +
-	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\"k\n" +
+	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12*\n" +
+	"\x06signer\x18\b \x01(\v2\x12.a2anode.v1.SignerR\x06signer\x12\x1b\n" +
+	"\thidden_by\x18\t \x01(\tR\bhiddenBy\"<\n" +
+	"\x06Signer\x12\x1b\n" +
+	"\tspiffe_id\x18\x01 \x01(\tR\bspiffeId\x12\x15\n" +
+	"\x06key_id\x18\x02 \x01(\tR\x05keyId\"k\n" +
 	"\vFindRequest\x12'\n" +
 	"\x05query\x18\x01 \x01(\v2\x11.a2anode.v1.QueryR\x05query\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x1d\n" +
@@ -1874,7 +2078,14 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\vGetResponse\x12'\n" +
 	"\x05agent\x18\x01 \x01(\v2\x11.a2anode.v1.AgentR\x05agent\x122\n" +
 	"\tinstances\x18\x02 \x03(\v2\x14.a2anode.v1.InstanceR\tinstances\x12\x14\n" +
-	"\x05drift\x18\x03 \x01(\bR\x05drift\"$\n" +
+	"\x05drift\x18\x03 \x01(\bR\x05drift\"E\n" +
+	"\n" +
+	"WhyRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
+	"\x05query\x18\x02 \x01(\v2\x11.a2anode.v1.QueryR\x05query\"G\n" +
+	"\vWhyResponse\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x12 \n" +
+	"\vexplanation\x18\x02 \x03(\tR\vexplanation\"$\n" +
 	"\x12GetOriginalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"1\n" +
 	"\x13GetOriginalResponse\x12\x1a\n" +
@@ -1907,7 +2118,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x10WithdrawResponse\"\x12\n" +
 	"\x10ListPeersRequest\";\n" +
 	"\x11ListPeersResponse\x12&\n" +
-	"\x05peers\x18\x01 \x03(\v2\x10.a2anode.v1.PeerR\x05peers\"\xce\x01\n" +
+	"\x05peers\x18\x01 \x03(\v2\x10.a2anode.v1.PeerR\x05peers\"\xfa\x01\n" +
 	"\x04Peer\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
@@ -1916,7 +2127,9 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\n" +
 	"in_contact\x18\x05 \x01(\bR\tinContact\x12\x12\n" +
 	"\x04self\x18\x06 \x01(\bR\x04self\x12=\n" +
-	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\"\x12\n" +
+	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x14\n" +
+	"\x05links\x18\b \x03(\tR\x05links\x12\x14\n" +
+	"\x05voter\x18\t \x01(\bR\x05voter\"\x12\n" +
 	"\x10GetStatusRequest\"\x92\x03\n" +
 	"\x06Status\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
@@ -1945,10 +2158,11 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06agents\x18\x02 \x03(\tR\x06agents\x12\x18\n" +
 	"\ahealthy\x18\x03 \x01(\bR\ahealthy\x12\x14\n" +
-	"\x05error\x18\x04 \x01(\tR\x05error2\xe3\x04\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error2\x9b\x05\n" +
 	"\tDiscovery\x129\n" +
 	"\x04Find\x12\x17.a2anode.v1.FindRequest\x1a\x18.a2anode.v1.FindResponse\x126\n" +
-	"\x03Get\x12\x16.a2anode.v1.GetRequest\x1a\x17.a2anode.v1.GetResponse\x12N\n" +
+	"\x03Get\x12\x16.a2anode.v1.GetRequest\x1a\x17.a2anode.v1.GetResponse\x126\n" +
+	"\x03Why\x12\x16.a2anode.v1.WhyRequest\x1a\x17.a2anode.v1.WhyResponse\x12N\n" +
 	"\vGetOriginal\x12\x1e.a2anode.v1.GetOriginalRequest\x1a\x1f.a2anode.v1.GetOriginalResponse\x12B\n" +
 	"\aGetKeys\x12\x1a.a2anode.v1.GetKeysRequest\x1a\x1b.a2anode.v1.GetKeysResponse\x12;\n" +
 	"\x05Watch\x12\x18.a2anode.v1.WatchRequest\x1a\x16.a2anode.v1.WatchEvent0\x01\x12B\n" +
@@ -1970,78 +2184,85 @@ func file_a2anode_v1_discovery_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_v1_discovery_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_a2anode_v1_discovery_proto_goTypes = []any{
 	(WatchEvent_Kind)(0),          // 0: a2anode.v1.WatchEvent.Kind
 	(*Query)(nil),                 // 1: a2anode.v1.Query
 	(*SkillFilter)(nil),           // 2: a2anode.v1.SkillFilter
 	(*Agent)(nil),                 // 3: a2anode.v1.Agent
 	(*Instance)(nil),              // 4: a2anode.v1.Instance
-	(*FindRequest)(nil),           // 5: a2anode.v1.FindRequest
-	(*FindResponse)(nil),          // 6: a2anode.v1.FindResponse
-	(*GetRequest)(nil),            // 7: a2anode.v1.GetRequest
-	(*GetResponse)(nil),           // 8: a2anode.v1.GetResponse
-	(*GetOriginalRequest)(nil),    // 9: a2anode.v1.GetOriginalRequest
-	(*GetOriginalResponse)(nil),   // 10: a2anode.v1.GetOriginalResponse
-	(*GetKeysRequest)(nil),        // 11: a2anode.v1.GetKeysRequest
-	(*GetKeysResponse)(nil),       // 12: a2anode.v1.GetKeysResponse
-	(*WatchRequest)(nil),          // 13: a2anode.v1.WatchRequest
-	(*WatchEvent)(nil),            // 14: a2anode.v1.WatchEvent
-	(*PublishRequest)(nil),        // 15: a2anode.v1.PublishRequest
-	(*PublishResponse)(nil),       // 16: a2anode.v1.PublishResponse
-	(*WithdrawRequest)(nil),       // 17: a2anode.v1.WithdrawRequest
-	(*WithdrawResponse)(nil),      // 18: a2anode.v1.WithdrawResponse
-	(*ListPeersRequest)(nil),      // 19: a2anode.v1.ListPeersRequest
-	(*ListPeersResponse)(nil),     // 20: a2anode.v1.ListPeersResponse
-	(*Peer)(nil),                  // 21: a2anode.v1.Peer
-	(*GetStatusRequest)(nil),      // 22: a2anode.v1.GetStatusRequest
-	(*Status)(nil),                // 23: a2anode.v1.Status
-	(*Counts)(nil),                // 24: a2anode.v1.Counts
-	(*Source)(nil),                // 25: a2anode.v1.Source
-	(*timestamppb.Timestamp)(nil), // 26: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 27: google.protobuf.Duration
+	(*Signer)(nil),                // 5: a2anode.v1.Signer
+	(*FindRequest)(nil),           // 6: a2anode.v1.FindRequest
+	(*FindResponse)(nil),          // 7: a2anode.v1.FindResponse
+	(*GetRequest)(nil),            // 8: a2anode.v1.GetRequest
+	(*GetResponse)(nil),           // 9: a2anode.v1.GetResponse
+	(*WhyRequest)(nil),            // 10: a2anode.v1.WhyRequest
+	(*WhyResponse)(nil),           // 11: a2anode.v1.WhyResponse
+	(*GetOriginalRequest)(nil),    // 12: a2anode.v1.GetOriginalRequest
+	(*GetOriginalResponse)(nil),   // 13: a2anode.v1.GetOriginalResponse
+	(*GetKeysRequest)(nil),        // 14: a2anode.v1.GetKeysRequest
+	(*GetKeysResponse)(nil),       // 15: a2anode.v1.GetKeysResponse
+	(*WatchRequest)(nil),          // 16: a2anode.v1.WatchRequest
+	(*WatchEvent)(nil),            // 17: a2anode.v1.WatchEvent
+	(*PublishRequest)(nil),        // 18: a2anode.v1.PublishRequest
+	(*PublishResponse)(nil),       // 19: a2anode.v1.PublishResponse
+	(*WithdrawRequest)(nil),       // 20: a2anode.v1.WithdrawRequest
+	(*WithdrawResponse)(nil),      // 21: a2anode.v1.WithdrawResponse
+	(*ListPeersRequest)(nil),      // 22: a2anode.v1.ListPeersRequest
+	(*ListPeersResponse)(nil),     // 23: a2anode.v1.ListPeersResponse
+	(*Peer)(nil),                  // 24: a2anode.v1.Peer
+	(*GetStatusRequest)(nil),      // 25: a2anode.v1.GetStatusRequest
+	(*Status)(nil),                // 26: a2anode.v1.Status
+	(*Counts)(nil),                // 27: a2anode.v1.Counts
+	(*Source)(nil),                // 28: a2anode.v1.Source
+	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 30: google.protobuf.Duration
 }
 var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	2,  // 0: a2anode.v1.Query.skills:type_name -> a2anode.v1.SkillFilter
-	26, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
-	26, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
-	1,  // 3: a2anode.v1.FindRequest.query:type_name -> a2anode.v1.Query
-	3,  // 4: a2anode.v1.FindResponse.agents:type_name -> a2anode.v1.Agent
-	3,  // 5: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
-	4,  // 6: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
-	1,  // 7: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
-	0,  // 8: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
-	3,  // 9: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
-	27, // 10: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
-	3,  // 11: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
-	21, // 12: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
-	26, // 13: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
-	26, // 14: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
-	24, // 15: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
-	25, // 16: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
-	5,  // 17: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
-	7,  // 18: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
-	9,  // 19: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
-	11, // 20: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
-	13, // 21: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
-	15, // 22: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
-	17, // 23: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
-	19, // 24: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
-	22, // 25: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
-	6,  // 26: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
-	8,  // 27: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
-	10, // 28: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
-	12, // 29: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
-	14, // 30: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
-	16, // 31: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
-	18, // 32: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
-	20, // 33: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
-	23, // 34: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
-	26, // [26:35] is the sub-list for method output_type
-	17, // [17:26] is the sub-list for method input_type
-	17, // [17:17] is the sub-list for extension type_name
-	17, // [17:17] is the sub-list for extension extendee
-	0,  // [0:17] is the sub-list for field type_name
+	29, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
+	29, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
+	5,  // 3: a2anode.v1.Instance.signer:type_name -> a2anode.v1.Signer
+	1,  // 4: a2anode.v1.FindRequest.query:type_name -> a2anode.v1.Query
+	3,  // 5: a2anode.v1.FindResponse.agents:type_name -> a2anode.v1.Agent
+	3,  // 6: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
+	4,  // 7: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
+	1,  // 8: a2anode.v1.WhyRequest.query:type_name -> a2anode.v1.Query
+	1,  // 9: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
+	0,  // 10: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
+	3,  // 11: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
+	30, // 12: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
+	3,  // 13: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
+	24, // 14: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
+	29, // 15: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
+	29, // 16: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
+	27, // 17: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
+	28, // 18: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
+	6,  // 19: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
+	8,  // 20: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
+	10, // 21: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
+	12, // 22: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
+	14, // 23: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
+	16, // 24: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
+	18, // 25: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
+	20, // 26: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
+	22, // 27: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
+	25, // 28: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
+	7,  // 29: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
+	9,  // 30: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
+	11, // 31: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
+	13, // 32: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
+	15, // 33: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
+	17, // 34: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
+	19, // 35: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
+	21, // 36: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
+	23, // 37: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
+	26, // 38: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
+	29, // [29:39] is the sub-list for method output_type
+	19, // [19:29] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_discovery_proto_init() }
@@ -2049,7 +2270,7 @@ func file_a2anode_v1_discovery_proto_init() {
 	if File_a2anode_v1_discovery_proto != nil {
 		return
 	}
-	file_a2anode_v1_discovery_proto_msgTypes[14].OneofWrappers = []any{
+	file_a2anode_v1_discovery_proto_msgTypes[17].OneofWrappers = []any{
 		(*PublishRequest_Json)(nil),
 		(*PublishRequest_File)(nil),
 	}
@@ -2059,7 +2280,7 @@ func file_a2anode_v1_discovery_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_v1_discovery_proto_rawDesc), len(file_a2anode_v1_discovery_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   25,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

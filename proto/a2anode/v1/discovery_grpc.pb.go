@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	Discovery_Find_FullMethodName        = "/a2anode.v1.Discovery/Find"
 	Discovery_Get_FullMethodName         = "/a2anode.v1.Discovery/Get"
+	Discovery_Why_FullMethodName         = "/a2anode.v1.Discovery/Why"
 	Discovery_GetOriginal_FullMethodName = "/a2anode.v1.Discovery/GetOriginal"
 	Discovery_GetKeys_FullMethodName     = "/a2anode.v1.Discovery/GetKeys"
 	Discovery_Watch_FullMethodName       = "/a2anode.v1.Discovery/Watch"
@@ -44,6 +45,8 @@ type DiscoveryClient interface {
 	Find(ctx context.Context, in *FindRequest, opts ...grpc.CallOption) (*FindResponse, error)
 	// Get returns one agent, in any status, with all its instances.
 	Get(ctx context.Context, in *GetRequest, opts ...grpc.CallOption) (*GetResponse, error)
+	// Why explains why a lookup on this node does or does not return an agent.
+	Why(ctx context.Context, in *WhyRequest, opts ...grpc.CallOption) (*WhyResponse, error)
 	// GetOriginal returns an agent's card as its author wrote it.
 	GetOriginal(ctx context.Context, in *GetOriginalRequest, opts ...grpc.CallOption) (*GetOriginalResponse, error)
 	// GetKeys returns the public keys that verify served cards.
@@ -82,6 +85,16 @@ func (c *discoveryClient) Get(ctx context.Context, in *GetRequest, opts ...grpc.
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetResponse)
 	err := c.cc.Invoke(ctx, Discovery_Get_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *discoveryClient) Why(ctx context.Context, in *WhyRequest, opts ...grpc.CallOption) (*WhyResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(WhyResponse)
+	err := c.cc.Invoke(ctx, Discovery_Why_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -181,6 +194,8 @@ type DiscoveryServer interface {
 	Find(context.Context, *FindRequest) (*FindResponse, error)
 	// Get returns one agent, in any status, with all its instances.
 	Get(context.Context, *GetRequest) (*GetResponse, error)
+	// Why explains why a lookup on this node does or does not return an agent.
+	Why(context.Context, *WhyRequest) (*WhyResponse, error)
 	// GetOriginal returns an agent's card as its author wrote it.
 	GetOriginal(context.Context, *GetOriginalRequest) (*GetOriginalResponse, error)
 	// GetKeys returns the public keys that verify served cards.
@@ -210,6 +225,9 @@ func (UnimplementedDiscoveryServer) Find(context.Context, *FindRequest) (*FindRe
 }
 func (UnimplementedDiscoveryServer) Get(context.Context, *GetRequest) (*GetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Get not implemented")
+}
+func (UnimplementedDiscoveryServer) Why(context.Context, *WhyRequest) (*WhyResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Why not implemented")
 }
 func (UnimplementedDiscoveryServer) GetOriginal(context.Context, *GetOriginalRequest) (*GetOriginalResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetOriginal not implemented")
@@ -285,6 +303,24 @@ func _Discovery_Get_Handler(srv interface{}, ctx context.Context, dec func(inter
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(DiscoveryServer).Get(ctx, req.(*GetRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Discovery_Why_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(WhyRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DiscoveryServer).Why(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Discovery_Why_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DiscoveryServer).Why(ctx, req.(*WhyRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -422,6 +458,10 @@ var Discovery_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Get",
 			Handler:    _Discovery_Get_Handler,
+		},
+		{
+			MethodName: "Why",
+			Handler:    _Discovery_Why_Handler,
 		},
 		{
 			MethodName: "GetOriginal",
