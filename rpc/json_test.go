@@ -70,6 +70,8 @@ func sample(field protoreflect.FieldDescriptor, empty protoreflect.Value) protor
 		return protoreflect.ValueOf(string(field.Name()) + " \"é\\\n\x1b")
 	case protoreflect.Int32Kind:
 		return protoreflect.ValueOf(int32(field.Number()))
+	case protoreflect.DoubleKind:
+		return protoreflect.ValueOf(2.5)
 	case protoreflect.Int64Kind:
 		return protoreflect.ValueOf(int64(1_800_000_000))
 	default:
