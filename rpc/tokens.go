@@ -26,7 +26,8 @@ type Tokens struct {
 }
 
 // LoadTokens reads api-token and read-token from the data folder. It makes
-// each that is missing, readable only by its owner.
+// each that is missing, readable only by its owner or, in a setgid folder, by
+// the folder's group too.
 func LoadTokens(dataDir string) (Tokens, error) {
 	api, err := loadToken(filepath.Join(dataDir, apiTokenFile))
 	if err != nil {
@@ -87,14 +88,28 @@ func writeToken(path, token string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
+	folder, err := os.Stat(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".token-*") // mode 0600
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
 	_, err = file.WriteString(token + "\n")
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(err, share(file, folder.Mode()), file.Sync(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// share lets the group read a token if its folder is setgid, which is how the
+// packaged service and a pod's fsGroup say that a folder is for a group. A folder
+// that the group can merely read says nothing: most are made that way.
+func share(token *os.File, folder fs.FileMode) error {
+	if folder&fs.ModeSetgid == 0 {
+		return nil
+	}
+	return token.Chmod(0o640)
 }

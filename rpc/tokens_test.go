@@ -35,6 +35,25 @@ func TestTokensAreMadeOnceAndKeptPrivate(t *testing.T) {
 	}
 }
 
+func TestOnlyASetgidFolderSharesItsTokensWithItsGroup(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere a temporary folder's owner may not be able to make it setgid")
+	}
+	for folder, want := range map[os.FileMode]os.FileMode{0o755: 0o600, 0o770: 0o600, os.ModeSetgid | 0o777: 0o640} {
+		dir := t.TempDir()
+		must(t, os.Chmod(dir, folder))
+		_, err := rpc.LoadTokens(dir)
+		must(t, err)
+		for _, name := range []string{"api-token", "read-token"} {
+			info, err := os.Stat(filepath.Join(dir, name))
+			must(t, err)
+			if info.Mode() != want {
+				t.Errorf("in a folder of mode %v, %s has %v, want %v", folder, name, info.Mode(), want)
+			}
+		}
+	}
+}
+
 func TestTokenFileIsReadHoweverItWasSaved(t *testing.T) {
 	for _, content := range []string{"s3cret", "s3cret\r\n", "\ufeff s3cret\u00a0\n\n", utf16LE("s3cret\r\n")} {
 		tokens, err := rpc.LoadTokens(folderWith(t, content, "other"))

@@ -36,6 +36,9 @@ func findToken(named string, address client.Address) (token, error) {
 			}
 			if !errors.Is(err, fs.ErrNotExist) && name == "api-token" {
 				none.origin = err.Error()
+				if dir == serviceDataDir && errors.Is(err, fs.ErrPermission) {
+					none.origin += " (members of the group " + programName + " may read it)"
+				}
 			}
 		}
 	}

@@ -7,10 +7,7 @@ keys=$state/keys
 regions=(eu us edge)
 nodes=(eu-1 eu-2 us-1 us-2 edge-1 edge-2)
 
-fail() {
-  echo "$*" >&2
-  exit 1
-}
+. deploy/check.sh
 
 if docker compose version >/dev/null 2>&1; then
   compose() { docker compose "$@"; }
@@ -29,19 +26,4 @@ admin() {
   local network=container:$project-$1-agent
   [ "$1" != - ] || network=none
   docker run --rm --network "$network" --user "$(id -u):$(id -g)" --volume "$PWD/$keys:/keys" --workdir /keys "$project-node" "${@:2}"
-}
-
-# quietly COMMAND... shows what the command says only if it fails.
-quietly() {
-  local said
-  said=$("$@" 2>&1) || fail "$said"
-}
-
-# await SECONDS WHAT COMMAND... repeats the command until it succeeds.
-await() {
-  local deadline=$((SECONDS + $1))
-  until "${@:3}"; do
-    ((SECONDS < deadline)) || fail "gave up after $1 s waiting until $2"
-    sleep 0.2
-  done
 }
