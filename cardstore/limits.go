@@ -72,3 +72,31 @@ const (
 	// fleet it may lag by two for each agent, since a partition changes them all.
 	minWatchBacklog = 4096
 )
+
+// A rollout's goal and progress travel to and from every node.
+const (
+	maxGoalSize = 1024
+	// A node that lags names at most maxServed cards, and cuts their versions short.
+	maxServed        = 3
+	maxServedVersion = 40
+)
+
+// Explanations.
+const (
+	// maxRemembered bounds the refusals that are remembered, and apart from them
+	// the agents that revocations purged.
+	maxRemembered      = 1024
+	maxRememberedClaim = 2048
+	// refusalLife outlasts a few reconciles, each of which offers a record again.
+	refusalLife = 15 * time.Minute
+
+	// maxExplained is how many instances are described after the deciding one.
+	maxExplained = 4
+	maxQuoted    = 12
+	maxNearNames = 3
+	maxTypos     = 2
+	minNamePart  = 4
+
+	// driftBudget is how many bytes of cards one call compares for drift.
+	driftBudget = 1 << 20
+)

@@ -61,8 +61,10 @@ type Gossip struct {
 	// woken is signalled when a link or a node record has changed.
 	woken chan struct{}
 	// turn is held by the redial that is opening its link.
-	turn  chan struct{}
-	tasks sync.WaitGroup
+	turn chan struct{}
+	// letters holds the frames of surveys until relaySurveys hears them.
+	letters chan letter
+	tasks   sync.WaitGroup
 
 	ready     atomic.Bool
 	reachable atomic.Bool
@@ -81,6 +83,7 @@ func New(cfg Config) *Gossip {
 	g := &Gossip{
 		store: cfg.Store, self: cfg.Self, region: node.GetRegion(), start: node.GetStart(), now: cfg.Now, log: cfg.Log,
 		port: newPort(cfg), book: newAddressBook(), woken: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		letters: make(chan letter, surveyQueue),
 	}
 	g.pool = newPool(g.port, node, cfg.Log, g.suspect)
 	for _, address := range cfg.Join {
@@ -98,6 +101,7 @@ func (g *Gossip) Run(ctx context.Context) error {
 	g.tasks.Go(func() { _ = server.Serve(links) }) // It fails only by being stopped.
 	g.pool.listen(ctx, &g.tasks)
 	g.tasks.Go(func() { g.port.run(ctx) })
+	g.tasks.Go(func() { g.relaySurveys(ctx) })
 	for _, j := range g.joins {
 		g.tasks.Go(func() { g.resolve(ctx, j) })
 	}

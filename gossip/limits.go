@@ -110,3 +110,28 @@ const (
 	maxPacketSize = 4096
 	packetQueue   = 32
 )
+
+// Surveys.
+const (
+	// surveyTimeout is how long the node that asks waits for answers.
+	surveyTimeout = 3 * time.Second
+	// A node holds answers back for echoPatience, to send them as one. After that
+	// it passes on what it has at each waveTick.
+	echoPatience = time.Second
+	waveTick     = 100 * time.Millisecond
+	// A node remembers a survey for waveLife, and at most maxWaves of them, which
+	// bounds their rate. No one link, nor the API, may fill over half of the room.
+	waveLife        = 2 * surveyTimeout
+	maxWaves        = 256
+	maxWavesPerLink = maxWaves / 2
+	// A node takes in echoShare bytes of one survey's answers for each node in
+	// contact, and for spareShares that it has not yet heard of.
+	echoShare   = 512
+	spareShares = 16
+
+	// Frames past these bounds are dropped, and read as silence.
+	maxSurveySize = 2 << 10
+	maxEchoSize   = 256 << 10
+	surveyQueue   = 256
+	maxSurveyLoad = 1 << 20 // in one link's outbox
+)

@@ -133,6 +133,8 @@ func (l *link) sort(frame *peerv1.Frame) error {
 		l.inbox.resync(kind.Resync)
 	case *peerv1.Frame_Synced:
 		l.outbox.confirm(kind.Synced)
+	case *peerv1.Frame_Survey, *peerv1.Frame_Echo:
+		l.gossip.post(l, frame)
 	case *peerv1.Frame_DialedBack:
 		if l.ours.GetDialBack() {
 			l.gossip.noteDialBack(l.peer, kind.DialedBack.GetError())

@@ -26,6 +26,9 @@ type work struct {
 	changes []change
 	resync  uint64
 	synced  uint64
+	// surveys holds surveys and echoes, of surveyLoad bytes in all.
+	surveys    []*peerv1.Frame
+	surveyLoad int
 }
 
 // A change is a record to tell the peer of. It holds only the id, so that a slow

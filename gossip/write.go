@@ -98,6 +98,9 @@ func (l *link) sendWork(w work) (err error) {
 	if w.resync != 0 {
 		send(&peerv1.Frame{Kind: &peerv1.Frame_Resync{Resync: w.resync}})
 	}
+	for _, frame := range w.surveys {
+		send(frame)
+	}
 	return err
 }
 

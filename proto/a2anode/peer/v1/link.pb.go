@@ -35,6 +35,8 @@ type Frame struct {
 	//	*Frame_Synced
 	//	*Frame_DialedBack
 	//	*Frame_Revoked
+	//	*Frame_Survey
+	//	*Frame_Echo
 	Kind          isFrame_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -158,6 +160,24 @@ func (x *Frame) GetRevoked() *Revoked {
 	return nil
 }
 
+func (x *Frame) GetSurvey() *Survey {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_Survey); ok {
+			return x.Survey
+		}
+	}
+	return nil
+}
+
+func (x *Frame) GetEcho() *Echo {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_Echo); ok {
+			return x.Echo
+		}
+	}
+	return nil
+}
+
 type isFrame_Kind interface {
 	isFrame_Kind()
 }
@@ -202,6 +222,14 @@ type Frame_Revoked struct {
 	Revoked *Revoked `protobuf:"bytes,9,opt,name=revoked,proto3,oneof"`
 }
 
+type Frame_Survey struct {
+	Survey *Survey `protobuf:"bytes,10,opt,name=survey,proto3,oneof"`
+}
+
+type Frame_Echo struct {
+	Echo *Echo `protobuf:"bytes,11,opt,name=echo,proto3,oneof"`
+}
+
 func (*Frame_Hello) isFrame_Kind() {}
 
 func (*Frame_Changes) isFrame_Kind() {}
@@ -219,6 +247,10 @@ func (*Frame_Synced) isFrame_Kind() {}
 func (*Frame_DialedBack) isFrame_Kind() {}
 
 func (*Frame_Revoked) isFrame_Kind() {}
+
+func (*Frame_Survey) isFrame_Kind() {}
+
+func (*Frame_Echo) isFrame_Kind() {}
 
 type Hello struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -916,11 +948,267 @@ func (x *Summary) GetFingerprints() []byte {
 	return nil
 }
 
+// Survey asks every node whether it serves an agent's new card. A node passes it
+// to its other links, once.
+type Survey struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint64                 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	Agent string                 `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
+	// Either may be empty.
+	Digest        string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
+	VersionRange  string `protobuf:"bytes,4,opt,name=version_range,json=versionRange,proto3" json:"version_range,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Survey) Reset() {
+	*x = Survey{}
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Survey) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Survey) ProtoMessage() {}
+
+func (x *Survey) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Survey.ProtoReflect.Descriptor instead.
+func (*Survey) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Survey) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Survey) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *Survey) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *Survey) GetVersionRange() string {
+	if x != nil {
+		return x.VersionRange
+	}
+	return ""
+}
+
+// Echo carries answers back along the links that a Survey came by.
+type Echo struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Id      uint64                 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	Answers []*SurveyAnswer        `protobuf:"bytes,2,rep,name=answers,proto3" json:"answers,omitempty"`
+	// No more answers will come over this link.
+	Last          bool `protobuf:"varint,3,opt,name=last,proto3" json:"last,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Echo) Reset() {
+	*x = Echo{}
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Echo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Echo) ProtoMessage() {}
+
+func (x *Echo) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Echo.ProtoReflect.Descriptor instead.
+func (*Echo) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Echo) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Echo) GetAnswers() []*SurveyAnswer {
+	if x != nil {
+		return x.Answers
+	}
+	return nil
+}
+
+func (x *Echo) GetLast() bool {
+	if x != nil {
+		return x.Last
+	}
+	return false
+}
+
+// SurveyAnswer is what some nodes have all said.
+type SurveyAnswer struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The nodes, each by its start.
+	Starts        []uint64  `protobuf:"fixed64,1,rep,packed,name=starts,proto3" json:"starts,omitempty"`
+	Met           bool      `protobuf:"varint,2,opt,name=met,proto3" json:"met,omitempty"`
+	Serves        []*Served `protobuf:"bytes,3,rep,name=serves,proto3" json:"serves,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SurveyAnswer) Reset() {
+	*x = SurveyAnswer{}
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SurveyAnswer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SurveyAnswer) ProtoMessage() {}
+
+func (x *SurveyAnswer) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SurveyAnswer.ProtoReflect.Descriptor instead.
+func (*SurveyAnswer) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *SurveyAnswer) GetStarts() []uint64 {
+	if x != nil {
+		return x.Starts
+	}
+	return nil
+}
+
+func (x *SurveyAnswer) GetMet() bool {
+	if x != nil {
+		return x.Met
+	}
+	return false
+}
+
+func (x *SurveyAnswer) GetServes() []*Served {
+	if x != nil {
+		return x.Serves
+	}
+	return nil
+}
+
+// Served is a card that a node holds, and the status of its instances.
+type Served struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Digest        string                 `protobuf:"bytes,1,opt,name=digest,proto3" json:"digest,omitempty"`
+	Version       string                 `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
+	Status        string                 `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Served) Reset() {
+	*x = Served{}
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Served) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Served) ProtoMessage() {}
+
+func (x *Served) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Served.ProtoReflect.Descriptor instead.
+func (*Served) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Served) GetDigest() string {
+	if x != nil {
+		return x.Digest
+	}
+	return ""
+}
+
+func (x *Served) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Served) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
 var File_a2anode_peer_v1_link_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\n" +
-	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xb2\x03\n" +
+	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\x92\x04\n" +
 	"\x05Frame\x12.\n" +
 	"\x05hello\x18\x01 \x01(\v2\x16.a2anode.peer.v1.HelloH\x00R\x05hello\x124\n" +
 	"\achanges\x18\x02 \x01(\v2\x18.a2anode.peer.v1.ChangesH\x00R\achanges\x124\n" +
@@ -931,7 +1219,10 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x06synced\x18\a \x01(\x04H\x00R\x06synced\x12>\n" +
 	"\vdialed_back\x18\b \x01(\v2\x1b.a2anode.peer.v1.DialedBackH\x00R\n" +
 	"dialedBack\x124\n" +
-	"\arevoked\x18\t \x01(\v2\x18.a2anode.peer.v1.RevokedH\x00R\arevokedB\x06\n" +
+	"\arevoked\x18\t \x01(\v2\x18.a2anode.peer.v1.RevokedH\x00R\arevoked\x121\n" +
+	"\x06survey\x18\n" +
+	" \x01(\v2\x17.a2anode.peer.v1.SurveyH\x00R\x06survey\x12+\n" +
+	"\x04echo\x18\v \x01(\v2\x15.a2anode.peer.v1.EchoH\x00R\x04echoB\x06\n" +
 	"\x04kind\"\xd3\x01\n" +
 	"\x05Hello\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
@@ -975,7 +1266,24 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\acovered\x18\x05 \x01(\rR\acovered\"?\n" +
 	"\aSummary\x12\x10\n" +
 	"\x03ids\x18\x01 \x01(\fR\x03ids\x12\"\n" +
-	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints2B\n" +
+	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"k\n" +
+	"\x06Survey\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x14\n" +
+	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x16\n" +
+	"\x06digest\x18\x03 \x01(\tR\x06digest\x12#\n" +
+	"\rversion_range\x18\x04 \x01(\tR\fversionRange\"c\n" +
+	"\x04Echo\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x127\n" +
+	"\aanswers\x18\x02 \x03(\v2\x1d.a2anode.peer.v1.SurveyAnswerR\aanswers\x12\x12\n" +
+	"\x04last\x18\x03 \x01(\bR\x04last\"i\n" +
+	"\fSurveyAnswer\x12\x16\n" +
+	"\x06starts\x18\x01 \x03(\x06R\x06starts\x12\x10\n" +
+	"\x03met\x18\x02 \x01(\bR\x03met\x12/\n" +
+	"\x06serves\x18\x03 \x03(\v2\x17.a2anode.peer.v1.ServedR\x06serves\"R\n" +
+	"\x06Served\x12\x16\n" +
+	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x18\n" +
+	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
+	"\x06status\x18\x03 \x01(\tR\x06status2B\n" +
 	"\x04Peer\x12:\n" +
 	"\x04Link\x12\x16.a2anode.peer.v1.Frame\x1a\x16.a2anode.peer.v1.Frame(\x010\x01B;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
@@ -991,7 +1299,7 @@ func file_a2anode_peer_v1_link_proto_rawDescGZIP() []byte {
 	return file_a2anode_peer_v1_link_proto_rawDescData
 }
 
-var file_a2anode_peer_v1_link_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_a2anode_peer_v1_link_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
 var file_a2anode_peer_v1_link_proto_goTypes = []any{
 	(*Frame)(nil),        // 0: a2anode.peer.v1.Frame
 	(*Hello)(nil),        // 1: a2anode.peer.v1.Hello
@@ -1005,8 +1313,12 @@ var file_a2anode_peer_v1_link_proto_goTypes = []any{
 	(*Prefix)(nil),       // 9: a2anode.peer.v1.Prefix
 	(*Reply)(nil),        // 10: a2anode.peer.v1.Reply
 	(*Summary)(nil),      // 11: a2anode.peer.v1.Summary
-	(Kind)(0),            // 12: a2anode.peer.v1.Kind
-	(*SignedRecord)(nil), // 13: a2anode.peer.v1.SignedRecord
+	(*Survey)(nil),       // 12: a2anode.peer.v1.Survey
+	(*Echo)(nil),         // 13: a2anode.peer.v1.Echo
+	(*SurveyAnswer)(nil), // 14: a2anode.peer.v1.SurveyAnswer
+	(*Served)(nil),       // 15: a2anode.peer.v1.Served
+	(Kind)(0),            // 16: a2anode.peer.v1.Kind
+	(*SignedRecord)(nil), // 17: a2anode.peer.v1.SignedRecord
 }
 var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	1,  // 0: a2anode.peer.v1.Frame.hello:type_name -> a2anode.peer.v1.Hello
@@ -1016,22 +1328,26 @@ var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	4,  // 4: a2anode.peer.v1.Frame.ping:type_name -> a2anode.peer.v1.Ping
 	3,  // 5: a2anode.peer.v1.Frame.dialed_back:type_name -> a2anode.peer.v1.DialedBack
 	2,  // 6: a2anode.peer.v1.Frame.revoked:type_name -> a2anode.peer.v1.Revoked
-	12, // 7: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
-	13, // 8: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
-	13, // 9: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
-	7,  // 10: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
-	8,  // 11: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
-	9,  // 12: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
-	12, // 13: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
-	11, // 14: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
-	13, // 15: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
-	0,  // 16: a2anode.peer.v1.Peer.Link:input_type -> a2anode.peer.v1.Frame
-	0,  // 17: a2anode.peer.v1.Peer.Link:output_type -> a2anode.peer.v1.Frame
-	17, // [17:18] is the sub-list for method output_type
-	16, // [16:17] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	12, // 7: a2anode.peer.v1.Frame.survey:type_name -> a2anode.peer.v1.Survey
+	13, // 8: a2anode.peer.v1.Frame.echo:type_name -> a2anode.peer.v1.Echo
+	16, // 9: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
+	17, // 10: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
+	17, // 11: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
+	7,  // 12: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
+	8,  // 13: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
+	9,  // 14: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
+	16, // 15: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
+	11, // 16: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
+	17, // 17: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
+	14, // 18: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
+	15, // 19: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
+	0,  // 20: a2anode.peer.v1.Peer.Link:input_type -> a2anode.peer.v1.Frame
+	0,  // 21: a2anode.peer.v1.Peer.Link:output_type -> a2anode.peer.v1.Frame
+	21, // [21:22] is the sub-list for method output_type
+	20, // [20:21] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_link_proto_init() }
@@ -1050,6 +1366,8 @@ func file_a2anode_peer_v1_link_proto_init() {
 		(*Frame_Synced)(nil),
 		(*Frame_DialedBack)(nil),
 		(*Frame_Revoked)(nil),
+		(*Frame_Survey)(nil),
+		(*Frame_Echo)(nil),
 	}
 	file_a2anode_peer_v1_link_proto_msgTypes[6].OneofWrappers = []any{
 		(*Request_Compare)(nil),
@@ -1062,7 +1380,7 @@ func file_a2anode_peer_v1_link_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_link_proto_rawDesc), len(file_a2anode_peer_v1_link_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   16,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -1,0 +1,62 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/gossip"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+// Rollout says whether this node meets the goal or, with everywhere, all nodes
+// in contact do. Only the regions in skip may then be out of contact.
+func (n *Node) Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool, skip []string) (*a2anodev1.Rollout, error) {
+	// A node that has yet to meet its fleet would take itself for all of it.
+	if err := cmp.Or(n.Unsynced(), n.Ready()); err != nil {
+		return nil, err
+	}
+	if !everywhere {
+		met, serves := n.store.Progress(goal)
+		return rolloutOf(goal, []gossip.Finding{{Node: n.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, nil), nil
+	}
+	findings, err := n.gossip.Survey(ctx, goal)
+	if err != nil {
+		return nil, err
+	}
+	return rolloutOf(goal, findings, n.store.Peers(), skip), nil
+}
+
+// rolloutOf takes a peer with no finding to be out of contact, whatever has
+// become of it since the survey.
+func rolloutOf(goal cardstore.Goal, findings []gossip.Finding, peers []cardstore.Peer, skip []string) *a2anodev1.Rollout {
+	r := &a2anodev1.Rollout{Agent: goal.Agent, Nodes: int32(len(findings))}
+	asked, reached := make(map[string]bool), make(map[string]bool)
+	for _, f := range findings {
+		asked[f.Node.GetId()], reached[f.Node.GetRegion()] = true, true
+		if !f.Answer.GetMet() {
+			r.Lagging = append(r.Lagging, rolloutNode(f))
+		}
+	}
+	slices.SortFunc(r.Lagging, func(a, b *a2anodev1.RolloutNode) int {
+		return cmp.Or(cmp.Compare(a.GetRegion(), b.GetRegion()), cmp.Compare(a.GetName(), b.GetName()), cmp.Compare(a.GetId(), b.GetId()))
+	})
+	for _, peer := range peers {
+		if !asked[peer.ID] {
+			r.OutOfContact = append(r.OutOfContact, rolloutNode(gossip.Finding{Node: peer.Node}))
+		}
+		if !reached[peer.Region] && !slices.Contains(skip, peer.Region) && !slices.Contains(r.MissingRegions, peer.Region) {
+			r.MissingRegions = append(r.MissingRegions, peer.Region)
+		}
+	}
+	r.Done = len(r.Lagging) == 0 && len(r.MissingRegions) == 0
+	return r
+}
+
+func rolloutNode(f gossip.Finding) *a2anodev1.RolloutNode {
+	return &a2anodev1.RolloutNode{
+		Id: f.Node.GetId(), Name: f.Node.GetName(), Region: f.Node.GetRegion(), Answered: f.Answer != nil, Serves: f.Answer.GetServes(),
+	}
+}
