@@ -1,0 +1,104 @@
+// The open agent: its card, its instances and its history.
+
+import { agentPath, get, poll, Refusal } from "./api.js";
+import { byId, html, render } from "./dom.js";
+import { timeline } from "./history.js";
+import { href } from "./route.js";
+import { clip, code, digest, empty, facts, link, notice, number, sentence, some, status, text, when } from "./text.js";
+
+const maxItems = 100;
+// Reading a history takes a voter's time, so it is read rarely, and whenever
+// the instances change. The ledger records a change a moment after gossip.
+const historyInterval = 10_000;
+
+export class AgentView {
+  #id;
+  #answer;
+  #history;
+  #stop;
+  #stopHistory;
+
+  show(id) {
+    if (id !== this.#id) {
+      this.#stop?.();
+      this.#stopHistory?.();
+      [this.#id, this.#answer, this.#history] = [id, {}, {}];
+      if (id) this.#stop = poll((signal) => get(agentPath(id), signal), (answer) => this.#take(answer));
+    }
+    this.#draw();
+  }
+
+  #take(answer) {
+    if (answer.error && !(answer.error instanceof Refusal) && this.#answer.value) return;
+    if (fingerprint(answer) !== fingerprint(this.#answer)) this.#followHistory();
+    this.#answer = answer;
+    this.#draw();
+  }
+
+  #followHistory() {
+    this.#stopHistory?.();
+    const path = `${agentPath(this.#id)}/history`;
+    this.#stopHistory = poll((signal) => get(path, signal), (history) => {
+      this.#history = history;
+      this.#draw();
+    }, historyInterval);
+  }
+
+  #draw() {
+    if (!this.#id) return render(byId("agent"), empty("Choose an agent", "See its skills, where it runs, who signed it and what changed."));
+    const { value, error } = this.#answer;
+    render(byId("agent"), html("article", { "data-key": this.#id },
+      html("a", { class: "close", href: href({ agent: "" }), "aria-keyshortcuts": "Escape" }, "Close"),
+      value ? describe(value) : absent(this.#id, error),
+      section("History", this.#history.value?.total, timeline(this.#history))));
+  }
+}
+
+const fingerprint = ({ value, error }) => value?.instances.map((each) => each.nodeId + each.digest).join() ?? error?.name;
+
+function absent(id, error) {
+  if (!error) return html("p", { class: "empty" }, "Loading…");
+  if (!(error instanceof Refusal)) return empty("No answer from the node");
+  return empty(["This node does not serve ", text(id)], sentence(error.message), html("br", {}), code(`a2a-node why ${id}`));
+}
+
+function section(title, size, ...content) {
+  return html("section", { "data-key": title }, html("h3", {}, title, size > 0 && html("span", { class: "size" }, number(size))), content);
+}
+
+function describe({ agent, instances, drift }) {
+  const { card } = agent;
+  const skills = card.skills ?? [];
+  return [
+    html("header", {},
+      html("h2", {}, text(card.name)),
+      html("p", { class: "byline" }, status(agent.status), code(agent.id), html("span", {}, "version ", text(agent.version, 40))),
+      html("p", {}, text(card.description, 2000))),
+    drift && notice("Drift: instances claim one version, but their cards differ. Compare the digests below."),
+    facts(
+      ["Endpoint", [link(agent.url), " ", html("span", { class: "muted" }, text(agent.binding, 40), " ", text(agent.protocolVersion, 20))]],
+      ["Provider", card.provider && [text(card.provider.organization), " ", card.provider.url && link(card.provider.url)]],
+      ["Docs", card.documentationUrl && link(card.documentationUrl)],
+      ["Card", html("a", { href: `agents/${encodeURI(agent.id)}/` }, "Signed JSON")]),
+    section("Skills", skills.length, skills.length ? html("ul", { class: "skills" }, some(skills, maxItems, skill)) : html("p", { class: "muted" }, "The card lists none.")),
+    section("Instances", instances.length, html("ul", { class: "instances" }, some(instances, maxItems, instance))),
+  ];
+}
+
+function skill({ id, name, description, tags }) {
+  const tag = (value) => html("li", {}, html("a", { href: href({ search: `tag:${/\s/.test(value) ? `"${value}"` : value}` }) }, text(value, 40)));
+  return html("li", {},
+    html("p", { class: "line" }, html("strong", {}, text(name)), code(id, 40)),
+    html("p", { class: "muted" }, text(description, 1000)),
+    html("ul", { class: "tags", "aria-label": "Tags" }, some(tags ?? [], 20, tag)));
+}
+
+function instance(each) {
+  return html("li", { "data-key": each.nodeId },
+    html("p", { class: "line" },
+      html("span", {}, html("strong", { title: clip(each.nodeId, 200) }, text(each.node)), html("span", { class: "muted" }, " in ", text(each.region))),
+      each.hiddenBy ? status("down", "hidden") : status(each.status)),
+    html("p", { class: "muted" }, text(each.version, 40), " · ", digest(each.digest), each.lastContact && [" · last in contact ", when(each.lastContact)]),
+    html("p", { class: "muted", title: `Key ${each.signer.keyId}` }, "Signed by ", code(each.signer.spiffeId), " · key ", code(each.signer.keyId, 12)),
+    each.hiddenBy && notice("Hidden by policy: ", text(each.hiddenBy)));
+}
