@@ -51,6 +51,7 @@ type Instance struct {
 	record *Record
 	far    bool // in another region
 	local  bool // its loopback is ours
+	lapsed bool // its lease has ended
 	shade  shade
 }
 
@@ -128,10 +129,10 @@ func (s *Store) instance(agent string, record *Record, now time.Time) *Instance 
 	said := record.GetInstance()
 	instance := &Instance{
 		Agent: agent, Node: said.GetNode(), NodeName: said.GetNodeName(), Region: said.GetRegion(), Card: record.Card,
-		record: record, far: said.GetRegion() != s.region, local: said.GetLoopback() == s.loopback,
+		record: record, far: said.GetRegion() != s.region, local: said.GetLoopback() == s.loopback, lapsed: record.expired(now),
 	}
 	switch {
-	case record.expired(now) || !s.presence.inContact(said.GetNode()):
+	case instance.lapsed || !s.presence.inContact(said.GetNode()):
 		instance.Status, instance.LastContact = Stale, s.presence.lastSeen(record)
 	case said.GetState() == peerv1.Instance_STATE_DOWN:
 		instance.Status = Down
@@ -184,6 +185,7 @@ func (s *Store) refresh(now time.Time) {
 	for id := range s.touched {
 		before, after := s.index.get(id), s.view(id, now)
 		s.index.replace(id, after)
+		s.drift.note(id, after)
 		s.feed.append(before, after)
 	}
 	// A new map, because a cleared one stays as slow to walk as it was large.

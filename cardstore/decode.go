@@ -16,7 +16,7 @@ import (
 // nothing that needs a key, a blob or a clock.
 func (s *Store) Decode(signed *peerv1.SignedRecord) (*Claim, error) {
 	claim, err := decode(signed)
-	s.count(err)
+	s.note(nil, err, Arrival{})
 	return claim, err
 }
 

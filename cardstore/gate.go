@@ -14,7 +14,7 @@ func (s *Store) Needs(claim *Claim) (lacking []Hash, wanted bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if err := s.screen(claim, now); err != nil {
-		s.count(err)
+		s.note(claim, err, Arrival{At: now})
 		return nil, false
 	}
 	if !claim.byRoot() && s.table.signer(claim.chainHash()) == nil {
@@ -79,7 +79,7 @@ func (s *Store) Admit(claims []*Claim, blobs Blobs, origin Origin) (incomplete [
 		if err == nil {
 			err = s.screenVerified(record)
 		}
-		s.count(err)
+		s.note(claims[i], err, *arrival)
 		switch {
 		case err == nil:
 			record.Arrival = arrival

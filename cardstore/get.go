@@ -1,10 +1,6 @@
 package cardstore
 
-import (
-	"slices"
-
-	"github.com/a2a-node/a2a-node/agentcard"
-)
+import "slices"
 
 // An Agent is one agent with all its instances.
 type Agent struct {
@@ -89,7 +85,7 @@ func (s *Store) agent(id string) (*agent, error) {
 	s.mu.RUnlock()
 	switch {
 	case a == nil:
-		return nil, Errorf(ErrNotFound, "this node knows no agent %.200s: `a2a-node find` lists those that it does", id)
+		return nil, Errorf(ErrNotFound, "this node knows no agent %.200s: `a2a-node why` may say why, and `a2a-node find` lists those that it does", id)
 	case a.instances[0].shade == hidden, a.instances[0].shade == passedOver:
 		return nil, Errorf(ErrNotFound, "the fleet's policy hides %s: `a2a-node policy show` prints it", id)
 	case len(a.eligible) == 0:
@@ -119,21 +115,4 @@ func (a *agent) shaded(by shade) (instances []*Instance) {
 		}
 	}
 	return instances
-}
-
-func (a *agent) drifts() bool {
-	first := make(map[string]*Card) // by version
-	for _, instance := range a.eligible {
-		if instance.Status != Up {
-			continue
-		}
-		card := instance.Card
-		other, seen := first[card.Facts.Version]
-		if !seen {
-			first[card.Facts.Version] = card
-		} else if other.Digest != card.Digest && !agentcard.SameApartFromHosts(other.Served, card.Served) {
-			return true
-		}
-	}
-	return false
 }

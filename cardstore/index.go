@@ -31,6 +31,7 @@ const (
 type index struct {
 	slots     map[string]uint32
 	agents    []*agent // by slot; nil where the slot is free
+	instances int      // of all agents
 	free      []uint32
 	all       *roaring.Bitmap
 	postings  [fieldCount]map[string]*roaring.Bitmap
@@ -92,6 +93,7 @@ func (x *index) vacate(id string, slot uint32) {
 
 func (x *index) post(slot uint32) {
 	a := x.agents[slot]
+	x.instances += len(a.instances)
 	for field, value := range a.terms {
 		posting := x.postings[field][value]
 		if posting == nil {
@@ -104,6 +106,7 @@ func (x *index) post(slot uint32) {
 
 func (x *index) unpost(slot uint32) {
 	a := x.agents[slot]
+	x.instances -= len(a.instances)
 	for field, value := range a.terms {
 		if posting := x.postings[field][value]; posting != nil {
 			if posting.Remove(slot); posting.IsEmpty() {

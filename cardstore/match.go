@@ -76,12 +76,15 @@ func (f *filter) firstInterface(instance *Instance) *agentcard.Interface {
 	faces := instance.Card.Facts.Interfaces
 	for i := range faces {
 		face := &faces[i]
-		if instance.reaches(face) && (f.Binding == "" || f.Binding == face.Binding) &&
-			(f.ProtocolVersion == "" || f.ProtocolVersion == face.ProtocolVersion) {
+		if instance.reaches(face) && f.admitsInterface(face) {
 			return face
 		}
 	}
 	return nil
+}
+
+func (f *filter) admitsInterface(face *agentcard.Interface) bool {
+	return (f.Binding == "" || f.Binding == face.Binding) && (f.ProtocolVersion == "" || f.ProtocolVersion == face.ProtocolVersion)
 }
 
 // anyOf reports whether value is among choices, where no choices allow all.

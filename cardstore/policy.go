@@ -156,9 +156,17 @@ func (s *Store) Unmatched(rules *peerv1.Rules) (unmatched []string) {
 }
 
 // Hidden lists the instances of one node that the policy hides.
-func (s *Store) Hidden(node string) []*Instance {
+func (s *Store) Hidden(node string) (instances []*Instance) {
 	if s.Policy() == nil {
 		return nil
 	}
-	return s.instancesWhere(func(i *Instance) bool { return i.Node == node && i.HiddenBy != "" })
+	for _, record := range s.RecordsOf(node) {
+		for _, instance := range s.Instances(record.Agent()) {
+			if instance.record.Key == record.Key && instance.HiddenBy != "" {
+				instances = append(instances, instance)
+			}
+		}
+	}
+	slices.SortFunc(instances, func(a, b *Instance) int { return strings.Compare(a.Agent, b.Agent) })
+	return instances
 }

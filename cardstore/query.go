@@ -78,13 +78,7 @@ func compile(q Query) (*filter, error) {
 	if f.blank {
 		return nil, Errorf(ErrInvalid, "a filter's value is blank: give it a value, or leave the filter out")
 	}
-	if len(q.Statuses) > 0 {
-		names := make([]string, len(q.Statuses))
-		for i, status := range q.Statuses {
-			names[i] = status.String()
-		}
-		f.requireList(byStatus, names, false)
-	}
+	f.requireList(byStatus, statusNames(q.Statuses), false)
 	if q.Version != "" {
 		var err error
 		if f.version, err = semver.NewConstraint(q.Version); err != nil {
@@ -98,6 +92,14 @@ func compile(q Query) (*filter, error) {
 		}
 	}
 	return f, nil
+}
+
+func statusNames(statuses []Status) []string {
+	names := make([]string, len(statuses))
+	for i, status := range statuses {
+		names[i] = status.String()
+	}
+	return names
 }
 
 func parseAll(name string, values []string, parse func(string) (string, error)) ([]string, error) {

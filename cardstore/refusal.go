@@ -61,8 +61,9 @@ var (
 	errIncomplete = errors.New("a blob is missing")
 )
 
-// count notes err if it is a refusal.
-func (s *Store) count(err error) {
+// note counts and remembers err if it is a refusal. claim is nil for a record
+// that could not be read.
+func (s *Store) note(claim *Claim, err error, arrival Arrival) {
 	refusal, ok := errors.AsType[*Refusal](err)
 	if !ok {
 		return
@@ -70,6 +71,9 @@ func (s *Store) count(err error) {
 	s.refusalsMu.Lock()
 	defer s.refusalsMu.Unlock()
 	s.refusals[refusal.Reason]++
+	if claim != nil {
+		s.remember(claim, refusal, arrival)
+	}
 }
 
 // Refusals counts the records refused since the start.

@@ -72,13 +72,16 @@ type Store struct {
 	policy    policy
 	index     *index
 	feed      feed
-	touched   map[string]struct{} // agents whose entry in the index is behind the table
+	drift     driftWatch
+	purges    recent[string, *purge] // by agent
+	touched   map[string]struct{}    // agents whose entry in the index is behind the table
 	dirty     dirt
 	diskErr   error
 	listeners []func([]*Record, Origin)
 
 	refusalsMu sync.Mutex
 	refusals   map[Reason]int
+	refused    recent[refusalKey, refused]
 }
 
 // Open loads the cache in cfg.Dir, and holds the folder until [Store.Close].
@@ -90,7 +93,7 @@ func Open(cfg Config) (*Store, error) {
 		log:   cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
 
 		unsaved: make(chan struct{}, 1),
-		table:   newTable(), leases: newLeases(), index: newIndex(), feed: newFeed(), dirty: newDirt(),
+		table:   newTable(), leases: newLeases(), index: newIndex(), feed: newFeed(), dirty: newDirt(), drift: newDriftWatch(),
 		touched: make(map[string]struct{}), refusals: make(map[Reason]int),
 	}
 	if s.now == nil {
@@ -256,10 +259,5 @@ func (s *Store) Identities(namespace string) []*signing.Identity {
 func (s *Store) Size() (agents, instances int) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, a := range s.index.agents {
-		if a != nil {
-			instances += len(a.instances)
-		}
-	}
-	return len(s.index.slots), instances
+	return len(s.index.slots), s.index.instances
 }
