@@ -14,6 +14,8 @@ as() { setpriv --reuid "$1" --regid "$1" --init-groups --reset-env "${@:2}"; }
 
 unit() { sed -n "s/^$1=//p" /lib/systemd/system/a2a-node.service; }
 
+answers() { a2a-node status &>/dev/null; }
+
 start() {
   (
     umask "$(unit UMask)"
@@ -21,7 +23,7 @@ start() {
       env --ignore-environment $(unit Environment) $(grep '^[^#]' "$(unit EnvironmentFile)") $(unit ExecStart)
   ) 2>>node.log &
   node=$!
-  await 30 "the service answers" a2a-node status >/dev/null
+  await 30 "the service answers" answers
 }
 
 stop() {
