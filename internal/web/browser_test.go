@@ -2,22 +2,17 @@ package web_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 )
-
-var screenshots = flag.String("screenshots", "", "write screenshots to this `folder`")
 
 // A tab is the page, open in a browser of its own that can reach only loopback.
 // The test fails if the page throws, or breaks its security policy.
@@ -38,6 +33,7 @@ func open(t *testing.T, address, fragment string) tab {
 	ctx, cancel := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(chromium),
 		chromedp.NoSandbox, // CI runs as root
+		chromedp.Flag("disable-lcd-text", true),
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
@@ -60,7 +56,7 @@ func open(t *testing.T, address, fragment string) tab {
 		watching.Wait()
 	})
 	b := tab{t, ctx}
-	b.resize(1440, 900)
+	b.resize(1440, 860)
 	b.do(chromedp.Navigate("http://" + address + "/" + fragment))
 	return b
 }
@@ -73,6 +69,14 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (b tab) press(keys string) {
 	b.t.Helper()
 	b.do(chromedp.KeyEvent(keys))
+}
+
+// shortcut presses a key as a keyboard does. press would type the character
+// even if the page took the key for itself.
+func (b tab) shortcut(key string) {
+	b.t.Helper()
+	_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key})
+	must(b.t, err)
 }
 
 func (b tab) resize(width, height int64) {
@@ -120,17 +124,6 @@ func (b tab) awaitFit() {
 	b.t.Helper()
 	b.await("document.documentElement.scrollWidth <= innerWidth && " +
 		"document.querySelector('#map svg').viewBox.baseVal.width === document.querySelector('#map').clientWidth")
-}
-
-// shoot saves a screenshot, if they were asked for.
-func (b tab) shoot(name ...string) {
-	b.t.Helper()
-	if *screenshots == "" {
-		return
-	}
-	image, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-	must(b.t, err)
-	must(b.t, os.WriteFile(filepath.Join(*screenshots, strings.Join(name, "-")+".png"), image, 0o644))
 }
 
 func must(t *testing.T, err error) {

@@ -67,7 +67,8 @@ func (w *wan) place(name, region string) func(*node.Config) {
 	defer w.mu.Unlock()
 	w.regions[listener.Addr().String()] = region
 	return func(cfg *node.Config) {
-		cfg.Name, cfg.Region, cfg.Peer, cfg.Network = name, region, listener, uplink{wan: w, region: region}
+		cfg.Name, cfg.Region, cfg.Version = name, region, "dev"
+		cfg.Peer, cfg.Network = listener, uplink{wan: w, region: region}
 	}
 }
 
@@ -125,8 +126,8 @@ func startShop(t *testing.T) (*nodetest.Node, *wan) {
 		agent("Translator", "1.2.0", "Translates messages between 24 languages."))
 	start("finance", "finance-eu-1", "eu-west", agent("Invoice Reader", "1.8.2", "Turns scanned invoices into line items."))
 	start("catalog", "catalog-us-1", "us-east", agent("Product Search", "5.0.3", "Finds products by description or photo."))
-	start("payments", "payments-us-1", "us-east", agent("Refund Approver", "1.1.0", "Approves small refunds within policy."))
+	start("payments", "payments-us-1", "us-east", scorer("2.0.0", "fraud", "scoring"),
+		agent("Refund Approver", "1.1.0", "Approves small refunds within policy."))
 	start("logistics", "depot-ap-1", "ap-south", agent("Route Planner", "0.9.4", "Plans the day's deliveries for each van."))
-	publish(t, first, scorer("2.0.0", "fraud", "scoring"))
 	return first, w
 }

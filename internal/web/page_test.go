@@ -25,7 +25,7 @@ func TestPageFollowsAFleetThroughAPartition(t *testing.T) {
 	b.awaitText("#contact", "all 6 nodes in contact")
 	b.awaitCount("#map .link.live", 3)
 	publish(t, first, scorer("2.1.0", "fraud", "scoring", "risk"))
-	b.awaitText(".timeline", "Changed to 2.1.0", `$.skills[0].tags[2] + "risk"`)
+	b.awaitText(".timeline", "Published 2.1.0", `$.skills[0].tags[2] + "risk"`)
 	b.shoot("healthy")
 
 	wan.cut(true)
@@ -65,6 +65,7 @@ func TestCardTextStaysText(t *testing.T) {
 	b.awaitText("#results", "Evil <b>", markup)
 	b.awaitText(".skills", markup, `"><i>`)
 	b.awaitText("#agent .facts", script, "مرحبا \ufffd\ufffdgnp.exe")
+	b.awaitText(".timeline", "Changed to 1.0.0")
 	b.awaitText(".changes", "<img src=x")
 	b.awaitCount("main :is(img, script, b, i)", 0)
 	b.await(`[...document.links].every((a) => a.origin === location.origin || a.href === "https://evil.acme.example/a2a")`)
@@ -81,6 +82,9 @@ func TestKeyboardReachesAllAndUpdatesLeaveTheFocus(t *testing.T) {
 	publish(t, n, append(cards, scorer("2.0.0", "fraud"))...)
 	b := open(t, n.API, "")
 	b.awaitText(".pager", "1–20 of 46")
+	b.awaitCount("#regions summary", 1)
+	b.press(kb.Tab + kb.Enter)
+	b.awaitFocus("details[open] summary")
 	b.press(kb.Tab)
 	b.awaitFocus("#search")
 
@@ -97,7 +101,8 @@ func TestKeyboardReachesAllAndUpdatesLeaveTheFocus(t *testing.T) {
 		b.awaitFocus("#next")
 	}
 
-	b.press("/tag:fraud payments")
+	b.shortcut("/")
+	b.press("tag:fraud")
 	b.awaitText("#count", "1 found")
 	b.press(kb.ArrowDown + kb.Enter)
 	b.awaitFocus("#agent")
@@ -105,21 +110,38 @@ func TestKeyboardReachesAllAndUpdatesLeaveTheFocus(t *testing.T) {
 	b.press(kb.Escape)
 	b.awaitFocus("[data-key='payments/fraud-scorer'] a")
 
+	b.awaitCount("details[open]", 1)
+
 	b.do(chromedp.Reload())
+	b.await("document.querySelector('#search').value === 'tag:fraud'")
 	b.awaitText("#count", "1 found")
-	b.awaitCount("#regions summary", 1)
-	b.press("/" + kb.Tab + kb.Tab + kb.Enter)
-	b.awaitFocus("details[open] summary")
+}
+
+func TestPageHoldsOnePageOfTenThousandAgents(t *testing.T) {
+	n := nodetest.NewFleet(t).Start("payments")
+	b := open(t, n.API, "")
+	cards := make([]card, 10_000)
+	for i := range cards {
+		cards[i] = agent(fmt.Sprint("Clerk ", i), "1.0.0", "Files papers.")
+	}
+	cards[9_999].Description = "Feeds the zebra."
+	publish(t, n, cards...)
+	b.awaitText(".pager", "1–20 of 10,000")
+	b.awaitCount("#results li", 20)
+	b.shortcut("/")
+	b.press("zebra")
+	b.awaitText("#results", "Clerk 9999")
 }
 
 func TestPageSaysWhyItHasNothingToShow(t *testing.T) {
 	n := nodetest.NewFleet(t).Start("payments")
 	b := open(t, n.API, "#payments/nobody")
 	b.awaitText("#results", "No agents yet")
-	b.awaitText("#agent", "does not serve payments/nobody")
+	b.awaitText("#agent", "does not serve payments/nobody", "heard of")
 	b.awaitText("#contact", "no other node yet")
 	b.shoot("empty")
-	b.press("/zebra")
+	b.shortcut("/")
+	b.press("zebra")
 	b.awaitText("#results", "No agent matches")
 	b.press(" status:asleep")
 	b.awaitText("#results", "cannot answer", "asleep")

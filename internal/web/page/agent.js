@@ -8,7 +8,7 @@ import { clip, code, digest, empty, facts, link, notice, number, sentence, some,
 
 const maxItems = 100;
 // Reading a history takes a voter's time, so it is read rarely, and whenever
-// the instances change. The ledger records a change a moment after gossip.
+// the instances change.
 const historyInterval = 10_000;
 
 export class AgentView {
@@ -23,7 +23,7 @@ export class AgentView {
       this.#stop?.();
       this.#stopHistory?.();
       [this.#id, this.#answer, this.#history] = [id, {}, {}];
-      if (id) this.#stop = poll((signal) => get(agentPath(id), signal), (answer) => this.#take(answer));
+      if (id) this.#stop = poll((signal) => read(id, signal), (answer) => this.#take(answer));
     }
     this.#draw();
   }
@@ -54,12 +54,22 @@ export class AgentView {
   }
 }
 
+// read gives the agent or, if the node has none to give, its reasons.
+async function read(id, signal) {
+  try {
+    return await get(agentPath(id), signal);
+  } catch (error) {
+    if (error.code === 404) error.message = (await get(`${agentPath(id)}/why`, signal)).explanation.join(" ");
+    throw error;
+  }
+}
+
 const fingerprint = ({ value, error }) => value?.instances.map((each) => each.nodeId + each.digest).join() ?? error?.name;
 
 function absent(id, error) {
   if (!error) return html("p", { class: "empty" }, "Loading…");
   if (!(error instanceof Refusal)) return empty("No answer from the node");
-  return empty(["This node does not serve ", text(id)], sentence(error.message), html("br", {}), code(`a2a-node why ${id}`));
+  return empty(["This node does not serve ", text(id)], sentence(error.message));
 }
 
 function section(title, size, ...content) {
@@ -99,6 +109,6 @@ function instance(each) {
       html("span", {}, html("strong", { title: clip(each.nodeId, 200) }, text(each.node)), html("span", { class: "muted" }, " in ", text(each.region))),
       each.hiddenBy ? status("down", "hidden") : status(each.status)),
     html("p", { class: "muted" }, text(each.version, 40), " · ", digest(each.digest), each.lastContact && [" · last in contact ", when(each.lastContact)]),
-    html("p", { class: "muted", title: `Key ${each.signer.keyId}` }, "Signed by ", code(each.signer.spiffeId), " · key ", code(each.signer.keyId, 12)),
+    html("p", { class: "muted", title: `Key ${each.signer.keyId}` }, "Signed by ", code(each.signer.spiffeId), " · key\u00a0", code(each.signer.keyId.slice(0, 12))),
     each.hiddenBy && notice("Hidden by policy: ", text(each.hiddenBy)));
 }

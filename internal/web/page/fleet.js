@@ -25,7 +25,7 @@ function verdict(peers, regions) {
 
 function region(each) {
   return html("details", { "data-key": each.name },
-    html("summary", {}, html("strong", {}, text(each.name)), html("span", { class: "muted" }, each.home && "this region · ", caption(each))),
+    html("summary", {}, html("strong", {}, text(each.name)), html("span", { class: "muted" }, each.home && "this region · ", each.lost ? status("down", caption(each)) : caption(each))),
     html("ul", {}, some(each.nodes, maxListed, node)));
 }
 

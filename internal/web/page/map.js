@@ -24,11 +24,11 @@ function constellation(size, width) {
 
 // More stand in two columns, with their labels outside and their links between.
 function columns(size, width) {
-  const [radius, step, margin] = [19, 58, Math.max(118, width * 0.3)];
+  const [radius, step, margin] = [19, 58, Math.max(118, width * 0.32)];
   const places = Array.from({ length: size }, (_, i) => {
     const side = i % 2 ? 1 : -1;
     const [x, y] = [width / 2 + side * (width / 2 - margin), 40 + step * Math.floor(i / 2)];
-    return { x, y, radius, label: { x: x + side * (radius + 8), y: y - 2, anchor: side > 0 ? "start" : "end", length: Math.floor((margin - 30) / 7.5) } };
+    return { x, y, radius, label: { x: x + side * (radius + 8), y: y - 2, anchor: side > 0 ? "start" : "end", length: Math.floor((margin - 30) / 8) } };
   });
   return { places, height: places.at(-1).y + 40, bend: (a, b) => (a.x === b.x ? width / 2 : (a.x + b.x) / 2) };
 }
@@ -70,9 +70,12 @@ function region(each, { x, y, radius, label }) {
       svg("circle", { class: "disc", r: radius }),
       !lost && missing > 0 && svg("circle", { class: "missing", r: radius, pathLength: 1, "stroke-dasharray": `${Math.max(missing, 0.03)} 1`, transform: "rotate(-90)" }),
       radius >= 30 && nodes.length <= maxDots ? dots(nodes, radius) : svg("text", { class: "total", dy: "0.35em" }, number(nodes.length))),
-    words("name", 0, clip(name, label.length)),
+    words("name", 0, shorten(name, label.length)),
     words("caption", 16, caption(each)));
 }
+
+// shorten keeps the end, in which regions' names often differ.
+const shorten = (name, length) => (name.length > length ? `${name.slice(0, length - 4)}…${name.slice(-3)}` : name);
 
 // dots sets up to seven nodes in one ring, and more in two.
 function dots(nodes, radius) {
