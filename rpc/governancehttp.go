@@ -29,6 +29,7 @@ func (f *httpFace) addGovernance(mux *http.ServeMux) {
 	} {
 		mux.Handle(pattern, f.dispatch(path))
 	}
+	mux.Handle("/v1/agents/{namespace}/{name}/history", f.dispatch(readable(f.events)))
 }
 
 // fetched serves a call whose request is empty.

@@ -27,8 +27,8 @@ func (d *demo) invite() error {
 		d.Command("publish", card, "--api", api, "--token-file", filepath.Join(d.support.dataDir, "api-token")),
 		"curl 'http://" + api + "/v1/agents?tag=fraud'",
 	}
-	_, err = fmt.Fprintf(d.Out, "The fleet is still up. Try these in another terminal:\n\n   %s\n\nCtrl-C stops it and removes its files.\n",
-		strings.Join(commands, "\n   "))
+	_, err = fmt.Fprintf(d.Out, "The fleet is still up, and its web page is at http://%s/\n\nTry these in another terminal:\n\n   %s\n\nCtrl-C stops it and removes its files.\n",
+		api, strings.Join(commands, "\n   "))
 	return err
 }
 
