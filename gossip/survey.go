@@ -106,7 +106,7 @@ type letter struct {
 
 // post never blocks, since a link's reader calls it.
 func (g *Gossip) post(from correspondent, frame *peerv1.Frame) {
-	if size := proto.Size(frame); size > maxEchoSize || frame.GetSurvey() != nil && size > maxSurveySize {
+	if proto.Size(frame.GetSurvey()) > maxSurveySize || max(proto.Size(frame), weigh(frame.GetEcho().GetAnswers()...)) > maxEchoSize {
 		return
 	}
 	select {

@@ -37,7 +37,7 @@ type wave struct {
 	parent  correspondent
 	awaited []correspondent
 	answers []*peerv1.SurveyAnswer // not yet sent to the parent
-	room    int              // bytes of echoes still to be taken
+	room    int                    // bytes of echoes still to be taken
 }
 
 func (ws *waves) hear(from correspondent, frame *peerv1.Frame, now time.Time) {
@@ -101,9 +101,8 @@ func (ws *waves) tick(now time.Time) {
 }
 
 func (w *wave) take(from correspondent, answers []*peerv1.SurveyAnswer, last bool) {
-	const itemOverhead = 32
 	for _, answer := range answers {
-		size := proto.Size(answer) + itemOverhead*(1+len(answer.GetServes()))
+		size := weigh(answer)
 		if size > w.room {
 			break
 		}
@@ -116,6 +115,16 @@ func (w *wave) take(from correspondent, answers []*peerv1.SurveyAnswer, last boo
 	if len(w.awaited) == 0 {
 		w.echo()
 	}
+}
+
+// weigh is the size of answers, with a charge for each part, so that empty ones
+// are not free.
+func weigh(answers ...*peerv1.SurveyAnswer) (size int) {
+	const partOverhead = 32
+	for _, answer := range answers {
+		size += proto.Size(answer) + partOverhead*(1+len(answer.GetServes()))
+	}
+	return size
 }
 
 // merge lets nodes that say the same share one answer, at eight bytes each. A

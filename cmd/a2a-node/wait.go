@@ -111,15 +111,15 @@ func (o *waitOptions) wait(cmd *cobra.Command) error {
 	var said string
 	for pause := firstWaitPause; ; pause = min(2*pause, lastWaitPause) {
 		rollout, err := o.look(cmd)
-		switch {
-		case err != nil && !mayPass(err):
+		if err != nil && !mayPass(err) {
 			return err
-		case rollout.GetDone(), !time.Now().Before(deadline):
-			return o.conclude(cmd, rollout, err)
 		}
-		if progress := describeProgress(rollout, err); progress != said {
+		if progress := describeProgress(rollout, err); progress != said && !rollout.GetDone() {
 			said = progress
 			fmt.Fprintf(cmd.ErrOrStderr(), "Waiting: %s.\n", printable(progress))
+		}
+		if rollout.GetDone() || !time.Now().Before(deadline) {
+			return o.conclude(cmd, rollout, err)
 		}
 		select {
 		case <-time.After(min(pause, time.Until(deadline))):

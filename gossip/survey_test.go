@@ -1,0 +1,107 @@
+package gossip_test
+
+import (
+	"bytes"
+	"net"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/node"
+	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+func tillAt(version string, tags ...string) []byte {
+	return bytes.Replace(nodetest.Card("till", tags...), []byte("1.0.0"), []byte(version), 1)
+}
+
+// awaitRollout asks every node until these lag, out of so many. Until then the
+// rollout must not be done, unless none is to lag.
+func awaitRollout(t *testing.T, n *nodetest.Node, version string, nodes int32, lagging ...string) (r *a2anodev1.Rollout) {
+	t.Helper()
+	goal, err := cardstore.ParseGoal("shop/till", "", version)
+	gossip.Must(t, err)
+	nodetest.Eventually(t, "the survey to settle", func() bool {
+		r, _ = n.Rollout(t.Context(), goal, true, nil) // It fails until the node has synced.
+		if r.GetDone() && len(lagging) > 0 {
+			t.Fatalf("the rollout is done while %s lag", lagging)
+		}
+		return r.GetNodes() == nodes && slices.EqualFunc(r.GetLagging(), lagging, func(n *a2anodev1.RolloutNode, name string) bool { return n.GetName() == name })
+	})
+	return r
+}
+
+// dialsOut puts a node in a region of its own, and has it advertise a port that
+// never answers.
+func dialsOut(t *testing.T, region string) func(*node.Config) {
+	t.Helper()
+	dead, err := net.Listen("tcp", "127.0.0.1:0")
+	gossip.Must(t, err)
+	t.Cleanup(func() { _ = dead.Close() })
+	return func(cfg *node.Config) { cfg.Name, cfg.Region, cfg.Advertise = region, region, dead.Addr().String() }
+}
+
+func TestRolloutIsNotDoneWhileANodeBehindAThirdRegionServesTheOldCard(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	hub := fleet.Start("bank")
+	shop := fleet.Start("shop", nodetest.Joining(hub), dialsOut(t, "west"))
+	fleet.Start("bank", nodetest.Joining(hub), dialsOut(t, "east"), func(cfg *node.Config) { cfg.NamespaceQuota = 32 << 10 })
+	publish(t, shop, tillAt("1.0.0"))
+	awaitRollout(t, shop, "1", 3)
+
+	publish(t, shop, tillAt("2.0.0", string(bytes.Repeat([]byte("x"), 64<<10))))
+	east := awaitRollout(t, shop, "2", 3, "east").GetLagging()[0]
+	if serves := east.GetServes(); len(serves) != 1 || serves[0].GetVersion() != "1.0.0" || serves[0].GetStatus() != "up" {
+		t.Errorf("east is said to serve %v", serves)
+	}
+
+	publish(t, shop, tillAt("2.0.1"))
+	if r := awaitRollout(t, shop, "2", 3); !r.GetDone() {
+		t.Errorf("the rollout is not done: %v", r)
+	}
+}
+
+func TestRolloutIsNotDoneWhileOneReplicaIsOld(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	old := fleet.Start("shop")
+	updated := fleet.Start("shop", nodetest.Joining(old))
+	publish(t, old, tillAt("1.0.0"))
+	publish(t, updated, tillAt("2.0.0"))
+	awaitRollout(t, updated, "2", 2, "node-1", "node-2")
+
+	old.Crash()
+	if r := awaitRollout(t, updated, "2", 1); !r.GetDone() || len(r.GetOutOfContact()) != 1 {
+		t.Errorf("a dead node should be named, and hold nothing up: %v", r)
+	}
+}
+
+func TestNodeThatIgnoresASurveyLags(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	shop := fleet.Start("shop")
+	publish(t, shop, tillAt("1.0.0"))
+	p := newPeer(t, fleet, "mute")
+	gossip.Must(t, p.link(shop))
+	nodetest.Eventually(t, "the peer to be in contact", func() bool {
+		return len(shop.Store().Record(cardstore.NodeKey(shop.ID())).GetNode().GetLinks()) == 1
+	})
+	var answering sync.WaitGroup
+	t.Cleanup(answering.Wait)
+	answering.Go(func() {
+		_ = p.serveUntil(func(frame *peerv1.Frame) bool { // It ends with the test.
+			if frame.GetPing().GetWantsAnswer() {
+				p.send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{Ping: new(peerv1.Ping)}})
+			}
+			return false
+		})
+	})
+	if mute := awaitRollout(t, shop, "1", 2, "").GetLagging()[0]; mute.GetId() != p.id || mute.GetAnswered() {
+		t.Errorf("%v lags, want %s with no answer", mute, p.id)
+	}
+}

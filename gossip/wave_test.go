@@ -1,0 +1,194 @@
+package gossip
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// A mesh runs waves over lanes that keep their order, and deliver in a seeded one.
+type mesh struct {
+	random        *rand.Rand
+	nodes         []*waves
+	lanes         [][]correspondent // by node
+	busy          []*lane           // one for each frame in flight
+	frames, bytes int
+	now           time.Time
+}
+
+// A lane is one direction of a link.
+type lane struct {
+	mesh  *mesh
+	to    int
+	back  *lane
+	queue []*peerv1.Frame
+}
+
+func (w *lane) tell(frame *peerv1.Frame) {
+	w.queue, w.mesh.busy = append(w.queue, proto.CloneOf(frame)), append(w.mesh.busy, w)
+	w.mesh.frames++
+	w.mesh.bytes += proto.Size(frame)
+}
+
+// newMesh has each node dial fanout earlier ones. Every tenth node lags.
+func newMesh(size int) *mesh {
+	m := &mesh{random: rand.New(rand.NewPCG(1, 2)), lanes: make([][]correspondent, size)}
+	for i := range size {
+		m.nodes = append(m.nodes, &waves{
+			answer: func(*peerv1.Survey) *peerv1.SurveyAnswer {
+				return &peerv1.SurveyAnswer{Starts: []uint64{uint64(i)}, Met: i%10 != 0}
+			},
+			links: func() []correspondent { return slices.Clone(m.lanes[i]) },
+			nodes: func() int { return size },
+		})
+		for range min(i, fanout) {
+			out := &lane{mesh: m, to: m.random.IntN(i)}
+			out.back = &lane{mesh: m, to: i, back: out}
+			m.lanes[i], m.lanes[out.to] = append(m.lanes[i], out), append(m.lanes[out.to], out.back)
+		}
+	}
+	return m
+}
+
+// deliver empties the lanes. A node that is nil is frozen.
+func (m *mesh) deliver() {
+	for len(m.busy) > 0 {
+		at := m.random.IntN(len(m.busy))
+		w := m.busy[at]
+		frame := w.queue[0]
+		m.busy, w.queue = slices.Delete(m.busy, at, at+1), w.queue[1:]
+		if node := m.nodes[w.to]; node != nil {
+			node.hear(w.back, frame, m.now)
+		}
+	}
+}
+
+func (m *mesh) pass(d time.Duration) {
+	for range d / waveTick {
+		m.now = m.now.Add(waveTick)
+		for _, node := range m.nodes {
+			if node != nil {
+				node.tick(m.now)
+			}
+		}
+		m.deliver()
+	}
+}
+
+func surveyFrame(id uint64) *peerv1.Frame {
+	return &peerv1.Frame{Kind: &peerv1.Frame_Survey{Survey: &peerv1.Survey{Id: id, Agent: "payments/fraud-scorer"}}}
+}
+
+// ask returns who said what, and whether the last echo came.
+func (m *mesh) ask(patience time.Duration) (met map[uint64]bool, last bool) {
+	echoes := make(asker, 100)
+	m.nodes[0].hear(echoes, surveyFrame(1), m.now)
+	m.deliver()
+	m.pass(patience)
+	close(echoes)
+	met = make(map[uint64]bool)
+	for echo := range echoes {
+		last = echo.GetLast()
+		for _, answer := range echo.GetAnswers() {
+			for _, start := range answer.GetStarts() {
+				met[start] = answer.GetMet()
+			}
+		}
+	}
+	return met, last
+}
+
+func TestSurveyOfAThousandNodesCostsOneFrameEachWayOnEachLink(t *testing.T) {
+	m := newMesh(1000)
+	met, last := m.ask(0)
+	if len(met) != 1000 || !last {
+		t.Fatalf("%d nodes answered, and the end came: %t", len(met), last)
+	}
+	for start, said := range met {
+		if said != (start%10 != 0) {
+			t.Errorf("node %d is reported as %t", start, said)
+		}
+	}
+	if lanes := len(slices.Concat(m.lanes...)); m.frames != lanes {
+		t.Errorf("%d frames crossed %d links", m.frames, lanes/2)
+	}
+	t.Logf("%d frames, %d bytes", m.frames, m.bytes)
+}
+
+func TestFrozenNodeHoldsBackNoOtherAnswer(t *testing.T) {
+	m := newMesh(200)
+	m.nodes[150] = nil
+	met, last := m.ask(surveyTimeout)
+	if _, answered := met[150]; answered || last || len(met) != 199 {
+		t.Errorf("%d nodes answered; the frozen one: %t; the end came: %t", len(met), answered, last)
+	}
+}
+
+func TestOneLinkCannotFloodTheFleetWithSurveysOrCrowdOutOthers(t *testing.T) {
+	m := newMesh(20)
+	for id := range uint64(10 * maxWaves) {
+		m.nodes[0].hear(m.lanes[0][0], surveyFrame(2+id), m.now)
+	}
+	if open := len(m.nodes[0].open); open != maxWavesPerLink {
+		t.Errorf("%d surveys were passed on, want %d", open, maxWavesPerLink)
+	}
+	m.deliver()
+	if met, _ := m.ask(0); len(met) != 20 {
+		t.Errorf("%d of 20 nodes answered another survey", len(met))
+	}
+	m.pass(waveLife)
+	if slices.ContainsFunc(m.nodes, func(ws *waves) bool { return len(ws.open) > 0 }) {
+		t.Error("a survey is remembered past its life")
+	}
+}
+
+func TestSilenceAndAnyNoCountAgainstANode(t *testing.T) {
+	own := &peerv1.Node{Id: "self", Start: 1, Links: []*peerv1.Neighbour{{Id: "silent", Start: 2}, {Id: "disputed", Start: 3}}}
+	findings := newChart(own, nil).findings([]*peerv1.SurveyAnswer{{Starts: []uint64{3, 4}}, {Starts: []uint64{1, 3, 5}, Met: true}})
+	var lagging []string
+	for _, f := range findings {
+		if !f.Answer.GetMet() {
+			lagging = append(lagging, f.Node.GetId())
+		}
+	}
+	if slices.Sort(lagging); len(findings) != 4 || !slices.Equal(lagging, []string{"", "disputed", "silent"}) {
+		t.Errorf("of %d nodes, %q lag", len(findings), lagging)
+	}
+}
+
+// However often a frame is repeated, what it makes a node send stays bounded.
+func FuzzSurveyFrames(f *testing.F) {
+	answers := []*peerv1.SurveyAnswer{{Starts: make([]uint64, 500), Serves: []*peerv1.Served{{Version: "1.0.0"}}}}
+	for _, frame := range []*peerv1.Frame{surveyFrame(1), surveyFrame(2), echoFrame(1, answers, false), echoFrame(1, answers, true)} {
+		data, err := proto.Marshal(frame)
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		frame := new(peerv1.Frame)
+		if proto.Unmarshal(data, frame) != nil || frame.GetSurvey() == nil && frame.GetEcho() == nil {
+			return
+		}
+		m, echoes := newMesh(2), make(asker, 100)
+		m.nodes[0].hear(echoes, surveyFrame(1), m.now)
+		for range 20 {
+			m.nodes[0].hear(m.lanes[0][0], proto.CloneOf(frame), m.now)
+		}
+		m.pass(waveLife)
+		close(echoes)
+		size := 0
+		for echo := range echoes {
+			size += proto.Size(echo)
+		}
+		if limit := (3 + spareShares) * echoShare; size == 0 || size > limit {
+			t.Errorf("%d bytes were echoed, want 1 to %d", size, limit)
+		}
+	})
+}
