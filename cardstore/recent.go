@@ -38,6 +38,14 @@ type purge struct {
 	revocation *Record
 }
 
+// forgetPurge keeps an old revocation from being blamed for what becomes of an
+// agent that has been published since.
+func (s *Store) forgetPurge(record *Record) {
+	if len(s.purges.values) > 0 && s.purges.values[record.Agent()] != nil {
+		s.purges.put(record.Agent(), nil)
+	}
+}
+
 // A refusalKey keeps reasons apart, so that a forgery does not displace the news
 // that a namespace is full.
 type refusalKey struct {
@@ -75,7 +83,7 @@ func (s *Store) remember(claim *Claim, refusal *Refusal, arrival Arrival) {
 	s.refused.put(refusalKey{claim.Agent(), refusal.Reason}, r)
 }
 
-// standingRefusals yields, by agent, the refusals that are recent and that no
+// standingRefusals visits, by agent, the refusals that are recent and that no
 // record admitted since has made moot. It needs mu.
 func (s *Store) standingRefusals(now time.Time, visit func(agent string, r refused)) {
 	s.refusalsMu.Lock()

@@ -160,6 +160,8 @@ func (s *Store) put(record *Record) {
 		s.purge(record)
 	case record.Rules != nil:
 		s.adoptPolicy(record)
+	case record.Card != nil:
+		s.forgetPurge(record)
 	}
 }
 

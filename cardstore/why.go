@@ -143,6 +143,9 @@ func (e *Explanation) present(d *dossier, f *filter) {
 	if more := len(others) - maxExplained; more > 0 {
 		e.say("It has %d more instances.", more)
 	}
+	if p := d.purge; p != nil {
+		e.say("Another instance was dropped: its credential, %s, was revoked at %s.", p.signer.KeyID, stamp(p.revocation.Time()))
+	}
 	if d.agent.drifts() {
 		e.say("Its instances drift: some that are up share a version, yet their cards differ. Publish one card everywhere, or give each its own version.")
 	}
@@ -213,7 +216,7 @@ func (e *Explanation) describe(i *Instance, f *filter) {
 
 func staleness(i *Instance) string {
 	if i.lapsed {
-		return fmt.Sprintf("its lease ended at %s, by this node's clock, and no renewal has come", stamp(i.record.Expiry()))
+		return fmt.Sprintf("it was last heard of at %s, and its lease ended at %s, by this node's clock", stamp(i.LastContact), stamp(i.record.Expiry()))
 	}
 	return "its node has been out of contact since " + stamp(i.LastContact)
 }

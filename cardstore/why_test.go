@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -170,6 +171,25 @@ func TestARecordFromAnotherNamespaceChangesNoExplanationOfAKnownAgent(t *testing
 	}
 }
 
+func TestARevocationIsBlamedOnlyUntilTheAgentIsPublishedAgain(t *testing.T) {
+	f := newForge()
+	c := f.open(t)
+	stolen := f.publish(nodeA, 1, cardJSON("scorer", "1"))
+	c.admit(t, stolen, f.revokeKeyOf(nodeA))
+	c.explains(t, "pay/scorer", Query{}, VerdictRevoked, "revoked its credential")
+	c.reopen()
+	c.rejects(t, stolen, "was revoked")
+	c.explains(t, "pay/scorer", Query{}, VerdictRevoked, "from a revoked credential")
+
+	delete(f.credentials, "pay")
+	c.admit(t, f.publish(nodeA, 1, cardJSON("scorer", "2")), f.revokeKeyOf(nodeA))
+	delete(f.credentials, "pay")
+	c.admit(t, f.publish(nodeA, 1, cardJSON("scorer", "3")), f.withdraw(nodeA, 2, "scorer"))
+	c.explains(t, "pay/scorer", Query{}, VerdictWithdrawn)
+	c.pass(Lease + remembrance)
+	c.explains(t, "pay/scorer", Query{}, VerdictUnknown)
+}
+
 func TestRefusalsAreRememberedWithinBounds(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
@@ -200,4 +220,25 @@ func TestDriftIsFoundAFewCardsAtATimeAndEndsWithItsCause(t *testing.T) {
 	equal(t, "found by the second", c.Drifting(), []string{"pay/a", "pay/b"})
 	c.admit(t, f.withdraw(nodeB, 2, "a"))
 	equal(t, "after a withdrawal", c.Drifting(), []string{"pay/b"})
+}
+
+func BenchmarkExplaining100000Agents(b *testing.B) {
+	s := &Store{index: newIndex(), table: newTable(), now: time.Now}
+	for i := range 100_000 {
+		a := proseAgent(i, &agentcard.Facts{})
+		s.index.replace(a.id, a)
+	}
+	b.Run("unknown", func(b *testing.B) {
+		for b.Loop() {
+			must(s.Why("team-1/agnet-5001", Query{}))
+		}
+	})
+	b.Run("status", func(b *testing.B) {
+		for b.Loop() {
+			s.Size()
+			s.Outages()
+			s.OverQuota()
+			s.Drifting()
+		}
+	})
 }

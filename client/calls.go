@@ -21,6 +21,12 @@ func (c *Client) Get(ctx context.Context, agent string) (*a2anodev1.GetResponse,
 	return c.discovery.Get(ctx, &a2anodev1.GetRequest{Id: agent})
 }
 
+// Why explains why Find, with this query, does or does not return the agent
+// NAMESPACE/NAME. The query may be nil.
+func (c *Client) Why(ctx context.Context, agent string, query *a2anodev1.Query) (*a2anodev1.WhyResponse, error) {
+	return c.discovery.Why(ctx, &a2anodev1.WhyRequest{Id: agent, Query: query})
+}
+
 // Original returns an agent's card as its author wrote it.
 func (c *Client) Original(ctx context.Context, agent string) ([]byte, error) {
 	response, err := c.discovery.GetOriginal(ctx, &a2anodev1.GetOriginalRequest{Id: agent})

@@ -20,14 +20,14 @@ func ExampleJSON() {
 		{Id: "payments/5c1e", Name: "eu-1", Region: "eu", Address: "10.0.3.7:7420", InContact: true},
 	}})
 	fmt.Println(string(data))
-	// Output: {"peers":[{"id":"payments/5c1e","name":"eu-1","region":"eu","address":"10.0.3.7:7420","inContact":true,"self":false}]}
+	// Output: {"peers":[{"id":"payments/5c1e","name":"eu-1","region":"eu","address":"10.0.3.7:7420","inContact":true,"self":false,"voter":false,"links":[]}]}
 }
 
 // The renderer is written by hand, so a new field could be missed or mixed up.
 func TestJSONHasEveryFieldAsProtojsonDoes(t *testing.T) {
 	for _, message := range []proto.Message{
 		&a2anodev1.FindResponse{}, &a2anodev1.GetResponse{}, &a2anodev1.PublishResponse{},
-		&a2anodev1.WithdrawResponse{}, &a2anodev1.ListPeersResponse{}, &a2anodev1.Status{}, &a2anodev1.Agent{},
+		&a2anodev1.WithdrawResponse{}, &a2anodev1.ListPeersResponse{}, &a2anodev1.Status{}, &a2anodev1.WhyResponse{}, &a2anodev1.Agent{},
 	} {
 		fill(message.ProtoReflect())
 		ours, err := rpc.JSON(message)

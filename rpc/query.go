@@ -56,7 +56,7 @@ func parseLookup(rawQuery string) (*a2anodev1.FindRequest, error) {
 	return request, nil
 }
 
-// parseFilters reads the query string of GET /v1/watch.
+// parseFilters reads the query string of GET /v1/watch, and of an agent's /why.
 func parseFilters(rawQuery string) (*a2anodev1.Query, error) {
 	query := newQuery()
 	err := eachParameter(rawQuery, func(name, value string) error {

@@ -94,6 +94,9 @@ func summaryTable(answer *a2anodev1.GetResponse, facts *agentcard.Facts) *table 
 	t.add("Auth:", describeAuth(facts.Auth))
 	t.add("Capabilities:", orDash(strings.Join(facts.Capabilities, ", ")))
 	t.add("Digest:", agent.GetDigest())
+	if instances := answer.GetInstances(); len(instances) > 0 {
+		t.add("Signed by:", instances[0].GetSigner().GetSpiffeId())
+	}
 	t.add("Card URL:", agent.GetCardUrl())
 	if answer.GetDrift() {
 		t.add("Drift:", "instances that are up share a version, yet their cards differ")
@@ -120,7 +123,11 @@ func skillTable(skills []agentcard.Skill) *table {
 func instanceTable(instances []*a2anodev1.Instance) *table {
 	t := newTable("NODE", "NODE ID", "REGION", "STATUS", "VERSION", "DIGEST", "LAST CONTACT")
 	for _, i := range instances {
-		t.add(i.GetNode(), i.GetNodeId(), i.GetRegion(), i.GetStatus(), orDash(i.GetVersion()),
+		status := i.GetStatus()
+		if i.GetHiddenBy() != "" {
+			status += ", hidden"
+		}
+		t.add(i.GetNode(), i.GetNodeId(), i.GetRegion(), status, orDash(i.GetVersion()),
 			shortDigest(i.GetDigest()), formatTimestamp(i.GetLastContact()))
 	}
 	return t

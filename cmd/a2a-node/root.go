@@ -71,7 +71,7 @@ cards with the other nodes of its fleet, and answers lookups on localhost.`,
 		SilenceUsage:  true,
 	}
 	addGroup(root, "Set up and run:", newDemoCommand(), newInitCommand(), newIssueCommand(), newRunCommand())
-	addGroup(root, "Talk to a running node:", newFindCommand(), newGetCommand(), newWatchCommand(),
+	addGroup(root, "Talk to a running node:", newFindCommand(), newGetCommand(), newWhyCommand(), newWatchCommand(), newWaitCommand(),
 		newPublishCommand(), newWithdrawCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand(), newMCPCommand())
 	addGroup(root, "Work on a card, with no node:", newCheckCommand(), newSignCommand(), newVerifyCommand())
 	addGroup(root, "Govern the fleet:", newRevokeCommand(), newPolicyCommand(), newLedgerCommand())

@@ -36,7 +36,7 @@ func (n *Node) Status() *a2anodev1.Status {
 		status.Sources = append(status.Sources, source)
 	}
 	problems = slices.Concat(n.credential.problems(), n.storeProblems(), problems, n.policyProblems(),
-		loopbackProblems(published), n.gossip.Problems(), n.ledger.Problems())
+		loopbackProblems(published), n.gossip.Problems(), n.fleetProblems(), n.ledger.Problems())
 	for _, problem := range problems {
 		status.Problems = append(status.Problems, sentence(problem))
 	}
@@ -81,6 +81,20 @@ func (n *Node) storeProblems() (problems []string) {
 	}
 	if err != nil && !errors.Is(err, cardstore.ErrStorage) {
 		problems = append(problems, err.Error())
+	}
+	return problems
+}
+
+// fleetProblems are those that this node sees in what others publish.
+func (n *Node) fleetProblems() (problems []string) {
+	for _, outage := range n.store.Outages() {
+		problems = append(problems, outage+"; its agents are served as stale; check that those nodes run, and that their peer ports can be reached from here")
+	}
+	if agents := n.store.OverQuota(); len(agents) > 0 {
+		problems = append(problems, fmt.Sprintf("this node refuses records of %s, whose namespace is over its quota; withdraw some of its agents, or raise --namespace-quota on every node", some(agents)))
+	}
+	if agents := n.store.Drifting(); len(agents) > 0 {
+		problems = append(problems, fmt.Sprintf("drift in %s: instances that are up share a version, yet their cards differ; `a2a-node get` lists them; publish one card everywhere, or give each its own version", some(agents)))
 	}
 	return problems
 }

@@ -1,0 +1,28 @@
+package gossip_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+)
+
+func TestWhyNamesAForgeryButNotAgainstAHealthyAgent(t *testing.T) {
+	t.Parallel()
+	for name, want := range map[string]cardstore.Verdict{"new": cardstore.VerdictRefused, "till": cardstore.VerdictReturned} {
+		expectDrop(t, cardstore.Trespass, func(p *peer, victim *nodetest.Node) {
+			p.push(p.sign(p.instance(victim.ID(), name)))
+			if p.settle() == nil {
+				t.Fatal("the link stayed up")
+			}
+			e, err := victim.Store().Why("shop/"+name, cardstore.Query{})
+			gossip.Must(t, err)
+			named := strings.Contains(strings.Join(e.Sentences, " "), "a credential of namespace rogue signed a record of namespace shop")
+			if e.Verdict != want || named != (want == cardstore.VerdictRefused) {
+				t.Errorf("of shop/%s it says %s: %q", name, e.Verdict, e.Sentences)
+			}
+		})
+	}
+}
