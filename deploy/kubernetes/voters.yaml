@@ -1,4 +1,5 @@
 # The ledger's voters. Each reads the credential that bears its pod's name:
+#   mkdir voters
 #   for n in 0 1 2; do a2a-node issue ledger/$n --voter --out voters/a2a-voter-$n.pem; done
 #   kubectl create secret generic a2a-voters --from-file=voters/
 apiVersion: apps/v1
