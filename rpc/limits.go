@@ -19,6 +19,8 @@ const (
 	maxStreams = 1024
 	// maxTokenFileSize bounds a token file.
 	maxTokenFileSize = 4 << 10
+	// maxEvents bounds the events in the answer about one agent's history.
+	maxEvents = 20
 	// maxPooledSize keeps one huge answer from pinning its buffer.
 	maxPooledSize = 1 << 20
 )

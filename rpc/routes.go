@@ -15,6 +15,7 @@ type httpFace struct {
 	service    *service
 	governance *governance
 	guard      *guard
+	page       http.Handler
 }
 
 // A handler writes its answer, or writes nothing and returns an error.
@@ -60,6 +61,7 @@ func (f *httpFace) routes() http.Handler {
 	f.addGovernance(mux)
 	f.addMCP(mux)
 	f.addARD(mux)
+	f.addPage(mux)
 	f.addProbes(mux)
 	mux.Handle("/", f.unknownPath(mayRead, "lookups are at /v1/agents, and an agent is at /v1/agents/NAMESPACE/NAME"))
 	return mux

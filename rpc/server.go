@@ -48,6 +48,7 @@ type Config struct {
 	Node     Node
 	Governor Governor
 	Tokens   Tokens
+	Page     http.Handler // serves / and /page/FILE; may be nil
 	Log      *slog.Logger
 }
 
@@ -56,6 +57,7 @@ type Server struct {
 	service    *service
 	governance *governance
 	guard      *guard
+	page       http.Handler
 	log        *slog.Logger
 }
 
@@ -69,6 +71,7 @@ func NewServer(config Config) *Server {
 		service:    &service{store: config.Store, node: config.Node},
 		governance: newGovernance(config),
 		guard:      newGuard(config.Tokens),
+		page:       config.Page,
 		log:        log,
 	}
 }
@@ -78,7 +81,7 @@ func NewServer(config Config) *Server {
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	group, ctx := errgroup.WithContext(ctx)
 	port := newSplitter(listener, s.log)
-	face := &httpFace{service: s.service, governance: s.governance, guard: s.guard}
+	face := &httpFace{service: s.service, governance: s.governance, guard: s.guard, page: s.page}
 	group.Go(func() error { return port.run(ctx) })
 	group.Go(func() error { return s.serveHTTP(ctx, port.http, face.routes()) })
 	group.Go(func() error { return serveGRPC(ctx, port.grpc, newGRPCServer(ctx, s.service, s.governance, s.guard)) })

@@ -20,6 +20,7 @@ import (
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/internal/source"
+	"github.com/a2a-node/a2a-node/internal/web"
 	"github.com/a2a-node/a2a-node/ledger"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/signing"
@@ -135,7 +136,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	if err := n.openLedger(); err != nil {
 		return err
 	}
-	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Governor: n, Tokens: tokens, Log: cfg.Log})
+	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Governor: n, Tokens: tokens, Page: web.Handler(), Log: cfg.Log})
 	return nil
 }
 
