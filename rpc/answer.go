@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -21,14 +22,31 @@ func (e *encoder) release() {
 }
 
 func writeMessage(w http.ResponseWriter, message proto.Message) error {
+	return writeSized(w, message, 0)
+}
+
+// writeSized makes room first: a buffer that grows leaves four times its size behind.
+func writeSized(w http.ResponseWriter, message proto.Message, size int64) error {
 	e := borrowEncoder()
 	defer e.release()
+	e.buf = slices.Grow(e.buf, int(size))
 	if err := e.message(message); err != nil {
 		return err
 	}
 	e.raw("\n")
 	writeJSON(w, http.StatusOK, e.buf)
 	return nil
+}
+
+// writeHeld is for an answer that may be large, and that its client may be slow
+// to take.
+func (f *httpFace) writeHeld(w http.ResponseWriter, message proto.Message) error {
+	weight := weigh(message)
+	if err := f.room.answers.take(weight); err != nil {
+		return err
+	}
+	defer f.room.answers.give(weight)
+	return writeSized(w, message, weight)
 }
 
 func writeRefusal(w http.ResponseWriter, r *refusal) {

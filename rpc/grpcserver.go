@@ -5,33 +5,38 @@ import (
 	"errors"
 	"runtime"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/encoding"
+	protocodec "google.golang.org/grpc/encoding/proto"
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/keepalive"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/reflection"
 	"google.golang.org/grpc/status"
-	"google.golang.org/grpc/tap"
 	"google.golang.org/protobuf/proto"
 
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
 // newGRPCServer returns a server whose streams end when ctx does.
-func newGRPCServer(ctx context.Context, service *service, governance *governance, guard *guard) *grpc.Server {
+func (s *Server) newGRPCServer(ctx context.Context) *grpc.Server {
+	service, governance := s.service, s.governance
+	intercept := &interceptor{Server: s, serving: ctx}
 	server := grpc.NewServer(
 		// A tap runs on the headers, so a caller with no right to publish
 		// cannot make the node read 16 MiB.
-		grpc.InTapHandle(guard.admitCall),
-		grpc.UnaryInterceptor(interceptCall),
-		grpc.StreamInterceptor(endStreamsWith(ctx)),
+		grpc.InTapHandle(intercept.headers),
+		grpc.UnaryInterceptor(intercept.unary),
+		grpc.StreamInterceptor(intercept.stream),
+		grpc.Creds(guestCredentials{insecure.NewCredentials()}),
+		grpc.ForceServerCodecV2(holdingCodec{encoding.GetCodecV2(protocodec.Name)}),
 		grpc.MaxRecvMsgSize(maxMessageSize),
 		grpc.MaxHeaderListSize(maxHeaderListSize),
 		grpc.MaxConcurrentStreams(maxStreams),
+		grpc.StaticStreamWindowSize(streamWindow),
+		grpc.StaticConnWindowSize(connectionWindow),
 		grpc.ConnectionTimeout(greetingTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: heartbeatInterval, Timeout: transferTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minPingInterval, PermitWithoutStream: true}),
@@ -39,24 +44,15 @@ func newGRPCServer(ctx context.Context, service *service, governance *governance
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 		grpc.WaitForHandlers(true),
 	)
-	a2anodev1.RegisterDiscoveryServer(server, &grpcFace{service: service})
+	server.RegisterService(intercept.discovery(), &grpcFace{service: service})
+	a2anodev1.RegisterRolloutsServer(server, service.rollouts)
 	if governance != nil {
 		a2anodev1.RegisterGovernanceServer(server, governance)
 	}
 	healthv1.RegisterHealthServer(server, &health{node: service.node})
 	reflection.Register(server)
+	intercept.learn(server.GetServiceInfo())
 	return server
-}
-
-// admitCall applies the access rule to a gRPC call.
-func (g *guard) admitCall(ctx context.Context, call *tap.Info) (context.Context, error) {
-	from, ok := peer.FromContext(ctx)
-	return ctx, g.admit(caller{
-		loopback:      ok && overLoopback(from.LocalAddr, from.Addr),
-		host:          first(call.Header[":authority"]),
-		origin:        first(call.Header["origin"]),
-		authorization: first(call.Header["authorization"]),
-	}, needOf(call.FullMethodName))
 }
 
 // needOf takes a method that it does not know for a write.
@@ -64,9 +60,11 @@ func needOf(method string) right {
 	switch method {
 	case a2anodev1.Discovery_Find_FullMethodName,
 		a2anodev1.Discovery_Get_FullMethodName,
+		a2anodev1.Discovery_Why_FullMethodName,
 		a2anodev1.Discovery_GetOriginal_FullMethodName,
 		a2anodev1.Discovery_GetKeys_FullMethodName,
 		a2anodev1.Discovery_Watch_FullMethodName,
+		a2anodev1.Rollouts_GetRollout_FullMethodName,
 		a2anodev1.Discovery_ListPeers_FullMethodName,
 		a2anodev1.Discovery_GetStatus_FullMethodName:
 		return mayRead
@@ -104,18 +102,6 @@ func first(values []string) string {
 		return ""
 	}
 	return values[0]
-}
-
-// interceptCall checks a request, and gives an error its code.
-func interceptCall(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
-	if err := checkRequest(request.(proto.Message)); err != nil {
-		return nil, err
-	}
-	response, err := handle(ctx, request)
-	if err != nil {
-		return nil, refusalOf(err)
-	}
-	return response, nil
 }
 
 func checkRequest(request proto.Message) error {
@@ -156,35 +142,4 @@ func streamError(err error) error {
 		return status.FromContextError(err).Err()
 	}
 	return refusalOf(err)
-}
-
-// endStreamsWith keeps watches, which never finish, from delaying a shutdown.
-func endStreamsWith(serving context.Context) grpc.StreamServerInterceptor {
-	return func(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
-		ctx, cancel := context.WithCancel(stream.Context())
-		defer cancel()
-		defer context.AfterFunc(serving, cancel)()
-		return handle(server, &boundStream{ServerStream: stream, ctx: ctx})
-	}
-}
-
-// A boundStream ends with the server, or when its client stops reading.
-type boundStream struct {
-	grpc.ServerStream
-	ctx context.Context
-}
-
-func (s *boundStream) Context() context.Context { return s.ctx }
-
-// SendMsg gives the client transferTimeout to make room for a message. gRPC has
-// no deadline for a send: only the handler's return ends one that is blocked.
-func (s *boundStream) SendMsg(message any) error {
-	sent := make(chan error, 1)
-	go func() { sent <- s.ServerStream.SendMsg(message) }()
-	select {
-	case err := <-sent:
-		return err
-	case <-time.After(transferTimeout):
-		return status.Errorf(codes.ResourceExhausted, "the stream was not read for %s: read it faster, and open a new one to catch up", transferTimeout)
-	}
 }

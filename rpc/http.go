@@ -34,7 +34,7 @@ func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, request *a2ano
 	if err != nil {
 		return err
 	}
-	return writeMessage(w, response)
+	return f.writeHeld(w, response)
 }
 
 func (f *httpFace) get(w http.ResponseWriter, r *http.Request) error {
@@ -42,7 +42,7 @@ func (f *httpFace) get(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return writeMessage(w, response)
+	return f.writeHeld(w, response)
 }
 
 func (f *httpFace) original(w http.ResponseWriter, r *http.Request) error {
@@ -50,6 +50,11 @@ func (f *httpFace) original(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	weight := charge(int64(len(original)))
+	if err := f.room.answers.take(weight); err != nil {
+		return err
+	}
+	defer f.room.answers.give(weight)
 	writeJSON(w, http.StatusOK, original)
 	return nil
 }
@@ -122,7 +127,7 @@ func (f *httpFace) withdraw(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (f *httpFace) peers(w http.ResponseWriter, _ *http.Request) error {
-	return writeMessage(w, f.service.peers())
+	return f.writeHeld(w, f.service.peers())
 }
 
 func (f *httpFace) status(w http.ResponseWriter, _ *http.Request) error {
@@ -153,6 +158,9 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int64, errTooLarge e
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, errTooLarge
+	}
+	if full, ok := errors.AsType[*refusal](err); ok {
+		return nil, full
 	}
 	if err != nil {
 		return nil, refuse(invalid, "cannot read the request's body: %v", err)

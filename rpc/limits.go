@@ -17,12 +17,52 @@ const (
 	maxHeaderListSize = 64 << 10
 	// maxStreams bounds the concurrent calls on one gRPC connection.
 	maxStreams = 1024
+	// streamWindow bounds what a gRPC call can send before it is read. Left to
+	// itself, gRPC would raise it to 16 MiB.
+	streamWindow, connectionWindow = 64 << 10, 1 << 20
 	// maxTokenFileSize bounds a token file.
 	maxTokenFileSize = 4 << 10
 	// maxEvents bounds the events in the answer about one agent's history.
 	maxEvents = 20
 	// maxPooledSize keeps one huge answer from pinning its buffer.
 	maxPooledSize = 1 << 20
+	// maxHeaderSize bounds a request's line and headers. It has room for a query
+	// past its limit, so that it gets our refusal.
+	maxHeaderSize = 2 * maxQuerySize
+	// maxRequestIDSize bounds a caller's X-Request-Id.
+	maxRequestIDSize = 64
+)
+
+// What all callers together can make a node hold.
+const (
+	maxConnections = 2048
+	// maxProbeConnections bounds the connections of the port for probes.
+	maxProbeConnections = 128
+	// maxSpareConnections bounds those past a port's limit.
+	maxSpareConnections = 256
+	maxWatches          = 1024
+	// maxOtherStreams bounds gRPC's health watches, reflection and histories.
+	maxOtherStreams = 1024
+	// maxReports bounds the HTTP answers whose size is not known beforehand.
+	maxReports      = 64
+	maxPublishCalls = 32
+	// maxUploads bounds the gRPC publishes whose message is being read.
+	maxUploads = 2
+
+	// maxSmallSize is the largest request, answer or event that is not counted
+	// toward the three limits that follow.
+	maxSmallSize   = 64 << 10
+	maxHeldBodies  = 32 << 20
+	maxHeldAnswers = 64 << 20
+	maxHeldEvents  = 32 << 20
+	// agentOverhead is about what a result adds to its card.
+	agentOverhead = 512
+)
+
+// How fast calls may add lines to the log, above the level debug.
+const (
+	writeLinesPerSecond, writeLineBurst     = 20, 200
+	refusalLinesPerSecond, refusalLineBurst = 1, 20
 )
 
 const (
@@ -32,6 +72,11 @@ const (
 	// transferTimeout is how long a client has to send a request, or to take
 	// an answer or an event.
 	transferTimeout = 30 * time.Second
+	// unreadTimeout is how long a large gRPC message may wait for its client.
+	// A stream's own refusal comes first.
+	unreadTimeout = 2 * transferTimeout
+	// spareLife is how long a connection past the limit stays open.
+	spareLife = time.Second
 	// idleTimeout outlasts the 90 s for which common clients keep a
 	// connection, so that they are the ones to close it.
 	idleTimeout = 2 * time.Minute

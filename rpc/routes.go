@@ -8,15 +8,11 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // An httpFace turns HTTP requests into calls of the service.
-type httpFace struct {
-	service    *service
-	governance *governance
-	guard      *guard
-	page       http.Handler
-}
+type httpFace struct{ *Server }
 
 // A handler writes its answer, or writes nothing and returns an error.
 type handler func(http.ResponseWriter, *http.Request) error
@@ -43,6 +39,8 @@ func (f *httpFace) routes() http.Handler {
 			http.MethodDelete: {mayWrite, f.withdraw},
 		},
 		"/v1/agents/{namespace}/{name}/original": readable(f.original),
+		"/v1/agents/{namespace}/{name}/rollout":  {http.MethodGet: {mayRead, f.rollout}},
+		"/v1/agents/{namespace}/{name}/why":      {http.MethodGet: {mayRead, f.why}},
 		"/v1/query":                              {http.MethodPost: {mayRead, plain(f.query)}},
 		"/v1/watch":                              {http.MethodGet: {mayRead, f.watch}},
 		"/v1/peers":                              readable(f.peers),
@@ -61,6 +59,7 @@ func (f *httpFace) routes() http.Handler {
 	f.addGovernance(mux)
 	f.addMCP(mux)
 	f.addARD(mux)
+	f.addMetrics(mux, mayRead)
 	f.addPage(mux)
 	f.addProbes(mux)
 	mux.Handle("/", f.unknownPath(mayRead, "lookups are at /v1/agents, and an agent is at /v1/agents/NAMESPACE/NAME"))
@@ -69,14 +68,25 @@ func (f *httpFace) routes() http.Handler {
 
 func (f *httpFace) probeRoutes() http.Handler {
 	mux := http.NewServeMux()
+	f.addMetrics(mux, mayProbe)
 	f.addProbes(mux)
-	mux.Handle("/", f.unknownPath(mayProbe, "this port serves /healthz and /readyz, and the API is at the node's --api address"))
+	mux.Handle("/", f.unknownPath(mayProbe, "this port serves /healthz, /readyz and /metrics, and the API is at the node's --api address"))
 	return mux
 }
 
 func (f *httpFace) addProbes(mux *http.ServeMux) {
 	mux.Handle("/healthz", f.dispatch(methods{http.MethodGet: {mayProbe, f.healthz}}))
 	mux.Handle("/readyz", f.dispatch(methods{http.MethodGet: {mayProbe, f.readyz}}))
+}
+
+func (f *httpFace) addMetrics(mux *http.ServeMux, need right) {
+	if f.metrics == nil {
+		return
+	}
+	mux.Handle("/metrics", f.dispatch(methods{http.MethodGet: {need, func(w http.ResponseWriter, r *http.Request) error {
+		f.metrics.ServeHTTP(w, r)
+		return nil
+	}}}))
 }
 
 // readable is a path that takes only GET, with no parameters.
@@ -135,35 +145,80 @@ func (f *httpFace) unknownPath(need right, hint string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) { f.serve(w, r, e, writeRefusal) }
 }
 
-// serve is the only way to a handler, so none can miss the access rule.
+// serve is the only way to a handler, so none can miss the access rule, the
+// limits or the journal.
 func (f *httpFace) serve(w http.ResponseWriter, r *http.Request, e endpoint, write func(http.ResponseWriter, *refusal)) {
+	start, op := time.Now(), httpOperation(r)
+	err := f.admit(w, r, e.need)
+	if err == nil {
+		err = f.handle(w, r, op, e)
+	}
+	if line, wanted := f.journal.note(r.Context(), op, start, err); wanted {
+		id := f.journal.write(r.Context(), line, r.Header.Get("X-Request-Id"), r.Header.Get("Traceparent"))
+		if err != nil {
+			w.Header().Set("X-Request-Id", id)
+		}
+	}
+	if err == nil {
+		return
+	}
+	// Else net/http would wait for the rest of a slow body before it answers.
+	if r.ContentLength < 0 || r.ContentLength > maxSmallSize {
+		w.Header().Set("Connection", "close")
+	}
+	write(w, refusalOf(err))
+}
+
+func (f *httpFace) admit(w http.ResponseWriter, r *http.Request, need right) error {
 	conn := r.Context().Value(connectionKey{}).(*connection)
-	err := f.guard.admit(caller{
+	if conn.unwelcome != nil {
+		w.Header().Set("Connection", "close")
+		if need != mayProbe {
+			return conn.unwelcome
+		}
+	}
+	return f.guard.admit(caller{
 		loopback:      conn.loopback,
 		host:          hostOf(r),
 		origin:        r.Header.Get("Origin"),
 		authorization: r.Header.Get("Authorization"),
-	}, e.need)
-	if err == nil {
-		err = e.handle(w, r)
+	}, need)
+}
+
+// handle runs a handler if there is room for it and for its request.
+func (f *httpFace) handle(w http.ResponseWriter, r *http.Request, op operation, e endpoint) error {
+	if op.isReport() {
+		if err := f.room.reports.take(1); err != nil {
+			return err
+		}
+		defer f.room.reports.give(1)
 	}
-	if err != nil {
-		write(w, refusalOf(err))
+	if r.ContentLength < 0 || r.ContentLength > maxSmallSize {
+		body, err := holdBody(r, e.need, f.room.bodies)
+		if err != nil {
+			return err
+		}
+		defer body.release()
+		r = r.WithContext(r.Context()) // A copy, since net/http looks at the body that it made.
+		r.Body = body
 	}
+	return e.handle(w, r)
 }
 
 // A connection is what all the requests on one have in common.
 type connection struct {
-	loopback bool
-	address  string // the node's end
+	loopback  bool
+	address   string // the node's end
+	unwelcome error  // set if it came past the limit
 }
 
 type connectionKey struct{}
 
 func withConnection(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, connectionKey{}, &connection{
-		loopback: overLoopback(conn.LocalAddr(), conn.RemoteAddr()),
-		address:  conn.LocalAddr().String(),
+		loopback:  overLoopback(conn.LocalAddr(), conn.RemoteAddr()),
+		address:   conn.LocalAddr().String(),
+		unwelcome: guestOf(conn).unwelcome,
 	})
 }
 

@@ -47,9 +47,12 @@ type Config struct {
 	Store    *cardstore.Store
 	Node     Node
 	Governor Governor
+	Surveyor Surveyor
 	Tokens   Tokens
 	Page     http.Handler // serves / and /page/FILE; may be nil
 	Log      *slog.Logger
+	// Metrics, if set, serves /metrics.
+	Metrics http.Handler
 }
 
 // A Server serves the API of one node.
@@ -58,6 +61,9 @@ type Server struct {
 	governance *governance
 	guard      *guard
 	page       http.Handler
+	room       *room
+	journal    *journal
+	metrics    http.Handler
 	log        *slog.Logger
 }
 
@@ -67,11 +73,15 @@ func NewServer(config Config) *Server {
 	if log == nil {
 		log = slog.New(slog.DiscardHandler)
 	}
+	room := newRoom()
 	return &Server{
-		service:    &service{store: config.Store, node: config.Node},
+		service:    &service{store: config.Store, node: config.Node, rollouts: rollouts{surveyor: config.Surveyor}},
 		governance: newGovernance(config),
 		guard:      newGuard(config.Tokens),
 		page:       config.Page,
+		room:       room,
+		journal:    newJournal(log, room),
+		metrics:    config.Metrics,
 		log:        log,
 	}
 }
@@ -80,24 +90,26 @@ func NewServer(config Config) *Server {
 // ends the watches, gives other calls a moment to finish and returns nil.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	group, ctx := errgroup.WithContext(ctx)
-	port := newSplitter(listener, s.log)
-	face := &httpFace{service: s.service, governance: s.governance, guard: s.guard, page: s.page}
+	port := newSplitter(newDoor(listener, s.room.connections), s.log)
+	face := &httpFace{s}
 	group.Go(func() error { return port.run(ctx) })
 	group.Go(func() error { return s.serveHTTP(ctx, port.http, face.routes()) })
-	group.Go(func() error { return serveGRPC(ctx, port.grpc, newGRPCServer(ctx, s.service, s.governance, s.guard)) })
+	group.Go(func() error { return serveGRPC(ctx, port.grpc, s.newGRPCServer(ctx)) })
 	return group.Wait()
 }
 
-// ServeProbes is like Serve, but serves only /healthz and /readyz, to anyone.
+// ServeProbes is like Serve, but serves only /healthz, /readyz and /metrics, to
+// anyone. Its connections are counted apart, so that it outlasts a full API.
 func (s *Server) ServeProbes(ctx context.Context, listener net.Listener) error {
-	face := &httpFace{service: s.service, guard: s.guard}
-	return s.serveHTTP(ctx, listener, face.probeRoutes())
+	face := &httpFace{s}
+	return s.serveHTTP(ctx, newDoor(listener, newConnectionQuota(maxProbeConnections)), face.probeRoutes())
 }
 
 func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: greetingTimeout,
+		MaxHeaderBytes:    maxHeaderSize,
 		ReadTimeout:       transferTimeout,
 		WriteTimeout:      transferTimeout,
 		IdleTimeout:       idleTimeout,

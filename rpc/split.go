@@ -122,13 +122,7 @@ func (c *sniffedConn) Close() error {
 	return c.Conn.Close()
 }
 
-// CloseWrite lets net/http get a refusal to a client that is still sending.
-func (c *sniffedConn) CloseWrite() error {
-	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
-		return conn.CloseWrite()
-	}
-	return errors.ErrUnsupported
-}
+func (c *sniffedConn) CloseWrite() error { return guestOf(c).CloseWrite() }
 
 // A branch is the listener of one of the two servers.
 type branch struct {

@@ -15,6 +15,10 @@ func (f *httpFace) watch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if err := f.room.watches.take(1); err != nil {
+		return err
+	}
+	defer f.room.watches.give(1)
 	events, err := f.service.watch(hostOf(r), filters)
 	if err != nil {
 		return err
@@ -23,17 +27,23 @@ func (f *httpFace) watch(w http.ResponseWriter, r *http.Request) error {
 	setContentType(w, "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
 	for open := r.Method != http.MethodHead; open; {
-		open = relay(r.Context(), w, events)
+		open = f.relay(r.Context(), w, events)
 	}
 	return nil
 }
 
 // relay sends the next event or a heartbeat, and reports whether to go on.
-func relay(ctx context.Context, w http.ResponseWriter, events *watch) bool {
+func (f *httpFace) relay(ctx context.Context, w http.ResponseWriter, events *watch) bool {
 	patience, cancel := context.WithTimeout(ctx, heartbeatInterval)
 	defer cancel()
 	event, err := events.next(patience)
 	quiet := errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
+	if err == nil {
+		weight := weigh(event)
+		if err = f.room.events.await(ctx, weight); err == nil {
+			defer f.room.events.give(weight)
+		}
+	}
 
 	e := borrowEncoder()
 	defer e.release()

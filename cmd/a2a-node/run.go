@@ -58,7 +58,7 @@ Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 	flags.StringVar(&o.listen, "listen", ":7420", "listen for peers on `ADDR`")
 	flags.StringVar(&o.advertise, "advertise", "", "`HOST:PORT` where peers dial this node (default from --listen)")
 	flags.StringVar(&o.api, "api", client.DefaultAddress, "answer HTTP and gRPC lookups on `ADDR`")
-	flags.StringVar(&o.metrics, "metrics", "", "answer probes from other machines on `ADDR`")
+	flags.StringVar(&o.metrics, "metrics", "", "answer probes and scrapes from other machines on `ADDR`")
 	flags.StringVar(&o.dataDir, "data-dir", "", "keep the cache and tokens in `DIR` (default ~/.local/state/a2a-node)")
 	flags.Var(&o.quota, "namespace-quota", "cache at most `SIZE` for one namespace")
 	flags.BoolVar(&o.voter, "voter", false, "vote in the ledger, with a credential from \"issue --voter\"")

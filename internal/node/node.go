@@ -14,10 +14,12 @@ import (
 	"os"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/metrics"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/internal/source"
 	"github.com/a2a-node/a2a-node/internal/web"
@@ -130,13 +132,19 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	_ = n.Settle() // A failure is in status, and lookups go on.
 
 	n.credential = &credentialFile{path: cfg.Credential, publisher: n.Publisher, now: cfg.Now, log: cfg.Log}
+	traffic := new(metrics.Traffic)
 	n.gossip = gossip.New(gossip.Config{
-		Store: n.store, Self: n.Publisher, Listener: cfg.Peer, Network: cfg.Network, Join: cfg.Join, Now: cfg.Now, Log: cfg.Log,
+		Store: n.store, Self: n.Publisher, Listener: traffic.Listener(cfg.Peer), Network: traffic.Network(cfg.Network),
+		Join: cfg.Join, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err := n.openLedger(); err != nil {
 		return err
 	}
-	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Governor: n, Tokens: tokens, Page: web.Handler(), Log: cfg.Log})
+	exported := metrics.NewHandler(metrics.Config{
+		Store: n.store, Traffic: traffic, Status: n.Status, Ready: n.Ready, Ledger: n.ledger.Glance, Now: cfg.Now,
+		API: func() []prometheus.Collector { return n.server.Collectors() },
+	})
+	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Governor: n, Surveyor: n, Tokens: tokens, Metrics: exported, Page: web.Handler(), Log: cfg.Log})
 	return nil
 }
 

@@ -1,0 +1,74 @@
+package rpc
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+)
+
+// A door bounds a listener's connections. Past the limit it lets a few more in
+// for a moment, so that a probe is answered and anyone else is told why not.
+type door struct {
+	net.Listener
+	places *quota
+	spares chan struct{}
+}
+
+func newDoor(listener net.Listener, places *quota) *door {
+	return &door{Listener: listener, places: places, spares: make(chan struct{}, maxSpareConnections)}
+}
+
+func (d *door) Accept() (net.Conn, error) {
+	conn, err := d.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	if d.places.take(1) == nil {
+		return newGuest(conn, nil, func() { d.places.give(1) }), nil
+	}
+	d.spares <- struct{}{} // One is free within spareLife.
+	g := newGuest(conn, d.places.full, func() { <-d.spares })
+	time.AfterFunc(spareLife, func() { g.Close() })
+	return g, nil
+}
+
+// A guest is a connection that came through a door.
+type guest struct {
+	net.Conn
+	// unwelcome is the answer to all but probes, if it came past the limit.
+	unwelcome error
+	// open ends when the connection is closed.
+	open  context.Context
+	leave func()
+}
+
+func newGuest(conn net.Conn, unwelcome error, leave func()) *guest {
+	open, cancel := context.WithCancel(context.Background())
+	return &guest{Conn: conn, unwelcome: unwelcome, open: open, leave: sync.OnceFunc(func() {
+		cancel()
+		leave()
+	})}
+}
+
+// guestOf takes a connection as either server gets it.
+func guestOf(conn net.Conn) *guest {
+	if sniffed, ok := conn.(*sniffedConn); ok {
+		conn = sniffed.Conn
+	}
+	return conn.(*guest)
+}
+
+func (g *guest) Close() error {
+	defer g.leave()
+	return g.Conn.Close()
+}
+
+// CloseWrite lets net/http get a refusal to a client that is still sending.
+func (g *guest) CloseWrite() error {
+	if conn, ok := g.Conn.(interface{ CloseWrite() error }); ok {
+		return conn.CloseWrite()
+	}
+	return errors.ErrUnsupported
+}

@@ -1,0 +1,72 @@
+package rpc
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// A meter counts calls. Every series is made at the start, so that a call looks
+// no label up, and a rate sees the first of its kind.
+type meter struct {
+	collectors []prometheus.Collector
+	lookups    [faceCount][outcomeCount]prometheus.Counter
+	latency    [faceCount]prometheus.Observer
+	refusals   [outcomeCount]prometheus.Counter
+}
+
+func newMeter(room *room) *meter {
+	lookups := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "a2a_node_lookups_total", Help: "Lookups, by face and outcome.",
+	}, []string{"face", "outcome"})
+	latency := prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "a2a_node_lookup_duration_seconds", Help: "Time to answer a lookup.",
+		Buckets: []float64{.0001, .00025, .0005, .001, .0025, .005, .01, .025, .1, 1},
+	}, []string{"face"})
+	refusals := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "a2a_node_api_refusals_total", Help: "API calls of any kind that did not succeed, by reason.",
+	}, []string{"reason"})
+
+	m := &meter{collectors: []prometheus.Collector{lookups, latency, refusals}}
+	for f := range faceCount {
+		m.latency[f] = latency.WithLabelValues(f.String())
+		for o := range outcomeCount {
+			m.lookups[f][o] = lookups.WithLabelValues(f.String(), o.String())
+		}
+	}
+	for o := succeeded + 1; o < outcomeCount; o++ {
+		m.refusals[o] = refusals.WithLabelValues(o.String())
+	}
+	for _, q := range room.quotas() {
+		m.collectors = append(m.collectors, q.collectors()...)
+	}
+	return m
+}
+
+func (m *meter) count(op operation, result outcome, took time.Duration) {
+	if result != succeeded {
+		m.refusals[result].Inc()
+	}
+	if op.isLookup() {
+		m.lookups[op.face][result].Inc()
+		m.latency[op.face].Observe(took.Seconds())
+	}
+}
+
+func (q *quota) collectors() []prometheus.Collector {
+	labels := prometheus.Labels{"limit": q.name}
+	return []prometheus.Collector{
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "a2a_node_api_limit", Help: "The size of each of the API's limits, in places or bytes.", ConstLabels: labels,
+		}, func() float64 { return float64(q.size) }),
+		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "a2a_node_api_limit_used", Help: "How much of each limit is in use.", ConstLabels: labels,
+		}, func() float64 { return float64(q.used.Load()) }),
+		prometheus.NewCounterFunc(prometheus.CounterOpts{
+			Name: "a2a_node_api_limit_refusals_total", Help: "Calls and connections that did not fit in each limit.", ConstLabels: labels,
+		}, func() float64 { return float64(q.refused.Load()) }),
+	}
+}
+
+// Collectors are the API's metrics, for the caller to register.
+func (s *Server) Collectors() []prometheus.Collector { return s.journal.meter.collectors }
