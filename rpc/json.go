@@ -48,6 +48,8 @@ func (e *encoder) message(message proto.Message) error {
 		e.text(`{"reason":`, m.GetReason())
 		list(e, `,"explanation":`, m.GetExplanation(), (*encoder).quote)
 		e.raw(`}`)
+	case *a2anodev1.Rollout:
+		e.rollout(m)
 	case *a2anodev1.PublishResponse:
 		list(e, `{"agents":`, m.GetAgents(), (*encoder).agent)
 		e.raw(`}`)

@@ -15,8 +15,9 @@ import (
 // A service answers the API's messages, and knows no transport. Its methods
 // take the host by which the caller reached the node, to build card URLs on.
 type service struct {
-	store *cardstore.Store
-	node  Node
+	rollouts rollouts
+	store    *cardstore.Store
+	node     Node
 }
 
 func (s *service) find(host string, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
