@@ -62,16 +62,16 @@ func (s *Store) Why(id string, q Query) (Explanation, error) {
 		return Explanation{}, err
 	}
 	namespace, name, err := ParseAgent(id)
-	switch title := agentcard.NameOf(id); {
-	case len(name) > agentcard.MaxNameSize, err != nil && len(title) > agentcard.MaxNameSize:
-		return Explanation{}, Errorf(ErrInvalid, "%.80q does not name an agent: a name has at most %d bytes", id, agentcard.MaxNameSize)
-	case err != nil && title == "":
+	if err != nil {
+		name = agentcard.NameOf(id)
+	}
+	switch {
+	case name == "":
 		return Explanation{}, err
-	case err != nil:
-		e := Explanation{Verdict: VerdictUnknown}
-		e.say("%.200q is not an agent's id, which is NAMESPACE/NAME.", id)
-		e.suggest(s.nearNames("", title, agentcard.NameOf(id[strings.Index(id, "/")+1:])))
-		return e, nil
+	case len(name) > agentcard.MaxNameSize:
+		return Explanation{}, Errorf(ErrInvalid, "%.80q does not name an agent: a name has at most %d bytes", id, agentcard.MaxNameSize)
+	case namespace == "":
+		return s.whyUnqualified(id), nil
 	}
 
 	d := s.dossier(namespace, name)
@@ -90,6 +90,15 @@ func (s *Store) Why(id string, q Query) (Explanation, error) {
 		}
 	}
 	return e, nil
+}
+
+// whyUnqualified answers for a card's name, which may hold a slash, or for an id
+// whose namespace is misspelled.
+func (s *Store) whyUnqualified(asked string) Explanation {
+	e := Explanation{Verdict: VerdictUnknown}
+	e.say("%.200q is not an agent's id, which is NAMESPACE/NAME.", asked)
+	e.suggest(s.nearNames("", agentcard.NameOf(asked), agentcard.NameOf(asked[strings.Index(asked, "/")+1:])))
+	return e
 }
 
 func (s *Store) dossier(namespace, name string) *dossier {
