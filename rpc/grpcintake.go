@@ -20,7 +20,7 @@ func (i *interceptor) discovery() *grpc.ServiceDesc {
 		if method.MethodName != "Publish" {
 			continue
 		}
-		service.Methods[n].Handler = func(server any, ctx context.Context, read func(any) error, next grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC sets this order.
+		service.Methods[n].Handler = func(server any, ctx context.Context, read func(any) error, next grpc.UnaryServerInterceptor) (any, error) {
 			return method.Handler(server, ctx, func(request any) error { return i.readInTurn(ctx, read, request) }, next)
 		}
 	}
