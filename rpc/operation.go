@@ -52,7 +52,7 @@ func httpOperation(r *http.Request) operation {
 		return operation{name: "Watch"}
 	case "/v1/revocations":
 		return operation{name: "Revoke"}
-	case "/v1/history":
+	case "/v1/history", "/v1/agents/{namespace}/{name}/history":
 		return operation{name: "History"}
 	case "/mcp":
 		return operation{"Find", overMCP}
