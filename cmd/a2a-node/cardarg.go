@@ -1,6 +1,10 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,5 +19,13 @@ func readCardArgument(cmd *cobra.Command, argument string) (card []byte, origin 
 		return source.Fetch(cmd.Context(), argument)
 	}
 	card, err = readCards(argument, cmd.InOrStdin())
-	return card, inputName(argument), err
+	return card, inputName(argument), suggestScheme(argument, err)
+}
+
+// suggestScheme adds the fix to the failure to read HOST:PORT[/PATH] as a file.
+func suggestScheme(argument string, err error) error {
+	if u, parseErr := url.Parse("//" + argument); parseErr != nil || u.Port() == "" || !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return fmt.Errorf("%w\n  if that is an agent's address, add a scheme: start it with https:// or http://", err)
 }

@@ -104,11 +104,11 @@ func (o *checkOptions) validate(location string) error {
 
 func (o *checkOptions) load(cmd *cobra.Command, location string) (*preflight.Report, error) {
 	if !strings.Contains(location, "://") {
-		data, err := readCards(location, cmd.InOrStdin())
+		data, origin, err := readCardArgument(cmd, location)
 		if err != nil {
 			return nil, err
 		}
-		return preflight.Check(inputName(location), data, o.dev), nil
+		return preflight.Check(origin, data, o.dev), nil
 	}
 	u, err := url.Parse(strings.TrimSpace(location))
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
