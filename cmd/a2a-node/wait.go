@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,17 +110,19 @@ func digestOf(cmd *cobra.Command, source, agent string) (string, error) {
 func (o *waitOptions) wait(cmd *cobra.Command) error {
 	deadline := time.Now().Add(time.Duration(o.timeout))
 	var said string
+	var answered *a2anodev1.Rollout // outlasts a look that fails
 	for pause := firstWaitPause; ; pause = min(2*pause, lastWaitPause) {
 		rollout, err := o.look(cmd)
 		if err != nil && !mayPass(err) {
 			return err
 		}
+		answered = cmp.Or(rollout, answered)
 		if progress := describeProgress(rollout, err); progress != said && !rollout.GetDone() {
 			said = progress
 			fmt.Fprintf(cmd.ErrOrStderr(), "Waiting: %s.\n", printable(progress))
 		}
 		if rollout.GetDone() || !time.Now().Before(deadline) {
-			return o.conclude(cmd, rollout, err)
+			return o.conclude(cmd, answered, err)
 		}
 		select {
 		case <-time.After(min(pause, time.Until(deadline))):
@@ -144,15 +147,18 @@ func mayPass(err error) bool {
 	return code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.ResourceExhausted || errors.Is(err, fs.ErrNotExist)
 }
 
-// conclude reports the last look.
+// conclude reports the last look that was answered, and err if a later one failed.
 func (o *waitOptions) conclude(cmd *cobra.Command, rollout *a2anodev1.Rollout, err error) error {
-	if err != nil {
+	if rollout == nil {
 		return fmt.Errorf("gave up on %s after %s: %w", o.request.Agent, &o.timeout, err)
 	}
 	if o.api.json {
 		if err := printJSON(cmd.OutOrStdout(), rollout); err != nil {
 			return err
 		}
+	}
+	if err != nil {
+		return fmt.Errorf("gave up on %s after %s: %w\n  at its last answer, %s", o.request.Agent, &o.timeout, err, describeShortfall(rollout))
 	}
 	if !rollout.GetDone() {
 		return fmt.Errorf("gave up on %s after %s: %s", o.request.Agent, &o.timeout, describeShortfall(rollout))
