@@ -114,7 +114,7 @@ func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tl
 	c.Conn = side(c.wire, config)
 	if err := c.HandshakeContext(ctx); err != nil {
 		if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
-			return nil, errors.New("what answers there is not a node's peer port: is it the --api port?")
+			return nil, errors.New("what answers there is not a node's peer port, and may be its --api port")
 		}
 		return nil, err
 	}

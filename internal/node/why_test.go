@@ -3,6 +3,8 @@ package node_test
 import (
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -258,4 +260,11 @@ func TestStatusNamesDriftUntilItEnds(t *testing.T) {
 	awaitWhy(t, reader, scorerID, nil, "returned", "drift")
 	post(t, replica, scorerCard("1.0.0"), 0)
 	awaitNoProblem(t, reader)
+}
+
+func TestStatusNamesAJoinAddressThatIsAnAPIPort(t *testing.T) {
+	api := httptest.NewServer(http.NotFoundHandler())
+	defer api.Close()
+	n := nodetest.NewFleet(t).Start("support", func(cfg *node.Config) { cfg.Join = []string{api.Listener.Addr().String()} })
+	awaitStatusOf(t, n, "cannot join ", "may be its --api port; check --join")
 }
