@@ -191,7 +191,7 @@ func TestEveryContainerIsRestrictedAndLimited(t *testing.T) {
 	}
 }
 
-func TestTheSidecarPublishesItsAgentAndSharesItsToken(t *testing.T) {
+func TestTheSidecarPublishesItsAgentAndKeepsItsToken(t *testing.T) {
 	m := readManifests(t)
 	p := m.pods()[m.agent.Name]
 	agent, service := p.Spec.Containers[0], m.services[m.agent.Name]
@@ -208,9 +208,9 @@ func TestTheSidecarPublishesItsAgentAndSharesItsToken(t *testing.T) {
 	if want := "http://" + service.Name + ".$(POD_NAMESPACE).svc:" + strconv.Itoa(int(served.Port)); p.flag("public-url") != want {
 		t.Errorf("--public-url is %s, want %s", p.flag("public-url"), want)
 	}
-	own, shared := mountAt(p.node, dataDir), mountAt(agent, dataDir)
-	if !shared.ReadOnly || own.ReadOnly || shared.Name != own.Name || !slices.ContainsFunc(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == own.Name }) {
-		t.Errorf("the node mounts %+v, and the agent %+v", own, shared)
+	own := mountAt(p.node, dataDir)
+	if len(agent.VolumeMounts) > 0 || own.ReadOnly || !slices.ContainsFunc(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == own.Name }) {
+		t.Errorf("the node mounts %+v, and the agent %+v", own, agent.VolumeMounts)
 	}
 }
 

@@ -79,10 +79,10 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
-          # Lookups on localhost:7421 need no token. Keep this mount only if the
-          # agent publishes through the API, with the api-token in this folder.
-          volumeMounts:
-            - {name: a2a-data, mountPath: /var/lib/a2a-node, readOnly: true}
+          # Lookups on localhost:7421 need no token. An agent that publishes
+          # through the API needs the api-token in this folder:
+          # volumeMounts:
+          #   - {name: a2a-data, mountPath: /var/lib/a2a-node, readOnly: true}
       volumes:
         - name: a2a-credential
           secret: {secretName: a2a-payments, defaultMode: 0440}
