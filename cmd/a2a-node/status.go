@@ -52,7 +52,7 @@ func nodeTable(s *a2anodev1.Status) *table {
 	t.add("Credential:", s.GetCredentialId()+", valid until "+formatTimestamp(s.GetCredentialExpires()))
 	t.add("Agents:", fmt.Sprintf("%d known, %d published here", n.GetAgents(), n.GetPublished()))
 	t.add("Instances:", fmt.Sprint(n.GetInstances()))
-	t.add("Peers:", fmt.Sprintf("%d known, %d in contact, %d dropped", n.GetPeers(), n.GetPeersInContact(), n.GetDroppedPeers()))
+	t.add("Peers:", fmt.Sprintf("%d known and %d in contact, with this node; %d dropped", n.GetPeers(), n.GetPeersInContact(), n.GetDroppedPeers()))
 	t.add("Links:", fmt.Sprint(n.GetLinks()))
 	t.add("Records:", fmt.Sprintf("%d refused", n.GetRefusedRecords()))
 	return t
@@ -62,7 +62,10 @@ func sourceTable(sources []*a2anodev1.Source) *table {
 	t := newTable("SOURCE", "HEALTH", "AGENTS")
 	for _, source := range sources {
 		health := "failing"
-		if source.GetHealthy() {
+		switch {
+		case source.GetHealthy() && source.GetError() != "":
+			health = "last good card"
+		case source.GetHealthy():
 			health = "healthy"
 		}
 		t.add(source.GetSource(), health, orDash(listSome(source.GetAgents())))
