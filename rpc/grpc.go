@@ -35,9 +35,6 @@ func (f *grpcFace) GetKeys(_ context.Context, request *a2anodev1.GetKeysRequest)
 }
 
 func (f *grpcFace) Watch(request *a2anodev1.WatchRequest, stream grpc.ServerStreamingServer[a2anodev1.WatchEvent]) error {
-	if err := checkQuery(request); err != nil {
-		return err
-	}
 	ctx := stream.Context()
 	events, err := f.service.watch(authorityOf(ctx), request.GetQuery())
 	if err != nil {

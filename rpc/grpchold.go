@@ -56,13 +56,15 @@ func (c holdingCodec) Marshal(message any) (mem.BufferSlice, error) {
 	return mem.BufferSlice{mem.NewBuffer(&data, held)}, nil
 }
 
-// guestCredentials secure nothing. They are how a call learns its connection.
+// guestCredentials secure nothing. They make each connection an intake, and are
+// how a call learns its connection.
 type guestCredentials struct {
 	credentials.TransportCredentials
+	arrivals *quota
 }
 
-func (guestCredentials) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	return conn, guestOf(conn), nil
+func (c guestCredentials) ServerHandshake(conn net.Conn) (net.Conn, credentials.AuthInfo, error) {
+	return newIntake(conn, c.arrivals), guestOf(conn), nil
 }
 
 // AuthType makes a guest a credentials.AuthInfo.

@@ -1,39 +1,113 @@
 package rpc
 
 import (
-	"context"
-	"slices"
+	"net"
+	"sync"
 	"time"
-
-	"google.golang.org/grpc"
-
-	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// discovery describes the Discovery service, with publishes read in turns. gRPC
-// reads a message whole before it tells its size, so only the number being read
-// can be bounded. Flow control holds back those that wait.
-func (i *interceptor) discovery() *grpc.ServiceDesc {
-	service := a2anodev1.Discovery_ServiceDesc
-	service.Methods = slices.Clone(service.Methods)
-	for n, method := range service.Methods {
-		if method.MethodName != "Publish" {
-			continue
-		}
-		service.Methods[n].Handler = func(server any, ctx context.Context, read func(any) error, next grpc.UnaryServerInterceptor) (any, error) {
-			return method.Handler(server, ctx, func(request any) error { return i.readInTurn(ctx, read, request) }, next)
-		}
-	}
-	return &service
+// An intake is a gRPC connection that counts its unfinished requests toward a
+// quota. gRPC gathers a message whole before any code of ours sees it, and has
+// one limit of size for all methods, so its bytes can be counted only here.
+//
+// A request is unfinished from its headers until its client ends it or either
+// side resets it. gRPC resets one that it answers early.
+type intake struct {
+	net.Conn
+	quota *quota
+
+	mu         sync.Mutex
+	in, out    frameScanner
+	unfinished map[uint32]int64 // bytes, by stream
+	total      int64            // of unfinished
+	held       int64            // of the quota
+	overdue    *time.Timer      // runs while any is held
+	closed     bool
 }
 
-func (i *interceptor) readInTurn(ctx context.Context, read func(any) error, request any) error {
-	start := time.Now()
-	if err := i.room.uploads.await(ctx, 1); err != nil {
-		i.note(ctx, grpcOperation(a2anodev1.Discovery_Publish_FullMethodName), start, err)
-		return streamError(err)
+func newIntake(conn net.Conn, q *quota) *intake {
+	return &intake{Conn: conn, quota: q, in: frameScanner{seen: -len(http2Preface)}, unfinished: make(map[uint32]int64)}
+}
+
+// Read fails if what it read does not fit, and gRPC then closes the connection.
+// Nothing less makes it drop a part of a message.
+func (c *intake) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.in.scan(p[:n], c.received)
+	if err := c.settle(); err != nil {
+		return 0, err
 	}
-	defer i.room.uploads.give(1)
-	defer time.AfterFunc(transferTimeout, func() { callerOf(ctx).Close() }).Stop()
-	return read(request)
+	return n, err
+}
+
+func (c *intake) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	c.out.scan(p, c.sent)
+	err := c.settle()
+	c.mu.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
+}
+
+func (c *intake) Close() error {
+	c.mu.Lock()
+	c.closed = true
+	_ = c.settle() // It only gives back.
+	c.mu.Unlock()
+	return c.Conn.Close()
+}
+
+func (c *intake) received(f *frame) {
+	switch kind := f.kind(); {
+	case kind == resetFrame, kind == dataFrame && f.endsStream():
+		c.finish(f.stream())
+	case kind == headersFrame && !f.endsStream():
+		c.count(f)
+	case kind == dataFrame, kind == continuationFrame:
+		// gRPC drops what was already on its way when it reset the stream.
+		if _, open := c.unfinished[f.stream()]; open {
+			c.count(f)
+		}
+	}
+}
+
+func (c *intake) sent(f *frame) {
+	if f.kind() == resetFrame {
+		c.finish(f.stream())
+	}
+}
+
+func (c *intake) count(f *frame) {
+	size := int64(frameHeaderSize + f.length())
+	c.unfinished[f.stream()] += size
+	c.total += size
+}
+
+func (c *intake) finish(stream uint32) {
+	c.total -= c.unfinished[stream]
+	delete(c.unfinished, stream)
+}
+
+// settle brings the connection's share of the quota to what it owes.
+func (c *intake) settle() error {
+	owed := charge(c.total)
+	if c.closed {
+		owed = 0
+	}
+	if err := c.quota.take(max(0, owed-c.held)); err != nil {
+		return err
+	}
+	c.quota.give(max(0, c.held-owed))
+	switch {
+	case c.held == 0 && owed > 0:
+		c.overdue = time.AfterFunc(unfinishedTimeout, func() { c.Close() })
+	case c.held > 0 && owed == 0:
+		c.overdue.Stop()
+	}
+	c.held = owed
+	return nil
 }

@@ -150,6 +150,14 @@ type boundStream struct {
 
 func (s *boundStream) Context() context.Context { return s.ctx }
 
+// RecvMsg bounds a request, which its stream may keep for as long as it lasts.
+func (s *boundStream) RecvMsg(request any) error {
+	if err := s.ServerStream.RecvMsg(request); err != nil {
+		return err
+	}
+	return checkQuery(request.(proto.Message))
+}
+
 // SendMsg gives the client transferTimeout to make room for a message. gRPC has
 // no deadline for a send: only the handler's return ends one that is blocked.
 func (s *boundStream) SendMsg(message any) error {

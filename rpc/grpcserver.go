@@ -30,7 +30,7 @@ func (s *Server) newGRPCServer(ctx context.Context) *grpc.Server {
 		grpc.InTapHandle(intercept.headers),
 		grpc.UnaryInterceptor(intercept.unary),
 		grpc.StreamInterceptor(intercept.stream),
-		grpc.Creds(guestCredentials{insecure.NewCredentials()}),
+		grpc.Creds(guestCredentials{insecure.NewCredentials(), s.room.arrivals}),
 		grpc.ForceServerCodecV2(holdingCodec{encoding.GetCodecV2(protocodec.Name)}),
 		grpc.MaxRecvMsgSize(maxMessageSize),
 		grpc.MaxHeaderListSize(maxHeaderListSize),

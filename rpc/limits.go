@@ -50,8 +50,9 @@ const (
 	maxUploads = 2
 
 	// maxSmallSize is the largest request, answer or event that is not counted
-	// toward the three limits that follow.
+	// toward the four limits that follow.
 	maxSmallSize   = 64 << 10
+	maxArriving    = 64 << 20 // has room for maxUploads of the largest messages
 	maxHeldBodies  = 32 << 20
 	maxHeldAnswers = 64 << 20
 	maxHeldEvents  = 32 << 20
@@ -75,6 +76,9 @@ const (
 	// unreadTimeout is how long a large gRPC message may wait for its client.
 	// A stream's own refusal comes first.
 	unreadTimeout = 2 * transferTimeout
+	// unfinishedTimeout is how long a gRPC connection may keep a share of
+	// maxArriving. A publish may wait its turn, and then take its time.
+	unfinishedTimeout = 2 * transferTimeout
 	// spareLife is how long a connection past the limit stays open.
 	spareLife = time.Second
 	// idleTimeout outlasts the 90 s for which common clients keep a

@@ -70,7 +70,7 @@ func (q *quota) refuse() error {
 // A room is all that callers can make a node hold. Small requests and answers
 // take none of it, so plain lookups go on when it is full.
 type room struct {
-	connections, watches, streams, reports, publishes, uploads, bodies, answers, events *quota
+	connections, watches, streams, reports, publishes, uploads, arrivals, bodies, answers, events *quota
 }
 
 func newRoom() *room {
@@ -86,6 +86,8 @@ func newRoom() *room {
 			"the node is at its limit of %d gRPC publishes at once: try again shortly, or send many cards in one", maxPublishCalls),
 		uploads: newQuota("uploads", maxUploads,
 			"slow publishers have filled the limit of %d gRPC uploads at once for %s: try again", maxUploads, transferTimeout),
+		arrivals: newQuota("arrivals", maxArriving,
+			"the node is at its limit of %d MiB of unfinished gRPC requests", maxArriving>>20),
 		bodies: newQuota("bodies", maxHeldBodies,
 			"the node is at its limit of %d MiB of large requests at once: try again shortly", maxHeldBodies>>20),
 		answers: newQuota("answers", maxHeldAnswers,
@@ -100,7 +102,7 @@ func newConnectionQuota(size int64) *quota {
 }
 
 func (r *room) quotas() []*quota {
-	return []*quota{r.connections, r.watches, r.streams, r.reports, r.publishes, r.uploads, r.bodies, r.answers, r.events}
+	return []*quota{r.connections, r.watches, r.streams, r.reports, r.publishes, r.uploads, r.arrivals, r.bodies, r.answers, r.events}
 }
 
 // charge is what a request or an answer of that size takes from its quota.

@@ -1,0 +1,47 @@
+package rpc
+
+import "encoding/binary"
+
+// What an intake needs to know of HTTP/2's frames (RFC 9113, sections 4.1 and 6).
+const (
+	frameHeaderSize = 9
+
+	dataFrame, headersFrame, resetFrame, continuationFrame = 0x0, 0x1, 0x3, 0x9
+	endStreamFlag                                          = 0x1
+)
+
+// A frame is the header of an HTTP/2 frame.
+type frame [frameHeaderSize]byte
+
+func (f *frame) length() int      { return int(binary.BigEndian.Uint32(f[:]) >> 8) }
+func (f *frame) kind() byte       { return f[3] }
+func (f *frame) endsStream() bool { return f[4]&endStreamFlag != 0 }
+func (f *frame) stream() uint32   { return binary.BigEndian.Uint32(f[5:]) &^ (1 << 31) }
+
+// A frameScanner finds the frames in one direction of a connection, however its
+// bytes are cut. It neither keeps nor checks a payload.
+type frameScanner struct {
+	header frame
+	// seen counts the bytes of the current frame. It starts below zero to skip a preface.
+	seen int
+}
+
+// scan visits each frame whose last byte is in data.
+func (s *frameScanner) scan(data []byte, visit func(*frame)) {
+	for len(data) > 0 {
+		var n int
+		switch {
+		case s.seen < 0:
+			n = min(len(data), -s.seen)
+		case s.seen < frameHeaderSize:
+			n = copy(s.header[s.seen:], data)
+		default:
+			n = min(len(data), frameHeaderSize+s.header.length()-s.seen)
+		}
+		data, s.seen = data[n:], s.seen+n
+		if s.seen == frameHeaderSize+s.header.length() {
+			s.seen = 0
+			visit(&s.header)
+		}
+	}
+}
