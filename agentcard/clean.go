@@ -86,14 +86,7 @@ func (log *changeLog) clean(card object) (object, error) {
 		offers[i].bareAddress()
 	}
 	writeOffers(card, offers)
-	upgradeSkills(card)
-	upgradeCapabilities(card)
-	upgradeProvider(card)
-	upgradeSecurity(card, false)
-	upgradeModes(card, "defaultInputModes", "defaultOutputModes")
-	if version := card.text("version"); version != "" {
-		card["version"] = version
-	}
+	upgrade(card, false)
 	schemes, _ := card["securitySchemes"].(object)
 	for _, name := range schemes.keys() {
 		log.cleanScheme(route{"securitySchemes", name}, schemes[name].(object))

@@ -30,6 +30,12 @@ func (c *Card) Serve(p Placement) ([]byte, error) {
 	delete(card, "signatures")
 
 	speaksOld := writeOffers(card, offers)
+	upgrade(card, speaksOld)
+	return c.encodeServed(fitMessage(card, cardShape), signatures)
+}
+
+// upgrade writes all but the interfaces as A2A 1.0 does.
+func upgrade(card object, speaksOld bool) {
 	upgradeSkills(card)
 	upgradeCapabilities(card)
 	upgradeProvider(card)
@@ -38,7 +44,6 @@ func (c *Card) Serve(p Placement) ([]byte, error) {
 	if version := card.text("version"); version != "" {
 		card["version"] = version
 	}
-	return c.encodeServed(fitMessage(card, cardShape), signatures)
 }
 
 // encodeServed keeps the author's signatures only if the content is still what
