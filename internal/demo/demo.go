@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"github.com/a2a-node/a2a-node/internal/wan"
 	"io"
 	"os"
 	"slices"
@@ -36,7 +37,7 @@ type demo struct {
 	stops []func() error // in order of starting
 
 	fleet   *fleet
-	wan     wan
+	wan     wan.WAN
 	support *sidecar   // of the refund desk in eu, which the others join
 	outpost *sidecar   // of the refund desk at the edge
 	scorers []*sidecar // of the fraud scorer's replicas
@@ -49,7 +50,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return fmt.Errorf("cannot make a folder for the demo: %w", err)
 	}
-	d := &demo{Config: config, dir: dir}
+	d := &demo{wan: wan.WAN{Edge: edge}, Config: config, dir: dir}
 	defer func() { err = errors.Join(err, d.stop(), os.RemoveAll(dir)) }()
 
 	for i, s := range tour() {

@@ -14,6 +14,9 @@ import (
 	"github.com/a2a-node/a2a-node/examples/agent/shop"
 )
 
+// edge is the region that only dials out, and that the tour cuts off.
+const edge = "edge"
+
 // The agents that the tour follows across the cut.
 const (
 	oldID     = "support/old-kiosk"
@@ -28,7 +31,7 @@ func (d *demo) cutEdgeOff(ctx context.Context) error {
 	if err := d.awaitAll(ctx, "has "+oldID, func(s *sidecar) bool { return s.has(ctx, oldID) }); err != nil {
 		return err
 	}
-	d.wan.cutEdge(true)
+	d.wan.Cut(true)
 	if err := d.awaitAll(ctx, "marks the other side stale", func(s *sidecar) bool {
 		if s == d.outpost {
 			return len(s.nodesOf(ctx, scorerID, "stale")) == len(d.scorers)
@@ -63,7 +66,7 @@ func (d *demo) changeBothSides(ctx context.Context) error {
 
 func (d *demo) healEdge(ctx context.Context) error {
 	start := time.Now()
-	d.wan.cutEdge(false)
+	d.wan.Cut(false)
 	if err := d.awaitAll(ctx, "has every change", func(s *sidecar) bool {
 		return d.seesAllUp(ctx, s) && s.has(ctx, insideID) && s.has(ctx, outsideID) && s.lacks(ctx, oldID)
 	}); err != nil {

@@ -60,7 +60,7 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 	if config.API, err = d.listen(); err != nil {
 		return nil, err
 	}
-	config.Network = d.wan.attach(config.Peer.Addr().String(), region)
+	config.Network = d.wan.Attach(config.Peer.Addr().String(), region)
 
 	agent := r.agent(name, config.API.Addr().String())
 	url, err := d.serve(agent)

@@ -1,18 +1,15 @@
 package web_test
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"net"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/wan"
 )
 
 type card struct {
@@ -48,63 +45,14 @@ func publish(t *testing.T, n *nodetest.Node, cards ...card) {
 	must(t, err)
 }
 
-// A wan joins nodes on loopback, and can cut one region off from the others.
-type wan struct {
-	t        *testing.T
-	isolable string
-
-	mu       sync.Mutex
-	regions  map[string]string // by peer address
-	isCut    bool
-	crossing []net.Conn
-}
-
 // place names a node and puts it in a region.
-func (w *wan) place(name, region string) func(*node.Config) {
+func place(t *testing.T, w *wan.WAN, name, region string) func(*node.Config) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(w.t, err)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.regions[listener.Addr().String()] = region
+	must(t, err)
 	return func(cfg *node.Config) {
 		cfg.Name, cfg.Region, cfg.Version = name, region, "dev"
-		cfg.Peer, cfg.Network = listener, uplink{wan: w, region: region}
+		cfg.Peer, cfg.Network = listener, w.Attach(listener.Addr().String(), region)
 	}
-}
-
-func (w *wan) cut(isCut bool) {
-	w.mu.Lock()
-	conns := w.crossing
-	w.isCut, w.crossing = isCut, nil
-	w.mu.Unlock()
-	for _, conn := range conns {
-		conn.Close()
-	}
-}
-
-func (w *wan) admit(conn net.Conn, from, address string) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if (from == w.isolable) == (w.regions[address] == w.isolable) {
-		return true
-	}
-	w.crossing = append(w.crossing, conn)
-	return !w.isCut
-}
-
-type uplink struct {
-	gossip.TCP
-	wan    *wan
-	region string
-}
-
-func (u uplink) Dial(ctx context.Context, address string) (net.Conn, error) {
-	conn, err := u.TCP.Dial(ctx, address)
-	if err == nil && !u.wan.admit(conn, u.region, address) {
-		conn.Close()
-		return nil, errors.New("no route to host")
-	}
-	return conn, err
 }
 
 func scorer(version string, tags ...string) card {
@@ -114,12 +62,12 @@ func scorer(version string, tags ...string) card {
 
 // startShop starts an invented retailer's fleet of three regions, of which
 // ap-south can be cut off, and returns its first node.
-func startShop(t *testing.T) (*nodetest.Node, *wan) {
-	fleet, w := nodetest.NewFleet(t), &wan{t: t, isolable: "ap-south", regions: make(map[string]string)}
-	first := fleet.StartVoter("payments", w.place("payments-eu-1", "eu-west"))
+func startShop(t *testing.T) (*nodetest.Node, *wan.WAN) {
+	fleet, w := nodetest.NewFleet(t), &wan.WAN{Edge: "ap-south"}
+	first := fleet.StartVoter("payments", place(t, w, "payments-eu-1", "eu-west"))
 	fleet.Found(first)
 	start := func(namespace, name, region string, cards ...card) {
-		publish(t, fleet.Start(namespace, w.place(name, region), nodetest.Joining(first)), cards...)
+		publish(t, fleet.Start(namespace, place(t, w, name, region), nodetest.Joining(first)), cards...)
 	}
 	start("support", "support-eu-1", "eu-west",
 		agent("Help Desk", "3.4.1", "Answers customers and hands hard cases to a person."),

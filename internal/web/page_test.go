@@ -28,7 +28,7 @@ func TestPageFollowsAFleetThroughAPartition(t *testing.T) {
 	b.awaitText(".timeline", "Published 2.1.0", `$.skills[0].tags[2] + "risk"`)
 	b.shoot("healthy")
 
-	wan.cut(true)
+	wan.Cut(true)
 	b.awaitText("#contact", "ap-south out of contact")
 	b.awaitText("#map .region.lost", "ap-south", "out of contact")
 	b.awaitCount("#map .link.cut .cross", 1)
@@ -43,7 +43,7 @@ func TestPageFollowsAFleetThroughAPartition(t *testing.T) {
 		b.shoot("fleet", strconv.FormatInt(width, 10))
 	}
 
-	wan.cut(false)
+	wan.Cut(false)
 	b.awaitText("#contact", "all 6 nodes in contact")
 	b.awaitCount("#map .lost, #map .cut", 0)
 }

@@ -1,4 +1,7 @@
-package demo
+// Package wan stands between regions whose nodes are all on loopback, so that one
+// of them can be cut off. A cut breaks connections at once, which spares a demo or
+// a test the wait for a heartbeat.
+package wan
 
 import (
 	"context"
@@ -9,20 +12,19 @@ import (
 	"github.com/a2a-node/a2a-node/gossip"
 )
 
-// edge is the region that only dials out, and that the tour cuts off.
-const edge = "edge"
+// A WAN joins regions. Its zero value has no edge.
+type WAN struct {
+	// Edge is the region that only dials out, and that Cut cuts off.
+	Edge string
 
-// A wan stands between the regions' nodes, which are all on loopback. A cut
-// breaks connections at once, which spares the tour the wait for a heartbeat.
-type wan struct {
 	mu        sync.Mutex
 	regions   map[string]string // by peer address
 	isCut     bool
 	edgeConns []net.Conn // all that left the edge since the last cut
 }
 
-// attach puts a node in a region, and returns its way to the others.
-func (w *wan) attach(address, region string) gossip.Network {
+// Attach puts a node in a region, and returns its way to the others.
+func (w *WAN) Attach(address, region string) gossip.Network {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.regions == nil {
@@ -32,8 +34,8 @@ func (w *wan) attach(address, region string) gossip.Network {
 	return uplink{wan: w, region: region}
 }
 
-// cutEdge cuts the edge off, or restores it.
-func (w *wan) cutEdge(cut bool) {
+// Cut cuts the edge off, or restores it.
+func (w *WAN) Cut(cut bool) {
 	w.mu.Lock()
 	conns := w.edgeConns
 	w.isCut, w.edgeConns = cut, nil
@@ -44,14 +46,14 @@ func (w *wan) cutEdge(cut bool) {
 }
 
 // admit reports whether a new connection may stay.
-func (w *wan) admit(conn net.Conn, from, address string) bool {
+func (w *WAN) admit(conn net.Conn, from, address string) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	to := w.regions[address]
-	if from == to || from != edge && to != edge {
+	if from == to || from != w.Edge && to != w.Edge {
 		return true
 	}
-	if to == edge || w.isCut {
+	if to == w.Edge || w.isCut {
 		return false
 	}
 	w.edgeConns = append(w.edgeConns, conn)
@@ -60,7 +62,7 @@ func (w *wan) admit(conn net.Conn, from, address string) bool {
 
 type uplink struct {
 	gossip.TCP
-	wan    *wan
+	wan    *WAN
 	region string
 }
 
