@@ -1,62 +1,100 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
-	"os/exec"
+	"runtime"
 	"strconv"
+
+	"google.golang.org/grpc"
+
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// bareArgument makes this program the bare server, in a process of its own.
-const bareArgument = "-bare-server"
+// serveArgument makes this program one of its own servers: KIND ADDRESS INPUT follow.
+const serveArgument = "serve"
 
-// startBare starts a server that answers every request with body.
-func startBare(ctx context.Context, body []byte) (address string, stop func(), err error) {
+// startServer runs one of this program's servers in a process of its own.
+func (l *lab) startServer(ctx context.Context, kind string, input []byte) (address string, pid int, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return "", nil, err
+		return "", 0, err
 	}
-	cmd := exec.CommandContext(ctx, self, bareArgument)
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(body), os.Stderr
-	stdout, err := cmd.StdoutPipe()
+	path, err := l.file(input)
 	if err != nil {
-		return "", nil, err
+		return "", 0, err
 	}
-	if err := cmd.Start(); err != nil {
-		return "", nil, err
+	address = l.address(apiHost)
+	cmd, err := l.start(ctx, address, os.Stderr, self, serveArgument, kind, address, path)
+	if err != nil {
+		return "", 0, err
 	}
-	stop = func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	}
-	if _, err := fmt.Fscanln(stdout, &address); err != nil {
-		stop()
-		return "", nil, fmt.Errorf("the bare server did not start: %w", err)
-	}
-	return address, stop, nil
+	return address, cmd.Process.Pid, nil
 }
 
-// serveBare reads its one answer from in, prints its address to out and serves.
-// It does no routing, parsing or lookup: it is the most that net/http can do.
-func serveBare(ctx context.Context, in io.Reader, out io.Writer) error {
-	body, err := io.ReadAll(in)
+// serve returns only if it fails.
+func serve(args []string) error {
+	servers := map[string]func(net.Listener, []byte) error{"http": serveBareHTTP, "grpc": serveBareGRPC}
+	if len(args) != 3 || servers[args[0]] == nil {
+		return fmt.Errorf("%q is for the benchmark's own use", serveArgument)
+	}
+	input, err := os.ReadFile(args[2])
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", args[1])
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, func() { listener.Close() })
-	fmt.Fprintln(out, listener.Addr())
-	contentType, length := []string{"application/json"}, []string{strconv.Itoa(len(body))}
+	return servers[args[0]](listener, input)
+}
+
+// serveBareHTTP does no routing, parsing or lookup: it is the most that net/http can do.
+func serveBareHTTP(listener net.Listener, answer []byte) error {
+	contentType, length := []string{"application/json"}, []string{strconv.Itoa(len(answer))}
 	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header()["Content-Type"], w.Header()["Content-Length"] = contentType, length
-		_, _ = w.Write(body)
+		_, _ = w.Write(answer)
 	}))
+}
+
+// serveBareGRPC neither decodes nor encodes, and has the options that make gRPC faster.
+func serveBareGRPC(listener net.Listener, answer []byte) error {
+	server := grpc.NewServer(grpc.ForceServerCodecV2(encoded{}), grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
+		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window))
+	find := func(_ any, _ context.Context, read func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+		return answer, read(new([]byte))
+	}
+	server.RegisterService(&grpc.ServiceDesc{
+		ServiceName: a2anodev1.Discovery_ServiceDesc.ServiceName,
+		Methods:     []grpc.MethodDesc{{MethodName: "Find", Handler: find}},
+	}, nil)
+	return server.Serve(listener)
+}
+
+// httpCeiling gets the same calls as a node, and gives one answer to all.
+func (l *lab) httpCeiling(ctx context.Context, calls []httpCall, answer []byte) (*contender, error) {
+	address, pid, err := l.startServer(ctx, "http", answer)
+	if err != nil {
+		return nil, err
+	}
+	load, err := l.httpLoad(address, calls, answer)
+	return &contender{name: "bare net/http", pids: []int{pid}, load: load}, err
+}
+
+// grpcCeiling is the same for gRPC.
+func (l *lab) grpcCeiling(ctx context.Context, calls []grpcCall, answer []byte) (*contender, error) {
+	address, pid, err := l.startServer(ctx, "grpc", answer)
+	if err != nil {
+		return nil, err
+	}
+	same := make([]grpcCall, len(calls))
+	for i, call := range calls {
+		same[i] = grpcCall{call.request, answer[:len(call.want)]}
+	}
+	conn, err := l.dial(address)
+	return &contender{name: "bare gRPC", pids: []int{pid}, load: grpcLoad(conn, findMethod, same)}, err
 }

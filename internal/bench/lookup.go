@@ -1,98 +1,116 @@
 package main
 
 import (
-	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
-	"io"
-	"os/exec"
-	"time"
+	"net/http"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/internal/e2e"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-const (
-	cachedAgents = 10_000
-	publishBatch = 1000
-	lookupRounds = 5
-	lookupPath   = "/v1/agents?tag=" + tagFormat
-)
+const findMethod = a2anodev1.Discovery_Find_FullMethodName
 
-func measureLookup(ctx context.Context, fleet *e2e.Fleet, out io.Writer) error {
-	if _, err := exec.LookPath("wrk"); err != nil {
-		return fmt.Errorf("%w\n  install wrk, the HTTP load generator", err)
-	}
-	reader, err := startFullCache(ctx, fleet)
-	if err != nil {
-		return err
-	}
-	answer, err := reader.Get(ctx, fmt.Sprintf(lookupPath, 0))
-	if err != nil {
-		return err
-	}
-	bare, stop, err := startBare(ctx, answer)
-	if err != nil {
-		return err
-	}
-	defer stop()
-	fmt.Fprintf(out, "  %d cards of %d bytes cached; an answer has %d bytes\n", cachedAgents, len(card(0)), len(answer))
-	return compareRates(ctx, reader.API, bare, out)
-}
-
-// startFullCache returns a node that has learnt cachedAgents agents from
-// another, once it has given the one right answer for each.
-func startFullCache(ctx context.Context, fleet *e2e.Fleet) (*e2e.Node, error) {
-	publisher, err := fleet.Start(ctx, e2e.Spec{Name: "publisher", Namespace: "agents"})
+func measureLookup(ctx context.Context, l *lab) ([]row, error) {
+	c, err := l.sharedCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := fleet.Start(ctx, e2e.Spec{Name: "reader", Namespace: "callers", Join: []*e2e.Node{publisher}})
+	node, err := l.faces(ctx, "node", c.reader, c.lookups)
 	if err != nil {
 		return nil, err
 	}
-	for first := 0; first < cachedAgents; first += publishBatch {
-		batch := make([][]byte, publishBatch)
-		for i := range batch {
-			batch[i] = card(first + i)
-		}
-		if _, err := publisher.Publish(ctx, fmt.Appendf(nil, "[%s]", bytes.Join(batch, []byte(",")))); err != nil {
-			return nil, err
-		}
+	bareHTTP, err := l.httpCeiling(ctx, httpCalls(c.lookups), node.httpAnswer)
+	if err != nil {
+		return nil, err
 	}
-	for i := range cachedAgents {
-		if err := e2e.Await(ctx, func() error { return checkLookup(ctx, reader, i) }); err != nil {
-			return nil, err
-		}
+	bareGRPC, err := l.grpcCeiling(ctx, node.grpcCalls, node.grpcAnswer)
+	if err != nil {
+		return nil, err
 	}
-	return reader, nil
+	err = l.contest(ctx, node.http, bareHTTP, node.grpc, bareGRPC)
+	return slices.Concat(
+		node.http.against(bareHTTP, "HTTP lookups among 10,000", atLeast(0.85)),
+		node.grpc.against(bareGRPC, "gRPC lookups among 10,000", atLeast(0.85)),
+	), err
 }
 
-func checkLookup(ctx context.Context, n *e2e.Node, i int) error {
-	agents, err := n.Find(ctx, fmt.Sprintf("tag="+tagFormat, i))
-	if want := fmt.Sprintf("agents/agent-%05d", i); err == nil && (len(agents) != 1 || agents[0].ID != want) {
-		return fmt.Errorf("the lookup for %s gives %d agents, and not that one alone", want, len(agents))
-	}
-	return err
+// faces is a node as a contender over each protocol, with a typical answer of each.
+type faces struct {
+	http, grpc             *contender
+	httpAnswer, grpcAnswer []byte
+	grpcCalls              []grpcCall
 }
 
-// compareRates alternates between the servers, so that a change in the
-// machine's speed touches both sides of each ratio.
-func compareRates(ctx context.Context, node, bare string, out io.Writer) error {
-	l := load{pathFormat: lookupPath, paths: cachedAgents, connections: 32, duration: 3 * time.Second}
-	var ratios []float64
-	for round := range lookupRounds {
-		ours, err := l.run(ctx, node)
-		if err != nil {
-			return err
-		}
-		theirs, err := l.run(ctx, bare)
-		if err != nil {
-			return err
-		}
-		ratios = append(ratios, ours.perSecond/theirs.perSecond)
-		fmt.Fprintf(out, "  round %d: node %.0f/s (p99 %s), bare %.0f/s (p99 %s), ratio %.2f\n",
-			round+1, ours.perSecond, ours.p99, theirs.perSecond, theirs.p99, ratios[round])
+func (l *lab) faces(ctx context.Context, name string, n *e2e.Node, lookups []lookup) (f faces, err error) {
+	if f.http, f.httpAnswer, err = l.httpContender(ctx, name, n.API, httpCalls(lookups), n.PID()); err != nil {
+		return f, err
 	}
-	fmt.Fprintf(out, "  ratio: median %.2f, from %.2f to %.2f\n", quantile(ratios, 0.5), quantile(ratios, 0), quantile(ratios, 1))
-	return nil
+	for _, q := range lookups {
+		request, err := proto.Marshal(q.request())
+		if err != nil {
+			return f, err
+		}
+		f.grpcCalls = append(f.grpcCalls, grpcCall{request, []byte(q.want.id())})
+	}
+	conn, err := l.dial(n.API)
+	if err != nil {
+		return f, err
+	}
+	answers := make([][]byte, pick(l, 10_000, 1000))
+	for i := range answers {
+		if err := conn.Invoke(ctx, findMethod, f.grpcCalls[i].request, &answers[i]); err != nil {
+			return f, err
+		}
+		if err := lookups[i].checkProto(answers[i]); err != nil {
+			return f, err
+		}
+	}
+	f.grpc, f.grpcAnswer = &contender{name: name, pids: []int{n.PID()}, load: grpcLoad(conn, findMethod, f.grpcCalls)}, typical(answers)
+	return f, nil
+}
+
+func httpCalls(lookups []lookup) []httpCall {
+	calls := make([]httpCall, len(lookups))
+	for i, q := range lookups {
+		calls[i] = httpCall{method: http.MethodGet, path: q.path(), check: q.checkJSON}
+	}
+	return calls
+}
+
+// An answer is what a lookup returns over HTTP.
+type answer struct {
+	Agents []e2e.Agent
+	Total  int
+}
+
+func decodeAnswer(body []byte) (a answer, err error) {
+	if err := json.Unmarshal(body, &a); err != nil {
+		return a, fmt.Errorf("cannot read an answer: %w", err)
+	}
+	return a, nil
+}
+
+func (q lookup) checkJSON(body []byte) error {
+	found, err := decodeAnswer(body)
+	if err != nil {
+		return err
+	}
+	return q.check(found.Agents)
+}
+
+func (q lookup) checkProto(message []byte) error {
+	var found a2anodev1.FindResponse
+	if err := proto.Unmarshal(message, &found); err != nil {
+		return err
+	}
+	var agents []e2e.Agent
+	for _, a := range found.GetAgents() {
+		agents = append(agents, e2e.Agent{ID: a.GetId(), Card: []byte(a.GetCard())})
+	}
+	return q.check(agents)
 }

@@ -1,107 +1,101 @@
-// Command bench measures the real binary, as real processes on loopback.
+// Command bench measures the real binary beside its peers, as real processes
+// on loopback. Run it with scripts/bench, which gives it a network of its own.
 //
-// Each measure has its own file and its own fleet, checks that the answers it
-// times are right, and prints only what it saw. Run it with scripts/bench.
+// Each measure checks that the answers it times are right, and takes turns with
+// what it is compared to, so that a change in the machine's speed touches both.
 package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
-	"slices"
-	"strings"
+	"path/filepath"
 	"syscall"
+	"time"
 
-	"github.com/a2a-node/a2a-node/internal/e2e"
+	"github.com/spf13/pflag"
 )
 
-// A measure starts its nodes in an empty fleet, and prints its figures to out.
-type measure struct {
-	name, about string
-	run         func(ctx context.Context, fleet *e2e.Fleet, out io.Writer) error
-}
-
-func measures() []measure {
-	return []measure{
-		{"lookup", "one-result HTTP lookups, beside a bare net/http server", measureLookup},
-		{"spread", "the time for a card to reach every node", measureSpread},
-		{"memory", "the resident memory of an idle node", measureMemory},
-	}
+type options struct {
+	binary, json, from, chart string
+	quick                     bool
+	busyFor                   time.Duration
+	measures                  []measure
 }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:], os.Stdout)
+	code := exitCode(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "bench:", err)
-		os.Exit(1)
-	}
+	os.Exit(code)
 }
 
-func run(ctx context.Context, args []string, out io.Writer) error {
-	if slices.Equal(args, []string{bareArgument}) {
-		return serveBare(ctx, os.Stdin, out)
+func exitCode(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	if len(args) > 0 && args[0] == serveArgument {
+		fmt.Fprintln(stderr, "bench:", serve(args[1:]))
+		return 1
 	}
-	chosen, err := choose(args)
+	o, err := parseOptions(args, stderr)
+	if errors.Is(err, pflag.ErrHelp) {
+		return 0
+	}
 	if err != nil {
-		return err
+		fmt.Fprintln(stderr, "bench:", err)
+		return 2
 	}
-	dir, err := os.MkdirTemp("", "a2a-bench-")
-	if err != nil {
-		return err
+	if err := run(ctx, o, stdout, stderr); err != nil {
+		fmt.Fprintln(stderr, "bench:", err)
+		return 1
 	}
-	defer os.RemoveAll(dir)
-	binary, err := e2e.Build(ctx, dir)
-	if err != nil {
-		return err
+	return 0
+}
+
+func parseOptions(args []string, stderr io.Writer) (o options, err error) {
+	flags := pflag.NewFlagSet("bench", pflag.ContinueOnError)
+	flags.BoolVar(&o.quick, "quick", false, "run few, short rounds: for tuning, not for publishing")
+	flags.StringVar(&o.binary, "binary", "", "measure this a2a-node `FILE`, not the one just built")
+	flags.StringVar(&o.json, "json", "", "save the results in `FILE`")
+	flags.StringVar(&o.from, "from", "", "measure nothing, and read the results that --json saved in `FILE`")
+	flags.StringVar(&o.chart, "chart", "", "draw the results in `FILE`, as SVG")
+	flags.DurationVar(&o.busyFor, "busy-for", 10*time.Minute, "how long false-stale keeps the cores busy")
+	flags.Usage = func() {
+		fmt.Fprintf(stderr, "Usage: scripts/bench [--build DIR | --reuse DIR] [FLAG...] [MEASURE...]\n\n"+
+			"Measures (with none named, all but false-stale):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
+			listMeasures(), flags.FlagUsages())
 	}
-	fmt.Fprintf(out, "%s %s/%s, %d CPUs\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	for _, m := range chosen {
-		fmt.Fprintf(out, "\n%s: %s\n", m.name, m.about)
-		if err := m.inNewFleet(ctx, binary, dir, out); err != nil {
-			return fmt.Errorf("%s: %w", m.name, err)
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	if o.from != "" && flags.NArg() > 0 {
+		return o, errors.New("--from measures nothing: leave out either it or the names of measures")
+	}
+	if o.busyFor <= 0 {
+		return o, errors.New("--busy-for must be a positive time, such as 30s")
+	}
+	if o.binary == "" {
+		o.binary = filepath.Join(filepath.Dir(os.Args[0]), "a2a-node")
+	}
+	o.measures, err = choose(flags.Args())
+	return o, err
+}
+
+// run saves what it has measured even if a measure fails.
+func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
+	var r results
+	var failure error
+	if o.from != "" {
+		if r, failure = loadResults(o.from); failure == nil {
+			r.print(stdout)
 		}
+	} else {
+		r, failure = measureAll(ctx, o, stdout, stderr)
 	}
-	return nil
-}
-
-// choose returns the named measures, or all of them for no names.
-func choose(names []string) (chosen []measure, err error) {
-	all := measures()
-	if len(names) == 0 {
-		return all, nil
+	if len(r.Rows) > 0 && o.json != "" {
+		failure = errors.Join(failure, r.save(o.json))
 	}
-	for _, name := range names {
-		i := slices.IndexFunc(all, func(m measure) bool { return m.name == name })
-		if i < 0 {
-			var list strings.Builder
-			for _, m := range all {
-				fmt.Fprintf(&list, "\n  %-8s%s", m.name, m.about)
-			}
-			return nil, fmt.Errorf("no measure is named %q; choose from:%s", name, &list)
-		}
-		chosen = append(chosen, all[i])
-	}
-	return chosen, nil
-}
-
-func (m measure) inNewFleet(ctx context.Context, binary e2e.Binary, parent string, out io.Writer) error {
-	dir, err := os.MkdirTemp(parent, m.name)
-	if err != nil {
-		return err
-	}
-	fleet, err := e2e.NewFleet(ctx, binary, dir, "bench")
-	if err != nil {
-		return err
-	}
-	defer fleet.Close()
-	err = m.run(ctx, fleet, out)
-	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("%w\n%s", err, fleet.Logs())
-	}
-	return err
+	//CHART
+	return failure
 }

@@ -2,109 +2,121 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io"
-	"sync"
+	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/internal/e2e"
-	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
-	// spreadPause lets the disk writes of one card end before the next is timed.
-	spreadPause   = 300 * time.Millisecond
-	spreadTimeout = 30 * time.Second
+	// spreadPause lets the work of one change end before the next is timed.
+	spreadPause = 250 * time.Millisecond
+	// lossTime is how long a change has to reach every member.
+	lossTime = 5 * time.Second
 )
 
-// A sighting is one event of one node's watch, or the error that ended the watch.
-type sighting struct {
-	node  string
-	event *a2anodev1.WatchEvent
-	err   error
+func measureSpread(ctx context.Context, l *lab) ([]row, error) {
+	if err := l.startMeter(ctx); err != nil {
+		return nil, err
+	}
+	nodes, serfs, err := l.startCrowds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	idle, err := nodes.during(ctx, func() error { return pause(ctx, pick(l, 5*time.Second, 2*time.Second)) })
+	if err != nil {
+		return nil, err
+	}
+	took := row{Name: "A change reaches all of 30", Unit: "ms", Peer: "Serf", Faster: true, Target: atLeast(15)}
+	size := row{Name: "Bytes a node receives for a change", Unit: "B", Peer: "the card", Target: atMost(2)}
+	cpu := row{Name: "CPU a node spends on a change", Unit: "us"}
+	ours, theirs := &announcer{crowd: nodes, fromRequest: true}, &announcer{crowd: serfs}
+	changes := pick(l, 12, 6)
+	for range pick(l, 5, 3) {
+		used, err := nodes.during(ctx, func() error { return ours.round(ctx, changes) })
+		if err != nil {
+			return nil, err
+		}
+		used = used.less(idle)
+		size.Ours, size.Theirs = append(size.Ours, used.bytes/float64(changes*(crowdSize-1))), append(size.Theirs, cardSize)
+		cpu.Ours = append(cpu.Ours, used.cpuSeconds*1e6/float64(changes*crowdSize))
+		if err := theirs.round(ctx, pick(l, 5, 2)); err != nil {
+			return nil, fmt.Errorf("serf: %w", err)
+		}
+	}
+	took.Ours, took.Theirs = ours.medians, theirs.medians
+	if err := ours.flood(ctx, pick(l, 1000, 90)); err != nil {
+		return nil, err
+	}
+	return []row{took, size, cpu,
+		{Name: fmt.Sprintf("Changes lost, of %d", ours.sent), Ours: []float64{float64(ours.missed)}, Target: atMost(0)},
+		{Name: fmt.Sprintf("Serf's events lost, of %d", theirs.sent), Ours: []float64{float64(theirs.missed)}},
+	}, nil
 }
 
-// measureSpread publishes a new card on each node in turn. The clock runs from
-// before the request until the last node's watch has delivered the agent.
-func measureSpread(ctx context.Context, fleet *e2e.Fleet, out io.Writer) error {
-	nodes, err := startFleet(ctx, fleet)
-	if err != nil {
-		return err
-	}
-	var watchers sync.WaitGroup
-	defer watchers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	sightings := make(chan sighting, len(nodes))
-	for _, n := range nodes {
-		watchers.Go(func() { watch(ctx, n, sightings) })
-	}
-	synced := func(e *a2anodev1.WatchEvent) bool { return e.GetKind() == a2anodev1.WatchEvent_KIND_SYNCED }
-	if err := awaitAll(ctx, sightings, synced); err != nil {
-		return err
-	}
+// An announcer makes the members of a crowd change in turn, and follows each change.
+type announcer struct {
+	*crowd
+	// fromRequest starts the clock before the request, and not when the first member
+	// has the change. Serf's request is a command, whose start is not Serf's cost.
+	fromRequest  bool
+	sent, missed int
+	medians      []float64
+}
 
-	millis := make([]float64, len(nodes))
-	for i, n := range nodes {
-		time.Sleep(spreadPause)
-		took, err := timeSpread(ctx, n, card(fleetSize+i), sightings)
-		if err != nil {
+func (a *announcer) next() (member, revision int) {
+	a.sent++
+	return a.sent % crowdSize, a.sent
+}
+
+// round times changes, one at a time.
+func (a *announcer) round(ctx context.Context, changes int) error {
+	var millis []float64
+	for range changes {
+		member, revision := a.next()
+		began := time.Now()
+		if err := a.change(ctx, member, revision); err != nil {
 			return err
 		}
-		millis[i] = took.Seconds() * 1000
+		first, last, err := a.board.await(ctx, changed(member, revision), a.live, lossTime)
+		if !a.fromRequest {
+			began = first
+		}
+		if err != nil {
+			a.missed++
+		} else {
+			millis = append(millis, last.Sub(began).Seconds()*1000)
+		}
+		if err := pause(ctx, spreadPause); err != nil {
+			return err
+		}
 	}
-	fmt.Fprintf(out, "  %d cards to %d nodes: median %.1f ms, p90 %.1f ms, slowest %.1f ms\n",
-		len(millis), len(nodes), quantile(millis, 0.5), quantile(millis, 0.9), quantile(millis, 1))
+	if len(millis) == 0 {
+		return errors.New("no change of a round reached every member")
+	}
+	a.medians = append(a.medians, median(millis))
 	return nil
 }
 
-func timeSpread(ctx context.Context, origin *e2e.Node, card []byte, sightings <-chan sighting) (time.Duration, error) {
-	began := time.Now()
-	published, err := origin.Publish(ctx, card)
-	if err != nil {
-		return 0, err
-	}
-	err = awaitAll(ctx, sightings, func(e *a2anodev1.WatchEvent) bool {
-		return e.GetAgent().GetId() == published[0].ID && e.GetAgent().GetStatus() == "up"
-	})
-	return time.Since(began), err
-}
-
-func watch(ctx context.Context, n *e2e.Node, sightings chan<- sighting) {
-	report := func(event *a2anodev1.WatchEvent, err error) {
-		select {
-		case sightings <- sighting{n.Name, event, err}:
-		case <-ctx.Done():
+// flood has every member change at once, again and again, until total changes have been sent.
+func (a *announcer) flood(ctx context.Context, total int) error {
+	for a.sent < total {
+		var wave []string
+		var senders errgroup.Group
+		for range min(crowdSize, total-a.sent) {
+			member, revision := a.next()
+			wave = append(wave, changed(member, revision))
+			senders.Go(func() error { return a.change(ctx, member, revision) })
 		}
-	}
-	c, err := n.Client()
-	if err != nil {
-		report(nil, err)
-		return
-	}
-	defer c.Close()
-	for event, err := range c.Watch(ctx, nil) {
-		report(event, err)
-	}
-}
-
-// awaitAll returns once every node has reported a wanted event.
-func awaitAll(ctx context.Context, sightings <-chan sighting, wanted func(*a2anodev1.WatchEvent) bool) error {
-	ctx, cancel := context.WithTimeout(ctx, spreadTimeout)
-	defer cancel()
-	seen := make(map[string]bool)
-	for len(seen) < fleetSize {
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("only %d of %d nodes reported: %w", len(seen), fleetSize, ctx.Err())
-		case s := <-sightings:
-			if s.err != nil {
-				return s.err
-			}
-			if wanted(s.event) {
-				seen[s.node] = true
-			}
+		if err := senders.Wait(); err != nil {
+			return err
 		}
+		a.missed += len(slices.DeleteFunc(wave, func(news string) bool {
+			_, _, err := a.board.await(ctx, news, a.live, lossTime)
+			return err == nil
+		}))
 	}
-	return nil
+	return ctx.Err()
 }

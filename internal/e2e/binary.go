@@ -32,7 +32,13 @@ func Build(ctx context.Context, dir string) (Binary, error) {
 // command prepares one run of the binary, behind prefix if there is one.
 func (b Binary) command(ctx context.Context, prefix []string, args ...string) *exec.Cmd {
 	line := slices.Concat(prefix, []string{string(b)}, args)
-	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
+	return Command(ctx, line[0], line[1:]...)
+}
+
+// Command prepares a process that sees none of the caller's node settings, and
+// outlives neither ctx nor the caller.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "A2A_NODE_") })
 	dieWithParent(cmd)
 	return cmd

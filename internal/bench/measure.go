@@ -1,0 +1,93 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A measure starts what it needs in a lab, and returns its rows.
+type measure struct {
+	name, about string
+	run         func(context.Context, *lab) ([]row, error)
+	tools       []tool
+	// sharesCatalog keeps the lab of the measure before, if that one says so too.
+	sharesCatalog bool
+	onlyByName    bool
+}
+
+func measures() []measure {
+	return []measure{
+		{name: "lookup", about: "one-result lookups over HTTP and gRPC, beside bare servers", run: measureLookup, tools: []tool{wrk}, sharesCatalog: true},
+		//CATALOG
+		{name: "spread", about: "a change's time, bytes and CPU on its way to 30 nodes, beside Serf", run: measureSpread, tools: []tool{serf, nft}},
+		//CROWD
+	}
+}
+
+func listMeasures() string {
+	var list strings.Builder
+	for _, m := range measures() {
+		fmt.Fprintf(&list, "  %-13s%s\n", m.name, m.about)
+	}
+	return list.String()
+}
+
+// choose returns the named measures, in the order of the table.
+func choose(names []string) ([]measure, error) {
+	all := measures()
+	for _, name := range names {
+		if !slices.ContainsFunc(all, func(m measure) bool { return m.name == name }) {
+			return nil, fmt.Errorf("no measure is named %q; choose from:\n%s", name, strings.TrimSuffix(listMeasures(), "\n"))
+		}
+	}
+	return slices.DeleteFunc(all, func(m measure) bool {
+		if len(names) == 0 {
+			return m.onlyByName
+		}
+		return !slices.Contains(names, m.name)
+	}), nil
+}
+
+// measureAll prints each measure's rows as it ends, and goes on after one that fails.
+func measureAll(ctx context.Context, o options, stdout, stderr io.Writer) (results, error) {
+	if err := checkIsolated(); err != nil {
+		return results{}, err
+	}
+	setup, err := describeSetup(ctx, o)
+	if err != nil {
+		return results{}, err
+	}
+	r := results{Setup: setup}
+	r.print(stdout)
+	l := &lab{options: o}
+	defer l.clear()
+	var failures []error
+	for _, m := range o.measures {
+		if !m.sharesCatalog {
+			l.clear()
+		}
+		began := time.Now()
+		rows, err := m.run(ctx, l)
+		if ctx.Err() != nil {
+			return r, fmt.Errorf("%s: %w", m.name, context.Cause(ctx))
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w\n%s", m.name, err, l.lastLogs()))
+			fmt.Fprintf(stderr, "(%s failed)\n", m.name)
+			l.clear()
+			continue
+		}
+		for _, row := range rows {
+			row.Measure = m.name
+			r.Rows = append(r.Rows, row)
+			fmt.Fprintln(stdout, row)
+		}
+		fmt.Fprintf(stderr, "(%s took %s)\n", m.name, time.Since(began).Round(time.Second))
+	}
+	return r, errors.Join(failures...)
+}
