@@ -18,19 +18,6 @@ type conn struct {
 	// peer is who is at the other end, and credential how we proved ourselves.
 	peer       *signing.Identity
 	credential *signing.Credential
-
-	readErr atomic.Pointer[error]
-}
-
-// Read keeps the first error, since gRPC buries it: a peer's refusal of our
-// certificate arrives this way.
-func (c *conn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if err != nil {
-		failure := err
-		c.readErr.CompareAndSwap(nil, &failure)
-	}
-	return n, err
 }
 
 // Close skips TLS's farewell, which would wait for a peer that has stopped reading.

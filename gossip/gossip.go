@@ -1,6 +1,6 @@
 // Package gossip moves records between nodes and works out who is in contact.
 //
-// Nodes speak mutual TLS on one TCP port. A link is a gRPC stream: it reconciles
+// Nodes speak mutual TLS on one TCP port. A link is one connection: it reconciles
 // when it opens and then carries each change at once, so two linked nodes hold
 // the same records, give or take those in flight. A node is in contact when a
 // chain of links leads to it (contact.go). Which links to keep is decided in
@@ -96,9 +96,7 @@ func New(cfg Config) *Gossip {
 
 // Run serves peers and keeps links until ctx ends, and then closes them all.
 func (g *Gossip) Run(ctx context.Context) error {
-	links := g.port.listen(linkProtocol)
-	server := newStreamServer(func(c *conn, s stream) { g.accept(ctx, c, s) })
-	g.tasks.Go(func() { _ = server.Serve(links) }) // It fails only by being stopped.
+	g.port.serve(linkProtocol, &g.tasks, func(c *conn) { g.accept(ctx, c) })
 	g.pool.listen(ctx, &g.tasks)
 	g.tasks.Go(func() { g.port.run(ctx) })
 	g.tasks.Go(func() { g.relaySurveys(ctx) })
@@ -109,7 +107,6 @@ func (g *Gossip) Run(ctx context.Context) error {
 	g.maintain(ctx)
 
 	g.port.close()
-	server.Stop()
 	g.pool.stop()
 	g.tasks.Wait()
 	return nil

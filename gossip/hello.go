@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/grpc/status"
-
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
@@ -18,12 +16,9 @@ import (
 var errSelf = errors.New("that address leads to this node itself")
 
 // accept runs a link that a peer dialled.
-func (g *Gossip) accept(ctx context.Context, c *conn, s stream) {
-	l, err := g.greet(c, s, false)
-	if errors.Is(err, errSelf) {
-		return // The dialling end closes it, once it has read that it is us.
-	}
+func (g *Gossip) accept(ctx context.Context, c *conn) {
 	defer c.Close()
+	l, err := g.greet(c, false)
 	if err != nil {
 		g.log.Debug("refused a link", "from", c.RemoteAddr(), "error", err)
 		return
@@ -50,18 +45,9 @@ func (g *Gossip) openLink(ctx context.Context, raw net.Conn, address string, vis
 		return
 	}
 	defer c.Close()
-	timeout := time.AfterFunc(handshakeTimeout, func() { _ = c.Close() })
-	s, client, err := openStream(ctx, c)
-	timeout.Stop()
+	l, err := g.greet(c, visit)
 	if err != nil {
-		opened(nil, explain(c, err))
-		return
-	}
-	defer client.Close()
-
-	l, err := g.greet(c, s, visit)
-	if err != nil {
-		opened(nil, explain(c, err))
+		opened(nil, err)
 		return
 	}
 	l.dialled = address
@@ -71,19 +57,12 @@ func (g *Gossip) openLink(ctx context.Context, raw net.Conn, address string, vis
 	}
 }
 
-// explain prefers the connection's own error to gRPC's account of it.
-func explain(c *conn, err error) error {
-	if _, fromGRPC := status.FromError(err); fromGRPC && c.readErr.Load() != nil {
-		return fmt.Errorf("that node ended the connection: %w", *c.readErr.Load())
-	}
-	return err
-}
-
 // greet exchanges hellos.
-func (g *Gossip) greet(c *conn, s stream, visit bool) (*link, error) {
+func (g *Gossip) greet(c *conn, visit bool) (*link, error) {
 	timeout := time.AfterFunc(handshakeTimeout, func() { _ = c.Close() })
 	defer timeout.Stop()
 
+	s := newStream(c)
 	if frame := g.revoked(c); frame != nil {
 		return nil, g.refuseRevoked(c, s, frame)
 	}
@@ -92,9 +71,8 @@ func (g *Gossip) greet(c *conn, s stream, visit bool) (*link, error) {
 		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
 		Kinds: cardstore.Kinds(), DialBack: !g.reachable.Load(), Visit: visit,
 	}
-	if err := s.Send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: ours}}); err != nil {
-		return nil, err
-	}
+	// If this fails, reading says why: a peer's refusal of our certificate arrives that way.
+	_ = s.Send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: ours}})
 	frame, err := s.Recv()
 	if err != nil {
 		return nil, err

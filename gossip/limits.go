@@ -36,6 +36,13 @@ const (
 	tickInterval = 500 * time.Millisecond
 	// announceInterval merges a burst of link changes into one node record.
 	announceInterval = 20 * time.Millisecond
+	// announceDelay is how long a change that moves nobody's contact is held back.
+	announceDelay = 2 * time.Second
+	// Walks are chartPace apart for each node known, but at most maxChartWait.
+	chartPace    = 100 * time.Microsecond
+	maxChartWait = time.Second
+	// farPatience is how long a link between regions is left to the node whose turn it is.
+	farPatience = 5 * time.Second
 
 	connectTimeout   = 3 * time.Second
 	handshakeTimeout = 10 * time.Second
@@ -90,6 +97,8 @@ const (
 	// A frame is filled up to frameBudget, and its last item may be a whole blob.
 	frameBudget  = 1 << 20
 	maxFrameSize = frameBudget + cardstore.MaxBlobSize + 64<<10
+	// streamBuffer is small, since TLS holds a whole record beneath it.
+	streamBuffer = 64
 
 	// A peer that is further behind than these gets a reconcile, not a queue.
 	maxOutbox    = 1024

@@ -10,9 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
@@ -95,9 +92,7 @@ func (l *link) end(cause error) {
 func (l *link) read() error {
 	for {
 		frame, err := l.stream.Recv()
-		if code := status.Code(err); code == codes.ResourceExhausted || code == codes.Internal && l.conn.readErr.Load() == nil {
-			return violation("it sent a frame that is too large or cannot be decoded: %s", status.Convert(err).Message())
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		l.pulse.framed.mark()

@@ -99,13 +99,13 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	gossip.Must(t, p.link(a))
 	// It goes on talking, so that its link is not ended for silence.
 	go func() {
-		for beat := time.Tick(100 * time.Millisecond); p.stream.Send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{}}) == nil; {
+		for beat := time.Tick(100 * time.Millisecond); p.write(&peerv1.Frame{Kind: &peerv1.Frame_Ping{}}) == nil; {
 			<-beat
 		}
 	}()
 
-	// The large cards fill its window, and the small ones its queue.
-	for _, name := range []string{"a", "b", "c"} {
+	// The large cards fill the sockets' buffers, and the small ones its queue.
+	for _, name := range []string{"a", "b", "c", "d", "e", "f", "g", "h"} {
 		publish(t, a, largestCard(name))
 		awaitStatus(t, b, "shop/"+name, cardstore.Up)
 	}
@@ -116,7 +116,7 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 
 	queued := 0
 	for {
-		frame, err := p.stream.Recv()
+		frame, err := p.receive()
 		gossip.Must(t, err)
 		if queued += len(frame.GetChanges().GetRecords()); frame.GetResync() != 0 {
 			break

@@ -1,15 +1,14 @@
 package gossip_test
 
 import (
-	"context"
+	"bufio"
 	"crypto/tls"
 	"math/rand/v2"
 	"net"
 	"testing"
 	"time"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -26,7 +25,8 @@ type peer struct {
 	credential *signing.Credential
 	id         string
 	blobs      cardstore.Blobs
-	stream     peerv1.Peer_LinkClient
+	conn       net.Conn
+	in         *bufio.Reader
 }
 
 func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
@@ -41,25 +41,18 @@ func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
 // open returns nil if the node greets a peer with this TLS configuration.
 func (p *peer) open(n *nodetest.Node, config *tls.Config) error {
 	config.NextProtos = []string{"a2a-link/1"}
-	client, err := grpc.NewClient("passthrough:///"+n.Peer,
-		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
-			return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
-		}),
-		grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithStaticStreamWindowSize(64<<10))
+	raw, err := net.Dial("tcp", n.Peer)
 	gossip.Must(p.t, err)
-	ctx, cancel := context.WithTimeout(p.t.Context(), time.Minute)
-	p.t.Cleanup(func() {
-		cancel()
-		_ = client.Close()
-	})
-	if p.stream, err = peerv1.NewPeerClient(client).Link(ctx); err != nil {
-		return err
-	}
+	p.t.Cleanup(func() { _ = raw.Close() })
+	gossip.Must(p.t, raw.SetDeadline(time.Now().Add(time.Minute)))
+	gossip.Must(p.t, raw.(*net.TCPConn).SetReadBuffer(64<<10))
+	p.conn = tls.Client(raw, config)
+	p.in = bufio.NewReader(p.conn)
 	const newerKind = 99
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{
 		Id: p.id, Start: rand.Uint64(), Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(cardstore.Kinds(), newerKind),
 	}}})
-	_, err = p.stream.Recv()
+	_, err = p.receive()
 	return err
 }
 
@@ -72,7 +65,17 @@ func (p *peer) link(n *nodetest.Node) error {
 }
 
 // send leaves a failure for the next receive to report.
-func (p *peer) send(frame *peerv1.Frame) { _ = p.stream.Send(frame) }
+func (p *peer) send(frame *peerv1.Frame) { _ = p.write(frame) }
+
+func (p *peer) write(frame *peerv1.Frame) error {
+	_, err := protodelim.MarshalTo(p.conn, frame)
+	return err
+}
+
+func (p *peer) receive() (*peerv1.Frame, error) {
+	frame := new(peerv1.Frame)
+	return frame, protodelim.UnmarshalFrom(p.in, frame)
+}
 
 func (p *peer) push(records ...*peerv1.SignedRecord) {
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Records: records}}})
@@ -87,7 +90,7 @@ func (p *peer) settle() error {
 
 func (p *peer) serveUntil(done func(*peerv1.Frame) bool) error {
 	for {
-		frame, err := p.stream.Recv()
+		frame, err := p.receive()
 		if err != nil || done(frame) {
 			return err
 		}

@@ -48,10 +48,20 @@ func newPort(cfg Config) *port {
 	}
 }
 
-func (p *port) listen(protocol string) net.Listener {
+func (p *port) listen(protocol string) *protocolListener {
 	l := &protocolListener{address: p.listener.Addr(), conns: make(chan *conn), closed: make(chan struct{})}
 	p.protocols[protocol] = l
 	return l
+}
+
+// serve runs handle as a task for each connection of a protocol, until the port closes.
+func (p *port) serve(protocol string, tasks *sync.WaitGroup, handle func(*conn)) {
+	listener := p.listen(protocol)
+	tasks.Go(func() {
+		for c, err := listener.Accept(); err == nil; c, err = listener.Accept() {
+			tasks.Go(func() { handle(c.(*conn)) })
+		}
+	})
 }
 
 func (p *port) run(ctx context.Context) {
@@ -111,6 +121,8 @@ func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tl
 	c := &conn{port: p, wire: &wire{Conn: raw}, credential: p.self.Credential()}
 	config := c.credential.TLSConfig(p.now)
 	config.NextProtos = protocols
+	// A frame is of no use until it is whole, and each small record is a system call.
+	config.DynamicRecordSizingDisabled = true
 	c.Conn = side(c.wire, config)
 	if err := c.HandshakeContext(ctx); err != nil {
 		if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {

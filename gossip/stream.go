@@ -1,98 +1,49 @@
 package gossip
 
 import (
-	"context"
+	"bufio"
 	"errors"
-	"net"
-	"sync/atomic"
+	"fmt"
+	"io"
 
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/peer"
+	"google.golang.org/protobuf/encoding/protodelim"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// gRPC runs here over connections that the port has secured already, one stream
-// to a connection. Its windows are fixed, since probing for better ones would
-// cost a round of pings for each change.
-const (
-	streamWindow = 4 << 20
-	streamBuffer = 8 << 10
-)
-
-// A stream is either end of a link.
-type stream interface {
-	Send(*peerv1.Frame) error
-	Recv() (*peerv1.Frame, error)
+// A stream is either end of a link: frames, each after its length as a varint. A
+// connection carries one link and TCP paces it, so nothing more is needed. One
+// goroutine may send while another receives.
+type stream struct {
+	in  *bufio.Reader
+	out io.Writer
 }
 
-type streamServer struct {
-	peerv1.UnimplementedPeerServer
-	serve func(*conn, stream)
+func newStream(c io.ReadWriter) stream {
+	return stream{in: bufio.NewReaderSize(c, streamBuffer), out: c}
 }
 
-func newStreamServer(serve func(*conn, stream)) *grpc.Server {
-	server := grpc.NewServer(
-		grpc.Creds(secured{insecure.NewCredentials()}),
-		grpc.ConnectionTimeout(handshakeTimeout),
-		// A connection that carries no link would otherwise be kept for ever.
-		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: handshakeTimeout}),
-		grpc.MaxConcurrentStreams(1),
-		grpc.MaxRecvMsgSize(maxFrameSize),
-		grpc.MaxHeaderListSize(streamBuffer),
-		grpc.StaticStreamWindowSize(streamWindow), grpc.StaticConnWindowSize(streamWindow),
-		grpc.ReadBufferSize(0), grpc.WriteBufferSize(streamBuffer),
-		grpc.WaitForHandlers(true),
-	)
-	peerv1.RegisterPeerServer(server, &streamServer{serve: serve})
-	return server
-}
-
-func (s *streamServer) Link(stream peerv1.Peer_LinkServer) error {
-	from, _ := peer.FromContext(stream.Context())
-	s.serve(from.AuthInfo.(connInfo).conn, stream)
-	return nil
-}
-
-// secured passes a connection through to the handler of its stream.
-type secured struct {
-	credentials.TransportCredentials
-}
-
-func (secured) ServerHandshake(c net.Conn) (net.Conn, credentials.AuthInfo, error) {
-	return c, connInfo{c.(*conn)}, nil
-}
-
-type connInfo struct{ conn *conn }
-
-func (connInfo) AuthType() string { return "tls" }
-
-// openStream opens a link's stream on c. The caller must close the client.
-func openStream(ctx context.Context, c *conn) (stream, *grpc.ClientConn, error) {
-	var used atomic.Bool
-	client, err := grpc.NewClient("passthrough:///peer",
-		grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
-			if used.Swap(true) {
-				return nil, errors.New("the connection has ended")
-			}
-			return c, nil
-		}),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithDisableRetry(), grpc.WithDisableServiceConfig(), grpc.WithIdleTimeout(0),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxFrameSize)),
-		grpc.WithMaxHeaderListSize(streamBuffer),
-		grpc.WithStaticStreamWindowSize(streamWindow), grpc.WithStaticConnWindowSize(streamWindow),
-		grpc.WithReadBufferSize(0), grpc.WithWriteBufferSize(streamBuffer),
-	)
+// Send makes one write, so that a small frame is one packet.
+func (s stream) Send(frame *peerv1.Frame) error {
+	size := proto.Size(frame)
+	length := protowire.AppendVarint(make([]byte, 0, protowire.SizeBytes(size)), uint64(size))
+	data, err := proto.MarshalOptions{}.MarshalAppend(length, frame)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	s, err := peerv1.NewPeerClient(client).Link(ctx)
-	if err != nil {
-		return nil, nil, errors.Join(err, client.Close())
+	_, err = s.out.Write(data)
+	return err
+}
+
+func (s stream) Recv() (*peerv1.Frame, error) {
+	frame := new(peerv1.Frame)
+	err := protodelim.UnmarshalOptions{MaxSize: maxFrameSize}.UnmarshalFrom(s.in, frame)
+	if _, tooLarge := errors.AsType[*protodelim.SizeTooLargeError](err); tooLarge || errors.Is(err, proto.Error) {
+		return nil, violation("it sent a frame that is too large or cannot be decoded: %w", err)
+	} else if err != nil {
+		return nil, fmt.Errorf("that node ended the connection: %w", err)
 	}
-	return s, client, nil
+	return frame, nil
 }

@@ -61,15 +61,10 @@ func newTransport(port *port, name, region string) *transport {
 
 func (t *transport) listen(ctx context.Context, tasks *sync.WaitGroup) {
 	t.ctx, t.tasks = ctx, tasks
-	listener := t.port.listen(poolProtocol)
-	tasks.Go(func() {
-		for c, err := listener.Accept(); err == nil; c, err = listener.Accept() {
-			tasks.Go(func() { t.accept(c) })
-		}
-	})
+	t.port.serve(poolProtocol, tasks, t.accept)
 }
 
-func (t *transport) accept(c net.Conn) {
+func (t *transport) accept(c *conn) {
 	_ = c.SetDeadline(time.Now().Add(handshakeTimeout))
 	opening, err := readMessage(c)
 	words := strings.Fields(string(opening))

@@ -21,7 +21,9 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// Frame is one message on a link. A frame of an unknown kind is ignored.
+// Frame is one message on a link, sent after its length as a varint. A link is
+// symmetric: once it is open, it does not matter who dialled. A frame of an
+// unknown kind is ignored.
 type Frame struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
@@ -1283,9 +1285,7 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x06Served\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\tR\x06digest\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x16\n" +
-	"\x06status\x18\x03 \x01(\tR\x06status2B\n" +
-	"\x04Peer\x12:\n" +
-	"\x04Link\x12\x16.a2anode.peer.v1.Frame\x1a\x16.a2anode.peer.v1.Frame(\x010\x01B;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"\x06status\x18\x03 \x01(\tR\x06statusB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_link_proto_rawDescOnce sync.Once
@@ -1341,10 +1341,8 @@ var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	17, // 17: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
 	14, // 18: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
 	15, // 19: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
-	0,  // 20: a2anode.peer.v1.Peer.Link:input_type -> a2anode.peer.v1.Frame
-	0,  // 21: a2anode.peer.v1.Peer.Link:output_type -> a2anode.peer.v1.Frame
-	21, // [21:22] is the sub-list for method output_type
-	20, // [20:21] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
 	20, // [20:20] is the sub-list for extension type_name
 	20, // [20:20] is the sub-list for extension extendee
 	0,  // [0:20] is the sub-list for field type_name
@@ -1382,7 +1380,7 @@ func file_a2anode_peer_v1_link_proto_init() {
 			NumEnums:      0,
 			NumMessages:   16,
 			NumExtensions: 0,
-			NumServices:   1,
+			NumServices:   0,
 		},
 		GoTypes:           file_a2anode_peer_v1_link_proto_goTypes,
 		DependencyIndexes: file_a2anode_peer_v1_link_proto_depIdxs,
