@@ -77,6 +77,19 @@ func Signatures(card []byte) ([]Signature, error) {
 	return decodeSignatures[Signature](parts.signatures)
 }
 
+// Detach returns what [PayloadA] and [Signatures] do, from one reading of the card.
+func Detach(card []byte) (payload []byte, sigs []Signature, err error) {
+	parts, err := splitSigned(card)
+	if err != nil {
+		return nil, nil, err
+	}
+	if sigs, err = decodeSignatures[Signature](parts.signatures); err != nil {
+		return nil, nil, err
+	}
+	payload, err = canonical(parts.unsigned)
+	return payload, sigs, err
+}
+
 func decodeSignatures[T Signature | jsontext.Value](list []byte) ([]T, error) {
 	if list == nil {
 		return nil, nil

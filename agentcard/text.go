@@ -13,10 +13,14 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// decodeText returns data as UTF-8 without a byte order mark.
+// decodeText returns data as UTF-8 without a byte order mark. The result may be
+// data itself.
 func decodeText(data []byte, limit int) ([]byte, error) {
 	if len(data) > limit {
 		return nil, tooLarge(limit)
+	}
+	if bytes.HasPrefix(data, []byte("{")) {
+		return data, nil
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

@@ -179,6 +179,14 @@ func (d *disk) sparse() (sparse bool) {
 	return sparse
 }
 
+// release lets go of the pages that bbolt has mapped. Memory has a copy of every
+// row, so only a write needs them again, and it needs few.
+func (d *disk) release() {
+	if d.db != nil && !d.wedged {
+		_ = d.view(releasePages) // They are merely kept.
+	}
+}
+
 // rewrite replaces the file with one that holds all. The old file is kept under
 // the name aside, unless that is empty.
 func (d *disk) rewrite(all rows, aside string) error {

@@ -71,6 +71,7 @@ func (s *Store) Flush() error {
 			s.log.Debug("cannot compact the cache", "error", err)
 		}
 	}
+	s.disk.release()
 	return nil
 }
 

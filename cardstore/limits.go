@@ -57,6 +57,9 @@ const (
 	minRecordWeight = 2048
 	termOverhead    = 64
 
+	// loadBatch is how many stored records are verified together.
+	loadBatch = 512
+
 	// minCompaction is the least free space for which the file is rewritten.
 	minCompaction = 1 << 20
 )
@@ -100,3 +103,6 @@ const (
 	// driftBudget is how many bytes of cards one call compares for drift.
 	driftBudget = 1 << 20
 )
+
+// How many version ranges are kept parsed, and how long one may be.
+const cachedRanges, maxCachedRangeSize = 64, 64

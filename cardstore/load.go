@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 
 	"google.golang.org/protobuf/proto"
 
@@ -61,6 +62,7 @@ func (s *Store) load(dir string) (err error) {
 		s.dirty.presence = true // Any write replaces the file.
 	}
 	_ = s.Flush() // A full disk must not keep a node from answering.
+	s.disk.release()
 	return nil
 }
 
@@ -125,15 +127,7 @@ func (s *Store) loadRecords(stored rows) (damage error) {
 
 	// The root's records first, or each revocation would go through all the rest.
 	slices.SortFunc(claims, func(a, b *Claim) int { return falseFirst(!a.byRoot(), !b.byRoot()) })
-	records, errs := s.verifyAll(claims, blobs)
-	now := s.now()
-	for i, record := range records {
-		if errs[i] != nil {
-			damage = errs[i]
-		} else if supersedes(&record.Claim, s.table.get(record.Key), now) && s.screenVerified(record) == nil {
-			s.put(record)
-		}
-	}
+	damage = cmp.Or(s.restoreAll(claims, blobs), damage)
 
 	// What is left to write is the removal of rows that nothing uses.
 	s.dirty = newDirt()
@@ -148,6 +142,32 @@ func (s *Store) loadRecords(stored rows) (damage error) {
 		}
 	}
 	return damage
+}
+
+// restoreAll verifies claims a batch at a time. Indexing can use only one core,
+// so each batch is indexed while the next is verified.
+func (s *Store) restoreAll(claims []*Claim, blobs Blobs) (damage error) {
+	var indexing sync.WaitGroup
+	defer indexing.Wait()
+	for batch := range slices.Chunk(claims, loadBatch) {
+		records, errs := s.verifyAll(batch, blobs)
+		damage = cmp.Or(damage, cmp.Or(errs...))
+		indexing.Wait()
+		s.restore(records)
+		indexing.Go(func() { s.refresh(s.now()) })
+	}
+	return damage
+}
+
+// restore merges the records that are not nil. Until [Open] returns, the table is
+// only read while the index changes, so neither needs the lock.
+func (s *Store) restore(records []*Record) {
+	now := s.now()
+	for _, record := range records {
+		if record != nil && supersedes(&record.Claim, s.table.get(record.Key), now) && s.screenVerified(record) == nil {
+			s.put(record)
+		}
+	}
 }
 
 func decodeStored(value []byte) (*Claim, error) {

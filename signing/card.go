@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
@@ -25,7 +24,7 @@ type jwsHeader struct {
 
 // jwsMessage is what a JWS signs (RFC 7515, section 5.1).
 func jwsMessage(protected string, payload []byte) io.Reader {
-	return strings.NewReader(protected + "." + base64.RawURLEncoding.EncodeToString(payload))
+	return bytes.NewReader(base64.RawURLEncoding.AppendEncode([]byte(protected+"."), payload))
 }
 
 // SignCard returns a served card with detached JWS signatures added: one over
@@ -62,17 +61,13 @@ func cardPayloads(served []byte) ([][]byte, error) {
 // over [agentcard.PayloadA]. One over payload B alone is not enough, because B
 // leaves parts of a card unsigned.
 func (id *Identity) VerifyCard(served []byte) error {
-	sigs, err := agentcard.Signatures(served)
+	payload, sigs, err := agentcard.Detach(served)
 	if err != nil {
 		return fmt.Errorf("cannot verify the card: %w", err)
 	}
 	sigs = id.claimed(sigs)
 	if len(sigs) == 0 {
 		return fmt.Errorf("the card has no signature by %s", id)
-	}
-	payload, err := agentcard.PayloadA(served)
-	if err != nil {
-		return fmt.Errorf("cannot verify the card: %w", err)
 	}
 	for _, sig := range sigs {
 		raw, err := base64.RawURLEncoding.Strict().DecodeString(sig.Signature)

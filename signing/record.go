@@ -5,7 +5,6 @@ import (
 	"crypto"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/sigstore/sigstore/pkg/signature"
 )
@@ -16,7 +15,7 @@ import (
 const recordPrefix = "a2a-node record v1\x00"
 
 func recordMessage(payload []byte) io.Reader {
-	return io.MultiReader(strings.NewReader(recordPrefix), bytes.NewReader(payload))
+	return bytes.NewReader(append([]byte(recordPrefix), payload...))
 }
 
 // SignRecord signs the exact bytes of a record. Equal payloads get equal

@@ -32,6 +32,7 @@ type analyzer struct {
 	terms    []term
 	overlaps int // terms that span others
 	entries  []entry
+	sorted   []entry
 	encoded  []byte
 	env      snowballstem.Env
 	// stems remembers the terms of recent words, since stemming is most of the
@@ -60,6 +61,11 @@ const (
 func (a *analyzer) analyze(text string, how reading) (terms []term, length int) {
 	a.terms, a.overlaps = a.terms[:0], 0
 	for text = normalize(text); text != ""; {
+		if word, rest, ok := cutPlainWord(text); ok {
+			a.addStem(word)
+			text = rest
+			continue
+		}
 		run, isWord, rest := nextRun(text)
 		switch {
 		case run == "":

@@ -59,7 +59,7 @@ func Analyze(fields iter.Seq[Field]) *Document {
 		}
 		d.length += length * count
 	}
-	d.entries = slices.Clone(tally(a.entries))
+	d.entries = slices.Clone(a.tally())
 	a.encoded = binary.BigEndian.AppendUint64(a.encoded[:0], uint64(d.length))
 	for _, e := range d.entries {
 		a.encoded = binary.BigEndian.AppendUint64(a.encoded, uint64(e))
@@ -69,9 +69,40 @@ func Analyze(fields iter.Seq[Field]) *Document {
 	return d
 }
 
-// tally sorts entries, and joins those of one term and section.
-func tally(entries []entry) []entry {
-	slices.Sort(entries)
+// sort returns the entries in order. Terms are hashes, so dealing them out by
+// their first byte leaves little to compare.
+func (a *analyzer) sort() []entry {
+	const piles, shift = 256, 56
+	if len(a.entries) < piles/4 {
+		slices.Sort(a.entries)
+		return a.entries
+	}
+	var next [piles]int // where each pile's next entry goes
+	for _, e := range a.entries {
+		next[e>>shift]++
+	}
+	start := 0
+	for pile, size := range next {
+		next[pile], start = start, start+size
+	}
+	a.sorted = append(a.sorted[:0], a.entries...)
+	for _, e := range a.entries {
+		a.sorted[next[e>>shift]] = e
+		next[e>>shift]++
+	}
+	start = 0
+	for _, end := range next {
+		if end-start > 1 {
+			slices.Sort(a.sorted[start:end])
+		}
+		start = end
+	}
+	return a.sorted
+}
+
+// tally sorts the entries, and joins those of one term and section.
+func (a *analyzer) tally() []entry {
+	entries := a.sort()
 	joined := entries[:0]
 	for _, e := range entries {
 		if last := len(joined) - 1; last >= 0 && joined[last]>>countBits == e>>countBits {

@@ -22,7 +22,7 @@ func ParseQuery(text string) (*Query, error) {
 	for _, t := range terms {
 		a.entries = append(a.entries, newEntry(t, 0, 1))
 	}
-	entries := tally(a.entries)
+	entries := a.tally()
 	switch {
 	case len(entries) == 0:
 		return nil, fmt.Errorf("the search text %.80q has no word to search for, since punctuation and words as common as \"the\" are ignored: "+

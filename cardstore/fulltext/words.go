@@ -85,6 +85,19 @@ func isASCII(s string) bool {
 	return true
 }
 
+// cutPlainWord cuts small ASCII letters and the space after them from the start of
+// text. Most of prose is such words, and no other rule applies to them.
+func cutPlainWord(text string) (word, rest string, ok bool) {
+	end := 0
+	for end < len(text) && 'a' <= text[end] && text[end] <= 'z' {
+		end++
+	}
+	if end == 0 || end == len(text) || text[end] != ' ' {
+		return "", text, false
+	}
+	return text[:end], text[end+1:], true
+}
+
 // nextRun cuts the first word, or run of unspaced characters, from text. The
 // run is empty if there is none.
 func nextRun(text string) (run string, isWord bool, rest string) {
