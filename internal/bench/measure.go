@@ -23,9 +23,16 @@ type measure struct {
 func measures() []measure {
 	return []measure{
 		{name: "lookup", about: "one-result lookups over HTTP and gRPC, beside bare servers", run: measureLookup, tools: []tool{wrk}, sharesCatalog: true},
-		//CATALOG
+		//REG
+		{name: "search", about: "text search, beside a bare server", run: measureSearch, tools: []tool{wrk}, sharesCatalog: true},
+		{name: "churn", about: "lookups while 100 cards a second change", run: measureChurn, tools: []tool{wrk}, sharesCatalog: true},
+		{name: "sync", about: "first sync, restart and memory with 10,000 agents", run: measureSync, sharesCatalog: true},
+		{name: "scale", about: "lookups and memory with 100,000 agents", run: measureScale, tools: []tool{wrk}},
 		{name: "spread", about: "a change's time, bytes and CPU on its way to 30 nodes, beside Serf", run: measureSpread, tools: []tool{serf, nft}},
-		//CROWD
+		{name: "idle", about: "an idle node's memory, CPU and traffic, beside Serf", run: measureIdle, tools: []tool{serf, nft}},
+		{name: "kill", about: "the time for all to see a kill -9, beside Serf", run: measureKill, tools: []tool{serf}},
+		{name: "silence", about: "the time for all to see a host fall silent, beside Serf", run: measureSilence, tools: []tool{serf}},
+		{name: "false-stale", about: "live nodes reported stale while all cores are busy", run: measureFalseStale, tools: []tool{serf}, onlyByName: true},
 	}
 }
 

@@ -50,3 +50,14 @@ func cpuTime(pids ...int) (total time.Duration, err error) {
 	}
 	return total, nil
 }
+
+// memoryOf returns the median of one of the processes' sizes, in millions of bytes.
+func memoryOf(field string, pids ...int) (_ float64, err error) {
+	sizes := make([]float64, len(pids))
+	for i, pid := range pids {
+		if sizes[i], err = procMegabytes(fmt.Sprintf("/proc/%d/status", pid), field); err != nil {
+			return 0, err
+		}
+	}
+	return median(sizes), nil
+}
