@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -90,7 +91,8 @@ func (b *board) await(ctx context.Context, news string, members []int, patience 
 		select {
 		case <-b.changed:
 		case <-ctx.Done():
-			return first, last, fmt.Errorf("only %d of %d members saw %s: %w", len(times), len(members), news, ctx.Err())
+			_, failure := b.losses()
+			return first, last, fmt.Errorf("only %d of %d members saw %s: %w", len(times), len(members), news, errors.Join(ctx.Err(), failure))
 		}
 	}
 }

@@ -45,10 +45,16 @@ func (l *lab) onClear(cleanup func()) { l.cleanups = append(l.cleanups, cleanup)
 
 // clear ends every process and removes every file.
 func (l *lab) clear() {
-	for _, cleanup := range slices.Backward(l.cleanups) {
+	l.clearSince(0)
+	l.fleets, l.catalog = nil, nil
+}
+
+// clearSince undoes all but the first things that the lab did.
+func (l *lab) clearSince(first int) {
+	for _, cleanup := range slices.Backward(l.cleanups[first:]) {
 		cleanup()
 	}
-	l.fleets, l.catalog, l.cleanups = nil, nil, nil
+	l.cleanups = l.cleanups[:first]
 }
 
 // address returns one that this run has not used.

@@ -23,7 +23,7 @@ type measure struct {
 func measures() []measure {
 	return []measure{
 		{name: "lookup", about: "one-result lookups over HTTP and gRPC, beside bare servers", run: measureLookup, tools: []tool{wrk}, sharesCatalog: true},
-		//REG
+		{name: "central", about: "the same lookups, beside a Redis registry and etcd", run: measureCentral, tools: []tool{wrk, redis, etcd}, sharesCatalog: true},
 		{name: "search", about: "text search, beside a bare server", run: measureSearch, tools: []tool{wrk}, sharesCatalog: true},
 		{name: "churn", about: "lookups while 100 cards a second change", run: measureChurn, tools: []tool{wrk}, sharesCatalog: true},
 		{name: "sync", about: "first sync, restart and memory with 10,000 agents", run: measureSync, sharesCatalog: true},

@@ -35,6 +35,10 @@ func (s *nodeSystem) start(ctx context.Context, member int) (int, error) {
 		return 0, err
 	}
 	s.nodes = append(s.nodes, n)
+	// A node refuses watches until its first sync.
+	if err := e2e.Await(ctx, func() error { _, err := n.Find(ctx, "tag=none"); return err }); err != nil {
+		return 0, err
+	}
 	watching, stop := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
 	watcher.Go(func() { s.board.fail(fmt.Errorf("the watch of %s ended: %w", n.Name, s.watch(watching, n, member))) })
