@@ -13,6 +13,8 @@ import (
 type offer struct {
 	id    cardstore.ID
 	claim *cardstore.Claim
+	// withCard is set if the card has come too, so that nothing is worth waiting for.
+	withCard bool
 }
 
 // inflight is the records that some link is fetching, so that a card offered over
@@ -32,7 +34,7 @@ func (f *inflight) divide(offers []offer) (mine, others []offer, ends []chan str
 		f.fetches = make(map[cardstore.ID]chan struct{})
 	}
 	for _, o := range offers {
-		if end, taken := f.fetches[o.id]; taken {
+		if end, taken := f.fetches[o.id]; taken && !o.withCard {
 			others, ends = append(others, o), append(ends, end)
 		} else {
 			mine, f.fetches[o.id] = append(mine, o), done

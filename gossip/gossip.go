@@ -1,7 +1,7 @@
 // Package gossip moves records between nodes and works out who is in contact.
 //
 // Nodes speak mutual TLS on one TCP port. A link is one connection: it reconciles
-// when it opens and then carries each change at once, so two linked nodes hold
+// when it opens and then carries each change (forward.go), so two linked nodes hold
 // the same records, give or take those in flight. A node is in contact when a
 // chain of links leads to it (contact.go). Which links to keep is decided in
 // plan.go, and a memberlist pool in each region finds peers that fall silent.
@@ -13,7 +13,6 @@ import (
 	"context"
 	"log/slog"
 	"net"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -69,6 +68,7 @@ type Gossip struct {
 	ready     atomic.Bool
 	reachable atomic.Bool
 	chart     atomic.Pointer[chart]
+	graph     atomic.Pointer[graph]
 	// witnessed is the last revocation of this node that a sound peer showed it has.
 	witnessed atomic.Pointer[cardstore.ID]
 
@@ -136,21 +136,6 @@ func (g *Gossip) Flush(ctx context.Context) error {
 // ErrNoPeer reports that no peer confirmed that it holds this node's records.
 var ErrNoPeer = cardstore.Errorf(cardstore.ErrUnavailable, "no peer has confirmed it")
 
-// forward passes newly admitted records to every peer but the one that brought them.
-func (g *Gossip) forward(records []*cardstore.Record, origin cardstore.Origin) {
-	if hasRevocation(records) {
-		g.enforce()
-	}
-	for _, l := range g.allLinks() {
-		if l.peer.GetId() != origin.Peer {
-			l.offer(records, origin)
-		}
-	}
-	if slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetNode() != nil }) {
-		g.wake()
-	}
-}
-
 func (g *Gossip) wake() { signal(g.woken) }
 
 func signal(c chan<- struct{}) {
@@ -170,7 +155,7 @@ func (g *Gossip) allLinks() []*link {
 func (g *Gossip) suspect(start uint64) {
 	for _, l := range g.allLinks() {
 		if l.peer.GetStart() == start {
-			l.probe(suspectTimeout)
+			l.challenge()
 		}
 	}
 }

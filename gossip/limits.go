@@ -21,6 +21,8 @@ const (
 	maxFarLinks = 16
 	// maxPoolSize caps a region's pool. Further nodes live on links alone.
 	maxPoolSize = 256
+	// poolFanout is how many members hear a piece of the pool's gossip in one round.
+	poolFanout = 6
 
 	maxConnections = 4096
 	maxHandshakes  = 256
@@ -55,7 +57,7 @@ const (
 	// A ping has pingTimeout to be answered, or suspectTimeout once the pool has
 	// declared the peer dead.
 	pingTimeout    = 3 * time.Second
-	suspectTimeout = time.Second
+	suspectTimeout = 1500 * time.Millisecond
 
 	// Retries of an address that would restore contact stay brisk for ever, so
 	// that a partition of any length heals within seconds. Others back off.
@@ -68,6 +70,9 @@ const (
 	// resolveInterval is how often a --join name is looked up.
 	resolveInterval = 3 * time.Second
 
+	// holdTime is how long a change has to arrive by its tree before other links
+	// announce it. It is more than the way between any two regions takes.
+	holdTime = 200 * time.Millisecond
 	// patience is how long a link waits for another to fetch a record before it
 	// fetches it too.
 	patience = time.Second
@@ -83,8 +88,12 @@ const (
 	// new one to take its place.
 	handover = 5 * time.Second
 
-	probeInterval = 500 * time.Millisecond
-	poolIdleLife  = 5 * time.Minute
+	// The pool probes a member and gossips once in each probeInterval. It declares
+	// a suspect dead after suspicionRounds of them for each tenfold of its size.
+	suspicionRounds = 2
+	probeInterval   = 500 * time.Millisecond
+	probeTimeout    = probeInterval / 2
+	poolIdleLife    = 5 * time.Minute
 
 	// notableSkew is the difference between clocks that status reports.
 	notableSkew = time.Minute

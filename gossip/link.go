@@ -15,7 +15,7 @@ import (
 )
 
 // A link carries records to and from one peer, with three goroutines. The reader
-// only sorts frames into bounded boxes, and so never blocks. The writer sends the
+// only sorts frames into bounded boxes, and so never stalls. The writer sends the
 // outbox and answers the peer's requests. The puller works through the inbox and
 // makes our requests. A slow peer can therefore stall nothing but its own link.
 type link struct {
@@ -111,7 +111,9 @@ func (l *link) sort(frame *peerv1.Frame) error {
 	}
 	switch kind := frame.GetKind().(type) {
 	case *peerv1.Frame_Changes:
-		l.inbox.add(kind.Changes)
+		if l.isNews(kind.Changes) {
+			l.inbox.add(kind.Changes)
+		}
 	case *peerv1.Frame_Request:
 		return l.outbox.ask(kind.Request)
 	case *peerv1.Frame_Reply:
@@ -136,6 +138,13 @@ func (l *link) sort(frame *peerv1.Frame) error {
 		}
 	}
 	return nil
+}
+
+// isNews spares waking the puller for the commonest frame: ids that are all known.
+func (l *link) isNews(changes *peerv1.Changes) bool {
+	ids, err := splitIDs(changes.GetIds())
+	return err != nil || len(changes.GetRecords()) > 0 ||
+		slices.ContainsFunc(ids, func(id cardstore.ID) bool { return l.gossip.store.RecordByID(id) == nil })
 }
 
 // call makes a request and waits for its reply. Only the puller may.

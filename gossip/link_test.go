@@ -127,6 +127,39 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	}
 }
 
+// By every chart the peer delivers its own changes to both nodes, so neither is
+// due to deliver them to the other.
+func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	a := fleet.Start("shop")
+	b := fleet.Start("bank", nodetest.Joining(a))
+	publish(t, b, nodetest.Card("vault"))
+	awaitStatus(t, a, "bank/vault", cardstore.Up)
+
+	toA := newPeer(t, fleet, "partial")
+	toB := *toA
+	gossip.Must(t, toA.link(a))
+	gossip.Must(t, toB.link(b))
+	node := &peerv1.Node{Id: toA.id, Start: toA.start, Name: "by-hand", Region: "default", Address: a.Peer}
+	for _, n := range []*nodetest.Node{a, b} {
+		start := n.Store().Record(cardstore.NodeKey(n.ID())).GetNode().GetStart()
+		node.Links = append(node.Links, &peerv1.Neighbour{Id: n.ID(), Start: start})
+	}
+	toA.push(toA.sign(toA.record(&peerv1.Record{Kind: &peerv1.Record_Node{Node: node}})))
+	gossip.Must(t, toA.settle())
+	nodetest.Eventually(t, "every link to be listed", func() bool {
+		peers := a.Store().Nodes()
+		return len(peers) == 3 && !slices.ContainsFunc(peers, func(p cardstore.Peer) bool { return len(p.Node.GetLinks()) < 2 })
+	})
+
+	// Both links are kept open, since a node record would take the change along.
+	go func() { _ = toB.serveUntil(func(*peerv1.Frame) bool { return false }) }()
+	toA.push(toA.sign(toA.instance(toA.id, "one")))
+	go func() { _ = toA.serveUntil(func(*peerv1.Frame) bool { return false }) }()
+	awaitStatus(t, b, "partial/one", cardstore.Up)
+}
+
 func withNewerField[M proto.Message](message M) M {
 	message.ProtoReflect().SetUnknown(protowire.AppendString(protowire.AppendTag(nil, 99, protowire.BytesType), "newer"))
 	return message

@@ -2,6 +2,7 @@ package gossip
 
 import (
 	"sync"
+	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -13,6 +14,11 @@ type outbox struct {
 
 	mu   sync.Mutex
 	work work
+	// held is the records that the peer should be getting from another node. While
+	// timing, announceRipe is due when the first ripe of them have waited for holdTime.
+	held   []cardstore.ID
+	ripe   int
+	timing bool
 	// syncs numbers the resyncs asked of the peer, and waiting holds who wants to
 	// know of each.
 	syncs   uint64
@@ -47,6 +53,8 @@ const (
 	push
 	// pushWithCard saves that round trip.
 	pushWithCard
+	// hold announces the record once it has had time to arrive another way.
+	hold
 )
 
 func (o *outbox) edit(change func(*work)) {
@@ -84,14 +92,58 @@ func (o *outbox) ask(request *peerv1.Request) (err error) {
 
 // add queues changes. If they are too many, the peer is told to reconcile instead.
 func (o *outbox) add(changes []change) {
-	o.edit(func(w *work) {
-		if len(w.changes)+len(changes) <= maxOutbox {
-			w.changes = append(w.changes, changes...)
-			return
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, c := range changes {
+		if c.how == hold {
+			o.held = append(o.held, c.id)
+		} else {
+			o.work.changes = append(o.work.changes, c)
 		}
+	}
+	if len(o.held) > maxOutbox {
+		o.unhold(len(o.held)-maxOutbox, announce)
+	}
+	o.settle()
+}
+
+// release pushes what is held, so that nothing added later overtakes it.
+func (o *outbox) release() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.unhold(len(o.held), push)
+	o.settle()
+}
+
+func (o *outbox) announceRipe() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.timing = false
+	o.unhold(o.ripe, announce)
+	o.settle()
+}
+
+// unhold queues the n records that have been held longest.
+func (o *outbox) unhold(n int, how telling) {
+	for _, id := range o.held[:n] {
+		o.work.changes = append(o.work.changes, change{id, how})
+	}
+	o.held, o.ripe = o.held[n:], max(0, o.ripe-n)
+}
+
+// settle bounds the queue, and sees that all in it and all that is held will go.
+func (o *outbox) settle() {
+	if len(o.work.changes) > maxOutbox {
 		o.syncs++
-		w.changes, w.resync = nil, o.syncs
-	})
+		o.work.changes, o.work.resync = nil, o.syncs
+	}
+	if len(o.work.changes) > 0 || o.work.resync != 0 {
+		signal(o.ready)
+	}
+	if len(o.held) > 0 && !o.timing {
+		o.ripe, o.timing = len(o.held), true
+		time.AfterFunc(holdTime, o.announceRipe)
+	}
 }
 
 // requestSync asks the peer to reconcile. The channel is closed when it has.

@@ -24,6 +24,7 @@ type peer struct {
 	t          *testing.T
 	credential *signing.Credential
 	id         string
+	start      uint64
 	blobs      cardstore.Blobs
 	conn       net.Conn
 	in         *bufio.Reader
@@ -33,7 +34,7 @@ func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
 	t.Helper()
 	credential, err := fleet.Issue(signing.Request{Namespace: namespace}, time.Now())
 	gossip.Must(t, err)
-	p := &peer{t: t, credential: credential, id: cardstore.NewNodeID(namespace), blobs: make(cardstore.Blobs)}
+	p := &peer{t: t, credential: credential, id: cardstore.NewNodeID(namespace), start: rand.Uint64(), blobs: make(cardstore.Blobs)}
 	p.blobs.Add(credential.Identity().Chain())
 	return p
 }
@@ -50,7 +51,7 @@ func (p *peer) open(n *nodetest.Node, config *tls.Config) error {
 	p.in = bufio.NewReader(p.conn)
 	const newerKind = 99
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{
-		Id: p.id, Start: rand.Uint64(), Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(cardstore.Kinds(), newerKind),
+		Id: p.id, Start: p.start, Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(cardstore.Kinds(), newerKind),
 	}}})
 	_, err = p.receive()
 	return err
@@ -93,6 +94,9 @@ func (p *peer) serveUntil(done func(*peerv1.Frame) bool) error {
 		frame, err := p.receive()
 		if err != nil || done(frame) {
 			return err
+		}
+		if frame.GetPing().GetWantsAnswer() {
+			p.send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{}})
 		}
 		if request := frame.GetRequest(); request != nil {
 			p.send(&peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: p.answer(request)}})

@@ -69,7 +69,11 @@ func (p *pool) create() (err error) {
 	config.Events, config.Alive = p, p
 	config.LogOutput = io.Discard
 	config.RequireNodeNames = true
-	config.ProbeInterval, config.ProbeTimeout = probeInterval, probeInterval/2
+	config.ProbeInterval, config.ProbeTimeout = probeInterval, probeTimeout
+	// On the probe's beat, so that an idle process wakes once for both.
+	config.GossipInterval, config.GossipNodes = probeInterval, poolFanout
+	// The verdict can be hasty, since a ping decides.
+	config.SuspicionMult = suspicionRounds
 	// The packets travel over TCP already, and tendPool mends what gossip misses.
 	config.DisableTcpPings, config.PushPullInterval = true, 0
 	config.EnableCompression = false

@@ -63,11 +63,12 @@ func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error 
 		if err != nil {
 			return err
 		}
-		for _, claim := range claims {
-			offers = append(offers, offer{id: claim.ID, claim: claim})
-		}
 		for _, blob := range frame.GetBlobs() {
 			blobs.Add(blob)
+		}
+		for _, claim := range claims {
+			withCard := claim.Published() && blobs[cardstore.Hash(claim.GetInstance().GetBody())] != nil
+			offers = append(offers, offer{id: claim.ID, claim: claim, withCard: withCard})
 		}
 	}
 	return l.acquire(ctx, offers, blobs, origin)

@@ -29,6 +29,12 @@ func (l *link) probe(timeout time.Duration) {
 	l.outbox.ping(true)
 }
 
+// challenge is a probe that does not wait for the next tick to be judged.
+func (l *link) challenge() {
+	l.probe(suspectTimeout)
+	time.AfterFunc(suspectTimeout, func() { l.checkPulse(slowHeartbeat) })
+}
+
 func (l *link) pingIsOpen() bool { return l.conn.wire.heard.time().Before(l.pulse.pinged) }
 
 // checkPulse pings a link that has been quiet for interval, and ends one whose

@@ -1,8 +1,12 @@
 package gossip
 
 import (
+	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -15,6 +19,49 @@ func TestFullOutboxTurnsIntoAReconcile(t *testing.T) {
 	o.add(make([]change, 1))
 	if w := o.take(); len(w.changes) > 0 || w.resync == 0 {
 		t.Errorf("past its limit it holds %d changes and resync %d", len(w.changes), w.resync)
+	}
+}
+
+func expectQueued(t *testing.T, o *outbox, want ...change) {
+	t.Helper()
+	synctest.Wait()
+	if got := o.take().changes; !slices.Equal(got, want) {
+		t.Errorf("it has queued %v, want %v", got, want)
+	}
+}
+
+func TestHeldChangeIsAnnouncedOnlyOnceItHasWaited(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var o outbox
+		first, second := cardstore.ID{1}, cardstore.ID{2}
+		o.add([]change{{first, hold}})
+		time.Sleep(holdTime - time.Millisecond)
+		o.add([]change{{second, hold}})
+		expectQueued(t, &o)
+		time.Sleep(time.Millisecond)
+		expectQueued(t, &o, change{first, announce})
+		time.Sleep(holdTime)
+		expectQueued(t, &o, change{second, announce})
+	})
+}
+
+func TestReleasedChangeGoesFirstAndOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var o outbox
+		card, node := cardstore.ID{1}, cardstore.ID{2}
+		o.add([]change{{card, hold}})
+		o.release()
+		o.add([]change{{node, push}})
+		time.Sleep(2 * holdTime)
+		expectQueued(t, &o, change{card, push}, change{node, push})
+	})
+}
+
+func TestOutboxHoldsABoundedNumberOfChanges(t *testing.T) {
+	var o outbox
+	o.add(slices.Repeat([]change{{how: hold}}, maxOutbox+1))
+	if queued := len(o.take().changes); queued != 1 {
+		t.Errorf("%d were queued, want the one too many", queued)
 	}
 }
 

@@ -44,12 +44,6 @@ type transport struct {
 	routes map[string]*route // by member name; nil after Shutdown
 }
 
-// A route is the queue of packets to one member.
-type route struct {
-	queue  chan []byte
-	cancel context.CancelFunc
-}
-
 var _ memberlist.NodeAwareTransport = (*transport)(nil)
 
 func newTransport(port *port, name, region string) *transport {
@@ -75,9 +69,7 @@ func (t *transport) accept(c *conn) {
 	_ = c.SetDeadline(time.Time{})
 	switch words[0] {
 	case packetPurpose:
-		// Answers go back the same way, which halves the connections.
-		t.route(words[2], c)
-		t.receive(c)
+		t.adopt(words[2], c)
 		return
 	case streamPurpose:
 		select {
@@ -114,97 +106,6 @@ func (t *transport) open(ctx context.Context, name, purpose string) (net.Conn, e
 	}
 	_ = c.SetDeadline(time.Time{})
 	return c, nil
-}
-
-// route returns the route to a member, or nil. If there is none it starts one,
-// over c or else over a new connection.
-func (t *transport) route(name string, c net.Conn) *route {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if r := t.routes[name]; r != nil || t.routes == nil || len(t.routes) >= 2*maxPoolSize {
-		return r
-	}
-	ctx, cancel := context.WithCancel(t.ctx)
-	r := &route{queue: make(chan []byte, packetQueue), cancel: cancel}
-	t.routes[name] = r
-	t.tasks.Go(func() {
-		t.send(ctx, name, r, c)
-		cancel()
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.routes[name] == r {
-			delete(t.routes, name)
-		}
-	})
-	return r
-}
-
-func (t *transport) send(ctx context.Context, name string, r *route, c net.Conn) {
-	if c == nil {
-		dialled, err := t.open(ctx, name, packetPurpose)
-		if err != nil {
-			// memberlist sends in bursts, and each would be another dial.
-			sleep(ctx, probeInterval)
-			return
-		}
-		c = dialled
-		t.tasks.Go(func() {
-			t.receive(c)
-			r.cancel()
-		})
-	}
-	defer c.Close()
-	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
-	for {
-		select {
-		case packet := <-r.queue:
-			if writeMessage(c, packet) != nil {
-				return
-			}
-		case <-time.After(poolIdleLife):
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (t *transport) receive(c net.Conn) {
-	defer c.Close()
-	from := net.TCPAddrFromAddrPort(netip.MustParseAddrPort(placeholderAddress))
-	for {
-		packet, err := readMessage(c)
-		if err != nil {
-			return
-		}
-		select {
-		case t.packets <- &memberlist.Packet{Buf: packet, From: from, Timestamp: time.Now()}:
-		case <-t.ctx.Done():
-			return
-		}
-	}
-}
-
-// hangUp drops the route to a dead member. After a partition its connection could
-// take minutes to retransmit, where a new one works at once.
-func (t *transport) hangUp(name string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if r := t.routes[name]; r != nil {
-		r.cancel()
-	}
-}
-
-// WriteToAddress queues a packet or drops it. It never fails: on an error
-// memberlist abandons the probe, and a dead member would stay alive.
-func (t *transport) WriteToAddress(packet []byte, to memberlist.Address) (time.Time, error) {
-	if r := t.route(to.Name, nil); r != nil {
-		select {
-		case r.queue <- packet:
-		default:
-		}
-	}
-	return time.Now(), nil
 }
 
 func (t *transport) DialAddressTimeout(to memberlist.Address, timeout time.Duration) (net.Conn, error) {

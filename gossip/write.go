@@ -2,38 +2,11 @@ package gossip
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
-
-// offer queues records for the peer.
-func (l *link) offer(records []*cardstore.Record, origin cardstore.Origin) {
-	changes := make([]change, 0, min(len(records), maxOutbox+1))
-	for _, record := range records {
-		if len(changes) <= maxOutbox && slices.Contains(l.kinds, record.Key.Kind) {
-			changes = append(changes, change{record.ID, l.howToTell(record, origin, len(records))})
-		}
-	}
-	if len(changes) > 0 {
-		l.outbox.add(changes)
-	}
-}
-
-func (l *link) howToTell(record *cardstore.Record, origin cardstore.Origin, batch int) telling {
-	if origin.Reconciled && batch > maxEager {
-		return announce
-	}
-	// Nobody can have a card before its publisher sends it, nor another region
-	// before the publisher's does.
-	first := origin.Peer == "" || l.isFar() && !origin.Reconciled && record.GetInstance().GetRegion() == l.ours.GetRegion()
-	if first && record.NewCard && batch <= maxEager {
-		return pushWithCard
-	}
-	return push
-}
 
 // write is the only sender on the stream.
 func (l *link) write(ctx context.Context) error {

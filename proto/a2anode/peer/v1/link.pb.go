@@ -494,7 +494,7 @@ func (x *Ping) GetWantsAnswer() bool {
 type Changes struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Records []*SignedRecord        `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
-	// Blobs that the receiver is sure to lack.
+	// Cards that the receiver should get from no other node.
 	Blobs [][]byte `protobuf:"bytes,2,rep,name=blobs,proto3" json:"blobs,omitempty"`
 	// Records that the receiver probably has, as 16-byte ids end to end.
 	Ids           []byte `protobuf:"bytes,3,opt,name=ids,proto3" json:"ids,omitempty"`

@@ -1,0 +1,108 @@
+package gossip
+
+import (
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+// News of an instance travels with its card along a tree (tree.go), so that each
+// node hears it once. The links off the tree carry its id a little later, so a
+// tree that is wrong, or a node that withholds, costs only delay. Every other
+// record goes over every link at once, since it may be what says that links broke.
+
+// A passage is how a record came here, as far as that decides how it goes on.
+type passage struct {
+	origin cardstore.Origin
+	// batch is how many records came together.
+	batch int
+	// newCard is set if the record brought a card that this node did not have.
+	newCard bool
+	// leaving is set if the link leads out of the publisher's region.
+	leaving bool
+	duty    duty
+}
+
+func (p passage) telling() telling {
+	switch {
+	case p.origin.Reconciled && p.batch > maxEager:
+		return announce
+	case p.origin.Reconciled:
+		return push
+	// Nobody can have a card before its publisher sends it, nor another region
+	// before the publisher's does.
+	case p.origin.Peer == "" || p.leaving || p.duty == deliver:
+		if p.newCard && p.batch <= maxEager {
+			return pushWithCard
+		}
+		return push
+	case p.duty == standBy:
+		return hold
+	default:
+		return push
+	}
+}
+
+// forward passes newly admitted records to every peer but the one that brought them.
+func (g *Gossip) forward(records []*cardstore.Record, origin cardstore.Origin) {
+	if hasRevocation(records) {
+		g.enforce()
+	}
+	trees := g.trees(records, origin)
+	ofNodes := slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetNode() != nil })
+	for _, l := range g.allLinks() {
+		if l.peer.GetId() == origin.Peer {
+			continue
+		}
+		if ofNodes {
+			// A node record may restore contact, and must not overtake the cards.
+			// Or it tells of a broken link, which may be the one they were to take.
+			l.outbox.release()
+		}
+		l.offer(records, origin, trees)
+	}
+	if ofNodes {
+		g.wake()
+	}
+}
+
+// trees gives the tree of each node whose instances are news among the records.
+func (g *Gossip) trees(records []*cardstore.Record, origin cardstore.Origin) map[string]tree {
+	if origin.Peer == "" || origin.Reconciled {
+		return nil
+	}
+	trees := make(map[string]tree)
+	for _, record := range records {
+		if _, found := trees[record.Key.Node]; !found && record.GetInstance() != nil {
+			trees[record.Key.Node] = g.currentGraph().tree(record.Key.Node)
+		}
+	}
+	return trees
+}
+
+// currentGraph numbers a chart only once a change has to cross it.
+func (g *Gossip) currentGraph() *graph {
+	chart, graph := g.chart.Load(), g.graph.Load()
+	if graph == nil || graph.chart != chart {
+		graph = newGraph(chart)
+		g.graph.Store(graph)
+	}
+	return graph
+}
+
+// offer queues records for the peer.
+func (l *link) offer(records []*cardstore.Record, origin cardstore.Origin, trees map[string]tree) {
+	changes := make([]change, 0, min(len(records), maxOutbox+1))
+	for _, record := range records {
+		if len(changes) > maxOutbox || !slices.Contains(l.kinds, record.Key.Kind) {
+			continue
+		}
+		p := passage{origin: origin, batch: len(records), newCard: record.NewCard}
+		if instance := record.GetInstance(); instance != nil {
+			p.leaving = l.isFar() && instance.GetRegion() == l.ours.GetRegion()
+			p.duty = trees[record.Key.Node].duty(processOf(l.peer))
+		}
+		changes = append(changes, change{record.ID, p.telling()})
+	}
+	l.outbox.add(changes)
+}
