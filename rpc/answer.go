@@ -14,6 +14,13 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
 func borrowEncoder() *encoder { return encoders.Get().(*encoder) }
 
+// borrowSized makes room first: a buffer that grows leaves four times its size behind.
+func borrowSized(size int64) *encoder {
+	e := borrowEncoder()
+	e.buf = slices.Grow(e.buf, int(size))
+	return e
+}
+
 func (e *encoder) release() {
 	if cap(e.buf) <= maxPooledSize {
 		e.buf = e.buf[:0]
@@ -25,11 +32,9 @@ func writeMessage(w http.ResponseWriter, message proto.Message) error {
 	return writeSized(w, message, 0)
 }
 
-// writeSized makes room first: a buffer that grows leaves four times its size behind.
 func writeSized(w http.ResponseWriter, message proto.Message, size int64) error {
-	e := borrowEncoder()
+	e := borrowSized(size)
 	defer e.release()
-	e.buf = slices.Grow(e.buf, int(size))
 	if err := e.message(message); err != nil {
 		return err
 	}
@@ -60,18 +65,18 @@ func writeRefusal(w http.ResponseWriter, r *refusal) {
 	writeJSON(w, r.class.http, e.buf)
 }
 
-// writeJSON sends a whole answer in one write.
+// writeJSON sends a whole answer.
 func writeJSON(w http.ResponseWriter, code int, body []byte) {
 	setContentType(w, "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header()["Content-Length"] = []string{strconv.Itoa(len(body))}
 	w.WriteHeader(code)
 	_, _ = w.Write(body) // it fails only when nobody is left to tell
 }
 
 // setContentType also forbids a browser to take a card's text for a page.
 func setContentType(w http.ResponseWriter, contentType string) {
-	w.Header().Set("Content-Type", contentType)
-	w.Header().Set("X-Content-Type-Options", "nosniff")
+	header, values := w.Header(), []string{contentType, "nosniff"}
+	header["Content-Type"], header["X-Content-Type-Options"] = values[:1:1], values[1:]
 }
 
 func renewWriteDeadline(w http.ResponseWriter) error {

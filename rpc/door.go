@@ -52,7 +52,7 @@ func newGuest(conn net.Conn, unwelcome error, leave func()) *guest {
 	})}
 }
 
-// guestOf takes a connection as either server gets it.
+// guestOf takes a connection as the splitter or a door hands it out.
 func guestOf(conn net.Conn) *guest {
 	if sniffed, ok := conn.(*sniffedConn); ok {
 		conn = sniffed.Conn

@@ -35,8 +35,12 @@ func (f *grpcFace) GetKeys(_ context.Context, request *a2anodev1.GetKeysRequest)
 }
 
 func (f *grpcFace) Watch(request *a2anodev1.WatchRequest, stream grpc.ServerStreamingServer[a2anodev1.WatchEvent]) error {
+	query, err := storeQuery(request.GetQuery())
+	if err != nil {
+		return err
+	}
 	ctx := stream.Context()
-	events, err := f.service.watch(authorityOf(ctx), request.GetQuery())
+	events, err := f.service.watch(authorityOf(ctx), query)
 	if err != nil {
 		return refusalOf(err)
 	}

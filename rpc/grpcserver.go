@@ -3,7 +3,6 @@ package rpc
 import (
 	"context"
 	"errors"
-	"runtime"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -40,8 +39,7 @@ func (s *Server) newGRPCServer(ctx context.Context) *grpc.Server {
 		grpc.ConnectionTimeout(greetingTimeout),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: heartbeatInterval, Timeout: transferTimeout}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: minPingInterval, PermitWithoutStream: true}),
-		// Workers spare each lookup the growing of a new goroutine's stack.
-		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
+		grpc.NumStreamWorkers(streamWorkers),
 		grpc.WaitForHandlers(true),
 	)
 	server.RegisterService(intercept.discovery(), &grpcFace{service: service})

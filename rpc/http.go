@@ -6,15 +6,15 @@ import (
 	"net/http"
 	"strings"
 
-	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/cardstore"
 )
 
 func (f *httpFace) find(w http.ResponseWriter, r *http.Request) error {
-	request, err := parseLookup(r.URL.RawQuery)
+	query, err := parseLookup(r.URL.RawQuery)
 	if err != nil {
 		return err
 	}
-	return f.lookUp(w, r, request)
+	return f.lookUp(w, r, query)
 }
 
 func (f *httpFace) query(w http.ResponseWriter, r *http.Request) error {
@@ -26,15 +26,33 @@ func (f *httpFace) query(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return f.lookUp(w, r, request)
-}
-
-func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, request *a2anodev1.FindRequest) error {
-	response, err := f.service.find(hostOf(r), request)
+	query, err := storeLookup(request)
 	if err != nil {
 		return err
 	}
-	return f.writeHeld(w, response)
+	return f.lookUp(w, r, query)
+}
+
+func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, query cardstore.Query) error {
+	page, err := f.service.lookUp(query)
+	if err != nil {
+		return err
+	}
+	weight := weighPage(page)
+	if err := f.room.answers.take(weight); err != nil {
+		return err
+	}
+	defer f.room.answers.give(weight)
+	e := borrowSized(weight)
+	defer e.release()
+	e.page(hostOf(r), page)
+	e.raw("\n")
+	if size := len(e.buf); size > maxBufferedSize && size <= maxSmallSize {
+		connectionOf(r).writeWhole(w, e.buf)
+	} else {
+		writeJSON(w, http.StatusOK, e.buf)
+	}
+	return nil
 }
 
 func (f *httpFace) get(w http.ResponseWriter, r *http.Request) error {

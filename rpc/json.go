@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -35,9 +36,7 @@ func (e *encoder) message(message proto.Message) error {
 	switch m := message.(type) {
 	case *a2anodev1.FindResponse:
 		list(e, `{"agents":`, m.GetAgents(), (*encoder).agent)
-		e.number(`,"total":`, m.GetTotal())
-		e.text(`,"nextPageToken":`, m.GetNextPageToken())
-		e.raw(`}`)
+		e.endPage(m.GetTotal(), m.GetNextPageToken())
 	case *a2anodev1.GetResponse:
 		e.raw(`{"agent":`)
 		e.agent(m.GetAgent())
@@ -72,6 +71,18 @@ func (e *encoder) message(message proto.Message) error {
 		return e.governance(message)
 	}
 	return nil
+}
+
+// page writes what a FindResponse of the page would give, and makes none.
+func (e *encoder) page(host string, page cardstore.Page) {
+	list(e, `{"agents":`, page.Matches, func(e *encoder, match cardstore.Match) { e.agent(agentMessage(host, match)) })
+	e.endPage(int32(page.Total), page.NextPageToken)
+}
+
+func (e *encoder) endPage(total int32, nextPageToken string) {
+	e.number(`,"total":`, total)
+	e.text(`,"nextPageToken":`, nextPageToken)
+	e.raw(`}`)
 }
 
 func (e *encoder) agent(a *a2anodev1.Agent) {

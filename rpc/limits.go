@@ -26,6 +26,12 @@ const (
 	maxEvents = 20
 	// maxPooledSize keeps one huge answer from pinning its buffer.
 	maxPooledSize = 1 << 20
+	// maxBufferedSize is the largest answer that fits, with its headers, in
+	// net/http's buffer of 4 KiB.
+	maxBufferedSize = 4<<10 - 192
+	// streamWorkers is how many gRPC calls at once are spared the growing of a
+	// new goroutine's stack. One read of a connection can start dozens.
+	streamWorkers = 32
 	// maxHeaderSize bounds a request's line and headers. It has room for a query
 	// past its limit, so that it gets our refusal.
 	maxHeaderSize = 2 * maxQuerySize

@@ -30,13 +30,18 @@ func storeQuery(q *a2anodev1.Query) (cardstore.Query, error) {
 		OutputMode:      q.GetOutputMode(),
 	}
 	for _, name := range q.GetStatuses() {
-		status, err := cardstore.ParseStatus(name)
-		if err != nil {
-			return cardstore.Query{}, refuse(invalid, "%v", err)
+		if err := addStatus(&query, name); err != nil {
+			return cardstore.Query{}, err
 		}
-		query.Statuses = append(query.Statuses, status)
 	}
 	return query, nil
+}
+
+// storeLookup is storeQuery for a whole request.
+func storeLookup(request *a2anodev1.FindRequest) (cardstore.Query, error) {
+	query, err := storeQuery(request.GetQuery())
+	query.Limit, query.PageToken = int(request.GetLimit()), request.GetPageToken()
+	return query, err
 }
 
 func agentMessages(host string, matches []cardstore.Match) []*a2anodev1.Agent {
@@ -47,9 +52,17 @@ func agentMessages(host string, matches []cardstore.Match) []*a2anodev1.Agent {
 	return agents
 }
 
+// agentMessage is short enough to be inlined, so a message that is only encoded
+// stays off the heap.
 func agentMessage(host string, match cardstore.Match) *a2anodev1.Agent {
+	agent := new(a2anodev1.Agent)
+	describe(agent, host, match)
+	return agent
+}
+
+func describe(agent *a2anodev1.Agent, host string, match cardstore.Match) {
 	card := match.Card
-	agent := &a2anodev1.Agent{
+	*agent = a2anodev1.Agent{
 		Id:             match.Agent,
 		Status:         match.Status.String(),
 		Version:        card.Facts.Version,
@@ -68,7 +81,6 @@ func agentMessage(host string, match cardstore.Match) *a2anodev1.Agent {
 	if in := match.Interface; in != nil {
 		agent.Url, agent.Binding, agent.ProtocolVersion, agent.Tenant = in.URL, in.Binding, in.ProtocolVersion, in.Tenant
 	}
-	return agent
 }
 
 // cardURL ends in a slash, without which some SDKs drop the last segment.

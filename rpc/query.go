@@ -28,8 +28,8 @@ const (
 )
 
 // parseLookup reads the query string of GET /v1/agents.
-func parseLookup(rawQuery string) (*a2anodev1.FindRequest, error) {
-	request := &a2anodev1.FindRequest{Query: newQuery()}
+func parseLookup(rawQuery string) (cardstore.Query, error) {
+	var query cardstore.Query
 	var limit string
 	err := eachParameter(rawQuery, func(name, value string) error {
 		switch name {
@@ -39,28 +39,25 @@ func parseLookup(rawQuery string) (*a2anodev1.FindRequest, error) {
 			if value == "" { // as a paging loop sends at first
 				return nil
 			}
-			return setOnce(&request.PageToken, name, value)
+			return setOnce(&query.PageToken, name, value)
 		}
-		return setFilter(request.Query, name, value, lookupParameters)
+		return setFilter(&query, name, value, lookupParameters)
 	})
-	if err != nil {
-		return nil, err
+	if err != nil || limit == "" {
+		return query, err
 	}
-	if limit != "" {
-		n, err := strconv.ParseInt(limit, 10, 32)
-		if err != nil || n < 1 {
-			return nil, refuse(invalid, "limit is %.40q: give a whole number from 1 to %d", limit, cardstore.MaxLimit)
-		}
-		request.Limit = int32(n)
+	n, err := strconv.ParseInt(limit, 10, 32)
+	if err != nil || n < 1 {
+		return query, refuse(invalid, "limit is %.40q: give a whole number from 1 to %d", limit, cardstore.MaxLimit)
 	}
-	return request, nil
+	query.Limit = int(n)
+	return query, nil
 }
 
 // parseFilters reads the query string of GET /v1/watch, and of an agent's /why.
-func parseFilters(rawQuery string) (*a2anodev1.Query, error) {
-	query := newQuery()
-	err := eachParameter(rawQuery, func(name, value string) error {
-		return setFilter(query, name, value, filterParameters)
+func parseFilters(rawQuery string) (query cardstore.Query, err error) {
+	err = eachParameter(rawQuery, func(name, value string) error {
+		return setFilter(&query, name, value, filterParameters)
 	})
 	return query, err
 }
@@ -112,16 +109,14 @@ func parseQueryBody(body []byte) (*a2anodev1.FindRequest, error) {
 	return request, nil
 }
 
-func newQuery() *a2anodev1.Query { return &a2anodev1.Query{Skills: &a2anodev1.SkillFilter{}} }
-
-func setFilter(query *a2anodev1.Query, name, value, known string) error {
+func setFilter(query *cardstore.Query, name, value, known string) error {
 	switch name {
 	case "q":
 		return setOnce(&query.Text, name, value)
 	case "tag":
-		return add(&query.Skills.Tags, name, value)
+		return add(&query.Tags, name, value)
 	case "skill":
-		return setOnce(&query.Skills.Id, name, value)
+		return setOnce(&query.Skill, name, value)
 	case "version":
 		return setOnce(&query.Version, name, value)
 	case "namespace":
@@ -141,7 +136,10 @@ func setFilter(query *a2anodev1.Query, name, value, known string) error {
 	case "outputMode":
 		return setOnce(&query.OutputMode, name, restorePlus(value))
 	case "status":
-		return add(&query.Statuses, name, value)
+		if value == "" {
+			return emptyParameter(name)
+		}
+		return addStatus(query, value)
 	}
 	return unknownParameter(name, known)
 }
@@ -189,6 +187,15 @@ func add(list *[]string, name, value string) error {
 		return emptyParameter(name)
 	}
 	*list = append(*list, value)
+	return nil
+}
+
+func addStatus(query *cardstore.Query, name string) error {
+	status, err := cardstore.ParseStatus(name)
+	if err != nil {
+		return refuse(invalid, "%v", err)
+	}
+	query.Statuses = append(query.Statuses, status)
 	return nil
 }
 

@@ -16,7 +16,7 @@ func FuzzLookupKeepsEveryParameter(f *testing.F) {
 	f.Add("binding=HTTP+JSON&protocolVersion=1.0&inputMode=a/b&outputMode=c/d&limit=5&pageToken=&&")
 	f.Add("skill=a&skill=b;%zz=%ff")
 	f.Fuzz(func(t *testing.T, rawQuery string) {
-		request, err := parseLookup(rawQuery)
+		q, err := parseLookup(rawQuery)
 		if err != nil {
 			expectCallersFault(t, err)
 			return
@@ -25,10 +25,13 @@ func FuzzLookupKeepsEveryParameter(f *testing.F) {
 		if err != nil && strings.Count(rawQuery, "&") < 1000 { // net/url bounds the count
 			t.Fatalf("accepted what net/url refuses: %v", err)
 		}
-		q := request.Query
+		var statuses []string
+		for i, status := range q.Statuses {
+			statuses, given["status"][i] = append(statuses, status.String()), strings.ToLower(strings.ToUpper(given["status"][i]))
+		}
 		kept := map[string][]string{
-			"tag": q.Skills.Tags, "skill": {q.Skills.Id}, "version": {q.Version}, "namespace": q.Namespaces,
-			"region": q.Regions, "capability": q.Capabilities, "auth": q.Auth, "status": q.Statuses,
+			"q": {q.Text}, "tag": q.Tags, "skill": {q.Skill}, "version": {q.Version}, "namespace": q.Namespaces,
+			"region": q.Regions, "capability": q.Capabilities, "auth": q.Auth, "status": statuses,
 			"binding": {q.Binding}, "protocolVersion": {q.ProtocolVersion}, "inputMode": {q.InputMode}, "outputMode": {q.OutputMode},
 		}
 		delete(given, "limit")

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -123,6 +124,15 @@ func weigh(answer any) int64 {
 		}
 	case proto.Message:
 		size = proto.Size(m)
+	}
+	return charge(int64(size))
+}
+
+// weighPage is what weigh gives for the page's message.
+func weighPage(page cardstore.Page) int64 {
+	size := 0
+	for _, match := range page.Matches {
+		size += len(match.Card.Served) + agentOverhead
 	}
 	return charge(int64(size))
 }

@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"net"
@@ -170,7 +169,7 @@ func (f *httpFace) serve(w http.ResponseWriter, r *http.Request, e endpoint, wri
 }
 
 func (f *httpFace) admit(w http.ResponseWriter, r *http.Request, need right) error {
-	conn := r.Context().Value(connectionKey{}).(*connection)
+	conn := connectionOf(r)
 	if conn.unwelcome != nil {
 		w.Header().Set("Connection", "close")
 		if need != mayProbe {
@@ -180,8 +179,8 @@ func (f *httpFace) admit(w http.ResponseWriter, r *http.Request, need right) err
 	return f.guard.admit(caller{
 		loopback:      conn.loopback,
 		host:          hostOf(r),
-		origin:        r.Header.Get("Origin"),
-		authorization: r.Header.Get("Authorization"),
+		origin:        first(r.Header["Origin"]),
+		authorization: first(r.Header["Authorization"]),
 	}, need)
 }
 
@@ -207,6 +206,7 @@ func (f *httpFace) handle(w http.ResponseWriter, r *http.Request, op operation, 
 
 // A connection is what all the requests on one have in common.
 type connection struct {
+	*httpConn
 	loopback  bool
 	address   string // the node's end
 	unwelcome error  // set if it came past the limit
@@ -215,14 +215,23 @@ type connection struct {
 type connectionKey struct{}
 
 func withConnection(ctx context.Context, conn net.Conn) context.Context {
+	socket := conn.(*httpConn)
 	return context.WithValue(ctx, connectionKey{}, &connection{
+		httpConn:  socket,
 		loopback:  overLoopback(conn.LocalAddr(), conn.RemoteAddr()),
 		address:   conn.LocalAddr().String(),
-		unwelcome: guestOf(conn).unwelcome,
+		unwelcome: guestOf(socket.Conn).unwelcome,
 	})
+}
+
+func connectionOf(r *http.Request) *connection {
+	return r.Context().Value(connectionKey{}).(*connection)
 }
 
 // hostOf returns the host that the caller asked for. HTTP/1.0 need not say.
 func hostOf(r *http.Request) string {
-	return cmp.Or(r.Host, r.Context().Value(connectionKey{}).(*connection).address)
+	if r.Host != "" {
+		return r.Host
+	}
+	return connectionOf(r).address
 }

@@ -118,7 +118,7 @@ func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, handler h
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	go func() { failed <- server.Serve(httpListener{listener}) }()
 	select {
 	case err := <-failed:
 		server.Close()

@@ -21,25 +21,30 @@ type service struct {
 }
 
 func (s *service) find(host string, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
-	query, err := storeQuery(request.GetQuery())
+	query, err := storeLookup(request)
 	if err != nil {
 		return nil, err
 	}
-	query.Limit, query.PageToken = int(request.GetLimit()), request.GetPageToken()
-	// Asked first: a sync that ends during the lookup must not vouch for it.
-	unsynced := s.node.Unsynced()
-	page, err := s.store.Find(query)
+	page, err := s.lookUp(query)
 	if err != nil {
 		return nil, err
-	}
-	if page.Total == 0 && unsynced != nil {
-		return nil, refuse(unavailable, "%v", unsynced)
 	}
 	return &a2anodev1.FindResponse{
 		Agents:        agentMessages(host, page.Matches),
 		Total:         int32(page.Total),
 		NextPageToken: page.NextPageToken,
 	}, nil
+}
+
+// lookUp is find in the store's terms, for a face that needs no messages.
+func (s *service) lookUp(query cardstore.Query) (cardstore.Page, error) {
+	// Asked first: a sync that ends during the lookup must not vouch for it.
+	unsynced := s.node.Unsynced()
+	page, err := s.store.Find(query)
+	if err == nil && page.Total == 0 && unsynced != nil {
+		return page, refuse(unavailable, "%v", unsynced)
+	}
+	return page, err
 }
 
 // doubt keeps a node that has never synced from saying that something does not
@@ -140,11 +145,7 @@ type watch struct {
 	host    string
 }
 
-func (s *service) watch(host string, filters *a2anodev1.Query) (*watch, error) {
-	query, err := storeQuery(filters)
-	if err != nil {
-		return nil, err
-	}
+func (s *service) watch(host string, query cardstore.Query) (*watch, error) {
 	// Its `synced` event would say that there is nothing more to know.
 	if unsynced := s.node.Unsynced(); unsynced != nil {
 		return nil, refuse(unavailable, "%v", unsynced)

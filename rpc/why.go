@@ -22,7 +22,7 @@ func (f *httpFace) why(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	response, err := f.service.why(&a2anodev1.WhyRequest{Id: agentOf(r), Query: query})
+	response, err := f.service.why(agentOf(r), query)
 	if err != nil {
 		return err
 	}
@@ -30,18 +30,18 @@ func (f *httpFace) why(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (f *grpcFace) Why(_ context.Context, request *a2anodev1.WhyRequest) (*a2anodev1.WhyResponse, error) {
-	return f.service.why(request)
-}
-
-// why adds to the store's explanation what only the node knows. Unlike a lookup
-// it answers before the first sync, since that is one of the things to explain.
-func (s *service) why(request *a2anodev1.WhyRequest) (*a2anodev1.WhyResponse, error) {
 	query, err := storeQuery(request.GetQuery())
 	if err != nil {
 		return nil, err
 	}
+	return f.service.why(request.GetId(), query)
+}
+
+// why adds to the store's explanation what only the node knows. Unlike a lookup
+// it answers before the first sync, since that is one of the things to explain.
+func (s *service) why(id string, query cardstore.Query) (*a2anodev1.WhyResponse, error) {
 	unsynced := s.node.Unsynced()
-	e, err := s.store.Why(request.GetId(), query)
+	e, err := s.store.Why(id, query)
 	if err != nil {
 		return nil, err
 	}
