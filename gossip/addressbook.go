@@ -13,6 +13,9 @@ import (
 type addressBook struct {
 	mu      sync.Mutex
 	entries map[string]attempt
+	// former is the former neighbours that a node dialled at its start, and when.
+	former   []string
+	formerAt time.Time
 }
 
 type attempt struct {
@@ -82,6 +85,20 @@ func (b *addressBook) dialling(addresses []string) (n int) {
 		}
 	}
 	return n
+}
+
+func (b *addressBook) noteFormer(addresses []string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.former, b.formerAt = addresses, time.Now()
+}
+
+// awaitsFormer reports whether a former neighbour may yet answer promptly.
+func (b *addressBook) awaitsFormer() bool {
+	b.mu.Lock()
+	former, at := b.former, b.formerAt
+	b.mu.Unlock()
+	return time.Since(at) < tickInterval && b.dialling(former) > 0
 }
 
 func (b *addressBook) all() map[string]attempt {

@@ -1,6 +1,8 @@
 package gossip
 
 import (
+	"sync"
+
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
@@ -28,6 +30,8 @@ type chart struct {
 	own *peerv1.Node
 	// contact is the processes that a chain of links leads to.
 	contact map[process]bool
+	// addresses gives the set of theirs, which is shared.
+	addresses func() map[string]bool
 }
 
 func newChart(own *peerv1.Node, peers []cardstore.Peer) *chart {
@@ -35,7 +39,8 @@ func newChart(own *peerv1.Node, peers []cardstore.Peer) *chart {
 	for _, peer := range peers {
 		c.nodes[peer.ID] = peer
 	}
-	c.contact = c.walk(c.self, func(_, _ process) bool { return true })
+	c.contact = c.walk(c.self, len(peers), func(_, to process) bool { return !c.record(to).GetLeft() })
+	c.addresses = sync.OnceValue(c.collectAddresses)
 	return c
 }
 
@@ -52,13 +57,15 @@ func (c *chart) record(p process) *peerv1.Node {
 }
 
 // walk is the contact walk: it returns the processes reached from one by
-// following the links that each lists, where follow allows.
+// following the links that each lists, where follow allows. It makes room for
+// about that many.
 //
 // It needs no clock and no heartbeat. A dead node's own record goes on listing
 // its links, but nothing leads to that record once its neighbours have dropped
 // it from theirs; and their records do arrive, because they are in contact.
-func (c *chart) walk(from process, follow func(from, to process) bool) map[process]bool {
-	reached := map[process]bool{from: true}
+func (c *chart) walk(from process, about int, follow func(from, to process) bool) map[process]bool {
+	reached := make(map[process]bool, about)
+	reached[from] = true
 	for queue := []process{from}; len(queue) > 0; queue = queue[1:] {
 		for _, link := range c.record(queue[0]).GetLinks() {
 			if next := processOf(link); !reached[next] && follow(queue[0], next) {
@@ -79,8 +86,7 @@ func (c *chart) regions() map[string]string {
 	return regions
 }
 
-// addresses is the set of those of the nodes in contact.
-func (c *chart) addresses() map[string]bool {
+func (c *chart) collectAddresses() map[string]bool {
 	addresses := make(map[string]bool, len(c.contact))
 	for p := range c.contact {
 		if node := c.record(p); node != nil {
@@ -93,13 +99,15 @@ func (c *chart) addresses() map[string]bool {
 // island is the part of p's region that p reaches without leaving it.
 func (c *chart) island(p process) map[process]bool {
 	region := c.record(p).GetRegion()
-	return c.walk(p, func(_, to process) bool { return c.record(to).GetRegion() == region })
+	return c.walk(p, 0, func(_, to process) bool { return c.record(to).GetRegion() == region })
 }
 
 // lists reports whether a's record has a link to b.
-func (c *chart) lists(a, b process) bool {
-	for _, link := range c.record(a).GetLinks() {
-		if processOf(link) == b {
+func (c *chart) lists(a, b process) bool { return hasLink(c.record(a), b) }
+
+func hasLink(node *peerv1.Node, to process) bool {
+	for _, link := range node.GetLinks() {
+		if processOf(link) == to {
 			return true
 		}
 	}

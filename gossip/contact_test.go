@@ -81,6 +81,14 @@ func TestLinksOfAnotherStartLeadNowhere(t *testing.T) {
 	}
 }
 
+func TestNodeThatLeftIsOutOfContactWhileOthersStillListIt(t *testing.T) {
+	s := draw("a-b b>left")
+	s["left"].Left = true
+	if got := contactOf(s.seenBy("a")); got != "a b" {
+		t.Errorf("in contact with %q, want a b", got)
+	}
+}
+
 func TestIslandEndsAtTheRegionsEdge(t *testing.T) {
 	c := draw("a-b b-eu.x eu.x-c").seenBy("a")
 	if got, want := c.island(c.self), (map[process]bool{{"a", 1}: true, {"b", 1}: true}); !maps.Equal(got, want) {

@@ -91,10 +91,23 @@ func (g *Gossip) stateOf(j *join, taken map[string]bool) joinState {
 	return state
 }
 
+// dialFormerNeighbours has a node that restarts come back through its own region.
+// Through --join, a rollout would crowd one node with links that are soon shed.
+func (k *keeper) dialFormerNeighbours(ctx context.Context) {
+	former := k.chart.Load().formerNeighbours()
+	for _, address := range former {
+		k.dial(ctx, address, slowRetry)
+	}
+	k.book.noteFormer(former)
+}
+
 func (k *keeper) dialJoins(ctx context.Context) {
+	if k.book.awaitsFormer() {
+		return
+	}
 	var open []string
 	for _, j := range k.joins {
-		state := k.stateOf(j, k.currentPlan().taken)
+		state := k.stateOf(j, k.chart.Load().addresses())
 		open = append(open, state.open...)
 		if state.err != nil && !j.logged {
 			k.log.Warn("cannot join; will keep trying", "join", j.target, "error", state.err)
@@ -115,8 +128,13 @@ func (k *keeper) dialJoins(ctx context.Context) {
 // Ready reports whether the first sync has finished or failed. Once it has, it
 // stays so.
 func (g *Gossip) Ready() bool {
-	if !g.ready.Load() {
-		synced := slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.live.Load() })
+	if !g.ready.Load() && !g.book.awaitsFormer() {
+		// Until its links are charted, it would answer that all else is stale.
+		own := g.ownRecord()
+		if !sameLinks(own, g.chart.Load().own) {
+			return false
+		}
+		synced := len(own.GetLinks()) > 0
 		waiting := slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, nil).tried })
 		if synced || !waiting || !g.usable() {
 			g.ready.Store(true)

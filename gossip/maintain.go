@@ -17,11 +17,14 @@ type keeper struct {
 	*Gossip
 	plan *plan // nil when the chart has changed since it was made
 
-	announced time.Time
-	announce  <-chan time.Time // set while an announcement is due
-	outdated  map[*link]time.Time
-	nextAudit time.Time
-	nextChart time.Time
+	announcer
+	charted  time.Time
+	chartDue <-chan time.Time // set while node records wait to be charted
+	// shortSince is when each region was first seen to have too few links to this.
+	shortSince map[string]time.Time
+	outdated   map[*link]time.Time
+	nextAudit  time.Time
+	nextChart  time.Time
 }
 
 // maintain keeps the links and the contact walk current until ctx ends.
@@ -29,24 +32,28 @@ func (g *Gossip) maintain(ctx context.Context) {
 	k := &keeper{Gossip: g, outdated: make(map[*link]time.Time), nextAudit: nextAudit()}
 	tick := time.NewTicker(tickInterval)
 	defer tick.Stop()
+	if k.usable() {
+		k.dialFormerNeighbours(ctx)
+	}
 	k.tick(ctx)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-g.woken:
+			k.notice(ctx)
+		case <-k.chartDue:
 			k.update(ctx)
-		case <-k.announce:
-			k.announceLinks()
+		case <-k.announceDue:
+			k.announce()
 		case <-tick.C:
 			k.tick(ctx)
 		}
 	}
 }
 
-// updateContact walks the links and tells the store who is in contact. It reports
-// whether this node's own links have changed.
-func (g *Gossip) updateContact() (changed bool) {
+// ownRecord is this node's record as it would be signed now.
+func (g *Gossip) ownRecord() *peerv1.Node {
 	own := g.self.Node()
 	own.Reachable = g.reachable.Load()
 	for _, l := range g.allLinks() {
@@ -58,34 +65,50 @@ func (g *Gossip) updateContact() (changed bool) {
 		return cmp.Or(cmp.Compare(a.GetId(), b.GetId()), cmp.Compare(a.GetStart(), b.GetStart()))
 	})
 	own.Links = slices.CompactFunc(own.Links, sameNeighbour)
-
-	chart := newChart(own, g.store.Nodes())
-	g.store.SetContact(own.GetId(), chart.regions())
-	old := g.chart.Swap(chart)
-	return old == nil || old.own.GetReachable() != own.GetReachable() || !slices.EqualFunc(old.own.GetLinks(), own.GetLinks(), sameNeighbour)
+	return own
 }
 
 func sameNeighbour(a, b *peerv1.Neighbour) bool { return processOf(a) == processOf(b) }
 
-// update acts on a change of links, at once: it is how a death becomes known.
-func (k *keeper) update(ctx context.Context) {
-	k.plan = nil
-	if k.updateContact() && k.announce == nil {
-		if wait := announceInterval - time.Since(k.announced); wait > 0 {
-			k.announce = time.After(wait)
-		} else {
-			k.announceLinks()
-		}
-	}
-	if k.usable() && !k.Ready() {
-		k.dialJoins(ctx)
+func sameLinks(a, b *peerv1.Node) bool {
+	return a.GetReachable() == b.GetReachable() && slices.EqualFunc(a.GetLinks(), b.GetLinks(), sameNeighbour)
+}
+
+// updateContact walks the links and tells the store who is in contact.
+func (g *Gossip) updateContact() {
+	chart := newChart(g.ownRecord(), g.store.Nodes())
+	g.store.SetContact(chart.self.id, chart.regions())
+	g.chart.Store(chart)
+}
+
+// notice acts at once on a change of this node's links, which is how a death becomes
+// known, and on a node record after a quiet spell. The rest of a burst of records
+// shares one walk, so walking takes the same small part of a core in any fleet.
+func (k *keeper) notice(ctx context.Context) {
+	chart := k.chart.Load()
+	wait := min(time.Duration(len(chart.nodes))*chartPace, maxChartWait) - time.Since(k.charted)
+	if wait <= 0 || !sameLinks(chart.own, k.ownRecord()) {
+		k.update(ctx)
+	} else if k.chartDue == nil {
+		k.chartDue = time.After(wait)
 	}
 }
 
-func (k *keeper) announceLinks() {
-	own := k.chart.Load().own
-	k.self.Announce(own.GetLinks(), own.GetReachable())
-	k.announced, k.announce = time.Now(), nil
+// update makes a new chart, and does what cannot wait for the next tick.
+func (k *keeper) update(ctx context.Context) {
+	before := k.chart.Load().own
+	k.updateContact()
+	k.plan, k.charted, k.chartDue = nil, time.Now(), nil
+	k.announce()
+	if !k.usable() {
+		return
+	}
+	if own := k.chart.Load().own; len(own.GetLinks()) < min(fanout, len(before.GetLinks())) {
+		k.dialNear(ctx) // Its other neighbours may be about to go too.
+	}
+	if !k.Ready() {
+		k.dialJoins(ctx)
+	}
 }
 
 // usable reports whether peers would take this node's credential.
@@ -134,8 +157,7 @@ func (k *keeper) currentPlan() *plan {
 				dialled = append(dialled, processOf(l.peer))
 			}
 		}
-		// Nodes again, for the store has by now noted who was lost and when.
-		k.plan = newPlan(newChart(k.chart.Load().own, k.store.Nodes()), dialled)
+		k.plan = newPlan(k.chart.Load(), dialled)
 	}
 	return k.plan
 }
@@ -190,6 +212,14 @@ func (k *keeper) isSound(l *link) bool {
 }
 
 func (k *keeper) dialPlanned(ctx context.Context) {
+	k.dialNear(ctx)
+	k.dialFar(ctx)
+	if address, ok := k.currentPlan().pickLost(); ok {
+		k.redial(ctx, address)
+	}
+}
+
+func (k *keeper) dialNear(ctx context.Context) {
 	p := k.currentPlan()
 	wanted := p.wanted - k.book.dialling(p.near)
 	for _, address := range p.near {
@@ -197,14 +227,19 @@ func (k *keeper) dialPlanned(ctx context.Context) {
 			wanted--
 		}
 	}
-	for _, addresses := range p.far {
-		if k.book.dialling(addresses) == 0 && rand.Float64() < p.farShare {
+}
+
+// dialFar leaves a region to the nodes whose turn it is, until they have had time.
+func (k *keeper) dialFar(ctx context.Context) {
+	p, shortSince := k.currentPlan(), make(map[string]time.Time)
+	for region, addresses := range p.far {
+		shortSince[region] = cmp.Or(k.shortSince[region], time.Now())
+		overdue := time.Since(shortSince[region]) >= farPatience
+		if k.book.dialling(addresses) == 0 && (p.farFirst[region] || overdue && rand.Float64() < p.farShare) {
 			k.dial(ctx, pick(addresses), slowRetry)
 		}
 	}
-	if address, ok := p.pickLost(); ok {
-		k.redial(ctx, address)
-	}
+	k.shortSince = shortSince
 }
 
 // leadsToNeighbour reports whether address, when last dialled, reached a node that
@@ -270,6 +305,9 @@ func (g *Gossip) dial(ctx context.Context, address string, maxWait time.Duration
 
 func (g *Gossip) noteDial(ctx context.Context, address string, peer *peerv1.Hello, err error) {
 	g.book.finish(address, peer, err)
+	if !g.ready.Load() {
+		g.wake() // --join may have been waiting for this.
+	}
 	if err != nil && ctx.Err() == nil {
 		g.log.Debug("cannot link", "address", address, "error", err)
 	}

@@ -3,6 +3,7 @@ package gossip
 import (
 	"cmp"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -20,7 +21,9 @@ type plan struct {
 	wanted int
 	// far is, for each region that this one has too few links to, its addresses.
 	far map[string][]string
-	// farShare is this node's part in dialling those.
+	// farFirst is those that it is for this node to dial, and farShare its part in
+	// dialling one that stays short all the same.
+	farFirst map[string]bool
 	farShare float64
 	// lost is, for each region, the addresses of its nodes that are out of
 	// contact, the most recently lost first.
@@ -78,7 +81,7 @@ func (p *plan) planNear(c *chart, dialled []process) {
 // reachesAround reports whether this node reaches a neighbour by other links of
 // its region.
 func (c *chart) reachesAround(peer process) bool {
-	return c.walk(c.self, func(from, to process) bool {
+	return c.walk(c.self, 0, func(from, to process) bool {
 		return (from != c.self || to != peer) && c.record(to).GetRegion() == c.own.GetRegion()
 	})[peer]
 }
@@ -87,11 +90,11 @@ func (p *plan) planLost(c *chart) {
 	var lost []cardstore.Peer
 	for _, peer := range c.nodes {
 		// One that left is worth a try only to a node that has nobody else.
-		if !peer.InContact && !p.taken[peer.Address] && (!peer.Node.GetLeft() || len(c.contact) == 1) {
+		if !p.taken[peer.Address] && peer.ID != c.self.id && (!peer.Node.GetLeft() || len(c.contact) == 1) {
 			lost = append(lost, peer)
 		}
 	}
-	slices.SortFunc(lost, func(a, b cardstore.Peer) int { return b.LastContact.Compare(a.LastContact) })
+	slices.SortFunc(lost, func(a, b cardstore.Peer) int { return cmp.Compare(lostAt(b), lostAt(a)) })
 	p.lost = make(map[string][]string)
 	seen := make(map[string]bool)
 	for _, peer := range lost {
@@ -101,6 +104,27 @@ func (p *plan) planLost(c *chart) {
 		}
 	}
 	p.lostShare = float64(len(seen)) / float64(len(c.contact))
+}
+
+// lostAt orders losses. The store has no time yet for one that this chart found.
+func lostAt(peer cardstore.Peer) int64 {
+	if peer.InContact {
+		return math.MaxInt64
+	}
+	return peer.LastContact.UnixMilli()
+}
+
+// formerNeighbours is the addresses of a few nodes of this region that a node which
+// has just started remembers, those that were in contact last first.
+func (c *chart) formerNeighbours() (addresses []string) {
+	peers := slices.DeleteFunc(shuffled(slices.Collect(maps.Values(c.nodes))), func(peer cardstore.Peer) bool {
+		return peer.Region != c.own.GetRegion() || peer.Address == c.own.GetAddress() || !peer.Node.GetReachable()
+	})
+	slices.SortStableFunc(peers, func(a, b cardstore.Peer) int { return cmp.Compare(lostAt(b), lostAt(a)) })
+	for _, peer := range peers[:min(len(peers), fanout)] {
+		addresses = append(addresses, peer.Address)
+	}
+	return addresses
 }
 
 // pickLost chooses a lost node to dial on this tick, if it is this node's turn.

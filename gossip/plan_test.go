@@ -79,3 +79,26 @@ func TestPlanRedialsANodeThatLeftOnlyWhenAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestAsManyNodesDialARegionAsItLacksLinks(t *testing.T) {
+	regions := star("eu.n", 5) + star("us.n", 5) + " eu.n-zz.n us.n-zz.n"
+	for crossings, want := range map[string]int{"": 2, " eu.n1-us.n1": 1, " eu.n1-us.n1 eu.n2-us.n2": 0} {
+		s, diallers := draw(regions+crossings), 0
+		for id := range s {
+			if first := newPlan(s.seenBy(id), nil).farFirst; !strings.HasPrefix(id, "zz") && (first["eu"] || first["us"]) {
+				diallers++
+			}
+		}
+		if diallers != want {
+			t.Errorf("with the links %q, %d nodes dial, want %d", crossings, diallers, want)
+		}
+	}
+}
+
+func TestRestartedNodeDialsOnlyReachableNodesOfItsRegion(t *testing.T) {
+	s := draw("b>a c>a hidden>a eu.x>a")
+	s["hidden"].Reachable = false
+	if got := sorted(s.seenBy("a").formerNeighbours()); got != "b c" {
+		t.Errorf("it dials %q, want b c", got)
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"slices"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
 // planFar keeps regionLinks links between this region and each other. Any node
@@ -51,6 +53,36 @@ func (p *plan) planFar(c *chart) {
 			p.far[region] = append(p.far[region], node.GetAddress())
 		}
 	}
+	p.farFirst = make(map[string]bool)
+	for region := range p.far {
+		p.farFirst[region] = c.dialsFirst(home, region, regionLinks-linked[region])
+	}
+}
+
+// dialsFirst reports whether this node is one of those at home that are to make the
+// links that it lacks to a region. A far link takes seconds to open and be heard of,
+// so if all tried, most of their links would be shed again.
+//
+// Of two regions the one whose name sorts first dials, or else one that cannot be
+// dialled. Its nodes rank themselves by hash, those without such a link first.
+func (c *chart) dialsFirst(home map[process]bool, region string, lacking int) bool {
+	if c.own.GetReachable() && region < c.own.GetRegion() {
+		return false
+	}
+	rank := func(p process) []byte {
+		hash := sha256.Sum256([]byte(p.id + " " + region))
+		if slices.ContainsFunc(c.record(p).GetLinks(), func(l *peerv1.Neighbour) bool { return c.nodes[l.GetId()].Region == region }) {
+			return append([]byte{1}, hash[:]...)
+		}
+		return append([]byte{0}, hash[:]...)
+	}
+	own, ahead := rank(c.self), 0
+	for p := range home {
+		if bytes.Compare(rank(p), own) < 0 {
+			ahead++
+		}
+	}
+	return ahead < lacking
 }
 
 // A crossing is a link that leaves this node's island.
