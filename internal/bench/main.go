@@ -63,7 +63,7 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	flags.DurationVar(&o.busyFor, "busy-for", 10*time.Minute, "how long false-stale keeps the cores busy")
 	flags.Usage = func() {
 		fmt.Fprintf(stderr, "Usage: scripts/bench [--build DIR | --reuse DIR] [FLAG...] [MEASURE...]\n\n"+
-			"Measures (with none named, all but false-stale):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
+			"Measures (with none named, all but the last two):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
 			listMeasures(), flags.FlagUsages())
 	}
 	if err := flags.Parse(args); err != nil {
@@ -96,6 +96,8 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	if len(r.Rows) > 0 && o.json != "" {
 		failure = errors.Join(failure, r.save(o.json))
 	}
-	//CHART
+	if len(r.Rows) > 0 && o.chart != "" {
+		failure = errors.Join(failure, r.saveChart(o.chart))
+	}
 	return failure
 }
