@@ -27,7 +27,7 @@ func measures() []measure {
 		{name: "search", about: "text search, beside a bare server", run: measureSearch, tools: []tool{wrk}, sharesCatalog: true},
 		{name: "churn", about: "lookups while 100 cards a second change", run: measureChurn, tools: []tool{wrk}, sharesCatalog: true},
 		{name: "sync", about: "first sync, restart and memory with 10,000 agents", run: measureSync, sharesCatalog: true},
-		{name: "scale", about: "lookups and memory with 100,000 agents", run: measureScale, tools: []tool{wrk}},
+		{name: "scale", about: "lookups and memory with 100,000 agents (30,000 if quick)", run: measureScale, tools: []tool{wrk}},
 		{name: "spread", about: "a change's time, bytes and CPU on its way to 30 nodes, beside Serf", run: measureSpread, tools: []tool{serf, nft}},
 		{name: "idle", about: "an idle node's memory, CPU and traffic, beside Serf", run: measureIdle, tools: []tool{serf, nft}},
 		{name: "kill", about: "the time for all to see a kill -9, beside Serf", run: measureKill, tools: []tool{serf}},

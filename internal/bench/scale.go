@@ -4,19 +4,23 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/a2a-node/a2a-node/internal/e2e"
 )
 
 const manyNamespaces = 10
 
 func measureScale(ctx context.Context, l *lab) ([]row, error) {
-	resident := row{Name: "Node with 100,000 agents: resident", Unit: "MB", Target: under(120 * manyNamespaces)}
+	namespaces := pick(l, manyNamespaces, 3)
+	agents := humanize.Comma(int64(namespaces * namespaceSize))
+	resident := row{Name: "Node with " + agents + " agents: resident", Unit: "MB", Target: under(120 * float64(namespaces))}
 	peak := row{Name: "  at its peak", Unit: "MB"}
-	large, err := l.fillReader(ctx, manyNamespaces)
+	large, err := l.fillReader(ctx, namespaces)
 	if err != nil {
 		return nil, err
 	}
-	lookups := lookupsAmong(manyNamespaces * namespaceSize)
+	lookups := lookupsAmong(namespaces * namespaceSize)
 	if err := l.weigh(ctx, large, lookups, &resident, &peak); err != nil {
 		return nil, err
 	}
@@ -24,7 +28,7 @@ func measureScale(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	many, err := l.faces(ctx, "at 100,000", large, lookups)
+	many, err := l.faces(ctx, "at "+agents, large, lookups)
 	if err != nil {
 		return nil, err
 	}
@@ -34,8 +38,8 @@ func measureScale(ctx context.Context, l *lab) ([]row, error) {
 	}
 	err = l.contest(ctx, many.http, few.http, many.grpc, few.grpc)
 	return slices.Concat(
-		many.http.against(few.http, "HTTP lookups among 100,000", atLeast(0.9)),
-		many.grpc.against(few.grpc, "gRPC lookups among 100,000", atLeast(0.9)),
+		many.http.against(few.http, "HTTP lookups among "+agents, atLeast(0.9)),
+		many.grpc.against(few.grpc, "gRPC lookups among "+agents, atLeast(0.9)),
 		[]row{resident, peak},
 	), err
 }
