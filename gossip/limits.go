@@ -40,9 +40,10 @@ const (
 	announceInterval = 20 * time.Millisecond
 	// announceDelay is how long a change that moves nobody's contact is held back.
 	announceDelay = 2 * time.Second
-	// Walks are chartPace apart for each node known, but at most maxChartWait.
-	chartPace    = 100 * time.Microsecond
-	maxChartWait = time.Second
+	// After chartBurst walks in a row, they are chartPace apart for each node known,
+	// but at most a tick.
+	chartBurst = crowd
+	chartPace  = 2 * time.Millisecond
 	// farPatience is how long a link between regions is left to the node whose turn it is.
 	farPatience = 5 * time.Second
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
@@ -18,7 +20,7 @@ type keeper struct {
 	plan *plan // nil when the chart has changed since it was made
 
 	announcer
-	charted  time.Time
+	walks    *rate.Limiter
 	chartDue <-chan time.Time // set while node records wait to be charted
 	// shortSince is when each region was first seen to have too few links to this.
 	shortSince map[string]time.Time
@@ -29,7 +31,7 @@ type keeper struct {
 
 // maintain keeps the links and the contact walk current until ctx ends.
 func (g *Gossip) maintain(ctx context.Context) {
-	k := &keeper{Gossip: g, outdated: make(map[*link]time.Time), nextAudit: nextAudit()}
+	k := &keeper{Gossip: g, walks: rate.NewLimiter(rate.Every(chartPace), chartBurst), outdated: make(map[*link]time.Time), nextAudit: nextAudit()}
 	tick := time.NewTicker(tickInterval)
 	defer tick.Stop()
 	if k.usable() {
@@ -43,6 +45,7 @@ func (g *Gossip) maintain(ctx context.Context) {
 		case <-g.woken:
 			k.notice(ctx)
 		case <-k.chartDue:
+			k.chartDue = nil
 			k.update(ctx)
 		case <-k.announceDue:
 			k.announce()
@@ -81,16 +84,22 @@ func (g *Gossip) updateContact() {
 	g.chart.Store(chart)
 }
 
-// notice acts at once on a change of this node's links, which is how a death becomes
-// known, and on a node record after a quiet spell. The rest of a burst of records
-// shares one walk, so walking takes the same small part of a core in any fleet.
+// notice acts at once on a change of this node's links, and on the few node records
+// that tell of one death. The records of a longer run share walks, so that walking
+// takes a small part of a core in any fleet.
 func (k *keeper) notice(ctx context.Context) {
-	chart := k.chart.Load()
-	wait := min(time.Duration(len(chart.nodes))*chartPace, maxChartWait) - time.Since(k.charted)
-	if wait <= 0 || !sameLinks(chart.own, k.ownRecord()) {
+	if !sameLinks(k.chart.Load().own, k.ownRecord()) {
 		k.update(ctx)
-	} else if k.chartDue == nil {
+		return
+	}
+	if k.chartDue != nil {
+		return
+	}
+	k.walks.SetLimit(rate.Every(min(time.Duration(len(k.chart.Load().nodes))*chartPace, tickInterval)))
+	if wait := k.walks.Reserve().Delay(); wait > 0 {
 		k.chartDue = time.After(wait)
+	} else {
+		k.update(ctx)
 	}
 }
 
@@ -98,7 +107,7 @@ func (k *keeper) notice(ctx context.Context) {
 func (k *keeper) update(ctx context.Context) {
 	before := k.chart.Load().own
 	k.updateContact()
-	k.plan, k.charted, k.chartDue = nil, time.Now(), nil
+	k.plan = nil
 	k.announce()
 	if !k.usable() {
 		return
