@@ -117,8 +117,13 @@ func Describe(served []byte) (*Facts, error) {
 		Interfaces: card.Interfaces, Capabilities: card.Capabilities.names(), Auth: auth,
 		Skills: make([]Skill, len(card.Skills)),
 	}
+	words := 0
+	for _, s := range card.Skills {
+		words += len(s.Tags) + len(s.Examples)
+	}
+	shelf := make(shelf, 0, words)
 	for i, s := range card.Skills {
-		facts.Skills[i] = Skill{s.ID, s.Name, s.Description, tight(s.Tags), tight(s.Examples)}
+		facts.Skills[i] = Skill{s.ID, s.Name, s.Description, shelf.put(s.Tags), shelf.put(s.Examples)}
 		card.InputModes = append(card.InputModes, s.InputModes...)
 		card.OutputModes = append(card.OutputModes, s.OutputModes...)
 	}
@@ -126,28 +131,34 @@ func Describe(served []byte) (*Facts, error) {
 	return facts, nil
 }
 
-// Borrow points descriptions and examples at their own bytes in served, so that
+// Borrow points the description and the skills at their own bytes in served, so that
 // one who keeps both keeps that text once. served must never change afterwards.
 func (f *Facts) Borrow(served []byte) {
 	// Text with an escape is not found. The budget keeps the work linear.
 	const passes = 32
-	budget := passes * len(served)
+	budget, rest := passes*len(served), served
 	borrow := func(text *string) {
 		if budget <= 0 || *text == "" {
 			return
 		}
-		if at := bytes.Index(served, []byte(*text)); at >= 0 {
-			*text, budget = unsafe.String(&served[at], len(*text)), budget-at
+		if at := bytes.Index(rest, unsafe.Slice(unsafe.StringData(*text), len(*text))); at >= 0 {
+			*text, rest = unsafe.String(&rest[at], len(*text)), rest[at+len(*text):]
 		} else {
-			budget -= len(served)
+			budget -= len(rest)
 		}
 	}
+	// In the order in which [Card.Serve] writes them.
 	borrow(&f.Description)
 	for i := range f.Skills {
 		skill := &f.Skills[i]
 		borrow(&skill.Description)
 		for j := range skill.Examples {
 			borrow(&skill.Examples[j])
+		}
+		borrow(&skill.ID)
+		borrow(&skill.Name)
+		for j := range skill.Tags {
+			borrow(&skill.Tags[j])
 		}
 	}
 }
@@ -212,6 +223,17 @@ func distinct(words []string) []string {
 		seen[word] = true
 		return repeat
 	}))
+}
+
+// A shelf holds many short lists in one allocation.
+type shelf []string
+
+func (s *shelf) put(words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	*s = append(*s, words...)
+	return slices.Clip((*s)[len(*s)-len(words):])
 }
 
 // tight sheds spare capacity, since a node holds the facts of every card.

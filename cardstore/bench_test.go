@@ -52,6 +52,7 @@ func proseStore(agents int) *Store {
 		a := proseAgent(i, proseFacts(i))
 		s.index.replace(a.id, a)
 	}
+	s.firstSearch.Do(s.buildTextIndex)
 	return s
 }
 
@@ -106,7 +107,7 @@ func BenchmarkIndexCard(b *testing.B) {
 	}
 	b.Run("analyze", func(b *testing.B) {
 		for i := 0; b.Loop(); i++ {
-			analyze(facts[i%len(facts)])
+			documentOf(facts[i%len(facts)]).Prepare()
 		}
 	})
 	b.Run("analyze-and-add", func(b *testing.B) {

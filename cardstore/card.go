@@ -44,6 +44,23 @@ type skillKeys struct {
 	tags []string // sorted
 }
 
+func keysOf(skills []agentcard.Skill) []skillKeys {
+	count := 0
+	for _, skill := range skills {
+		count += len(skill.Tags)
+	}
+	keys, room := make([]skillKeys, len(skills)), make([]string, count)
+	for i, skill := range skills {
+		tags := room[:len(skill.Tags)]
+		for j, tag := range skill.Tags {
+			tags[j] = fold(tag)
+		}
+		slices.Sort(tags)
+		keys[i], room = skillKeys{id: fold(skill.ID), tags: tags}, room[len(tags):]
+	}
+	return keys
+}
+
 func fold(s string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(s))) }
 
 // Original returns the author's bytes.
@@ -76,18 +93,10 @@ func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
 
 	card := &Card{
 		Hash: hex.EncodeToString(hash[:16]), Digest: digest, Served: body.GetServed(), Facts: facts,
-		blob: blob, size: size, text: analyze(facts), skills: make([]skillKeys, len(facts.Skills)),
+		blob: blob, size: size, text: documentOf(facts), skills: keysOf(facts.Skills),
 	}
 	// A version that cannot be read is nil, and matches no range.
 	card.version, _ = semver.NewVersion(strings.TrimSpace(facts.Version))
-	for i, skill := range facts.Skills {
-		tags := make([]string, len(skill.Tags))
-		for j, tag := range skill.Tags {
-			tags[j] = fold(tag)
-		}
-		slices.Sort(tags)
-		card.skills[i] = skillKeys{id: fold(skill.ID), tags: tags}
-	}
 	card.weight = int64(max(int(size), len(blob))) + card.text.Weight()
 	for range card.terms {
 		card.weight += termOverhead
@@ -118,25 +127,27 @@ func Pack(original, served []byte) (blob []byte, size uint32, err error) {
 	return bytes.Clone(packed.Bytes()), uint32(len(body)), err
 }
 
-type inflater interface {
+type inflater struct {
 	io.Reader
 	flate.Resetter
+	encoded []byte
 }
 
 // inflate reads size bytes and no more, however far the blob would expand.
 func inflate(blob []byte, size uint32) (*peerv1.Body, error) {
-	reader, ok := inflaters.Get().(inflater)
+	reader, ok := inflaters.Get().(*inflater)
 	if !ok {
-		reader = flate.NewReader(nil).(inflater)
+		stream := flate.NewReader(nil)
+		reader = &inflater{Reader: stream, Resetter: stream.(flate.Resetter)}
 	}
 	defer inflaters.Put(reader)
 	if err := reader.Reset(bytes.NewReader(blob), nil); err != nil {
 		return nil, err
 	}
-	encoded := make([]byte, size)
-	if _, err := io.ReadFull(reader, encoded); err != nil {
+	reader.encoded = slices.Grow(reader.encoded[:0], int(size))[:size]
+	if _, err := io.ReadFull(reader, reader.encoded); err != nil {
 		return nil, err
 	}
 	body := new(peerv1.Body)
-	return body, proto.Unmarshal(encoded, body)
+	return body, proto.Unmarshal(reader.encoded, body)
 }

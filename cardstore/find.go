@@ -29,6 +29,7 @@ func (s *Store) Find(q Query) (Page, error) {
 		return Page{}, err
 	}
 
+	s.prepareSearch(f)
 	s.mu.RLock()
 	page, next, more := s.index.find(f, from, cmp.Or(q.Limit, defaultLimit))
 	s.mu.RUnlock()

@@ -1,6 +1,8 @@
 package cardstore
 
 import (
+	"sync/atomic"
+
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
@@ -34,15 +36,17 @@ type index struct {
 	instances int      // of all agents
 	free      []uint32
 	all       *roaring.Bitmap
-	postings  [fieldCount]map[string]*roaring.Bitmap
+	postings  [fieldCount]postings
 	text      textIndex
 	documents [][]fulltext.ID // by slot
+	// searchable is set once the text index is kept; see [Store.prepareSearch].
+	searchable atomic.Bool
 }
 
 func newIndex() *index {
 	x := &index{slots: make(map[string]uint32), all: roaring.New()}
 	for field := range x.postings {
-		x.postings[field] = make(map[string]*roaring.Bitmap)
+		x.postings[field] = make(postings)
 	}
 	return x
 }
@@ -65,12 +69,19 @@ func (x *index) replace(id string, after *agent) {
 	default:
 		slot = x.occupy(id)
 	}
-	x.agents[slot], x.documents[slot] = after, x.text.update(x.documents[slot], slot, after)
+	x.agents[slot] = after
+	if x.searchable.Load() {
+		x.indexText(slot)
+	}
 	if after != nil {
 		x.post(slot)
 	} else {
 		x.vacate(id, slot)
 	}
+}
+
+func (x *index) indexText(slot uint32) {
+	x.documents[slot] = x.text.update(x.documents[slot], slot, x.agents[slot])
 }
 
 func (x *index) occupy(id string) uint32 {
@@ -95,12 +106,7 @@ func (x *index) post(slot uint32) {
 	a := x.agents[slot]
 	x.instances += len(a.instances)
 	for field, value := range a.terms {
-		posting := x.postings[field][value]
-		if posting == nil {
-			posting = roaring.New()
-			x.postings[field][value] = posting
-		}
-		posting.Add(slot)
+		x.postings[field].add(value, slot)
 	}
 }
 
@@ -108,11 +114,7 @@ func (x *index) unpost(slot uint32) {
 	a := x.agents[slot]
 	x.instances -= len(a.instances)
 	for field, value := range a.terms {
-		if posting := x.postings[field][value]; posting != nil {
-			if posting.Remove(slot); posting.IsEmpty() {
-				delete(x.postings[field], value)
-			}
-		}
+		x.postings[field].remove(value, slot)
 	}
 }
 
@@ -168,18 +170,10 @@ type clause struct {
 }
 
 // size is an upper bound on the agents for which the clause holds.
-func (x *index) size(c clause) (agents uint64) {
-	for _, value := range c.values {
-		if posting := x.postings[c.field][value]; posting != nil {
-			agents += posting.GetCardinality()
-		}
-	}
-	return agents
-}
+func (x *index) size(c clause) uint64 { return x.postings[c.field].size(c.values) }
 
-// candidates returns the slots that meet the narrowest of the filter's clauses,
-// or nil if there are none. The caller must not change the result.
-func (x *index) candidates(f *filter) *roaring.Bitmap {
+// eachCandidate visits the slots that meet the narrowest of the filter's clauses.
+func (x *index) eachCandidate(f *filter, visit func(slot uint32) bool) {
 	var narrowest clause
 	fewest := uint64(len(x.slots))
 	consider := func(c clause) {
@@ -199,24 +193,13 @@ func (x *index) candidates(f *filter) *roaring.Bitmap {
 
 	switch {
 	case fewest == 0:
-		return nil
 	case narrowest.values == nil:
-		return x.all
+		x.all.Iterate(visit)
+	default:
+		x.postings[narrowest.field].each(narrowest.values, visit)
 	}
-	return x.meeting(narrowest)
 }
 
-// meeting returns the slots for which a clause holds, and may return nil for
-// none. The caller must not change the result.
-func (x *index) meeting(c clause) *roaring.Bitmap {
-	if len(c.values) == 1 {
-		return x.postings[c.field][c.values[0]]
-	}
-	union := roaring.New()
-	for _, value := range c.values {
-		if posting := x.postings[c.field][value]; posting != nil {
-			union.Or(posting)
-		}
-	}
-	return union
-}
+// meeting returns the slots for which a clause holds. The caller must not change
+// the result.
+func (x *index) meeting(c clause) *roaring.Bitmap { return x.postings[c.field].union(c.values) }

@@ -69,6 +69,9 @@ const (
 	// MaxLimit is the most agents on one page.
 	MaxLimit = 1000
 
+	// textBatch is how many agents join the text index while other lookups wait.
+	textBatch = 128
+
 	defaultLimit    = 20
 	maxFilterValues = 64
 	// minWatchBacklog is how many changes any watcher may lag by. In a large

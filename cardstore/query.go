@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
@@ -150,7 +149,7 @@ func (f *filter) requireList(field field, values []string, all bool) {
 }
 
 // versionsAmong is the clause that the filter's range makes of known versions.
-func (f *filter) versionsAmong(known map[string]*roaring.Bitmap) clause {
+func (f *filter) versionsAmong(known postings) clause {
 	c := clause{field: byVersion}
 	for text := range known {
 		if version, err := semver.NewVersion(text); err == nil && f.version.Check(version) {

@@ -139,6 +139,7 @@ func TestTenThousandWordyAgentsFitTheDefaultQuota(t *testing.T) {
 // searchByScan is the answer to a search, with no index and no shortcut.
 func (c *cache) searchByScan(q Query) (matches []Match) {
 	f := must(compile(q))
+	c.prepareSearch(f)
 	for _, a := range c.index.agents {
 		if match, ok := f.match(a); ok {
 			match.explain(c.index.text.Rank(f.text))

@@ -79,6 +79,8 @@ type Store struct {
 	diskErr   error
 	listeners []func([]*Record, Origin)
 
+	firstSearch sync.Once
+
 	refusalsMu sync.Mutex
 	refusals   map[Reason]int
 	refused    recent[refusalKey, refused]

@@ -5,9 +5,9 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 )
 
-// analyze makes the searchable text of a card. Skill n is section n+1.
-func analyze(facts *agentcard.Facts) *fulltext.Document {
-	return fulltext.Analyze(func(yield func(fulltext.Field) bool) {
+// documentOf makes the searchable text of a card. Skill n is section n+1.
+func documentOf(facts *agentcard.Facts) *fulltext.Document {
+	return fulltext.NewDocument(func(yield func(fulltext.Field) bool) {
 		more := true
 		each := func(section int, heading bool, texts ...string) {
 			for _, text := range texts {

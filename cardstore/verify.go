@@ -18,7 +18,7 @@ func Verify(fleet *signing.Fleet, signed *peerv1.SignedRecord, blobs Blobs) (*Re
 	if err != nil {
 		return nil, err
 	}
-	empty := &Store{fleet: fleet, table: newTable()}
+	empty := &Store{fleet: fleet, table: newTable(), index: newIndex()}
 	records, errs := empty.verifyAll([]*Claim{claim}, blobs)
 	if errors.Is(errs[0], errIncomplete) {
 		return nil, refuse(Malformed, "a record lacks its signer's certificates or its card")
@@ -53,19 +53,24 @@ func (s *Store) verifyAll(claims []*Claim, blobs Blobs) ([]*Record, []error) {
 		return s.verify(claim, signer, blobs)
 	}
 
+	onEveryCore(len(claims), func(i int) { records[i], errs[i] = one(claims[i]) })
+	return records, errs
+}
+
+// onEveryCore calls do with each number below n.
+func onEveryCore(n int, do func(int)) {
 	var next atomic.Int64
 	work := func() {
-		for i := int(next.Add(1)) - 1; i < len(claims); i = int(next.Add(1)) - 1 {
-			records[i], errs[i] = one(claims[i])
+		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			do(i)
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(len(claims), runtime.GOMAXPROCS(0)) - 1 {
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
 		workers.Go(work)
 	}
 	work()
 	workers.Wait()
-	return records, errs
 }
 
 func (s *Store) identify(chain Hash, blobs Blobs) (*signing.Identity, error) {
@@ -109,6 +114,9 @@ func (s *Store) verify(claim *Claim, signer *signing.Identity, blobs Blobs) (*Re
 	instance := claim.GetInstance()
 	if card.Facts.Name != instance.GetName() || !bytes.Equal(card.Digest[:], instance.GetDigest()) || card.size != instance.GetBodySize() {
 		return nil, refuse(Malformed, "the record of %s does not describe its card", claim.Agent())
+	}
+	if s.index.searchable.Load() {
+		card.text.Prepare()
 	}
 	record.Card = card
 	return record, nil

@@ -97,6 +97,7 @@ func (s *Store) Watch(q Query) (*Watch, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.prepareSearch(f)
 	w := &Watch{store: s, filter: f}
 
 	s.mu.Lock()

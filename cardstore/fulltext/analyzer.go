@@ -1,7 +1,7 @@
 // Package fulltext ranks documents by BM25.
 //
-// A [Document] and a [Query] are made from text alone and never change, so the
-// costly step needs no lock. An [Index] keeps only counts, so a score depends on
+// A [Document] and a [Query] are made from text alone, so the costly step needs
+// no lock of the index. An [Index] keeps only counts, so a score depends on
 // the documents that it holds and not on the order in which they came and went.
 package fulltext
 

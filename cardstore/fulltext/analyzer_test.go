@@ -12,7 +12,7 @@ func document(texts ...string) *Document {
 	for i, text := range texts {
 		fields[i] = Field{Text: text, Section: i}
 	}
-	return Analyze(slices.Values(fields))
+	return NewDocument(slices.Values(fields))
 }
 
 func query(t *testing.T, text string) *Query {
@@ -61,7 +61,7 @@ func TestTextIsFoundAsPeopleWouldAskForIt(t *testing.T) {
 }
 
 func TestTermsThatSpanOthersAddNoLength(t *testing.T) {
-	if got := document("fraudScorer 天气").length; got != 4 {
+	if got := document("fraudScorer 天气").length(); got != 4 {
 		t.Errorf("the length is %d, want 4", got)
 	}
 }

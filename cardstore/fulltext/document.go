@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"sync"
 )
 
 // A Field is a piece of a document's text.
@@ -29,8 +30,15 @@ func (e entry) term() term   { return term(e >> (sectionBits + countBits)) }
 func (e entry) section() int { return int(e >> countBits & maxSection) }
 func (e entry) count() int   { return int(e & maxCount) }
 
-// A Document is analyzed text. It never changes.
+// A Document is text that is analyzed when it is first used. It is safe for
+// concurrent use.
 type Document struct {
+	fields   iter.Seq[Field]
+	once     sync.Once
+	analysis *analysis
+}
+
+type analysis struct {
 	entries []entry // sorted
 	length  int
 	sum     Sum
@@ -39,11 +47,22 @@ type Document struct {
 // A Sum is the same for documents that every query scores alike.
 type Sum [16]byte
 
-// Analyze makes a document of fields.
-func Analyze(fields iter.Seq[Field]) *Document {
+// NewDocument makes a document of fields, which must be the same each time that
+// they are read.
+func NewDocument(fields iter.Seq[Field]) *Document { return &Document{fields: fields} }
+
+// Prepare analyzes the document now, for a caller that will use it under a lock.
+func (d *Document) Prepare() { d.analyzed() }
+
+func (d *Document) analyzed() *analysis {
+	d.once.Do(func() { d.analysis = analyzeFields(d.fields) })
+	return d.analysis
+}
+
+func analyzeFields(fields iter.Seq[Field]) *analysis {
 	a := analyzers.Get().(*analyzer)
 	defer analyzers.Put(a)
-	d := new(Document)
+	d := new(analysis)
 	a.entries = a.entries[:0]
 	for field := range fields {
 		section, count := field.Section, 1
@@ -115,14 +134,13 @@ func (a *analyzer) tally() []entry {
 }
 
 // Sum identifies the document by its content.
-func (d *Document) Sum() Sum { return d.sum }
+func (d *Document) Sum() Sum { return d.analyzed().sum }
 
-// Weight estimates the bytes that the document takes once it is in an index.
-func (d *Document) Weight() int64 { return int64(len(d.entries)) * entryWeight }
+func (d *Document) length() int { return d.analyzed().length }
 
 // counts yields each term once, with its count over all sections.
 func (d *Document) counts(yield func(term, int) bool) {
-	for rest := d.entries; len(rest) > 0; {
+	for rest := d.analyzed().entries; len(rest) > 0; {
 		entries := leading(rest, rest[0].term())
 		if !yield(rest[0].term(), total(entries)) {
 			return
@@ -133,8 +151,9 @@ func (d *Document) counts(yield func(term, int) bool) {
 
 // find returns the entries of a term.
 func (d *Document) find(t term) []entry {
-	at, _ := slices.BinarySearch(d.entries, newEntry(t, 0, 0))
-	return leading(d.entries[at:], t)
+	entries := d.analyzed().entries
+	at, _ := slices.BinarySearch(entries, newEntry(t, 0, 0))
+	return leading(entries[at:], t)
 }
 
 func leading(entries []entry, t term) []entry {

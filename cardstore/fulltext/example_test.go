@@ -12,7 +12,7 @@ func Example() {
 	var index fulltext.Index
 	texts := []string{"Scores payments for fraud", "Refunds payments", "Forecasts the weather"}
 	for _, text := range texts {
-		index.Add(fulltext.Analyze(slices.Values([]fulltext.Field{{Text: text}})))
+		index.Add(fulltext.NewDocument(slices.Values([]fulltext.Field{{Text: text}})))
 	}
 	query, err := fulltext.ParseQuery("score a payment")
 	if err != nil {

@@ -27,7 +27,7 @@ func (x *Index) Add(d *Document) ID {
 	}
 	x.segments[id/segmentSize].add(int(id%segmentSize), d)
 	x.documents++
-	x.length += d.length
+	x.length += d.length()
 	return id
 }
 
@@ -36,7 +36,7 @@ func (x *Index) Remove(id ID, d *Document) {
 	x.segments[id/segmentSize].remove(int(id%segmentSize), d)
 	x.free = append(x.free, id)
 	x.documents--
-	x.length -= d.length
+	x.length -= d.length()
 }
 
 var accumulators = sync.Pool{New: func() any { return new([segmentSize]float32) }}

@@ -72,7 +72,7 @@ func TestScoresDependOnlyOnWhatIsHeld(t *testing.T) {
 }
 
 func TestASectionPastTheLimitMatchesButIsNotNamed(t *testing.T) {
-	d := Analyze(slices.Values([]Field{{Text: "fraud", Section: maxSection}, {Text: "loan", Section: maxSection + 2}}))
+	d := NewDocument(slices.Values([]Field{{Text: "fraud", Section: maxSection}, {Text: "loan", Section: maxSection + 2}}))
 	if !query(t, "loan").Matches(d) {
 		t.Error("its text is lost")
 	}

@@ -26,6 +26,8 @@ const (
 const (
 	// entryWeight is about what one entry costs in a document and an index.
 	entryWeight = 16
+	// recentWords is how many words are remembered in weighing a document.
+	recentWords = 256
 	// maxStemmedSize spares the stemmer what is no English word.
 	maxStemmedSize = 40
 	stemCacheSize  = 1 << 13

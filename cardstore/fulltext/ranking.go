@@ -48,7 +48,7 @@ func gain(weight, perLength, count, length float32) float32 {
 // Score returns the relevance of a document, which is 0 unless it matches.
 func (r *Ranking) Score(d *Document) (score float32) {
 	for i, e := range r.query.entries {
-		score += gain(r.weights[i], r.perLength, float32(total(d.find(e.term()))), float32(d.length))
+		score += gain(r.weights[i], r.perLength, float32(total(d.find(e.term()))), float32(d.length()))
 	}
 	return score
 }
@@ -69,7 +69,7 @@ func (r *Ranking) Sections(d *Document) []int {
 			if !found {
 				hits = slices.Insert(hits, at, hit{section: e.section()})
 			}
-			hits[at].score += gain(r.weights[i], r.perLength, float32(e.count()), float32(d.length))
+			hits[at].score += gain(r.weights[i], r.perLength, float32(e.count()), float32(d.length()))
 		}
 	}
 	slices.SortStableFunc(hits, func(x, y hit) int { return cmp.Compare(y.score, x.score) })

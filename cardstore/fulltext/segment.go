@@ -30,7 +30,7 @@ func newSegment() *segment {
 }
 
 func (s *segment) add(place int, d *Document) {
-	s.lengths[place], s.used = float32(d.length), max(s.used, place+1)
+	s.lengths[place], s.used = float32(d.length()), max(s.used, place+1)
 	for t, count := range d.counts {
 		p := newPosting(place, count)
 		if list, ok := s.shared[t]; ok {
