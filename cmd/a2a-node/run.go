@@ -81,12 +81,12 @@ func (o *runOptions) run(cmd *cobra.Command) error {
 	if err := o.listenAll(&ports, &config); err != nil {
 		return o.suggestSecondNode(cmd.Flags(), err)
 	}
+	go manageMemory(ctx)
 	n, err := node.Open(ctx, config)
 	if err != nil {
 		return unlessStopped(ctx, o.suggestSecondNode(cmd.Flags(), err))
 	}
 	config.Log.Info("listening", "peers", config.Peer.Addr().String(), "api", config.API.Addr().String(), "data", config.DataDir)
-	go trimMemory(ctx)
 	return n.Run(ctx)
 }
 
