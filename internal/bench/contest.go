@@ -24,7 +24,7 @@ type contender struct {
 
 // contest gives each contender a turn in each round.
 func (l *lab) contest(ctx context.Context, contenders ...*contender) error {
-	for range pick(l, 5, 3) {
+	for range pick(l, 4, 3) {
 		for _, c := range contenders {
 			if err := c.turn(ctx, pick(l, 2*time.Second, time.Second)); err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)

@@ -28,7 +28,7 @@ func (l *lab) timeFailures(ctx context.Context, signal os.Signal, r row) ([]row,
 		return nil, err
 	}
 	r.Unit, r.Peer = "ms", "Serf"
-	for round := range pick(l, 5, 1) {
+	for round := range pick(l, 3, 1) {
 		victim := 1 + round*7%(crowdSize-1) // Never the first, through which others join.
 		ours, err := nodes.fell(ctx, victim, signal)
 		if err != nil {
