@@ -1,6 +1,7 @@
 package publisher
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -70,39 +71,89 @@ func (p *Publisher) pack(a *agent, card *agentcard.Card, credential *signing.Cre
 	if err != nil {
 		return cardstore.Errorf(cardstore.ErrInvalid, "%w", err)
 	}
-	if served, err = credential.SignCard(served); err != nil {
-		return fmt.Errorf("cannot sign %s: %w", a.name, err)
+	packed := p.heldBody(a, served, credential)
+	if packed == nil {
+		if packed, err = signBody(a, served, credential); err != nil {
+			return err
+		}
 	}
-	facts, err := agentcard.Describe(served)
-	if err != nil {
-		return cardstore.Errorf(cardstore.ErrInvalid, "cannot publish %s: %w", a.name, err)
-	}
-	packed := &body{
-		credential:   credential,
-		someLoopback: slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return i.Loopback }),
-		onlyLoopback: !slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return !i.Loopback }),
-	}
-	if packed.blob, packed.size, err = cardstore.Pack(a.original, served); err != nil {
-		return err
-	}
-	packed.hash = sha256.Sum256(packed.blob)
 	a.body = packed
 	return nil
 }
 
+// heldBody returns the body in the store if it is what [signBody] would make, as
+// it is after a restart, and otherwise nil.
+func (p *Publisher) heldBody(a *agent, served []byte, credential *signing.Credential) *body {
+	held := p.store.Record(cardstore.InstanceKey(p.ID(), a.name))
+	if held == nil || held.Card == nil || held.Card.Digest != a.digest || held.Signer.KeyID != credential.Identity().KeyID {
+		return nil
+	}
+	said := held.GetInstance()
+	original, err := held.Card.Original()
+	blob := p.store.Blob(cardstore.Hash(said.GetBody()))
+	if err != nil || blob == nil || !bytes.Equal(original, a.original) || !samePayload(served, held.Card.Served) {
+		return nil
+	}
+	return newBody(credential, blob, said.GetBodySize(), held.Card.Facts)
+}
+
+func samePayload(a, b []byte) bool {
+	payloadA, errA := agentcard.PayloadA(a)
+	payloadB, errB := agentcard.PayloadA(b)
+	return errA == nil && errB == nil && bytes.Equal(payloadA, payloadB)
+}
+
+func signBody(a *agent, served []byte, credential *signing.Credential) (*body, error) {
+	served, err := credential.SignCard(served)
+	if err != nil {
+		return nil, fmt.Errorf("cannot sign %s: %w", a.name, err)
+	}
+	facts, err := agentcard.Describe(served)
+	if err != nil {
+		return nil, cardstore.Errorf(cardstore.ErrInvalid, "cannot publish %s: %w", a.name, err)
+	}
+	blob, size, err := cardstore.Pack(a.original, served)
+	if err != nil {
+		return nil, err
+	}
+	return newBody(credential, blob, size, facts), nil
+}
+
+func newBody(credential *signing.Credential, blob []byte, size uint32, facts *agentcard.Facts) *body {
+	return &body{
+		credential: credential, blob: blob, hash: sha256.Sum256(blob), size: size,
+		someLoopback: slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return i.Loopback }),
+		onlyLoopback: !slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return !i.Loopback }),
+	}
+}
+
 // instance is the record that says the agent as it is now.
 func (p *Publisher) instance(a *agent) *peerv1.Instance {
-	instance := &peerv1.Instance{
-		Node: p.ID(), Name: a.name, State: peerv1.Instance_STATE_UP, Region: p.cfg.Region, NodeName: p.cfg.Name,
-		Body: a.body.hash[:], BodySize: a.body.size, Digest: a.digest[:], Source: sourceID(a.source),
+	return &peerv1.Instance{
+		Node: p.ID(), Name: a.name, State: a.state(), Region: p.cfg.Region, NodeName: p.cfg.Name,
+		Body: a.body.hash[:], BodySize: a.body.size, Digest: a.digest[:], Source: sourceID(a.source), Loopback: p.loopback(a),
 	}
+}
+
+// says reports whether said is the agent as it is now. It is asked of every agent
+// each second, so it builds nothing.
+func (p *Publisher) says(said *peerv1.Instance, a *agent) bool {
+	return said.GetState() == a.state() && bytes.Equal(said.GetBody(), a.body.hash[:]) && said.GetSource() == sourceID(a.source) &&
+		said.GetRegion() == p.cfg.Region && said.GetNodeName() == p.cfg.Name && said.GetLoopback() == p.loopback(a)
+}
+
+func (a *agent) state() peerv1.Instance_State {
 	if !a.healthy || !a.deadline.IsZero() && time.Now().After(a.deadline) {
-		instance.State = peerv1.Instance_STATE_DOWN
+		return peerv1.Instance_STATE_DOWN
 	}
+	return peerv1.Instance_STATE_UP
+}
+
+func (p *Publisher) loopback(a *agent) uint64 {
 	if a.body.someLoopback {
-		instance.Loopback = p.cfg.Loopback
+		return p.cfg.Loopback
 	}
-	return instance
+	return 0
 }
 
 // withdrawal is the record that takes held away.

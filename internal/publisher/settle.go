@@ -51,8 +51,9 @@ func (p *Publisher) settleAgents() error {
 }
 
 func (p *Publisher) heldInstances() map[string]*cardstore.Record {
-	held := make(map[string]*cardstore.Record)
-	for _, record := range p.store.RecordsOf(p.ID()) {
+	records := p.store.RecordsOf(p.ID())
+	held := make(map[string]*cardstore.Record, len(records))
+	for _, record := range records {
 		if record.GetInstance() != nil {
 			held[record.Key.Name] = record
 		}
@@ -73,17 +74,11 @@ func (p *Publisher) packAll(b *batch) error {
 
 // state adds the agent's record to b, unless held says it already.
 func (p *Publisher) state(b *batch, a *agent, held *cardstore.Record) {
-	instance := p.instance(a)
-	if held != nil && sameInstance(instance, held.GetInstance()) && !p.needsSigning(held) {
+	if held != nil && p.says(held.GetInstance(), a) && !p.needsSigning(held) {
 		return
 	}
 	b.blobs[a.body.hash] = a.body.blob
-	b.addInstance(instance, held)
-}
-
-func sameInstance(a, b *peerv1.Instance) bool {
-	return a.GetState() == b.GetState() && bytes.Equal(a.GetBody(), b.GetBody()) && a.GetSource() == b.GetSource() &&
-		a.GetRegion() == b.GetRegion() && a.GetNodeName() == b.GetNodeName() && a.GetLoopback() == b.GetLoopback()
+	b.addInstance(p.instance(a), held)
 }
 
 // disown adds to b what is to be said of a record that no agent stands behind.
