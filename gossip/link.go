@@ -111,9 +111,7 @@ func (l *link) sort(frame *peerv1.Frame) error {
 	}
 	switch kind := frame.GetKind().(type) {
 	case *peerv1.Frame_Changes:
-		if l.isNews(kind.Changes) {
-			l.inbox.add(kind.Changes)
-		}
+		return l.hearChanges(kind.Changes)
 	case *peerv1.Frame_Request:
 		return l.outbox.ask(kind.Request)
 	case *peerv1.Frame_Reply:
@@ -140,11 +138,18 @@ func (l *link) sort(frame *peerv1.Frame) error {
 	return nil
 }
 
-// isNews spares waking the puller for the commonest frame: ids that are all known.
-func (l *link) isNews(changes *peerv1.Changes) bool {
+// hearChanges spares waking the puller for the commonest frame: ids that are all known.
+func (l *link) hearChanges(changes *peerv1.Changes) error {
 	ids, err := splitIDs(changes.GetIds())
-	return err != nil || len(changes.GetRecords()) > 0 ||
-		slices.ContainsFunc(ids, func(id cardstore.ID) bool { return l.gossip.store.RecordByID(id) == nil })
+	if err != nil {
+		return err
+	}
+	l.outbox.drop(ids)
+	unknown := func(id cardstore.ID) bool { return l.gossip.store.RecordByID(id) == nil }
+	if len(changes.GetRecords()) > 0 || slices.ContainsFunc(ids, unknown) {
+		l.inbox.add(changes)
+	}
+	return nil
 }
 
 // call makes a request and waits for its reply. Only the puller may.

@@ -1,6 +1,7 @@
 package gossip
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -113,6 +114,19 @@ func (o *outbox) release() {
 	defer o.mu.Unlock()
 	o.unhold(len(o.held), push)
 	o.settle()
+}
+
+// drop lets go of held records that the peer has shown it has.
+func (o *outbox) drop(ids []cardstore.ID) {
+	shown := make(map[cardstore.ID]bool, len(ids))
+	for _, id := range ids {
+		shown[id] = true
+	}
+	isShown := func(id cardstore.ID) bool { return shown[id] }
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	ripe, rest := slices.DeleteFunc(o.held[:o.ripe], isShown), slices.DeleteFunc(o.held[o.ripe:], isShown)
+	o.held, o.ripe = append(ripe, rest...), len(ripe)
 }
 
 func (o *outbox) announceRipe() {

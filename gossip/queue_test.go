@@ -57,6 +57,20 @@ func TestReleasedChangeGoesFirstAndOnce(t *testing.T) {
 	})
 }
 
+func TestPeerIsNotToldOfWhatItHasAnnounced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var o outbox
+		shown, ripe, late := cardstore.ID{1}, cardstore.ID{2}, cardstore.ID{3}
+		o.add([]change{{shown, hold}, {ripe, hold}})
+		o.add([]change{{late, hold}})
+		o.drop([]cardstore.ID{shown})
+		time.Sleep(holdTime)
+		expectQueued(t, &o, change{ripe, announce})
+		time.Sleep(holdTime)
+		expectQueued(t, &o, change{late, announce})
+	})
+}
+
 func TestOutboxHoldsABoundedNumberOfChanges(t *testing.T) {
 	var o outbox
 	o.add(slices.Repeat([]change{{how: hold}}, maxOutbox+1))
