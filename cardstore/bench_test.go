@@ -41,7 +41,7 @@ func proseFacts(i int) *agentcard.Facts {
 
 func proseAgent(i int, facts *agentcard.Facts) *agent {
 	id := fmt.Sprintf("team-%d/agent-%d", i%10, i)
-	instances := []*Instance{{Agent: id, Region: "eu", Card: &Card{Facts: facts, text: analyze(facts)}}}
+	instances := []*Instance{{Agent: id, Region: "eu", Card: &Card{Facts: facts, skills: []skillKeys{{tags: []string{"a", "b"}}}, text: documentOf(facts)}}}
 	return &agent{id: id, instances: instances, eligible: instances}
 }
 
@@ -71,6 +71,7 @@ func BenchmarkSearch(b *testing.B) {
 				{"tied", Query{Text: "agent"}},
 				{"namespace", Query{Text: mixed, Namespaces: []string{"team-3"}}},
 				{"binding", Query{Text: mixed, Binding: "JSONRPC"}},
+				{"doubtful", Query{Text: mixed, Tags: []string{"a", "b"}}},
 			} {
 				test.q.Limit = 5
 				b.Run(test.name, func(b *testing.B) {
@@ -116,7 +117,7 @@ func BenchmarkIndexCard(b *testing.B) {
 		for b.Loop() {
 			index = new(fulltext.Index)
 			for i := range facts {
-				texts[i] = analyze(facts[i])
+				texts[i] = documentOf(facts[i])
 				index.Add(texts[i])
 			}
 		}

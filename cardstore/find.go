@@ -20,8 +20,8 @@ func (s *Store) Find(q Query) (Page, error) {
 	if q.Limit < 0 || q.Limit > MaxLimit {
 		return Page{}, Errorf(ErrInvalid, "the limit is %d, and must be from 1 to %d; pageToken gets the next page", q.Limit, MaxLimit)
 	}
-	f, err := compile(q)
-	if err != nil {
+	f := &filter{Query: q}
+	if err := f.compile(&s.ranges); err != nil {
 		return Page{}, err
 	}
 	from, err := parsePageToken(q.PageToken, f.text)
@@ -47,7 +47,7 @@ func (s *Store) Find(q Query) (Page, error) {
 // find returns the page that follows a cursor, and the cursor that follows it.
 func (x *index) find(f *filter, from cursor, limit int) (page Page, next cursor, more bool) {
 	// One more than the page shows whether another follows.
-	list := shortlist{after: from.after, size: limit + 1, best: make([]finalist, 0, min(limit, defaultLimit)+1)}
+	list := shortlist{after: from.after, size: limit + 1}
 	if next = from; f.text == nil {
 		x.list(f, &list)
 	} else {
@@ -69,11 +69,7 @@ func (x *index) find(f *filter, from cursor, limit int) (page Page, next cursor,
 
 // list offers a shortlist the agents that meet a filter with no text.
 func (x *index) list(f *filter, list *shortlist) {
-	slots := x.candidates(f)
-	if slots == nil {
-		return
-	}
-	slots.Iterate(func(slot uint32) bool {
+	x.eachCandidate(f, func(slot uint32) bool {
 		if match, ok := f.match(x.agents[slot]); ok {
 			list.offer(rank{status: match.Status, far: match.far, agent: match.Agent}, slot)
 		}

@@ -25,7 +25,7 @@ func (f *filter) match(a *agent) (Match, bool) { return f.matchAmong(a, f.text !
 
 // matchAmong is match, for a caller that may know that every instance has the text.
 func (f *filter) matchAmong(a *agent, checkText bool) (Match, bool) {
-	if a == nil || !anyOf(f.Namespaces, NamespaceOf(a.id)) {
+	if a == nil || len(f.Namespaces) > 0 && !slices.Contains(f.Namespaces, NamespaceOf(a.id)) {
 		return Match{}, false
 	}
 	for _, instance := range a.eligible {
@@ -65,7 +65,7 @@ func (f *filter) admitsCard(card *Card) bool {
 
 func (f *filter) admitsSkill(skill skillKeys) bool {
 	for _, tag := range f.Tags {
-		if _, found := slices.BinarySearch(skill.tags, tag); !found {
+		if !slices.Contains(skill.tags, tag) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package cardstore
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,51 +47,43 @@ type filter struct {
 }
 
 func compile(q Query) (*filter, error) {
-	f := &filter{Query: q, clauses: make([]clause, 0, 4)}
-	lists := [...]struct {
-		name   string
-		field  field
-		values *[]string
-		parse  func(string) (string, error)
-		all    bool
-	}{
-		{"tag", byTag, &f.Tags, parseTag, true},
-		{"capability", byCapability, &f.Capabilities, agentcard.ParseCapability, true},
-		{"namespace", byNamespace, &f.Namespaces, parseNamespace, false},
-		{"region", byRegion, &f.Regions, parseRegion, false},
-		{"auth", byAuth, &f.Auth, agentcard.ParseAuth, false},
-	}
-	for _, list := range lists {
-		values, err := parseAll(list.name, *list.values, list.parse)
-		if err != nil {
-			return nil, err
-		}
-		*list.values = values
-		f.requireList(list.field, values, list.all)
-	}
+	f := &filter{Query: q}
+	return f, f.compile(nil)
+}
 
-	f.Skill = f.require(bySkill, q.Skill, fold)
-	f.Binding = f.require(byBinding, q.Binding, agentcard.Binding)
-	f.ProtocolVersion = f.require(byProtocolVersion, q.ProtocolVersion, agentcard.ProtocolVersion)
-	f.InputMode = f.require(byInputMode, q.InputMode, agentcard.Mode)
-	f.OutputMode = f.require(byOutputMode, q.OutputMode, agentcard.Mode)
+// compile respells the filter's query, and makes its clauses.
+func (f *filter) compile(ranges *rangeCache) error {
+	if err := cmp.Or(
+		f.parseList("tag", byTag, &f.Tags, parseTag),
+		f.parseList("capability", byCapability, &f.Capabilities, agentcard.ParseCapability),
+		f.parseList("namespace", byNamespace, &f.Namespaces, parseNamespace),
+		f.parseList("region", byRegion, &f.Regions, parseRegion),
+		f.parseList("auth", byAuth, &f.Auth, agentcard.ParseAuth),
+	); err != nil {
+		return err
+	}
+	f.Skill = f.require(bySkill, f.Skill, fold)
+	f.Binding = f.require(byBinding, f.Binding, agentcard.Binding)
+	f.ProtocolVersion = f.require(byProtocolVersion, f.ProtocolVersion, agentcard.ProtocolVersion)
+	f.InputMode = f.require(byInputMode, f.InputMode, agentcard.Mode)
+	f.OutputMode = f.require(byOutputMode, f.OutputMode, agentcard.Mode)
 	if f.blank {
-		return nil, Errorf(ErrInvalid, "a filter's value is blank: give it a value, or leave the filter out")
+		return Errorf(ErrInvalid, "a filter's value is blank: give it a value, or leave the filter out")
 	}
-	f.requireList(byStatus, statusNames(q.Statuses), false)
-	if q.Version != "" {
+	f.requireList(byStatus, statusNames(f.Statuses))
+	if f.Version != "" {
 		var err error
-		if f.version, err = semver.NewConstraint(q.Version); err != nil {
-			return nil, Errorf(ErrInvalid, "%.80q is not a version range: write one such as 2.1.0, ^2 or \">=2.0.0 <3\"", q.Version)
+		if f.version, err = ranges.parse(f.Version); err != nil {
+			return Errorf(ErrInvalid, "%.80q is not a version range: write one such as 2.1.0, ^2 or \">=2.0.0 <3\"", f.Version)
 		}
 	}
-	if q.Text != "" {
+	if f.Text != "" {
 		var err error
-		if f.text, err = fulltext.ParseQuery(q.Text); err != nil {
-			return nil, Errorf(ErrInvalid, "%w", err)
+		if f.text, err = fulltext.ParseQuery(f.Text); err != nil {
+			return Errorf(ErrInvalid, "%w", err)
 		}
 	}
-	return f, nil
+	return nil
 }
 
 func statusNames(statuses []Status) []string {
@@ -99,6 +92,13 @@ func statusNames(statuses []Status) []string {
 		names[i] = status.String()
 	}
 	return names
+}
+
+// parseList respells the values of a filter that takes several, and requires them.
+func (f *filter) parseList(name string, field field, values *[]string, parse func(string) (string, error)) (err error) {
+	*values, err = parseAll(name, *values, parse)
+	f.requireList(field, *values)
+	return err
 }
 
 func parseAll(name string, values []string, parse func(string) (string, error)) ([]string, error) {
@@ -136,10 +136,10 @@ func (f *filter) require(field field, value string, respell func(string) string)
 	return value
 }
 
-func (f *filter) requireList(field field, values []string, all bool) {
+func (f *filter) requireList(field field, values []string) {
 	switch {
 	case len(values) == 0:
-	case all:
+	case field == byTag, field == byCapability: // all of them, where others take any
 		for i := range values {
 			f.clauses = append(f.clauses, clause{field, values[i : i+1]})
 		}

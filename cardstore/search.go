@@ -2,10 +2,7 @@ package cardstore
 
 import (
 	"math"
-	"slices"
 	"sync"
-
-	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 )
@@ -34,31 +31,20 @@ const (
 )
 
 func (x *index) search(f *filter, ranking *fulltext.Ranking, list *shortlist) {
-	candidates, settled := x.all, f.settledByStanding()
-	if !settled {
-		candidates = x.candidates(f)
-	} else if len(f.Namespaces) > 0 {
-		candidates = x.meeting(clause{byNamespace, f.Namespaces})
-	}
-	if candidates == nil {
+	candidates, doubts := x.narrow(f)
+	if candidates.IsEmpty() {
 		return
 	}
 	s := search{index: x, filter: f, list: list, standings: x.text.standings}
-	if candidates != x.all {
-		narrowed := standingBuffers.Get().(*[]standing)
-		defer standingBuffers.Put(narrowed)
-		*narrowed = x.standingsOf(candidates, *narrowed)
-		s.standings = *narrowed
+	if candidates != x.all || doubts != 0 {
+		sieve := sieves.Get().(*sieve)
+		defer sieves.Put(sieve)
+		s.standings = sieve.sift(x, candidates, doubts)
 	}
-	s.bar[unlisted], s.bar[contested] = noScore, anyScore
+	s.bar[unlisted], s.bar[contested], s.bar[doubtful] = noScore, anyScore, anyScore
 	for status := Up; status <= Down; status++ {
-		switch {
-		case !settled:
-			s.bar[status] = anyScore
-		case f.admitsStatus(status):
+		if s.bar[status] = noScore; f.admitsStatus(status) {
 			s.bar[status], s.counted[status] = anyScore, 1
-		default:
-			s.bar[status] = noScore
 		}
 	}
 	for first, scores := range x.text.Scores(ranking) {
@@ -66,33 +52,7 @@ func (x *index) search(f *filter, ranking *fulltext.Ranking, list *shortlist) {
 	}
 }
 
-// settledByStanding reports whether an agent of the filter's namespaces meets it
-// exactly when its best instance has a status that it admits.
-func (f *filter) settledByStanding() bool {
-	for status := Stale; status <= Down; status++ {
-		if f.admitsStatus(status) && !f.admitsStatus(status-1) {
-			return false // A lesser instance may be the match.
-		}
-	}
-	return f.version == nil && !slices.ContainsFunc(f.clauses, func(c clause) bool { return c.field != byNamespace && c.field != byStatus })
-}
-
-var standingBuffers = sync.Pool{New: func() any { return new([]standing) }}
-
-// standingsOf fills buffer with standings in which only these slots are listed.
-func (x *index) standingsOf(slots *roaring.Bitmap, buffer []standing) []standing {
-	buffer = slices.Grow(buffer[:0], len(x.text.standings))[:len(x.text.standings)]
-	for i := range buffer {
-		buffer[i] = unlisted
-	}
-	slots.Iterate(func(slot uint32) bool {
-		for _, id := range x.documents[slot] {
-			buffer[id] = x.text.standings[id]
-		}
-		return true
-	})
-	return buffer
-}
+var sieves = sync.Pool{New: func() any { return new(sieve) }}
 
 func (s *search) scan(first fulltext.ID, scores []float32) {
 	standings := s.standings[first:][:len(scores)]
@@ -122,10 +82,11 @@ func (s *search) skim(scores []float32, standings []standing) (passed, matches i
 }
 
 func (s *search) consider(id fulltext.ID, score float32) {
-	l, standing := &s.index.text.listings[id], s.standings[id]
+	l, slot, standing := &s.index.text.listings[id], s.index.text.owners[id].slot, s.standings[id]
 	place := rank{status: Status(standing), score: score, far: l.far, agent: l.agent}
-	if s.counted[standing] == 0 {
-		a := s.index.agents[l.slot]
+	// A region may pick another instance than the nearest.
+	if s.counted[standing] == 0 || len(s.filter.Regions) > 0 {
+		a := s.index.agents[slot]
 		match, ok := s.filter.matchAmong(a, standing == contested)
 		// An agent counts once, under the text of the instance that is returned.
 		if !ok || standing == contested && match.Card.text.Sum() != l.text.Sum() {
@@ -133,7 +94,7 @@ func (s *search) consider(id fulltext.ID, score float32) {
 		}
 		place.status, place.far = match.Status, match.far
 	}
-	if s.list.offer(place, l.slot) {
+	if s.list.offer(place, slot) {
 		s.raiseBars()
 	}
 }

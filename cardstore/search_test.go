@@ -192,3 +192,27 @@ func TestSearchAgreesWithAScanUnderAnyFilterAndPageSize(t *testing.T) {
 		}
 	})
 }
+
+func TestSearchCountsOnlyAgentsThatMeetAFilterAsAWhole(t *testing.T) {
+	f := newForge()
+	c := f.open(t)
+	c.hear(nodeA)
+	scheme := func(name string) fields { return fields{"type": "http", "scheme": name} }
+	skill := func(id string, tags ...string) fields { return fields{"id": id, "name": id, "tags": tags} }
+	c.admit(t, f.publish(nodeA, 1, cardJSON("apart", "1", fields{
+		"description":         "fraud",
+		"skills":              []fields{skill("one", "risk"), skill("two", "tax")},
+		"supportedInterfaces": []fields{endpoint("https://a.example/1", "JSONRPC", "1.0"), endpoint("https://a.example/2", "HTTP+JSON", "0.3")},
+		"securitySchemes":     fields{"a": scheme("bearer"), "b": scheme("basic")},
+		"security":            []fields{{"a": []string{}, "b": []string{}}},
+	})))
+	for want, queries := range [][]Query{
+		{{Tags: []string{"risk", "tax"}}, {Tags: []string{"risk"}, Skill: "two"}, {Binding: "JSONRPC", ProtocolVersion: "0.3"}, {Auth: []string{"bearer"}}, {Version: "2"}},
+		{{Tags: []string{"tax"}, Skill: "two"}, {Binding: "JSONRPC", ProtocolVersion: "1.0"}, {Auth: []string{"bearer", "basic"}}, {Version: "1"}},
+	} {
+		for _, q := range queries {
+			q.Text = "fraud"
+			equal(t, fmt.Sprintf("total of %+v", q), must(c.Find(q)).Total, want)
+		}
+	}
+}

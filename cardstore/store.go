@@ -57,6 +57,7 @@ type Store struct {
 	quota    int64
 	now      func() time.Time
 	log      *slog.Logger
+	ranges   rangeCache
 
 	// diskMu orders writes to the file. It is taken before mu, and lookups never
 	// wait for it.
@@ -196,7 +197,8 @@ func (s *Store) Record(key Key) *Record {
 func (s *Store) RecordsOf(node string) []*Record {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return slices.Collect(maps.Values(s.table.byNode[node]))
+	records := s.table.byNode[node]
+	return slices.AppendSeq(slices.Grow([]*Record(nil), len(records)), maps.Values(records))
 }
 
 // Records returns the records of these kinds, in no order.

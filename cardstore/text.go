@@ -31,8 +31,10 @@ func documentOf(facts *agentcard.Facts) *fulltext.Document {
 // policy moves no posting.
 type textIndex struct {
 	fulltext.Index
-	// Both are by document. A search reads every standing, and few listings.
+	// All are by document. A search reads every standing, one with a filter every
+	// owner, and either few listings.
 	standings []standing
+	owners    []owner
 	listings  []listing
 }
 
@@ -40,7 +42,6 @@ type textIndex struct {
 type listing struct {
 	text  *fulltext.Document
 	agent string
-	slot  uint32
 	far   bool // of the agent's best instance
 }
 
@@ -54,19 +55,23 @@ const (
 	unlisted = standing(Down) + 1 + iota
 	// contested marks one of several texts that eligible instances have.
 	contested
+	// doubtful marks, in one search, the text of an agent that has to be tested.
+	doubtful
 )
 
 // update brings the documents of an agent from those that it held to those of
 // after, which may be nil, and returns them.
 func (x *textIndex) update(held []fulltext.ID, slot uint32, after *agent) []fulltext.ID {
 	texts := make(map[fulltext.Sum]textUse)
+	var doubts doubts
 	if after != nil {
 		after.tallyTexts(texts)
+		doubts = after.doubts()
 	}
 	kept := held[:0]
 	keep := func(id fulltext.ID, use textUse) {
-		x.listings[id] = listing{text: use.text, agent: after.id, slot: slot, far: after.instances[0].far}
-		x.standings[id] = after.standing(use)
+		x.listings[id] = listing{text: use.text, agent: after.id, far: after.instances[0].far}
+		x.standings[id], x.owners[id] = after.standing(use), owner{slot, doubts}
 		kept = append(kept, id)
 	}
 	for _, id := range held {
@@ -82,7 +87,7 @@ func (x *textIndex) update(held []fulltext.ID, slot uint32, after *agent) []full
 	for _, use := range texts {
 		id := x.Add(use.text)
 		if int(id) == len(x.listings) {
-			x.listings, x.standings = append(x.listings, listing{}), append(x.standings, unlisted)
+			x.listings, x.standings, x.owners = append(x.listings, listing{}), append(x.standings, unlisted), append(x.owners, owner{})
 		}
 		keep(id, use)
 	}
