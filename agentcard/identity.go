@@ -77,7 +77,7 @@ func Identify(original []byte) (name string, digest Digest, err error) {
 }
 
 func identify(text []byte) (string, Digest, error) {
-	parts, err := split(text, MaxDepth)
+	parts, err := split(nil, text, MaxDepth)
 	if err != nil {
 		return "", Digest{}, err
 	}

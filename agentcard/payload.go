@@ -9,7 +9,7 @@ import (
 // PayloadA returns what the Go SDK signs: the RFC 8785 form of the whole card,
 // less its signatures.
 func PayloadA(card []byte) ([]byte, error) {
-	parts, err := splitSigned(card)
+	parts, err := splitSigned(nil, card)
 	if err != nil {
 		return nil, err
 	}

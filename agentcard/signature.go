@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,9 +25,10 @@ type cardParts struct {
 	titleOffset int
 }
 
-// split checks a card's JSON and takes it apart, in one pass.
-func split(text []byte, maxDepth int) (cardParts, error) {
-	parts := cardParts{unsigned: append(make([]byte, 0, len(text)), '{')}
+// split checks a card's JSON and takes it apart, in one pass. It overwrites
+// buffer, which may be nil.
+func split(buffer, text []byte, maxDepth int) (cardParts, error) {
+	parts := cardParts{unsigned: append(slices.Grow(buffer[:0], len(text)), '{')}
 	s := newScanner(text, maxDepth)
 	err := s.card(func(quoted []byte) error {
 		afterKey := s.offset()
@@ -49,12 +51,12 @@ func split(text []byte, maxDepth int) (cardParts, error) {
 }
 
 // splitSigned is split for a card that may be a served one.
-func splitSigned(card []byte) (cardParts, error) {
+func splitSigned(buffer, card []byte) (cardParts, error) {
 	text, err := decodeText(card, MaxServedSize)
 	if err != nil {
 		return cardParts{}, err
 	}
-	parts, err := split(text, maxServedDepth)
+	parts, err := split(buffer, text, maxServedDepth)
 	return parts, withLine(err, text, 0)
 }
 
@@ -70,7 +72,7 @@ func appendMember(open, quotedKey, value []byte) []byte {
 
 // Signatures returns the signatures that a card carries. It verifies none.
 func Signatures(card []byte) ([]Signature, error) {
-	parts, err := splitSigned(card)
+	parts, err := splitSigned(nil, card)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +80,9 @@ func Signatures(card []byte) ([]Signature, error) {
 }
 
 // Detach returns what [PayloadA] and [Signatures] do, from one reading of the card.
-func Detach(card []byte) (payload []byte, sigs []Signature, err error) {
-	parts, err := splitSigned(card)
+// The payload overwrites buffer, which may be nil.
+func Detach(buffer, card []byte) (payload []byte, sigs []Signature, err error) {
+	parts, err := splitSigned(buffer, card)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,7 +113,7 @@ func checkSignatureCount(n int) error {
 
 // AddSignatures returns the card, compact, with sigs after those that it has.
 func AddSignatures(card []byte, sigs ...Signature) ([]byte, error) {
-	parts, err := splitSigned(card)
+	parts, err := splitSigned(nil, card)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +126,7 @@ func AddSignatures(card []byte, sigs ...Signature) ([]byte, error) {
 
 // ReplaceSignatures returns the card, compact, with sigs and no others.
 func ReplaceSignatures(card []byte, sigs ...Signature) ([]byte, error) {
-	parts, err := splitSigned(card)
+	parts, err := splitSigned(nil, card)
 	if err != nil {
 		return nil, err
 	}

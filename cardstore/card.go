@@ -41,24 +41,27 @@ type Card struct {
 // skillKeys is a skill as filters see it, with letter case folded.
 type skillKeys struct {
 	id   string
-	tags []string // sorted
+	tags []string
 }
 
 func keysOf(skills []agentcard.Skill) []skillKeys {
-	count := 0
-	for _, skill := range skills {
-		count += len(skill.Tags)
-	}
-	keys, room := make([]skillKeys, len(skills)), make([]string, count)
+	keys := make([]skillKeys, len(skills))
 	for i, skill := range skills {
-		tags := room[:len(skill.Tags)]
-		for j, tag := range skill.Tags {
-			tags[j] = fold(tag)
-		}
-		slices.Sort(tags)
-		keys[i], room = skillKeys{id: fold(skill.ID), tags: tags}, room[len(tags):]
+		keys[i] = skillKeys{id: fold(skill.ID), tags: foldAll(skill.Tags)}
 	}
 	return keys
+}
+
+// foldAll returns words themselves if they are folded already, as most tags are.
+func foldAll(words []string) []string {
+	if !slices.ContainsFunc(words, func(word string) bool { return fold(word) != word }) {
+		return words
+	}
+	folded := make([]string, len(words))
+	for i, word := range words {
+		folded[i] = fold(word)
+	}
+	return folded
 }
 
 func fold(s string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(s))) }

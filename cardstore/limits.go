@@ -55,7 +55,7 @@ const (
 	// many tiny things cannot outweigh few large. The floor also lets a record be
 	// renewed, or gain a link, in a namespace that is full.
 	minRecordWeight = 2048
-	termOverhead    = 64
+	termOverhead    = 32
 
 	// loadBatch is how many stored records are verified together.
 	loadBatch = 512

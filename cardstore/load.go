@@ -159,8 +159,8 @@ func (s *Store) restoreAll(claims []*Claim, blobs Blobs) (damage error) {
 	return damage
 }
 
-// restore merges the records that are not nil. Until [Open] returns, the table is
-// only read while the index changes, so neither needs the lock.
+// restore merges the records that are not nil. Until [Open] returns nothing runs
+// beside it, and only verifying runs beside indexing, so neither takes the lock.
 func (s *Store) restore(records []*Record) {
 	now := s.now()
 	for _, record := range records {

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
@@ -57,14 +58,21 @@ func cardPayloads(served []byte) ([][]byte, error) {
 	return [][]byte{a, b}, nil
 }
 
+// A payload is about the size of its card, so each that became garbage would leave
+// a hole among the cards that a node keeps.
+var payloads = sync.Pool{New: func() any { return new([]byte) }}
+
 // VerifyCard returns an error unless a signature by this identity's key holds
 // over [agentcard.PayloadA]. One over payload B alone is not enough, because B
 // leaves parts of a card unsigned.
 func (id *Identity) VerifyCard(served []byte) error {
-	payload, sigs, err := agentcard.Detach(served)
+	buffer := payloads.Get().(*[]byte)
+	defer payloads.Put(buffer)
+	payload, sigs, err := agentcard.Detach(*buffer, served)
 	if err != nil {
 		return fmt.Errorf("cannot verify the card: %w", err)
 	}
+	*buffer = payload
 	sigs = id.claimed(sigs)
 	if len(sigs) == 0 {
 		return fmt.Errorf("the card has no signature by %s", id)
