@@ -126,7 +126,7 @@ func (o *outbox) drop(ids []cardstore.ID) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	ripe, rest := slices.DeleteFunc(o.held[:o.ripe], isShown), slices.DeleteFunc(o.held[o.ripe:], isShown)
-	o.held, o.ripe = append(ripe, rest...), len(ripe)
+	o.held, o.ripe = slices.Concat(ripe, rest), len(ripe)
 }
 
 func (o *outbox) announceRipe() {
