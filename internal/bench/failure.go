@@ -72,6 +72,9 @@ func measureFalseStale(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	// What was reported while 60 processes started does not count. A failure shows below.
+	oursBefore, _ := nodes.board.losses()
+	theirsBefore, _ := serfs.board.losses()
 	if err := keepCoresBusy(ctx, l.busyFor); err != nil {
 		return nil, err
 	}
@@ -81,8 +84,8 @@ func measureFalseStale(ctx context.Context, l *lab) ([]row, error) {
 	}
 	theirs, err := serfs.board.losses()
 	return []row{
-		{Name: fmt.Sprintf("False stale in %s, all cores busy", l.busyFor), Ours: []float64{float64(ours)}, Target: atMost(0)},
-		{Name: "Serf's false failures meanwhile", Ours: []float64{float64(theirs)}},
+		{Name: fmt.Sprintf("False stale in %s, all cores busy", l.busyFor), Ours: []float64{float64(ours - oursBefore)}, Target: atMost(0)},
+		{Name: "Serf's false failures meanwhile", Ours: []float64{float64(theirs - theirsBefore)}},
 	}, err
 }
 

@@ -85,8 +85,8 @@ func measureAll(ctx context.Context, o options, stdout, stderr io.Writer) (resul
 			return r, fmt.Errorf("%s: %w", m.name, context.Cause(ctx))
 		}
 		if err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w\n%s", m.name, err, l.lastLogs()))
-			fmt.Fprintf(stderr, "(%s failed)\n", m.name)
+			failures = append(failures, fmt.Errorf("%s failed", m.name))
+			fmt.Fprintf(stderr, "%s: %v\n%s", m.name, err, l.lastLogs())
 			l.clear()
 			continue
 		}
