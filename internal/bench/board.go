@@ -47,6 +47,12 @@ func (b *board) note(member int, news string) {
 	}
 }
 
+func (b *board) forget(news string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.seen, news)
+}
+
 // fail records that a member can no longer report, so that silence is not taken for good news.
 func (b *board) fail(err error) {
 	b.mu.Lock()

@@ -52,6 +52,7 @@ func (c *crowd) fell(ctx context.Context, place int, signal os.Signal) (time.Dur
 	if err != nil {
 		return 0, err
 	}
+	c.board.forget(lost(member)) // While it joined, its agent may have arrived before its links.
 	began := time.Now()
 	if err := process.Signal(signal); err != nil {
 		return 0, err
