@@ -33,7 +33,7 @@ func (k *keeper) announce() {
 		k.announceDue = time.After(due.Sub(now))
 		return
 	}
-	k.self.Announce(chart.own.GetLinks(), chart.own.GetReachable())
+	k.self.Announce(chart.own)
 	k.announcer = announcer{announced: chart.own, announcedAt: now}
 }
 
@@ -51,7 +51,7 @@ func (c *chart) holds(p process) (nodes int) {
 // that it last announced. Every node pays for every record, so a change that moves
 // nobody's contact waits for others to join it.
 func (c *chart) isNews(announced *peerv1.Node) bool {
-	if announced.GetReachable() != c.own.GetReachable() {
+	if !sameState(announced, c.own) {
 		return true
 	}
 	for _, link := range announced.GetLinks() {

@@ -96,10 +96,11 @@ func (c *chart) collectAddresses() map[string]bool {
 	return addresses
 }
 
-// island is the part of p's region that p reaches without leaving it.
+// island is the part of p's region that p reaches without leaving it, over nodes
+// that mean to stay.
 func (c *chart) island(p process) map[process]bool {
 	region := c.record(p).GetRegion()
-	return c.walk(p, 0, func(_, to process) bool { return c.record(to).GetRegion() == region })
+	return c.walk(p, 0, func(_, to process) bool { return c.record(to).GetRegion() == region && c.stays(to) })
 }
 
 // lists reports whether a's record has a link to b.

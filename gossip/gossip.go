@@ -27,8 +27,8 @@ type Self interface {
 	// Credential and Node may change while the node runs.
 	Credential() *signing.Credential
 	Node() *peerv1.Node
-	// Announce publishes the node's live links, and whether it can be dialled.
-	Announce(links []*peerv1.Neighbour, reachable bool)
+	// Announce publishes the node's record, once gossip has filled in its part.
+	Announce(own *peerv1.Node)
 }
 
 // Config is what a [Gossip] needs. All but Join are required.
@@ -67,6 +67,7 @@ type Gossip struct {
 
 	ready     atomic.Bool
 	reachable atomic.Bool
+	leaving   atomic.Bool
 	chart     atomic.Pointer[chart]
 	graph     atomic.Pointer[graph]
 	// witnessed is the last revocation of this node that a sound peer showed it has.

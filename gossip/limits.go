@@ -46,6 +46,10 @@ const (
 	chartPace  = 2 * time.Millisecond
 	// farPatience is how long a link between regions is left to the node whose turn it is.
 	farPatience = 5 * time.Second
+	// A stopping node waits handoverWait for others to take over its links, and looks
+	// every handoverPoll.
+	handoverWait = 1500 * time.Millisecond
+	handoverPoll = 20 * time.Millisecond
 
 	connectTimeout   = 3 * time.Second
 	handshakeTimeout = 10 * time.Second

@@ -58,7 +58,7 @@ func (g *Gossip) maintain(ctx context.Context) {
 // ownRecord is this node's record as it would be signed now.
 func (g *Gossip) ownRecord() *peerv1.Node {
 	own := g.self.Node()
-	own.Reachable = g.reachable.Load()
+	own.Reachable, own.Leaving = g.reachable.Load(), g.leaving.Load()
 	for _, l := range g.allLinks() {
 		if l.live.Load() && !l.isVisit() && l.severed.Load() == nil {
 			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart()})
@@ -73,8 +73,12 @@ func (g *Gossip) ownRecord() *peerv1.Node {
 
 func sameNeighbour(a, b *peerv1.Neighbour) bool { return processOf(a) == processOf(b) }
 
+func sameState(a, b *peerv1.Node) bool {
+	return a.GetReachable() == b.GetReachable() && a.GetLeaving() == b.GetLeaving()
+}
+
 func sameLinks(a, b *peerv1.Node) bool {
-	return a.GetReachable() == b.GetReachable() && slices.EqualFunc(a.GetLinks(), b.GetLinks(), sameNeighbour)
+	return sameState(a, b) && slices.EqualFunc(a.GetLinks(), b.GetLinks(), sameNeighbour)
 }
 
 // updateContact walks the links and tells the store who is in contact.
@@ -114,6 +118,9 @@ func (k *keeper) update(ctx context.Context) {
 	}
 	if own := k.chart.Load().own; len(own.GetLinks()) < min(fanout, len(before.GetLinks())) {
 		k.dialNear(ctx) // Its other neighbours may be about to go too.
+	}
+	if k.chart.Load().awaitsHandover() {
+		k.dialFar(ctx)
 	}
 	if !k.Ready() {
 		k.dialJoins(ctx)

@@ -16,6 +16,9 @@ import (
 // The rule holds between islands, not names: sites that share a region's name but
 // cannot reach each other each keep links of their own.
 func (p *plan) planFar(c *chart) {
+	if !c.stays(c.self) {
+		return
+	}
 	home := c.island(c.self)
 	p.farShare = 1 / float64(len(home))
 
@@ -23,7 +26,7 @@ func (p *plan) planFar(c *chart) {
 	linked := make(map[string]int) // by region
 	for from := range home {
 		for _, link := range c.record(from).GetLinks() {
-			if to := processOf(link); !home[to] && c.lists(to, from) {
+			if to := processOf(link); !home[to] && c.stays(to) && c.lists(to, from) {
 				crossings = append(crossings, newCrossing(from, to))
 				linked[c.record(to).GetRegion()]++
 			}
@@ -49,7 +52,7 @@ func (p *plan) planFar(c *chart) {
 	for peer := range c.contact {
 		node := c.record(peer)
 		region := node.GetRegion()
-		if node.GetReachable() && region != c.own.GetRegion() && linked[region] < regionLinks && !c.lists(c.self, peer) {
+		if node.GetReachable() && c.stays(peer) && region != c.own.GetRegion() && linked[region] < regionLinks && !c.lists(c.self, peer) {
 			p.far[region] = append(p.far[region], node.GetAddress())
 		}
 	}

@@ -207,10 +207,13 @@ func (n *Node) Run(ctx context.Context) error {
 }
 
 func (n *Node) farewell(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
+	defer cancel()
+	if n.Retire() == nil {
+		n.gossip.HandOver(ctx)
+	}
 	err := n.Leave()
 	if err == nil && n.gossip.Stats().Links > 0 {
-		ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
-		defer cancel()
 		err = n.gossip.Flush(ctx)
 	}
 	if err != nil {

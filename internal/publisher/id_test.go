@@ -38,7 +38,7 @@ func TestFailingToReplaceARecordIsNoSignOfAClone(t *testing.T) {
 	cfg.Store = must(cardstore.Open(cardstore.Config{Dir: cfg.Dir, Fleet: cfg.Credential.Fleet(), Region: cfg.Region, Now: cfg.Now}))
 	id := n.ID()
 	n.Publisher = must(New(cfg))
-	n.Announce([]*peerv1.Neighbour{{Id: "not an id"}}, true)
+	n.Announce(&peerv1.Node{Links: []*peerv1.Neighbour{{Id: "not an id"}}, Reachable: true})
 	for range 2 * maxStrikes {
 		fails(t, n.Settle(), cardstore.ErrInvalid)
 	}

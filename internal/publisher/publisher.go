@@ -194,14 +194,22 @@ func (p *Publisher) Rotate(credential *signing.Credential) error {
 	return nil
 }
 
-// Leave withdraws the node's agents and then the node, for good. Cards from the
-// API stay on disk.
-func (p *Publisher) Leave() error {
+// Retire withdraws the node's agents for good. Cards from the API stay on disk.
+func (p *Publisher) Retire() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.left = true
 	if err := p.canSign(); err != nil {
 		return err
 	}
-	return errors.Join(p.settleAgents(), p.leaveSelf())
+	return p.settleAgents()
+}
+
+// Leave withdraws the node's agents and then the node, for good.
+func (p *Publisher) Leave() error {
+	err := p.Retire()
+	if p.canSign() != nil {
+		return err
+	}
+	return errors.Join(err, p.leaveSelf())
 }

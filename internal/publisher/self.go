@@ -15,8 +15,7 @@ import (
 // one jumps past it.
 type selfRecord struct {
 	sync.Mutex
-	links     []*peerv1.Neighbour
-	reachable bool
+	announced *peerv1.Node
 	left      bool
 	// strikes counts how often records of the start rival have replaced ours.
 	rival   uint64
@@ -40,10 +39,10 @@ func (p *Publisher) Node() *peerv1.Node {
 	return &peerv1.Node{Id: p.ID(), Start: p.start, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address, Voter: p.cfg.Voter}
 }
 
-// Announce publishes the node's live links, and whether it can be dialled.
-func (p *Publisher) Announce(links []*peerv1.Neighbour, reachable bool) {
+// Announce publishes the node's live links, and whether it can be dialled or is leaving.
+func (p *Publisher) Announce(own *peerv1.Node) {
 	p.self.Lock()
-	p.self.links, p.self.reachable = links, reachable
+	p.self.announced = own
 	p.self.Unlock()
 	if p.canSign() == nil && p.settleSelf() != nil {
 		p.wake()
@@ -67,7 +66,8 @@ func (p *Publisher) settleSelf() error {
 	p.self.Lock()
 	defer p.self.Unlock()
 	node := p.Node()
-	node.Links, node.Reachable = p.self.links, p.self.reachable
+	said := p.self.announced
+	node.Links, node.Reachable, node.Leaving = said.GetLinks(), said.GetReachable(), said.GetLeaving()
 	if p.self.left {
 		node = departure(node)
 	}

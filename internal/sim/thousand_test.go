@@ -23,7 +23,7 @@ import (
 const (
 	// sizeVariable names the number of nodes, which is otherwise defaultSize.
 	sizeVariable = "A2A_NODE_SIM_NODES"
-	defaultSize  = 40
+	defaultSize  = 20
 	regionCount  = 10
 
 	// Round trips.

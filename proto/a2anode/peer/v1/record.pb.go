@@ -589,7 +589,9 @@ type Node struct {
 	// The peers to which it has a reconciled link.
 	Links []*Neighbour `protobuf:"bytes,8,rep,name=links,proto3" json:"links,omitempty"`
 	// It offers to vote in the ledger. Only a voter's credential may say so.
-	Voter         bool `protobuf:"varint,9,opt,name=voter,proto3" json:"voter,omitempty"`
+	Voter bool `protobuf:"varint,9,opt,name=voter,proto3" json:"voter,omitempty"`
+	// It is about to stop, and waits for others to take over its links.
+	Leaving       bool `protobuf:"varint,10,opt,name=leaving,proto3" json:"leaving,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -683,6 +685,13 @@ func (x *Node) GetLinks() []*Neighbour {
 func (x *Node) GetVoter() bool {
 	if x != nil {
 		return x.Voter
+	}
+	return false
+}
+
+func (x *Node) GetLeaving() bool {
+	if x != nil {
+		return x.Leaving
 	}
 	return false
 }
@@ -1234,7 +1243,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"STATE_LEFT\x10\x04\":\n" +
 	"\x04Body\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
-	"\x06served\x18\x02 \x01(\fR\x06served\"\xec\x01\n" +
+	"\x06served\x18\x02 \x01(\fR\x06served\"\x86\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -1244,7 +1253,9 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\treachable\x18\x06 \x01(\bR\treachable\x12\x12\n" +
 	"\x04left\x18\a \x01(\bR\x04left\x120\n" +
 	"\x05links\x18\b \x03(\v2\x1a.a2anode.peer.v1.NeighbourR\x05links\x12\x14\n" +
-	"\x05voter\x18\t \x01(\bR\x05voter\"1\n" +
+	"\x05voter\x18\t \x01(\bR\x05voter\x12\x18\n" +
+	"\aleaving\x18\n" +
+	" \x01(\bR\aleaving\"1\n" +
 	"\tNeighbour\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\"f\n" +
