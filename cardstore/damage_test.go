@@ -138,6 +138,14 @@ func TestDamagedFileIsKeptAsItWas(t *testing.T) {
 	}
 }
 
+func TestDamagedFileIsNotTrustedForTheSizeOfItsMapping(t *testing.T) {
+	c := newForge().open(t)
+	c.disk.damage = errDamaged
+	reads := c.disk.db.Stats().TxN
+	c.disk.release()
+	equal(t, "reads of the file", c.disk.db.Stats().TxN, reads)
+}
+
 func TestDeletedFileIsWrittenAgain(t *testing.T) {
 	f := newForge()
 	c := f.open(t)

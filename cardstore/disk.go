@@ -180,9 +180,10 @@ func (d *disk) sparse() (sparse bool) {
 }
 
 // release lets go of the pages that bbolt has mapped. Memory has a copy of every
-// row, so only a write needs them again, and it needs few.
+// row, so only a write needs them again, and it needs few. A damaged file may claim
+// more pages than are mapped, and the memory past them is not its to release.
 func (d *disk) release() {
-	if d.db != nil && !d.wedged {
+	if d.db != nil && d.damage == nil {
 		_ = d.view(releasePages) // They are merely kept.
 	}
 }
