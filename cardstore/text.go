@@ -31,8 +31,8 @@ func documentOf(facts *agentcard.Facts) *fulltext.Document {
 // policy moves no posting.
 type textIndex struct {
 	fulltext.Index
-	// All are by document. A search reads every standing, one with a filter every
-	// owner, and either few listings.
+	// All are by document. A search reads every standing, every owner if it has a
+	// filter, and few listings.
 	standings []standing
 	owners    []owner
 	listings  []listing

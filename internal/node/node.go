@@ -32,8 +32,8 @@ const (
 	// DefaultRegion is the region of a node that names none.
 	DefaultRegion = "default"
 
-	// farewellTimeout is how long a stopping node waits for a peer to have its
-	// withdrawals.
+	// farewellTimeout is how long a stopping node waits, in all, for others to take
+	// over its links and for a peer to have its withdrawals.
 	farewellTimeout = 2 * time.Second
 )
 

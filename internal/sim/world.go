@@ -17,7 +17,7 @@ import (
 
 const (
 	pollInterval = 100 * time.Millisecond
-	// lingering outlasts the timers that memberlist and gRPC leave behind.
+	// lingering outlasts the timers that memberlist leaves behind.
 	lingering = time.Minute
 )
 
