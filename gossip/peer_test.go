@@ -45,7 +45,6 @@ func (p *peer) open(n *nodetest.Node, config *tls.Config) error {
 	raw, err := net.Dial("tcp", n.Peer)
 	gossip.Must(p.t, err)
 	p.t.Cleanup(func() { _ = raw.Close() })
-	gossip.Must(p.t, raw.SetDeadline(time.Now().Add(time.Minute)))
 	gossip.Must(p.t, raw.(*net.TCPConn).SetReadBuffer(64<<10))
 	p.conn = tls.Client(raw, config)
 	p.in = bufio.NewReader(p.conn)
@@ -69,12 +68,18 @@ func (p *peer) link(n *nodetest.Node) error {
 func (p *peer) send(frame *peerv1.Frame) { _ = p.write(frame) }
 
 func (p *peer) write(frame *peerv1.Frame) error {
+	if err := p.conn.SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
+		return err
+	}
 	_, err := protodelim.MarshalTo(p.conn, frame)
 	return err
 }
 
 func (p *peer) receive() (*peerv1.Frame, error) {
 	frame := new(peerv1.Frame)
+	if err := p.conn.SetReadDeadline(time.Now().Add(time.Minute)); err != nil {
+		return frame, err
+	}
 	return frame, protodelim.UnmarshalFrom(p.in, frame)
 }
 

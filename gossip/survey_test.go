@@ -92,14 +92,10 @@ func TestNodeThatIgnoresASurveyLags(t *testing.T) {
 		return len(shop.Store().Record(cardstore.NodeKey(shop.ID())).GetNode().GetLinks()) == 1
 	})
 	var answering sync.WaitGroup
-	t.Cleanup(answering.Wait)
+	defer answering.Wait()
+	defer p.conn.Close()
 	answering.Go(func() {
-		_ = p.serveUntil(func(frame *peerv1.Frame) bool { // It ends with the test.
-			if frame.GetPing().GetWantsAnswer() {
-				p.send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{Ping: new(peerv1.Ping)}})
-			}
-			return false
-		})
+		_ = p.serveUntil(func(*peerv1.Frame) bool { return false }) // It ends with the test.
 	})
 	if mute := awaitRollout(t, shop, "1", 2, "").GetLagging()[0]; mute.GetId() != p.id || mute.GetAnswered() {
 		t.Errorf("%v lags, want %s with no answer", mute, p.id)
