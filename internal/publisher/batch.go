@@ -88,10 +88,10 @@ func (b *batch) addInstance(instance *peerv1.Instance, held *cardstore.Record) {
 }
 
 // firstSequence numbers an agent of which no record is held. The name may have had
-// records, withdrawn and forgotten since, that a backup still holds. Starting a word
-// higher for each minute of the clock keeps those from overtaking this one.
+// records, forgotten or revoked since, that a backup still holds. Starting a word
+// higher for each second of the clock keeps those from overtaking this one.
 func firstSequence(now time.Time) uint64 {
-	return uint64(max(now.Unix()/60, 1)) * wordStride
+	return uint64(min(max(now.Unix(), 1), maxFirstWord)) * wordStride
 }
 
 // isNewWord reports whether a user has changed or withdrawn the card, where

@@ -23,4 +23,6 @@ const (
 	// where a renewal or a change of health adds one. However often a node
 	// restored from a backup restates an old card, it cannot overtake a later one.
 	wordStride = 1 << 32
+	// maxFirstWord leaves room for a billion more, however wrong the clock is.
+	maxFirstWord = 3 << 30
 )
