@@ -23,6 +23,7 @@ type options struct {
 	binary, json, from, chart string
 	quick                     bool
 	busyFor                   time.Duration
+	simulated                 int
 	measures                  []measure
 }
 
@@ -61,6 +62,7 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	flags.StringVar(&o.from, "from", "", "measure nothing, and read the results that --json saved in `FILE`")
 	flags.StringVar(&o.chart, "chart", "", "draw the results in `FILE`, as SVG")
 	flags.DurationVar(&o.busyFor, "busy-for", 10*time.Minute, "how long false-stale keeps the cores busy")
+	flags.IntVar(&o.simulated, "simulated", 100, "how many nodes thousand simulates; its time grows with their square")
 	flags.Usage = func() {
 		fmt.Fprintf(stderr, "Usage: scripts/bench [--build DIR | --reuse DIR] [FLAG...] [MEASURE...]\n\n"+
 			"Measures (with none named, all but the last two):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",

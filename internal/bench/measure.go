@@ -33,7 +33,7 @@ func measures() []measure {
 		{name: "kill", about: "the time for all to see a kill -9, beside Serf", run: measureKill, tools: []tool{serf}},
 		{name: "silence", about: "the time for all to see a host fall silent, beside Serf", run: measureSilence, tools: []tool{serf}},
 		{name: "false-stale", about: "live nodes reported stale while all cores are busy", run: measureFalseStale, tools: []tool{serf}, onlyByName: true},
-		{name: "thousand", about: "spread and a rolling restart among 1,000 simulated nodes", run: measureThousand, onlyByName: true},
+		{name: "thousand", about: "spread and a rolling restart among as many nodes as --simulated says", run: measureThousand, onlyByName: true},
 	}
 }
 

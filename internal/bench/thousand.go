@@ -15,7 +15,7 @@ const sourceVariable = "A2A_BENCH_SOURCE"
 
 // measureThousand runs a test of the simulator, whose clock works only under "go test".
 func measureThousand(ctx context.Context, l *lab) ([]row, error) {
-	nodes := pick(l, 1000, 50)
+	nodes := l.simulated
 	cmd := e2e.Command(ctx, "go", "test", "./internal/sim", "-v", "-count=1", "-timeout=0", "-exec=env TMPDIR=/dev/shm",
 		"-run=^TestThousandNodesSpreadChangesAndRestartUnnoticed$")
 	cmd.Dir, cmd.Env = os.Getenv(sourceVariable), append(cmd.Env, fmt.Sprint("A2A_NODE_SIM_NODES=", nodes))
