@@ -144,7 +144,7 @@ func (p *peer) instance(node, name string) *peerv1.Record {
 // record fills in r so that it would win over any that a node has signed.
 func (p *peer) record(r *peerv1.Record) *peerv1.Record {
 	chain := p.blobs.Add(p.credential.Identity().Chain())
-	r.Sequence, r.SignedAt, r.Chain = 1<<62, time.Now().UnixMilli(), chain[:]
+	r.Sequence, r.SignedAt, r.Chain = 7<<61, time.Now().UnixMilli(), chain[:]
 	return r
 }
 
