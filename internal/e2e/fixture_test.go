@@ -14,7 +14,8 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// build compiles the binary once for all tests.
+// build compiles the binary once for all tests, unless A2A_NODE_TEST_BINARY names
+// one, such as a release that a test should fail on.
 var build func() (Binary, error)
 
 func TestMain(m *testing.M) {
@@ -24,6 +25,9 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	build = sync.OnceValues(func() (Binary, error) {
+		if path := os.Getenv("A2A_NODE_TEST_BINARY"); path != "" {
+			return Binary(path), nil
+		}
 		if err := dependOnSources(); err != nil {
 			return "", err
 		}
