@@ -120,7 +120,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	}
 
 	n.sources = source.New(source.Config{Specs: cfg.Sources, Log: cfg.Log, Declare: func(d source.Declaration) error {
-		return n.Declare(d.Source, d.Cards, d.PublicURL, d.Healthy)
+		return n.Declare(publisher.Declaration(d))
 	}})
 	n.Publisher, err = publisher.New(publisher.Config{
 		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(),

@@ -20,7 +20,7 @@ type agent struct {
 	name      string
 	original  []byte
 	digest    agentcard.Digest
-	publicURL string
+	placement agentcard.Placement
 	healthy   bool
 
 	// source is empty for a card from the API, and then the rest apply.
@@ -67,7 +67,9 @@ func (p *Publisher) pack(a *agent, card *agentcard.Card, credential *signing.Cre
 			return err
 		}
 	}
-	served, err := card.Serve(agentcard.Placement{PublicURL: a.publicURL, AdvertisedHost: p.host})
+	placement := a.placement
+	placement.AdvertisedHost = p.host
+	served, err := card.Serve(placement)
 	if err != nil {
 		return cardstore.Errorf(cardstore.ErrInvalid, "%w", err)
 	}

@@ -17,7 +17,7 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cards
 	if err := p.canChange(); err != nil {
 		return nil, err
 	}
-	agents, err := p.prepare("", cards, "")
+	agents, err := p.prepare(Declaration{Cards: cards})
 	if err != nil {
 		return nil, err
 	}

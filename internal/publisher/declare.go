@@ -7,15 +7,26 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 )
 
+// A Declaration is all that one --card source says.
+type Declaration struct {
+	Source string
+	Cards  []*agentcard.Card
+	// Placement leaves the advertised host to the publisher.
+	Placement agentcard.Placement
+	// AllowSecrets has cards published though they seem to hold a secret.
+	AllowSecrets bool
+	Healthy      bool
+}
+
 // Declare replaces all that a --card source says. An error changes nothing.
 //
 // The node's records follow at the next [Publisher.Settle], which a running
 // publisher does at once. So a failing disk or credential delays a declaration
 // and never refuses it.
-func (p *Publisher) Declare(source string, cards []*agentcard.Card, publicURL string, healthy bool) error {
+func (p *Publisher) Declare(d Declaration) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	agents, err := p.prepare(source, cards, publicURL)
+	agents, err := p.prepare(d)
 	if err != nil {
 		return err
 	}
@@ -34,30 +45,31 @@ func (p *Publisher) Declare(source string, cards []*agentcard.Card, publicURL st
 	}
 
 	for name, a := range p.agents {
-		if a.source == source {
+		if a.source == d.Source {
 			delete(p.agents, name)
 		}
 	}
 	for _, a := range agents {
-		a.healthy = healthy
+		a.healthy = d.Healthy
 		p.agents[a.name] = a
 	}
-	delete(p.pending, sourceID(source))
+	delete(p.pending, sourceID(d.Source))
 	p.wake()
 	return nil
 }
 
 // prepare checks and signs the cards of one source, or of the API if it is empty.
-func (p *Publisher) prepare(source string, cards []*agentcard.Card, publicURL string) ([]*agent, error) {
-	if err := p.checkNames(source, cards); err != nil {
+func (p *Publisher) prepare(d Declaration) ([]*agent, error) {
+	cards := d.Cards
+	if err := p.checkNames(d.Source, cards); err != nil {
 		return nil, err
 	}
 	agents, errs := make([]*agent, len(cards)), make([]error, len(cards))
 	credential := p.Credential()
 	_ = inParallel(len(cards), func(i int) error {
 		a := newAgent(cards[i])
-		a.source, a.publicURL = source, publicURL
-		if old := p.agents[a.name]; old != nil && old.publicURL == publicURL && bytes.Equal(old.original, a.original) {
+		a.source, a.placement = d.Source, d.Placement
+		if old := p.agents[a.name]; old != nil && old.placement == a.placement && bytes.Equal(old.original, a.original) {
 			a.body = old.body
 		}
 		agents[i], errs[i] = a, p.pack(a, cards[i], credential)

@@ -102,7 +102,7 @@ func (n *node) settled() {
 func (n *node) publish(cards ...*agentcard.Card) { must(n.Publish(cards, 0)) }
 
 func (n *node) declare(source string, healthy bool, cards ...*agentcard.Card) {
-	check(n.Declare(source, cards, "", healthy))
+	check(n.Declare(Declaration{Source: source, Cards: cards, Healthy: healthy}))
 	n.settled()
 }
 

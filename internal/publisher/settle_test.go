@@ -28,7 +28,7 @@ func TestSourceDisplacesTheAPIButNotAnotherSource(t *testing.T) {
 	n := newFleet(t).node("a")
 	n.publish(card("x", "1"))
 	n.declare("file", true, card("x", "2"))
-	fails(t, n.Declare("other", []*agentcard.Card{card("y", "1"), card("x", "3")}, "", true), cardstore.ErrConflict)
+	fails(t, n.Declare(Declaration{Source: "other", Cards: []*agentcard.Card{card("y", "1"), card("x", "3")}, Healthy: true}), cardstore.ErrConflict)
 	n.settled()
 	n.shows("x 2 up")
 	n.restart()

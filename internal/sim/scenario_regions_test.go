@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/internal/sim"
 )
 
@@ -100,7 +101,7 @@ func TestLookupsPreferTheNearestHealthyInstance(t *testing.T) {
 		eu := f.region("eu", 2)
 		us := f.region("us", 2, eu[0])
 		declare := func(n *sim.Node, healthy bool) {
-			f.check(n.Declare("scorer.json", []*agentcard.Card{f.card("scorer", "1.0.0", "Scores.")}, "", healthy))
+			f.check(n.Declare(publisher.Declaration{Source: "scorer.json", Cards: []*agentcard.Card{f.card("scorer", "1.0.0", "Scores.")}, Healthy: healthy}))
 		}
 		choose := func(callers group, want *sim.Node) func() error {
 			return onEach(callers, func(n *sim.Node) error {

@@ -22,10 +22,13 @@ import (
 
 // A Declaration is all that one source says.
 type Declaration struct {
-	Source    string // stable across restarts, and free of secrets
-	Cards     []*agentcard.Card
-	PublicURL string
-	Healthy   bool
+	Source string // stable across restarts, and free of secrets
+	Cards  []*agentcard.Card
+	// Placement leaves the advertised host to the node.
+	Placement agentcard.Placement
+	// AllowSecrets has cards published though they seem to hold a secret.
+	AllowSecrets bool
+	Healthy      bool
 }
 
 // Config describes a [Set].

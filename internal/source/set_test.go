@@ -79,7 +79,7 @@ func TestOptionsPublishOneCardTwice(t *testing.T) {
 	path := write(t, filepath.Join(t.TempDir(), "a.json"), `{"name":"a","version":"1"}`)
 	r := newRig(t, Spec{Location: path, PublicURL: "https://a.example"}, Spec{Location: path, Name: "Agent B", PublicURL: public})
 	check(t, r.Load(t.Context()))
-	if d := r.declarations()[1]; d.Source != r.IDs()[1] || d.PublicURL != public {
+	if d := r.declarations()[1]; d.Source != r.IDs()[1] || d.Placement.PublicURL != public {
 		t.Errorf("declared %+v", d)
 	}
 	r.want("up a@1", "up agent-b@1")

@@ -149,7 +149,7 @@ func (s *source) apply(keys []string) error {
 			delete(next, key)
 		}
 	}
-	d := Declaration{Source: s.id, PublicURL: s.spec.PublicURL, Healthy: s.health.up}
+	d := Declaration{Source: s.id, Placement: agentcard.Placement{PublicURL: s.spec.PublicURL}, Healthy: s.health.up}
 	names := make(owners)
 	for _, key := range slices.Sorted(maps.Keys(next)) {
 		if err := names.claim(key, next[key]); err != nil {
