@@ -24,6 +24,10 @@ type Config struct {
 	// Token is the text of the node's api-token or read-token file. Reads over
 	// loopback need none. The API has no TLS, so it travels in the clear.
 	Token string
+	// LocalTokens are api-tokens of nodes on this machine, for a caller that has
+	// no Token and cannot be sure of what listens at Address. One is sent only
+	// with a write, and only after that listener has proved that it holds it.
+	LocalTokens []string
 }
 
 // A Client is a connection to one node. It is safe for concurrent use.
@@ -44,13 +48,17 @@ func New(config Config) (*Client, error) {
 	retry := backoff.DefaultConfig
 	retry.BaseDelay, retry.MaxDelay = minRedialDelay, maxRedialDelay
 	c := &Client{address: address}
+	var local localTokens
+	if config.Token == "" {
+		local = config.LocalTokens
+	}
 	c.conn, err = grpc.NewClient("passthrough:///"+address.String(),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithTransportCredentials(identifyingCredentials{insecure.NewCredentials()}),
 		grpc.WithPerRPCCredentials(bearer(config.Token)),
 		grpc.WithNoProxy(), // A proxy would see the token.
 		grpc.WithConnectParams(grpc.ConnectParams{Backoff: retry, MinConnectTimeout: connectTimeout}),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxAnswerSize)),
-		grpc.WithUnaryInterceptor(c.explainCall),
+		grpc.WithChainUnaryInterceptor(local.authorizeWrite, c.explainCall),
 	)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a client for %s: %w", address, err)

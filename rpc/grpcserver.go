@@ -44,6 +44,7 @@ func (s *Server) newGRPCServer(ctx context.Context) *grpc.Server {
 	)
 	server.RegisterService(intercept.discovery(), &grpcFace{service: service})
 	a2anodev1.RegisterRolloutsServer(server, service.rollouts)
+	a2anodev1.RegisterTokensServer(server, s.prover)
 	if governance != nil {
 		a2anodev1.RegisterGovernanceServer(server, governance)
 	}
@@ -63,6 +64,7 @@ func needOf(method string) right {
 		a2anodev1.Discovery_GetKeys_FullMethodName,
 		a2anodev1.Discovery_Watch_FullMethodName,
 		a2anodev1.Rollouts_GetRollout_FullMethodName,
+		a2anodev1.Tokens_ProveToken_FullMethodName,
 		a2anodev1.Discovery_ListPeers_FullMethodName,
 		a2anodev1.Discovery_GetStatus_FullMethodName:
 		return mayRead

@@ -60,6 +60,7 @@ type Server struct {
 	service    *service
 	governance *governance
 	guard      *guard
+	prover     *tokenProver
 	page       http.Handler
 	room       *room
 	journal    *journal
@@ -78,6 +79,7 @@ func NewServer(config Config) *Server {
 		service:    &service{store: config.Store, node: config.Node, rollouts: rollouts{surveyor: config.Surveyor}},
 		governance: newGovernance(config),
 		guard:      newGuard(config.Tokens),
+		prover:     newTokenProver(config.Tokens.API),
 		page:       config.Page,
 		room:       room,
 		journal:    newJournal(log, room),

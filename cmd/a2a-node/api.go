@@ -30,7 +30,7 @@ func (o *apiOptions) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVar(&o.json, "json", false, "print what the HTTP API returns")
 	flags.StringVar(&o.address, "api", client.DefaultAddress, "`ADDR` of the node's API, or set A2A_NODE_API")
-	flags.StringVar(&o.tokenFile, "token-file", "", "read the token from `FILE`, or set A2A_NODE_TOKEN_FILE (default from the data folder)")
+	flags.StringVar(&o.tokenFile, "token-file", "", "read the token from `FILE`, or set A2A_NODE_TOKEN_FILE (default, for writes: from the node's data folder)")
 	allowVariable(flags.Lookup("api"))
 	allowVariable(flags.Lookup("token-file"))
 }
@@ -41,11 +41,11 @@ func (o *apiOptions) connect(use func(*client.Client) error) error {
 	if err != nil {
 		return usagef("--api: %w", err)
 	}
-	token, err := findToken(o.tokenFile, address)
+	tokens, err := findTokens(o.tokenFile, address)
 	if err != nil {
 		return err
 	}
-	c, err := client.New(client.Config{Address: address.String(), Token: token.secret})
+	c, err := client.New(client.Config{Address: address.String(), Token: tokens.named, LocalTokens: tokens.found})
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (o *apiOptions) connect(use func(*client.Client) error) error {
 	case errors.Is(err, client.ErrNoNode):
 		return fmt.Errorf("%w\n  start one with \"a2a-node run\", or name another with --api", err)
 	case code == codes.Unauthenticated, code == codes.PermissionDenied:
-		return fmt.Errorf("%w\n  %s; name the node's api-token with --token-file", err, token.origin)
+		return fmt.Errorf("%w\n  %s; name the node's api-token with --token-file", err, tokens.origin)
 	}
 	return err
 }

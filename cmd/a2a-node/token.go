@@ -5,44 +5,53 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/rpc"
 )
 
-type token struct {
-	secret string
-	origin string // where it came from, or why there is none, for an error message
+// tokens are what a command may present to a node.
+type tokens struct {
+	named  string   // by the user, and so sent with every call
+	found  []string // in data folders, and so sent only as [client.Config.LocalTokens] are
+	origin string   // where they came from, or why there are none, for an error message
 }
 
-// findToken returns the token in the named file, or else the first in a data
-// folder. That one belongs to a node on this machine, so it never leaves it.
-func findToken(named string, address client.Address) (token, error) {
+// findTokens returns the token in the named file, or else those in data folders.
+func findTokens(named string, address client.Address) (tokens, error) {
 	if named != "" {
-		return readToken(named)
+		secret, err := rpc.ReadToken(named)
+		return tokens{named: secret, origin: "the token came from " + named}, err
 	}
 	if !address.IsLoopback() {
-		return token{origin: "no token was sent, since " + address.String() + " is not a loopback address"}, nil
+		return tokens{origin: "no token was sent, since " + address.String() + " is not a loopback address"}, nil
 	}
-	dirs := dataDirs()
-	none := token{origin: "there is no token in " + strings.Join(dirs, " or ")}
+	return searchDataDirs(dataDirs()), nil
+}
+
+// searchDataDirs only notes a file that it cannot read, since most calls need no token.
+func searchDataDirs(dirs []string) tokens {
+	var found, paths, notes []string
 	for _, dir := range dirs {
-		for _, name := range []string{"api-token", "read-token"} {
-			// Most calls need no token, so another user's file is no reason to stop.
-			found, err := readToken(filepath.Join(dir, name))
-			if err == nil {
-				return found, nil
-			}
-			if !errors.Is(err, fs.ErrNotExist) && name == "api-token" {
-				none.origin = err.Error()
-				if dir == serviceDataDir && errors.Is(err, fs.ErrPermission) {
-					none.origin += " (members of the group " + programName + " may read it)"
-				}
-			}
+		path := filepath.Join(dir, "api-token")
+		switch secret, err := rpc.ReadToken(path); {
+		case err == nil:
+			found, paths = append(found, secret), append(paths, path)
+		case dir == serviceDataDir && errors.Is(err, fs.ErrPermission):
+			notes = append(notes, err.Error()+" (members of the group "+programName+" may read it)")
+		case !errors.Is(err, fs.ErrNotExist):
+			notes = append(notes, err.Error())
 		}
 	}
-	return none, nil
+	if len(found) > 0 {
+		notes = append(notes, "a token that is only found, as in "+strings.Join(paths, " and ")+", goes only with writes to its own node")
+	}
+	if len(notes) == 0 {
+		return tokens{origin: "there is no token in " + strings.Join(dirs, " or ")}
+	}
+	return tokens{found: found, origin: strings.Join(notes, "; ")}
 }
 
 // dataDirs lists where a node on this machine may keep its tokens, likeliest first.
@@ -53,10 +62,8 @@ func dataDirs() (dirs []string) {
 	if dir, err := userDataDir(); err == nil {
 		dirs = append(dirs, dir)
 	}
-	return append(dirs, serviceDataDir)
-}
-
-func readToken(path string) (token, error) {
-	secret, err := rpc.ReadToken(path)
-	return token{secret, "the token came from " + path}, err
+	if !slices.Contains(dirs, serviceDataDir) {
+		dirs = append(dirs, serviceDataDir)
+	}
+	return dirs
 }
