@@ -21,6 +21,7 @@ func BenchmarkCard(b *testing.B) {
 		{"Identify", func() error { _, _, err := agentcard.Identify(original); return err }},
 		{"Describe", func() error { _, err := agentcard.Describe(served); return err }},
 		{"PayloadA", func() error { _, err := agentcard.PayloadA(served); return err }},
+		{"CheckSecrets", func() error { return agentcard.CheckSecrets(original) }},
 		{"Read", func() error { _, err := agentcard.Read(original); return err }},
 		{"Serve", func() error { _, err := card.Serve(agentcard.Placement{}); return err }},
 	} {

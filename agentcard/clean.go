@@ -27,12 +27,18 @@ func (c *Card) Clean() ([]byte, []Change, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	written, err := parseTree(text)
+	secrets, err := findSecrets(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	written, err := parseTree(mask(text, secrets))
 	if err != nil {
 		return nil, nil, err
 	}
 	log := &changeLog{speller: newSpeller(written)}
-	redactTree(nil, written, func(at route, kind string) { log.note(at, "replaced what looks like %s with %s", kind, redacted) })
+	for _, s := range secrets {
+		log.note(s.at, "replaced what looks like %s with %s", s.kind, redacted)
+	}
 	before, err := respellObject(written, cardShape)
 	if err != nil {
 		return nil, nil, err

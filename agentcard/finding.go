@@ -58,6 +58,19 @@ type route []any
 
 func (r route) to(steps ...any) route { return slices.Concat(r, steps) }
 
+// String returns the route as a JSONPath does, without the "$".
+func (r route) String() string {
+	var path strings.Builder
+	for _, step := range r {
+		if key, ok := step.(string); ok {
+			path.WriteString(memberPath(key))
+		} else {
+			fmt.Fprintf(&path, "[%d]", step)
+		}
+	}
+	return path.String()
+}
+
 // A speller writes routes, whose keys are those of 1.0, as a card's author did.
 type speller struct {
 	written object

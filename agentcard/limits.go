@@ -32,6 +32,18 @@ const (
 	// maxFindingsPerRule bounds what Lint says of one card.
 	maxFindingsPerRule = 100
 
+	// maxNamedSecrets bounds the error of CheckSecrets.
+	maxNamedSecrets = 10
+	// A shorter value is not taken for a secret by its looks alone. The second
+	// size is for places where harmless values often mix letters and digits.
+	minRandomSize, minTokenSize = 6, 16
+	// minPrefixedSize is that of the shortest word that a known form of token starts with.
+	minPrefixedSize = 11
+	// minPINSize is the fewest digits of a number that is a password.
+	minPINSize = 4
+	// These bound how far the search for a secret looks from one place.
+	maxPasswordSize, maxPEMHeaderSize, maxQualifierSize = 128, 64, 32
+
 	maxListSize  = 16 << 20
 	maxListCards = 10_000
 

@@ -125,11 +125,12 @@ type linter struct {
 // lintCard judges text, of which reading made either card or readErr.
 func lintCard(path string, text []byte, card *Card, readErr error, opts LintOptions) Verdict {
 	l := &linter{Verdict: Verdict{Path: path, Card: card, Ran: []Rule{ruleUnreadable}}, speller: newSpeller(object{}), count: map[Rule]int{}}
-	if s := lenientScanner(text); len(text) > MaxSize || s.card(s.into(l.written)) != nil {
+	secrets, _ := findSecrets(text) // The next reading meets the same error.
+	if s := lenientScanner(mask(text, secrets)); len(text) > MaxSize || s.card(s.into(l.written)) != nil {
 		l.Findings = []Finding{refusal(path, cmp.Or(readErr, tooLarge(MaxSize)))}
 		return l.Verdict
 	}
-	l.lintSecrets()
+	l.lintSecrets(secrets)
 	var err error
 	if l.card, err = respellObject(l.written, cardShape); err != nil {
 		l.card = l.written

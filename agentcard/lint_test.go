@@ -73,8 +73,8 @@ var ruleCases = []struct{ want, trips, passes string }{
 	{"warning old-dialect $.securitySchemes.jwt", `"securitySchemes":{"jwt":{"type":"http","scheme":"bearer"}}`, declaresJWT + `"x":1`},
 	{"warning field-nonstandard $.default_input_modes", `"default_input_modes":["text/plain"]`, `"defaultInputModes":["text/plain"]`},
 	{"warning field-nonstandard $.capabilities.streaming", `"capabilities":{"streaming":"True"}`, `"capabilities":{"streaming":true}`},
-	{`warning secret $["x-auth"].apiKey`, `"x-auth":{"apiKey":"9f8e7d6c5b4a"}`, `"x-auth":{"apiKey":"<YOUR_KEY_1>","token":"0x833589fCD6eDb6E08f4c"}`},
-	{"warning secret $.description", `"description":"Send Bearer a1B2c3D4e5F6g7H8i9"`, `"description":"Send Bearer YOUR_TOKEN_GOES_HERE_1, or use basic authentication/authorization."`},
+	{`error secret $["x-auth"].apiKey`, `"x-auth":{"apiKey":"9f8e7d6c5b4a"}`, `"x-auth":{"apiKey":"<YOUR_KEY_1>","token":"0x833589fCD6eDb6E08f4c"}`},
+	{"error secret $.description", `"description":"Send Bearer a1B2c3D4e5F6g7H8i9"`, `"description":"Send Bearer YOUR_TOKEN_GOES_HERE_1, or use basic authentication/authorization."`},
 }
 
 func TestEachRuleHasACardThatTripsItAndOneThatDoesNot(t *testing.T) {
@@ -128,7 +128,7 @@ func TestASecretIsFoundAndNeverRepeated(t *testing.T) {
 			v := agentcard.Lint([]byte(card), agentcard.LintOptions{})[0]
 			clean, changes, _ := v.Card.Clean()
 			said := fmt.Sprint(v.Name, v.Facts, v.Addresses, v.Findings, string(clean), changes)
-			if !strings.Contains(findings(card, agentcard.LintOptions{}), "warning secret") || strings.Contains(said, random[:8]) {
+			if !strings.Contains(findings(card, agentcard.LintOptions{}), "error secret") || strings.Contains(said, random[:8]) {
 				t.Errorf("%s\ngives %s", card, said)
 			}
 		}

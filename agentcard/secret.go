@@ -1,126 +1,93 @@
 package agentcard
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
-	"slices"
+	"math"
 	"strings"
-	"sync"
-	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
+
+// ErrSecret marks the error of [CheckSecrets].
+var ErrSecret = errors.New("it holds a secret")
 
 // redacted takes a secret's place. It is valid in every part of a URL.
 const redacted = "REDACTED"
 
-const secretNames = `(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|password|passwd|(?:access|auth|api|bearer|refresh|session)[_-]?token)`
-
-// A secretPattern's first group is the secret.
-type secretPattern struct {
-	kind string
-	re   *regexp.Regexp
-	// random is set where the form alone proves little, so the secret must also
-	// look like one.
-	random bool
+// CheckSecrets returns an error that wraps [ErrSecret] if a card, original or
+// served, holds a password, a token or a private key. The error gives the path
+// and the kind of each, and never a value. What is not JSON is left for [Read]
+// to refuse. The time taken is linear in the card's size.
+func CheckSecrets(card []byte) error {
+	text, err := decodeText(card, math.MaxInt)
+	if err != nil {
+		return err
+	}
+	secrets, _ := findSecrets(text)
+	if len(secrets) == 0 {
+		return nil
+	}
+	var places []string
+	for _, s := range secrets[:min(len(secrets), maxNamedSecrets)] {
+		places = append(places, s.kind+" at $"+s.at.String())
+	}
+	if more := len(secrets) - len(places); more > 0 {
+		places = append(places, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Errorf("%w: %s; remove it and rotate it, since everyone in the fleet can read a card", ErrSecret, strings.Join(places, ", "))
 }
 
-// secretPatterns are compiled at first use, so that a node pays nothing for them.
-var secretPatterns = sync.OnceValue(func() []secretPattern {
-	re := regexp.MustCompile
-	return []secretPattern{
-		{"a private key", re(`(-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]*-----)?)`), false},
-		{"an AWS access key", re(`\b((?:AKIA|ASIA)[A-Z0-9]{16})\b`), false},
-		{"a GitHub or GitLab token", re(`\b((?:gh[pousr]_|github_pat_|glpat-)[\w-]{20,})`), false},
-		{"a Slack token", re(`\b(xox[abprs]-[\w-]{10,})`), false},
-		{"a Google API key", re(`\b(AIza[\w-]{35,})`), false},
-		{"a JSON Web Token", re(`\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})`), false},
-		{"a password in a URL", re(`://[^\s/:@]*:([^\s/?#]+)@`), false},
-		{"an API key", re(`\b((?:sk-|[sr]k_(?:live|test)_)[\w-]{16,})`), true},
-		{"a credential", re(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{16,})`), true},
-		{"a credential in a URL", re(`(?i)[?&](?:key|token|sig|code|\w*` + secretNames + `)=([^\s&#"]{8,})`), true},
-		{"a credential", re(`(?i)` + secretNames + `["']? *[:=] *["']?([^\s"'&,;]{8,})`), true},
+// MaskSecrets returns the card, in UTF-8, with "REDACTED" in place of each secret
+// that [CheckSecrets] finds, and nothing else changed. If there is none it
+// returns card itself.
+func MaskSecrets(card []byte) []byte {
+	text, err := decodeText(card, math.MaxInt)
+	if err != nil {
+		text = card
 	}
-})
+	secrets, err := findSecrets(text)
+	if err != nil {
+		// Text that is not JSON has no fields to go by.
+		if masked := Redact(string(text)); masked != string(text) {
+			return []byte(masked)
+		}
+	}
+	if len(secrets) == 0 {
+		return card
+	}
+	return mask(text, secrets)
+}
 
-// Redact returns text without what looks like a secret.
+// Redact returns text, such as a URL or a message, without its secrets.
 func Redact(text string) string {
-	return redactText(text, func(string) {})
+	masked, _ := redactText(text, asValue)
+	return masked
 }
 
-func redactText(text string, found func(kind string)) string {
-	for _, p := range secretPatterns() {
-		var out strings.Builder
-		kept := 0
-		for _, m := range p.re.FindAllStringSubmatchIndex(text, -1) {
-			if secret := text[m[2]:m[3]]; !isPlaceholder(secret) && (!p.random || looksRandom(secret)) {
-				found(p.kind)
-				out.WriteString(text[kept:m[2]] + redacted)
-				kept = m[3]
-			}
-		}
-		text = out.String() + text[kept:]
+// A secret is a key or a value of a JSON text that must not be published.
+type secret struct {
+	at         route
+	kind       string
+	start, end int    // of the JSON token
+	masked     string // the string to put there
+}
+
+// mask applies secrets, which are in the order of the text.
+func mask(text []byte, secrets []secret) []byte {
+	out, kept := make([]byte, 0, len(text)), 0
+	for _, s := range secrets {
+		// The only error is for bad UTF-8, which is written as U+FFFD.
+		out, _ = jsontext.AppendQuote(append(out, text[kept:s.start]...), s.masked)
+		kept = s.end
 	}
-	return text
+	return append(out, text[kept:]...)
 }
 
-// isPlaceholder knows what documentation writes in place of a secret.
-func isPlaceholder(text string) bool {
-	lower := strings.ToLower(text)
-	return strings.ContainsAny(text[:1], "<{$[") ||
-		slices.ContainsFunc([]string{"redacted", "your", "xxxx", "***", "...", "…"}, func(mark string) bool { return strings.Contains(lower, mark) })
-}
-
-// looksRandom tells a token from a word, a URL or the name of a variable.
-func looksRandom(text string) bool {
-	digits := strings.ContainsFunc(text, unicode.IsDigit)
-	upper := 0
-	for _, r := range text {
-		if unicode.IsUpper(r) {
-			upper++
-		}
-	}
-	mixed := len(text) >= 20 && upper > len(text)/4 && text != strings.ToUpper(text)
-	return len(text) >= 8 && (digits || mixed) && !strings.Contains(text, "://") && !strings.ContainsFunc(text, unicode.IsSpace)
-}
-
-// holdsSecret reports whether a field's name says that its value is one.
-func holdsSecret(key, value string) bool {
-	key = fold(key)
-	named := slices.ContainsFunc([]string{"apikey", "accesskey", "privatekey", "secretkey", "secret", "password", "passwd", "credential", "credentials", "token"},
-		func(suffix string) bool { return strings.HasSuffix(key, suffix) })
-	// Cards that take payment name a "token" by its public contract address.
-	address := strings.HasSuffix(key, "token") && strings.HasPrefix(value, "0x")
-	return named && !address && looksRandom(value) && !isPlaceholder(value)
-}
-
-// redactTree takes the secrets out of v in place, keys included, and returns it.
-func redactTree(at route, v any, found func(at route, kind string)) any {
-	switch v := v.(type) {
-	case string:
-		text := redactText(v, func(kind string) { found(at, kind) })
-		if key, _ := at[len(at)-1].(string); holdsSecret(key, text) {
-			found(at, "a credential")
-			return redacted
-		}
-		return text
-	case []any:
-		for i, element := range v {
-			v[i] = redactTree(at.to(i), element, found)
-		}
-	case object:
-		for _, key := range v.keys() {
-			member := v[key]
-			delete(v, key)
-			key = redactText(key, func(kind string) { found(at, kind) })
-			v[key] = member // found looks its path up.
-			v[key] = redactTree(at.to(key), member, found)
-		}
-	}
-	return v
-}
-
-func (l *linter) lintSecrets() {
+func (l *linter) lintSecrets(secrets []secret) {
 	l.run(ruleSecret)
-	redactTree(nil, l.written, func(at route, kind string) {
-		l.warn(ruleSecret, at, fmt.Sprintf("this holds what looks like %s", kind), "remove it and rotate it: everyone in the fleet can read a card")
-	})
+	for _, s := range secrets {
+		l.fail(ruleSecret, s.at, "this holds what looks like "+s.kind,
+			"remove it and rotate it, since everyone in the fleet can read a card, or pass --allow-secrets if it is public")
+	}
 }

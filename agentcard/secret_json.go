@@ -1,0 +1,133 @@
+package agentcard
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// findSecrets returns the secrets of a JSON value in the order of the text. With
+// an error, they are those of the part that could be read.
+func findSecrets(text []byte) ([]secret, error) {
+	f := secretFinder{scanner: lenientScanner(text), source: string(text)}
+	err := f.walk(step{}, region{})
+	f.judge(0, step{}, region{})
+	if err == nil {
+		err = f.end()
+	}
+	slices.SortFunc(f.found, func(a, b secret) int { return cmp.Compare(a.start, b.start) })
+	return f.found, err
+}
+
+// A secretFinder reads JSON once and builds no tree, since it runs at every
+// publish.
+type secretFinder struct {
+	*scanner
+	source string // the text, so that its strings need no copies
+	path   []step
+	// scalars are those of the open objects and lists. Each is judged when its
+	// container closes, since a neighbour may say what it is.
+	scalars    []scalar
+	maskedKeys int
+	found      []secret
+}
+
+// A step leads to a member of an object or, if inList, to an element of the list
+// that the key names.
+type step struct {
+	key    string
+	index  int
+	inList bool
+}
+
+// A scalar is a string or a number.
+type scalar struct {
+	step
+	value      string
+	isNumber   bool
+	start, end int
+}
+
+// walk reads the value that at leads to.
+func (f *secretFinder) walk(at step, in region) error {
+	kind := f.dec.PeekKind()
+	if kind != '{' && kind != '[' {
+		s, err := f.scalar()
+		if s.step = at; s.value != "" {
+			f.scalars = append(f.scalars, s)
+		}
+		return err
+	}
+	f.path, in = append(f.path, at), in.enter(at.key)
+	first := len(f.scalars)
+	var err error
+	if kind == '{' {
+		err = f.container('}', func() error { return f.member(in) })
+	} else {
+		next := step{key: at.key, index: -1, inList: true}
+		err = f.elements(func() error { next.index++; return f.walk(next, in) })
+	}
+	f.judge(first, at, in)
+	f.path = f.path[:len(f.path)-1]
+	return err
+}
+
+func (f *secretFinder) scalar() (scalar, error) {
+	literal, err := f.raw()
+	if err != nil {
+		return scalar{}, err
+	}
+	s := scalar{start: f.offset() - len(literal), end: f.offset()}
+	switch text := f.source[s.start:s.end]; {
+	case text[0] != '"':
+		if s.isNumber = text[0] <= '9'; s.isNumber {
+			s.value = text
+		}
+	case strings.Contains(text, `\`):
+		s.value = string(unquote(literal))
+	default:
+		s.value = text[1 : len(text)-1]
+	}
+	return s, nil
+}
+
+func (f *secretFinder) member(in region) error {
+	key, err := f.scalar()
+	if err != nil {
+		return err
+	}
+	if masked, kind := redactText(key.value, asProse); kind != "" {
+		// Two keys that differ only in their secrets must stay different.
+		f.maskedKeys++
+		key.value = masked + "-" + strconv.Itoa(f.maskedKeys)
+		f.found = append(f.found, secret{routeOf(f.path), kind, key.start, key.end, key.value})
+	}
+	return f.walk(step{key: key.value}, in)
+}
+
+// judge takes the scalars from first on, which are those of the container that
+// parent leads to.
+func (f *secretFinder) judge(first int, parent step, in region) {
+	scalars := f.scalars[first:]
+	around := neighboursOf(scalars, parent.key)
+	for _, s := range scalars {
+		if masked, kind := redactField(s, around, in); kind != "" {
+			f.found = append(f.found, secret{routeOf(append(f.path, s.step)), kind, s.start, s.end, masked})
+		}
+	}
+	f.scalars = f.scalars[:first]
+}
+
+// routeOf leaves out the first step, which leads to the root.
+func routeOf(path []step) route {
+	var r route
+	for _, s := range path[1:] {
+		if s.inList {
+			r = append(r, s.index)
+		} else {
+			r = append(r, s.key)
+		}
+	}
+	return r
+}

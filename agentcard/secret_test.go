@@ -1,0 +1,224 @@
+package agentcard_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/internal/corpus"
+)
+
+// secretCases are members of a card, with the secret between « and ».
+var secretCases = []struct{ path, members string }{
+	{"$.url", `"url":"https://user:«password»@a.example/a2a"`},
+	{"$.url", `"url":"https://me:«zz»@a.example"`},
+	{"$.url", `"url":"https://:«letmein»@a.example"`},
+	{"$.url", `"url":"https://me:«p@ss/w0rd»@a.example"`},
+	{"$.url", `"url":"https://me:«pa/ss#word»@a.example"`},
+	{"$.url", `"url":"https://me:«31337»@a.example:8443"`},
+	{"$.url", `"url":"https://«9f8e7d6c5b4a39281706»@a.example"`},
+	{"$.url", `"url":"https://«9f8e7d6c5b4a39281706»:x-oauth-basic@a.example"`},
+	{"$.url", `"url":"https:\/\/me:«letmein»\u0040a.example"`},
+	{"$.url", `"url":"me:«letmein»@a.example:443"`},
+	{"$.url", `"url":"https://a.example/?token=«zzz»"`},
+	{"$.url", `"url":"/a2a?token=«letmein»"`},
+	{"$.url", `"url":"https://a.example/?v=1&Access-Token=«opensesame»&w=2"`},
+	{"$.url", `"url":"https://a.example/#access_token=«opensesame»"`},
+	{"$.url", `"url":"https://a.example/?key=«banana»"`},
+	{"$.url", `"url":"https://a.example/?auth=«banana»"`},
+	{"$.url", `"url":"https://a.example/?apikey=«banana»"`},
+	{"$.url", `"url":"https://a.example/?api%5Fkey=«banana»"`},
+	{"$.url", `"url":"https://a.example/?pwd=«4711»"`},
+	{"$.url", `"url":"https://a.example/?subscription-key=«banana»"`},
+	{"$.url", `"url":"https://a.example/api?code=«Zm9vYmFyYmF6cXV4MTIzNDU2»=="`},
+	{"$.url", `"url":"https://a.example/a;jsessionid=«BANANA»"`},
+	{"$.url", `"url":"https://a.example/?next=https%3A%2F%2Fb.example%2F%3Ftoken%3D«banana»"`},
+	{"$.iconUrl", `"iconUrl":"https://a.example/i.png?sv=2022-11-02&sp=r&sig=«kq%2Fzz»"`},
+	{"$.iconUrl", `"iconUrl":"https://a.example/i.png?X-Amz-Expires=60&X-Amz-Signature=«deadbeef»"`},
+	{"$.provider.url", `"provider":{"organization":"o","url":"https://hooks.slack.com/services/T01/B02/«a1B2c3D4e5F6»"}`},
+	{"$.supportedInterfaces[0].url", `"supportedInterfaces":[{"url":"wss://a.example/?jwt=«banana»"}]`},
+	{"$.apiKey", `"apiKey":"«banana»"`},
+	{"$.api_key", `"api_key":"«my-secret-key»"`},
+	{"$.OPENAI_API_KEY", `"OPENAI_API_KEY":"«banana»"`},
+	{"$.token", `"token":"«letmein»"`},
+	{"$.password", `"password":«471108»`},
+	{"$.password", `"password":"«correct horse battery staple»"`},
+	{"$.x.clientSecret", `"x":{"clientSecret":"«swordfish»"}`},
+	{"$.x.apiKeys[1]", `"x":{"apiKeys":["optional","«9f8e7d6c5b4a»"]}`},
+	{"$.x.apiKey.value", `"x":{"apiKey":{"value":"«banana»"}}`},
+	{"$.x.privateKey", `"x":{"privateKey":"0x«` + strings.Repeat("4c0883a6", 8) + `»"}`},
+	{"$.x.d", `"x":{"d":"«nWGxne_9WmC6hEr0kuwsxERJ»","kty":"OKP","x":"11qYAYKxCrfVS_7TyWQHOg7h"}`},
+	{"$.x.db", `"x":{"db":"Server=db;Uid=me;Password=«swordfish»;"}`},
+	{"$.securitySchemes.k.value", `"securitySchemes":{"k":{"value":"«banana»","type":"apiKey","in":"header","name":"X-Acme"}}`},
+	{"$.securitySchemes.k.key", `"securitySchemes":{"k":{"type":"apiKey","key":"«9f8e7d6c5b4a»"}}`},
+	{"$.authentication.credentials", `"authentication":{"schemes":["bearer"],"credentials":"«opensesame»"}`},
+	{"$.authentication.credentials", `"authentication":{"schemes":["basic"],"credentials":"admin:«swordfish»"}`},
+	{"$.authentication.credentials", `"authentication":{"credentials":"{\"in\":\"header\",\"apiKey\":\"«banana»\"}"}`},
+	{"$.authentication.credentials", `"authentication":{"credentials":"X-API-Key: «banana»"}`},
+	{"$.capabilities.extensions[0].params.headers.Authorization", `"capabilities":{"extensions":[{"uri":"u:x","params":{"headers":{"Authorization":"Bearer «banana»"}}}]}`},
+	{`$.headers["X-Acme-Key"]`, `"headers":{"X-Acme-Key":"«banana»"}`},
+	{"$.headers.Cookie", `"headers":{"Cookie":"sid=«banana»; theme=dark"}`},
+	{"$.headers[0].value", `"headers":[{"name":"X-Auth-Token","value":"«banana»"}]`},
+	{"$.headers[0]", `"headers":["Authorization: Bearer «banana»"]`},
+	{"$.description", `"description":"Log in with password: «hunter2»."`},
+	{"$.description", `"description":"The API key is «9f8e7d6c5b4a»; keep it safe."`},
+	{"$.description", `"description":"Reads postgres://app:«swordfish»@db/main nightly."`},
+	{"$.description", `"description":"Send Basic «YWRtaW46cHc=» with each call."`},
+	{"$.description", `"description":"Uses «AKIAQ7W8E9R0T1Y2U3I4»."`},
+	{"$.description", `"description":"-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n«MIIEowIBAAKCAQEA7bq98»\n-----END RSA PRIVATE KEY-----"`},
+	{"$.skills[0].examples[0]", `"skills":[{"id":"x","examples":["curl -H 'Authorization: Bearer «a1B2c3D4e5F6»' https://a.example"]}]`},
+	{"$.skills[0].examples[0]", `"skills":[{"id":"x","examples":["{\"api_key\": \"«a1B2c3D4e5F6»\"}"]}]`},
+}
+
+var harmlessCases = []string{
+	`"description":"Send your API key as a Bearer token. Password: required. The token is JWT-based, secret: base64-encoded; token: ERC20."`,
+	`"description":"Call https://a.example/?token=mytoken or postgres://user:password@host/db, with Authorization: Bearer <token>."`,
+	`"description":"Finds -----BEGIN PRIVATE KEY----- headers, sk-learn-model-selection, sk-... keys and AKIA prefixes. Basic auth/OAuth2."`,
+	`"description":"The API key is SHA256-hashed. Set api_key=$ACME_KEY. Basic HTML5 checks, key: ISO8601. 密码: 至少8个字符abc"`,
+	`"url":"https://a.example:8443/@me/token?tenant=acme&auth=oauth2&token={token}&key=YOUR_KEY&pageToken=a1b2c3d4&code=US"`,
+	`"url":"https://me@a.example/?api_key=&token=%7Btoken%7D&max_tokens=4096"`,
+	`"url":"https://${USER}:${PASSWORD}@[2001:db8::1]:443/?token=USDC"`,
+	`"url":"a.example:443","provider":{"url":"mailto:ops@a.example"}`,
+	`"documentationUrl":"https://a.example/docs?key=getting-started#api-key"`,
+	`"apiKey":"X-Acme-Key","accessToken":"Authorization","secret":"ACME_CLIENT_SECRET","password":"string","token":"required"`,
+	`"apiKey":"<key>","accessToken":"{{token}}","secret":"********","password":"your-password","token":"REPLACE_ME","x":{"apiKey":"sk-xxxxxxxxxxxxxxxxxxxxxx"}`,
+	`"apiKey":"Ask the platform team for one.","password":"the password of your account","secret":"用户的密钥","token":"https://a.example/oauth/token"`,
+	`"apiKey":true,"password":null,"secret":"","maxToken":4096,"requiresApiKey":"sometimes","passwordPolicy":"12chars+1digit"`,
+	`"secret":"arn:aws:secretsmanager:eu-west-1:123456789012:secret:a1b2","apiKey":"env:KEY","password":"/run/secrets/db","credentials":"ops@a.example"`,
+	`"apiKeyHeader":"X-Key1","tokenUrl":"https://a.example/t0ken","keyId":"a1b2c3d4e5","key":"a1b2c3d4e5","cacheKey":"a1b2c3d4e5"`,
+	`"auth":{"publicKey":"9f8e7d6c5b4a9f8e7d6c5b4a","key":"MCowBQYDK2VwAyEAmkSQNeLBAltBCfr39EG25OAVXyOH0zdzFQO+4/+dSig=","jwk":{"kty":"OKP","x":"11qYAYKxCrfVS_7TyWQHOg7h"}}`,
+	`"auth":"Bearer JWT","authorization":"rbac","authentication":{"schemes":["ApiKey"],"credentials":"{\"in\":\"header\",\"name\":\"X-API-Key\"}"}`,
+	`"headers":{"Authorization":"Bearer <token>","X-API-Key":"required","Content-Type":"application/json"}`,
+	`"pay":{"network":"solana","token":"EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"},"token":"0x833589fCD6eDb6E08f4c7C32D4f71b54bdA02913","tokens":["USDC","wstETH"]`,
+	`"security":[{"apiKey":["tasks:read","s3read"]}],"x":{"scopes":{"read:secret":"Read","token":"Mint"}}`,
+	`"signatures":[{"protected":"eyJhbGciOiJFUzI1NiJ9","signature":"sk-q7w8e9r0t1y2u3i4o5p6a7s8d9f0g1h2j3k4"}]`,
+	`"attestation":"eyJhbGciOiJub25lIn0.eyJzdWIiOiIxIn0.q7w8e9r0t1y2u3i4o5p6"`,
+}
+
+// marked returns the card with its marks removed, and the text between them.
+func marked(members string) (card []byte, secret string) {
+	before, rest, _ := strings.Cut(members, "«")
+	secret, after, _ := strings.Cut(rest, "»")
+	return []byte(`{"name":"a",` + before + secret + after + "}"), secret
+}
+
+func TestASecretIsRefusedByItsPathAndMasked(t *testing.T) {
+	for _, tc := range secretCases {
+		card, secret := marked(tc.members)
+		err := agentcard.CheckSecrets(card)
+		if !errors.Is(err, agentcard.ErrSecret) || !strings.Contains(err.Error(), " at "+tc.path+";") {
+			t.Errorf("%s: got %v, want a secret at %s", card, err, tc.path)
+			continue
+		}
+		if strings.Contains(strings.Replace(err.Error(), "a password in", "", 1), secret) {
+			t.Errorf("the error repeats the secret: %v", err)
+		}
+		masked := agentcard.MaskSecrets(card)
+		if bytes.Contains(masked, []byte(secret)) || !jsontext.Value(masked).IsValid() || agentcard.CheckSecrets(masked) != nil {
+			t.Errorf("%s is masked as %s", card, masked)
+		}
+		if got := findings(string(card), agentcard.LintOptions{}); !strings.Contains(got, "error secret "+tc.path) {
+			t.Errorf("%s: Lint finds %s", card, got)
+		}
+	}
+}
+
+func TestProsePlaceholdersHeaderNamesAndPublicKeysAreNoSecrets(t *testing.T) {
+	for _, members := range harmlessCases {
+		card, _ := marked(members)
+		if masked := agentcard.MaskSecrets(card); agentcard.CheckSecrets(card) != nil || !bytes.Equal(masked, card) {
+			t.Errorf("%s\nis masked as\n%s", card, masked)
+		}
+	}
+}
+
+func TestASecretIsFoundInEveryEncodingAndInTheServedCard(t *testing.T) {
+	const card = "{\r\n  \"name\": \"Café\",\r\n  \"URL\": \"https://me:swordfish@a.example\"\r\n}\r\n"
+	served, _ := serve(t, card, agentcard.Placement{})
+	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(card)
+	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(card)
+	wantError(t, agentcard.CheckSecrets(served), "$.supportedInterfaces[0].url", "$.url")
+	for _, text := range []string{card, "\ufeff" + card, little, big} {
+		wantError(t, agentcard.CheckSecrets([]byte(text)), "a password in a URL at $.URL")
+		if got, want := string(agentcard.MaskSecrets([]byte(text))), strings.Replace(card, "swordfish", "REDACTED", 1); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestMaskedKeysStayDistinctAndOutOfPaths(t *testing.T) {
+	card := []byte(`{"name":"a","x":{"sk-a1b2c3d4e5f6g7h8i9":{"password":"swordfish"},"sk-z1b2c3d4e5f6g7h8i9":1}}`)
+	if said := fmt.Sprint(agentcard.CheckSecrets(card)); strings.Contains(said, "b2c3") || !strings.Contains(said, ".password") {
+		t.Error(said)
+	}
+	if _, err := agentcard.Read(agentcard.MaskSecrets(card)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTheErrorNamesABoundedNumberOfSecrets(t *testing.T) {
+	card := `{"x":[` + strings.Repeat(`{"password":"swordfish"},`, 5000) + `0]}`
+	wantError(t, agentcard.CheckSecrets([]byte(card)), "$.x[9].password, and 4990 more;")
+}
+
+func TestNoRealCardIsRefusedForASecret(t *testing.T) {
+	files, _ := filepath.Glob(corpus.Path(t, "*", "*", "*.json"))
+	if len(files) == 0 {
+		t.Fatal("no cards")
+	}
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		forms := [][]byte{data}
+		cards, _ := agentcard.ReadAll(data)
+		for _, c := range cards {
+			if served, err := c.Serve(agentcard.Placement{}); err == nil {
+				forms = append(forms, served)
+			}
+		}
+		for _, form := range forms {
+			if err := agentcard.CheckSecrets(form); err != nil {
+				t.Errorf("%s: %v", filepath.Base(file), err)
+			}
+		}
+	}
+}
+
+func FuzzMaskSecrets(f *testing.F) {
+	for _, tc := range secretCases {
+		card, _ := marked(tc.members)
+		f.Add(card)
+	}
+	for _, members := range harmlessCases {
+		card, _ := marked(members)
+		f.Add(card)
+	}
+	f.Fuzz(func(t *testing.T, card []byte) {
+		masked, err := agentcard.MaskSecrets(card), agentcard.CheckSecrets(card)
+		if !jsontext.Value(card).IsValid() {
+			return
+		}
+		if bytes.Equal(masked, card) != (err == nil) || !jsontext.Value(masked).IsValid(jsontext.AllowDuplicateNames(true)) {
+			t.Errorf("CheckSecrets = %v, yet the masked card is %s", err, masked)
+		}
+	})
+}
+
+func ExampleCheckSecrets() {
+	card := []byte(`{"name": "Scorer", "url": "https://fraud.example/a2a?token=opensesame"}`)
+	fmt.Println(agentcard.CheckSecrets(card))
+	fmt.Println(string(agentcard.MaskSecrets(card)))
+	// Output:
+	// it holds a secret: a credential in a URL at $.url; remove it and rotate it, since everyone in the fleet can read a card
+	// {"name": "Scorer", "url": "https://fraud.example/a2a?token=REDACTED"}
+}
