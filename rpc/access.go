@@ -21,7 +21,7 @@ const (
 
 // A caller is what the access rule knows of a request, on either face.
 type caller struct {
-	loopback      bool   // both ends of the connection are loopback addresses
+	loopback      bool   // it came over loopback, and not from a proxy that names another machine
 	host          string // the Host header, or gRPC's :authority
 	origin        string
 	authorization string
@@ -66,7 +66,7 @@ func (g *guard) admit(c caller, need right) error {
 }
 
 func explainDenial(c caller, need, granted right) error {
-	what, file := "a request from another address than loopback", readTokenFile
+	what, file := "a request from another address than loopback, or forwarded for one,", readTokenFile
 	if need == mayWrite {
 		what, file = "a write", apiTokenFile
 	}

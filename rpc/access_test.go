@@ -87,6 +87,41 @@ func TestBothFacesApplyOneAccessRule(t *testing.T) {
 	}
 }
 
+func TestOutsiderBehindALocalProxyNeedsAToken(t *testing.T) {
+	a := startAPI(t)
+	for header, outsider := range map[string]bool{
+		"X-Forwarded-For: 192.0.2.7":                   true,
+		"X-Forwarded-For: 127.0.0.1, 2001:db8::7":      true,
+		"X-Real-IP: 192.0.2.7":                         true,
+		`Forwarded: proto=https;For="[2001:db8::7]:4"`: true,
+		"Forwarded: for=127.0.0.1, for=unknown":        true,
+		"X-Forwarded-For: ::1, 127.0.0.1:4711":         false,
+		"X-Real-IP: ::ffff:127.0.0.1":                  false,
+		`Forwarded: for="[::1]:4";host=node.example`:   false,
+	} {
+		name, value, _ := strings.Cut(header, ": ")
+		_, err := a.discovery().ListPeers(metadata.AppendToOutgoingContext(t.Context(), name, value), new(a2anodev1.ListPeersRequest))
+		if code := a.get("/v1/peers", header).code; (code == http.StatusUnauthorized) != outsider || (status.Code(err) == codes.Unauthenticated) != outsider {
+			t.Errorf("with %s, HTTP got %d and gRPC %v", header, code, err)
+		}
+		a.get("/v1/peers", header, bearer(a.tokens.Read)).ok()
+	}
+}
+
+func TestTokenIsProvedOnlyOverLoopback(t *testing.T) {
+	n := nodetest.NewFleet(t).Start("payments")
+	outside, _ := serveAgain(t, n, outsideListener{listen(t)}, (*rpc.Server).Serve)
+	prove := func(a api, size int) codes.Code {
+		request := &a2anodev1.ProveTokenRequest{Challenge: make([]byte, size)}
+		_, err := a2anodev1.NewTokensClient(a.dial()).ProveToken(withToken(t.Context(), a.tokens.Read), request)
+		return status.Code(err)
+	}
+	got := [...]codes.Code{prove(apiOf(t, n), 32), prove(apiOf(t, n), 0), prove(outside, 32)}
+	if want := [...]codes.Code{codes.OK, codes.InvalidArgument, codes.PermissionDenied}; got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestNoPathButTheProbesIsOpenToOutsiders(t *testing.T) {
 	a, _ := serveAgain(t, nodetest.NewFleet(t).Start("payments"), outsideListener{listen(t)}, (*rpc.Server).Serve)
 	for _, target := range []string{

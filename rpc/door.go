@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,14 +17,17 @@ type door struct {
 	spares chan struct{}
 }
 
-func newDoor(listener net.Listener, places *quota) *door {
-	return &door{Listener: listener, places: places, spares: make(chan struct{}, maxSpareConnections)}
+func newDoor(listener net.Listener, places *quota, files fileLimit) *door {
+	return &door{Listener: listener, places: places, spares: make(chan struct{}, files.scale(maxSpareConnections))}
 }
 
 func (d *door) Accept() (net.Conn, error) {
 	conn, err := d.Listener.Accept()
 	if err != nil {
 		return nil, err
+	}
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		_ = limitSendQueue(tcp) // It fails on a broken connection, and then so does a read.
 	}
 	if d.places.take(1) == nil {
 		return newGuest(conn, nil, func() { d.places.give(1) }), nil
@@ -42,6 +46,8 @@ type guest struct {
 	// open ends when the connection is closed.
 	open  context.Context
 	leave func()
+	// stalled is set during a write, and stays set if the write fails.
+	stalled atomic.Bool
 }
 
 func newGuest(conn net.Conn, unwelcome error, leave func()) *guest {
@@ -60,9 +66,33 @@ func guestOf(conn net.Conn) *guest {
 	return conn.(*guest)
 }
 
+func (g *guest) Write(p []byte) (int, error) {
+	g.stalled.Store(true)
+	n, err := g.Conn.Write(p)
+	g.stalled.Store(err != nil)
+	return n, err
+}
+
+// Close resets a connection whose client has stopped reading. The kernel would
+// otherwise keep the unsent bytes, outside every limit.
 func (g *guest) Close() error {
 	defer g.leave()
+	if g.stalled.Load() {
+		g.resetOnClose(true)
+	}
 	return g.Conn.Close()
+}
+
+// resetOnClose chooses whether closing the connection, or the death of the
+// process, drops what is unsent and gives the client an error.
+func (g *guest) resetOnClose(reset bool) {
+	linger := -1
+	if reset {
+		linger = 0
+	}
+	if tcp, ok := g.Conn.(*net.TCPConn); ok {
+		_ = tcp.SetLinger(linger) // It fails only once the connection is closed.
+	}
 }
 
 // CloseWrite lets net/http get a refusal to a client that is still sending.

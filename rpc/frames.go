@@ -7,7 +7,11 @@ const (
 	frameHeaderSize = 9
 
 	dataFrame, headersFrame, resetFrame, continuationFrame = 0x0, 0x1, 0x3, 0x9
-	endStreamFlag                                          = 0x1
+	endStreamFlag, endHeadersFlag                          = 0x1, 0x4
+
+	// gracefulGoAway is a GOAWAY frame with no error and the highest stream id, so
+	// that calls already on their way are still answered (section 6.8).
+	gracefulGoAway = "\x00\x00\x08\x07\x00\x00\x00\x00\x00" + "\x7f\xff\xff\xff" + "\x00\x00\x00\x00"
 )
 
 // A frame is the header of an HTTP/2 frame.
@@ -24,6 +28,13 @@ type frameScanner struct {
 	header frame
 	// seen counts the bytes of the current frame. It starts below zero to skip a preface.
 	seen int
+}
+
+// betweenFrames reports whether a frame of any kind may follow what was scanned.
+func (s *frameScanner) betweenFrames() bool {
+	last := &s.header
+	inHeaders := (last.kind() == headersFrame || last.kind() == continuationFrame) && last[4]&endHeadersFlag == 0
+	return s.seen == 0 && !inHeaders
 }
 
 // scan visits each frame whose last byte is in data.

@@ -2,7 +2,9 @@ package rpc
 
 import (
 	"net"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,6 +17,8 @@ import (
 type intake struct {
 	net.Conn
 	quota *quota
+	// unsent counts the bytes of small messages that gRPC has yet to write.
+	unsent atomic.Int64
 
 	mu         sync.Mutex
 	in, out    frameScanner
@@ -22,6 +26,7 @@ type intake struct {
 	total      int64            // of unfinished
 	held       int64            // of the quota
 	overdue    *time.Timer      // runs while any is held
+	goAway     bool             // a GOAWAY frame is due
 	closed     bool
 }
 
@@ -44,13 +49,27 @@ func (c *intake) Read(p []byte) (int, error) {
 
 func (c *intake) Write(p []byte) (int, error) {
 	c.mu.Lock()
+	goAway := c.goAway && c.out.betweenFrames()
+	c.goAway = c.goAway && !goAway
 	c.out.scan(p, c.sent)
 	err := c.settle()
 	c.mu.Unlock()
 	if err != nil {
 		return 0, err
 	}
+	if goAway {
+		n, err := c.Conn.Write(slices.Concat([]byte(gracefulGoAway), p))
+		return max(0, n-len(gracefulGoAway)), err
+	}
 	return c.Conn.Write(p)
+}
+
+// askToClose has the client close the connection once its calls on it have ended,
+// and dial again for new ones. gRPC offers that only for a whole server.
+func (c *intake) askToClose() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.goAway = true
 }
 
 func (c *intake) Close() error {
@@ -66,11 +85,11 @@ func (c *intake) received(f *frame) {
 	case kind == resetFrame, kind == dataFrame && f.endsStream():
 		c.finish(f.stream())
 	case kind == headersFrame && !f.endsStream():
-		c.count(f)
+		c.count(f, callOverhead)
 	case kind == dataFrame, kind == continuationFrame:
 		// gRPC drops what was already on its way when it reset the stream.
 		if _, open := c.unfinished[f.stream()]; open {
-			c.count(f)
+			c.count(f, 0)
 		}
 	}
 }
@@ -81,8 +100,8 @@ func (c *intake) sent(f *frame) {
 	}
 }
 
-func (c *intake) count(f *frame) {
-	size := int64(frameHeaderSize + f.length())
+func (c *intake) count(f *frame, overhead int) {
+	size := int64(frameHeaderSize + f.length() + overhead)
 	c.unfinished[f.stream()] += size
 	c.total += size
 }

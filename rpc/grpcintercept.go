@@ -6,7 +6,6 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
-	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/tap"
 	"google.golang.org/protobuf/proto"
 
@@ -46,13 +45,13 @@ func (i *interceptor) headers(ctx context.Context, call *tap.Info) (context.Cont
 }
 
 func (i *interceptor) admit(ctx context.Context, call *tap.Info) error {
-	from, _ := peer.FromContext(ctx)
-	need := needOf(call.FullMethodName)
-	if unwelcome := from.AuthInfo.(*guest).unwelcome; unwelcome != nil && need != mayProbe {
+	conn, need := callerOf(ctx), needOf(call.FullMethodName)
+	if unwelcome := guestOf(conn.Conn).unwelcome; unwelcome != nil && need != mayProbe {
+		conn.askToClose()
 		return unwelcome
 	}
 	err := i.guard.admit(caller{
-		loopback:      overLoopback(from.LocalAddr, from.Addr),
+		loopback:      overLoopback(conn.LocalAddr(), conn.RemoteAddr()) && !forwardedForOutsider(call.Header.Get),
 		host:          first(call.Header[":authority"]),
 		origin:        first(call.Header["origin"]),
 		authorization: first(call.Header["authorization"]),
@@ -89,14 +88,8 @@ func (i *interceptor) answer(ctx context.Context, op operation, request proto.Me
 	if err != nil {
 		return nil, err
 	}
-	weight := weigh(response)
-	if weight == 0 {
-		return response, nil
-	}
-	if err := i.room.answers.take(weight); err != nil {
-		return nil, err
-	}
-	return hold(ctx, response, i.room.answers, weight), nil
+	held := newHeldMessage(response.(proto.Message))
+	return held, held.hold(callerOf(ctx), i.room.answers, i.room.unread, (*quota).take)
 }
 
 // write never refuses an answer, since the change is made by then. The answer
@@ -111,7 +104,9 @@ func (i *interceptor) write(ctx context.Context, request proto.Message, handle g
 		i.room.bodies.give(weight)
 		return response, err
 	}
-	return hold(ctx, response, i.room.bodies, weight), nil
+	held := newHeldMessage(response.(proto.Message))
+	held.keep(callerOf(ctx), i.room.bodies, weight)
+	return held, nil
 }
 
 func (i *interceptor) stream(server any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handle grpc.StreamHandler) error {
@@ -125,7 +120,9 @@ func (i *interceptor) stream(server any, stream grpc.ServerStream, info *grpc.St
 	err := places.take(1)
 	if err == nil {
 		defer places.give(1)
-		err = handle(server, &boundStream{ServerStream: stream, ctx: ctx, events: i.room.events})
+		err = handle(server, newBoundStream(ctx, stream, i.room))
+	} else {
+		callerOf(ctx).askToClose() // Idle connections of refused watchers would keep lookups out.
 	}
 	ending := err
 	if stream.Context().Err() != nil {
@@ -138,41 +135,5 @@ func (i *interceptor) stream(server any, stream grpc.ServerStream, info *grpc.St
 func (i *interceptor) note(ctx context.Context, op operation, start time.Time, err error) {
 	if e, wanted := i.journal.note(ctx, op, start, err); wanted {
 		i.journal.write(ctx, e, first(metadata.ValueFromIncomingContext(ctx, "x-request-id")), first(metadata.ValueFromIncomingContext(ctx, "traceparent")))
-	}
-}
-
-// A boundStream ends with the server, or when its client stops reading.
-type boundStream struct {
-	grpc.ServerStream
-	ctx    context.Context
-	events *quota
-}
-
-func (s *boundStream) Context() context.Context { return s.ctx }
-
-// RecvMsg bounds a request, which its stream may keep for as long as it lasts.
-func (s *boundStream) RecvMsg(request any) error {
-	if err := s.ServerStream.RecvMsg(request); err != nil {
-		return err
-	}
-	return checkQuery(request.(proto.Message))
-}
-
-// SendMsg gives the client transferTimeout to make room for a message. gRPC has
-// no deadline for a send: only the handler's return ends one that is blocked.
-func (s *boundStream) SendMsg(message any) error {
-	if weight := weigh(message); weight > 0 {
-		if err := s.events.await(s.ctx, weight); err != nil {
-			return streamError(err)
-		}
-		message = hold(s.ctx, message, s.events, weight)
-	}
-	sent := make(chan error, 1)
-	go func() { sent <- s.ServerStream.SendMsg(message) }()
-	select {
-	case err := <-sent:
-		return err
-	case <-time.After(transferTimeout):
-		return refuse(overLimit, "the stream was not read for %s: read it faster, and open a new one to catch up", transferTimeout)
 	}
 }

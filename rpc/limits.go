@@ -35,12 +35,22 @@ const (
 	// maxHeaderSize bounds a request's line and headers. It has room for a query
 	// past its limit, so that it gets our refusal.
 	maxHeaderSize = 2 * maxQuerySize
+	// maxUnsentSize bounds what the kernel takes for a client that has no room for
+	// it. Where that cannot be set, sendBufferSize bounds the bytes in flight too.
+	maxUnsentSize, sendBufferSize = 16 << 10, 128 << 10
+	// maxStreamQueue bounds the messages that wait on one gRPC stream. It is half
+	// of the queue at which gRPC's send would block.
+	maxStreamQueue = 32 << 10
+	// minHeldSize is the smallest buffer that gRPC hands back to its pool.
+	minHeldSize = 1<<10 + 1
 	// maxRequestIDSize bounds a caller's X-Request-Id.
 	maxRequestIDSize = 64
 )
 
 // What all callers together can make a node hold.
 const (
+	// ampleFiles is the limit on open files below which the next four shrink.
+	ampleFiles     = 4096
 	maxConnections = 2048
 	// maxProbeConnections bounds the connections of the port for probes.
 	maxProbeConnections = 128
@@ -56,12 +66,15 @@ const (
 	maxUploads = 2
 
 	// maxSmallSize is the largest request, answer or event that is not counted
-	// toward the four limits that follow.
+	// toward the five limits that follow.
 	maxSmallSize   = 64 << 10
 	maxArriving    = 64 << 20 // has room for maxUploads of the largest messages
 	maxHeldBodies  = 32 << 20
 	maxHeldAnswers = 64 << 20
 	maxHeldEvents  = 32 << 20
+	maxHeldUnread  = 64 << 20
+	// callOverhead is about what a gRPC call holds while it waits for its request.
+	callOverhead = 4 << 10
 	// agentOverhead is about what a result adds to its card.
 	agentOverhead = 512
 )

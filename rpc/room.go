@@ -44,16 +44,28 @@ func (q *quota) await(ctx context.Context, n int64) error {
 	if n == 0 {
 		return nil
 	}
-	patience, cancel := context.WithTimeout(ctx, transferTimeout)
+	if err := acquireInTime(ctx, q.free, n, q.refuse); err != nil {
+		return err
+	}
+	q.used.Add(n)
+	return nil
+}
+
+// acquireInTime fails with late's error after transferTimeout. It starts a timer
+// only if it has to wait.
+func acquireInTime(ctx context.Context, free *semaphore.Weighted, n int64, late func() error) error {
+	if ctx.Err() == nil && free.TryAcquire(n) {
+		return nil
+	}
+	limited, cancel := context.WithTimeout(ctx, transferTimeout)
 	defer cancel()
 	switch {
-	case q.free.Acquire(patience, n) == nil:
-		q.used.Add(n)
+	case free.Acquire(limited, n) == nil:
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
-	return q.refuse()
+	return late()
 }
 
 func (q *quota) give(n int64) {
@@ -71,14 +83,19 @@ func (q *quota) refuse() error {
 // A room is all that callers can make a node hold. Small requests and answers
 // take none of it, so plain lookups go on when it is full.
 type room struct {
-	connections, watches, streams, reports, publishes, uploads, arrivals, bodies, answers, events *quota
+	connections, watches, streams, reports, publishes, uploads, arrivals, bodies, answers, events, unread *quota
+
+	files fileLimit
 }
 
 func newRoom() *room {
+	files := currentFileLimit()
+	watches := files.scale(maxWatches)
 	return &room{
-		connections: newConnectionQuota(maxConnections),
-		watches: newQuota("watches", maxWatches,
-			"the node is at its limit of %d watches: close one, or share one among callers", maxWatches),
+		files:       files,
+		connections: newConnectionQuota(maxConnections, files),
+		watches: newQuota("watches", watches,
+			"the node is at its limit of %d watches: close one, or share one among callers%s", watches, files.advice()),
 		streams: newQuota("streams", maxOtherStreams,
 			"the node is at its limit of %d gRPC streams other than watches: close one", maxOtherStreams),
 		reports: newQuota("reports", maxReports,
@@ -95,15 +112,18 @@ func newRoom() *room {
 			"this answer does not fit in the limit of %d MiB of large answers at once: lower limit, or try again shortly", maxHeldAnswers>>20),
 		events: newQuota("events", maxHeldEvents,
 			"slow watchers have filled the limit of %d MiB of large events for %s: open a new watch", maxHeldEvents>>20, transferTimeout),
+		unread: newQuota("unread", maxHeldUnread,
+			"gRPC clients have left the limit of %d MiB of small messages unread: read this connection's answers, or try again shortly", maxHeldUnread>>20),
 	}
 }
 
-func newConnectionQuota(size int64) *quota {
-	return newQuota("connections", size, "this port is at its limit of %d connections: reuse connections, and close idle ones", size)
+func newConnectionQuota(size int64, files fileLimit) *quota {
+	size = files.scale(size)
+	return newQuota("connections", size, "this port is at its limit of %d connections: reuse connections, and close idle ones%s", size, files.advice())
 }
 
 func (r *room) quotas() []*quota {
-	return []*quota{r.connections, r.watches, r.streams, r.reports, r.publishes, r.uploads, r.arrivals, r.bodies, r.answers, r.events}
+	return []*quota{r.connections, r.watches, r.streams, r.reports, r.publishes, r.uploads, r.arrivals, r.bodies, r.answers, r.events, r.unread}
 }
 
 // charge is what a request or an answer of that size takes from its quota.

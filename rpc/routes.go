@@ -177,7 +177,7 @@ func (f *httpFace) admit(w http.ResponseWriter, r *http.Request, need right) err
 		}
 	}
 	return f.guard.admit(caller{
-		loopback:      conn.loopback,
+		loopback:      conn.loopback && !forwardedForOutsider(r.Header.Values),
 		host:          hostOf(r),
 		origin:        first(r.Header["Origin"]),
 		authorization: first(r.Header["Authorization"]),
@@ -201,7 +201,21 @@ func (f *httpFace) handle(w http.ResponseWriter, r *http.Request, op operation, 
 		r = r.WithContext(r.Context()) // A copy, since net/http looks at the body that it made.
 		r.Body = body
 	}
+	if op.isReport() && !r.ProtoAtLeast(1, 1) {
+		return handleUnframed(w, r, e.handle)
+	}
 	return e.handle(w, r)
+}
+
+// handleUnframed is for HTTP/1.0, which nginx speaks by default. There an answer
+// of unknown length ends with its connection, so only a reset can tell the client
+// that the handler aborted or the process died.
+func handleUnframed(w http.ResponseWriter, r *http.Request, handle handler) error {
+	conn := guestOf(connectionOf(r).Conn)
+	conn.resetOnClose(true)
+	err := handle(w, r)
+	conn.resetOnClose(false) // not deferred, since an abort is a panic
+	return err
 }
 
 // A connection is what all the requests on one have in common.

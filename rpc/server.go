@@ -91,8 +91,12 @@ func NewServer(config Config) *Server {
 // Serve serves HTTP and gRPC on the listener, and closes it. When ctx ends, it
 // ends the watches, gives other calls a moment to finish and returns nil.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	if s.room.files < ampleFiles {
+		s.log.Info("the limit on open files lowers the API's limits", "open_files", uint64(s.room.files), "enough", ampleFiles,
+			"connections", s.room.connections.size, "watches", s.room.watches.size)
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	port := newSplitter(newDoor(listener, s.room.connections), s.log)
+	port := newSplitter(newDoor(listener, s.room.connections, s.room.files), s.log)
 	face := &httpFace{s}
 	group.Go(func() error { return port.run(ctx) })
 	group.Go(func() error { return s.serveHTTP(ctx, port.http, face.routes()) })
@@ -104,7 +108,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 // anyone. Its connections are counted apart, so that it outlasts a full API.
 func (s *Server) ServeProbes(ctx context.Context, listener net.Listener) error {
 	face := &httpFace{s}
-	return s.serveHTTP(ctx, newDoor(listener, newConnectionQuota(maxProbeConnections)), face.probeRoutes())
+	return s.serveHTTP(ctx, newDoor(listener, newConnectionQuota(maxProbeConnections, s.room.files), s.room.files), face.probeRoutes())
 }
 
 func (s *Server) serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {

@@ -16,6 +16,7 @@ func (f *httpFace) watch(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if err := f.room.watches.take(1); err != nil {
+		w.Header().Set("Connection", "close") // Idle connections of refused watchers would keep lookups out.
 		return err
 	}
 	defer f.room.watches.give(1)
@@ -26,11 +27,15 @@ func (f *httpFace) watch(w http.ResponseWriter, r *http.Request) error {
 	defer events.close()
 	setContentType(w, "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
+	disableProxyBuffering(w)
 	for open := r.Method != http.MethodHead; open; {
 		open = f.relay(r.Context(), w, events)
 	}
 	return nil
 }
+
+// disableProxyBuffering has nginx pass each event on as it comes.
+func disableProxyBuffering(w http.ResponseWriter) { w.Header().Set("X-Accel-Buffering", "no") }
 
 // relay sends the next event or a heartbeat, and reports whether to go on.
 func (f *httpFace) relay(ctx context.Context, w http.ResponseWriter, events *watch) bool {

@@ -1,23 +1,18 @@
 package rpc_test
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/status"
 
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/rpc"
 )
 
 // crowdedNode has more cards than a stream's window holds.
@@ -48,18 +43,7 @@ func TestHTTPWatcherThatStopsReadingIsDropped(t *testing.T) {
 func TestGRPCWatcherThatStopsReadingIsDroppedAndToldWhy(t *testing.T) {
 	n := crowdedNode(t)
 	synctest.Test(t, func(t *testing.T) {
-		listener := &pipeListener{conns: make(chan net.Conn)}
-		serveAgain(t, n, listener, (*rpc.Server).Serve)
-		conn, err := grpc.NewClient("passthrough:///localhost",
-			grpc.WithTransportCredentials(insecure.NewCredentials()),
-			grpc.WithStaticStreamWindowSize(64<<10),
-			grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
-				client, server := net.Pipe()
-				listener.conns <- server
-				return client, nil
-			}))
-		must(t, err)
-		defer conn.Close()
+		conn := dialPipe(t, n)
 		stream, err := a2anodev1.NewDiscoveryClient(conn).Watch(withToken(t.Context(), n.Tokens.Read), &a2anodev1.WatchRequest{})
 		must(t, err)
 

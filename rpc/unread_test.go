@@ -1,18 +1,14 @@
 package rpc_test
 
 import (
-	"context"
-	"net"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/credentials/insecure"
 
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/rpc"
 )
 
 func TestOnlyAGRPCClientThatStallsLosesItsConnection(t *testing.T) {
@@ -28,18 +24,7 @@ func TestOnlyAGRPCClientThatStallsLosesItsConnection(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				listener := &pipeListener{conns: make(chan net.Conn)}
-				serveAgain(t, n, listener, (*rpc.Server).Serve)
-				conn, err := grpc.NewClient("passthrough:///localhost",
-					grpc.WithTransportCredentials(insecure.NewCredentials()),
-					grpc.WithStaticStreamWindowSize(64<<10),
-					grpc.WithContextDialer(func(context.Context, string) (net.Conn, error) {
-						client, server := net.Pipe()
-						listener.conns <- server
-						return client, nil
-					}))
-				must(t, err)
-				defer conn.Close()
+				conn := dialPipe(t, n)
 				stream, err := conn.NewStream(withToken(t.Context(), n.Tokens.API), new(grpc.StreamDesc), test.method)
 				must(t, err)
 				if test.sends {

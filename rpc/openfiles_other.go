@@ -1,0 +1,5 @@
+//go:build !unix
+
+package rpc
+
+func currentFileLimit() fileLimit { return ampleFiles }
