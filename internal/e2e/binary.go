@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,11 +23,47 @@ type Binary string
 
 // Build compiles the command into dir. The working folder must be in the module.
 func Build(ctx context.Context, dir string) (Binary, error) {
+	return BuildFrom(ctx, ".", dir)
+}
+
+// BuildFrom is [Build] for the copy of the module that holds the folder source.
+func BuildFrom(ctx context.Context, source, dir string) (Binary, error) {
 	path := filepath.Join(dir, "a2a-node")
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "github.com/a2a-node/a2a-node/cmd/a2a-node")
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir, cmd.Env = source, append(os.Environ(), "CGO_ENABLED=0")
 	_, err := output(cmd)
 	return Binary(path), err
+}
+
+// UnderTest returns the binary that A2A_NODE_TEST_BINARY names, such as a release
+// that a test should fail on, or else compiles the module at root into dir.
+func UnderTest(ctx context.Context, root, dir string) (Binary, error) {
+	if path := os.Getenv("A2A_NODE_TEST_BINARY"); path != "" {
+		return Binary(path), nil
+	}
+	if err := statSources(root); err != nil {
+		return "", err
+	}
+	return BuildFrom(ctx, root, dir)
+}
+
+// statSources looks at every Go file, because "go test" reuses a result until a
+// file that the test itself looked at changes.
+func statSources(root string) error {
+	return filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == ".git" && entry.IsDir() {
+			return fs.SkipDir
+		}
+		if err == nil && (filepath.Ext(path) == ".go" || entry.Name() == "go.mod") {
+			_, err = os.Stat(path)
+		}
+		return err
+	})
+}
+
+// Run runs a command that needs no node, such as "issue", and returns its stdout.
+func (b Binary) Run(ctx context.Context, args ...string) ([]byte, error) {
+	return output(b.command(ctx, nil, args...))
 }
 
 // command prepares one run of the binary, behind prefix if there is one.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -23,6 +24,8 @@ type Spec struct {
 	Name      string
 	Namespace string
 	Join      []*Node
+	// Binary, when set, takes the place of the fleet's for this node and its commands.
+	Binary Binary
 	// Flags are added to those of "run", and override the harness's.
 	Flags []string
 	// Netns, when set, is where the node and its commands run. There it keeps the
@@ -35,12 +38,16 @@ type Spec struct {
 
 // NewFleet runs "init". The fleet keeps its keys, data and logs in dir.
 func NewFleet(ctx context.Context, binary Binary, dir, name string) (*Fleet, error) {
-	f := &Fleet{binary: binary, dir: dir}
-	if _, err := output(binary.command(ctx, nil, "init", name, "--fleet", f.rootDir())); err != nil {
+	f := OpenFleet(binary, dir)
+	if _, err := binary.Run(ctx, "init", name, "--fleet", f.rootDir()); err != nil {
 		return nil, err
 	}
 	return f, nil
 }
+
+// OpenFleet takes up a fleet that exists. In dir, its folder is "fleet", a
+// credential is NAMESPACE.pem, and a node's data folder is nodes/NAME.
+func OpenFleet(binary Binary, dir string) *Fleet { return &Fleet{binary: binary, dir: dir} }
 
 func (f *Fleet) rootDir() string { return filepath.Join(f.dir, "fleet") }
 
@@ -50,7 +57,7 @@ func (f *Fleet) Credential(ctx context.Context, namespace string) (string, error
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	_, err := output(f.binary.command(ctx, nil, "issue", namespace, "--fleet", f.rootDir(), "--out", path))
+	_, err := f.binary.Run(ctx, "issue", namespace, "--fleet", f.rootDir(), "--out", path)
 	return path, err
 }
 
@@ -60,7 +67,7 @@ func (f *Fleet) Start(ctx context.Context, spec Spec) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{Name: spec.Name, DataDir: filepath.Join(f.dir, "nodes", spec.Name), binary: f.binary, prefix: spec.Prefix}
+	n := &Node{Name: spec.Name, DataDir: filepath.Join(f.dir, "nodes", spec.Name), binary: cmp.Or(spec.Binary, f.binary), prefix: spec.Prefix}
 	n.args = []string{"run", "--credential", credential, "--name", n.Name, "--data-dir", n.DataDir, "--api", freePort, "--log-format", "json"}
 	if spec.Netns != nil {
 		n.prefix = slices.Concat(spec.Netns.prefix(), spec.Prefix)

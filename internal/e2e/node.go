@@ -56,6 +56,9 @@ func (n *Node) Start(ctx context.Context, flags ...string) error {
 	}
 }
 
+// UseBinary chooses the binary of the node's commands and of its next start.
+func (n *Node) UseBinary(binary Binary) { n.binary = binary }
+
 // PID is the id of the latest process.
 func (n *Node) PID() int { return n.cmd.Process.Pid }
 
