@@ -22,7 +22,14 @@ func writeARDRefusal(w http.ResponseWriter, r *refusal) {
 	if r.class == unauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	writeJSON(w, r.class.http, ard.Error(r.class.name, r.message))
+	code := r.class.name
+	switch r.class { // ARD has its own names for these two.
+	case overLimit:
+		code = "RATE_LIMIT_EXCEEDED"
+	case internal:
+		code = "INTERNAL_ERROR"
+	}
+	writeJSON(w, r.class.http, ard.Error(code, r.message))
 }
 
 // explore is optional in ARD, which says how to decline it.
@@ -40,7 +47,7 @@ func (f *httpFace) catalog(w http.ResponseWriter, r *http.Request) error {
 	setContentType(w, "application/json")
 	w.Header().Set("Cache-Control", "no-cache")
 	_ = ard.WriteCatalog(w, f.service.store.Fleet().Name(), func(yield func(ard.Entry) bool) { // it fails only when nobody is left to tell
-		for match, err := range f.service.everyAgent() {
+		for match, err := range f.service.everyAgent(r.Context()) {
 			if err != nil {
 				panic(http.ErrAbortHandler) // so that a part cannot pass for the whole
 			}

@@ -1,6 +1,7 @@
 package rpc_test
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -135,6 +136,68 @@ func TestARDFiltersTakeAnyValueOfEveryKey(t *testing.T) {
 		if slices.Sort(names); strings.Join(names, " ") != want {
 			t.Errorf("{%s} found %q, want %q", filter, names, want)
 		}
+	}
+}
+
+func TestARDFilterKeysResolveThroughTheQuerysContext(t *testing.T) {
+	a := startAPI(t, []byte(scorer), nodetest.Card("Books", "ledger"))
+	const base, ns = `"https://agenticresourcediscovery.org/context/v1"`, "https://agenticresourcediscovery.org/ns#"
+	for _, test := range []struct{ context, filter, want string }{
+		{base, `"tags":"ledger"`, "books"},
+		{`null`, `"ard:tags":"ledger","ard:mediaType":"application/a2a-agent-card+json"`, "books"},
+		{`{}`, `"` + ns + `metadata.agent":"payments/books"`, "books"},
+		{`[` + base + `,{"x":"` + ns + `"}]`, `"x:capabilities":"score","x:metadata.status":"up"`, "fraud-scorer"},
+		{`{"label":{"@id":"ard:tags"},"m":"metadata"}`, `"label":"ledger","m.namespace":"payments"`, "books"},
+		{`{"other":"https://other.example/ns#"}`, ``, "books fraud-scorer"},
+		{`{"other":"https://other.example/ns#"}`, `"other:tags":"ledger"`, ""},
+		{`{"tags":"https://other.example/tags"}`, `"tags":"ledger"`, ""},
+		{`[{"tags":"https://other.example/tags"},` + base + `]`, `"tags":"ledger"`, "books"},
+	} {
+		names := a.call("POST /search", `{"query":{"@context":`+test.context+`,"text":"test fraud","filter":{`+test.filter+`}}}`).ard().names()
+		if slices.Sort(names); strings.Join(names, " ") != test.want {
+			t.Errorf("{%s} in the context %s found %q, want %q", test.filter, test.context, names, test.want)
+		}
+	}
+}
+
+func TestARDNamesAFullNodeByItsOwnCode(t *testing.T) {
+	a := startAPI(t)
+	c := crowd{api: a, probes: a, ctx: t.Context()}
+	for range 64 {
+		c.send(c.head("POST /search", 100))
+	}
+	c.await("reports", reaches(64))
+	if got := a.get("/.well-known/ard.json"); got.code != http.StatusTooManyRequests || !strings.Contains(got.body, `"errorCode":"RATE_LIMIT_EXCEEDED"`) {
+		t.Errorf("got %d %s", got.code, got.body)
+	}
+}
+
+func TestARDCatalogListsEachAgentOnceWhileTheyChange(t *testing.T) {
+	fleet := nodetest.NewFleet(t)
+	publisher := fleet.Start("payments")
+	reader := fleet.Start("support", nodetest.Joining(publisher))
+	cards := make([][]byte, 1100)
+	for i := range cards {
+		cards[i] = nodetest.Card(fmt.Sprint("a", i))
+	}
+	apiOf(t, publisher).publish(fmt.Appendf(nil, "[%s]", bytes.Join(cards, []byte(","))))
+	awaitAll := func(status string) {
+		nodetest.Eventually(t, "all are "+status, func() bool {
+			return strings.Contains(apiOf(t, reader).get("/v1/agents?limit=1&status="+status).body, `"total":1100`)
+		})
+	}
+	awaitAll("up")
+
+	conn, _ := sendSlowly(t, reader, "GET /.well-known/ard.json HTTP/1.1\r\nHost: localhost\r\n"+bearer(reader.Tokens.Read)+"\r\n\r\n")
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	must(t, err)
+	defer response.Body.Close()
+	publisher.Crash()
+	awaitAll("stale")
+	var catalog ardAnswer
+	must(t, json.NewDecoder(response.Body).Decode(&catalog))
+	if names := catalog.names(); len(names) != len(cards) || len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(cards) {
+		t.Errorf("the catalog has %d entries for %d agents, or repeats one", len(names), len(cards))
 	}
 }
 

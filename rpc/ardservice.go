@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"context"
 	"iter"
 
 	"github.com/a2a-node/a2a-node/cardstore"
@@ -76,22 +77,19 @@ func (s *service) admit(host string, filter ard.Filter, matches []cardstore.Matc
 	return admitted, len(matches)
 }
 
-// everyAgent yields those that are up or stale, and holds one page at a time.
-func (s *service) everyAgent() iter.Seq2[cardstore.Match, error] {
+// everyAgent yields those that are up or stale, as of one moment. That is what a
+// watch begins with, whereas pages can miss or repeat an agent that changes.
+func (s *service) everyAgent(ctx context.Context) iter.Seq2[cardstore.Match, error] {
 	return func(yield func(cardstore.Match, error) bool) {
-		query := cardstore.Query{Limit: cardstore.MaxLimit}
+		snapshot, err := s.store.Watch(cardstore.Query{})
+		if err != nil {
+			yield(cardstore.Match{}, err)
+			return
+		}
+		defer snapshot.Close()
 		for {
-			page, err := s.store.Find(query)
-			if err != nil {
-				yield(cardstore.Match{}, err)
-				return
-			}
-			for _, match := range page.Matches {
-				if !yield(match, nil) {
-					return
-				}
-			}
-			if query.PageToken = page.NextPageToken; query.PageToken == "" {
+			event, err := snapshot.Next(ctx)
+			if event.Kind == cardstore.Synced || !yield(event.Match, err) || err != nil {
 				return
 			}
 		}

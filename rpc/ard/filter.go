@@ -71,17 +71,25 @@ func (e *Entry) valuesAt(key string) (values []string, known bool) {
 	return []string{value}, true
 }
 
-func readFilter(members map[string]jsontext.Value) (Filter, error) {
+func readFilter(members map[string]jsontext.Value, context termContext) (Filter, error) {
+	if len(members) > maxFilterKeys {
+		return nil, fmt.Errorf("the filter has %d keys: give at most %d", len(members), maxFilterKeys)
+	}
 	filter := make(Filter, len(members))
 	for _, key := range slices.Sorted(maps.Keys(members)) {
-		if _, known := new(Entry).valuesAt(key); !known {
+		// No entry has a foreign term, and so none meets one.
+		field, foreign := context.resolve(key)
+		if _, known := new(Entry).valuesAt(field); !known && !foreign {
 			return nil, fmt.Errorf("unknown filter %.80q: this registry filters by %s", key, filterKeys)
+		}
+		if _, repeated := filter[field]; repeated {
+			return nil, fmt.Errorf("the filter %.80q is %.80q under another name: give it once", key, field)
 		}
 		values, ok := readValues(members[key])
 		if !ok {
 			return nil, fmt.Errorf("cannot read the filter %.80q: give a string or a list of 1 to %d strings, none of them blank", key, maxFilterValues)
 		}
-		filter[key] = values
+		filter[field] = values
 	}
 	return filter, nil
 }

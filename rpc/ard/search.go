@@ -25,8 +25,9 @@ type Search struct {
 
 type searchBody struct {
 	Query struct {
-		Text   string                    `json:"text"`
-		Filter map[string]jsontext.Value `json:"filter"`
+		Context jsontext.Value            `json:"@context"`
+		Text    string                    `json:"text"`
+		Filter  map[string]jsontext.Value `json:"filter"`
 	} `json:"query"`
 	Federation string  `json:"federation"`
 	PageSize   float64 `json:"pageSize"` // To JSON Schema, 10.0 is an integer.
@@ -55,7 +56,11 @@ func ReadSearch(data []byte) (Search, error) {
 	case body.PageSize == 0:
 		body.PageSize = defaultPageSize
 	}
-	filter, err := readFilter(body.Query.Filter)
+	context, err := readContext(body.Query.Context)
+	if err != nil {
+		return Search{}, err
+	}
+	filter, err := readFilter(body.Query.Filter, context)
 	if err != nil {
 		return Search{}, err
 	}

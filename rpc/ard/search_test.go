@@ -1,6 +1,7 @@
 package ard
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -33,7 +34,12 @@ func TestPageSizeHasADefaultAndACeiling(t *testing.T) {
 
 func badSearches() map[string]string {
 	filter := func(members string) string { return `{"query":{"text":"a","filter":{` + members + `}}}` }
+	manyKeys := make([]string, maxFilterKeys+1)
+	for i := range manyKeys {
+		manyKeys[i] = fmt.Sprintf(`"trustManifest.k%d":"a"`, i)
+	}
 	return map[string]string{
+		filter(strings.Join(manyKeys, ",")):     "at most 64",
 		``:                                      "not valid JSON",
 		`[]`:                                    "not an object",
 		`{}`:                                    "no query.text",
@@ -43,13 +49,20 @@ func badSearches() map[string]string {
 		`{"query":{"text":"a"}}{}`:              "not valid JSON",
 		`{"query":{"text":"a"},"pageSize":-1}`:  "pageSize is -1",
 		`{"query":{"text":"a"},"pageSize":1.5}`: "pageSize is 1.5",
-		`{"query":{"text":"a"},"federation":"x"}`: "auto, referrals or none",
-		filter(`"tag":"a"`):                       `unknown filter "tag"`,
-		filter(`"tags":"a","tags":"b"`):           "duplicate",
-		filter(`"tags":[]`):                       `the filter "tags"`,
-		filter(`"tags":null`):                     `the filter "tags"`,
-		filter(`"tags":["a",1]`):                  `the filter "tags"`,
-		filter(`"tags":["a"` + strings.Repeat(`,"a"`, maxFilterValues) + `]`): "1 to 64",
+		`{"query":{"text":"a"},"federation":"x"}`:                                "auto, referrals or none",
+		`{"query":{"text":"a","@context":"https://site.example/context"}}`:       "fetches no context",
+		`{"query":{"text":"a","@context":{"@import":"https://site.example/"}}}`:  `"@import" in @context`,
+		`{"query":{"text":"a","@context":[{"t":1}]}}`:                            `"t" in @context`,
+		`{"query":{"text":"a","@context":{"a":"b","b":"a"},"filter":{"a":"x"}}}`: `unknown filter "a"`,
+		`{"query":{"text":"a","@context":{"tags":null},"filter":{"tags":"x"}}}`:  `unknown filter "tags"`,
+		filter(`"unbound:tags":"a"`):                                             `unknown filter "unbound:tags"`,
+		filter(`"ard:tags":"a","tags":"b"`):                                      "give it once",
+		filter(`"tag":"a"`):                                                      `unknown filter "tag"`,
+		filter(`"tags":"a","tags":"b"`):                                          "duplicate",
+		filter(`"tags":[]`):                                                      `the filter "tags"`,
+		filter(`"tags":null`):                                                    `the filter "tags"`,
+		filter(`"tags":["a",1]`):                                                 `the filter "tags"`,
+		filter(`"tags":["a"` + strings.Repeat(`,"a"`, maxFilterValues) + `]`):    "1 to 64",
 	}
 }
 
