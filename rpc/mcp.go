@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -15,33 +14,49 @@ import (
 )
 
 func (f *httpFace) addMCP(mux *http.ServeMux) {
-	transport := sync.OnceValue(f.newMCPTransport)
-	serve := func(w http.ResponseWriter, r *http.Request) error {
-		body, err := readBody(w, r, maxQuerySize, errQueryTooLarge)
-		if err != nil {
-			return err
-		}
-		// The SDK would run all of a batch at once, and hold every answer.
-		if jsontext.Value(body).Kind() == '[' {
-			return refuse(invalid, "the body is a batch, which MCP no longer has: send each message in a request of its own")
-		}
-		r = r.WithContext(context.WithValue(r.Context(), hostKey{}, hostOf(r)))
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		transport().ServeHTTP(w, r)
-		return nil
-	}
-	mux.Handle("/mcp", f.dispatch(methods{http.MethodPost: {mayRead, plain(serve)}}))
-}
-
-func (f *httpFace) newMCPTransport() http.Handler {
-	server := mcptools.NewServer(mcpFace{f.service}, f.service.node.Status().GetVersion())
-	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+	server := sync.OnceValue(func() *mcp.Server {
+		return mcptools.NewServer(mcpFace{f.service}, f.service.node.Status().GetVersion())
+	})
+	transport := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server() }, &mcp.StreamableHTTPOptions{
 		Stateless:    true,
 		JSONResponse: true,
 		// The guard has checked the Host, and unlike the SDK lets a token excuse it.
 		DisableLocalhostProtection: true,
 	})
+	serve := func(w http.ResponseWriter, r *http.Request) error {
+		body, err := readBody(w, r, maxQuerySize, errQueryTooLarge)
+		if err != nil {
+			return err
+		}
+		r = r.WithContext(context.WithValue(r.Context(), hostKey{}, hostOf(r)))
+		if mcptools.IsBatch(body) {
+			return serveMCPBatch(w, r, server(), body)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		disableProxyBuffering(w) // subscriptions/listen answers with events.
+		transport.ServeHTTP(w, r)
+		return nil
+	}
+	mux.Handle("/mcp", f.dispatch(methods{http.MethodPost: {mayRead, plain(serve)}}))
+}
+
+func serveMCPBatch(w http.ResponseWriter, r *http.Request, server *mcp.Server, body []byte) error {
+	batch, refusal := mcptools.ReadBatch(body, r.Header.Get("Mcp-Protocol-Version"))
+	if refusal != nil {
+		writeJSON(w, http.StatusBadRequest, refusal)
+		return nil
+	}
+	setContentType(w, "application/json")
+	written, err := batch.Answer(r.Context(), server, w)
+	switch {
+	case err != nil && written:
+		panic(http.ErrAbortHandler) // so that a part cannot pass for the whole
+	case err == nil && !written:
+		w.Header().Del("Content-Type")
+		w.WriteHeader(http.StatusAccepted)
+	}
+	return err
 }
 
 // hostKey carries the caller's Host through the SDK, to build card URLs on.

@@ -212,6 +212,6 @@ func TestMCPHasTheAccessRuleAndLimitsOfOtherReads(t *testing.T) {
 		t.Errorf("through a proxy, got %s", body)
 	}
 	post(inside, find+strings.Repeat(" ", 64<<10)).refused(http.StatusRequestEntityTooLarge, "64 KiB")
-	post(inside, " ["+find+"]").refused(http.StatusBadRequest, "batch")
+	post(outside, "["+find+"]").refused(http.StatusUnauthorized, "read-token")
 	inside.get("/mcp").refused(http.StatusMethodNotAllowed, "POST")
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/client"
@@ -37,8 +35,8 @@ A host that speaks streamable HTTP can use that node's /mcp instead.`,
 		}
 		ctx, stop := untilStopped(cmd.Context())
 		defer stop()
-		stdio := &mcp.IOTransport{Reader: io.NopCloser(cmd.InOrStdin()), Writer: keptOpen{cmd.OutOrStdout()}}
-		if err := mcptools.NewServer(nodeDirectory{&api}, version()).Run(ctx, stdio); err != nil {
+		server := mcptools.NewServer(nodeDirectory{&api}, version())
+		if err := mcptools.ServeStdio(ctx, server, cmd.InOrStdin(), cmd.OutOrStdout()); err != nil {
 			return unlessStopped(ctx, fmt.Errorf("cannot serve MCP on stdio: %w\n  an MCP host starts this command; to look agents up yourself, use \"a2a-node find\"", err))
 		}
 		return nil
@@ -46,12 +44,8 @@ A host that speaks streamable HTTP can use that node's /mcp instead.`,
 	return cmd
 }
 
-type keptOpen struct{ io.Writer }
-
-func (keptOpen) Close() error { return nil }
-
-// A nodeDirectory connects for each lookup, and so finds a node, and its token,
-// that came after the host started.
+// A nodeDirectory connects for each lookup, and so finds a node that came after
+// the host started.
 type nodeDirectory struct{ api *apiOptions }
 
 func (d nodeDirectory) Find(ctx context.Context, request *a2anodev1.FindRequest) (page *a2anodev1.FindResponse, err error) {

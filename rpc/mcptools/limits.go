@@ -6,6 +6,8 @@ const (
 	maxLimit = 10
 	// summarySkills is the most skills that a summary names.
 	summarySkills = 5
+	// maxBatch is the most messages in one batch.
+	maxBatch = 100
 )
 
 // Sizes are in bytes of JSON.
