@@ -12,9 +12,11 @@ import (
 // Accepts reports whether a caller that can present the given kinds, spelled as
 // by [ParseAuth], satisfies one of the agent's alternatives. An open agent needs
 // "none" among them. No kinds at all is no filter.
-func (f *Facts) Accepts(kinds []string) bool {
+func (f *Facts) Accepts(kinds []string) bool { return accepts(f.Auth, kinds) }
+
+func accepts(alternatives [][]string, kinds []string) bool {
 	lacks := func(kind string) bool { return kind == authUnknown || !slices.Contains(kinds, kind) }
-	return len(kinds) == 0 || slices.ContainsFunc(f.Auth, func(needed []string) bool {
+	return len(kinds) == 0 || slices.ContainsFunc(alternatives, func(needed []string) bool {
 		return !slices.ContainsFunc(needed, lacks)
 	})
 }
@@ -81,14 +83,10 @@ func (c *servedCard) schemeKinds() (map[string]string, error) {
 	return kinds, nil
 }
 
-// auth returns the alternatives of Facts.Auth, sorted.
-func (c *servedCard) auth() ([][]string, error) {
-	kinds, err := c.schemeKinds()
-	if err != nil {
-		return nil, err
-	}
+// alternativesOf spells requirements as Facts.Auth does, sorted.
+func alternativesOf(requirements []servedRequirement, kinds map[string]string) [][]string {
 	var alternatives [][]string
-	for _, r := range c.effectiveRequirements(kinds) {
+	for _, r := range requirements {
 		needed := []string{authNone}
 		if len(r.Schemes) > 0 {
 			needed = needed[:0]
@@ -100,7 +98,7 @@ func (c *servedCard) auth() ([][]string, error) {
 		alternatives = append(alternatives, tight(slices.Compact(needed)))
 	}
 	slices.SortFunc(alternatives, slices.Compare)
-	return slices.Clone(slices.CompactFunc(alternatives, slices.Equal)), nil
+	return slices.Clone(slices.CompactFunc(alternatives, slices.Equal))
 }
 
 // effectiveRequirements are the card's, else those of its skills. A card that

@@ -28,6 +28,9 @@ type Facts struct {
 	// Auth lists alternatives, of which a caller needs every kind of one. Kinds
 	// are spelled as by [ParseAuth]; one that was not understood is "unknown".
 	Auth [][]string
+
+	// defaults is nil unless a skill has terms of its own; see [Facts.TermsOf].
+	defaults *Terms
 }
 
 // An Interface is one way to call an agent.
@@ -44,6 +47,8 @@ type Interface struct {
 type Skill struct {
 	ID, Name, Description string
 	Tags, Examples        []string
+
+	own *Terms // nil if it has the card's
 }
 
 // servedCard is the part of a served card that Describe decodes.
@@ -108,13 +113,13 @@ func Describe(served []byte) (*Facts, error) {
 	if err := card.checkInterfaces(); err != nil {
 		return nil, err
 	}
-	auth, err := card.auth()
+	kinds, err := card.schemeKinds()
 	if err != nil {
 		return nil, err
 	}
 	facts := &Facts{
 		Name: name, Title: card.Name, Description: card.Description, Version: card.Version,
-		Interfaces: card.Interfaces, Capabilities: card.Capabilities.names(), Auth: auth,
+		Interfaces: card.Interfaces, Capabilities: card.Capabilities.names(),
 		Skills: make([]Skill, len(card.Skills)),
 	}
 	words := 0
@@ -123,11 +128,9 @@ func Describe(served []byte) (*Facts, error) {
 	}
 	shelf := make(shelf, 0, words)
 	for i, s := range card.Skills {
-		facts.Skills[i] = Skill{s.ID, s.Name, s.Description, shelf.put(s.Tags), shelf.put(s.Examples)}
-		card.InputModes = append(card.InputModes, s.InputModes...)
-		card.OutputModes = append(card.OutputModes, s.OutputModes...)
+		facts.Skills[i] = Skill{ID: s.ID, Name: s.Name, Description: s.Description, Tags: shelf.put(s.Tags), Examples: shelf.put(s.Examples)}
 	}
-	facts.InputModes, facts.OutputModes = distinctModes(card.InputModes), distinctModes(card.OutputModes)
+	card.addTerms(facts, kinds)
 	return facts, nil
 }
 

@@ -3,6 +3,7 @@ package cardstore
 import (
 	"bytes"
 	"compress/flate"
+	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"io"
@@ -22,8 +23,9 @@ import (
 // A Card is a verified card. It never changes, and instances that publish the
 // same bytes share one.
 type Card struct {
-	// Hash tells this card from the agent's others, in a card URL.
-	Hash   string
+	// Hash identifies its bytes. Ref tells it from the agent's other cards, in a
+	// card URL, and outlasts a new signature.
+	Hash, Ref string
 	Digest agentcard.Digest
 	// Served is the signed JSON that every node serves.
 	Served []byte
@@ -95,7 +97,7 @@ func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
 	facts.Borrow(body.GetServed())
 
 	card := &Card{
-		Hash: hex.EncodeToString(hash[:16]), Digest: digest, Served: body.GetServed(), Facts: facts,
+		Hash: hex.EncodeToString(hash[:16]), Ref: refOf(digest, facts), Digest: digest, Served: body.GetServed(), Facts: facts,
 		blob: blob, size: size, text: documentOf(facts), skills: keysOf(facts.Skills),
 	}
 	// A version that cannot be read is nil, and matches no range.
@@ -105,6 +107,16 @@ func readCard(hash Hash, blob []byte, size uint32) (*Card, error) {
 		card.weight += termOverhead
 	}
 	return card, nil
+}
+
+// refOf hashes what a served card is made from: the original, and its endpoints.
+func refOf(digest agentcard.Digest, facts *agentcard.Facts) string {
+	parts := digest[:]
+	for _, face := range facts.Interfaces {
+		parts = append(append(parts, face.URL...), 0)
+	}
+	sum := sha256.Sum256(parts)
+	return hex.EncodeToString(sum[:16])
 }
 
 // A deflater takes a megabyte and an inflater 40 KB, so both are reused.

@@ -20,10 +20,11 @@ type rank struct {
 
 func (r rank) compare(other rank) int {
 	switch {
+	case r.score != other.score:
+		// Before status: a weak match that is up must not get the right agent's data.
+		return cmp.Compare(other.score, r.score)
 	case r.status != other.status:
 		return cmp.Compare(r.status, other.status)
-	case r.score != other.score:
-		return cmp.Compare(other.score, r.score)
 	case r.far != other.far:
 		return falseFirst(r.far, other.far)
 	}

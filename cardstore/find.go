@@ -14,7 +14,7 @@ type Page struct {
 	NextPageToken string
 }
 
-// Find looks agents up. They are ordered by status, then relevance, then
+// Find looks agents up. They are ordered by relevance, then status, then
 // nearness, then id.
 func (s *Store) Find(q Query) (Page, error) {
 	if q.Limit < 0 || q.Limit > MaxLimit {
@@ -46,6 +46,7 @@ func (s *Store) Find(q Query) (Page, error) {
 
 // find returns the page that follows a cursor, and the cursor that follows it.
 func (x *index) find(f *filter, from cursor, limit int) (page Page, next cursor, more bool) {
+	x.expandModes(f)
 	// One more than the page shows whether another follows.
 	list := shortlist{after: from.after, size: limit + 1}
 	if next = from; f.text == nil {

@@ -32,14 +32,42 @@ func (s *Store) Best(id string) (Match, error) {
 	return a.best(), nil
 }
 
-// Card returns the agent's card with this [Card.Hash], while any instance has it.
-func (s *Store) Card(id, hash string) (*Card, error) {
+// Matches returns an agent once for each different card that meets the query, the
+// best first.
+func (s *Store) Matches(id string, q Query) (matches []Match, err error) {
+	f, err := compile(q)
+	if err != nil {
+		return nil, err
+	}
+	a, err := s.agent(id)
+	if err != nil {
+		return nil, err
+	}
+	s.prepareSearch(f)
+	for i, instance := range a.eligible {
+		if len(matches) == maxMatches {
+			break
+		}
+		if slices.ContainsFunc(matches, func(m Match) bool { return m.Card.Digest == instance.Card.Digest }) {
+			continue
+		}
+		if match, ok := f.match(&agent{id: a.id, eligible: a.eligible[i : i+1]}); ok {
+			match.Instances = len(a.eligible)
+			matches = append(matches, s.scored(f, match))
+		}
+	}
+	return matches, nil
+}
+
+// Card returns the agent's card with this [Card.Ref] or [Card.Hash], while any
+// instance has it.
+func (s *Store) Card(id, ref string) (*Card, error) {
 	a, err := s.agent(id)
 	if err != nil {
 		return nil, err
 	}
 	for _, instance := range a.visible() {
-		if instance.Card.Hash == hash {
+		if instance.Card.Ref == ref || instance.Card.Hash == ref {
 			return instance.Card, nil
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 )
 
@@ -155,6 +156,11 @@ func (c *Card) terms(yield func(field, string) bool) {
 	for _, kinds := range c.Facts.Auth {
 		each(byAuth, kinds...)
 	}
+	for i := range c.Facts.Skills {
+		for _, kinds := range c.Facts.TermsOf(&c.Facts.Skills[i]).SkillAuth {
+			each(byAuth, kinds...)
+		}
+	}
 	if c.version != nil {
 		each(byVersion, c.version.Original())
 	}
@@ -167,6 +173,21 @@ func (c *Card) terms(yield func(field, string) bool) {
 type clause struct {
 	field  field
 	values []string
+}
+
+// expandModes has the filter's clauses on modes hold for every known mode that
+// matches, as image/* does image/png.
+func (x *index) expandModes(f *filter) {
+	for i, c := range f.clauses {
+		if c.field != byInputMode && c.field != byOutputMode {
+			continue
+		}
+		for known := range x.postings[c.field] {
+			if asked := c.values[0]; known != asked && agentcard.ModesMatch(known, asked) {
+				f.clauses[i].values = append(f.clauses[i].values, known)
+			}
+		}
+	}
 }
 
 // size is an upper bound on the agents for which the clause holds.

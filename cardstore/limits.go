@@ -72,6 +72,9 @@ const (
 	// textBatch is how many agents join the text index while other lookups wait.
 	textBatch = 128
 
+	// maxMatches is how many different cards of one agent are listed.
+	maxMatches = 16
+
 	defaultLimit    = 20
 	maxFilterValues = 64
 	// minWatchBacklog is how many changes any watcher may lag by. In a large

@@ -159,12 +159,13 @@ func (s *Store) restoreAll(claims []*Claim, blobs Blobs) (damage error) {
 	return damage
 }
 
-// restore merges the records that are not nil. Until [Open] returns nothing runs
-// beside it, and only verifying runs beside indexing, so neither takes the lock.
+// restore merges the records that are not nil, whatever the quota: they fitted when
+// they came. Until [Open] returns nothing runs beside it, and only verifying runs
+// beside indexing, so neither takes the lock.
 func (s *Store) restore(records []*Record) {
 	now := s.now()
 	for _, record := range records {
-		if record != nil && supersedes(&record.Claim, s.table.get(record.Key), now) && s.screenVerified(record) == nil {
+		if record != nil && supersedes(&record.Claim, s.table.get(record.Key), now) && s.checkSigner(record) == nil {
 			s.put(record)
 		}
 	}

@@ -56,11 +56,27 @@ func (f *filter) admitsCard(card *Card) bool {
 			return false
 		}
 	}
-	return (len(f.Tags) == 0 && f.Skill == "" || slices.ContainsFunc(card.skills, f.admitsSkill)) &&
-		(f.version == nil || card.version != nil && f.version.Check(card.version)) &&
-		(len(f.Auth) == 0 || facts.Accepts(f.Auth)) &&
-		(f.InputMode == "" || slices.Contains(facts.InputModes, f.InputMode)) &&
-		(f.OutputMode == "" || slices.Contains(facts.OutputModes, f.OutputMode))
+	if f.version != nil && (card.version == nil || !f.version.Check(card.version)) {
+		return false
+	}
+	if !f.namesSkill() {
+		return f.admitsTerms(facts.TermsOf(nil))
+	}
+	for i, skill := range card.skills {
+		if f.admitsSkill(skill) && f.admitsTerms(facts.TermsOf(&facts.Skills[i])) {
+			return true
+		}
+	}
+	return false
+}
+
+// namesSkill reports whether one skill must meet the filter, terms included.
+func (f *filter) namesSkill() bool { return len(f.Tags) > 0 || f.Skill != "" }
+
+func (f *filter) admitsTerms(terms agentcard.Terms) bool {
+	return terms.Accepts(f.Auth) &&
+		(f.InputMode == "" || agentcard.OffersMode(terms.InputModes, f.InputMode)) &&
+		(f.OutputMode == "" || agentcard.OffersMode(terms.OutputModes, f.OutputMode))
 }
 
 func (f *filter) admitsSkill(skill skillKeys) bool {

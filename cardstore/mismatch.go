@@ -17,8 +17,8 @@ func (f *filter) mismatches(i *Instance) (found []string) {
 			found = append(found, fmt.Sprintf("%s %s: %s", filter, quoteSome(asked), offer))
 		}
 	}
-	among := func(filter, asked string, offered []string) {
-		unless(asked == "" || slices.Contains(offered, asked), filter, []string{asked}, "it offers "+quoteSome(offered))
+	mode := func(filter, asked, subject string, offered []string) {
+		unless(asked == "" || agentcard.OffersMode(offered, asked), filter, []string{asked}, subject+" offers "+quoteSome(offered))
 	}
 	unless(anyOf(f.Namespaces, NamespaceOf(i.Agent)), "namespace", f.Namespaces, "it is in "+NamespaceOf(i.Agent))
 	unless(anyOf(f.Regions, i.Region), "region", f.Regions, "it runs in "+i.Region)
@@ -27,11 +27,12 @@ func (f *filter) mismatches(i *Instance) (found []string) {
 		unless(i.Card.version != nil && f.version.Check(i.Card.version), "version", []string{f.Version}, versionOffer(i.Card))
 	}
 	for _, capability := range f.Capabilities {
-		among("capability", capability, facts.Capabilities)
+		unless(slices.Contains(facts.Capabilities, capability), "capability", []string{capability}, "it offers "+quoteSome(facts.Capabilities))
 	}
-	unless(len(f.Auth) == 0 || facts.Accepts(f.Auth), "auth", f.Auth, authOffer(facts))
-	among("inputMode", f.InputMode, facts.InputModes)
-	among("outputMode", f.OutputMode, facts.OutputModes)
+	subject, terms := f.closestTerms(i.Card)
+	unless(terms.Accepts(f.Auth), "auth", f.Auth, subject+" takes "+authOffer(terms))
+	mode("inputMode", f.InputMode, subject, terms.InputModes)
+	mode("outputMode", f.OutputMode, subject, terms.OutputModes)
 	found = append(found, f.interfaceMismatches(i)...)
 	// The text is not repeated, since it may be a user's prompt.
 	if f.text != nil && !f.text.Matches(i.Card.text) {
@@ -40,8 +41,23 @@ func (f *filter) mismatches(i *Instance) (found []string) {
 	return found
 }
 
+// closestTerms returns the terms that the filter is held to, and whose they are:
+// those of a skill that it names, one that meets them if there is any.
+func (f *filter) closestTerms(card *Card) (subject string, terms agentcard.Terms) {
+	subject, terms = "it", card.Facts.TermsOf(nil)
+	for i, skill := range card.skills {
+		if f.namesSkill() && f.admitsSkill(skill) && card.Facts.HasSkillTerms() {
+			subject, terms = fmt.Sprintf("its skill %.80q", skill.id), card.Facts.TermsOf(&card.Facts.Skills[i])
+			if f.admitsTerms(terms) {
+				break
+			}
+		}
+	}
+	return subject, terms
+}
+
 func (f *filter) skillMismatches(card *Card) (found []string) {
-	if len(f.Tags) == 0 && f.Skill == "" || slices.ContainsFunc(card.skills, f.admitsSkill) {
+	if !f.namesSkill() || slices.ContainsFunc(card.skills, f.admitsSkill) {
 		return nil
 	}
 	var ids, tags []string
@@ -96,12 +112,18 @@ func versionOffer(card *Card) string {
 	return fmt.Sprintf("it has %.40q", card.Facts.Version)
 }
 
-func authOffer(facts *agentcard.Facts) string {
-	alternatives := make([]string, len(facts.Auth))
-	for i, kinds := range facts.Auth {
-		alternatives[i] = strings.Join(kinds, " with ")
+func authOffer(terms agentcard.Terms) string {
+	var offers []string
+	for _, alternatives := range [][][]string{terms.SkillAuth, terms.Auth} {
+		var ways []string
+		for _, kinds := range alternatives {
+			ways = append(ways, strings.Join(kinds, " with "))
+		}
+		if len(ways) > 0 && (len(offers) == 0 || !slices.Contains(ways, "none")) {
+			offers = append(offers, "one of "+quoteSome(ways))
+		}
 	}
-	return "it takes one of " + quoteSome(alternatives)
+	return strings.Join(offers, ", and also ")
 }
 
 // quoteSome lists the first few distinct values of untrusted text.

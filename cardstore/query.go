@@ -26,7 +26,8 @@ type Query struct {
 	Namespaces, Regions []string
 	// All of these.
 	Capabilities []string
-	// Auth is what the caller can present.
+	// Auth is what the caller can present. With Tags or Skill, it and the modes
+	// hold on that same skill.
 	Auth []string
 	// One interface offers both.
 	Binding, ProtocolVersion string

@@ -101,13 +101,9 @@ func (s *search) consider(id fulltext.ID, score float32) {
 
 func (s *search) raiseBars() {
 	last, full := s.list.last()
-	for status := last.status; full && status <= Down; status++ {
-		switch {
-		case s.counted[status] == 0:
-		case status == last.status:
+	for status := Up; full && status <= Down; status++ {
+		if s.counted[status] != 0 {
 			s.bar[status] = last.score
-		default:
-			s.bar[status] = noScore
 		}
 	}
 }

@@ -15,19 +15,20 @@ func described(name, version, description string) []byte {
 	return cardJSON(name, version, fields{"description": description})
 }
 
-func TestSearchOrdersByStatusThenRelevanceThenNearnessThenID(t *testing.T) {
+func TestSearchOrdersByRelevanceThenStatusThenNearnessThenID(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
 	c.hear(nodeA)
 	c.admit(t,
 		f.publish(nodeB, 1, described("b", "1", "fraud fraud fraud")),
+		f.publish(nodeB, 1, described("d", "1", "fraud loan tax")),
 		f.publish(nodeA, 1, described("c", "1", "fraud loan tax"), inRegion("us")),
 		f.publish(nodeA, 1, described("f", "1", "fraud loan tax")),
 		f.publish(nodeA, 1, described("e", "1", "fraud loan tax")),
 		f.publish(nodeA, 1, described("g", "1", "fraud fraud tax"), inRegion("us")),
 		f.publish(nodeA, 1, described("h", "1", "fraud fraud fraud"), down),
 		f.publish(nodeA, 1, described("j", "1", "loan")))
-	c.finds(t, Query{Text: "frauds"}, "pay/g 1 up@a", "pay/e 1 up@a", "pay/f 1 up@a", "pay/c 1 up@a", "pay/b 1 stale@b")
+	c.finds(t, Query{Text: "frauds"}, "pay/b 1 stale@b", "pay/g 1 up@a", "pay/e 1 up@a", "pay/f 1 up@a", "pay/c 1 up@a", "pay/d 1 stale@b")
 }
 
 func TestOnlyAnInstanceThatCouldBeReturnedMakesAnAgentMatch(t *testing.T) {
@@ -147,7 +148,7 @@ func (c *cache) searchByScan(q Query) (matches []Match) {
 		}
 	}
 	slices.SortFunc(matches, func(a, b Match) int {
-		return cmp.Or(cmp.Compare(a.Status, b.Status), cmp.Compare(b.Score, a.Score), falseFirst(a.far, b.far), cmp.Compare(a.Agent, b.Agent))
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Status, b.Status), falseFirst(a.far, b.far), cmp.Compare(a.Agent, b.Agent))
 	})
 	return matches
 }

@@ -19,6 +19,8 @@ const (
 	severalProtocolVersions
 	// It has a way to authenticate that takes several credentials together.
 	compoundAuth
+	// It has a skill with modes or requirements of its own.
+	skillTerms
 	// unindexed is every agent's doubt, for a range that is not worth looking up.
 	unindexed
 )
@@ -46,6 +48,9 @@ func (a *agent) doubts() doubts {
 func (c *Card) doubts() (d doubts) {
 	if len(c.Facts.Skills) > 1 {
 		d |= severalSkills
+	}
+	if c.Facts.HasSkillTerms() {
+		d |= skillTerms
 	}
 	for _, face := range c.Facts.Interfaces {
 		if face.ProtocolVersion != c.Facts.Interfaces[0].ProtocolVersion {
@@ -104,7 +109,10 @@ func (f *filter) doubts() (d doubts) {
 		d |= severalProtocolVersions
 	}
 	if len(f.Auth) > 0 {
-		d |= compoundAuth
+		d |= compoundAuth | skillTerms
+	}
+	if f.namesSkill() && (f.InputMode != "" || f.OutputMode != "") {
+		d |= skillTerms
 	}
 	return d
 }

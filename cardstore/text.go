@@ -9,18 +9,19 @@ import (
 func documentOf(facts *agentcard.Facts) *fulltext.Document {
 	return fulltext.NewDocument(func(yield func(fulltext.Field) bool) {
 		more := true
-		each := func(section int, heading bool, texts ...string) {
-			for _, text := range texts {
-				more = more && yield(fulltext.Field{Text: text, Section: section, Heading: heading})
+		each := func(field fulltext.Field, texts ...string) {
+			for _, field.Text = range texts {
+				more = more && yield(field)
 			}
 		}
-		each(0, true, facts.Title)
-		each(0, false, facts.Description)
+		each(fulltext.Field{Heading: true, Keywords: true}, facts.Title)
+		each(fulltext.Field{}, facts.Description)
 		for i, skill := range facts.Skills {
-			each(i+1, true, skill.Name)
-			each(i+1, true, skill.Tags...)
-			each(i+1, false, skill.Description)
-			each(i+1, false, skill.Examples...)
+			each(fulltext.Field{Section: i + 1, Keywords: true}, skill.ID)
+			each(fulltext.Field{Section: i + 1, Heading: true}, skill.Name)
+			each(fulltext.Field{Section: i + 1, Heading: true, Keywords: true}, skill.Tags...)
+			each(fulltext.Field{Section: i + 1}, skill.Description)
+			each(fulltext.Field{Section: i + 1}, skill.Examples...)
 		}
 	})
 }
@@ -119,6 +120,17 @@ func (a *agent) standing(use textUse) standing {
 		return standing(a.eligible[0].Status)
 	}
 	return contested
+}
+
+// scored explains a match by the index as it is now, if the filter has text.
+func (s *Store) scored(f *filter, match Match) Match {
+	if f.text != nil {
+		s.mu.RLock()
+		ranking := s.index.text.Rank(f.text)
+		s.mu.RUnlock()
+		match.explain(ranking)
+	}
+	return match
 }
 
 // explain gives a match its score and its matching skills.

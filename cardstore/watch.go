@@ -148,11 +148,8 @@ func (w *Watch) Next(ctx context.Context) (Event, error) {
 // explained scores an event of a search as of now. Every change in the fleet
 // moves every score a little, so a new score alone is no event.
 func (w *Watch) explained(event Event) Event {
-	if event.Kind == Put && w.filter.text != nil {
-		w.store.mu.RLock()
-		ranking := w.store.index.text.Rank(w.filter.text)
-		w.store.mu.RUnlock()
-		event.Match.explain(ranking)
+	if event.Kind == Put {
+		event.Match = w.store.scored(w.filter, event.Match)
 	}
 	return event
 }

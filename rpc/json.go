@@ -42,6 +42,9 @@ func (e *encoder) message(message proto.Message) error {
 		e.agent(m.GetAgent())
 		list(e, `,"instances":`, m.GetInstances(), (*encoder).instance)
 		e.flag(`,"drift":`, m.GetDrift())
+		if len(m.GetMatches()) > 0 {
+			list(e, `,"matches":`, m.GetMatches(), (*encoder).agent)
+		}
 		e.raw(`}`)
 	case *a2anodev1.WhyResponse:
 		e.text(`{"reason":`, m.GetReason())

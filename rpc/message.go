@@ -70,7 +70,7 @@ func describe(agent *a2anodev1.Agent, host string, match cardstore.Match) {
 		Region:         match.Region,
 		Node:           match.NodeName,
 		Instances:      int32(match.Instances),
-		CardUrl:        cardURL(host, match.Agent, card.Hash),
+		CardUrl:        cardURL(host, match.Agent, card.Ref),
 		LastContact:    timestamp(match.LastContact),
 		Score:          float64(match.Score),
 		MatchingSkills: match.MatchingSkills,
@@ -84,9 +84,9 @@ func describe(agent *a2anodev1.Agent, host string, match cardstore.Match) {
 }
 
 // cardURL ends in a slash, without which some SDKs drop the last segment.
-func cardURL(host, id, hash string) string {
+func cardURL(host, id, ref string) string {
 	namespace, name, _ := strings.Cut(id, "/")
-	return "http://" + host + "/agents/" + namespace + "/" + url.PathEscape(name) + "/" + hash + "/"
+	return "http://" + host + "/agents/" + namespace + "/" + url.PathEscape(name) + "/" + ref + "/"
 }
 
 func instanceMessage(fleet *signing.Fleet, instance *cardstore.Instance) *a2anodev1.Instance {

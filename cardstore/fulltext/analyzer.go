@@ -31,6 +31,7 @@ func termOf(stem string) term { return max(1, term(xxhash.Sum64String(stem)>>(64
 type analyzer struct {
 	terms    []term
 	overlaps int // terms that span others
+	how      reading
 	entries  []entry
 	sorted   []entry
 	encoded  []byte
@@ -45,21 +46,24 @@ type analyzer struct {
 
 var analyzers = sync.Pool{New: func() any { return new(analyzer) }}
 
-// A reading says which terms stand for a run of unspaced characters.
-type reading bool
+// A reading says what text is analyzed as.
+type reading uint8
 
 const (
+	// asQuery gives the pairs of an unspaced run, which say more than its
+	// characters, or else the only character.
+	asQuery reading = iota
 	// asDocument gives each character and each pair, so that a query of any
 	// length can find the run.
-	asDocument reading = true
-	// asQuery gives the pairs, which say more, or else the only character.
-	asQuery reading = false
+	asDocument
+	// asKeywords is asDocument, with every stop word taken for an acronym.
+	asKeywords
 )
 
 // analyze returns the terms of text, which are valid until the next call, and its
 // length. A term that spans others does not make a text longer.
 func (a *analyzer) analyze(text string, how reading) (terms []term, length int) {
-	a.terms, a.overlaps = a.terms[:0], 0
+	a.terms, a.overlaps, a.how = a.terms[:0], 0, how
 	for text = normalize(text); text != ""; {
 		if word, rest, ok := cutPlainWord(text); ok {
 			a.addStem(word)
@@ -70,13 +74,28 @@ func (a *analyzer) analyze(text string, how reading) (terms []term, length int) 
 		switch {
 		case run == "":
 		case isWord:
-			a.addWord(run)
+			rest = a.addWordAndSign(run, rest)
 		default:
-			a.addUnspaced(run, how)
+			a.addUnspaced(run)
 		}
 		text = rest
 	}
 	return a.terms, len(a.terms) - a.overlaps
+}
+
+// addWordAndSign adds a word, with the sign that follows it in C++ or C#, and returns
+// the text after that. A lone letter is another name than the one with a sign.
+func (a *analyzer) addWordAndSign(word, after string) (rest string) {
+	sign, rest := cutSign(after)
+	if sign != "" {
+		a.terms = append(a.terms, termOf(strings.ToLower(word)+sign))
+		if len(word) == 1 {
+			return rest
+		}
+		a.overlaps++
+	}
+	a.addWord(word)
+	return rest
 }
 
 // addWord adds the parts of a word, and the whole if it has several, so that
@@ -101,8 +120,14 @@ func (a *analyzer) addStem(word string) {
 	if known.word != hash {
 		known.word, known.term = hash, a.stem(word)
 	}
-	if known.term != stopWord {
+	switch {
+	case known.term != stopWord:
 		a.terms = append(a.terms, known.term)
+	case isAcronym(word):
+		a.terms = append(a.terms, termOf(strings.ToLower(word)))
+	case a.how == asKeywords:
+		a.terms = append(a.terms, termOf(strings.ToLower(word)))
+		a.overlaps++
 	}
 }
 
@@ -123,11 +148,11 @@ func (a *analyzer) stem(word string) term {
 	return termOf(a.env.Current())
 }
 
-func (a *analyzer) addUnspaced(run string, how reading) {
+func (a *analyzer) addUnspaced(run string) {
 	previous := 0
 	for at, r := range run {
 		end := at + utf8.RuneLen(r)
-		if how == asDocument || end-at == len(run) {
+		if a.how != asQuery || end-at == len(run) {
 			a.terms = append(a.terms, termOf(run[at:end]))
 		}
 		if at > 0 {

@@ -44,6 +44,10 @@ func TestTextIsFoundAsPeopleWouldAskForIt(t *testing.T) {
 		{"東京の天気を調べるエージェント", "天気 東京 エージェント ｴｰｼﾞｪﾝﾄ 調べたい", "京都"},
 		{"PDF文件转换tool", "pdf 文件 tools 转换PDF", "文转"},
 		{"날씨를 알려줍니다", "날씨", "날짜"},
+		{"IT helpdesk for the US, as WHO advises", "IT US WHO", "FOR THE AS"},
+		{"Reviews C++17 code", "C++ c++ 17", "C# C F++"},
+		{"C#, F♯ and Notepad++", "c# F# notepad notepad++", "C C++ F"},
+		{"C/Go on HTTP+JSON, page#top", "c http json page top", "C++ C#"},
 		{"天。气", "天 气", "天气"},
 	} {
 		d := document(test.text)

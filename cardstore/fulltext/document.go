@@ -16,6 +16,9 @@ type Field struct {
 	Section int
 	// Heading makes each word count twice, as BM25F does for a title.
 	Heading bool
+	// Keywords is for text that is often written in lower case, such as a tag. In it
+	// a stop word may be an acronym, so that IT finds it-support.
+	Keywords bool
 }
 
 // An entry packs a term, a section and how often the one occurs in the other.
@@ -72,7 +75,11 @@ func analyzeFields(fields iter.Seq[Field]) *analysis {
 		if field.Heading {
 			count = 2
 		}
-		terms, length := a.analyze(field.Text, asDocument)
+		how := asDocument
+		if field.Keywords {
+			how = asKeywords
+		}
+		terms, length := a.analyze(field.Text, how)
 		for _, t := range terms {
 			a.entries = append(a.entries, newEntry(t, section, count))
 		}

@@ -26,7 +26,7 @@ func ParseQuery(text string) (*Query, error) {
 	switch {
 	case len(entries) == 0:
 		return nil, fmt.Errorf("the search text %.80q has no word to search for, since punctuation and words as common as \"the\" are ignored: "+
-			"say what the agent does, or leave the text out to list all", text)
+			"say what the agent does, write an acronym such as IT in capitals, or leave the text out to list all", text)
 	case len(entries) > maxQueryTerms:
 		return nil, fmt.Errorf("the search text has %d different terms, and the limit is %d: keep the words that say most", len(entries), maxQueryTerms)
 	}

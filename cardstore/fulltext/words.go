@@ -117,6 +117,23 @@ func nextRun(text string) (run string, isWord bool, rest string) {
 	}
 }
 
+// cutSign cuts the ++, + or # that ends a name from the start of text. Before a
+// letter such a sign joins two words, as in HTTP+JSON.
+func cutSign(text string) (sign, rest string) {
+	for _, sign := range [...]string{"++", "+", "#", "♯"} {
+		if rest, found := strings.CutPrefix(text, sign); found {
+			if next, _ := classify(rest); next >= lower || next == digit && sign == "+" {
+				break
+			}
+			return strings.Replace(sign, "♯", "#", 1), rest
+		}
+	}
+	return "", text
+}
+
+// isAcronym tells IT and WHO from it and who.
+func isAcronym(word string) bool { return len(word) > 1 && word == strings.ToUpper(word) }
+
 // trimClitic drops the tail of an English contraction from the start of text.
 func trimClitic(text string) string {
 	tail, found := strings.CutPrefix(text, "'")

@@ -745,7 +745,9 @@ func (x *FindResponse) GetNextPageToken() string {
 type GetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// NAMESPACE/NAME.
-	Id            string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// If set, the answer has `matches`.
+	Query         *Query `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -787,13 +789,23 @@ func (x *GetRequest) GetId() string {
 	return ""
 }
 
+func (x *GetRequest) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
 type GetResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Agent *Agent                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
 	// The best first, and those that the policy hides last.
 	Instances []*Instance `protobuf:"bytes,2,rep,name=instances,proto3" json:"instances,omitempty"`
 	// Up instances share a version, yet their cards differ in more than their hosts.
-	Drift         bool `protobuf:"varint,3,opt,name=drift,proto3" json:"drift,omitempty"`
+	Drift bool `protobuf:"varint,3,opt,name=drift,proto3" json:"drift,omitempty"`
+	// The agent once for each different card that meets the request's query: the
+	// best 16, the best first.
+	Matches       []*Agent `protobuf:"bytes,4,rep,name=matches,proto3" json:"matches,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -847,6 +859,13 @@ func (x *GetResponse) GetDrift() bool {
 		return x.Drift
 	}
 	return false
+}
+
+func (x *GetResponse) GetMatches() []*Agent {
+	if x != nil {
+		return x.Matches
+	}
+	return nil
 }
 
 type WhyRequest struct {
@@ -1243,7 +1262,9 @@ type PublishRequest struct {
 	//	*PublishRequest_File
 	Cards isPublishRequest_Cards `protobuf_oneof:"cards"`
 	// When set, the agents go down unless they are published again in this time.
-	Ttl           *durationpb.Duration `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	Ttl *durationpb.Duration `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
+	// Publishes a card though it seems to hold a secret.
+	AllowSecrets  bool `protobuf:"varint,4,opt,name=allow_secrets,json=allowSecrets,proto3" json:"allow_secrets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1308,6 +1329,13 @@ func (x *PublishRequest) GetTtl() *durationpb.Duration {
 		return x.Ttl
 	}
 	return nil
+}
+
+func (x *PublishRequest) GetAllowSecrets() bool {
+	if x != nil {
+		return x.AllowSecrets
+	}
+	return false
 }
 
 type isPublishRequest_Cards interface {
@@ -2071,14 +2099,16 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\fFindResponse\x12)\n" +
 	"\x06agents\x18\x01 \x03(\v2\x11.a2anode.v1.AgentR\x06agents\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\x12&\n" +
-	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"\x1c\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"E\n" +
 	"\n" +
 	"GetRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"\x80\x01\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
+	"\x05query\x18\x02 \x01(\v2\x11.a2anode.v1.QueryR\x05query\"\xad\x01\n" +
 	"\vGetResponse\x12'\n" +
 	"\x05agent\x18\x01 \x01(\v2\x11.a2anode.v1.AgentR\x05agent\x122\n" +
 	"\tinstances\x18\x02 \x03(\v2\x14.a2anode.v1.InstanceR\tinstances\x12\x14\n" +
-	"\x05drift\x18\x03 \x01(\bR\x05drift\"E\n" +
+	"\x05drift\x18\x03 \x01(\bR\x05drift\x12+\n" +
+	"\amatches\x18\x04 \x03(\v2\x11.a2anode.v1.AgentR\amatches\"E\n" +
 	"\n" +
 	"WhyRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -2104,11 +2134,12 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bKIND_PUT\x10\x01\x12\x0f\n" +
 	"\vKIND_DELETE\x10\x02\x12\x0f\n" +
-	"\vKIND_SYNCED\x10\x03\"r\n" +
+	"\vKIND_SYNCED\x10\x03\"\x97\x01\n" +
 	"\x0ePublishRequest\x12\x14\n" +
 	"\x04json\x18\x01 \x01(\tH\x00R\x04json\x12\x14\n" +
 	"\x04file\x18\x02 \x01(\fH\x00R\x04file\x12+\n" +
-	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttlB\a\n" +
+	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12#\n" +
+	"\rallow_secrets\x18\x04 \x01(\bR\fallowSecretsB\a\n" +
 	"\x05cards\"<\n" +
 	"\x0fPublishResponse\x12)\n" +
 	"\x06agents\x18\x01 \x03(\v2\x11.a2anode.v1.AgentR\x06agents\"5\n" +
@@ -2225,44 +2256,46 @@ var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	5,  // 3: a2anode.v1.Instance.signer:type_name -> a2anode.v1.Signer
 	1,  // 4: a2anode.v1.FindRequest.query:type_name -> a2anode.v1.Query
 	3,  // 5: a2anode.v1.FindResponse.agents:type_name -> a2anode.v1.Agent
-	3,  // 6: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
-	4,  // 7: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
-	1,  // 8: a2anode.v1.WhyRequest.query:type_name -> a2anode.v1.Query
-	1,  // 9: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
-	0,  // 10: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
-	3,  // 11: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
-	30, // 12: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
-	3,  // 13: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
-	24, // 14: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
-	29, // 15: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
-	29, // 16: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
-	27, // 17: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
-	28, // 18: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
-	6,  // 19: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
-	8,  // 20: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
-	10, // 21: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
-	12, // 22: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
-	14, // 23: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
-	16, // 24: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
-	18, // 25: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
-	20, // 26: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
-	22, // 27: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
-	25, // 28: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
-	7,  // 29: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
-	9,  // 30: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
-	11, // 31: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
-	13, // 32: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
-	15, // 33: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
-	17, // 34: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
-	19, // 35: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
-	21, // 36: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
-	23, // 37: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
-	26, // 38: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
-	29, // [29:39] is the sub-list for method output_type
-	19, // [19:29] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	1,  // 6: a2anode.v1.GetRequest.query:type_name -> a2anode.v1.Query
+	3,  // 7: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
+	4,  // 8: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
+	3,  // 9: a2anode.v1.GetResponse.matches:type_name -> a2anode.v1.Agent
+	1,  // 10: a2anode.v1.WhyRequest.query:type_name -> a2anode.v1.Query
+	1,  // 11: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
+	0,  // 12: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
+	3,  // 13: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
+	30, // 14: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
+	3,  // 15: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
+	24, // 16: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
+	29, // 17: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
+	29, // 18: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
+	27, // 19: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
+	28, // 20: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
+	6,  // 21: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
+	8,  // 22: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
+	10, // 23: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
+	12, // 24: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
+	14, // 25: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
+	16, // 26: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
+	18, // 27: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
+	20, // 28: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
+	22, // 29: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
+	25, // 30: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
+	7,  // 31: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
+	9,  // 32: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
+	11, // 33: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
+	13, // 34: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
+	15, // 35: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
+	17, // 36: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
+	19, // 37: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
+	21, // 38: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
+	23, // 39: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
+	26, // 40: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
+	31, // [31:41] is the sub-list for method output_type
+	21, // [21:31] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_discovery_proto_init() }

@@ -22,8 +22,8 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// GetRolloutRequest states a goal: the agent is up, and every up instance has
-// the digest and a version in the range, where those are set.
+// GetRolloutRequest states a goal: the agent is up, and every instance that
+// lookups return has the digest and a version in the range, where those are set.
 type GetRolloutRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Agent   string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
@@ -31,7 +31,7 @@ type GetRolloutRequest struct {
 	Version string                 `protobuf:"bytes,3,opt,name=version,proto3" json:"version,omitempty"`
 	// Asks every node in contact, and not only this one.
 	Everywhere bool `protobuf:"varint,4,opt,name=everywhere,proto3" json:"everywhere,omitempty"`
-	// Regions that may be out of contact.
+	// Regions that may be out of contact, and whose stale instances do not count.
 	SkipRegions   []string `protobuf:"bytes,5,rep,name=skip_regions,json=skipRegions,proto3" json:"skip_regions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -105,7 +105,7 @@ func (x *GetRolloutRequest) GetSkipRegions() []string {
 type Rollout struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Agent string                 `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
-	// No node lags, and no region is missing.
+	// No node lags, no region is missing, and this node is not cut off.
 	Done bool `protobuf:"varint,2,opt,name=done,proto3" json:"done,omitempty"`
 	// How many nodes were asked.
 	Nodes int32 `protobuf:"varint,3,opt,name=nodes,proto3" json:"nodes,omitempty"`
@@ -114,7 +114,9 @@ type Rollout struct {
 	// Regions with no node in contact, less those that the request skips.
 	MissingRegions []string `protobuf:"bytes,5,rep,name=missing_regions,json=missingRegions,proto3" json:"missing_regions,omitempty"`
 	// Nodes that could not be asked.
-	OutOfContact  []*RolloutNode `protobuf:"bytes,6,rep,name=out_of_contact,json=outOfContact,proto3" json:"out_of_contact,omitempty"`
+	OutOfContact []*RolloutNode `protobuf:"bytes,6,rep,name=out_of_contact,json=outOfContact,proto3" json:"out_of_contact,omitempty"`
+	// Most of the nodes that this one was recently in contact with are out of it.
+	CutOff        bool `protobuf:"varint,7,opt,name=cut_off,json=cutOff,proto3" json:"cut_off,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -189,6 +191,13 @@ func (x *Rollout) GetOutOfContact() []*RolloutNode {
 		return x.OutOfContact
 	}
 	return nil
+}
+
+func (x *Rollout) GetCutOff() bool {
+	if x != nil {
+		return x.CutOff
+	}
+	return false
 }
 
 type RolloutNode struct {
@@ -282,14 +291,15 @@ const file_a2anode_v1_rollout_proto_rawDesc = "" +
 	"\n" +
 	"everywhere\x18\x04 \x01(\bR\n" +
 	"everywhere\x12!\n" +
-	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\"\xe4\x01\n" +
+	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\"\xfd\x01\n" +
 	"\aRollout\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\bR\x04done\x12\x14\n" +
 	"\x05nodes\x18\x03 \x01(\x05R\x05nodes\x121\n" +
 	"\alagging\x18\x04 \x03(\v2\x17.a2anode.v1.RolloutNodeR\alagging\x12'\n" +
 	"\x0fmissing_regions\x18\x05 \x03(\tR\x0emissingRegions\x12=\n" +
-	"\x0eout_of_contact\x18\x06 \x03(\v2\x17.a2anode.v1.RolloutNodeR\foutOfContact\"\x96\x01\n" +
+	"\x0eout_of_contact\x18\x06 \x03(\v2\x17.a2anode.v1.RolloutNodeR\foutOfContact\x12\x17\n" +
+	"\acut_off\x18\a \x01(\bR\x06cutOff\"\x96\x01\n" +
 	"\vRolloutNode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +

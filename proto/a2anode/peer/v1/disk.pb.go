@@ -28,8 +28,9 @@ type Presence struct {
 	LastContact map[string]int64       `protobuf:"bytes,1,rep,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// By region.
 	Peaks map[string]*Peak `protobuf:"bytes,2,rep,name=peaks,proto3" json:"peaks,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
-	// The node has finished a reconcile with this file.
-	Synced        bool `protobuf:"varint,3,opt,name=synced,proto3" json:"synced,omitempty"`
+	// The node has had its first sync with this file.
+	Synced        bool          `protobuf:"varint,3,opt,name=synced,proto3" json:"synced,omitempty"`
+	PassedOver    []*PassedOver `protobuf:"bytes,4,rep,name=passed_over,json=passedOver,proto3" json:"passed_over,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -85,6 +86,120 @@ func (x *Presence) GetSynced() bool {
 	return false
 }
 
+func (x *Presence) GetPassedOver() []*PassedOver {
+	if x != nil {
+		return x.PassedOver
+	}
+	return nil
+}
+
+// PassedOver is an instance that stays out of lookups unless its node has been in
+// contact since.
+type PassedOver struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Node          string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	Name          string                 `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	At            int64                  `protobuf:"varint,3,opt,name=at,proto3" json:"at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PassedOver) Reset() {
+	*x = PassedOver{}
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PassedOver) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PassedOver) ProtoMessage() {}
+
+func (x *PassedOver) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PassedOver.ProtoReflect.Descriptor instead.
+func (*PassedOver) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *PassedOver) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *PassedOver) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PassedOver) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+// Purges lists the agents that revocations took away, by the chain that signed them.
+type Purges struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Signers       []*Purges_Signer       `protobuf:"bytes,1,rep,name=signers,proto3" json:"signers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Purges) Reset() {
+	*x = Purges{}
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Purges) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Purges) ProtoMessage() {}
+
+func (x *Purges) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Purges.ProtoReflect.Descriptor instead.
+func (*Purges) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Purges) GetSigners() []*Purges_Signer {
+	if x != nil {
+		return x.Signers
+	}
+	return nil
+}
+
 // Peak is the most nodes of a region seen in contact, and when.
 type Peak struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -96,7 +211,7 @@ type Peak struct {
 
 func (x *Peak) Reset() {
 	*x = Peak{}
-	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[1]
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -108,7 +223,7 @@ func (x *Peak) String() string {
 func (*Peak) ProtoMessage() {}
 
 func (x *Peak) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[1]
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -121,7 +236,7 @@ func (x *Peak) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Peak.ProtoReflect.Descriptor instead.
 func (*Peak) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{1}
+	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Peak) GetNodes() uint32 {
@@ -148,14 +263,18 @@ type Posted struct {
 	// When it was posted, in Unix milliseconds.
 	At int64 `protobuf:"varint,4,opt,name=at,proto3" json:"at,omitempty"`
 	// The chain that signed it, if it was adopted from the fleet and not posted here.
-	AdoptedFrom   []byte `protobuf:"bytes,5,opt,name=adopted_from,json=adoptedFrom,proto3" json:"adopted_from,omitempty"`
+	AdoptedFrom []byte `protobuf:"bytes,5,opt,name=adopted_from,json=adoptedFrom,proto3" json:"adopted_from,omitempty"`
+	// When its ttl runs out, as far as the disk knows. If zero, `at` plus the ttl.
+	ExpiresAt int64 `protobuf:"varint,6,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
+	// The API looked for secrets in it, or was told not to.
+	Screened      bool `protobuf:"varint,7,opt,name=screened,proto3" json:"screened,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Posted) Reset() {
 	*x = Posted{}
-	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[2]
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -167,7 +286,7 @@ func (x *Posted) String() string {
 func (*Posted) ProtoMessage() {}
 
 func (x *Posted) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[2]
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -180,7 +299,7 @@ func (x *Posted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Posted.ProtoReflect.Descriptor instead.
 func (*Posted) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{2}
+	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Posted) GetOriginal() []byte {
@@ -218,31 +337,192 @@ func (x *Posted) GetAdoptedFrom() []byte {
 	return nil
 }
 
+func (x *Posted) GetExpiresAt() int64 {
+	if x != nil {
+		return x.ExpiresAt
+	}
+	return 0
+}
+
+func (x *Posted) GetScreened() bool {
+	if x != nil {
+		return x.Screened
+	}
+	return false
+}
+
+// PostedBackup is a copy of the cards from the API, made at a clean stop.
+type PostedBackup struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Format uint32                 `protobuf:"varint,1,opt,name=format,proto3" json:"format,omitempty"`
+	// The id of the fleet.
+	Fleet string `protobuf:"bytes,2,opt,name=fleet,proto3" json:"fleet,omitempty"`
+	// No record of this node was signed after this, in Unix milliseconds.
+	At            int64              `protobuf:"varint,3,opt,name=at,proto3" json:"at,omitempty"`
+	Cards         map[string]*Posted `protobuf:"bytes,4,rep,name=cards,proto3" json:"cards,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PostedBackup) Reset() {
+	*x = PostedBackup{}
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PostedBackup) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PostedBackup) ProtoMessage() {}
+
+func (x *PostedBackup) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PostedBackup.ProtoReflect.Descriptor instead.
+func (*PostedBackup) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *PostedBackup) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
+}
+
+func (x *PostedBackup) GetFleet() string {
+	if x != nil {
+		return x.Fleet
+	}
+	return ""
+}
+
+func (x *PostedBackup) GetAt() int64 {
+	if x != nil {
+		return x.At
+	}
+	return 0
+}
+
+func (x *PostedBackup) GetCards() map[string]*Posted {
+	if x != nil {
+		return x.Cards
+	}
+	return nil
+}
+
+type Purges_Signer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Chain         []byte                 `protobuf:"bytes,1,opt,name=chain,proto3" json:"chain,omitempty"`
+	Agents        []string               `protobuf:"bytes,2,rep,name=agents,proto3" json:"agents,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Purges_Signer) Reset() {
+	*x = Purges_Signer{}
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Purges_Signer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Purges_Signer) ProtoMessage() {}
+
+func (x *Purges_Signer) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_disk_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Purges_Signer.ProtoReflect.Descriptor instead.
+func (*Purges_Signer) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_disk_proto_rawDescGZIP(), []int{2, 0}
+}
+
+func (x *Purges_Signer) GetChain() []byte {
+	if x != nil {
+		return x.Chain
+	}
+	return nil
+}
+
+func (x *Purges_Signer) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
 var File_a2anode_peer_v1_disk_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\n" +
-	"\x1aa2anode/peer/v1/disk.proto\x12\x0fa2anode.peer.v1\"\xbe\x02\n" +
+	"\x1aa2anode/peer/v1/disk.proto\x12\x0fa2anode.peer.v1\"\xfc\x02\n" +
 	"\bPresence\x12M\n" +
 	"\flast_contact\x18\x01 \x03(\v2*.a2anode.peer.v1.Presence.LastContactEntryR\vlastContact\x12:\n" +
 	"\x05peaks\x18\x02 \x03(\v2$.a2anode.peer.v1.Presence.PeaksEntryR\x05peaks\x12\x16\n" +
-	"\x06synced\x18\x03 \x01(\bR\x06synced\x1a>\n" +
+	"\x06synced\x18\x03 \x01(\bR\x06synced\x12<\n" +
+	"\vpassed_over\x18\x04 \x03(\v2\x1b.a2anode.peer.v1.PassedOverR\n" +
+	"passedOver\x1a>\n" +
 	"\x10LastContactEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\x1aO\n" +
 	"\n" +
 	"PeaksEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12+\n" +
-	"\x05value\x18\x02 \x01(\v2\x15.a2anode.peer.v1.PeakR\x05value:\x028\x01\",\n" +
+	"\x05value\x18\x02 \x01(\v2\x15.a2anode.peer.v1.PeakR\x05value:\x028\x01\"D\n" +
+	"\n" +
+	"PassedOver\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02at\x18\x03 \x01(\x03R\x02at\"z\n" +
+	"\x06Purges\x128\n" +
+	"\asigners\x18\x01 \x03(\v2\x1e.a2anode.peer.v1.Purges.SignerR\asigners\x1a6\n" +
+	"\x06Signer\x12\x14\n" +
+	"\x05chain\x18\x01 \x01(\fR\x05chain\x12\x16\n" +
+	"\x06agents\x18\x02 \x03(\tR\x06agents\",\n" +
 	"\x04Peak\x12\x14\n" +
 	"\x05nodes\x18\x01 \x01(\rR\x05nodes\x12\x0e\n" +
-	"\x02at\x18\x02 \x01(\x03R\x02at\"\x86\x01\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\"\xc1\x01\n" +
 	"\x06Posted\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\fR\x06digest\x12\x15\n" +
 	"\x06ttl_ms\x18\x03 \x01(\x03R\x05ttlMs\x12\x0e\n" +
 	"\x02at\x18\x04 \x01(\x03R\x02at\x12!\n" +
-	"\fadopted_from\x18\x05 \x01(\fR\vadoptedFromB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"\fadopted_from\x18\x05 \x01(\fR\vadoptedFrom\x12\x1d\n" +
+	"\n" +
+	"expires_at\x18\x06 \x01(\x03R\texpiresAt\x12\x1a\n" +
+	"\bscreened\x18\a \x01(\bR\bscreened\"\xdf\x01\n" +
+	"\fPostedBackup\x12\x16\n" +
+	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
+	"\x05fleet\x18\x02 \x01(\tR\x05fleet\x12\x0e\n" +
+	"\x02at\x18\x03 \x01(\x03R\x02at\x12>\n" +
+	"\x05cards\x18\x04 \x03(\v2(.a2anode.peer.v1.PostedBackup.CardsEntryR\x05cards\x1aQ\n" +
+	"\n" +
+	"CardsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.a2anode.peer.v1.PostedR\x05value:\x028\x01B;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_disk_proto_rawDescOnce sync.Once
@@ -256,23 +536,32 @@ func file_a2anode_peer_v1_disk_proto_rawDescGZIP() []byte {
 	return file_a2anode_peer_v1_disk_proto_rawDescData
 }
 
-var file_a2anode_peer_v1_disk_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_a2anode_peer_v1_disk_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_a2anode_peer_v1_disk_proto_goTypes = []any{
-	(*Presence)(nil), // 0: a2anode.peer.v1.Presence
-	(*Peak)(nil),     // 1: a2anode.peer.v1.Peak
-	(*Posted)(nil),   // 2: a2anode.peer.v1.Posted
-	nil,              // 3: a2anode.peer.v1.Presence.LastContactEntry
-	nil,              // 4: a2anode.peer.v1.Presence.PeaksEntry
+	(*Presence)(nil),      // 0: a2anode.peer.v1.Presence
+	(*PassedOver)(nil),    // 1: a2anode.peer.v1.PassedOver
+	(*Purges)(nil),        // 2: a2anode.peer.v1.Purges
+	(*Peak)(nil),          // 3: a2anode.peer.v1.Peak
+	(*Posted)(nil),        // 4: a2anode.peer.v1.Posted
+	(*PostedBackup)(nil),  // 5: a2anode.peer.v1.PostedBackup
+	nil,                   // 6: a2anode.peer.v1.Presence.LastContactEntry
+	nil,                   // 7: a2anode.peer.v1.Presence.PeaksEntry
+	(*Purges_Signer)(nil), // 8: a2anode.peer.v1.Purges.Signer
+	nil,                   // 9: a2anode.peer.v1.PostedBackup.CardsEntry
 }
 var file_a2anode_peer_v1_disk_proto_depIdxs = []int32{
-	3, // 0: a2anode.peer.v1.Presence.last_contact:type_name -> a2anode.peer.v1.Presence.LastContactEntry
-	4, // 1: a2anode.peer.v1.Presence.peaks:type_name -> a2anode.peer.v1.Presence.PeaksEntry
-	1, // 2: a2anode.peer.v1.Presence.PeaksEntry.value:type_name -> a2anode.peer.v1.Peak
-	3, // [3:3] is the sub-list for method output_type
-	3, // [3:3] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6, // 0: a2anode.peer.v1.Presence.last_contact:type_name -> a2anode.peer.v1.Presence.LastContactEntry
+	7, // 1: a2anode.peer.v1.Presence.peaks:type_name -> a2anode.peer.v1.Presence.PeaksEntry
+	1, // 2: a2anode.peer.v1.Presence.passed_over:type_name -> a2anode.peer.v1.PassedOver
+	8, // 3: a2anode.peer.v1.Purges.signers:type_name -> a2anode.peer.v1.Purges.Signer
+	9, // 4: a2anode.peer.v1.PostedBackup.cards:type_name -> a2anode.peer.v1.PostedBackup.CardsEntry
+	3, // 5: a2anode.peer.v1.Presence.PeaksEntry.value:type_name -> a2anode.peer.v1.Peak
+	4, // 6: a2anode.peer.v1.PostedBackup.CardsEntry.value:type_name -> a2anode.peer.v1.Posted
+	7, // [7:7] is the sub-list for method output_type
+	7, // [7:7] is the sub-list for method input_type
+	7, // [7:7] is the sub-list for extension type_name
+	7, // [7:7] is the sub-list for extension extendee
+	0, // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_disk_proto_init() }
@@ -286,7 +575,7 @@ func file_a2anode_peer_v1_disk_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_disk_proto_rawDesc), len(file_a2anode_peer_v1_disk_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   5,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

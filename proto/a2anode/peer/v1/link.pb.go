@@ -39,6 +39,7 @@ type Frame struct {
 	//	*Frame_Revoked
 	//	*Frame_Survey
 	//	*Frame_Echo
+	//	*Frame_FirstSyncDone
 	Kind          isFrame_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -180,6 +181,15 @@ func (x *Frame) GetEcho() *Echo {
 	return nil
 }
 
+func (x *Frame) GetFirstSyncDone() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_FirstSyncDone); ok {
+			return x.FirstSyncDone
+		}
+	}
+	return false
+}
+
 type isFrame_Kind interface {
 	isFrame_Kind()
 }
@@ -232,6 +242,11 @@ type Frame_Echo struct {
 	Echo *Echo `protobuf:"bytes,11,opt,name=echo,proto3,oneof"`
 }
 
+type Frame_FirstSyncDone struct {
+	// The sender's hello said `unsynced`, and that no longer holds.
+	FirstSyncDone bool `protobuf:"varint,12,opt,name=first_sync_done,json=firstSyncDone,proto3,oneof"`
+}
+
 func (*Frame_Hello) isFrame_Kind() {}
 
 func (*Frame_Changes) isFrame_Kind() {}
@@ -254,6 +269,8 @@ func (*Frame_Survey) isFrame_Kind() {}
 
 func (*Frame_Echo) isFrame_Kind() {}
 
+func (*Frame_FirstSyncDone) isFrame_Kind() {}
+
 type Hello struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -266,7 +283,9 @@ type Hello struct {
 	// Asks the receiver to dial `address` and to report in `dialed_back`.
 	DialBack bool `protobuf:"varint,7,opt,name=dial_back,json=dialBack,proto3" json:"dial_back,omitempty"`
 	// The link is for one reconcile, and neither end lists it.
-	Visit         bool `protobuf:"varint,8,opt,name=visit,proto3" json:"visit,omitempty"`
+	Visit bool `protobuf:"varint,8,opt,name=visit,proto3" json:"visit,omitempty"`
+	// The sender has not had its first sync, so it may hold only part of the fleet.
+	Unsynced      bool `protobuf:"varint,9,opt,name=unsynced,proto3" json:"unsynced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -353,6 +372,13 @@ func (x *Hello) GetDialBack() bool {
 func (x *Hello) GetVisit() bool {
 	if x != nil {
 		return x.Visit
+	}
+	return false
+}
+
+func (x *Hello) GetUnsynced() bool {
+	if x != nil {
+		return x.Unsynced
 	}
 	return false
 }
@@ -957,8 +983,10 @@ type Survey struct {
 	Id    uint64                 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
 	Agent string                 `protobuf:"bytes,2,opt,name=agent,proto3" json:"agent,omitempty"`
 	// Either may be empty.
-	Digest        string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
-	VersionRange  string `protobuf:"bytes,4,opt,name=version_range,json=versionRange,proto3" json:"version_range,omitempty"`
+	Digest       string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
+	VersionRange string `protobuf:"bytes,4,opt,name=version_range,json=versionRange,proto3" json:"version_range,omitempty"`
+	// Regions whose stale instances do not count.
+	SkipRegions   []string `protobuf:"bytes,5,rep,name=skip_regions,json=skipRegions,proto3" json:"skip_regions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1019,6 +1047,13 @@ func (x *Survey) GetVersionRange() string {
 		return x.VersionRange
 	}
 	return ""
+}
+
+func (x *Survey) GetSkipRegions() []string {
+	if x != nil {
+		return x.SkipRegions
+	}
+	return nil
 }
 
 // Echo carries answers back along the links that a Survey came by.
@@ -1210,7 +1245,7 @@ var File_a2anode_peer_v1_link_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\n" +
-	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\x92\x04\n" +
+	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xbc\x04\n" +
 	"\x05Frame\x12.\n" +
 	"\x05hello\x18\x01 \x01(\v2\x16.a2anode.peer.v1.HelloH\x00R\x05hello\x124\n" +
 	"\achanges\x18\x02 \x01(\v2\x18.a2anode.peer.v1.ChangesH\x00R\achanges\x124\n" +
@@ -1224,8 +1259,9 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\arevoked\x18\t \x01(\v2\x18.a2anode.peer.v1.RevokedH\x00R\arevoked\x121\n" +
 	"\x06survey\x18\n" +
 	" \x01(\v2\x17.a2anode.peer.v1.SurveyH\x00R\x06survey\x12+\n" +
-	"\x04echo\x18\v \x01(\v2\x15.a2anode.peer.v1.EchoH\x00R\x04echoB\x06\n" +
-	"\x04kind\"\xd3\x01\n" +
+	"\x04echo\x18\v \x01(\v2\x15.a2anode.peer.v1.EchoH\x00R\x04echo\x12(\n" +
+	"\x0ffirst_sync_done\x18\f \x01(\bH\x00R\rfirstSyncDoneB\x06\n" +
+	"\x04kind\"\xef\x01\n" +
 	"\x05Hello\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -1234,7 +1270,8 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\aaddress\x18\x05 \x01(\tR\aaddress\x12+\n" +
 	"\x05kinds\x18\x06 \x03(\x0e2\x15.a2anode.peer.v1.KindR\x05kinds\x12\x1b\n" +
 	"\tdial_back\x18\a \x01(\bR\bdialBack\x12\x14\n" +
-	"\x05visit\x18\b \x01(\bR\x05visit\"J\n" +
+	"\x05visit\x18\b \x01(\bR\x05visit\x12\x1a\n" +
+	"\bunsynced\x18\t \x01(\bR\bunsynced\"J\n" +
 	"\aRevoked\x12?\n" +
 	"\vrevocations\x18\x01 \x03(\v2\x1d.a2anode.peer.v1.SignedRecordR\vrevocations\"\"\n" +
 	"\n" +
@@ -1268,12 +1305,13 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\acovered\x18\x05 \x01(\rR\acovered\"?\n" +
 	"\aSummary\x12\x10\n" +
 	"\x03ids\x18\x01 \x01(\fR\x03ids\x12\"\n" +
-	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"k\n" +
+	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"\x8e\x01\n" +
 	"\x06Survey\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\tR\x06digest\x12#\n" +
-	"\rversion_range\x18\x04 \x01(\tR\fversionRange\"c\n" +
+	"\rversion_range\x18\x04 \x01(\tR\fversionRange\x12!\n" +
+	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\"c\n" +
 	"\x04Echo\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x127\n" +
 	"\aanswers\x18\x02 \x03(\v2\x1d.a2anode.peer.v1.SurveyAnswerR\aanswers\x12\x12\n" +
@@ -1366,6 +1404,7 @@ func file_a2anode_peer_v1_link_proto_init() {
 		(*Frame_Revoked)(nil),
 		(*Frame_Survey)(nil),
 		(*Frame_Echo)(nil),
+		(*Frame_FirstSyncDone)(nil),
 	}
 	file_a2anode_peer_v1_link_proto_msgTypes[6].OneofWrappers = []any{
 		(*Request_Compare)(nil),

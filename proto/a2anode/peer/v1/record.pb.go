@@ -407,7 +407,12 @@ type Instance struct {
 	// Identifies the --card source, and is zero for a card from the API.
 	Source uint64 `protobuf:"fixed64,10,opt,name=source,proto3" json:"source,omitempty"`
 	// Identifies the publisher's loopback, where the card has an endpoint on it.
-	Loopback      uint64 `protobuf:"fixed64,11,opt,name=loopback,proto3" json:"loopback,omitempty"`
+	Loopback uint64 `protobuf:"fixed64,11,opt,name=loopback,proto3" json:"loopback,omitempty"`
+	// How long a post through the API keeps the agent up, in milliseconds. Zero for ever.
+	TtlMs int64 `protobuf:"varint,12,opt,name=ttl_ms,json=ttlMs,proto3" json:"ttl_ms,omitempty"`
+	// In a withdrawal, the dead nodes whose instances this one kept out of lookups.
+	// They stay out, on nodes that join later too.
+	PassedOver    []string `protobuf:"bytes,13,rep,name=passed_over,json=passedOver,proto3" json:"passed_over,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -519,6 +524,20 @@ func (x *Instance) GetLoopback() uint64 {
 	return 0
 }
 
+func (x *Instance) GetTtlMs() int64 {
+	if x != nil {
+		return x.TtlMs
+	}
+	return 0
+}
+
+func (x *Instance) GetPassedOver() []string {
+	if x != nil {
+		return x.PassedOver
+	}
+	return nil
+}
+
 // Body holds both forms of a card, which deflate to little more than one.
 type Body struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -591,7 +610,9 @@ type Node struct {
 	// It offers to vote in the ledger. Only a voter's credential may say so.
 	Voter bool `protobuf:"varint,9,opt,name=voter,proto3" json:"voter,omitempty"`
 	// It is about to stop, and waits for others to take over its links.
-	Leaving       bool `protobuf:"varint,10,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Leaving bool `protobuf:"varint,10,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	// It has never synced, and has yet to reach all that its --join names.
+	Joining       bool `protobuf:"varint,15,opt,name=joining,proto3" json:"joining,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -692,6 +713,13 @@ func (x *Node) GetVoter() bool {
 func (x *Node) GetLeaving() bool {
 	if x != nil {
 		return x.Leaving
+	}
+	return false
+}
+
+func (x *Node) GetJoining() bool {
+	if x != nil {
+		return x.Joining
 	}
 	return false
 }
@@ -1219,7 +1247,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"checkpoint\x18\r \x01(\v2\x1b.a2anode.peer.v1.CheckpointH\x00R\n" +
 	"checkpoint\x12.\n" +
 	"\x05rules\x18\x0e \x01(\v2\x16.a2anode.peer.v1.RulesH\x00R\x05rulesB\x06\n" +
-	"\x04kind\"\x9a\x03\n" +
+	"\x04kind\"\xd2\x03\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x125\n" +
@@ -1232,7 +1260,10 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x06digest\x18\t \x01(\fR\x06digest\x12\x16\n" +
 	"\x06source\x18\n" +
 	" \x01(\x06R\x06source\x12\x1a\n" +
-	"\bloopback\x18\v \x01(\x06R\bloopback\"a\n" +
+	"\bloopback\x18\v \x01(\x06R\bloopback\x12\x15\n" +
+	"\x06ttl_ms\x18\f \x01(\x03R\x05ttlMs\x12\x1f\n" +
+	"\vpassed_over\x18\r \x03(\tR\n" +
+	"passedOver\"a\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bSTATE_UP\x10\x01\x12\x0e\n" +
@@ -1243,7 +1274,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"STATE_LEFT\x10\x04\":\n" +
 	"\x04Body\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
-	"\x06served\x18\x02 \x01(\fR\x06served\"\x86\x02\n" +
+	"\x06served\x18\x02 \x01(\fR\x06served\"\xa0\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -1255,7 +1286,8 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x05links\x18\b \x03(\v2\x1a.a2anode.peer.v1.NeighbourR\x05links\x12\x14\n" +
 	"\x05voter\x18\t \x01(\bR\x05voter\x12\x18\n" +
 	"\aleaving\x18\n" +
-	" \x01(\bR\aleaving\"1\n" +
+	" \x01(\bR\aleaving\x12\x18\n" +
+	"\ajoining\x18\x0f \x01(\bR\ajoining\"1\n" +
 	"\tNeighbour\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\"f\n" +
