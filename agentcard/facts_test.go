@@ -10,8 +10,8 @@ import (
 
 const full = `{"name":"Fraud Scorer","description":"Scores payments.","version":"2.1.0","url":"https://fraud.example/a2a",
 "capabilities":{"streaming":true,"pushNotifications":false,"extensions":[{"uri":"urn:x"},{"uri":"pushNotifications"}]},
-"defaultInputModes":["text"],"defaultOutputModes":["json"],"authentication":{"schemes":["bearer"]},
-"skills":[{"id":"score","name":"Score","description":"One payment.","tags":["Fraud"],"examples":["Is it safe?"],"inputModes":["text/plain","image/png"]}]}`
+"defaultInputModes":["text","image/png"],"defaultOutputModes":["json"],"authentication":{"schemes":["bearer"]},
+"skills":[{"id":"score","name":"Score","description":"One payment.","tags":["Fraud"],"examples":["Is it safe?"]}]}`
 
 func TestFactsOutliveTheServedBytes(t *testing.T) {
 	served, got := serve(t, full, agentcard.Placement{})

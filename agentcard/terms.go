@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Terms are what a caller must send and present, and what it gets back.
@@ -26,6 +28,18 @@ func (f *Facts) TermsOf(skill *Skill) Terms {
 	}
 	return *skill.own
 }
+
+// Has reports whether the skill has all the tags and, unless it is empty, the id,
+// as [FoldKey] compares them.
+func (s *Skill) Has(id string, tags []string) bool {
+	lacks := func(tag string) bool {
+		return !slices.ContainsFunc(s.Tags, func(own string) bool { return FoldKey(own) == FoldKey(tag) })
+	}
+	return (id == "" || FoldKey(id) == FoldKey(s.ID)) && !slices.ContainsFunc(tags, lacks)
+}
+
+// FoldKey returns a tag or a skill's id as filters compare it.
+func FoldKey(s string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(s))) }
 
 // HasSkillTerms reports whether a skill has modes or requirements of its own.
 func (f *Facts) HasSkillTerms() bool { return f.defaults != nil }

@@ -2,6 +2,7 @@ package cardstore
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ const (
 	Up Status = iota
 	// Stale means that its node is out of contact, and this is the last known card.
 	Stale
-	// Down means that its node reports that the agent fails its check.
+	// Down means that its node last reported that the agent fails its check.
 	Down
 )
 
@@ -42,6 +43,8 @@ type Instance struct {
 	// Node is the publisher's id, and NodeName its label.
 	Node, NodeName, Region string
 	Status                 Status
+	// InContact is set while its node vouches for it.
+	InContact bool
 	// LastContact is set when the status is Stale.
 	LastContact time.Time
 	Card        *Card
@@ -60,8 +63,8 @@ type shade uint8
 
 const (
 	unshaded shade = iota
-	// passedOver marks a stale instance whose region has one in contact, so that
-	// a dead pod never undoes a rollback.
+	// passedOver marks an instance out of contact whose region has had one in contact
+	// since, so that a dead pod never undoes a rollback.
 	passedOver
 	// hidden marks an instance that the policy hides.
 	hidden
@@ -93,7 +96,8 @@ type agent struct {
 	instances, eligible []*Instance
 }
 
-// view works out an agent from its records. It is nil when there are none.
+// view works out an agent from its records, and remembers the instances that it
+// passes over. It is nil when there are no records.
 func (s *Store) view(id string, now time.Time) *agent {
 	a := &agent{id: id}
 	var heard []string // regions with an instance in contact
@@ -102,7 +106,7 @@ func (s *Store) view(id string, now time.Time) *agent {
 			continue
 		}
 		instance := s.instance(id, record, now)
-		if instance.Status != Stale && instance.shade != elsewhere && !slices.Contains(heard, instance.Region) {
+		if instance.InContact && instance.shade != elsewhere && !slices.Contains(heard, instance.Region) {
 			heard = append(heard, instance.Region)
 		}
 		a.instances = append(a.instances, instance)
@@ -113,7 +117,10 @@ func (s *Store) view(id string, now time.Time) *agent {
 
 	eligible := 0
 	for _, instance := range a.instances {
-		if instance.Status == Stale && slices.Contains(heard, instance.Region) {
+		if !instance.InContact && slices.Contains(heard, instance.Region) {
+			s.passOver(instance.record, now)
+		}
+		if !instance.InContact && s.isPassedOver(instance.record) {
 			instance.shade = max(instance.shade, passedOver)
 		}
 		if instance.shade == unshaded {
@@ -131,11 +138,12 @@ func (s *Store) instance(agent string, record *Record, now time.Time) *Instance 
 		Agent: agent, Node: said.GetNode(), NodeName: said.GetNodeName(), Region: said.GetRegion(), Card: record.Card,
 		record: record, far: said.GetRegion() != s.region, local: said.GetLoopback() == s.loopback, lapsed: record.expired(now),
 	}
+	instance.InContact = !instance.lapsed && s.presence.inContact(said.GetNode())
 	switch {
-	case instance.lapsed || !s.presence.inContact(said.GetNode()):
-		instance.Status, instance.LastContact = Stale, s.presence.lastSeen(record)
-	case said.GetState() == peerv1.Instance_STATE_DOWN:
+	case said.GetState() == peerv1.Instance_STATE_DOWN || s.failing[record.Key]:
 		instance.Status = Down
+	case !instance.InContact:
+		instance.Status, instance.LastContact = Stale, s.presence.lastSeen(record)
 	}
 	if instance.HiddenBy = s.policy.hides(record); instance.HiddenBy != "" {
 		instance.shade = hidden
@@ -151,6 +159,7 @@ func preference(a, b *Instance) int {
 	return cmp.Or(
 		cmp.Compare(a.shade, b.shade),
 		cmp.Compare(a.Status, b.Status),
+		falseFirst(!a.InContact, !b.InContact),
 		falseFirst(a.far, b.far),
 		newerFirst(a.Card, b.Card),
 		// Of two stale instances, the one heard last is more likely alive.
@@ -177,6 +186,26 @@ func falseFirst(a, b bool) int {
 	}
 }
 
+// SetFailing has lookups here call these instances down, whatever their records say.
+// It is for a node that cannot sign. The store keeps the set.
+func (s *Store) SetFailing(failing map[Key]bool) {
+	now := s.now()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if maps.Equal(s.failing, failing) {
+		return
+	}
+	for _, keys := range []map[Key]bool{s.failing, failing} {
+		for key := range keys {
+			if record := s.table.get(key); record != nil {
+				s.touch(record)
+			}
+		}
+	}
+	s.failing = failing
+	s.refresh(now)
+}
+
 // refresh brings the index, and through it the watches, up to the table.
 func (s *Store) refresh(now time.Time) {
 	if len(s.touched) == 0 {
@@ -186,6 +215,7 @@ func (s *Store) refresh(now time.Time) {
 		before, after := s.index.get(id), s.view(id, now)
 		s.index.replace(id, after)
 		s.drift.note(id, after)
+		s.noteNameClash(id, after)
 		s.feed.append(before, after)
 	}
 	// A new map, because a cleared one stays as slow to walk as it was large.

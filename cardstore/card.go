@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"github.com/Masterminds/semver/v3"
-	"golang.org/x/text/unicode/norm"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -26,7 +25,7 @@ type Card struct {
 	// Hash identifies its bytes. Ref tells it from the agent's other cards, in a
 	// card URL, and outlasts a new signature.
 	Hash, Ref string
-	Digest agentcard.Digest
+	Digest    agentcard.Digest
 	// Served is the signed JSON that every node serves.
 	Served []byte
 	Facts  *agentcard.Facts
@@ -66,7 +65,7 @@ func foldAll(words []string) []string {
 	return folded
 }
 
-func fold(s string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(s))) }
+func fold(s string) string { return agentcard.FoldKey(s) }
 
 // Original returns the author's bytes.
 func (c *Card) Original() ([]byte, error) {

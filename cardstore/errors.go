@@ -13,8 +13,11 @@ var (
 	ErrConflict    = errors.New("conflict")
 	ErrLimit       = errors.New("limit reached")
 	ErrUnavailable = errors.New("unavailable")
-	ErrStorage     = errors.New("storage failed")
-	ErrLocked      = errors.New("data folder in use")
+	// ErrPartial is an ErrUnavailable that holds even for what is found: a first
+	// sync has brought only part of the fleet.
+	ErrPartial = fmt.Errorf("%w: partly synced", ErrUnavailable)
+	ErrStorage = errors.New("storage failed")
+	ErrLocked  = errors.New("data folder in use")
 )
 
 // Errorf formats an error that belongs to class.

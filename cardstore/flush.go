@@ -16,6 +16,7 @@ type dirt struct {
 	records  map[ID]struct{}
 	blobs    map[Hash]struct{}
 	presence bool
+	purges   bool
 }
 
 func newDirt() dirt {
@@ -29,12 +30,14 @@ func (d *dirt) mark(record *Record) {
 	}
 }
 
-func (d *dirt) empty() bool { return len(d.records) == 0 && len(d.blobs) == 0 && !d.presence }
+func (d *dirt) empty() bool {
+	return len(d.records) == 0 && len(d.blobs) == 0 && !d.presence && !d.purges
+}
 
 func (d *dirt) add(other dirt) {
 	maps.Copy(d.records, other.records)
 	maps.Copy(d.blobs, other.blobs)
-	d.presence = d.presence || other.presence
+	d.presence, d.purges = d.presence || other.presence, d.purges || other.purges
 }
 
 func (s *Store) wakeWriter() {
@@ -131,6 +134,9 @@ func (s *Store) rowsOf(dirty *dirt) rows {
 	if dirty.presence {
 		changes[metaBucket][presenceKey] = encode(s.presence.snapshot(s.now()))
 	}
+	if dirty.purges {
+		changes[metaBucket][purgesKey] = s.encodePurges()
+	}
 	return changes
 }
 
@@ -147,6 +153,7 @@ func (s *Store) everything() rows {
 		}
 	}
 	all[metaBucket][presenceKey] = encode(s.presence.snapshot(s.now()))
+	all[metaBucket][purgesKey] = s.encodePurges()
 	return all
 }
 

@@ -114,12 +114,14 @@ func (s *Store) agent(id string) (*agent, error) {
 	switch {
 	case a == nil:
 		return nil, Errorf(ErrNotFound, "this node knows no agent %.200s: `a2a-node why` may say why, and `a2a-node find` lists those that it does", id)
-	case a.instances[0].shade == hidden, a.instances[0].shade == passedOver:
+	case len(a.eligible) > 0:
+		return a, nil
+	case len(a.shaded(hidden)) > 0:
 		return nil, Errorf(ErrNotFound, "the fleet's policy hides %s: `a2a-node policy show` prints it", id)
-	case len(a.eligible) == 0:
+	case len(a.shaded(elsewhere)) > 0:
 		return nil, Errorf(ErrNotFound, "%s has endpoints only on another machine's loopback: its publisher needs --public-url", id)
 	}
-	return a, nil
+	return nil, Errorf(ErrNotFound, "%s is left only on dead nodes, which had been passed over for live ones: publish it again", id)
 }
 
 func (a *agent) best() Match { return a.as(a.eligible[0]) }

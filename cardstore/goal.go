@@ -10,19 +10,26 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// A Goal is where a rollout ends: the agent is up, and every up instance has
-// the right card.
+// A Goal is where a rollout ends: the agent is up, and every instance that lookups
+// return has the right card.
 type Goal struct {
 	// Digest and Version, a range, may be empty.
 	Agent, Digest, Version string
+	// SkipRegions may be out of contact, so their stale instances do not count.
+	SkipRegions []string
 
 	version *semver.Constraints
 }
 
 // ParseGoal reads a goal as a user writes it.
-func ParseGoal(agent, digest, version string) (Goal, error) {
+func ParseGoal(agent, digest, version string, skipRegions ...string) (Goal, error) {
 	if len(agent)+len(version) > maxGoalSize {
 		return Goal{}, Errorf(ErrInvalid, "the agent and the version range take over %d bytes: shorten the range", maxGoalSize)
+	}
+	for _, region := range skipRegions {
+		if err := CheckRegion(region); err != nil {
+			return Goal{}, Errorf(ErrInvalid, "%w", err)
+		}
 	}
 	namespace, name, err := ParseAgent(agent)
 	if err != nil {
@@ -39,7 +46,7 @@ func ParseGoal(agent, digest, version string) (Goal, error) {
 	if err != nil {
 		return Goal{}, err
 	}
-	return Goal{Agent: namespace + "/" + name, Digest: digest, Version: version, version: f.version}, nil
+	return Goal{Agent: namespace + "/" + name, Digest: digest, Version: version, SkipRegions: skipRegions, version: f.version}, nil
 }
 
 func (g Goal) admits(card *Card) bool {
@@ -56,7 +63,8 @@ func (s *Store) Progress(goal Goal) (met bool, serves []*peerv1.Served) {
 	}
 	var inTheWay []*Instance
 	for _, instance := range a.eligible {
-		if instance.Status == Up && !goal.admits(instance.Card) {
+		returned := instance.Status == Up || instance.Status == Stale && !slices.Contains(goal.SkipRegions, instance.Region)
+		if returned && !goal.admits(instance.Card) {
 			inTheWay = append(inTheWay, instance)
 		}
 	}

@@ -123,10 +123,6 @@ func (s *Store) Reconciled(abandoned []*Record, skew time.Duration) {
 	now := s.now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.presence.synced {
-		s.presence.synced, s.dirty.presence = true, true
-		s.wakeWriter()
-	}
 	if skew.Abs() > MaxSkew {
 		return
 	}
@@ -139,11 +135,4 @@ func (s *Store) Reconciled(abandoned []*Record, skew time.Duration) {
 		}
 	}
 	s.refresh(now)
-}
-
-// Synced reports whether a reconcile has ever finished with this data folder.
-func (s *Store) Synced() bool {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.presence.synced
 }

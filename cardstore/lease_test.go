@@ -57,7 +57,6 @@ func TestLapsedInstanceIsRetiredOnlyWhenTheFleetHasMovedOn(t *testing.T) {
 				agents, instances := c.Size()
 				equal(t, "matches, peers, agents and instances",
 					[]int{must(c.Find(Query{})).Total, len(c.Peers()), agents, instances}, []int{test.left, test.left, test.left, test.left})
-				equal(t, "synced", c.Synced(), true)
 				c.reopen()
 			}
 		})

@@ -30,7 +30,9 @@ const (
 	sweepInterval    = time.Second
 	flushDelay       = 100 * time.Millisecond
 	presenceInterval = time.Minute
-	lockTimeout      = time.Second
+	// recentContact is how long a lost node counts toward this one being cut off.
+	recentContact = 24 * time.Hour
+	lockTimeout   = time.Second
 )
 
 // Size.
@@ -56,6 +58,9 @@ const (
 	// renewed, or gain a link, in a namespace that is full.
 	minRecordWeight = 2048
 	termOverhead    = 32
+
+	// maxPassedOver is how many dead nodes one withdrawal names.
+	maxPassedOver = 256
 
 	// loadBatch is how many stored records are verified together.
 	loadBatch = 512
@@ -92,9 +97,10 @@ const (
 
 // Explanations.
 const (
-	// maxRemembered bounds the refusals that are remembered, and apart from them
-	// the agents that revocations purged.
-	maxRemembered      = 1024
+	// maxRefusals bounds the refusals that are remembered, and maxPurges the agents
+	// that revocations took away.
+	maxRefusals        = 1024
+	maxPurges          = 16 << 10
 	maxRememberedClaim = 2048
 	// refusalLife outlasts a few reconciles, each of which offers a record again.
 	refusalLife = 15 * time.Minute

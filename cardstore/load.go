@@ -23,6 +23,7 @@ const (
 	fleetKey     = "fleet"
 	fleetNameKey = "fleet-name"
 	presenceKey  = "presence"
+	purgesKey    = "purges"
 )
 
 // load fills the store from the file in dir. Whatever in a damaged file still
@@ -50,7 +51,7 @@ func (s *Store) load(dir string) (err error) {
 	} else if err != nil {
 		return err
 	}
-	unsound := cmp.Or(s.loadPresence(stored), s.loadPosted(stored), s.loadRecords(stored))
+	unsound := cmp.Or(s.loadPresence(stored), s.loadPosted(stored), s.loadRecords(stored), s.loadPurges(stored[metaBucket][purgesKey]))
 	// If a record passes the gate the file is this fleet's, whatever its label says.
 	foreign := s.checkFleet(stored[metaBucket])
 	if foreign != nil && damage == nil && len(s.table.byID) == 0 {

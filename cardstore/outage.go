@@ -30,3 +30,36 @@ func (s *Store) Outages() (outages []string) {
 	}
 	return outages
 }
+
+// CutOff reports whether most of the nodes that this one was recently in contact
+// with are out of contact, leaving out the regions in skip. With no other node in
+// contact, a loss of any age counts.
+//
+// A region has lost no more than it is short of its peak, so that pods which were
+// killed and replaced do not add up.
+func (s *Store) CutOff(skip []string) bool {
+	peers, now := s.Peers(), s.now()
+	reached := 0
+	for _, peer := range peers {
+		if peer.InContact && !peer.Self {
+			reached++
+		}
+	}
+	lost := make(map[string]int)
+	for _, peer := range peers {
+		if !peer.InContact && !slices.Contains(skip, peer.Region) && (reached == 0 || now.Sub(peer.LastContact) < recentContact) {
+			lost[peer.Region]++
+		}
+	}
+	if reached == 0 {
+		return len(lost) > 0
+	}
+
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	missing := 0
+	for region, nodes := range lost {
+		missing += min(nodes, int(s.presence.peaks[region].GetNodes())-int(s.presence.regions[region]))
+	}
+	return missing > reached
+}

@@ -16,6 +16,7 @@ type presence struct {
 	regions     map[string]uint32 // nodes in contact
 	lastContact map[string]int64  // of nodes out of contact
 	peaks       map[string]*peerv1.Peak
+	passedOver  map[Key]int64 // when; see passedover.go
 	synced      bool
 	saved       time.Time
 }
@@ -24,6 +25,10 @@ func restorePresence(stored *peerv1.Presence) presence {
 	p := presence{lastContact: make(map[string]int64), peaks: make(map[string]*peerv1.Peak), synced: stored.GetSynced()}
 	maps.Copy(p.lastContact, stored.GetLastContact())
 	maps.Copy(p.peaks, stored.GetPeaks())
+	p.passedOver = make(map[Key]int64)
+	for _, instance := range stored.GetPassedOver() {
+		p.passedOver[InstanceKey(instance.GetNode(), instance.GetName())] = instance.GetAt()
+	}
 	return p
 }
 
@@ -31,6 +36,9 @@ func (p *presence) snapshot(now time.Time) *peerv1.Presence {
 	stored := &peerv1.Presence{LastContact: maps.Clone(p.lastContact), Peaks: maps.Clone(p.peaks), Synced: p.synced}
 	for node := range p.contact {
 		stored.LastContact[node] = now.UnixMilli()
+	}
+	for key, at := range p.passedOver {
+		stored.PassedOver = append(stored.PassedOver, &peerv1.PassedOver{Node: key.Node, Name: key.Name, At: at})
 	}
 	return stored
 }
@@ -65,6 +73,7 @@ func (p *presence) notePeaks(now time.Time) {
 
 func (p *presence) prune(t *table, now time.Time) {
 	p.notePeaks(now)
+	p.prunePassedOver(t, now)
 	maps.DeleteFunc(p.lastContact, func(node string, _ int64) bool { return t.byNode[node] == nil })
 	maps.DeleteFunc(p.peaks, func(_ string, peak *peerv1.Peak) bool {
 		return now.Sub(time.UnixMilli(peak.GetAt())) >= retention
@@ -98,6 +107,9 @@ func (s *Store) SetContact(self string, contact map[string]string) {
 		if !p.inContact(node) {
 			delete(p.lastContact, node)
 			s.touchNode(node)
+			for key := range s.table.byNode[node] {
+				delete(p.passedOver, key)
+			}
 		}
 	}
 	p.self, p.contact, p.regions = self, contact, regions
@@ -111,6 +123,21 @@ func (s *Store) touchNode(node string) {
 	for _, record := range s.table.byNode[node] {
 		s.touch(record)
 	}
+}
+
+// Synced reports whether this data folder has had its first sync.
+func (s *Store) Synced() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.presence.synced
+}
+
+// SetSynced notes, for good, that the first sync is done.
+func (s *Store) SetSynced() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.presence.synced, s.dirty.presence = true, true
+	s.wakeWriter()
 }
 
 // A Peer is a node of the fleet, as this node knows it.

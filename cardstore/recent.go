@@ -9,40 +9,28 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// What the store refuses or purges leaves no record, so it remembers a little of
-// both, in memory, to be able to say where an agent went. No lookup depends on it.
+// What the store refuses leaves no record, so it remembers a little of that, in
+// memory, to be able to say where an agent went. No lookup depends on it.
 
-// A recent is a map that forgets its oldest key to make room. Its zero value is empty.
+// A recent is a map that forgets its oldest key to make room.
 type recent[K comparable, V any] struct {
 	values map[K]V
 	order  []K
+	limit  int
+}
+
+func newRecent[K comparable, V any](limit int) recent[K, V] {
+	return recent[K, V]{values: make(map[K]V), limit: limit}
 }
 
 func (r *recent[K, V]) put(key K, value V) {
-	if r.values == nil {
-		r.values = make(map[K]V)
-	}
 	if _, known := r.values[key]; !known {
 		r.order = append(r.order, key)
 	}
 	r.values[key] = value
-	if len(r.order) > maxRemembered {
+	if len(r.order) > r.limit {
 		delete(r.values, r.order[0])
 		r.order = r.order[1:]
-	}
-}
-
-// A purge is what is remembered of an agent that a revocation took away.
-type purge struct {
-	signer     *signing.Identity
-	revocation *Record
-}
-
-// forgetPurge keeps an old revocation from being blamed for what becomes of an
-// agent that has been published since.
-func (s *Store) forgetPurge(record *Record) {
-	if len(s.purges.values) > 0 && s.purges.values[record.Agent()] != nil {
-		s.purges.put(record.Agent(), nil)
 	}
 }
 

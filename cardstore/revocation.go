@@ -124,7 +124,7 @@ func (s *Store) purge(revocation *Record) {
 	for _, record := range s.table.byID {
 		if record.revocable() && covers(revocation.GetRevocation(), record.Signer) {
 			if record.Card != nil {
-				s.purges.put(record.Agent(), &purge{record.Signer, revocation})
+				s.notePurge(record.Agent(), &purge{record.Signer, revocation})
 			}
 			s.drop(record)
 		}

@@ -74,6 +74,8 @@ type Store struct {
 	index     *index
 	feed      feed
 	drift     driftWatch
+	clashes   map[string]struct{}    // agents whose instances are named differently
+	failing   map[Key]bool           // see [Store.SetFailing]
 	purges    recent[string, *purge] // by agent
 	touched   map[string]struct{}    // agents whose entry in the index is behind the table
 	dirty     dirt
@@ -97,7 +99,8 @@ func Open(cfg Config) (*Store, error) {
 
 		unsaved: make(chan struct{}, 1),
 		table:   newTable(), leases: newLeases(), index: newIndex(), feed: newFeed(), dirty: newDirt(), drift: newDriftWatch(),
-		touched: make(map[string]struct{}), refusals: make(map[Reason]int),
+		purges: newRecent[string, *purge](maxPurges), refused: newRecent[refusalKey, refused](maxRefusals),
+		clashes: make(map[string]struct{}), touched: make(map[string]struct{}), refusals: make(map[Reason]int),
 	}
 	if s.now == nil {
 		s.now = time.Now
@@ -165,6 +168,8 @@ func (s *Store) put(record *Record) {
 		s.adoptPolicy(record)
 	case record.Card != nil:
 		s.forgetPurge(record)
+	case record.GetInstance() != nil:
+		s.adoptPassedOver(record)
 	}
 }
 

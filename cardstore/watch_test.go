@@ -41,7 +41,8 @@ func TestWatchReportsChangesOfItsAnswerAndNothingElse(t *testing.T) {
 	c.admit(t, f.publish(nodeA, 2, cardJSON("y", "3")))
 	c.admit(t, f.publish(nodeA, 4, cardJSON("x", "2"), down))
 	c.hear()
-	c.admit(t, f.withdraw(nodeA, 5, "x"))
+	c.admit(t, f.publish(nodeA, 5, cardJSON("x", "2")))
+	c.admit(t, f.withdraw(nodeA, 6, "x"))
 	equal(t, "events", drain(w), []string{
 		"put pay/x 1 up@a", "put pay/y 1 up@a", "synced ",
 		"put pay/x 2 up@a", "delete pay/y", "delete pay/x", "put pay/x 2 stale@a", "delete pay/x",

@@ -41,6 +41,7 @@ func (e *Explanation) say(format string, args ...any) {
 // A dossier is all that the store holds on one agent, at one moment.
 type dossier struct {
 	id    string
+	now   time.Time
 	fleet *signing.Fleet
 	// agent is nil if it has no instance.
 	agent *agent
@@ -84,7 +85,7 @@ func (s *Store) Why(id string, q Query) (Explanation, error) {
 	if e.Verdict == VerdictUnknown {
 		e.suggest(s.nearNames(namespace, name))
 	}
-	if e.Verdict != VerdictReturned || slices.ContainsFunc(d.agent.eligible, func(i *Instance) bool { return i.Status == Stale }) {
+	if e.Verdict != VerdictReturned || slices.ContainsFunc(d.agent.eligible, func(i *Instance) bool { return !i.InContact }) {
 		for _, outage := range s.Outages() {
 			e.say("News may be missing, since %s.", outage)
 		}
@@ -103,7 +104,7 @@ func (s *Store) whyUnqualified(asked string) Explanation {
 
 func (s *Store) dossier(namespace, name string) *dossier {
 	id, now := namespace+"/"+name, s.now()
-	d := &dossier{id: id, fleet: s.fleet, peers: make(map[string]string)}
+	d := &dossier{id: id, now: now, fleet: s.fleet, peers: make(map[string]string)}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	d.agent, d.purge, d.refusals = s.index.get(id), s.purges.values[id], s.refusalsOf(id, now)
@@ -139,15 +140,17 @@ func (e *Explanation) present(d *dossier, f *filter) {
 		e.say("This node holds %s, but keeps it out of this lookup.", d.id)
 	case VerdictDown:
 		e.say("This node does not return %s, which is down.", d.id)
+	case VerdictWithdrawn:
+		e.say("This node does not return %s: its live instances have gone, and the rest are on dead nodes. Publish it again.", d.id)
 	default:
 		e.say("This node holds %s, but no instance of it passes the filters.", d.id)
 	}
-	e.describe(subject, f)
+	e.describe(subject, f, d.now)
 	e.provenance(d, "Its latest record", subject.record)
 
 	others := slices.DeleteFunc(slices.Clone(d.agent.instances), func(i *Instance) bool { return i == subject })
 	for _, instance := range others[:min(len(others), maxExplained)] {
-		e.describe(instance, f)
+		e.describe(instance, f, d.now)
 	}
 	if more := len(others) - maxExplained; more > 0 {
 		e.say("It has %d more instances.", more)
@@ -157,6 +160,9 @@ func (e *Explanation) present(d *dossier, f *filter) {
 	}
 	if d.agent.drifts() {
 		e.say("Its instances drift: some that are up share a version, yet their cards differ. Publish one card everywhere, or give each its own version.")
+	}
+	if one, other, clash := d.agent.nameClash(); clash {
+		e.say("Its instances are named %.80q and %.80q, which may be two agents with one id. Rename one.", one, other)
 	}
 	// Any member can send a record under any name, so of an agent that is here
 	// only what its own namespace signed is worth telling.
@@ -184,8 +190,10 @@ func judge(a *agent, f *filter) (Verdict, *Instance) {
 	}
 	best := a.instances[0]
 	switch {
+	case len(a.eligible) == 0 && len(a.visible()) == len(a.instances):
+		return VerdictWithdrawn, best
 	case len(a.eligible) == 0:
-		return VerdictHidden, a.instances[slices.IndexFunc(a.instances, func(i *Instance) bool { return i.shade >= hidden })]
+		return VerdictHidden, a.instances[len(a.visible())]
 	case best.Status == Down && !f.admitsStatus(Down):
 		return VerdictDown, best
 	}
@@ -196,7 +204,7 @@ func judge(a *agent, f *filter) (Verdict, *Instance) {
 }
 
 // describe says how an instance fares, and all that keeps it from a lookup.
-func (e *Explanation) describe(i *Instance, f *filter) {
+func (e *Explanation) describe(i *Instance, f *filter, now time.Time) {
 	it := fmt.Sprintf("The instance on %s, version %.40q,", i.place(), i.Card.Facts.Version)
 	switch i.Status {
 	case Up:
@@ -206,6 +214,13 @@ func (e *Explanation) describe(i *Instance, f *filter) {
 	case Stale:
 		e.say("%s is stale: %s, so this is its last known card.", it, staleness(i))
 	}
+	if i.Status == Down && !i.InContact {
+		e.say("Its node has since gone out of contact, and it stays down until that node says otherwise.")
+	}
+	if signer := i.record.Signer; now.After(signer.NotAfter) {
+		e.say("Its node's credential, %s, expired at %s. Unless it has a new one, that node can neither link nor sign: `%s` makes one.",
+			signer.KeyID, stamp(signer.NotAfter), RenewalCommand(signer))
+	}
 	if i.HiddenBy != "" {
 		e.say("The fleet's policy hides it, by the rule: %s. Change the card, or the policy that `a2a-node policy show` prints.", i.HiddenBy)
 	}
@@ -213,7 +228,7 @@ func (e *Explanation) describe(i *Instance, f *filter) {
 	case elsewhere:
 		e.say("Its endpoints, such as %.200q, are all on another machine's loopback. Start its node with --public-url.", i.Card.Facts.Interfaces[0].URL)
 	case passedOver:
-		e.say("It is passed over, since region %s has an instance in contact and a dead node must not undo a rollback.", i.Region)
+		e.say("It is passed over until its node returns, since region %s has had an instance in contact without it, and a dead node must not undo a rollback.", i.Region)
 	}
 	if len(f.Statuses) > 0 && !f.admitsStatus(i.Status) {
 		e.say("It fails the filter status: the lookup takes only %s.", strings.Join(statusNames(f.Statuses), " and "))

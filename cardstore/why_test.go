@@ -178,8 +178,9 @@ func TestARevocationIsBlamedOnlyUntilTheAgentIsPublishedAgain(t *testing.T) {
 	c.admit(t, stolen, f.revokeKeyOf(nodeA))
 	c.explains(t, "pay/scorer", Query{}, VerdictRevoked, "revoked its credential")
 	c.reopen()
-	c.rejects(t, stolen, "was revoked")
-	c.explains(t, "pay/scorer", Query{}, VerdictRevoked, "from a revoked credential")
+	c.explains(t, "pay/scorer", Query{}, VerdictRevoked, "revoked its credential")
+	c.rejects(t, f.publish(nodeA, 1, cardJSON("unseen", "1")), "was revoked")
+	c.explains(t, "pay/unseen", Query{}, VerdictRevoked, "from a revoked credential")
 
 	delete(f.credentials, "pay")
 	c.admit(t, f.publish(nodeA, 1, cardJSON("scorer", "2")), f.revokeKeyOf(nodeA))
@@ -193,7 +194,7 @@ func TestARevocationIsBlamedOnlyUntilTheAgentIsPublishedAgain(t *testing.T) {
 func TestRefusalsAreRememberedWithinBounds(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
-	for i := range maxRemembered + 1 {
+	for i := range maxRefusals + 1 {
 		record := f.instance(nodeA, 1, fmt.Sprint("agent-", i), peerv1.Instance_STATE_WITHDRAWN)
 		signedAt(f.now.Add(2 * MaxSkew))(record)
 		c.Needs(f.sign(nodeA, record))

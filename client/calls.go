@@ -44,13 +44,18 @@ func (c *Client) Keys(ctx context.Context, namespace string) (string, error) {
 // once they are on the node's disk. With a ttl other than zero, the agents go
 // down unless they are published again in that time.
 func (c *Client) Publish(ctx context.Context, cards []byte, ttl time.Duration) ([]*a2anodev1.Agent, error) {
-	if len(cards) > MaxPublishSize {
-		err := fmt.Errorf("the cards take more than %d MiB: publish them in smaller batches", MaxPublishSize>>20)
-		return nil, callError{err, codes.ResourceExhausted}
-	}
 	request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_File{File: cards}}
 	if ttl != 0 {
 		request.Ttl = durationpb.New(ttl)
+	}
+	return c.PublishWith(ctx, request)
+}
+
+// PublishWith is [Client.Publish] with every option of the request.
+func (c *Client) PublishWith(ctx context.Context, request *a2anodev1.PublishRequest) ([]*a2anodev1.Agent, error) {
+	if len(request.GetFile())+len(request.GetJson()) > MaxPublishSize {
+		err := fmt.Errorf("the cards take more than %d MiB: publish them in smaller batches", MaxPublishSize>>20)
+		return nil, callError{err, codes.ResourceExhausted}
 	}
 	response, err := c.discovery.Publish(ctx, request)
 	return response.GetAgents(), err

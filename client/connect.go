@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,16 +29,22 @@ type Remote struct {
 }
 
 // Connect returns a client for the best match that it can use. It passes over
-// an agent whose card is not signed by a key of its own namespace, that needs a
-// credential which no option gives, or that has no interface which the SDK
-// speaks. It sends the agent nothing.
+// a card that is not signed by a key of its own namespace, that needs a credential
+// which no option gives, or that has no interface which the SDK speaks, and tries
+// the agent's other cards before the next agent. It sends the agent nothing.
+//
+// With text, it fails rather than settle for a much weaker match than the best,
+// even if that one is down or fails the filters on how to reach it.
 //
 // Any namespace can publish any tag or text, so name in the query those that may
 // see your data. A query with Auth is taken as your word that you can present
 // those kinds, as through [WithSDK].
 func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ...Option) (*Remote, error) {
+	best, err := c.bestByText(ctx, query)
+	if err != nil {
+		return nil, err
+	}
 	d := newDialer(query, options)
-	keys := make(map[string]string) // JWKS by namespace
 	var passed []error
 	for request := (&a2anodev1.FindRequest{Query: query, Limit: connectPageSize}); ; {
 		page, err := c.Find(ctx, request)
@@ -45,15 +52,19 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 			return nil, err
 		}
 		for _, agent := range page.GetAgents() {
+			if agent.GetId() != best.GetId() && agent.GetScore() < minRelevance*best.GetScore() {
+				return nil, noAgent(append(passed, fmt.Errorf("%s: it matches much less well than %s, which is %s and cannot be used with this query",
+					agent.GetId(), best.GetId(), best.GetStatus())))
+			}
 			namespace := namespaceOf(agent)
-			if keys[namespace] == "" {
-				if keys[namespace], err = c.Keys(ctx, namespace); err != nil {
+			if d.keys[namespace] == "" {
+				if d.keys[namespace], err = c.Keys(ctx, namespace); err != nil {
 					return nil, err
 				}
 			}
-			sdk, err := d.dial(ctx, agent, keys[namespace])
+			remote, err := c.dialAnyCard(ctx, d, agent)
 			if err == nil {
-				return &Remote{Client: sdk, Agent: agent}, nil
+				return remote, nil
 			}
 			passed = append(passed, fmt.Errorf("%s: %w", agent.GetId(), err))
 		}
@@ -61,6 +72,38 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 			return nil, noAgent(passed)
 		}
 	}
+}
+
+// bestByText returns the agent that best does what the query asks, whether or not it
+// can be reached as the query asks. It is nil if there is no text or no match.
+func (c *Client) bestByText(ctx context.Context, query *a2anodev1.Query) (*a2anodev1.Agent, error) {
+	if query.GetText() == "" {
+		return nil, nil
+	}
+	page, err := c.Find(ctx, &a2anodev1.FindRequest{Limit: 1, Query: &a2anodev1.Query{
+		Text: query.GetText(), Skills: query.GetSkills(), Namespaces: query.GetNamespaces(),
+		InputMode: query.GetInputMode(), OutputMode: query.GetOutputMode(), Statuses: []string{"up", "stale", "down"},
+	}})
+	if len(page.GetAgents()) == 0 {
+		return nil, err
+	}
+	return page.GetAgents()[0], nil
+}
+
+// dialAnyCard tries an agent's best instance, and then those with other cards. If
+// none will do, it returns the first one's error.
+func (c *Client) dialAnyCard(ctx context.Context, d *dialer, agent *a2anodev1.Agent) (*Remote, error) {
+	remote, err := d.dial(ctx, agent)
+	if err == nil || agent.GetInstances() < 2 {
+		return remote, err
+	}
+	others, getErr := c.discovery.Get(ctx, &a2anodev1.GetRequest{Id: agent.GetId(), Query: cmp.Or(d.query, new(a2anodev1.Query))})
+	for _, other := range others.GetMatches() {
+		if remote, err := d.dial(ctx, other); err == nil {
+			return remote, nil
+		}
+	}
+	return nil, errors.Join(err, getErr)
 }
 
 func noAgent(passed []error) error {
@@ -75,12 +118,12 @@ func namespaceOf(agent *a2anodev1.Agent) string {
 	return namespace
 }
 
-func (d *dialer) dial(ctx context.Context, agent *a2anodev1.Agent, jwks string) (*a2aclient.Client, error) {
-	card, facts, err := verifiedCard(agent, jwks)
+func (d *dialer) dial(ctx context.Context, agent *a2anodev1.Agent) (*Remote, error) {
+	card, facts, err := verifiedCard(agent, d.keys[namespaceOf(agent)])
 	if err != nil {
 		return nil, err
 	}
-	auth, err := d.authenticate(namespaceOf(agent), card, facts.Auth)
+	auth, err := d.authenticate(namespaceOf(agent), card, facts)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +133,7 @@ func (d *dialer) dial(ctx context.Context, agent *a2anodev1.Agent, jwks string) 
 	for _, endpoint := range interfacesToTry(card, agent, d.query) {
 		var sdk *a2aclient.Client
 		if sdk, err = factory.CreateFromEndpoints(ctx, []*a2a.AgentInterface{endpoint}); err == nil {
-			return sdk, sdk.UpdateCard(card)
+			return &Remote{Client: sdk, Agent: agent}, sdk.UpdateCard(card)
 		}
 		err = fmt.Errorf("%w; add one with client.WithSDK", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -39,10 +40,11 @@ type dialer struct {
 	query           *a2anodev1.Query
 	factory         *a2aclient.Factory
 	tokens, apiKeys map[string]string // by namespace
+	keys            map[string]string // JWKS by namespace
 }
 
 func newDialer(query *a2anodev1.Query, options []Option) *dialer {
-	d := &dialer{query: query, factory: newFactory(), tokens: map[string]string{}, apiKeys: map[string]string{}}
+	d := &dialer{query: query, factory: newFactory(), tokens: map[string]string{}, apiKeys: map[string]string{}, keys: map[string]string{}}
 	for _, option := range options {
 		option(d)
 	}
@@ -52,9 +54,39 @@ func newDialer(query *a2anodev1.Query, options []Option) *dialer {
 // A header carries one credential. Its zero value carries none.
 type header struct{ name, value string }
 
-// authenticate meets one of an agent's alternatives: the first that the options
-// can, or else one that needs nothing of them.
-func (d *dialer) authenticate(namespace string, card *a2a.AgentCard, alternatives [][]string) (presenter, error) {
+// authenticate meets the agent's requirements and, if the query names skills, those
+// of the first such skill that it can.
+func (d *dialer) authenticate(namespace string, card *a2a.AgentCard, facts *agentcard.Facts) (p presenter, err error) {
+	for _, terms := range d.termsToTry(facts) {
+		p, err = d.meet(namespace, card, terms.Auth)
+		if err == nil && len(terms.SkillAuth) > 0 {
+			var more presenter
+			more, err = d.meet(namespace, card, terms.SkillAuth)
+			p.headers = append(p.headers, more.headers...)
+		}
+		if err == nil {
+			break
+		}
+	}
+	return p, err
+}
+
+func (d *dialer) termsToTry(facts *agentcard.Facts) (terms []agentcard.Terms) {
+	id, tags := d.query.GetSkills().GetId(), d.query.GetSkills().GetTags()
+	for i, skill := range facts.Skills {
+		if (id != "" || len(tags) > 0) && skill.Has(id, tags) {
+			terms = append(terms, facts.TermsOf(&facts.Skills[i]))
+		}
+	}
+	if len(terms) == 0 {
+		return []agentcard.Terms{facts.TermsOf(nil)}
+	}
+	return terms
+}
+
+// meet meets one of the alternatives: the first that the options can, or else one
+// that needs nothing of them.
+func (d *dialer) meet(namespace string, card *a2a.AgentCard, alternatives [][]string) (presenter, error) {
 	anonymous := len(d.query.GetAuth()) > 0
 	var wanted []string
 	for _, kinds := range alternatives {

@@ -2,11 +2,13 @@
 //   node ask.mjs payments 'score a refund' 900
 import { randomUUID } from "node:crypto";
 
+/** @type {(message: string) => never} */
 function fail(message) {
   console.error(message);
   process.exit(1);
 }
 
+/** @type {(url: string, options?: RequestInit) => Promise<any>} */
 async function fetchJSON(url, options) {
   const response = await fetch(url, { ...options, signal: AbortSignal.timeout(60_000) });
   return response.ok ? response.json() : fail(`${response.status}: ${await response.text()}`);
@@ -17,9 +19,13 @@ const [namespace, need, text] = process.argv.slice(2);
 const node = process.env.A2A_NODE_API ?? "127.0.0.1:7421";
 
 // Any team can publish any words, so name the one that may see the message.
-const query = new URLSearchParams({ namespace, q: need, binding: "JSONRPC", protocolVersion: "1.0", auth: "none", limit: 1 });
-const { agents: [agent] } = await fetchJSON(`http://${node}/v1/agents?${query}`);
-if (!agent) fail(`no agent of ${namespace} matches: ${need}`);
+const lookup = `http://${node}/v1/agents?${new URLSearchParams({ namespace, q: need, limit: "1" })}`;
+const [best] = (await fetchJSON(`${lookup}&status=up&status=stale&status=down`)).agents;
+if (!best) fail(`no agent of ${namespace} matches: ${need}`);
+const [agent] = (await fetchJSON(`${lookup}&binding=JSONRPC&protocolVersion=1.0&auth=none`)).agents;
+if (!agent || (agent.id !== best.id && agent.score < (best.score * 2) / 3)) {
+  fail(`the best match, ${best.id}, cannot be called, and no other comes close`);
+}
 
 const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };
 const { result, error } = await fetchJSON(agent.url, {

@@ -3,18 +3,24 @@
 #   sh ask.sh payments 'score a refund' 900
 set -eu
 namespace=${1:?usage: ask.sh NAMESPACE NEED MESSAGE} need=${2:?} text=${3:?}
+node=${A2A_NODE_API:-127.0.0.1:7421}
+export no_proxy="${no_proxy:-${NO_PROXY:-}},${node%:*},localhost,127.0.0.1,::1"
+
+fail() {
+  printf '%s\n' "$1" >&2
+  exit 1
+}
 
 # Any team can publish any words, so name the one that may see the message.
-found=$(curl -sS --fail-with-body -G "http://${A2A_NODE_API:-127.0.0.1:7421}/v1/agents" \
-  --data-urlencode "namespace=$namespace" --data-urlencode "q=$need" \
-  -d binding=JSONRPC -d protocolVersion=1.0 -d auth=none -d limit=1) || {
-  printf '%s\n' "$found" >&2
-  exit 1
+find() {
+  curl -sS --fail-with-body -G "http://$node/v1/agents" --data-urlencode "namespace=$namespace" --data-urlencode "q=$need" -d limit=1 -d "$1"
 }
-url=$(printf '%s' "$found" | jq -er '.agents[0].url') || {
-  echo "no agent of $namespace matches: $need" >&2
-  exit 1
-}
+answer=$(find 'status=up&status=stale&status=down') || fail "$answer"
+best=$(printf '%s' "$answer" | jq -c '.agents[] | {id, score}')
+[ -n "$best" ] || fail "no agent of $namespace matches: $need"
+found=$(find 'binding=JSONRPC&protocolVersion=1.0&auth=none') || fail "$found"
+url=$(printf '%s' "$found" | jq -r --argjson best "$best" '.agents[] | select(.id == $best.id or .score >= $best.score * 2 / 3) | .url')
+[ -n "$url" ] || fail "the best match, $(printf '%s' "$best" | jq -r .id), cannot be called, and no other comes close"
 
 id=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
 printf '%s' "$found" |

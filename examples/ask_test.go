@@ -2,13 +2,16 @@
 package examples
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/examples/agent/shop"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
@@ -24,11 +27,23 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 	scorer.Start()
 	t.Cleanup(scorer.Close)
 	n := nodetest.NewFleet(t).Start("payments", func(c *node.Config) { c.Sources = []source.Spec{{Location: scorer.URL + prefix}} })
+	proxy := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(proxy.Close)
+	// One is down and the other needs a token, and the scorer is no stand-in for either.
+	for name, ttl := range map[string]time.Duration{"Ledger Audit": time.Nanosecond, "Vault Audit": 0} {
+		card, err := agentcard.Read(fmt.Appendf(nil, `{"name":%q,"url":%q,"protocolVersion":"1.0","description":"%[1]s","authentication":{"schemes":["bearer"]}}`, name, proxy.URL))
+		if err == nil {
+			_, err = n.Publish([]*agentcard.Card{card}, ttl)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
 
 	for script, programs := range map[string][]string{"ask.sh": {"sh", "curl", "jq"}, "ask.py": {"python3"}, "ask.mjs": {"node"}} {
 		t.Run(script, func(t *testing.T) {
-			if text, err := os.ReadFile(script); err != nil || strings.Count(string(text), "\n") >= 40 {
-				t.Errorf("it is not a file of under 40 lines (%v)", err)
+			if text, err := os.ReadFile(script); err != nil || strings.Count(string(text), "\n") >= 60 {
+				t.Errorf("it is not a file of under 60 lines (%v)", err)
 			}
 			for _, program := range programs {
 				if _, err := exec.LookPath(program); err != nil {
@@ -38,7 +53,7 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 			expect := func(succeeds bool, want string, args ...string) {
 				t.Helper()
 				cmd := exec.CommandContext(t.Context(), programs[0], append([]string{script}, args...)...)
-				cmd.Env = append(os.Environ(), "A2A_NODE_API="+n.API, "no_proxy=127.0.0.1")
+				cmd.Env = append(os.Environ(), "A2A_NODE_API="+n.API, "no_proxy=", "NO_PROXY=", "http_proxy="+proxy.URL, "HTTP_PROXY="+proxy.URL)
 				if out, err := cmd.CombinedOutput(); (err == nil) != succeeds || !strings.Contains(string(out), want) {
 					t.Errorf("with %q it ends with %v, and %q should be in:\n%s", args, err, want, out)
 				}
@@ -47,6 +62,8 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 			expect(true, `is not a whole number`, "payments", "fraud", `"lots" \ $HOME`)
 			expect(false, "no agent of payments matches", "payments", "weather", "900")
 			expect(false, "no agent of support matches", "support", "fraud", "900")
+			expect(false, "payments/ledger-audit, cannot be called", "payments", "ledger audit risk", "900")
+			expect(false, "payments/vault-audit, cannot be called", "payments", "vault audit risk", "900")
 			expect(false, "has no word to search for", "payments", "the", "900")
 			expect(false, "usage")
 		})

@@ -50,12 +50,12 @@ func (f *inflight) divide(offers []offer) (mine, others []offer, ends []chan str
 	}
 }
 
-func (l *link) acquireIDs(ctx context.Context, ids []cardstore.ID) error {
+func (l *link) acquireIDs(ctx context.Context, ids []cardstore.ID, origin cardstore.Origin) error {
 	offers := make([]offer, len(ids))
 	for i, id := range ids {
 		offers[i].id = id
 	}
-	return l.acquire(ctx, offers, nil, cardstore.Origin{Peer: l.peer.GetId(), Reconciled: true})
+	return l.acquire(ctx, offers, nil, origin)
 }
 
 // acquire returns when each offer has been to the gate, over this link or another.
@@ -176,6 +176,7 @@ func (l *link) admitOnce(ctx context.Context, claims []*cardstore.Claim, given c
 	if err != nil {
 		return nil, err
 	}
+	l.notePartial(wanted)
 	incomplete, refusal := l.gossip.store.Admit(wanted, blobs, origin)
 	if cardstore.IsHostile(refusal) {
 		return nil, refusal

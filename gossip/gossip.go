@@ -65,7 +65,11 @@ type Gossip struct {
 	letters chan letter
 	tasks   sync.WaitGroup
 
-	ready     atomic.Bool
+	// See firstsync.go.
+	started                time.Time
+	ready, synced, joining atomic.Bool
+	partialAt              moment // when a first sync last brought agents
+
 	reachable atomic.Bool
 	leaving   atomic.Bool
 	chart     atomic.Pointer[chart]
@@ -84,14 +88,18 @@ func New(cfg Config) *Gossip {
 	g := &Gossip{
 		store: cfg.Store, self: cfg.Self, region: node.GetRegion(), start: node.GetStart(), now: cfg.Now, log: cfg.Log,
 		port: newPort(cfg), book: newAddressBook(), woken: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		letters: make(chan letter, surveyQueue),
+		letters: make(chan letter, surveyQueue), started: time.Now(),
 	}
+	g.synced.Store(g.store.Synced())
 	g.pool = newPool(g.port, node, cfg.Log, g.suspect)
 	for _, address := range cfg.Join {
 		g.joins = append(g.joins, &join{target: address})
 	}
 	g.store.Listen(g.forward)
 	g.updateContact()
+	if own := g.chart.Load().own; own.GetJoining() {
+		g.self.Announce(own) // No peer may see a record that does not say so.
+	}
 	return g
 }
 

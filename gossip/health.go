@@ -16,7 +16,7 @@ type health struct {
 	// undialable is why the last peer could not dial this node back.
 	undialable string
 	dropped    int
-	// offences is by peer id.
+	// offences is by the id of the credential's key, since a peer chooses its own id.
 	offences map[string]offence
 }
 
@@ -25,7 +25,7 @@ type offence struct {
 	what string
 }
 
-// ban refuses a peer that sent what no honest node would, for a while.
+// ban refuses the credential of a peer that sent what no honest node would, for a while.
 func (g *Gossip) ban(l *link, cause error) {
 	what := fmt.Sprintf("dropped peer %q (credential %s of namespace %s): %v", l.peer.GetName(), l.conn.peer.KeyID, l.conn.peer.Namespace, cause)
 	g.mu.Lock()
@@ -35,19 +35,25 @@ func (g *Gossip) ban(l *link, cause error) {
 	if g.offences == nil {
 		g.offences = make(map[string]offence)
 	}
-	_, known := g.offences[l.peer.GetId()]
-	if known || len(g.offences) < maxOffences {
-		g.offences[l.peer.GetId()] = offence{time.Now(), what}
-		if !known {
-			g.log.Warn("dropped a peer", "peer", l.peer.GetName(), "credential", l.conn.peer.KeyID, "error", cause)
-		}
+	credential := l.conn.peer.KeyID
+	if _, known := g.offences[credential]; !known {
+		g.log.Warn("dropped a peer", "peer", l.peer.GetName(), "credential", credential, "error", cause)
+	}
+	g.offences[credential] = offence{time.Now(), what}
+	if len(g.offences) > maxOffences {
+		delete(g.offences, g.offenders()[maxOffences])
 	}
 }
 
-func (g *Gossip) isBanned(id string) bool {
+// offenders lists the credentials in offences, the latest first. It needs mu.
+func (g *Gossip) offenders() []string {
+	return slices.SortedFunc(maps.Keys(g.offences), func(a, b string) int { return g.offences[b].at.Compare(g.offences[a].at) })
+}
+
+func (g *Gossip) isBanned(credential string) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	o, ok := g.offences[id]
+	o, ok := g.offences[credential]
 	return ok && time.Since(o.at) < banTime
 }
 
@@ -82,14 +88,13 @@ func (g *Gossip) Stats() Stats {
 
 // Problems says in sentences what is wrong, and what to do.
 func (g *Gossip) Problems() []string {
-	return slices.Concat(g.dialProblems(), g.peerProblems(), g.clockProblems())
+	return slices.Concat(g.dialProblems(), g.syncProblems(), g.peerProblems(), g.clockProblems())
 }
 
 func (g *Gossip) dialProblems() (problems []string) {
-	chart := g.chart.Load()
-	taken, named := chart.addresses(), make(map[string]bool)
+	chart, named := g.chart.Load(), make(map[string]bool)
 	for _, j := range g.joins {
-		if state := g.stateOf(j, taken); state.err != nil {
+		if state := g.stateOf(j, chart); state.err != nil {
 			problems = append(problems, fmt.Sprintf("%v; check --join, that a node of this fleet runs there, and that its peer port is open", state.err))
 			for _, address := range state.open {
 				named[address] = true
@@ -113,8 +118,9 @@ func (g *Gossip) peerProblems() (problems []string) {
 		problems = append(problems, fmt.Sprintf("no peer can dial this node at %s (%s); it works over the links that it opens, and --advertise sets another address",
 			address, g.undialable))
 	}
-	for _, id := range slices.Sorted(maps.Keys(g.offences)) {
-		if o := g.offences[id]; time.Since(o.at) < problemLife {
+	offenders := g.offenders()
+	for _, credential := range offenders[:min(len(offenders), maxOffencesShown)] {
+		if o := g.offences[credential]; time.Since(o.at) < problemLife {
 			problems = append(problems, o.what+"; that credential may have been stolen")
 		}
 	}

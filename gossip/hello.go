@@ -69,7 +69,7 @@ func (g *Gossip) greet(c *conn, visit bool) (*link, error) {
 	node := g.self.Node()
 	ours := &peerv1.Hello{
 		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
-		Kinds: cardstore.Kinds(), DialBack: !g.reachable.Load(), Visit: visit,
+		Kinds: cardstore.Kinds(), DialBack: !g.reachable.Load(), Visit: visit, Unsynced: g.Unsynced() != nil,
 	}
 	// If this fails, reading says why: a peer's refusal of our certificate arrives that way.
 	_ = s.Send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: ours}})
@@ -96,8 +96,8 @@ func (g *Gossip) checkHello(c *conn, hello *peerv1.Hello) error {
 		return fmt.Errorf("it claims the id %s with a credential of namespace %s", hello.GetId(), c.peer.Namespace)
 	case hello.GetStart() == g.start:
 		return errSelf
-	case g.isBanned(hello.GetId()):
-		return errors.New("it sent a hostile record a moment ago")
+	case g.isBanned(c.peer.KeyID):
+		return errors.New("its credential sent a hostile record a moment ago")
 	}
 	return nil
 }
@@ -126,11 +126,18 @@ func (g *Gossip) addLink(l *link) error {
 	if len(g.links) >= cardstore.MaxLinks {
 		return fmt.Errorf("this node has its limit of %d links", cardstore.MaxLinks)
 	}
+	held := 0
 	for _, other := range g.links {
+		if other.conn.peer.KeyID == l.conn.peer.KeyID {
+			held++
+		}
 		// A peer that dials again may have seen the old link break.
 		if other.peer.GetId() == l.peer.GetId() {
 			other.probe(pingTimeout)
 		}
+	}
+	if held >= maxLinksPerCredential {
+		return fmt.Errorf("this node has its limit of %d links to one credential", maxLinksPerCredential)
 	}
 	g.links = append(slices.Clip(g.links), l)
 	return nil

@@ -2,13 +2,9 @@ package gossip
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"sync"
-
-	"github.com/a2a-node/a2a-node/cardstore"
 )
 
 // A join is one --join target and the addresses that it stands for.
@@ -56,34 +52,36 @@ func (g *Gossip) resolve(ctx context.Context, j *join) {
 type joinState struct {
 	// joined: an address leads to another node that is in contact.
 	// alone: every address leads to this node.
+	// reached: every address leads to this node or to one in contact.
 	// tried: every address has had an answer or failed.
-	joined, alone, tried bool
+	joined, alone, reached, tried bool
 	// open is the addresses that lead to no node in contact.
 	open []string
 	err  error
 }
 
-func (g *Gossip) stateOf(j *join, taken map[string]bool) joinState {
+// stateOf takes an address that a node in contact advertises to lead to that node.
+func (g *Gossip) stateOf(j *join, chart *chart) joinState {
 	j.mu.Lock()
 	addresses := j.addresses
 	state := joinState{tried: j.resolved, alone: len(addresses) > 0, err: j.err}
 	j.mu.Unlock()
 
-	chart := g.chart.Load()
+	state.reached = len(addresses) > 0
 	for _, address := range addresses {
 		a := g.book.consult(address)
-		if chart.contact[a.leadsTo] || taken[address] && address != chart.own.GetAddress() {
+		if chart.contact[a.leadsTo] || chart.addresses()[address] && address != chart.own.GetAddress() {
 			state.joined, state.alone = true, false
 			continue
 		}
 		state.open = append(state.open, address)
-		state.alone = state.alone && a.isSelf()
+		state.alone, state.reached = state.alone && a.isSelf(), state.reached && a.isSelf()
 		state.tried = state.tried && !a.at.IsZero()
 		if a.err != nil && !a.isSelf() {
 			state.err = a.err
 		}
 	}
-	if state.joined || state.alone || state.err == nil {
+	if state.reached || state.err == nil || state.joined && g.synced.Load() {
 		state.err = nil
 	} else {
 		state.err = fmt.Errorf("cannot join %s: %w", j.target, state.err)
@@ -107,12 +105,12 @@ func (k *keeper) dialJoins(ctx context.Context) {
 	}
 	var open []string
 	for _, j := range k.joins {
-		state := k.stateOf(j, k.chart.Load().addresses())
+		state := k.stateOf(j, k.chart.Load())
 		open = append(open, state.open...)
 		if state.err != nil && !j.logged {
 			k.log.Warn("cannot join; will keep trying", "join", j.target, "error", state.err)
 			j.logged = true
-		} else if state.joined && j.logged {
+		} else if state.joined && state.err == nil && j.logged {
 			k.log.Info("joined", "join", j.target)
 			j.logged = false
 		}
@@ -123,40 +121,4 @@ func (k *keeper) dialJoins(ctx context.Context) {
 			dials++
 		}
 	}
-}
-
-// Ready reports whether the first sync has finished or failed. Once it has, it
-// stays so.
-func (g *Gossip) Ready() bool {
-	if !g.ready.Load() && !g.book.awaitsFormer() {
-		// Until its links are charted, it would answer that all else is stale.
-		own := g.ownRecord()
-		if !sameLinks(own, g.chart.Load().own) {
-			return false
-		}
-		synced := len(own.GetLinks()) > 0
-		waiting := slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, nil).tried })
-		if synced || !waiting || !g.usable() {
-			g.ready.Store(true)
-		}
-	}
-	return g.ready.Load()
-}
-
-// Unsynced is nil unless this node is meant to join a fleet and has never, with
-// this data folder, heard what is in it. Until then "no match" is not an answer.
-func (g *Gossip) Unsynced() error {
-	if len(g.joins) == 0 || g.store.Synced() {
-		return nil
-	}
-	cause := errors.New("it is still joining")
-	for _, j := range g.joins {
-		state := g.stateOf(j, nil)
-		if state.alone && g.Ready() {
-			return nil
-		} else if state.err != nil {
-			cause = state.err
-		}
-	}
-	return cardstore.Errorf(cardstore.ErrUnavailable, "this node has not yet synced with its fleet: %w", cause)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -35,8 +36,9 @@ func TestNodeThatJoinsItselfIsAFleetOfOne(t *testing.T) {
 	n := nodetest.NewFleet(t).Start("shop", s.join)
 	s.node.Store(n)
 	nodetest.Eventually(t, "it to find that it is alone", func() bool { return n.Unsynced() == nil })
-	if status := n.Status(); status.GetCounts().GetLinks() > 0 || len(status.GetProblems()) > 0 {
-		t.Errorf("it has links or problems: %v", status)
+	status := n.Status()
+	if problems := status.GetProblems(); status.GetCounts().GetLinks() > 0 || len(problems) != 1 || !strings.Contains(problems[0], "leads only to this node") {
+		t.Errorf("it has links, or does not say that it is alone: %v", status)
 	}
 }
 

@@ -25,8 +25,15 @@ const (
 	poolFanout = 6
 
 	maxConnections = 4096
-	maxHandshakes  = 256
-	maxOffences    = 32
+	// A team's pods share a credential, but no one credential can fill a node.
+	maxConnectionsPerCredential = maxConnections / 4
+	maxLinksPerCredential       = cardstore.MaxLinks / 8
+
+	maxHandshakes = 256
+	// maxOffences is how many credentials are remembered for a hostile record, and
+	// maxOffencesShown how many of them status names.
+	maxOffences      = 4096
+	maxOffencesShown = 32
 	// maxJoinDials is how many --join addresses are tried in one tick.
 	maxJoinDials = 4
 	// recentLosses is how many of a region's lost nodes are favoured in redialling.
@@ -53,7 +60,13 @@ const (
 
 	connectTimeout   = 3 * time.Second
 	handshakeTimeout = 10 * time.Second
-	requestTimeout   = 5 * time.Minute
+	requestTimeout = 5 * time.Minute
+	// A starting node is ready after readyWait whatever its peers do, or after
+	// maxReadyWait while its first sync is bringing agents.
+	readyWait    = 10 * time.Second
+	maxReadyWait = time.Minute
+	// resumeTime is how long a first sync that broke off still counts as under way.
+	resumeTime = 10 * time.Second
 
 	// A link that has been silent for this long is pinged: heartbeat where no pool
 	// watches its peer, and slowHeartbeat, for a broken path, where one does.

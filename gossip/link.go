@@ -40,6 +40,10 @@ type link struct {
 	synced chan struct{} // closed when live is set
 	skew   atomic.Int64  // how far the peer's clock is ahead
 
+	// For the first sync: the peer has had its own; we have reconciled since; it has
+	// brought us agents; and we have corrected our hello.
+	peerSynced, complete, brought, toldSynced atomic.Bool
+
 	// severed is the one frame left to send, once either end is revoked.
 	severed atomic.Pointer[peerv1.Frame]
 
@@ -49,12 +53,14 @@ type link struct {
 }
 
 func newLink(g *Gossip, c *conn, s stream, ours, theirs *peerv1.Hello) *link {
-	return &link{
+	l := &link{
 		gossip: g, conn: c, stream: s, ours: ours, peer: theirs,
 		kinds:  slices.DeleteFunc(cardstore.Kinds(), func(k peerv1.Kind) bool { return !slices.Contains(theirs.GetKinds(), k) }),
-		outbox: outbox{ready: make(chan struct{}, 1)}, inbox: inbox{ready: make(chan struct{}, 1), reconcile: true},
+		outbox: outbox{ready: make(chan struct{}, 1)}, inbox: inbox{ready: make(chan struct{}, 1)},
 		replies: make(chan *peerv1.Reply, 1), synced: make(chan struct{}), ended: make(chan struct{}),
 	}
+	l.peerSynced.Store(!theirs.GetUnsynced())
+	return l
 }
 
 func (l *link) isVisit() bool { return l.ours.GetVisit() || l.peer.GetVisit() }
@@ -128,6 +134,10 @@ func (l *link) sort(frame *peerv1.Frame) error {
 		l.inbox.resync(kind.Resync)
 	case *peerv1.Frame_Synced:
 		l.outbox.confirm(kind.Synced)
+	case *peerv1.Frame_FirstSyncDone:
+		if !l.peerSynced.Swap(true) && !l.gossip.synced.Load() {
+			l.inbox.resync(0)
+		}
 	case *peerv1.Frame_Survey, *peerv1.Frame_Echo:
 		l.gossip.post(l, frame)
 	case *peerv1.Frame_DialedBack:

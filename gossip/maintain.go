@@ -58,7 +58,7 @@ func (g *Gossip) maintain(ctx context.Context) {
 // ownRecord is this node's record as it would be signed now.
 func (g *Gossip) ownRecord() *peerv1.Node {
 	own := g.self.Node()
-	own.Reachable, own.Leaving = g.reachable.Load(), g.leaving.Load()
+	own.Reachable, own.Leaving, own.Joining = g.reachable.Load(), g.leaving.Load(), g.joining.Load()
 	for _, l := range g.allLinks() {
 		if l.live.Load() && !l.isVisit() && l.severed.Load() == nil {
 			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart()})
@@ -74,7 +74,7 @@ func (g *Gossip) ownRecord() *peerv1.Node {
 func sameNeighbour(a, b *peerv1.Neighbour) bool { return processOf(a) == processOf(b) }
 
 func sameState(a, b *peerv1.Node) bool {
-	return a.GetReachable() == b.GetReachable() && a.GetLeaving() == b.GetLeaving()
+	return a.GetReachable() == b.GetReachable() && a.GetLeaving() == b.GetLeaving() && a.GetJoining() == b.GetJoining()
 }
 
 func sameLinks(a, b *peerv1.Node) bool {
@@ -85,7 +85,9 @@ func sameLinks(a, b *peerv1.Node) bool {
 func (g *Gossip) updateContact() {
 	chart := newChart(g.ownRecord(), g.store.Nodes())
 	g.store.SetContact(chart.self.id, chart.regions())
+	g.advanceFirstSync(chart)
 	g.chart.Store(chart)
+	g.tellFirstSyncDone()
 }
 
 // notice acts at once on a change of this node's links, and on the few node records
@@ -151,6 +153,8 @@ func (k *keeper) tick(ctx context.Context) {
 		k.nextChart = now.Add(slowRetry)
 		k.update(ctx)
 		k.book.prune()
+	} else if !k.synced.Load() && len(k.allLinks()) > 0 {
+		k.update(ctx) // A first sync also depends on names and on time.
 	}
 	if !k.usable() {
 		return
@@ -321,7 +325,7 @@ func (g *Gossip) dial(ctx context.Context, address string, maxWait time.Duration
 
 func (g *Gossip) noteDial(ctx context.Context, address string, peer *peerv1.Hello, err error) {
 	g.book.finish(address, peer, err)
-	if !g.ready.Load() {
+	if !g.ready.Load() || !g.synced.Load() && err == nil {
 		g.wake() // --join may have been waiting for this.
 	}
 	if err != nil && ctx.Err() == nil {

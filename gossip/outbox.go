@@ -28,7 +28,7 @@ type outbox struct {
 
 type work struct {
 	ping    *peerv1.Ping
-	frames  []*peerv1.Frame // at most a request and a dial-back's result
+	frames  []*peerv1.Frame // at most a request, a dial-back's result and the end of the first sync
 	request *peerv1.Request // the peer's, to be answered
 	changes []change
 	resync  uint64

@@ -39,12 +39,13 @@ type port struct {
 
 	mu    sync.Mutex
 	conns map[*conn]struct{} // nil once closed
+	held  map[string]int     // how many of them each credential has, by its key's id
 }
 
 func newPort(cfg Config) *port {
 	return &port{
 		listener: cfg.Listener, network: cfg.Network, self: cfg.Self, store: cfg.Store, now: cfg.Now, log: cfg.Log,
-		protocols: make(map[string]*protocolListener), conns: make(map[*conn]struct{}),
+		protocols: make(map[string]*protocolListener), conns: make(map[*conn]struct{}), held: make(map[string]int),
 	}
 }
 
@@ -157,15 +158,25 @@ func (p *port) track(c *conn) error {
 		return net.ErrClosed
 	case len(p.conns) >= maxConnections:
 		return fmt.Errorf("this node has its limit of %d connections", maxConnections)
+	case p.held[c.peer.KeyID] >= maxConnectionsPerCredential:
+		return fmt.Errorf("this node has its limit of %d connections to one credential", maxConnectionsPerCredential)
 	}
 	p.conns[c] = struct{}{}
+	p.held[c.peer.KeyID]++
 	return nil
 }
 
 func (p *port) forget(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if _, tracked := p.conns[c]; !tracked {
+		return
+	}
 	delete(p.conns, c)
+	p.held[c.peer.KeyID]--
+	if p.held[c.peer.KeyID] == 0 {
+		delete(p.held, c.peer.KeyID)
+	}
 }
 
 // evict closes the connections that are unfit.

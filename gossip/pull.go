@@ -12,6 +12,11 @@ import (
 // pull brings the peer's records to the gate. Each side pulls for itself, so each
 // sets its own pace and knows when it is up to date.
 func (l *link) pull(ctx context.Context) error {
+	// Before any change that was pushed, which the policy may block.
+	if err := l.reconcile(ctx); err != nil {
+		return err
+	}
+	l.becomeLive()
 	for {
 		changes, reconcile, confirm := l.inbox.take()
 		if err := l.pullChanges(ctx, changes); err != nil {
@@ -21,7 +26,6 @@ func (l *link) pull(ctx context.Context) error {
 			if err := l.reconcile(ctx); err != nil {
 				return err
 			}
-			l.becomeLive()
 		}
 		if confirm != 0 {
 			l.outbox.edit(func(w *work) { w.synced = confirm })
@@ -35,9 +39,7 @@ func (l *link) pull(ctx context.Context) error {
 }
 
 func (l *link) becomeLive() {
-	if l.live.Swap(true) {
-		return
-	}
+	l.live.Store(true)
 	close(l.synced)
 	if l.onLive != nil {
 		l.onLive()
@@ -56,7 +58,7 @@ func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error 
 		if err != nil {
 			return err
 		}
-		if err := l.acquireIDs(ctx, ids); err != nil {
+		if err := l.acquireIDs(ctx, ids, origin); err != nil {
 			return err
 		}
 		claims, err := l.decode(frame.GetRecords())
@@ -76,16 +78,19 @@ func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error 
 
 // reconcile fetches every record that the peer holds and this node lacks.
 func (l *link) reconcile(ctx context.Context) error {
-	abandoned := l.gossip.store.Abandoned()
-	// Revocations come before anything that they may cover.
-	const revocation = peerv1.Kind_KIND_REVOCATION
-	rest := slices.DeleteFunc(slices.Clone(l.kinds), func(kind peerv1.Kind) bool { return kind == revocation })
-	for _, kinds := range [][]peerv1.Kind{{revocation}, rest} {
+	abandoned, peerSynced := l.gossip.store.Abandoned(), l.peerSynced.Load()
+	// Revocations and the policy come before any card that they may cover.
+	first := []peerv1.Kind{peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY}
+	rest := slices.DeleteFunc(slices.Clone(l.kinds), func(kind peerv1.Kind) bool { return slices.Contains(first, kind) })
+	for _, kinds := range [][]peerv1.Kind{first, rest} {
 		if err := l.reconcileKinds(ctx, kinds); err != nil {
 			return err
 		}
 	}
 	l.gossip.store.Reconciled(abandoned, time.Duration(l.skew.Load()))
+	if peerSynced && !l.complete.Swap(true) {
+		l.gossip.wake()
+	}
 	return nil
 }
 
@@ -114,7 +119,7 @@ func (l *link) reconcileKinds(ctx context.Context, kinds []peerv1.Kind) error {
 			}
 			missing, open = append(missing, ids...), append(open, differing...)
 		}
-		if err := l.acquireIDs(ctx, missing); err != nil {
+		if err := l.acquireIDs(ctx, missing, cardstore.Origin{Peer: l.peer.GetId(), Reconciled: true}); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,10 @@ type Finding struct {
 // Survey asks every node in contact, over the links, whether it meets the goal.
 // It returns a finding for each, this node included, within a few seconds.
 func (g *Gossip) Survey(ctx context.Context, goal cardstore.Goal) ([]Finding, error) {
-	survey := &peerv1.Survey{Id: rand.Uint64(), Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version}
+	survey := &peerv1.Survey{Id: rand.Uint64(), Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions}
+	if proto.Size(survey) > maxSurveySize {
+		return nil, cardstore.Errorf(cardstore.ErrInvalid, "the question takes over %d bytes: skip fewer regions", maxSurveySize)
+	}
 	echoes := make(asker, surveyTimeout/waveTick+1)
 	g.post(echoes, &peerv1.Frame{Kind: &peerv1.Frame_Survey{Survey: survey}})
 
@@ -137,7 +140,7 @@ func (g *Gossip) relaySurveys(ctx context.Context) {
 }
 
 func (g *Gossip) answerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
-	goal, err := cardstore.ParseGoal(survey.GetAgent(), survey.GetDigest(), survey.GetVersionRange())
+	goal, err := cardstore.ParseGoal(survey.GetAgent(), survey.GetDigest(), survey.GetVersionRange(), survey.GetSkipRegions()...)
 	if err != nil {
 		return nil
 	}

@@ -26,7 +26,7 @@ func awaitRollout(t *testing.T, n *nodetest.Node, version string, nodes int32, l
 	goal, err := cardstore.ParseGoal("shop/till", "", version)
 	gossip.Must(t, err)
 	nodetest.Eventually(t, "the survey to settle", func() bool {
-		r, _ = n.Rollout(t.Context(), goal, true, nil) // It fails until the node has synced.
+		r, _ = n.Rollout(t.Context(), goal, true) // It fails until the node has synced.
 		if r.GetDone() && len(lagging) > 0 {
 			t.Fatalf("the rollout is done while %s lag", lagging)
 		}
@@ -71,12 +71,13 @@ func TestRolloutIsNotDoneWhileOneReplicaIsOld(t *testing.T) {
 	fleet := nodetest.NewFleet(t)
 	old := fleet.Start("shop")
 	updated := fleet.Start("shop", nodetest.Joining(old))
+	fleet.Start("bank", nodetest.Joining(updated))
 	publish(t, old, tillAt("1.0.0"))
 	publish(t, updated, tillAt("2.0.0"))
-	awaitRollout(t, updated, "2", 2, "node-1", "node-2")
+	awaitRollout(t, updated, "2", 3, "node-1", "node-2", "node-3")
 
 	old.Crash()
-	if r := awaitRollout(t, updated, "2", 1); !r.GetDone() || len(r.GetOutOfContact()) != 1 {
+	if r := awaitRollout(t, updated, "2", 2); !r.GetDone() || len(r.GetOutOfContact()) != 1 {
 		t.Errorf("a dead node should be named, and hold nothing up: %v", r)
 	}
 }

@@ -21,7 +21,14 @@ func (f *grpcFace) Find(ctx context.Context, request *a2anodev1.FindRequest) (*a
 }
 
 func (f *grpcFace) Get(ctx context.Context, request *a2anodev1.GetRequest) (*a2anodev1.GetResponse, error) {
-	return f.service.get(authorityOf(ctx), request.GetId())
+	if request.GetQuery() == nil {
+		return f.service.get(authorityOf(ctx), request.GetId(), nil)
+	}
+	query, err := storeQuery(request.GetQuery())
+	if err != nil {
+		return nil, err
+	}
+	return f.service.get(authorityOf(ctx), request.GetId(), &query)
 }
 
 func (f *grpcFace) GetOriginal(_ context.Context, request *a2anodev1.GetOriginalRequest) (*a2anodev1.GetOriginalResponse, error) {
@@ -65,7 +72,7 @@ func (f *grpcFace) Publish(ctx context.Context, request *a2anodev1.PublishReques
 	if data == nil {
 		data = []byte(request.GetJson())
 	}
-	return f.service.publish(authorityOf(ctx), data, ttl)
+	return f.service.publish(authorityOf(ctx), data, ttl, request.GetAllowSecrets())
 }
 
 func ttlOf(ttl *durationpb.Duration) (time.Duration, error) {

@@ -56,7 +56,15 @@ func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, query cardstor
 }
 
 func (f *httpFace) get(w http.ResponseWriter, r *http.Request) error {
-	response, err := f.service.get(hostOf(r), agentOf(r))
+	var query *cardstore.Query
+	if r.URL.RawQuery != "" {
+		filters, err := parseFilters(r.URL.RawQuery)
+		if err != nil {
+			return err
+		}
+		query = &filters
+	}
+	response, err := f.service.get(hostOf(r), agentOf(r), query)
 	if err != nil {
 		return err
 	}
@@ -116,7 +124,7 @@ func (f *httpFace) keys(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (f *httpFace) publish(w http.ResponseWriter, r *http.Request) error {
-	ttl, err := parseTTL(r.URL.RawQuery)
+	ttl, allowSecrets, err := parsePublish(r.URL.RawQuery)
 	if err != nil {
 		return err
 	}
@@ -124,7 +132,7 @@ func (f *httpFace) publish(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	response, err := f.service.publish(hostOf(r), body, ttl)
+	response, err := f.service.publish(hostOf(r), body, ttl, allowSecrets)
 	// The time spent on signing thousands of cards is not the client's.
 	if err := errors.Join(err, renewWriteDeadline(w)); err != nil {
 		return err

@@ -74,7 +74,7 @@ func (f mcpFace) Find(ctx context.Context, request *a2anodev1.FindRequest) (*a2a
 }
 
 func (f mcpFace) Get(ctx context.Context, agent string) (*a2anodev1.GetResponse, error) {
-	response, err := f.service.get(ctx.Value(hostKey{}).(string), agent)
+	response, err := f.service.get(ctx.Value(hostKey{}).(string), agent, nil)
 	if err != nil {
 		return nil, refusalOf(err)
 	}

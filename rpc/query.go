@@ -54,7 +54,7 @@ func parseLookup(rawQuery string) (cardstore.Query, error) {
 	return query, nil
 }
 
-// parseFilters reads the query string of GET /v1/watch, and of an agent's /why.
+// parseFilters reads the query string of GET /v1/watch, and of an agent and its /why.
 func parseFilters(rawQuery string) (query cardstore.Query, err error) {
 	err = eachParameter(rawQuery, func(name, value string) error {
 		return setFilter(&query, name, value, filterParameters)
@@ -74,17 +74,34 @@ func parseOption(rawQuery, option string) (string, error) {
 	return found, err
 }
 
-// parseTTL reads the query string of POST /v1/agents.
-func parseTTL(rawQuery string) (time.Duration, error) {
-	text, err := parseOption(rawQuery, "ttl")
-	if err != nil || text == "" {
-		return 0, err
+// parsePublish reads the query string of POST /v1/agents.
+func parsePublish(rawQuery string) (ttl time.Duration, allowSecrets bool, err error) {
+	var ttlText, allowText string
+	err = eachParameter(rawQuery, func(name, value string) error {
+		switch name {
+		case "ttl":
+			return setOnce(&ttlText, name, value)
+		case "allowSecrets":
+			return setOnce(&allowText, name, value)
+		}
+		return unknownParameter(name, "ttl, allowSecrets")
+	})
+	if err != nil {
+		return 0, false, err
 	}
-	ttl, err := time.ParseDuration(text)
-	if err != nil || ttl <= 0 {
-		return 0, refuse(invalid, "ttl is %.40q: give a positive duration with its unit, such as 30s or 5m", text)
+	if ttl, err = time.ParseDuration(ttlText); ttlText != "" && (err != nil || ttl <= 0) {
+		return 0, false, refuse(invalid, "ttl is %.40q: give a positive duration with its unit, such as 30s or 5m", ttlText)
 	}
-	return ttl, nil
+	allowSecrets, err = parseFlag("allowSecrets", allowText)
+	return ttl, allowSecrets, err
+}
+
+// parseFlag reads a parameter that is true, false or left out.
+func parseFlag(name, value string) (bool, error) {
+	if value != "" && value != "true" && value != "false" {
+		return false, refuse(invalid, "%s is %.40q: give true or false", name, value)
+	}
+	return value == "true", nil
 }
 
 // parseNothing refuses a query string that holds any parameter.

@@ -13,8 +13,8 @@ import (
 // those of [Node] are.
 type Surveyor interface {
 	// Rollout says whether the node meets the goal or, with everywhere, all
-	// nodes in contact do. Only the regions in skip may then be out of contact.
-	Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool, skip []string) (*a2anodev1.Rollout, error)
+	// nodes in contact do. Only the regions that it skips may then be out of contact.
+	Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool) (*a2anodev1.Rollout, error)
 }
 
 // rollouts is the Rollouts service.
@@ -32,16 +32,11 @@ func (r rollouts) GetRollout(ctx context.Context, request *a2anodev1.GetRolloutR
 	case len(request.GetSkipRegions()) > 0 && !request.GetEverywhere():
 		return nil, refuse(invalid, "only a check of every node can skip a region: ask for everywhere too")
 	}
-	goal, err := cardstore.ParseGoal(request.GetAgent(), request.GetDigest(), request.GetVersion())
+	goal, err := cardstore.ParseGoal(request.GetAgent(), request.GetDigest(), request.GetVersion(), request.GetSkipRegions()...)
 	if err != nil {
 		return nil, err
 	}
-	for _, region := range request.GetSkipRegions() {
-		if err := cardstore.CheckRegion(region); err != nil {
-			return nil, refuse(invalid, "%v", err)
-		}
-	}
-	return r.surveyor.Rollout(ctx, goal, request.GetEverywhere(), request.GetSkipRegions())
+	return r.surveyor.Rollout(ctx, goal, request.GetEverywhere())
 }
 
 func (f *httpFace) rollout(w http.ResponseWriter, r *http.Request) error {
@@ -77,8 +72,8 @@ func parseRollout(rawQuery string) (*a2anodev1.GetRolloutRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	if request.Everywhere = everywhere == "true"; !request.Everywhere && everywhere != "" && everywhere != "false" {
-		return nil, refuse(invalid, "everywhere is %.40q: give true or false", everywhere)
+	if request.Everywhere, err = parseFlag("everywhere", everywhere); err != nil {
+		return nil, err
 	}
 	return request, nil
 }
@@ -90,6 +85,7 @@ func (e *encoder) rollout(r *a2anodev1.Rollout) {
 	list(e, `,"lagging":`, r.GetLagging(), (*encoder).rolloutNode)
 	list(e, `,"missingRegions":`, r.GetMissingRegions(), (*encoder).quote)
 	list(e, `,"outOfContact":`, r.GetOutOfContact(), (*encoder).rolloutNode)
+	e.flag(`,"cutOff":`, r.GetCutOff())
 	e.raw(`}`)
 }
 

@@ -34,7 +34,7 @@ func (f *httpFace) routes() http.Handler {
 			http.MethodPost: {mayWrite, f.publish},
 		},
 		"/v1/agents/{namespace}/{name}": {
-			http.MethodGet:    {mayRead, plain(f.get)},
+			http.MethodGet:    {mayRead, f.get},
 			http.MethodDelete: {mayWrite, f.withdraw},
 		},
 		"/v1/agents/{namespace}/{name}/original": readable(f.original),

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -38,47 +39,65 @@ func (s *service) find(host string, request *a2anodev1.FindRequest) (*a2anodev1.
 
 // lookUp is find in the store's terms, for a face that needs no messages.
 func (s *service) lookUp(query cardstore.Query) (cardstore.Page, error) {
-	// Asked first: a sync that ends during the lookup must not vouch for it.
 	unsynced := s.node.Unsynced()
 	page, err := s.store.Find(query)
-	if err == nil && page.Total == 0 && unsynced != nil {
-		return page, refuse(unavailable, "%v", unsynced)
+	if err != nil {
+		return page, err
 	}
-	return page, err
+	return page, s.checkSynced(unsynced, page.Total > 0)
 }
 
-// doubt keeps a node that has never synced from saying that something does not
-// exist. The caller asks for unsynced before it reads the store.
-func doubt(err, unsynced error) error {
-	if unsynced != nil && errors.Is(err, cardstore.ErrNotFound) {
-		return refuse(unavailable, "%v", unsynced)
+// checkSynced refuses an answer that the first sync could change: any while that is
+// under way, and "there is none" until it is done. before is what [Node.Unsynced]
+// said before the store was read, so that a sync which ends meanwhile vouches for nothing.
+func (s *service) checkSynced(before error, found bool) error {
+	after := s.node.Unsynced()
+	if before == nil && after == nil {
+		return nil
 	}
-	return err
+	changed := before == nil || after == nil
+	if !found || changed || errors.Is(before, cardstore.ErrPartial) || errors.Is(after, cardstore.ErrPartial) {
+		return refuse(unavailable, "%v", cmp.Or(after, before))
+	}
+	return nil
 }
 
-func (s *service) get(host, id string) (*a2anodev1.GetResponse, error) {
+// checkFound is checkSynced for a read of one thing, which ended with err.
+func (s *service) checkFound(before, err error) error {
+	if err != nil && !errors.Is(err, cardstore.ErrNotFound) {
+		return err
+	}
+	return cmp.Or(s.checkSynced(before, err == nil), err)
+}
+
+// get also lists the agent's cards that meet query, unless that is nil.
+func (s *service) get(host, id string, query *cardstore.Query) (*a2anodev1.GetResponse, error) {
 	unsynced := s.node.Unsynced()
 	agent, err := s.store.Get(id)
-	if err != nil {
-		return nil, doubt(err, unsynced)
+	var matches []cardstore.Match
+	if err == nil && query != nil {
+		matches, err = s.store.Matches(id, *query)
 	}
-	response := &a2anodev1.GetResponse{Agent: agentMessage(host, agent.Best), Drift: agent.Drift}
+	if err := s.checkFound(unsynced, err); err != nil {
+		return nil, err
+	}
+	response := &a2anodev1.GetResponse{Agent: agentMessage(host, agent.Best), Drift: agent.Drift, Matches: agentMessages(host, matches)}
 	for _, instance := range slices.Concat(agent.Instances, agent.Hidden) {
 		response.Instances = append(response.Instances, instanceMessage(s.store.Fleet(), instance))
 	}
 	return response, nil
 }
 
-// card returns the agent's card with that hash, or with no hash its best one.
-func (s *service) card(id, hash string) (*cardstore.Card, error) {
+// card returns the agent's card that a card URL names, or with no ref its best one.
+func (s *service) card(id, ref string) (*cardstore.Card, error) {
 	unsynced := s.node.Unsynced()
-	if hash != "" {
-		card, err := s.store.Card(id, hash)
-		return card, doubt(err, unsynced)
+	if ref != "" {
+		card, err := s.store.Card(id, ref)
+		return card, s.checkFound(unsynced, err)
 	}
 	best, err := s.store.Best(id)
-	if err != nil {
-		return nil, doubt(err, unsynced)
+	if err := s.checkFound(unsynced, err); err != nil {
+		return nil, err
 	}
 	return best.Card, nil
 }
@@ -100,13 +119,13 @@ func (s *service) keys(namespace string) ([]byte, error) {
 	}
 	unsynced := s.node.Unsynced()
 	identities := s.store.Identities(namespace)
-	if len(identities) == 0 && unsynced != nil {
-		return nil, refuse(unavailable, "%v", unsynced)
+	if err := s.checkSynced(unsynced, len(identities) > 0); err != nil {
+		return nil, err
 	}
 	return signing.JWKS(identities)
 }
 
-func (s *service) publish(host string, data []byte, ttl time.Duration) (*a2anodev1.PublishResponse, error) {
+func (s *service) publish(host string, data []byte, ttl time.Duration, allowSecrets bool) (*a2anodev1.PublishResponse, error) {
 	if len(data) > maxPublishSize {
 		return nil, errPublishTooLarge
 	}
@@ -117,11 +136,25 @@ func (s *service) publish(host string, data []byte, ttl time.Duration) (*a2anode
 	case err != nil:
 		return nil, refuse(invalid, "%v", err)
 	}
+	if !allowSecrets {
+		if err := checkSecrets(cards); err != nil {
+			return nil, err
+		}
+	}
 	matches, err := s.node.Publish(cards, ttl)
 	if err != nil {
 		return nil, err
 	}
 	return &a2anodev1.PublishResponse{Agents: agentMessages(host, matches)}, nil
+}
+
+func checkSecrets(cards []*agentcard.Card) error {
+	for _, card := range cards {
+		if err := agentcard.CheckSecrets(card.Original()); err != nil {
+			return refuse(invalid, "cannot publish %s: %v\n  if that is no secret, add --allow-secrets, or allowSecrets=true in the API", card.Name(), err)
+		}
+	}
+	return nil
 }
 
 func (s *service) withdraw(id, node string) (*a2anodev1.WithdrawResponse, error) {

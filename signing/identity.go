@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/sigstore/sigstore/pkg/signature"
@@ -36,12 +37,36 @@ type Identity struct {
 	IssuedAt time.Time
 	// NotBefore and NotAfter span the time in which the whole chain is valid.
 	NotBefore, NotAfter time.Time
+	// Certificates describes the chain, from the credential to the root.
+	Certificates []Certificate
 
 	certs    [][]byte // DER, leaf first, without the root
 	chain    []byte   // the same, end to end
 	key      crypto.PublicKey
 	alg      algorithm
 	verifier signature.Verifier
+}
+
+// A Certificate is one link of a chain.
+type Certificate struct {
+	// Role is "credential", "root", or "intermediate-1" for the credential's issuer
+	// and so on up.
+	Role string
+	// IssuedAt is as in [Identity].
+	IssuedAt, NotAfter time.Time
+}
+
+func describeChain(path []*x509.Certificate) []Certificate {
+	chain := make([]Certificate, len(path))
+	for i, cert := range path {
+		start, err := issuedAt(cert)
+		if err != nil {
+			start = cert.NotBefore
+		}
+		chain[i] = Certificate{Role: "intermediate-" + strconv.Itoa(i), IssuedAt: start, NotAfter: cert.NotAfter}
+	}
+	chain[0].Role, chain[len(chain)-1].Role = "credential", "root"
+	return chain
 }
 
 // newIdentity describes a verified path, which runs from leaf to root.
@@ -59,6 +84,7 @@ func newIdentity(name spiffeID, path []*x509.Certificate) (*Identity, error) {
 		alg:       alg,
 	}
 	id.NotBefore, id.NotAfter = validity(path)
+	id.Certificates = describeChain(path)
 	for _, cert := range path[:len(path)-1] {
 		keyID, err := keyID(cert.PublicKey)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -17,6 +18,7 @@ import (
 func newPublishCommand() *cobra.Command {
 	var api apiOptions
 	var ttl duration
+	var allowSecrets bool
 	cmd := &cobra.Command{
 		Use:   "publish FILE|-",
 		Short: "Publish a card through the node",
@@ -30,8 +32,12 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 			if err != nil {
 				return err
 			}
+			request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_File{File: cards}, AllowSecrets: allowSecrets}
+			if ttl != 0 {
+				request.Ttl = durationpb.New(time.Duration(ttl))
+			}
 			agents, err := call(cmd, &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Agent, error) {
-				return c.Publish(ctx, cards, time.Duration(ttl))
+				return c.PublishWith(ctx, request)
 			})
 			if err != nil {
 				return fmt.Errorf("%s: %w", inputName(args[0]), err)
@@ -43,6 +49,7 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 		},
 	}
 	cmd.Flags().Var(&ttl, "ttl", "the agents go down unless published again within `DURATION`")
+	cmd.Flags().BoolVar(&allowSecrets, "allow-secrets", false, "publish a card though it seems to hold a password, token or key")
 	api.register(cmd)
 	return cmd
 }

@@ -40,8 +40,9 @@ func newWaitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "wait NAMESPACE/NAME",
 		Short: "Wait until an agent is up with the right card",
-		Long: `Waits until the agent is up, and every up instance has the card that the flags
-describe. It also waits for a node that has not yet started or synced.
+		Long: `Waits until the agent is up, and every instance that lookups return has the
+card that the flags describe. It also waits for a node that has not yet
+started or synced.
 
 On timeout it names the nodes that lag and what they serve, and exits 1.`,
 		Example: `  a2a-node wait payments/fraud-scorer
@@ -57,11 +58,11 @@ On timeout it names the nodes that lag and what they serve, and exits 1.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.request.Digest, "digest", "", "every up instance has this `DIGEST`, as check prints it")
+	flags.StringVar(&o.request.Digest, "digest", "", "every instance returned has this `DIGEST`, as check prints it")
 	flags.StringVar(&o.card, "card", "", "take the digest from the card in `FILE`, at a URL, or - for stdin")
-	flags.StringVar(&o.request.Version, "version", "", "every up instance has a version in this `RANGE`")
-	flags.BoolVar(&o.request.Everywhere, "everywhere", false, "on every node in contact, with no region out of contact")
-	flags.StringSliceVar(&o.request.SkipRegions, "skip-region", nil, "let this `REGION` be out of contact (repeatable)")
+	flags.StringVar(&o.request.Version, "version", "", "every instance returned has a version in this `RANGE`")
+	flags.BoolVar(&o.request.Everywhere, "everywhere", false, "on every node in contact, with no region and not most nodes out of contact")
+	flags.StringSliceVar(&o.request.SkipRegions, "skip-region", nil, "let this `REGION` be out of contact, with its cards stale (repeatable)")
 	flags.Var(&o.timeout, "timeout", "give up after this long")
 	cmd.MarkFlagsMutuallyExclusive("digest", "card")
 	o.api.register(cmd)
@@ -79,7 +80,7 @@ func (o *waitOptions) setGoal(cmd *cobra.Command, agent string) error {
 	if len(o.request.SkipRegions) > 0 && !o.request.Everywhere {
 		return usagef("--skip-region needs --everywhere")
 	}
-	goal, err := cardstore.ParseGoal(agent, o.request.Digest, o.request.Version)
+	goal, err := cardstore.ParseGoal(agent, o.request.Digest, o.request.Version, o.request.SkipRegions...)
 	if err != nil {
 		return usageError{err}
 	}

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -25,6 +27,9 @@ func describeProgress(r *a2anodev1.Rollout, err error) string {
 	}
 	if len(r.GetMissingRegions()) > 0 {
 		progress += "; regions out of contact: " + strings.Join(r.GetMissingRegions(), ", ")
+	}
+	if r.GetCutOff() {
+		progress += "; most nodes are out of contact"
 	}
 	return progress
 }
@@ -52,6 +57,12 @@ func describeShortfall(r *a2anodev1.Rollout) string {
 	for _, region := range r.GetMissingRegions() {
 		lines = append(lines, fmt.Sprintf("region %s is out of contact; to go on without it, add --skip-region %[1]s", region))
 	}
+	if r.GetCutOff() {
+		lines = append(lines, "most of the nodes recently in contact are not, so this one may be cut off; if they are gone for good, add --skip-region for their region")
+	}
+	if slices.ContainsFunc(lagging, servesStale) {
+		lines = append(lines, fmt.Sprintf(`lookups return a stale card too; if its node is dead, run "a2a-node withdraw %s --node NAME"`, r.GetAgent()))
+	}
 	if away := r.GetOutOfContact(); len(away) > 0 {
 		lines = append(lines, "out of contact: "+listRolloutNodes(away, maxInReport))
 	}
@@ -62,6 +73,10 @@ func describeShortfall(r *a2anodev1.Rollout) string {
 		lines[i] = printable(line)
 	}
 	return strings.Join(lines, "\n")
+}
+
+func servesStale(node *a2anodev1.RolloutNode) bool {
+	return slices.ContainsFunc(node.GetServes(), func(card *peerv1.Served) bool { return card.GetStatus() == "stale" })
 }
 
 func countReady(r *a2anodev1.Rollout) string {

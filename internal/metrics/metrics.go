@@ -17,6 +17,7 @@ import (
 	"github.com/a2a-node/a2a-node/ledger"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // Config is where the metrics come from. Its functions are not called before
@@ -27,6 +28,8 @@ type Config struct {
 	Status  func() *a2anodev1.Status
 	Ready   func() error
 	Ledger  func() ledger.Glance
+	// Certificates returns the chain of the node's credential.
+	Certificates func() []signing.Certificate
 	// API returns the API's own collectors.
 	API func() []prometheus.Collector
 	Now func() time.Time

@@ -30,6 +30,11 @@ func (s state) collectNode(out samples, status *a2anodev1.Status) {
 	out.flag("disk_failing", "Whether writes to the cache's file fail.", s.Store.DiskError() != nil)
 	out.gauge("problems", "Problems that status names.", len(status.GetProblems()), nil)
 	out.gauge("credential_expiry_timestamp_seconds", "When the credential expires, in Unix time.", int(status.GetCredentialExpires().GetSeconds()), nil)
+	for _, cert := range s.Certificates() {
+		labels := prometheus.Labels{"certificate": cert.Role}
+		out.gauge("certificate_start_timestamp_seconds", "When a certificate of the credential's chain was issued, in Unix time.", int(cert.IssuedAt.Unix()), labels)
+		out.gauge("certificate_expiry_timestamp_seconds", "When a certificate of the credential's chain expires, in Unix time.", int(cert.NotAfter.Unix()), labels)
+	}
 }
 
 func (s state) collectCache(out samples, status *a2anodev1.Status) {

@@ -18,7 +18,7 @@ import (
 
 const (
 	reloadInterval = time.Second
-	// expiryWarning is how long before its end a credential is warned of, unless
+	// expiryWarning is how long before its end a certificate is warned of, unless
 	// a tenth of its life is less.
 	expiryWarning = 30 * 24 * time.Hour
 )
@@ -31,7 +31,7 @@ type credentialFile struct {
 	log       *slog.Logger
 
 	loaded stamp // of the files as last taken
-	warned bool
+	warned []string
 
 	mu  sync.Mutex
 	err error
@@ -42,11 +42,13 @@ func (f *credentialFile) Run(ctx context.Context) error {
 	defer tick.Stop()
 	for {
 		f.reload()
-		warning := f.expiring()
-		if warning != "" && !f.warned {
-			f.log.Warn(warning)
+		warnings := f.expiring()
+		for _, warning := range warnings {
+			if !slices.Contains(f.warned, warning) {
+				f.log.Warn(warning)
+			}
 		}
-		f.warned = warning != ""
+		f.warned = warnings
 		select {
 		case <-ctx.Done():
 			return nil
@@ -102,25 +104,30 @@ func (f *credentialFile) reload() {
 	f.err = err
 }
 
-// expiring is a warning that the credential is near its end, or else empty.
-func (f *credentialFile) expiring() string {
+// expiring returns a warning for each certificate of the chain that is near its end.
+func (f *credentialFile) expiring() (warnings []string) {
 	identity := f.publisher.Credential().Identity()
-	left := identity.NotAfter.Sub(f.now())
-	if left < 0 || left > min(expiryWarning, identity.NotAfter.Sub(identity.IssuedAt)/10) {
-		return ""
+	for _, cert := range identity.Certificates {
+		left, end := cert.NotAfter.Sub(f.now()), cert.NotAfter.UTC().Format(time.RFC3339)
+		switch {
+		case left < 0 || left > min(expiryWarning, cert.NotAfter.Sub(cert.IssuedAt)/10):
+		case cert.Role == "root":
+			warnings = append(warnings, fmt.Sprintf("the fleet's root expires at %s, and every credential with it; move the nodes to a new fleet", end))
+		case cert.Role != "credential":
+			warnings = append(warnings, fmt.Sprintf("the intermediate above the credential (%s) expires at %s, and every credential under it; "+
+				"give its issuer a new one from `a2a-node issue --intermediate`", cert.Role, end))
+		case len(identity.KeyIDs) > 1:
+			warnings = append(warnings, fmt.Sprintf("the credential expires at %s; have its issuer renew it at %s, with no restart", end, f.path))
+		default:
+			warnings = append(warnings, fmt.Sprintf("the credential expires at %s; put a new one from `%s` at %s, with no restart",
+				end, cardstore.RenewalCommand(identity), f.path))
+		}
 	}
-	if len(identity.KeyIDs) > 1 {
-		return fmt.Sprintf("the credential, or an intermediate above it, expires at %s; have its issuer renew it at %s, with no restart",
-			identity.NotAfter.UTC().Format(time.RFC3339), f.path)
-	}
-	return fmt.Sprintf("the credential expires at %s; put a new one from `%s` at %s, with no restart",
-		identity.NotAfter.UTC().Format(time.RFC3339), cardstore.RenewalCommand(identity), f.path)
+	return warnings
 }
 
-func (f *credentialFile) problems() (problems []string) {
-	if warning := f.expiring(); warning != "" {
-		problems = append(problems, warning)
-	}
+func (f *credentialFile) problems() []string {
+	problems := f.expiring()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.err != nil {

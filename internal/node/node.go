@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -70,6 +69,7 @@ type Config struct {
 type Node struct {
 	cfg        Config
 	credential *credentialFile
+	folder     *dataFolder
 	store      *cardstore.Store
 	sources    *source.Set
 	gossip     *gossip.Gossip
@@ -92,6 +92,10 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	if err := cfg.checkVoter(credential); err != nil {
 		return nil, err
 	}
+	folder, err := inspectFolder(cfg.DataDir)
+	if err != nil {
+		return nil, err
+	}
 	loopback := loopbackID()
 	store, err := cardstore.Open(cardstore.Config{
 		Dir: cfg.DataDir, Fleet: credential.Fleet(), Region: cfg.Region, Loopback: loopback,
@@ -100,7 +104,7 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{cfg: cfg, store: store}
+	n := &Node{cfg: cfg, folder: folder, store: store}
 	if err := n.assemble(ctx, credential, loopback); err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
@@ -109,10 +113,8 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 
 func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loopback uint64) (err error) {
 	cfg := n.cfg
-	// With a cache there is something to answer from, until the clock or the
-	// credential is mended. Without one, the mistake is better told at once.
-	if err := credential.Identity().ValidAt(cfg.Now()); err != nil && len(n.store.Nodes()) == 0 {
-		return fmt.Errorf("cannot use %s: %w", cfg.Credential, err)
+	if err := n.folder.claim(credential.Identity().Namespace); err != nil {
+		return err
 	}
 	tokens, err := rpc.LoadTokens(cfg.DataDir)
 	if err != nil {
@@ -144,7 +146,8 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 		return err
 	}
 	exported := metrics.NewHandler(metrics.Config{
-		Store: n.store, Traffic: traffic, Status: n.Status, Ready: n.Ready, Ledger: n.ledger.Glance, Now: cfg.Now,
+		Store: n.store, Traffic: traffic, Status: n.Status, Ready: n.Ready, Ledger: n.ledger.Glance,
+		Certificates: func() []signing.Certificate { return n.Credential().Identity().Certificates }, Now: cfg.Now,
 		API: func() []prometheus.Collector { return n.server.Collectors() },
 	})
 	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Governor: n, Surveyor: n, Tokens: tokens, Metrics: exported, Page: web.Handler(), Log: cfg.Log})
@@ -200,6 +203,11 @@ func (n *Node) Run(ctx context.Context) error {
 	}
 	stop()
 	err := parts.Wait()
+	if !errors.Is(context.Cause(ctx), ErrCrash) {
+		if err := n.BackUp(); err != nil {
+			n.cfg.Log.Warn("cannot back up the cards from the API", "error", err)
+		}
+	}
 	if err := n.store.Close(); err != nil {
 		n.cfg.Log.Warn("the cache was not saved whole; it will refill from peers", "error", err)
 	}
@@ -232,5 +240,6 @@ func (n *Node) Ready() error {
 	return nil
 }
 
-// Unsynced is why "no match" is not yet an answer, or nil.
+// Unsynced is why "no match" is not yet an answer, or nil. If it is a
+// [cardstore.ErrPartial], neither is a match.
 func (n *Node) Unsynced() error { return n.gossip.Unsynced() }

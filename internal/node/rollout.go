@@ -12,27 +12,27 @@ import (
 )
 
 // Rollout says whether this node meets the goal or, with everywhere, all nodes
-// in contact do. Only the regions in skip may then be out of contact.
-func (n *Node) Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool, skip []string) (*a2anodev1.Rollout, error) {
+// in contact do. Only the regions that it skips may then be out of contact.
+func (n *Node) Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool) (*a2anodev1.Rollout, error) {
 	// A node that has yet to meet its fleet would take itself for all of it.
 	if err := cmp.Or(n.Unsynced(), n.Ready()); err != nil {
 		return nil, err
 	}
 	if !everywhere {
 		met, serves := n.store.Progress(goal)
-		return rolloutOf(goal, []gossip.Finding{{Node: n.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, nil), nil
+		return rolloutOf(goal, []gossip.Finding{{Node: n.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
 	}
 	findings, err := n.gossip.Survey(ctx, goal)
 	if err != nil {
 		return nil, err
 	}
-	return rolloutOf(goal, findings, n.store.Peers(), skip), nil
+	return rolloutOf(goal, findings, n.store.Peers(), n.store.CutOff(goal.SkipRegions)), nil
 }
 
 // rolloutOf takes a peer with no finding to be out of contact, whatever has
 // become of it since the survey.
-func rolloutOf(goal cardstore.Goal, findings []gossip.Finding, peers []cardstore.Peer, skip []string) *a2anodev1.Rollout {
-	r := &a2anodev1.Rollout{Agent: goal.Agent, Nodes: int32(len(findings))}
+func rolloutOf(goal cardstore.Goal, findings []gossip.Finding, peers []cardstore.Peer, cutOff bool) *a2anodev1.Rollout {
+	r := &a2anodev1.Rollout{Agent: goal.Agent, Nodes: int32(len(findings)), CutOff: cutOff}
 	asked, reached := make(map[string]bool), make(map[string]bool)
 	for _, f := range findings {
 		asked[f.Node.GetId()], reached[f.Node.GetRegion()] = true, true
@@ -47,11 +47,11 @@ func rolloutOf(goal cardstore.Goal, findings []gossip.Finding, peers []cardstore
 		if !asked[peer.ID] {
 			r.OutOfContact = append(r.OutOfContact, rolloutNode(gossip.Finding{Node: peer.Node}))
 		}
-		if !reached[peer.Region] && !slices.Contains(skip, peer.Region) && !slices.Contains(r.MissingRegions, peer.Region) {
+		if !reached[peer.Region] && !slices.Contains(goal.SkipRegions, peer.Region) && !slices.Contains(r.MissingRegions, peer.Region) {
 			r.MissingRegions = append(r.MissingRegions, peer.Region)
 		}
 	}
-	r.Done = len(r.Lagging) == 0 && len(r.MissingRegions) == 0
+	r.Done = len(r.Lagging) == 0 && len(r.MissingRegions) == 0 && !cutOff
 	return r
 }
 

@@ -36,7 +36,7 @@ func (n *Node) Status() *a2anodev1.Status {
 		status.Sources = append(status.Sources, source)
 	}
 	problems = slices.Concat(n.credential.problems(), n.storeProblems(), problems, n.policyProblems(),
-		loopbackProblems(published), n.gossip.Problems(), n.fleetProblems(), n.ledger.Problems())
+		loopbackProblems(published), secretProblems(published), n.lossProblems(), n.gossip.Problems(), n.fleetProblems(), n.ledger.Problems())
 	for _, problem := range problems {
 		status.Problems = append(status.Problems, sentence(problem))
 	}
@@ -74,6 +74,9 @@ func (n *Node) storeProblems() (problems []string) {
 	if aside := n.store.SetAside(); aside != "" {
 		problems = append(problems, fmt.Sprintf("the cache was damaged and has been set aside as %s; it refills from peers, but cards published through the API may need publishing again", aside))
 	}
+	if n.folder.lostCache && !n.Restored() {
+		problems = append(problems, "the cache was missing at the start; it refills from peers, but cards published through the API may need publishing again")
+	}
 	err := n.Err()
 	// The publisher learns of its own revocation only when it next tries to sign.
 	if identity := n.Credential().Identity(); n.store.RevocationOf(identity) != nil {
@@ -92,6 +95,9 @@ func (n *Node) fleetProblems() (problems []string) {
 	}
 	if agents := n.store.OverQuota(); len(agents) > 0 {
 		problems = append(problems, fmt.Sprintf("this node refuses records of %s, whose namespace is over its quota; withdraw some of its agents, or raise --namespace-quota on every node", some(agents)))
+	}
+	if clashes := n.store.NameClashes(); len(clashes) > 0 {
+		problems = append(problems, fmt.Sprintf("cards with different names have one id, and are taken for replicas: %s; rename one of each pair", some(clashes)))
 	}
 	if agents := n.store.Drifting(); len(agents) > 0 {
 		problems = append(problems, fmt.Sprintf("drift in %s: instances that are up share a version, yet their cards differ; `a2a-node get` lists them; publish one card everywhere, or give each its own version", some(agents)))
@@ -118,6 +124,34 @@ func loopbackProblems(published []publisher.Agent) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("other machines will not return %s, whose endpoints are all on loopback; say where they reach it with --public-url", some(names))}
+}
+
+func secretProblems(published []publisher.Agent) (problems []string) {
+	for _, agent := range published {
+		if agent.Secret != nil && len(problems) < maxNamed {
+			problems = append(problems, fmt.Sprintf("%s is published, though %v; then publish it again", agent.Name, agent.Secret))
+		}
+	}
+	return problems
+}
+
+func (n *Node) lossProblems() (problems []string) {
+	var gone, older []string
+	for _, loss := range n.Losses() {
+		if card := fmt.Sprintf("%s (%s)", loss.Name, loss.Digest); loss.OlderKept {
+			older = append(older, card)
+		} else {
+			gone = append(gone, card)
+		}
+	}
+	const cause = "this data folder has lost cards that were published through the API before the node last stopped"
+	if len(gone) > 0 {
+		problems = append(problems, fmt.Sprintf("%s: %s; publish or withdraw each", cause, some(gone)))
+	}
+	if len(older) > 0 {
+		problems = append(problems, fmt.Sprintf("%s, and publishes older ones in their place: %s; publish or withdraw each", cause, some(older)))
+	}
+	return problems
 }
 
 // some lists the first few names, and counts the rest.

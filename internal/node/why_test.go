@@ -180,15 +180,15 @@ func TestWhySaysWhoWithdrewAnAgentAndWhen(t *testing.T) {
 func TestWhyNamesARevocationEvenAfterARestart(t *testing.T) {
 	for name, test := range map[string]struct {
 		revoke       func(keyID string) *peerv1.Record
-		now, restart string
+		says string
 	}{
 		"key": {
 			func(keyID string) *peerv1.Record { return cardstore.RevokeKey(keyID, time.Now()) },
-			"revoked its credential at 2", "The fleet has revoked credentials",
+			"revoked its credential at 2",
 		},
 		"namespace": {
 			func(string) *peerv1.Record { return cardstore.RevokeNamespace("payments", time.Now()) },
-			"revoked namespace payments at 2", "Namespace payments was revoked at 2",
+			"revoked namespace payments at 2",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -199,9 +199,9 @@ func TestWhyNamesARevocationEvenAfterARestart(t *testing.T) {
 			revocation, err := cardstore.SignAsRoot(fleet.Authority, test.revoke(keyID))
 			succeed(t, err)
 			succeed(t, reader.Revoke(t.Context(), revocation.Signed))
-			awaitWhy(t, reader, scorerID, nil, "revoked", test.now, keyID, "a2a-node issue payments")
+			awaitWhy(t, reader, scorerID, nil, "revoked", test.says, keyID, "a2a-node issue payments")
 			reader.Crash()
-			awaitWhy(t, fleet.Start("support", nodetest.Restarting(reader)), scorerID, nil, "unknown", test.restart)
+			awaitWhy(t, fleet.Start("support", nodetest.Restarting(reader)), scorerID, nil, "revoked", test.says, keyID)
 		})
 	}
 }

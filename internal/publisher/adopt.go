@@ -2,8 +2,10 @@ package publisher
 
 import (
 	"bytes"
+	"maps"
 	"math"
-	"time"
+	"slices"
+	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
@@ -14,72 +16,96 @@ import (
 // that it has forgotten, whatever the clock says.
 const sinceStart = math.MaxInt64
 
-// restorePosted brings back what was said through the API before the start.
-func (p *Publisher) restorePosted() {
-	held := p.heldInstances()
-	for name, posted := range p.store.Posted() {
-		a := postedAgent(name, posted)
-		a.healthy = held[name] == nil || held[name].GetInstance().GetState() != peerv1.Instance_STATE_DOWN
-		p.agents[name] = a
-	}
-	for name, record := range held {
-		if p.agents[name] == nil && record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
-			p.deleted[name] = record.GetSignedAt()
-		}
-	}
-}
-
-func postedAgent(name string, posted *peerv1.Posted) *agent {
-	a := &agent{name: name, original: posted.GetOriginal(), digest: agentcard.Digest(posted.GetDigest()), healthy: true, posted: posted}
-	if ttl := posted.GetTtlMs(); ttl > 0 {
-		a.deadline = time.Now().Add(time.Duration(ttl) * time.Millisecond)
-	}
-	return a
-}
-
 // adoptLaterWords mends a data folder that is behind the fleet, as after a
 // restore. A --card source says for itself what is current; for a card from the
 // API, the fleet's record is the only memory of the last word.
 func (p *Publisher) adoptLaterWords(held map[string]*cardstore.Record) error {
-	changes := p.newBatch()
+	changes := make(map[string]*peerv1.Posted)
 	p.disownRevoked(changes)
 	for name, record := range held {
-		if !p.isLaterWord(record) {
-			continue
-		}
-		changes.posted[name] = nil
-		if record.Published() {
-			original, err := record.Card.Original()
+		switch {
+		case !p.isLaterWord(record):
+		case record.Published():
+			posted, err := adopted(record)
 			if err != nil {
 				return err
 			}
-			changes.posted[name] = &peerv1.Posted{Original: original, Digest: record.Card.Digest[:], At: record.GetSignedAt(), AdoptedFrom: record.Signer.Chain()}
+			changes[name] = posted
+		case record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN:
+			changes[name] = nil
+		default:
+			p.noteLoss(record)
 		}
 	}
 
 	// Memory follows even if the disk does not, or the old word would be restated.
-	for name, posted := range changes.posted {
+	for name, posted := range changes {
 		p.cfg.Log.Warn("the fleet has a later word on an agent than this data folder; adopting it",
 			"agent", name, "published", posted != nil)
+		p.unsaved[name] = posted
 		delete(p.agents, name)
+		delete(p.lost, name)
 		if posted != nil {
-			p.agents[name] = postedAgent(name, posted)
-			p.agents[name].healthy = held[name].GetInstance().GetState() == peerv1.Instance_STATE_UP
+			p.agents[name] = p.postedAgent(name, posted)
 		}
 	}
-	return changes.commit()
+	return nil
+}
+
+// adopted is the post behind a record. How much of a ttl was left is not known, so
+// such an agent is down until it is posted again.
+func adopted(record *cardstore.Record) (*peerv1.Posted, error) {
+	original, err := record.Card.Original()
+	if err != nil {
+		return nil, err
+	}
+	posted := &peerv1.Posted{Original: original, Digest: record.Card.Digest[:], At: record.GetSignedAt(), AdoptedFrom: record.Signer.Chain()}
+	// Only a ttl takes a card from the API down, and not every release's record gives it.
+	if said := record.GetInstance(); said.GetTtlMs() > 0 || said.GetState() == peerv1.Instance_STATE_DOWN {
+		posted.TtlMs, posted.ExpiresAt = max(said.GetTtlMs(), 1), 1
+	}
+	return posted, nil
+}
+
+// noteLoss takes the record with which a clean stop withdrew a card that this data
+// folder lacks. No peer has kept that card, so an older one here stays.
+func (p *Publisher) noteLoss(left *cardstore.Record) {
+	name := left.Key.Name
+	loss := Loss{Name: name}
+	copy(loss.Digest[:], left.GetInstance().GetDigest())
+	if a := p.agents[name]; a != nil {
+		a.fresh, loss.OlderKept = true, true
+	}
+	p.lost[name] = loss
+	p.cfg.Log.Warn("a card from the API is in neither this data folder nor the fleet; publish it again",
+		"agent", name, "digest", loss.Digest.String(), "older_card_kept", loss.OlderKept)
+}
+
+// A Loss is a card from the API that this node had when it last stopped, and lacks now.
+type Loss struct {
+	Name   string
+	Digest agentcard.Digest
+	// OlderKept is set if an older card of the agent is published in its place.
+	OlderKept bool
+}
+
+// Losses lists, by name, those that no publish or withdrawal has made good.
+func (p *Publisher) Losses() []Loss {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.SortedFunc(maps.Values(p.lost), func(a, b Loss) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // disownRevoked drops the cards adopted from a credential that has been revoked.
 // Otherwise a thief could have this node sign a card that outlives the revocation.
-func (p *Publisher) disownRevoked(changes *batch) {
+func (p *Publisher) disownRevoked(changes map[string]*peerv1.Posted) {
 	for name, a := range p.agents {
 		if chain := a.posted.GetAdoptedFrom(); chain != nil {
 			if a.adoptedFrom == nil {
 				a.adoptedFrom, _ = p.store.Fleet().Identify(chain)
 			}
 			if a.adoptedFrom == nil || p.store.RevocationOf(a.adoptedFrom) != nil {
-				changes.posted[name], p.deleted[name] = nil, sinceStart
+				changes[name], p.deleted[name] = nil, sinceStart
 			}
 		}
 	}
@@ -92,6 +118,10 @@ func (p *Publisher) isLaterWord(held *cardstore.Record) bool {
 	switch {
 	case said.GetSource() != 0 || held.GetSignedAt() < p.deleted[held.Key.Name]:
 		return false
+	case a == nil && said.GetState() == peerv1.Instance_STATE_LEFT:
+		// One from this node's own disk was for a --card source that has been dropped.
+		_, noted := p.lost[held.Key.Name]
+		return !noted && held.Arrival != nil && held.Arrival.Peer != ""
 	case a == nil:
 		return held.Published()
 	case a.source != "" || a.fresh || held.GetSignedAt() < a.posted.GetAt():

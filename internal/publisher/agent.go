@@ -29,6 +29,7 @@ type agent struct {
 	deadline    time.Time         // when it goes down unless posted again; zero for never
 	fresh       bool              // posted since the start
 	adoptedFrom *signing.Identity // read from posted on first use
+	secret      error             // what it seems to hold, if it was stored unchecked
 
 	body *body
 }
@@ -39,6 +40,7 @@ type body struct {
 	blob       []byte
 	hash       cardstore.Hash
 	size       uint32
+	title      string // the card's name, as written
 	// Which of its endpoints are on loopback.
 	someLoopback, onlyLoopback bool
 }
@@ -67,11 +69,9 @@ func (p *Publisher) pack(a *agent, card *agentcard.Card, credential *signing.Cre
 			return err
 		}
 	}
-	placement := a.placement
-	placement.AdvertisedHost = p.host
-	served, err := card.Serve(placement)
+	served, err := p.serve(a, card)
 	if err != nil {
-		return cardstore.Errorf(cardstore.ErrInvalid, "%w", err)
+		return err
 	}
 	packed := p.heldBody(a, served, credential)
 	if packed == nil {
@@ -81,6 +81,16 @@ func (p *Publisher) pack(a *agent, card *agentcard.Card, credential *signing.Cre
 	}
 	a.body = packed
 	return nil
+}
+
+func (p *Publisher) serve(a *agent, card *agentcard.Card) ([]byte, error) {
+	placement := a.placement
+	placement.AdvertisedHost = p.host
+	served, err := card.Serve(placement)
+	if err != nil {
+		return nil, cardstore.Errorf(cardstore.ErrInvalid, "%w", err)
+	}
+	return served, nil
 }
 
 // heldBody returns the body in the store if it is what [signBody] would make, as
@@ -123,7 +133,7 @@ func signBody(a *agent, served []byte, credential *signing.Credential) (*body, e
 
 func newBody(credential *signing.Credential, blob []byte, size uint32, facts *agentcard.Facts) *body {
 	return &body{
-		credential: credential, blob: blob, hash: sha256.Sum256(blob), size: size,
+		credential: credential, blob: blob, hash: sha256.Sum256(blob), size: size, title: facts.Title,
 		someLoopback: slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return i.Loopback }),
 		onlyLoopback: !slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return !i.Loopback }),
 	}
@@ -134,6 +144,7 @@ func (p *Publisher) instance(a *agent) *peerv1.Instance {
 	return &peerv1.Instance{
 		Node: p.ID(), Name: a.name, State: a.state(), Region: p.cfg.Region, NodeName: p.cfg.Name,
 		Body: a.body.hash[:], BodySize: a.body.size, Digest: a.digest[:], Source: sourceID(a.source), Loopback: p.loopback(a),
+		TtlMs: a.posted.GetTtlMs(),
 	}
 }
 
@@ -141,11 +152,12 @@ func (p *Publisher) instance(a *agent) *peerv1.Instance {
 // each second, so it builds nothing.
 func (p *Publisher) says(said *peerv1.Instance, a *agent) bool {
 	return said.GetState() == a.state() && bytes.Equal(said.GetBody(), a.body.hash[:]) && said.GetSource() == sourceID(a.source) &&
-		said.GetRegion() == p.cfg.Region && said.GetNodeName() == p.cfg.Name && said.GetLoopback() == p.loopback(a)
+		said.GetRegion() == p.cfg.Region && said.GetNodeName() == p.cfg.Name && said.GetLoopback() == p.loopback(a) &&
+		said.GetTtlMs() == a.posted.GetTtlMs()
 }
 
 func (a *agent) state() peerv1.Instance_State {
-	if !a.healthy || !a.deadline.IsZero() && time.Now().After(a.deadline) {
+	if !a.healthy || !a.deadline.IsZero() && !time.Now().Before(a.deadline) {
 		return peerv1.Instance_STATE_DOWN
 	}
 	return peerv1.Instance_STATE_UP
@@ -159,12 +171,19 @@ func (p *Publisher) loopback(a *agent) uint64 {
 }
 
 // withdrawal is the record that takes held away.
-func withdrawal(held *cardstore.Record, state peerv1.Instance_State) *peerv1.Instance {
+func (p *Publisher) withdrawal(held *cardstore.Record, state peerv1.Instance_State) *peerv1.Instance {
 	was := held.GetInstance()
-	return &peerv1.Instance{
+	gone := &peerv1.Instance{
 		Node: was.GetNode(), Name: was.GetName(), State: state,
-		Region: was.GetRegion(), NodeName: was.GetNodeName(), Digest: was.GetDigest(),
+		Region: was.GetRegion(), NodeName: was.GetNodeName(), Digest: was.GetDigest(), PassedOver: was.GetPassedOver(),
 	}
+	if held.Published() && was.GetNode() == p.ID() {
+		gone.PassedOver = p.store.PassedOver(held.Agent())
+	}
+	if state == peerv1.Instance_STATE_LEFT {
+		gone.Source = was.GetSource() // A card from the API that does not return is a loss.
+	}
+	return gone
 }
 
 // An Agent is one that this node publishes.
@@ -172,6 +191,8 @@ type Agent struct {
 	Name string
 	// OnlyLoopback is set when no other machine can reach any of its endpoints.
 	OnlyLoopback bool
+	// Secret says what secret it seems to hold, if it was stored without a check for one.
+	Secret error
 }
 
 // Agents lists what this node publishes, by name.
@@ -180,7 +201,7 @@ func (p *Publisher) Agents() []Agent {
 	defer p.mu.Unlock()
 	agents := make([]Agent, 0, len(p.agents))
 	for name, a := range p.agents {
-		agents = append(agents, Agent{Name: name, OnlyLoopback: a.body != nil && a.body.onlyLoopback})
+		agents = append(agents, Agent{Name: name, OnlyLoopback: a.body != nil && a.body.onlyLoopback, Secret: a.secret})
 	}
 	slices.SortFunc(agents, func(a, b Agent) int { return strings.Compare(a.Name, b.Name) })
 	return agents

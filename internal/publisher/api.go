@@ -10,14 +10,15 @@ import (
 )
 
 // Publish publishes cards from the API, all or none, and returns once they are on
-// disk. With a ttl they go down unless they are posted again in time.
+// disk. With a ttl they go down unless they are posted again in time. The caller
+// has refused any that holds a secret, or been told not to.
 func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := p.canChange(); err != nil {
 		return nil, err
 	}
-	agents, err := p.prepare(Declaration{Cards: cards})
+	agents, err := p.prepare(Declaration{Cards: cards, AllowSecrets: true})
 	if err != nil {
 		return nil, err
 	}
@@ -34,6 +35,7 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cards
 	for _, a := range agents {
 		p.agents[a.name] = a
 		delete(p.deleted, a.name)
+		delete(p.lost, a.name)
 		if match, ok := p.store.InstanceOf(p.namespace()+"/"+a.name, p.ID()); ok {
 			matches = append(matches, match)
 		}
@@ -46,14 +48,15 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cards
 func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
 	held := p.store.Record(cardstore.InstanceKey(p.ID(), a.name))
 	a.fresh = true
-	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli()}
+	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli(), Screened: true}
 	if ttl > 0 {
 		a.deadline, a.posted.TtlMs = time.Now().Add(ttl), max(ttl.Milliseconds(), 1)
+		a.posted.ExpiresAt = b.now.Add(ttl).UnixMilli()
 	}
 	if held != nil {
 		a.posted.At = max(a.posted.At, held.GetSignedAt())
 	}
-	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.posted.GetAdoptedFrom() == nil && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
+	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.posted.GetScreened() && p.unsaved[a.name] == nil && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
 		a.posted = old.posted
 	} else {
 		b.posted[a.name] = a.posted
@@ -83,24 +86,25 @@ func (p *Publisher) Withdraw(agent, node string) error {
 	if err := p.checkOwner(name, ""); err != nil {
 		return err
 	}
-	if p.agents[name] == nil {
+	if _, lost := p.lost[name]; p.agents[name] == nil && !lost {
 		return cardstore.Errorf(cardstore.ErrNotFound, "this node does not publish %s/%s: ask the node that does, or name a dead one with --node", namespace, name)
 	}
 
 	b := p.newBatch()
 	b.posted[name] = nil
 	if held := p.store.Record(cardstore.InstanceKey(p.ID(), name)); held != nil {
-		b.addInstance(withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
 	}
 	if err := b.commit(); err != nil {
 		return err
 	}
 	delete(p.agents, name)
+	delete(p.lost, name)
 	p.deleted[name] = sinceStart
 	return nil
 }
 
-// withdrawFor withdraws the stale instances of the nodes with this name or id.
+// withdrawFor withdraws the instances of the nodes with this name or id that are out of contact.
 func (p *Publisher) withdrawFor(name, node string) error {
 	agent := p.namespace() + "/" + name
 	b, alive := p.newBatch(), false
@@ -109,10 +113,10 @@ func (p *Publisher) withdrawFor(name, node string) error {
 			continue
 		}
 		held := p.store.Record(cardstore.InstanceKey(instance.Node, name))
-		if instance.Status != cardstore.Stale {
+		if instance.InContact {
 			alive = true
 		} else if held != nil {
-			b.addInstance(withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+			b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
 		}
 	}
 	switch {

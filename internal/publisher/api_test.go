@@ -93,3 +93,30 @@ func TestDeadNodesInstanceCanBeWithdrawnAndStaysSo(t *testing.T) {
 	a.pull(b)
 	a.shows()
 }
+
+func TestTTLRunsOnWhileTheNodeIsAway(t *testing.T) {
+	for name, stop := range map[string]func(*node){
+		"clean stop": func(n *node) { check(errors.Join(n.Leave(), n.BackUp())) },
+		"crash":      func(*node) {},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				f := newFleet(t)
+				n := f.node("a")
+				pass := func(d time.Duration) { time.Sleep(d); f.pass(d) }
+				for range 3 {
+					must(n.Publish([]*agentcard.Card{card("x", "1")}, time.Hour))
+					n.settled()
+					pass(40 * time.Minute)
+				}
+				stop(n)
+				n.restart()
+				n.shows("x 1 up")
+				stop(n)
+				pass(21 * time.Minute)
+				n.restart()
+				n.shows("x 1 down")
+			})
+		})
+	}
+}

@@ -122,7 +122,13 @@ func (b *batch) commit() error {
 	if err != nil {
 		return err
 	}
-	return b.publisher.store.Commit(claims, b.blobs, b.posted)
+	if err := b.publisher.store.Commit(claims, b.blobs, b.posted); err != nil {
+		return err
+	}
+	for name := range b.posted {
+		delete(b.publisher.unsaved, name)
+	}
+	return nil
 }
 
 // admit stores the batch without waiting for the disk. It is for what must go out

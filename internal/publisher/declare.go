@@ -2,9 +2,11 @@ package publisher
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A Declaration is all that one --card source says.
@@ -31,19 +33,14 @@ func (p *Publisher) Declare(d Declaration) error {
 		return err
 	}
 
-	// A source takes over a name from the API: an error here would keep the node
-	// from starting, and so from ever being asked to withdraw the other.
-	displaced := p.newBatch()
+	// A source takes over a name from the API.
 	for _, a := range agents {
+		delete(p.lost, a.name)
 		if other := p.agents[a.name]; other != nil && other.source == "" {
-			displaced.posted[a.name] = nil
+			p.unsaved[a.name] = nil
 			p.cfg.Log.Warn("a --card source replaces a card that came through the API", "agent", a.name)
 		}
 	}
-	if err := displaced.commit(); err != nil {
-		return err
-	}
-
 	for name, a := range p.agents {
 		if a.source == d.Source {
 			delete(p.agents, name)
@@ -60,41 +57,86 @@ func (p *Publisher) Declare(d Declaration) error {
 
 // prepare checks and signs the cards of one source, or of the API if it is empty.
 func (p *Publisher) prepare(d Declaration) ([]*agent, error) {
-	cards := d.Cards
-	if err := p.checkNames(d.Source, cards); err != nil {
+	if err := p.checkRoom(d.Source, d.Cards); err != nil {
 		return nil, err
 	}
-	agents, errs := make([]*agent, len(cards)), make([]error, len(cards))
+	agents, errs := make([]*agent, len(d.Cards)), make([]error, len(d.Cards))
 	credential := p.Credential()
-	_ = inParallel(len(cards), func(i int) error {
-		a := newAgent(cards[i])
-		a.source, a.placement = d.Source, d.Placement
-		if old := p.agents[a.name]; old != nil && old.placement == a.placement && bytes.Equal(old.original, a.original) {
-			a.body = old.body
-		}
-		agents[i], errs[i] = a, p.pack(a, cards[i], credential)
+	_ = inParallel(len(agents), func(i int) error {
+		agents[i], errs[i] = p.prepareOne(d, d.Cards[i], credential)
 		return nil
 	})
-	for i, err := range errs {
-		if err != nil {
-			return nil, err
-		}
-		if a := agents[i]; a.body.onlyLoopback && (p.agents[a.name] == nil || p.agents[a.name].body != a.body) {
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	if err := p.checkNames(agents); err != nil {
+		return nil, err
+	}
+	for _, a := range agents {
+		if a.body.onlyLoopback && (p.agents[a.name] == nil || p.agents[a.name].body != a.body) {
 			p.cfg.Log.Warn("an agent has only loopback endpoints, so other machines will not return it; set --public-url", "agent", a.name)
 		}
 	}
 	return agents, nil
 }
 
-func (p *Publisher) checkNames(source string, cards []*agentcard.Card) error {
+func (p *Publisher) prepareOne(d Declaration, card *agentcard.Card, credential *signing.Credential) (*agent, error) {
+	a := newAgent(card)
+	a.source, a.placement = d.Source, d.Placement
+	if old := p.agents[a.name]; old != nil && old.source == a.source && old.placement == a.placement && bytes.Equal(old.original, a.original) {
+		a.body = old.body
+	} else if !d.AllowSecrets {
+		if err := p.checkSecrets(a, card); err != nil {
+			return nil, err
+		}
+	}
+	return a, p.pack(a, card, credential)
+}
+
+// checkSecrets looks at both forms that peers get, since a source's options may put
+// an endpoint in the served card that the original lacks.
+func (p *Publisher) checkSecrets(a *agent, card *agentcard.Card) error {
+	found := agentcard.CheckSecrets(a.original)
+	if found == nil && a.placement != (agentcard.Placement{}) {
+		served, err := p.serve(a, card)
+		if err != nil {
+			return err
+		}
+		found = agentcard.CheckSecrets(served)
+	}
+	if found != nil {
+		return cardstore.Errorf(cardstore.ErrInvalid, "%s: %w\n  if that is no secret, add \";allow-secrets=true\" to its --card", a.name, found)
+	}
+	return nil
+}
+
+// checkNames keeps a card from taking the place of another agent's that has the same
+// id. A --card source may rename its own.
+func (p *Publisher) checkNames(agents []*agent) error {
+	seen := make(map[string]*agent, len(agents))
+	for _, a := range agents {
+		other, twice := seen[a.name]
+		seen[a.name] = a
+		if old := p.agents[a.name]; !twice && old != nil && old.source == "" && (old.body != nil || p.pack(old, nil, p.Credential()) == nil) {
+			other = old
+		}
+		switch {
+		case other != nil && !agentcard.SameName(other.body.title, a.body.title):
+			return cardstore.Errorf(cardstore.ErrConflict, "%.80q would replace %.80q, since both have the id %s/%s\n  rename it, or withdraw the other first",
+				a.body.title, other.body.title, p.namespace(), a.name)
+		case twice:
+			return cardstore.Errorf(cardstore.ErrInvalid, "two cards are both named %s: rename one", a.name)
+		}
+	}
+	return nil
+}
+
+// checkRoom fails if the cards' names are another source's, or would be too many.
+func (p *Publisher) checkRoom(source string, cards []*agentcard.Card) error {
 	names := make(map[string]bool, len(cards))
 	for _, card := range cards {
-		name := card.Name()
-		if names[name] {
-			return cardstore.Errorf(cardstore.ErrInvalid, "two cards are both named %s: rename one", name)
-		}
-		names[name] = true
-		if err := p.checkOwner(name, source); err != nil {
+		names[card.Name()] = true
+		if err := p.checkOwner(card.Name(), source); err != nil {
 			return err
 		}
 	}

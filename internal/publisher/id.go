@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/atomicfile"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -20,13 +21,24 @@ var errNeedsNewID = errors.New("this node's id cannot be used any longer")
 // ID is the node's id. It changes only when another node proves to share it.
 func (p *Publisher) ID() string { return *p.id.Load() }
 
-func (p *Publisher) loadID() error {
-	text, err := os.ReadFile(filepath.Join(p.cfg.Dir, idFile))
+// StoredID returns the id in a data folder, or "" if it has none that is well formed.
+func StoredID(dir string) (string, error) {
+	text, err := os.ReadFile(filepath.Join(dir, idFile))
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return fmt.Errorf("cannot read the node's id: %w", err)
+		return "", fmt.Errorf("cannot read the node's id: %w", err)
 	}
-	id := strings.TrimSpace(string(text))
-	if !cardstore.IsNodeID(id) || cardstore.NamespaceOf(id) != p.Credential().Identity().Namespace {
+	if id := strings.TrimSpace(string(text)); cardstore.IsNodeID(id) {
+		return id, nil
+	}
+	return "", nil
+}
+
+func (p *Publisher) loadID() error {
+	id, err := StoredID(p.cfg.Dir)
+	if err != nil {
+		return err
+	}
+	if cardstore.NamespaceOf(id) != p.Credential().Identity().Namespace {
 		return p.drawID()
 	}
 	p.id.Store(&id)
@@ -35,12 +47,7 @@ func (p *Publisher) loadID() error {
 
 func (p *Publisher) drawID() error {
 	id := cardstore.NewNodeID(p.Credential().Identity().Namespace)
-	file, err := os.OpenFile(filepath.Join(p.cfg.Dir, idFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err == nil {
-		_, err = file.WriteString(id + "\n")
-		err = errors.Join(err, file.Sync(), file.Close())
-	}
-	if err != nil {
+	if err := atomicfile.Write(filepath.Join(p.cfg.Dir, idFile), []byte(id+"\n")); err != nil {
 		return cardstore.Errorf(cardstore.ErrStorage, "cannot store the node's id: %w", err)
 	}
 	p.id.Store(&id)
@@ -62,7 +69,7 @@ func (p *Publisher) changeID(cause error) error {
 		switch {
 		case !p.canFollow(held):
 		case held.Published():
-			batch.addInstance(withdrawal(held, peerv1.Instance_STATE_LEFT), held)
+			batch.addInstance(p.withdrawal(held, peerv1.Instance_STATE_LEFT), held)
 		case held.GetNode() != nil:
 			batch.addNode(departure(held.GetNode()), held)
 		}

@@ -15,6 +15,10 @@ const (
 
 	settleInterval = time.Second
 
+	// maxExpiryLag is how far the disk may be behind on the end of a ttl, so that most
+	// posts which only keep one alive write nothing. A crash can end a ttl that early.
+	maxExpiryLag = time.Minute
+
 	// maxStrikes is how often another process may overrule this node's record
 	// before the two are taken to share one id.
 	maxStrikes = 3

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -58,6 +59,12 @@ type Publisher struct {
 	// deleted is when names were withdrawn, in Unix milliseconds, or sinceStart.
 	deleted map[string]int64
 	left    bool
+	// unsaved is the changes to cards from the API that the disk has yet to take.
+	// A nil card is removed.
+	unsaved map[string]*peerv1.Posted
+	lost    map[string]Loss
+	// See backup.go.
+	hasBackup, restored bool
 
 	// The node's own record has its own lock, so that news of a lost link never
 	// waits for the disk.
@@ -73,6 +80,7 @@ func New(cfg Config) (*Publisher, error) {
 	p := &Publisher{
 		cfg: cfg, store: cfg.Store, host: host, start: rand.Uint64(), woken: make(chan struct{}, 1),
 		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]int64),
+		unsaved: make(map[string]*peerv1.Posted), lost: make(map[string]Loss),
 	}
 	p.credential.Store(cfg.Credential)
 	if err := p.loadID(); err != nil {
@@ -81,7 +89,9 @@ func New(cfg Config) (*Publisher, error) {
 	for _, source := range cfg.Sources {
 		p.pending[sourceID(source)] = true
 	}
-	p.restorePosted()
+	if err := p.restorePosted(); err != nil {
+		return nil, err
+	}
 	p.store.Listen(p.notice)
 	return p, nil
 }
@@ -135,9 +145,11 @@ func (p *Publisher) Settle() error {
 	}
 
 	var failure *error
+	var failing map[cardstore.Key]bool
 	if err != nil {
-		failure = &err
+		failure, failing = &err, p.failing()
 	}
+	p.store.SetFailing(failing)
 	switch was := p.failure.Swap(failure); {
 	case err != nil && was == nil:
 		p.cfg.Log.Error("cannot publish", "error", err)
@@ -180,7 +192,7 @@ func (p *Publisher) Rotate(credential *signing.Credential) error {
 		return fmt.Errorf("it belongs to another fleet, named %q, than this node's %q", credential.Fleet().Name(), old.Fleet().Name())
 	}
 	if is, was := credential.Identity().Namespace, old.Identity().Namespace; is != was {
-		return fmt.Errorf("it is for namespace %s, and this node publishes in %s; restart the node to move it", is, was)
+		return fmt.Errorf("it is for namespace %s, and this node publishes in %s; to move it, restart it with another --data-dir", is, was)
 	}
 	now := p.cfg.Now()
 	if err := p.store.CheckIdentity(credential.Identity(), now); err != nil && p.canSign() == nil {

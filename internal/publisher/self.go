@@ -39,7 +39,7 @@ func (p *Publisher) Node() *peerv1.Node {
 	return &peerv1.Node{Id: p.ID(), Start: p.start, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address, Voter: p.cfg.Voter}
 }
 
-// Announce publishes the node's live links, and whether it can be dialled or is leaving.
+// Announce publishes the node's live links, and whether it can be dialled, is joining or is leaving.
 func (p *Publisher) Announce(own *peerv1.Node) {
 	p.self.Lock()
 	p.self.announced = own
@@ -67,7 +67,7 @@ func (p *Publisher) settleSelf() error {
 	defer p.self.Unlock()
 	node := p.Node()
 	said := p.self.announced
-	node.Links, node.Reachable, node.Leaving = said.GetLinks(), said.GetReachable(), said.GetLeaving()
+	node.Links, node.Reachable, node.Leaving, node.Joining = said.GetLinks(), said.GetReachable(), said.GetLeaving(), said.GetJoining()
 	if p.self.left {
 		node = departure(node)
 	}

@@ -47,7 +47,25 @@ func (p *Publisher) settleAgents() error {
 		// again. So neither a full disk nor one card over quota holds the rest back.
 		err = errors.Join(err, cards.admit())
 	}
+	if !p.left {
+		p.noteExpiries(maxExpiryLag)
+		err = errors.Join(err, p.savePosted())
+		p.dropBackup()
+	}
 	return err
+}
+
+// failing returns this node's records that say "up" and are not so, for when it
+// cannot replace them.
+func (p *Publisher) failing() map[cardstore.Key]bool {
+	failing := make(map[cardstore.Key]bool)
+	for name, record := range p.heldInstances() {
+		a := p.agents[name]
+		if record.Published() && (a == nil || a.state() != peerv1.Instance_STATE_UP || a.digest != record.Card.Digest) {
+			failing[record.Key] = true
+		}
+	}
+	return failing
 }
 
 func (p *Publisher) heldInstances() map[string]*cardstore.Record {
@@ -89,12 +107,12 @@ func (p *Publisher) disown(b *batch, held *cardstore.Record) {
 	case !held.Published():
 		// Revoking the old credential must not take the withdrawal with it.
 		if !p.signed(held) && b.now.Before(held.Expiry()) && p.canFollow(held) {
-			b.addInstance(withdrawal(held, was.GetState()), held)
+			b.addInstance(p.withdrawal(held, was.GetState()), held)
 		}
 	case p.left || pending && !p.signed(held):
-		b.addInstance(withdrawal(held, peerv1.Instance_STATE_LEFT), held)
+		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_LEFT), held)
 	case !pending:
-		b.addInstance(withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
 	case was.GetState() != peerv1.Instance_STATE_DOWN || p.needsSigning(held):
 		down := proto.CloneOf(was)
 		down.State = peerv1.Instance_STATE_DOWN

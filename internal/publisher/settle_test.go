@@ -125,3 +125,13 @@ func TestExpiredCredentialStopsPublishingUntilItIsReplaced(t *testing.T) {
 	equal(t, "Err", n.Err(), nil)
 	n.shows("x 1 up")
 }
+
+func TestFailingDiskDoesNotRefuseASourceThatTakesOverAPostedCard(t *testing.T) {
+	n := newFleet(t).node("a", "file")
+	n.publish(card("x", "1"))
+	check(n.store.Close())
+	check(n.Declare(Declaration{Source: "file", Cards: []*agentcard.Card{card("x", "2")}, Healthy: true}))
+	fails(t, n.Settle(), cardstore.ErrStorage)
+	n.shows("x 2 up")
+	n.open(n.cfg)
+}

@@ -1,0 +1,165 @@
+package gossip
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// A new data folder cannot tell "there is none" from "I have not heard" until its
+// first sync. That is done once the node has reconciled with a peer that has had its
+// own. In a new fleet there is no such peer, so it is also done once every node in
+// contact has reached all that its --join names: nobody else is then known to exist.
+//
+// A node whose --join names no other node founds a fleet, and needs no first sync.
+
+// advanceFirstSync runs before a new chart is in use, and fills in its own record.
+func (g *Gossip) advanceFirstSync(chart *chart) {
+	if g.synced.Load() {
+		return
+	}
+	reachedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).reached })
+	_, awaited := chart.joiningNode()
+	done := len(chart.own.GetLinks()) > 0 && (g.isFounder(chart) || reachedAll && !awaited) && !g.isPartial()
+	for _, l := range g.allLinks() {
+		done = done || l.complete.Load() && chart.lists(chart.self, processOf(l.peer))
+	}
+	if done {
+		g.store.SetSynced()
+		g.synced.Store(true)
+	}
+	g.joining.Store(!done && !reachedAll)
+	chart.own.Joining = g.joining.Load()
+}
+
+// joiningNode returns the name of another node in contact that has not reached all
+// that its --join names, or that has yet to say.
+func (c *chart) joiningNode() (name string, found bool) {
+	for p := range c.contact {
+		if node := c.record(p); p != c.self && (node == nil || node.GetJoining()) {
+			return cmp.Or(node.GetName(), p.id), true
+		}
+	}
+	return "", false
+}
+
+// isFounder reports whether --join names no other node.
+func (g *Gossip) isFounder(chart *chart) bool {
+	return !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).alone })
+}
+
+// tellFirstSyncDone corrects the hellos that said that this node was unsynced.
+func (g *Gossip) tellFirstSyncDone() {
+	if !g.synced.Load() {
+		return
+	}
+	for _, l := range g.allLinks() {
+		if l.ours.GetUnsynced() && !l.toldSynced.Swap(true) {
+			l.outbox.send(&peerv1.Frame{Kind: &peerv1.Frame_FirstSyncDone{FirstSyncDone: true}})
+		}
+	}
+}
+
+// notePartial is called before claims are admitted. Agents from a peer that has synced,
+// or from nodes beyond a peer that has not, may be the first of many.
+func (l *link) notePartial(claims []*cardstore.Claim) {
+	g := l.gossip
+	if g.synced.Load() {
+		return
+	}
+	chart := g.chart.Load()
+	if slices.ContainsFunc(claims, func(claim *cardstore.Claim) bool {
+		node := claim.Key.Node
+		beyond := node != l.peer.GetId() && !chart.contact[processOf(chart.nodes[node].Node)]
+		return claim.Published() && (l.peerSynced.Load() || beyond && !g.isFounder(chart))
+	}) {
+		l.brought.Store(true)
+		g.partialAt.mark()
+	}
+}
+
+// isPartial reports whether a first sync is under way, or broke off a moment ago.
+func (g *Gossip) isPartial() bool {
+	at := g.partialAt.time()
+	return !at.IsZero() && (time.Since(at) < resumeTime ||
+		slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.brought.Load() && l.peerSynced.Load() }))
+}
+
+// Ready reports whether the first sync has finished, failed or taken too long. Once
+// it has, it stays so.
+func (g *Gossip) Ready() bool {
+	if g.ready.Load() {
+		return true
+	}
+	if waited := time.Since(g.started); waited >= maxReadyWait || waited >= readyWait && !g.isPartial() || g.hasTriedToSync() {
+		g.ready.Store(true)
+	}
+	return g.ready.Load()
+}
+
+func (g *Gossip) hasTriedToSync() bool {
+	chart := g.chart.Load()
+	// Until its links are charted, it would answer that all else is stale.
+	if g.book.awaitsFormer() || !sameLinks(g.ownRecord(), chart.own) {
+		return false
+	}
+	linked := len(chart.own.GetLinks()) > 0
+	switch {
+	case !g.usable(), linked && g.synced.Load():
+		return true
+	case linked && (g.isPartial() || time.Since(g.started) < connectTimeout):
+		return false // Its peers are new too, and may be about to sync.
+	}
+	return !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).tried })
+}
+
+// Unsynced is nil once "no match" is an answer. While the first sync is under way not
+// even a match is, and the error is a [cardstore.ErrPartial].
+func (g *Gossip) Unsynced() error {
+	if g.synced.Load() {
+		return nil
+	}
+	chart, class := g.chart.Load(), cardstore.ErrUnavailable
+	switch {
+	case g.isPartial():
+		return cardstore.Errorf(cardstore.ErrPartial, "this node has not yet synced with its fleet: it holds only part of it so far")
+	case g.isFounder(chart):
+		return nil
+	case !g.Ready():
+		class = cardstore.ErrPartial
+	}
+	return cardstore.Errorf(class, "this node has not yet synced with its fleet: %w", g.whyUnsynced(chart))
+}
+
+func (g *Gossip) whyUnsynced(chart *chart) error {
+	if err := g.store.CheckIdentity(g.self.Credential().Identity(), g.now()); err != nil {
+		return err
+	}
+	for _, j := range g.joins {
+		if err := g.stateOf(j, chart).err; err != nil {
+			return err
+		}
+	}
+	if name, found := chart.joiningNode(); found {
+		return fmt.Errorf("its peers are new too, and %.80q has not reached all that its --join names", name)
+	}
+	return errors.New("it is still joining")
+}
+
+// syncProblems are those that no failing --join shows.
+func (g *Gossip) syncProblems() []string {
+	chart := g.chart.Load()
+	_, awaited := chart.joiningNode()
+	switch {
+	case len(g.joins) > 0 && len(chart.own.GetLinks()) == 0 && g.isFounder(chart):
+		return []string{"--join leads only to this node itself, so it is a fleet of one; unless it is the first of its fleet, name another node"}
+	case awaited && !chart.own.GetJoining() && g.Ready() && g.Unsynced() != nil:
+		return []string{g.Unsynced().Error() + "; run `a2a-node status` there"}
+	}
+	return nil
+}

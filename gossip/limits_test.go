@@ -1,0 +1,86 @@
+package gossip_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// again is the same credential under another node's id.
+func (p *peer) again() *peer {
+	twin := *p
+	twin.id, twin.start = cardstore.NewNodeID(cardstore.NamespaceOf(p.id)), p.start+1
+	return &twin
+}
+
+func TestBanHoldsAgainstANewIDAndPastManyOffenders(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	victim := fleet.Start("shop")
+	for i := range int32(40) {
+		p := newPeer(t, fleet, "rogue")
+		gossip.Must(t, p.link(victim))
+		p.push(p.sign(p.instance(victim.ID(), "till")))
+		_ = p.settle() // The node ends the link.
+		nodetest.Eventually(t, "the drop", func() bool { return victim.Status().GetCounts().GetDroppedPeers() == i+1 })
+		if p.again().link(victim) == nil {
+			t.Fatalf("offender %d was let in again under a new id", i+1)
+		}
+	}
+}
+
+func TestOneCredentialCannotTakeEveryLink(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	n := fleet.Start("shop")
+	p, linked := newPeer(t, fleet, "greedy"), 0
+	for ; linked < 200 && p.link(n) == nil; linked++ {
+		go func(p *peer) { _ = p.serveUntil(func(*peerv1.Frame) bool { return false }) }(p)
+		p = p.again()
+	}
+	if linked != 128 {
+		t.Errorf("one credential holds %d links, want 128", linked)
+	}
+	gossip.Must(t, newPeer(t, fleet, "bank").link(n))
+}
+
+func TestPolicyIsAskedForBeforeAnyCard(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	n, p := fleet.Start("shop"), newPeer(t, fleet, "bank")
+	gossip.Must(t, p.open(n, p.credential.TLSConfig(time.Now)))
+	var first []peerv1.Kind
+	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool {
+		first = frame.GetRequest().GetCompare().GetScope().GetKinds()
+		return first != nil
+	}))
+	if !slices.Equal(first, []peerv1.Kind{peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY}) {
+		t.Errorf("it first asks for %v", first)
+	}
+}
+
+func TestRecordAnnouncedByIDIsNotCalledCatchingUp(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	n, p := fleet.Start("shop"), newPeer(t, fleet, "bank")
+	gossip.Must(t, p.link(n))
+	signed := p.sign(p.instance(p.id, "vault"))
+	claim, err := cardstore.Parse(signed)
+	gossip.Must(t, err)
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Ids: claim.ID[:]}}})
+	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetRequest().GetRecords() != nil }))
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: &peerv1.Reply{Records: []*peerv1.SignedRecord{signed}, Covered: 1}}})
+	gossip.Must(t, p.settle())
+
+	e, err := n.Store().Why("bank/vault", cardstore.Query{})
+	gossip.Must(t, err)
+	if said := strings.Join(e.Sentences, " "); !strings.Contains(said, "brought it") || strings.Contains(said, "caught up") {
+		t.Errorf("why says: %s", said)
+	}
+}

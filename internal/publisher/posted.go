@@ -1,0 +1,71 @@
+package publisher
+
+import (
+	"maps"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// restorePosted brings back what was said through the API before the start.
+func (p *Publisher) restorePosted() error {
+	cards, err := p.loadPosted()
+	if err != nil {
+		return err
+	}
+	for name, posted := range cards {
+		a := p.postedAgent(name, posted)
+		if !posted.GetScreened() {
+			a.secret = agentcard.CheckSecrets(a.original)
+		}
+		p.agents[name] = a
+	}
+	for name, record := range p.heldInstances() {
+		if p.agents[name] == nil && record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
+			p.deleted[name] = record.GetSignedAt()
+		}
+	}
+	return nil
+}
+
+// postedAgent gives a ttl only the time that it had left, so that no restart
+// revives an agent.
+func (p *Publisher) postedAgent(name string, posted *peerv1.Posted) *agent {
+	a := &agent{name: name, original: posted.GetOriginal(), digest: agentcard.Digest(posted.GetDigest()), healthy: true, posted: posted}
+	if ttl := time.Duration(posted.GetTtlMs()) * time.Millisecond; ttl > 0 {
+		a.deadline = time.Now().Add(min(ttl, storedExpiry(posted).Sub(p.cfg.Now())))
+	}
+	return a
+}
+
+func storedExpiry(posted *peerv1.Posted) time.Time {
+	if at := posted.GetExpiresAt(); at != 0 {
+		return time.UnixMilli(at)
+	}
+	return time.UnixMilli(posted.GetAt() + posted.GetTtlMs())
+}
+
+// noteExpiries has the end of each ttl saved, where the disk is over lag behind.
+func (p *Publisher) noteExpiries(lag time.Duration) {
+	for name, a := range p.agents {
+		if a.deadline.IsZero() {
+			continue
+		}
+		expiry := p.cfg.Now().Add(time.Until(a.deadline))
+		if time.Now().Before(a.deadline) && expiry.Sub(storedExpiry(a.posted)) > lag {
+			a.posted = proto.CloneOf(a.posted)
+			a.posted.ExpiresAt = expiry.UnixMilli()
+			p.unsaved[name] = a.posted
+		}
+	}
+}
+
+// savePosted writes the changes that did not wait for the disk.
+func (p *Publisher) savePosted() error {
+	b := p.newBatch()
+	maps.Copy(b.posted, p.unsaved)
+	return b.commit()
+}
