@@ -30,11 +30,13 @@ func (s *Store) Needs(claim *Claim) (lacking []Hash, wanted bool) {
 func (s *Store) screen(claim *Claim, now time.Time) error {
 	held := s.table.get(claim.Key)
 	switch {
-	case claim.Key.Node == "" && supersedes(claim, held, now):
+	case claim.Key.Node == "" && s.supersedesForFleet(claim, held, now):
 		return nil // What the root says counts whatever the clock, and has no quota.
+	case claim.Key.Node == "":
+		return errSuperseded
 	case claim.expired(now):
 		return refuse(Expired, "a record of node %s expired at %s", claim.Key.Node, stamp(claim.Expiry()))
-	case claim.Key.Node != "" && claim.Time().After(now.Add(MaxSkew)):
+	case claim.Time().After(now.Add(MaxSkew)):
 		return refuse(Early, "a record of node %s is dated %s, and this node's clock reads %s", claim.Key.Node, stamp(claim.Time()), stamp(now))
 	case !supersedes(claim, held, now), held != nil && held.GetCheckpoint() != nil && now.Sub(held.Time()) > checkpointSettling:
 		return errSuperseded

@@ -80,6 +80,19 @@ type Record struct {
 	Arrival *Arrival
 }
 
+// Proof is the record with the blobs that it names, which it holds even after the
+// store has replaced it.
+func (r *Record) Proof() *peerv1.Entry {
+	proof := &peerv1.Entry{Record: r.Signed}
+	if r.Signer != nil {
+		proof.Chain = r.Signer.Chain()
+	}
+	if r.Card != nil {
+		proof.Body = r.Card.blob
+	}
+	return proof
+}
+
 // Sign turns record into a claim by credential, whose chain is a blob that the
 // claim needs.
 func Sign(credential *signing.Credential, record *peerv1.Record) (*Claim, error) {
@@ -108,12 +121,16 @@ func signWith(sign func([]byte) ([]byte, error), record *peerv1.Record) (*Claim,
 // Time is when the record was signed.
 func (c *Claim) Time() time.Time { return time.UnixMilli(c.GetSignedAt()) }
 
-// Expiry is when the record's lease ends. Only instances and nodes have a lease.
+// Expiry is when the record's lease ends. What the root signs has no lease.
 func (c *Claim) Expiry() time.Time {
-	if c.Key.Kind == peerv1.Kind_KIND_INSTANCE || c.Key.Kind == peerv1.Kind_KIND_NODE {
+	switch c.Key.Kind {
+	case peerv1.Kind_KIND_INSTANCE, peerv1.Kind_KIND_NODE:
 		return c.Time().Add(Lease)
+	case peerv1.Kind_KIND_CHECKPOINT:
+		return checkpointExpiry(c.Time())
+	default:
+		return time.Unix(endOfTime, 0)
 	}
-	return time.Unix(endOfTime, 0)
 }
 
 // byRoot reports whether the record is of a kind that only the root signs.

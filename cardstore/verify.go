@@ -26,6 +26,35 @@ func Verify(fleet *signing.Fleet, signed *peerv1.SignedRecord, blobs Blobs) (*Re
 	return records[0], errs[0]
 }
 
+// VerifyWithoutCard is [Verify] for an instance whose card is not at hand. The
+// record that it returns has no Card.
+func VerifyWithoutCard(fleet *signing.Fleet, signed *peerv1.SignedRecord, chain []byte) (*Record, error) {
+	claim, err := decode(signed)
+	if err != nil {
+		return nil, err
+	}
+	if !claim.Published() || make(Blobs).Add(chain) != claim.chainHash() {
+		return nil, refuse(Malformed, "a record names no card, or other certificates than it came with")
+	}
+	empty := &Store{fleet: fleet, table: newTable()}
+	signer, err := empty.identify(claim.chainHash(), Blobs{claim.chainHash(): chain})
+	if err == nil {
+		err = empty.checkSignature(claim, signer)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &Record{Claim: *claim, Signer: signer}, nil
+}
+
+// Unpack returns the two forms of the card in blob, if the record names that blob.
+func (c *Claim) Unpack(blob []byte) (*peerv1.Body, error) {
+	if !c.Published() || make(Blobs).Add(blob) != c.bodyHash() {
+		return nil, refuse(Malformed, "a record came with another card than it names")
+	}
+	return inflate(blob, c.GetInstance().GetBodySize())
+}
+
 // verifyAll verifies claims on every core. Each gets a record or an error.
 func (s *Store) verifyAll(claims []*Claim, blobs Blobs) ([]*Record, []error) {
 	records, errs := make([]*Record, len(claims)), make([]error, len(claims))
@@ -93,13 +122,7 @@ func (s *Store) identify(chain Hash, blobs Blobs) (*signing.Identity, error) {
 
 // verify makes the checks on which all nodes agree at all times.
 func (s *Store) verify(claim *Claim, signer *signing.Identity, blobs Blobs) (*Record, error) {
-	if err := signer.VerifyRecord(claim.Signed.GetRecord(), claim.Signed.GetSignature()); err != nil {
-		return nil, refuse(Forged, "the signature on a record of node %s does not hold: %v", claim.Key.Node, err)
-	}
-	if err := signer.ValidAt(claim.Time()); err != nil {
-		return nil, refuse(Forged, "a record of node %s was signed outside its credential's life: %v", claim.Key.Node, err)
-	}
-	if err := s.checkRight(claim, signer); err != nil {
+	if err := s.checkSignature(claim, signer); err != nil {
 		return nil, err
 	}
 	record := &Record{Claim: *claim, Signer: signer}
@@ -120,6 +143,16 @@ func (s *Store) verify(claim *Claim, signer *signing.Identity, blobs Blobs) (*Re
 	}
 	record.Card = card
 	return record, nil
+}
+
+func (s *Store) checkSignature(claim *Claim, signer *signing.Identity) error {
+	if err := signer.VerifyRecord(claim.Signed.GetRecord(), claim.Signed.GetSignature()); err != nil {
+		return refuse(Forged, "the signature on a record of node %s does not hold: %v", claim.Key.Node, err)
+	}
+	if err := signer.ValidAt(claim.Time()); err != nil {
+		return refuse(Forged, "a record of node %s was signed outside its credential's life: %v", claim.Key.Node, err)
+	}
+	return s.checkRight(claim, signer)
 }
 
 // checkRight checks that it is for signer to say what claim does.

@@ -987,8 +987,11 @@ type DraftCharterRequest struct {
 	Action DraftCharterRequest_Action `protobuf:"varint,1,opt,name=action,proto3,enum=a2anode.v1.DraftCharterRequest_Action" json:"action,omitempty"`
 	// The name or id of the voter to remove.
 	Voter string `protobuf:"bytes,2,opt,name=voter,proto3" json:"voter,omitempty"`
-	// Recover even if that loses entries that a voter has signed for.
-	Force         bool `protobuf:"varint,3,opt,name=force,proto3" json:"force,omitempty"`
+	// Accept what a recovery may lose. Without it, the error says what that is.
+	Force bool `protobuf:"varint,3,opt,name=force,proto3" json:"force,omitempty"`
+	// For a recovery, the last charter that the root signed. The draft follows it
+	// even if the node has not heard of it.
+	LastSigned    *v1.SignedRecord `protobuf:"bytes,4,opt,name=last_signed,json=lastSigned,proto3" json:"last_signed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1044,13 +1047,22 @@ func (x *DraftCharterRequest) GetForce() bool {
 	return false
 }
 
+func (x *DraftCharterRequest) GetLastSigned() *v1.SignedRecord {
+	if x != nil {
+		return x.LastSigned
+	}
+	return nil
+}
+
 type CharterDraft struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A Record of a Charter, for the root to sign.
 	Draft *v1.Record `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
 	// The charter that it would replace, by which a signer can tell what it
 	// changes. Unset in a fleet that has no ledger.
-	Current       *v1.SignedRecord `protobuf:"bytes,2,opt,name=current,proto3" json:"current,omitempty"`
+	Current *v1.SignedRecord `protobuf:"bytes,2,opt,name=current,proto3" json:"current,omitempty"`
+	// For a recovery, what it may lose.
+	Warning       string `protobuf:"bytes,3,opt,name=warning,proto3" json:"warning,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1097,6 +1109,13 @@ func (x *CharterDraft) GetCurrent() *v1.SignedRecord {
 		return x.Current
 	}
 	return nil
+}
+
+func (x *CharterDraft) GetWarning() string {
+	if x != nil {
+		return x.Warning
+	}
+	return ""
 }
 
 type EnactCharterRequest struct {
@@ -1351,19 +1370,22 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"in_contact\x18\x05 \x01(\bR\tinContact\x12\x16\n" +
 	"\x06leader\x18\x06 \x01(\bR\x06leader\x12\x1d\n" +
 	"\n" +
-	"not_voting\x18\a \x01(\bR\tnotVoting\"\xdb\x01\n" +
+	"not_voting\x18\a \x01(\bR\tnotVoting\"\x9b\x02\n" +
 	"\x13DraftCharterRequest\x12>\n" +
 	"\x06action\x18\x01 \x01(\x0e2&.a2anode.v1.DraftCharterRequest.ActionR\x06action\x12\x14\n" +
 	"\x05voter\x18\x02 \x01(\tR\x05voter\x12\x14\n" +
-	"\x05force\x18\x03 \x01(\bR\x05force\"X\n" +
+	"\x05force\x18\x03 \x01(\bR\x05force\x12>\n" +
+	"\vlast_signed\x18\x04 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\n" +
+	"lastSigned\"X\n" +
 	"\x06Action\x12\x16\n" +
 	"\x12ACTION_UNSPECIFIED\x10\x00\x12\x0f\n" +
 	"\vACTION_INIT\x10\x01\x12\x11\n" +
 	"\rACTION_REMOVE\x10\x02\x12\x12\n" +
-	"\x0eACTION_RECOVER\x10\x03\"v\n" +
+	"\x0eACTION_RECOVER\x10\x03\"\x90\x01\n" +
 	"\fCharterDraft\x12-\n" +
 	"\x05draft\x18\x01 \x01(\v2\x17.a2anode.peer.v1.RecordR\x05draft\x127\n" +
-	"\acurrent\x18\x02 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\acurrent\"N\n" +
+	"\acurrent\x18\x02 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\acurrent\x12\x18\n" +
+	"\awarning\x18\x03 \x01(\tR\awarning\"N\n" +
 	"\x13EnactCharterRequest\x127\n" +
 	"\acharter\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\acharter\"&\n" +
 	"\x0eHistoryRequest\x12\x14\n" +
@@ -1442,37 +1464,38 @@ var file_a2anode_v1_governance_proto_depIdxs = []int32{
 	21, // 9: a2anode.v1.ApplyPolicyRequest.rules:type_name -> a2anode.peer.v1.SignedRecord
 	14, // 10: a2anode.v1.Ledger.voters:type_name -> a2anode.v1.Voter
 	0,  // 11: a2anode.v1.DraftCharterRequest.action:type_name -> a2anode.v1.DraftCharterRequest.Action
-	24, // 12: a2anode.v1.CharterDraft.draft:type_name -> a2anode.peer.v1.Record
-	21, // 13: a2anode.v1.CharterDraft.current:type_name -> a2anode.peer.v1.SignedRecord
-	21, // 14: a2anode.v1.EnactCharterRequest.charter:type_name -> a2anode.peer.v1.SignedRecord
-	25, // 15: a2anode.v1.Anchors.records:type_name -> a2anode.peer.v1.Entry
-	1,  // 16: a2anode.v1.Governance.GetFleet:input_type -> a2anode.v1.GetFleetRequest
-	4,  // 17: a2anode.v1.Governance.PreviewRevocation:input_type -> a2anode.v1.PreviewRevocationRequest
-	5,  // 18: a2anode.v1.Governance.Revoke:input_type -> a2anode.v1.RevokeRequest
-	7,  // 19: a2anode.v1.Governance.GetPolicy:input_type -> a2anode.v1.GetPolicyRequest
-	9,  // 20: a2anode.v1.Governance.PreviewPolicy:input_type -> a2anode.v1.PreviewPolicyRequest
-	11, // 21: a2anode.v1.Governance.ApplyPolicy:input_type -> a2anode.v1.ApplyPolicyRequest
-	12, // 22: a2anode.v1.Governance.GetLedger:input_type -> a2anode.v1.GetLedgerRequest
-	15, // 23: a2anode.v1.Governance.DraftCharter:input_type -> a2anode.v1.DraftCharterRequest
-	17, // 24: a2anode.v1.Governance.EnactCharter:input_type -> a2anode.v1.EnactCharterRequest
-	18, // 25: a2anode.v1.Governance.History:input_type -> a2anode.v1.HistoryRequest
-	19, // 26: a2anode.v1.Governance.GetAnchors:input_type -> a2anode.v1.GetAnchorsRequest
-	2,  // 27: a2anode.v1.Governance.GetFleet:output_type -> a2anode.v1.Fleet
-	6,  // 28: a2anode.v1.Governance.PreviewRevocation:output_type -> a2anode.v1.Revocation
-	6,  // 29: a2anode.v1.Governance.Revoke:output_type -> a2anode.v1.Revocation
-	8,  // 30: a2anode.v1.Governance.GetPolicy:output_type -> a2anode.v1.Policy
-	10, // 31: a2anode.v1.Governance.PreviewPolicy:output_type -> a2anode.v1.PolicyPreview
-	8,  // 32: a2anode.v1.Governance.ApplyPolicy:output_type -> a2anode.v1.Policy
-	13, // 33: a2anode.v1.Governance.GetLedger:output_type -> a2anode.v1.Ledger
-	16, // 34: a2anode.v1.Governance.DraftCharter:output_type -> a2anode.v1.CharterDraft
-	13, // 35: a2anode.v1.Governance.EnactCharter:output_type -> a2anode.v1.Ledger
-	25, // 36: a2anode.v1.Governance.History:output_type -> a2anode.peer.v1.Entry
-	20, // 37: a2anode.v1.Governance.GetAnchors:output_type -> a2anode.v1.Anchors
-	27, // [27:38] is the sub-list for method output_type
-	16, // [16:27] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	21, // 12: a2anode.v1.DraftCharterRequest.last_signed:type_name -> a2anode.peer.v1.SignedRecord
+	24, // 13: a2anode.v1.CharterDraft.draft:type_name -> a2anode.peer.v1.Record
+	21, // 14: a2anode.v1.CharterDraft.current:type_name -> a2anode.peer.v1.SignedRecord
+	21, // 15: a2anode.v1.EnactCharterRequest.charter:type_name -> a2anode.peer.v1.SignedRecord
+	25, // 16: a2anode.v1.Anchors.records:type_name -> a2anode.peer.v1.Entry
+	1,  // 17: a2anode.v1.Governance.GetFleet:input_type -> a2anode.v1.GetFleetRequest
+	4,  // 18: a2anode.v1.Governance.PreviewRevocation:input_type -> a2anode.v1.PreviewRevocationRequest
+	5,  // 19: a2anode.v1.Governance.Revoke:input_type -> a2anode.v1.RevokeRequest
+	7,  // 20: a2anode.v1.Governance.GetPolicy:input_type -> a2anode.v1.GetPolicyRequest
+	9,  // 21: a2anode.v1.Governance.PreviewPolicy:input_type -> a2anode.v1.PreviewPolicyRequest
+	11, // 22: a2anode.v1.Governance.ApplyPolicy:input_type -> a2anode.v1.ApplyPolicyRequest
+	12, // 23: a2anode.v1.Governance.GetLedger:input_type -> a2anode.v1.GetLedgerRequest
+	15, // 24: a2anode.v1.Governance.DraftCharter:input_type -> a2anode.v1.DraftCharterRequest
+	17, // 25: a2anode.v1.Governance.EnactCharter:input_type -> a2anode.v1.EnactCharterRequest
+	18, // 26: a2anode.v1.Governance.History:input_type -> a2anode.v1.HistoryRequest
+	19, // 27: a2anode.v1.Governance.GetAnchors:input_type -> a2anode.v1.GetAnchorsRequest
+	2,  // 28: a2anode.v1.Governance.GetFleet:output_type -> a2anode.v1.Fleet
+	6,  // 29: a2anode.v1.Governance.PreviewRevocation:output_type -> a2anode.v1.Revocation
+	6,  // 30: a2anode.v1.Governance.Revoke:output_type -> a2anode.v1.Revocation
+	8,  // 31: a2anode.v1.Governance.GetPolicy:output_type -> a2anode.v1.Policy
+	10, // 32: a2anode.v1.Governance.PreviewPolicy:output_type -> a2anode.v1.PolicyPreview
+	8,  // 33: a2anode.v1.Governance.ApplyPolicy:output_type -> a2anode.v1.Policy
+	13, // 34: a2anode.v1.Governance.GetLedger:output_type -> a2anode.v1.Ledger
+	16, // 35: a2anode.v1.Governance.DraftCharter:output_type -> a2anode.v1.CharterDraft
+	13, // 36: a2anode.v1.Governance.EnactCharter:output_type -> a2anode.v1.Ledger
+	25, // 37: a2anode.v1.Governance.History:output_type -> a2anode.peer.v1.Entry
+	20, // 38: a2anode.v1.Governance.GetAnchors:output_type -> a2anode.v1.Anchors
+	28, // [28:39] is the sub-list for method output_type
+	17, // [17:28] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_governance_proto_init() }

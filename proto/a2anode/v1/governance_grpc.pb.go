@@ -47,7 +47,8 @@ type GovernanceClient interface {
 	GetFleet(ctx context.Context, in *GetFleetRequest, opts ...grpc.CallOption) (*Fleet, error)
 	// PreviewRevocation lists what a revocation would take away now.
 	PreviewRevocation(ctx context.Context, in *PreviewRevocationRequest, opts ...grpc.CallOption) (*Revocation, error)
-	// Revoke returns once a node that is not revoked has stored the revocation.
+	// Revoke returns once a node that is not revoked has stored the revocation. It
+	// fails with UNAVAILABLE on a node that has never synced with its fleet.
 	Revoke(ctx context.Context, in *RevokeRequest, opts ...grpc.CallOption) (*Revocation, error)
 	// GetPolicy returns the policy in force on this node.
 	GetPolicy(ctx context.Context, in *GetPolicyRequest, opts ...grpc.CallOption) (*Policy, error)
@@ -209,7 +210,8 @@ type GovernanceServer interface {
 	GetFleet(context.Context, *GetFleetRequest) (*Fleet, error)
 	// PreviewRevocation lists what a revocation would take away now.
 	PreviewRevocation(context.Context, *PreviewRevocationRequest) (*Revocation, error)
-	// Revoke returns once a node that is not revoked has stored the revocation.
+	// Revoke returns once a node that is not revoked has stored the revocation. It
+	// fails with UNAVAILABLE on a node that has never synced with its fleet.
 	Revoke(context.Context, *RevokeRequest) (*Revocation, error)
 	// GetPolicy returns the policy in force on this node.
 	GetPolicy(context.Context, *GetPolicyRequest) (*Policy, error)

@@ -33,8 +33,14 @@ type Entry struct {
 	// An instance, a revocation, a policy or a charter.
 	Record *SignedRecord `protobuf:"bytes,4,opt,name=record,proto3" json:"record,omitempty"`
 	// The blobs that the record names by hash.
-	Chain         []byte `protobuf:"bytes,5,opt,name=chain,proto3" json:"chain,omitempty"`
-	Body          []byte `protobuf:"bytes,6,opt,name=body,proto3" json:"body,omitempty"`
+	Chain []byte `protobuf:"bytes,5,opt,name=chain,proto3" json:"chain,omitempty"`
+	Body  []byte `protobuf:"bytes,6,opt,name=body,proto3" json:"body,omitempty"`
+	// Set in place of body where the card holds a secret. The record, and so the
+	// chain, can be checked without it.
+	Withheld bool `protobuf:"varint,7,opt,name=withheld,proto3" json:"withheld,omitempty"`
+	// The withheld card as its author wrote it, with its secrets replaced. No
+	// signature covers it.
+	MaskedCard    []byte `protobuf:"bytes,8,opt,name=masked_card,json=maskedCard,proto3" json:"masked_card,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -111,11 +117,25 @@ func (x *Entry) GetBody() []byte {
 	return nil
 }
 
+func (x *Entry) GetWithheld() bool {
+	if x != nil {
+		return x.Withheld
+	}
+	return false
+}
+
+func (x *Entry) GetMaskedCard() []byte {
+	if x != nil {
+		return x.MaskedCard
+	}
+	return nil
+}
+
 var File_a2anode_peer_v1_history_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x1da2anode/peer/v1/history.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xbb\x01\n" +
+	"\x1da2anode/peer/v1/history.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xf8\x01\n" +
 	"\x05Entry\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\fR\bprevious\x12\x1f\n" +
@@ -123,7 +143,10 @@ const file_a2anode_peer_v1_history_proto_rawDesc = "" +
 	"recordedAt\x125\n" +
 	"\x06record\x18\x04 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x06record\x12\x14\n" +
 	"\x05chain\x18\x05 \x01(\fR\x05chain\x12\x12\n" +
-	"\x04body\x18\x06 \x01(\fR\x04bodyB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"\x04body\x18\x06 \x01(\fR\x04body\x12\x1a\n" +
+	"\bwithheld\x18\a \x01(\bR\bwithheld\x12\x1f\n" +
+	"\vmasked_card\x18\b \x01(\fR\n" +
+	"maskedCardB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_history_proto_rawDescOnce sync.Once

@@ -519,15 +519,19 @@ func (x *Report) GetPolicyVersion() uint64 {
 }
 
 // Progress is how far a voter's history has come. It also opens a snapshot, where
-// that many entries follow it.
+// that many entries follow it, unless it names an archive.
 type Progress struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The Raft group, and the index of the last of its commands that was applied.
 	Group   string `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
 	Applied uint64 `protobuf:"varint,2,opt,name=applied,proto3" json:"applied,omitempty"`
 	// The length of the history, and its last entry's hash.
-	Entries       uint64 `protobuf:"varint,3,opt,name=entries,proto3" json:"entries,omitempty"`
-	Head          []byte `protobuf:"bytes,4,opt,name=head,proto3" json:"head,omitempty"`
+	Entries uint64 `protobuf:"varint,3,opt,name=entries,proto3" json:"entries,omitempty"`
+	Head    []byte `protobuf:"bytes,4,opt,name=head,proto3" json:"head,omitempty"`
+	// The format of the snapshot. Zero means 1.
+	Format uint32 `protobuf:"varint,5,opt,name=format,proto3" json:"format,omitempty"`
+	// Set only on disk, in a snapshot whose entries are in the group's archive file.
+	Archive       *Archive `protobuf:"bytes,6,opt,name=archive,proto3" json:"archive,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -590,6 +594,74 @@ func (x *Progress) GetHead() []byte {
 	return nil
 }
 
+func (x *Progress) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
+}
+
+func (x *Progress) GetArchive() *Archive {
+	if x != nil {
+		return x.Archive
+	}
+	return nil
+}
+
+// Archive is the part of an archive file, from its start, that a snapshot uses.
+type Archive struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Size  int64                  `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	// CRC-32, IEEE.
+	Checksum      uint32 `protobuf:"fixed32,2,opt,name=checksum,proto3" json:"checksum,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Archive) Reset() {
+	*x = Archive{}
+	mi := &file_a2anode_peer_v1_ledger_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Archive) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Archive) ProtoMessage() {}
+
+func (x *Archive) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_ledger_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Archive.ProtoReflect.Descriptor instead.
+func (*Archive) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_ledger_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Archive) GetSize() int64 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Archive) GetChecksum() uint32 {
+	if x != nil {
+		return x.Checksum
+	}
+	return 0
+}
+
 // Command is what the Raft log holds. Its entries have only a record and blobs.
 type Command struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -598,14 +670,17 @@ type Command struct {
 	// Records that the leader has met. Those that are news join the history.
 	Observed []*Entry `protobuf:"bytes,2,rep,name=observed,proto3" json:"observed,omitempty"`
 	// A policy, which joins the history only if it follows the last one there.
-	Proposed      *Entry `protobuf:"bytes,3,opt,name=proposed,proto3" json:"proposed,omitempty"`
+	Proposed *Entry `protobuf:"bytes,3,opt,name=proposed,proto3" json:"proposed,omitempty"`
+	// Zero means 1. A voter stops at a command of a later format, since to skip it
+	// would fork the history.
+	Format        uint32 `protobuf:"varint,4,opt,name=format,proto3" json:"format,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Command) Reset() {
 	*x = Command{}
-	mi := &file_a2anode_peer_v1_ledger_proto_msgTypes[6]
+	mi := &file_a2anode_peer_v1_ledger_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -617,7 +692,7 @@ func (x *Command) String() string {
 func (*Command) ProtoMessage() {}
 
 func (x *Command) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_ledger_proto_msgTypes[6]
+	mi := &file_a2anode_peer_v1_ledger_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -630,7 +705,7 @@ func (x *Command) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Command.ProtoReflect.Descriptor instead.
 func (*Command) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_ledger_proto_rawDescGZIP(), []int{6}
+	return file_a2anode_peer_v1_ledger_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Command) GetAt() int64 {
@@ -652,6 +727,13 @@ func (x *Command) GetProposed() *Entry {
 		return x.Proposed
 	}
 	return nil
+}
+
+func (x *Command) GetFormat() uint32 {
+	if x != nil {
+		return x.Format
+	}
+	return 0
 }
 
 var File_a2anode_peer_v1_ledger_proto protoreflect.FileDescriptor
@@ -690,16 +772,22 @@ const file_a2anode_peer_v1_ledger_proto_rawDesc = "" +
 	"\bprogress\x18\x01 \x01(\v2\x19.a2anode.peer.v1.ProgressR\bprogress\x12\x16\n" +
 	"\x06leader\x18\x02 \x01(\tR\x06leader\x12\x16\n" +
 	"\x06voters\x18\x03 \x03(\tR\x06voters\x12%\n" +
-	"\x0epolicy_version\x18\x04 \x01(\x04R\rpolicyVersion\"h\n" +
+	"\x0epolicy_version\x18\x04 \x01(\x04R\rpolicyVersion\"\xb4\x01\n" +
 	"\bProgress\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\x12\x18\n" +
 	"\aapplied\x18\x02 \x01(\x04R\aapplied\x12\x18\n" +
 	"\aentries\x18\x03 \x01(\x04R\aentries\x12\x12\n" +
-	"\x04head\x18\x04 \x01(\fR\x04head\"\x81\x01\n" +
+	"\x04head\x18\x04 \x01(\fR\x04head\x12\x16\n" +
+	"\x06format\x18\x05 \x01(\rR\x06format\x122\n" +
+	"\aarchive\x18\x06 \x01(\v2\x18.a2anode.peer.v1.ArchiveR\aarchive\"9\n" +
+	"\aArchive\x12\x12\n" +
+	"\x04size\x18\x01 \x01(\x03R\x04size\x12\x1a\n" +
+	"\bchecksum\x18\x02 \x01(\aR\bchecksum\"\x99\x01\n" +
 	"\aCommand\x12\x0e\n" +
 	"\x02at\x18\x01 \x01(\x03R\x02at\x122\n" +
 	"\bobserved\x18\x02 \x03(\v2\x16.a2anode.peer.v1.EntryR\bobserved\x122\n" +
-	"\bproposed\x18\x03 \x01(\v2\x16.a2anode.peer.v1.EntryR\bproposedB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"\bproposed\x18\x03 \x01(\v2\x16.a2anode.peer.v1.EntryR\bproposed\x12\x16\n" +
+	"\x06format\x18\x04 \x01(\rR\x06formatB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_ledger_proto_rawDescOnce sync.Once
@@ -714,7 +802,7 @@ func file_a2anode_peer_v1_ledger_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_peer_v1_ledger_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_a2anode_peer_v1_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_a2anode_peer_v1_ledger_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_a2anode_peer_v1_ledger_proto_goTypes = []any{
 	(Outcome_Code)(0),    // 0: a2anode.peer.v1.Outcome.Code
 	(*Greeting)(nil),     // 1: a2anode.peer.v1.Greeting
@@ -723,25 +811,27 @@ var file_a2anode_peer_v1_ledger_proto_goTypes = []any{
 	(*Outcome)(nil),      // 4: a2anode.peer.v1.Outcome
 	(*Report)(nil),       // 5: a2anode.peer.v1.Report
 	(*Progress)(nil),     // 6: a2anode.peer.v1.Progress
-	(*Command)(nil),      // 7: a2anode.peer.v1.Command
-	(*SignedRecord)(nil), // 8: a2anode.peer.v1.SignedRecord
-	(*Entry)(nil),        // 9: a2anode.peer.v1.Entry
+	(*Archive)(nil),      // 7: a2anode.peer.v1.Archive
+	(*Command)(nil),      // 8: a2anode.peer.v1.Command
+	(*SignedRecord)(nil), // 9: a2anode.peer.v1.SignedRecord
+	(*Entry)(nil),        // 10: a2anode.peer.v1.Entry
 }
 var file_a2anode_peer_v1_ledger_proto_depIdxs = []int32{
-	8, // 0: a2anode.peer.v1.Call.apply:type_name -> a2anode.peer.v1.SignedRecord
-	8, // 1: a2anode.peer.v1.Call.found:type_name -> a2anode.peer.v1.SignedRecord
-	9, // 2: a2anode.peer.v1.Answer.entry:type_name -> a2anode.peer.v1.Entry
-	5, // 3: a2anode.peer.v1.Answer.report:type_name -> a2anode.peer.v1.Report
-	4, // 4: a2anode.peer.v1.Answer.outcome:type_name -> a2anode.peer.v1.Outcome
-	0, // 5: a2anode.peer.v1.Outcome.code:type_name -> a2anode.peer.v1.Outcome.Code
-	6, // 6: a2anode.peer.v1.Report.progress:type_name -> a2anode.peer.v1.Progress
-	9, // 7: a2anode.peer.v1.Command.observed:type_name -> a2anode.peer.v1.Entry
-	9, // 8: a2anode.peer.v1.Command.proposed:type_name -> a2anode.peer.v1.Entry
-	9, // [9:9] is the sub-list for method output_type
-	9, // [9:9] is the sub-list for method input_type
-	9, // [9:9] is the sub-list for extension type_name
-	9, // [9:9] is the sub-list for extension extendee
-	0, // [0:9] is the sub-list for field type_name
+	9,  // 0: a2anode.peer.v1.Call.apply:type_name -> a2anode.peer.v1.SignedRecord
+	9,  // 1: a2anode.peer.v1.Call.found:type_name -> a2anode.peer.v1.SignedRecord
+	10, // 2: a2anode.peer.v1.Answer.entry:type_name -> a2anode.peer.v1.Entry
+	5,  // 3: a2anode.peer.v1.Answer.report:type_name -> a2anode.peer.v1.Report
+	4,  // 4: a2anode.peer.v1.Answer.outcome:type_name -> a2anode.peer.v1.Outcome
+	0,  // 5: a2anode.peer.v1.Outcome.code:type_name -> a2anode.peer.v1.Outcome.Code
+	6,  // 6: a2anode.peer.v1.Report.progress:type_name -> a2anode.peer.v1.Progress
+	7,  // 7: a2anode.peer.v1.Progress.archive:type_name -> a2anode.peer.v1.Archive
+	10, // 8: a2anode.peer.v1.Command.observed:type_name -> a2anode.peer.v1.Entry
+	10, // 9: a2anode.peer.v1.Command.proposed:type_name -> a2anode.peer.v1.Entry
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_ledger_proto_init() }
@@ -770,7 +860,7 @@ func file_a2anode_peer_v1_ledger_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_ledger_proto_rawDesc), len(file_a2anode_peer_v1_ledger_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

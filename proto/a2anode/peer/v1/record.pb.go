@@ -844,7 +844,10 @@ func (x *Revocation) GetIssuedBefore() int64 {
 type Policy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A Record of Rules, signed by the root.
-	Rules         *SignedRecord `protobuf:"bytes,1,opt,name=rules,proto3" json:"rules,omitempty"`
+	Rules *SignedRecord `protobuf:"bytes,1,opt,name=rules,proto3" json:"rules,omitempty"`
+	// The ledger that committed them. If it is set, and is not the one in a node's
+	// charter, the policy yields there to any that is.
+	Ledger        string `protobuf:"bytes,2,opt,name=ledger,proto3" json:"ledger,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -884,6 +887,13 @@ func (x *Policy) GetRules() *SignedRecord {
 		return x.Rules
 	}
 	return nil
+}
+
+func (x *Policy) GetLedger() string {
+	if x != nil {
+		return x.Ledger
+	}
+	return ""
 }
 
 type Rules struct {
@@ -1072,6 +1082,7 @@ func (x *Reserve) GetNamespaces() []string {
 }
 
 // Charter is signed by the root. It founds the ledger, and says who may not vote.
+// Of two charters, the one whose ledger was founded first wins.
 type Charter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Drawn at random when the ledger is founded.
@@ -1081,9 +1092,14 @@ type Charter struct {
 	// The id of the voter that begins this epoch.
 	Founder string `protobuf:"bytes,3,opt,name=founder,proto3" json:"founder,omitempty"`
 	// The ids of the voters that have been removed.
-	Removed       []string `protobuf:"bytes,4,rep,name=removed,proto3" json:"removed,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Removed []string `protobuf:"bytes,4,rep,name=removed,proto3" json:"removed,omitempty"`
+	// When the ledger's first charter was signed, in Unix milliseconds. Zero in that
+	// charter itself, and after a change by a version that did not keep the time.
+	FoundedAt int64 `protobuf:"varint,5,opt,name=founded_at,json=foundedAt,proto3" json:"founded_at,omitempty"`
+	// How many entries this epoch took over from the one before.
+	InheritedEntries *uint64 `protobuf:"varint,6,opt,name=inherited_entries,json=inheritedEntries,proto3,oneof" json:"inherited_entries,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *Charter) Reset() {
@@ -1144,16 +1160,32 @@ func (x *Charter) GetRemoved() []string {
 	return nil
 }
 
+func (x *Charter) GetFoundedAt() int64 {
+	if x != nil {
+		return x.FoundedAt
+	}
+	return 0
+}
+
+func (x *Charter) GetInheritedEntries() uint64 {
+	if x != nil && x.InheritedEntries != nil {
+		return *x.InheritedEntries
+	}
+	return 0
+}
+
 // Checkpoint is a voter's word on the head of the history. Nodes keep each voter's
-// last one of each day.
+// last one of each day for a month, and fewer of them the older they are.
 type Checkpoint struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Node   string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
 	Ledger string                 `protobuf:"bytes,2,opt,name=ledger,proto3" json:"ledger,omitempty"`
 	Epoch  uint32                 `protobuf:"varint,3,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	// The number of the last entry, and its hash.
-	Index         uint64 `protobuf:"varint,4,opt,name=index,proto3" json:"index,omitempty"`
-	Hash          []byte `protobuf:"bytes,5,opt,name=hash,proto3" json:"hash,omitempty"`
+	Index uint64 `protobuf:"varint,4,opt,name=index,proto3" json:"index,omitempty"`
+	Hash  []byte `protobuf:"bytes,5,opt,name=hash,proto3" json:"hash,omitempty"`
+	// How many entries the voter has set aside, because the history has lost them.
+	LostEntries   uint64 `protobuf:"varint,6,opt,name=lost_entries,json=lostEntries,proto3" json:"lost_entries,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1221,6 +1253,13 @@ func (x *Checkpoint) GetHash() []byte {
 		return x.Hash
 	}
 	return nil
+}
+
+func (x *Checkpoint) GetLostEntries() uint64 {
+	if x != nil {
+		return x.LostEntries
+	}
+	return 0
 }
 
 var File_a2anode_peer_v1_record_proto protoreflect.FileDescriptor
@@ -1295,9 +1334,10 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"Revocation\x12\x15\n" +
 	"\x06key_id\x18\x01 \x01(\tR\x05keyId\x12\x1c\n" +
 	"\tnamespace\x18\x02 \x01(\tR\tnamespace\x12#\n" +
-	"\rissued_before\x18\x03 \x01(\x03R\fissuedBefore\"=\n" +
+	"\rissued_before\x18\x03 \x01(\x03R\fissuedBefore\"U\n" +
 	"\x06Policy\x123\n" +
-	"\x05rules\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x05rules\"\x9f\x01\n" +
+	"\x05rules\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x05rules\x12\x16\n" +
+	"\x06ledger\x18\x02 \x01(\tR\x06ledger\"\x9f\x01\n" +
 	"\x05Rules\x12 \n" +
 	"\vpredecessor\x18\x01 \x01(\fR\vpredecessor\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12,\n" +
@@ -1311,19 +1351,24 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x05skill\x18\x02 \x01(\tR\x05skill\x12\x1e\n" +
 	"\n" +
 	"namespaces\x18\x03 \x03(\tR\n" +
-	"namespaces\"k\n" +
+	"namespaces\"\xd2\x01\n" +
 	"\aCharter\x12\x16\n" +
 	"\x06ledger\x18\x01 \x01(\tR\x06ledger\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\rR\x05epoch\x12\x18\n" +
 	"\afounder\x18\x03 \x01(\tR\afounder\x12\x18\n" +
-	"\aremoved\x18\x04 \x03(\tR\aremoved\"x\n" +
+	"\aremoved\x18\x04 \x03(\tR\aremoved\x12\x1d\n" +
+	"\n" +
+	"founded_at\x18\x05 \x01(\x03R\tfoundedAt\x120\n" +
+	"\x11inherited_entries\x18\x06 \x01(\x04H\x00R\x10inheritedEntries\x88\x01\x01B\x14\n" +
+	"\x12_inherited_entries\"\x9b\x01\n" +
 	"\n" +
 	"Checkpoint\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
 	"\x06ledger\x18\x02 \x01(\tR\x06ledger\x12\x14\n" +
 	"\x05epoch\x18\x03 \x01(\rR\x05epoch\x12\x14\n" +
 	"\x05index\x18\x04 \x01(\x04R\x05index\x12\x12\n" +
-	"\x04hash\x18\x05 \x01(\fR\x04hash*\x8b\x01\n" +
+	"\x04hash\x18\x05 \x01(\fR\x04hash\x12!\n" +
+	"\flost_entries\x18\x06 \x01(\x04R\vlostEntries*\x8b\x01\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rKIND_INSTANCE\x10\x01\x12\r\n" +
@@ -1398,6 +1443,7 @@ func file_a2anode_peer_v1_record_proto_init() {
 		(*Record_Checkpoint)(nil),
 		(*Record_Rules)(nil),
 	}
+	file_a2anode_peer_v1_record_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
