@@ -53,6 +53,9 @@ func (b *bundle) add(data []byte) error {
 	if err != nil {
 		return err
 	}
+	if err := checkFormat(text); err != nil {
+		return err
+	}
 	// Each block is decoded apart, as pem.Decode passes over a damaged one.
 	blocks := bytes.Split(text, []byte(pemBegin))[1:]
 	switch {

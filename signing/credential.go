@@ -117,8 +117,8 @@ func (c *Credential) Identity() *Identity { return c.identity }
 // any intermediates and the root.
 func (c *Credential) PEM() []byte { return slices.Clone(c.pem) }
 
-// WriteFile writes [Credential.PEM] to a new file that only its owner can read.
-// If path exists, the error matches [fs.ErrExist].
+// WriteFile writes [Credential.PEM], after a line that names its format, to a new
+// file that only its owner can read. If path exists, the error matches [fs.ErrExist].
 func (c *Credential) WriteFile(path string) error {
-	return explainWrite("the credential", createFile(path, c.pem, private))
+	return explainWrite("the credential", createFile(path, withFormat(c.pem), private))
 }

@@ -105,7 +105,7 @@ func writeFleet(dir, name string, now time.Time, open func() (rootKey, error)) (
 		return nil, err
 	}
 	a.dir = dir
-	return a, createFiles(dir, file{rootCertFile, certificatePEM(a.fleet.root.Raw), public}, key.file)
+	return a, createFiles(dir, file{rootCertFile, withFormat(certificatePEM(a.fleet.root.Raw)), public}, key.file)
 }
 
 // OpenAuthority reads the fleet in dir, and opens its key as [OpenSigner] does.

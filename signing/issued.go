@@ -5,11 +5,9 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -32,19 +30,12 @@ type Issued struct {
 // ListIssued returns what was issued from the fleet in dir, oldest first. It
 // needs no private key.
 func ListIssued(dir string) ([]Issued, error) {
-	if _, err := os.Stat(filepath.Join(dir, rootCertFile)); err != nil {
-		return nil, errNoFleet(dir, err)
-	}
-	files, err := os.ReadDir(filepath.Join(dir, issuedFolder))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot list what was issued: %w", err)
+	paths, err := ListKept(dir, issuedFolder, ".crt")
+	if err != nil {
+		return nil, err
 	}
 	list := []Issued{}
-	for _, file := range files {
-		if strings.HasPrefix(file.Name(), ".") || filepath.Ext(file.Name()) != ".crt" {
-			continue
-		}
-		path := filepath.Join(dir, issuedFolder, file.Name())
+	for _, path := range paths {
 		issued, err := readIssued(path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot list what was issued: %s: %w\n  restore that file, or move it away", path, err)
@@ -110,16 +101,12 @@ func (a *Authority) release(cert *x509.Certificate, write func() error) (Issued,
 		return issued, write()
 	}
 	// An intermediate's key may be certified more than once.
-	dir, name := filepath.Join(a.dir, issuedFolder), fmt.Sprintf("%s-%x.crt", issued.ID, cert.SerialNumber)
-	err = createFiles(dir, file{"." + name, certificatePEM(cert.Raw), public})
-	if err == nil { // A reader never meets half a file.
-		err = os.Rename(filepath.Join(dir, "."+name), filepath.Join(dir, name))
-	}
-	if err != nil {
+	path := filepath.Join(a.dir, issuedFolder, fmt.Sprintf("%s-%x.crt", issued.ID, cert.SerialNumber))
+	if err := Keep(path, certificatePEM(cert.Raw)); err != nil {
 		return Issued{}, fmt.Errorf("cannot add to the list of what was issued: %w\n  the fleet's folder must be writable", err)
 	}
 	if err := write(); err != nil {
-		return Issued{}, errors.Join(err, os.Remove(filepath.Join(dir, name)))
+		return Issued{}, errors.Join(err, os.Remove(path))
 	}
 	return issued, nil
 }

@@ -64,7 +64,8 @@ func openKMS(ctx context.Context, ref string) (signature.Signer, error) {
 	s.remote, err = kms.Get(ctx, ref, crypto.SHA256)
 	if errors.Is(err, exec.ErrNotFound) {
 		plugin := cliplugin.PluginBinaryPrefix + kmsPattern.FindStringSubmatch(ref)[1]
-		return nil, fmt.Errorf("there is no program %s on the PATH\n  install that sigstore plugin for your KMS", plugin)
+		return nil, fmt.Errorf("there is no program %s on the PATH\n"+
+			"  install the sigstore plugin of your KMS; the providers that cosign has built in, such as awskms, are not built in here", plugin)
 	} else if err != nil {
 		return nil, err
 	}

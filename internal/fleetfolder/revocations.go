@@ -1,0 +1,48 @@
+package fleetfolder
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+)
+
+// Revocations returns those that are kept, oldest first. With an error it returns
+// those that could be read.
+func (f *Folder) Revocations() ([]*cardstore.Claim, error) {
+	claims, err := f.read(revokedList, ReadRevocation)
+	slices.SortFunc(claims, func(a, b *cardstore.Claim) int {
+		return cmp.Or(cmp.Compare(a.GetSignedAt(), b.GetSignedAt()), a.ID.Compare(b.ID))
+	})
+	return claims, err
+}
+
+// KeepRevocation adds a revocation, unless one that revokes the same is kept.
+func (f *Folder) KeepRevocation(claim *cardstore.Claim) error {
+	name := claim.Key.Name
+	if claim.GetRevocation().GetNamespace() != "" {
+		name = fmt.Sprint(name, "-", claim.GetSequence())
+	}
+	path := filepath.Join(f.Dir, revokedList, name+extension)
+	err := keep(path, claim)
+	if errors.Is(err, fs.ErrExist) {
+		_, err = ReadRevocation(path)
+	}
+	return err
+}
+
+// Missing returns those of the revocations that revoke more than the held ones do.
+func Missing(revocations, held []*cardstore.Claim) []*cardstore.Claim {
+	covered := make(map[cardstore.Key]uint64)
+	for _, claim := range held {
+		covered[claim.Key] = max(covered[claim.Key], claim.GetSequence())
+	}
+	return slices.DeleteFunc(slices.Clone(revocations), func(claim *cardstore.Claim) bool {
+		sequence, ok := covered[claim.Key]
+		return ok && sequence >= claim.GetSequence()
+	})
+}
