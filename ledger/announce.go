@@ -34,6 +34,23 @@ func (l *Ledger) sign(record *peerv1.Record) (*peerv1.Entry, error) {
 	return &peerv1.Entry{Record: claim.Signed, Chain: credential.Identity().Chain()}, nil
 }
 
+// countersign is this voter's word that the ledger committed rules.
+func (v *voter) countersign(rules *cardstore.Claim) (*peerv1.Entry, error) {
+	policy := &peerv1.Policy{Rules: rules.Signed, Ledger: v.charter().GetLedger()}
+	return v.sign(&peerv1.Record{Sequence: rules.GetSequence(), Kind: &peerv1.Record_Policy{Policy: policy}})
+}
+
+// announcePolicy countersigns anew a policy that the history has taken over from
+// another ledger, which nodes would otherwise rank below all of this one's.
+func (v *voter) announcePolicy(policy *peerv1.Entry) (err error) {
+	if claim := claimIn(policy); claim != nil && claim.OfOtherLedger(v.store.Charter()) {
+		if policy, err = v.countersign(claim.Rules); err != nil {
+			return err
+		}
+	}
+	return v.admit(policy)
+}
+
 // announce gossips the history's policy and its head. Every voter does, so a
 // policy spreads even if the leader dies on committing it.
 func (v *voter) announce(g *group) error {
@@ -49,7 +66,7 @@ func (v *voter) announce(g *group) error {
 		return err
 	}
 	if v.announced = progress; policy != nil {
-		if err := v.admit(policy); err != nil {
+		if err := v.announcePolicy(policy); err != nil {
 			v.log.Error("the ledger holds a policy that does not pass the gate", "error", err)
 		}
 	}
@@ -58,21 +75,30 @@ func (v *voter) announce(g *group) error {
 }
 
 func (v *voter) checkpoint(progress *peerv1.Progress) {
-	charter := v.charter()
-	if progress.GetEntries() == 0 || groupOf(charter) != progress.GetGroup() || time.Since(v.checkpointed) < checkpointInterval {
+	charter, interval := v.charter(), checkpointInterval
+	if v.headWanted.Load() {
+		interval = askedCheckpointInterval
+	}
+	if progress.GetEntries() == 0 || groupOf(charter) != progress.GetGroup() || time.Since(v.checkpointed) < interval {
 		return
 	}
+	v.headWanted.Store(false)
 	checkpoint := &peerv1.Checkpoint{
 		Node: v.self.ID(), Ledger: charter.GetLedger(), Epoch: charter.GetEpoch(), Index: progress.GetEntries(), Hash: progress.GetHead(),
 	}
+	for _, aside := range v.lostHistories() {
+		checkpoint.LostEntries += uint64(aside.entries)
+	}
 	record := &peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Checkpoint{Checkpoint: checkpoint}}
 	if held := v.store.Record(cardstore.CheckpointKey(checkpoint.GetNode(), v.now())); held != nil {
-		if proto.Equal(held.GetCheckpoint(), checkpoint) {
+		// A voter that is refilling its history must not take back what it has signed.
+		last := held.GetCheckpoint()
+		if proto.Equal(last, checkpoint) || v.refilling && isOfEpoch(last, charter) && last.GetIndex() > checkpoint.GetIndex() {
 			return
 		}
 		record.Sequence += held.GetSequence()
 	}
-	v.checkpointed = time.Now()
+	v.checkpointed, v.refilling = time.Now(), false
 	proof, err := v.sign(record)
 	if err == nil {
 		err = v.admit(proof)

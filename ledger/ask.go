@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -101,7 +102,8 @@ func (l *Ledger) readFromRoot(signed *peerv1.SignedRecord, what string, is func(
 }
 
 // History yields the entries about an agent in order, or all if agent is empty.
-// Without a quorum they are those of the nearest voter.
+// Without a quorum they are those of the nearest voter. Cards that hold a secret
+// are withheld, as by [history.Mask].
 func (l *Ledger) History(ctx context.Context, agent string) iter.Seq2[*peerv1.Entry, error] {
 	return func(yield func(*peerv1.Entry, error) bool) {
 		if err := l.checkFounded(); err != nil {
@@ -110,7 +112,7 @@ func (l *Ledger) History(ctx context.Context, agent string) iter.Seq2[*peerv1.En
 		}
 		enough := errors.New("the reader has had enough")
 		_, err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_History{History: agent}}, func(answer *peerv1.Answer) error {
-			if entry := answer.GetEntry(); entry != nil && !yield(entry, nil) {
+			if entry := answer.GetEntry(); entry != nil && !yield(history.Mask(entry), nil) {
 				return enough
 			}
 			return nil

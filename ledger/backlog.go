@@ -1,10 +1,10 @@
 package ledger
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -20,85 +20,241 @@ type event struct {
 	proof *peerv1.Entry
 }
 
-// A backlog is the events that a voter has met and its history lacks. Every voter
-// keeps one, so what passed without a leader can be recorded by the next.
-type backlog struct {
-	mu     sync.Mutex
-	events []event
-	size   int
-	// overflowed is set when an event found no room.
-	overflowed atomic.Bool
+func eventOf(record *cardstore.Record) event { return event{&record.Claim, record.Proof()} }
+
+// key orders events by time and then sequence.
+func (e event) key() []byte {
+	const signBit = 1 << 63
+	return slices.Concat(number(uint64(e.claim.GetSignedAt())^signBit), number(e.claim.GetSequence()), e.claim.ID[:])
 }
 
-// eventOf reports false if the cache has let go of the record's card already.
-func (l *Ledger) eventOf(record *cardstore.Record) (event, bool) {
-	proof := &peerv1.Entry{Record: record.Signed}
-	if record.Signer != nil {
-		proof.Chain = record.Signer.Chain()
-	}
-	if record.Published() {
-		proof.Body = l.store.Blob(cardstore.Hash(record.GetInstance().GetBody()))
-	}
-	return event{&record.Claim, proof}, !record.Published() || proof.Body != nil
+// An inbox holds events until the voter's next tick, since the cache's listener
+// must not wait for the disk.
+type inbox struct {
+	mu         sync.Mutex
+	events     []event
+	size       int
+	overflowed bool
 }
 
-func (q *backlog) add(e event) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	if q.size >= maxBacklog {
-		q.overflowed.Store(true)
+func (in *inbox) add(e event) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.size >= maxInbox {
+		in.overflowed = true
 		return
 	}
-	q.events, q.size = append(q.events, e), q.size+proto.Size(e.proof)
+	in.events, in.size = append(in.events, e), in.size+proto.Size(e.proof)
 }
 
-func (q *backlog) list() []event {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return slices.Clone(q.events)
-}
+// drain passes the events to save, and forgets them unless that fails.
+func (in *inbox) drain(save func(events []event, overflowed bool) error) error {
+	in.mu.Lock()
+	events, size, overflowed := slices.Clone(in.events), in.size, in.overflowed
+	in.overflowed = false
+	in.mu.Unlock()
 
-// sift takes in more events, drops all that the history has no use for, and returns
-// the rest in order. Only one goroutine may call it.
-func (q *backlog) sift(f *file, now time.Time, more []event) (news []event, err error) {
-	held := q.list()
-	events := slices.Concat(held, more)
-	if len(events) == 0 {
-		return nil, nil
-	}
-	slices.SortStableFunc(events, func(a, b event) int {
-		return cmp.Or(cmp.Compare(a.claim.GetSignedAt(), b.claim.GetSignedAt()), cmp.Compare(a.claim.GetSequence(), b.claim.GetSequence()))
-	})
-	err = f.read(func(b book) (err error) {
-		news, err = newsAmong(events, b, now)
-		return err
-	})
+	err := save(events, overflowed)
+	in.mu.Lock()
+	defer in.mu.Unlock()
 	if err != nil {
-		return nil, err
+		in.overflowed = in.overflowed || overflowed
+		return err
 	}
-
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.events, q.size = slices.Concat(news, q.events[len(held):]), 0
-	for _, e := range q.events {
-		q.size += proto.Size(e.proof)
-	}
-	return news, nil
+	in.events, in.size = slices.Clone(in.events[len(events):]), in.size-size
+	return nil
 }
 
-// newsAmong returns the events that b would take, if it were given all in order.
-func newsAmong(events []event, b book, now time.Time) (news []event, err error) {
-	latest := make(map[cardstore.Key]*cardstore.Claim)
-	for _, e := range events {
-		last := latest[e.claim.Key]
-		if last == nil {
-			if last, err = b.last(e.claim.Key); err != nil {
-				return nil, err
+// A backlog is the events that a voter has met and its history lacks. Every voter
+// keeps one, in the history's file, so what passed without a leader can be recorded
+// by the next, however long that takes and whoever restarts.
+type backlog struct {
+	file *file
+	now  func() time.Time
+	// displaced reports whether a record has lost to one of the fleet's ledger.
+	displaced func(*cardstore.Claim) bool
+
+	mu sync.Mutex
+	// These describe the events in the file, as of the history prunedAt.
+	prunedAt *peerv1.Progress
+	latest   map[cardstore.Key]*cardstore.Claim
+	size     map[string]int // by namespace
+	// incomplete is set when an event found no room.
+	incomplete bool
+
+	refusedMu sync.Mutex
+	refused   map[string]time.Time // when a namespace last had no room
+}
+
+// add stores those of the events that the history has a use for.
+func (q *backlog) add(events []event) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if err := q.prune(); err != nil {
+		return err
+	}
+	slices.SortFunc(events, func(a, b event) int { return bytes.Compare(a.key(), b.key()) })
+	var news []event
+	err := q.file.read(func(b book) error {
+		for _, e := range events {
+			wanted, err := q.wants(b, e)
+			if err != nil {
+				return err
+			}
+			if wanted && b.bucket(backlogBucket).Get(e.key()) == nil && q.reserve(e) {
+				news = append(news, e)
 			}
 		}
-		if isNews(e.claim, last) && !b.overBudget(e.claim.Namespace(), now.UnixMilli()) {
-			news, latest[e.claim.Key] = append(news, e), e.claim
+		return nil
+	})
+	for err == nil && len(news) > 0 {
+		err = q.file.write(func(b book) error { return putBatch(b, &news) })
+	}
+	if err != nil {
+		q.prunedAt = nil
+	}
+	return err
+}
+
+func putBatch(b book, events *[]event) error {
+	for size := 0; size < batchSize && len(*events) > 0; *events = (*events)[1:] {
+		e := (*events)[0]
+		data, err := proto.Marshal(e.proof)
+		if err != nil {
+			return err
+		}
+		if err := b.bucket(backlogBucket).Put(e.key(), data); err != nil {
+			return err
+		}
+		size += len(data)
+	}
+	return nil
+}
+
+// wants reports whether b would take e, after the events that wait ahead of it.
+func (q *backlog) wants(b book, e event) (bool, error) {
+	if q.displaced(e.claim) || b.overBudget(e.claim.Namespace(), q.now().UnixMilli()) {
+		return false, nil
+	}
+	if last := q.latest[e.claim.Key]; last != nil && !precedes(e.claim, last) {
+		return isNews(e.claim, last), nil
+	}
+	last, err := b.last(e.claim.Key)
+	return isNews(e.claim, last), err
+}
+
+func precedes(a, b *cardstore.Claim) bool {
+	return cmp.Or(cmp.Compare(a.GetSignedAt(), b.GetSignedAt()), cmp.Compare(a.GetSequence(), b.GetSequence())) < 0
+}
+
+// reserve counts e as stored, or reports that its namespace has no room.
+func (q *backlog) reserve(e event) bool {
+	namespace := e.claim.Namespace()
+	if namespace != "" && q.size[namespace] >= maxBacklog {
+		q.refusedMu.Lock()
+		defer q.refusedMu.Unlock()
+		q.incomplete, q.refused[namespace] = true, q.now()
+		return false
+	}
+	q.count(e)
+	return true
+}
+
+func (q *backlog) count(e event) {
+	q.size[e.claim.Namespace()] += max(proto.Size(e.proof), minEntryCost)
+	if last := q.latest[e.claim.Key]; last == nil || !precedes(e.claim, last) {
+		q.latest[e.claim.Key] = e.claim
+	}
+}
+
+// prune drops the events that the history has no more use for. It does nothing
+// while the history stands still, as it does without a leader.
+func (q *backlog) prune() error {
+	var obsolete [][]byte
+	err := q.file.read(func(b book) error {
+		if proto.Equal(b.progress, q.prunedAt) {
+			return nil
+		}
+		q.prunedAt, q.latest, q.size = b.progress, make(map[cardstore.Key]*cardstore.Claim), make(map[string]int)
+		return b.bucket(backlogBucket).ForEach(func(key, data []byte) (err error) {
+			e, wanted := decodeEvent(data)
+			if wanted {
+				wanted, err = q.wants(b, e)
+			}
+			if wanted {
+				q.count(e)
+			} else {
+				obsolete = append(obsolete, bytes.Clone(key))
+			}
+			return err
+		})
+	})
+	if err == nil && len(obsolete) > 0 {
+		err = q.file.write(func(b book) (err error) {
+			for _, key := range obsolete {
+				err = cmp.Or(err, b.bucket(backlogBucket).Delete(key))
+			}
+			return err
+		})
+	}
+	if err != nil {
+		q.prunedAt = nil
+	}
+	return err
+}
+
+func decodeEvent(data []byte) (event, bool) {
+	proof := new(peerv1.Entry)
+	if proto.Unmarshal(data, proof) != nil {
+		return event{}, false
+	}
+	claim := claimIn(proof)
+	return event{claim, proof}, claim != nil
+}
+
+// eachBatch passes the events to use in order, and holds no transaction meanwhile.
+func (q *backlog) eachBatch(use func([]*peerv1.Entry) error) error {
+	for from := []byte{}; ; {
+		var batch []*peerv1.Entry
+		err := q.file.read(func(b book) error {
+			cursor, size := b.bucket(backlogBucket).Cursor(), 0
+			for key, data := cursor.Seek(from); key != nil && size < batchSize; key, data = cursor.Next() {
+				if e, ok := decodeEvent(data); ok {
+					batch, size = append(batch, e.proof), size+len(data)
+				}
+				from = append(bytes.Clone(key), 0)
+			}
+			return nil
+		})
+		if err != nil || len(batch) == 0 {
+			return err
+		}
+		if err := use(batch); err != nil {
+			return err
 		}
 	}
-	return news, nil
+}
+
+// needsRefill reports, once, that events found no room and that there is room now.
+func (q *backlog) needsRefill() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if !q.incomplete || len(q.latest) > 0 {
+		return false
+	}
+	q.incomplete = false
+	return true
+}
+
+// refusedSince lists the namespaces that have had no room since a time.
+func (q *backlog) refusedSince(since time.Time) (namespaces []string) {
+	q.refusedMu.Lock()
+	defer q.refusedMu.Unlock()
+	for namespace, at := range q.refused {
+		if at.After(since) {
+			namespaces = append(namespaces, namespace)
+		}
+	}
+	slices.Sort(namespaces)
+	return namespaces
 }

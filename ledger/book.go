@@ -15,8 +15,8 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// The buckets of the file. Those after blobs follow from the entries, so a
-// snapshot need not carry them.
+// The buckets of the file. A snapshot carries the entries and their blobs. The
+// backlog is this voter's own, and the rest follows from the entries.
 const (
 	metaBucket    = "meta"
 	entriesBucket = "entries" // index → entry, less its blobs
@@ -25,6 +25,7 @@ const (
 	latestBucket  = "latest"  // subject → index
 	rulesBucket   = "rules"   // id of a policy's rules → index
 	spentBucket   = "spent"   // namespace → day, bytes
+	backlogBucket = "backlog" // time, sequence, id → a record that waits, with its blobs
 
 	progressKey = "progress"
 )
@@ -47,7 +48,7 @@ func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
 func (b book) bare(key []byte) (*peerv1.Entry, error) {
 	entry := new(peerv1.Entry)
 	if err := proto.Unmarshal(b.bucket(entriesBucket).Get(key), entry); err != nil || entry.GetIndex() == 0 {
-		return nil, fmt.Errorf("entry %x of the history is damaged", key)
+		return nil, fmt.Errorf("entry %x %w", key, errMalformed)
 	}
 	return entry, nil
 }
@@ -61,7 +62,7 @@ func (b book) entry(key []byte) (*peerv1.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	claim, err := cardstore.Parse(entry.GetRecord())
+	claim, err := storedClaim(entry)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +81,15 @@ func (b book) last(key cardstore.Key) (*cardstore.Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cardstore.Parse(entry.GetRecord())
+	return storedClaim(entry)
+}
+
+func storedClaim(entry *peerv1.Entry) (*cardstore.Claim, error) {
+	claim, err := cardstore.Parse(entry.GetRecord())
+	if refusal, ok := errors.AsType[*cardstore.Refusal](err); ok && refusal.Reason.Hostile() {
+		return nil, fmt.Errorf("the record of entry %d %w", entry.GetIndex(), errMalformed)
+	}
+	return claim, err
 }
 
 func policyKey() cardstore.Key { return cardstore.Key{Kind: peerv1.Kind_KIND_POLICY} }

@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strings"
 
@@ -18,12 +19,16 @@ var errFounded = conflict("this fleet has a ledger already\n  see `a2a-node ledg
 // Draft words a change to the ledger, for the root to sign.
 func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterRequest) (*a2anodev1.CharterDraft, error) {
 	draft := &a2anodev1.CharterDraft{Draft: &peerv1.Record{Sequence: 1, SignedAt: l.now().UnixMilli()}}
+	current, err := l.currentCharter(request.GetLastSigned())
+	if err != nil {
+		return nil, err
+	}
 	var charter *peerv1.Charter
-	if held := l.store.Charter(); held != nil {
-		charter, draft.Current, draft.Draft.Sequence = proto.CloneOf(held.GetCharter()), held.Signed, held.GetSequence()+1
+	if current != nil {
+		charter, draft.Current, draft.Draft.Sequence = proto.CloneOf(current.GetCharter()), current.Signed, current.GetSequence()+1
+		charter.FoundedAt = current.FoundedAt()
 	}
 
-	var err error
 	switch action := request.GetAction(); {
 	case action == a2anodev1.DraftCharterRequest_ACTION_INIT && charter != nil:
 		err = errFounded
@@ -37,13 +42,27 @@ func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterReque
 	case action == a2anodev1.DraftCharterRequest_ACTION_REMOVE:
 		err = l.draftRemoval(ctx, charter, request.GetVoter())
 	default:
-		err = l.draftRecovery(ctx, charter, request.GetForce())
+		draft.Warning, err = l.draftRecovery(ctx, charter, request.GetForce())
 	}
 	if err != nil {
 		return nil, err
 	}
 	draft.Draft.Kind = &peerv1.Record_Charter{Charter: charter}
 	return draft, nil
+}
+
+// currentCharter returns the later of this node's charter and lastSigned. Either
+// may be missing.
+func (l *Ledger) currentCharter(lastSigned *peerv1.SignedRecord) (current *cardstore.Claim, err error) {
+	if lastSigned != nil {
+		if current, err = l.readCharter(lastSigned); err != nil {
+			return nil, err
+		}
+	}
+	if held := l.store.Charter(); held != nil && (current == nil || cardstore.CompareCharters(&held.Claim, current) > 0) {
+		return &held.Claim, nil
+	}
+	return current, nil
 }
 
 func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name string) error {
@@ -76,28 +95,39 @@ func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name
 	return nil
 }
 
-// Enact puts a charter that the root has signed into effect.
+// Enact puts a charter that the root has signed into effect. After an error of class
+// [cardstore.ErrInvalid] or [cardstore.ErrConflict], no node has taken the charter.
 func (l *Ledger) Enact(ctx context.Context, signed *peerv1.SignedRecord) error {
 	claim, err := l.readCharter(signed)
 	if err != nil {
 		return err
 	}
-	charter, held := claim.GetCharter(), l.store.Charter()
-	if held == nil || held.ID != claim.ID {
-		if err := l.checkCharter(claim, held); err != nil {
-			return err
+	if held := l.store.Charter(); held == nil || held.ID != claim.ID {
+		err := l.beginEpoch(ctx, claim, held)
+		if !isFinal(err) && !errors.Is(err, errUncertain) {
+			return conflict("the ledger was not changed: %v", err)
 		}
-		if held == nil || groupOf(charter) != groupOf(held.GetCharter()) {
-			call := &peerv1.Call{Kind: &peerv1.Call_Found{Found: signed}}
-			if err := l.callVoter(ctx, charter.GetFounder(), call, func(*peerv1.Answer) error { return nil }); err != nil {
-				return err
-			}
+		if err == nil {
+			err = l.admit(&peerv1.Entry{Record: signed})
 		}
-		if err := l.admit(&peerv1.Entry{Record: signed}); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return l.awaitEffect(ctx, charter)
+	return l.awaitEffect(ctx, claim.GetCharter())
+}
+
+// beginEpoch has the founder begin the epoch of a charter that follows held, if
+// that epoch is new.
+func (l *Ledger) beginEpoch(ctx context.Context, claim *cardstore.Claim, held *cardstore.Record) error {
+	if err := l.checkCharter(claim, held); err != nil {
+		return err
+	}
+	if held != nil && groupOf(claim.GetCharter()) == groupOf(held.GetCharter()) {
+		return nil
+	}
+	call := &peerv1.Call{Kind: &peerv1.Call_Found{Found: claim.Signed}}
+	return l.callVoter(ctx, claim.GetCharter().GetFounder(), call, func(*peerv1.Answer) error { return nil })
 }
 
 func (l *Ledger) awaitEffect(ctx context.Context, charter *peerv1.Charter) error {
@@ -126,7 +156,8 @@ func (l *Ledger) checkCharter(claim *cardstore.Claim, held *cardstore.Record) er
 		return l.self.Synced()
 	case claim.GetCharter().GetLedger() != held.GetCharter().GetLedger():
 		return errFounded
-	case claim.GetSequence() <= held.GetSequence(), claim.GetCharter().GetEpoch() < held.GetCharter().GetEpoch():
+	case claim.GetSequence() <= held.GetSequence(), cardstore.CompareCharters(claim, &held.Claim) < 0,
+		claim.GetCharter().GetEpoch() < held.GetCharter().GetEpoch():
 		return conflict("the ledger has changed since that charter was drafted\n  see `a2a-node ledger status`, and run the command again")
 	}
 	return nil

@@ -73,12 +73,14 @@ func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, err
 				return
 			}
 			first.Do(func() { won, winner = c, r.id })
-			if cancel(); won != c {
+			cancel()
+			if won != c {
 				_ = c.Close()
 			}
 		})
 	}
-	if trying.Wait(); won == nil {
+	trying.Wait()
+	if won == nil {
 		return nil, "", unavailable("this node cannot connect to voter %s", l.roster().names(ids))
 	}
 	return won, winner, nil

@@ -20,29 +20,29 @@ func (l *Ledger) draftFounding(ctx context.Context, charter *peerv1.Charter) (er
 	return err
 }
 
-// draftRecovery begins the next epoch. Unless forced, it gives up no entry that a
-// voter is known to have signed for.
-func (l *Ledger) draftRecovery(ctx context.Context, charter *peerv1.Charter, force bool) error {
+// draftRecovery begins the next epoch, and says what that may lose. It must always
+// be forced: no node can tell voters that are gone from voters that are cut off.
+func (l *Ledger) draftRecovery(ctx context.Context, charter *peerv1.Charter, force bool) (loss string, err error) {
 	status, err := l.Status(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if status.GetQuorum() {
-		return conflict("the ledger has a quorum, and needs no recovery\n  take a lost voter out with `a2a-node ledger remove`")
+		return "", conflict("the ledger has a quorum, and needs no recovery\n  take a lost voter out with `a2a-node ledger remove`")
 	}
 	if err := l.self.Synced(); err != nil {
-		return err
+		return "", err
 	}
 	founder, has, err := l.chooseFounder(ctx, charter)
-	if err == nil && !force {
-		err = l.checkNoLoss(charter, founder, has)
-	}
 	if err != nil {
-		return err
+		return "", err
 	}
-	charter.Founder = founder
+	if loss = l.describeLoss(charter, founder, has); !force {
+		return "", conflict("%s\n  bring the missing voters back, or if they are stopped for good, and not just cut off, add --force", loss)
+	}
+	charter.Founder, charter.InheritedEntries = founder, new(has.GetEntries())
 	charter.Epoch++
-	return nil
+	return loss, nil
 }
 
 // chooseFounder returns the nearest of the voters that know the most, and how far
@@ -72,21 +72,21 @@ func isAhead(a, b *peerv1.Progress, group string) bool {
 	return a.GetEntries() > b.GetEntries()
 }
 
-func (l *Ledger) checkNoLoss(charter *peerv1.Charter, founder string, has *peerv1.Progress) error {
-	signed := furthest(l.checkpoints(charter))
-	var loss string
-	switch {
-	case signed == nil:
-		return nil
-	case has.GetGroup() != groupOf(charter):
-		loss = "has no history of this epoch"
-	case has.GetEntries() < signed.GetIndex():
-		loss = fmt.Sprintf("has only %d, so at least %d would be lost", has.GetEntries(), signed.GetIndex()-has.GetEntries())
-	default:
-		return nil
+// describeLoss says what is given up by going on from the history that founder has.
+func (l *Ledger) describeLoss(charter *peerv1.Charter, founder string, has *peerv1.Progress) string {
+	nodes, voters := l.everyone(), l.roster()
+	missing := "the missing voters"
+	if _, absent := voters.split(l.seated(voters)); len(absent) > 0 {
+		missing += ", " + nodes.names(absent) + ","
 	}
-	nodes := l.everyone()
-	return conflict("a recovery would lose history: voter %s signed for %d entries, and the best voter within reach, %s, %s\n"+
-		"  bring back a voter that has them, or if they are lost for good add --force",
-		nodes.names([]string{signed.GetNode()}), signed.GetIndex(), nodes.names([]string{founder}), loss)
+	best := fmt.Sprintf("the best voter within reach, %s,", nodes.names([]string{founder}))
+	state := fmt.Sprintf("%s has %d entries", best, has.GetEntries())
+	switch signed := furthest(l.checkpoints(charter)); {
+	case has.GetGroup() != groupOf(charter):
+		state = best + " has no history of this epoch"
+	case has.GetEntries() < signed.GetIndex():
+		state = fmt.Sprintf("voter %s signed for %d entries, and %s has only %d, so at least %d would be lost",
+			nodes.names([]string{signed.GetNode()}), signed.GetIndex(), best, has.GetEntries(), signed.GetIndex()-has.GetEntries())
+	}
+	return fmt.Sprintf("a recovery may lose history: %s; any further entry or policy that %s have committed, or go on to commit, is lost", state, missing)
 }

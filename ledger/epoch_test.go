@@ -93,7 +93,7 @@ func TestVotersThatARecoveryDroppedAreNotMissed(t *testing.T) {
 		f.voters[1].Crash()
 		f.voters[2].Crash()
 		time.Sleep(10 * time.Second)
-		f.must(f.enact(f.member, recovery, ""))
+		f.must(f.forceRecovery(f.member))
 		f.voters[0].Crash()
 		time.Sleep(10 * time.Second)
 		f.refused(f.apply(f.member, "a/a"), cardstore.ErrUnavailable, "out of contact: eu (eu)\n")

@@ -1,10 +1,14 @@
 package ledger
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	"go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
@@ -13,39 +17,98 @@ import (
 )
 
 const (
-	fileName  = "history.db"
-	formatKey = "format"
-	format    = "1"
+	fileName = "history.db"
+	// A history that is set aside has a dot after its name, and then its group's
+	// name or damagedSuffix and the time.
+	damagedSuffix = "damaged-"
 )
 
-// A file is a voter's history on disk. It outlives restarts and epochs.
-type file struct{ db *bbolt.DB }
+// errMalformed marks what no sound file holds.
+var errMalformed = errors.New("is malformed")
 
-func openFile(dir string) (*file, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+// A file is a voter's history on disk. It outlives restarts and epochs.
+type file struct {
+	path string
+	db   atomic.Pointer[historyDB]
+}
+
+type historyDB struct {
+	*bbolt.DB
+	guard boltGuard
+}
+
+func (db *historyDB) open(options *bbolt.Options) error {
+	return db.guard.open(func() (err error) {
+		db.DB, err = bbolt.Open(db.guard.path, 0o600, options)
+		return err
+	})
+}
+
+func (db *historyDB) close() error { return db.guard.close(db.Close) }
+
+// openFile replaces a damaged file with an empty one, which Raft refills.
+func openFile(dir string, now time.Time) (*file, error) {
+	if err := prepareFolder(dir); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dir, fileName)
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: lockTimeout})
-	if err != nil {
-		return nil, fmt.Errorf("cannot open %s: %w\n  if it is damaged, move it away: it is made again from Raft's log", path, err)
+	f := &file{path: filepath.Join(dir, fileName)}
+	err := f.open()
+	if isDamage(err) {
+		err = f.replace(now)
 	}
-	if err := db.Update(prepare); err != nil {
-		_ = db.Close()
-		return nil, fmt.Errorf("cannot use %s: %w", path, err)
-	}
-	return &file{db}, nil
+	return f, err
 }
+
+func (f *file) open() error {
+	db := &historyDB{guard: boltGuard{path: f.path}}
+	if err := db.open(db.guard.options()); err != nil {
+		return err
+	}
+	if err := db.guard.write(func() error { return db.Update(prepare) }); err != nil {
+		_ = db.close()
+		return fmt.Errorf("cannot use %s: %w", f.path, err)
+	}
+	f.db.Store(db)
+	return nil
+}
+
+func (f *file) isDamaged() bool { return f.db.Load().guard.damage.Load() != nil }
+
+// replace sets a damaged file aside, and opens an empty one.
+func (f *file) replace(now time.Time) error {
+	if db := f.db.Load(); db != nil {
+		_ = db.close() // Nothing in it is used again.
+	}
+	err := os.Rename(f.path, f.path+"."+damagedSuffix+now.UTC().Format("20060102T150405.000"))
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return f.open()
+}
+
+// beside lists the files that were set aside under a suffix.
+func (f *file) beside(suffix string) (paths []string) {
+	dir := filepath.Dir(f.path)
+	files, _ := os.ReadDir(dir) // A folder that cannot be read fails the voter.
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), fileName+"."+suffix) {
+			paths = append(paths, filepath.Join(dir, file.Name()))
+		}
+	}
+	return paths
+}
+
+func (f *file) close() error { return f.db.Load().close() }
 
 func prepare(tx *bbolt.Tx) error {
 	meta, err := tx.CreateBucketIfNotExists([]byte(metaBucket))
 	if err != nil {
 		return err
 	}
-	if has := meta.Get([]byte(formatKey)); has != nil && string(has) != format {
-		return fmt.Errorf("it has format %.20q, and this version reads format %s\n  run the version that wrote it", has, format)
+	if err := checkFormat("it", string(meta.Get([]byte(formatKey)))); err != nil {
+		return err
 	}
-	for _, name := range historyBuckets() {
+	for _, name := range append(historyBuckets(), backlogBucket) {
 		if _, err := tx.CreateBucketIfNotExists([]byte(name)); err != nil {
 			return err
 		}
@@ -55,26 +118,35 @@ func prepare(tx *bbolt.Tx) error {
 
 func openBook(tx *bbolt.Tx) (book, error) {
 	b := book{tx: tx, progress: new(peerv1.Progress)}
-	return b, proto.Unmarshal(b.bucket(metaBucket).Get([]byte(progressKey)), b.progress)
+	if proto.Unmarshal(b.bucket(metaBucket).Get([]byte(progressKey)), b.progress) != nil {
+		return b, fmt.Errorf("its progress %w", errMalformed)
+	}
+	return b, nil
+}
+
+// withBook adapts do to a transaction, and takes what is malformed for damage.
+func (db *historyDB) withBook(do func(book) error) func(*bbolt.Tx) error {
+	return func(tx *bbolt.Tx) error {
+		b, err := openBook(tx)
+		if err == nil {
+			err = do(b)
+		}
+		if errors.Is(err, errMalformed) {
+			return db.guard.condemn(err)
+		}
+		return err
+	}
 }
 
 func (f *file) read(do func(book) error) error {
-	return f.db.View(func(tx *bbolt.Tx) error {
-		b, err := openBook(tx)
-		if err != nil {
-			return err
-		}
-		return do(b)
-	})
+	db := f.db.Load()
+	return db.guard.read(func() error { return db.View(db.withBook(do)) })
 }
 
 // write saves the book's progress together with what do has changed.
 func (f *file) write(do func(book) error) error {
-	return f.db.Update(func(tx *bbolt.Tx) error {
-		b, err := openBook(tx)
-		if err != nil {
-			return err
-		}
+	db := f.db.Load()
+	update := db.withBook(func(b book) error {
 		if err := do(b); err != nil {
 			return err
 		}
@@ -84,6 +156,7 @@ func (f *file) write(do func(book) error) error {
 		}
 		return b.bucket(metaBucket).Put([]byte(progressKey), progress)
 	})
+	return db.guard.write(func() error { return db.Update(update) })
 }
 
 func (f *file) progress() (progress *peerv1.Progress, err error) {
@@ -94,11 +167,11 @@ func (f *file) progress() (progress *peerv1.Progress, err error) {
 	return progress, err
 }
 
-// entries yields the history as far as it had come at end. It reads a batch at a
-// time, so a slow reader holds no transaction open.
-func (f *file) entries(agent string, end *peerv1.Progress) iter.Seq2[*peerv1.Entry, error] {
+// entries yields the history after an entry, as far as it had come at end. It reads a
+// batch at a time, so a slow reader holds no transaction open.
+func (f *file) entries(agent string, after uint64, end *peerv1.Progress) iter.Seq2[*peerv1.Entry, error] {
 	return func(yield func(*peerv1.Entry, error) bool) {
-		for next := uint64(1); ; {
+		for next := after + 1; ; {
 			var page []*peerv1.Entry
 			err := f.read(func(b book) (err error) {
 				if b.progress.GetGroup() != end.GetGroup() {

@@ -117,7 +117,12 @@ func (f *fleet) publish(n *sim.Node, name string, tags ...string) {
 	f.T.Helper()
 	card, err := agentcard.Read(nodetest.Card(name, tags...))
 	f.must(err)
-	_, err = n.Publish([]*agentcard.Card{card}, 0)
+	f.publishCard(n, card)
+}
+
+func (f *fleet) publishCard(n *sim.Node, card *agentcard.Card) {
+	f.T.Helper()
+	_, err := n.Publish([]*agentcard.Card{card}, 0)
 	f.must(err)
 }
 

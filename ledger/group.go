@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -13,19 +14,20 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-	raftboltdb "github.com/hashicorp/raft-boltdb/v2"
-	"go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
+const epochPrefix = "epoch-"
+
 // groupOf names the Raft group of a charter's epoch. The founder is part of it, so
 // that two recoveries which did not know of each other never mix their logs.
 func groupOf(charter *peerv1.Charter) string {
 	sum := sha256.Sum256([]byte(charter.GetLedger() + "\x00" + charter.GetFounder()))
-	return fmt.Sprintf("epoch-%d-%x", charter.GetEpoch(), sum[:8])
+	return fmt.Sprintf("%s%d-%x", epochPrefix, charter.GetEpoch(), sum[:8])
 }
 
 // A group is this voter's part in one epoch's Raft.
@@ -33,7 +35,7 @@ type group struct {
 	*raft.Raft
 	name, self string
 	machine    *machine
-	logs       *raftboltdb.BoltStore
+	logs       *raftStore
 	transport  *transport
 	// promoting is the voter whose vote is in the log and not yet committed.
 	promoting atomic.Pointer[string]
@@ -46,24 +48,16 @@ type group struct {
 // openGroup starts Raft. Only a founder begins with a seat; others wait for the
 // leader to call.
 func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
-	g := &group{name: name, self: v.self.ID(), machine: &machine{file: v.file, group: name, log: v.log}}
-	// A node that has taken a new id must not reuse the votes of the old one.
-	dir := filepath.Join(v.dir, name, filepath.Base(g.self))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
+	g := &group{name: name, self: v.self.ID(), machine: &machine{file: v.file, group: name}}
+	g.machine.failed, g.machine.fail = context.WithCancelCause(context.Background())
 	config := raftConfig(g.self)
 	config.Logger = raftLogger(v.log)
-	snapshots, err := raft.NewFileSnapshotStoreWithLogger(dir, 1, config.Logger)
-	if err != nil {
+	// A node that has taken a new id must not reuse the votes of the old one.
+	if err := g.openFiles(filepath.Join(v.dir, name, filepath.Base(g.self)), config.Logger); err != nil {
 		return nil, err
 	}
-	g.logs, err = raftboltdb.New(raftboltdb.Options{Path: filepath.Join(dir, "raft.db"), BoltOptions: &bbolt.Options{Timeout: lockTimeout}})
-	if err != nil {
-		return nil, err
-	}
+	snapshots := g.machine.snapshots
 
-	g.machine.failed, g.machine.fail = context.WithCancelCause(context.Background())
 	g.transport = &transport{ledger: v.Ledger, group: name, self: nodeAddress(g.self), incoming: make(chan net.Conn)}
 	g.transport.open, g.transport.close = context.WithCancel(g.machine.failed)
 	network := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
@@ -73,15 +67,35 @@ func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
 		err = g.found(config, snapshots, network)
 	}
 	if err == nil {
-		g.Raft, err = raft.NewRaft(config, g.machine, g.logs, termStore{g.logs, g.machine.fail}, snapshots, network)
+		// It panics at a gap in the log.
+		err = g.logs.guard.catch(func() (err error) {
+			g.Raft, err = raft.NewRaft(config, g.machine, g.logs, g.logs, snapshots, network)
+			return err
+		})
 	}
 	if err != nil {
-		return nil, errors.Join(err, context.Cause(g.machine.failed), network.Close(), g.logs.Close())
+		return nil, errors.Join(cmp.Or(context.Cause(g.machine.failed), err), network.Close(), g.logs.close())
 	}
 	if len(g.voters()) == 1 {
 		g.hurry()
 	}
 	return g, nil
+}
+
+func (g *group) openFiles(dir string, log hclog.Logger) (err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if g.machine.snapshots, err = openSnapshotStore(dir, log, g.machine.fail); err != nil {
+		return err
+	}
+	// Every voter begins with a snapshot, its own or the leader's.
+	snapshots, err := g.machine.snapshots.List()
+	if err != nil {
+		return err
+	}
+	g.logs, err = openRaftStore(filepath.Join(dir, "raft.db"), len(snapshots) > 0, g.machine.fail)
+	return err
 }
 
 func raftConfig(self string) *raft.Config {
@@ -131,27 +145,12 @@ func (g *group) found(config *raft.Config, snapshots raft.SnapshotStore, network
 	return raft.RecoverCluster(config, g.machine, g.logs, g.logs, snapshots, network, alone)
 }
 
-// A termStore keeps a full disk from ending the process, and lookups with it:
-// Raft panics when it cannot save its term. Failing the group silences it before
-// it can act on a term that was not saved.
-type termStore struct {
-	raft.StableStore
-	fail context.CancelCauseFunc
-}
-
-func (s termStore) SetUint64(key []byte, value uint64) error {
-	if err := s.StableStore.SetUint64(key, value); err != nil {
-		s.fail(err)
-	}
-	return nil
-}
-
 func (g *group) close() error {
 	g.mu.Lock()
 	g.transport.close()
 	g.mu.Unlock()
 	g.futures.Wait()
-	return errors.Join(g.Shutdown().Error(), g.logs.Close())
+	return errors.Join(g.Shutdown().Error(), g.logs.close())
 }
 
 // await asks something of Raft, and waits for the result as long as it may.

@@ -4,7 +4,7 @@
 // The ledger is never on the path of a lookup, a publish or a revocation. It takes
 // records from the cache (record.go), orders them in a hash chain (machine.go),
 // and hands the policy and the chain's head back to gossip (announce.go). A node
-// that does not vote keeps nothing and runs nothing: it asks a voter when asked.
+// that does not vote keeps no files and runs no goroutine: it asks a voter when asked.
 package ledger
 
 import (
@@ -60,11 +60,14 @@ type Ledger struct {
 	now    func() time.Time
 	log    *slog.Logger
 	voter  *voter // nil unless this node votes
+
+	overruled *overruleWatch
 }
 
 // Open prepares a ledger. The caller must call [Ledger.Run], which closes it.
 func Open(cfg Config) (_ *Ledger, err error) {
 	l := &Ledger{store: cfg.Store, self: cfg.Self, port: cfg.Port, region: cfg.Region, dir: cfg.Dir, now: cfg.Now, log: cfg.Log}
+	l.overruled = watchOverrules(l.store, l.log)
 	if !cfg.Voter {
 		return l, cfg.Port.Close()
 	}

@@ -184,7 +184,7 @@ func TestRecoveryKeepsTheHistoryAndLateVotersGetItBySnapshot(t *testing.T) {
 		time.Sleep(5 * time.Second)
 		f.refused(f.enact(f.member, remove, "us"), cardstore.ErrUnavailable, "ledger recover")
 
-		f.must(f.enact(f.member, recovery, ""))
+		f.must(f.forceRecovery(f.member))
 		f.must(f.apply(f.member, "b/b"))
 		late := f.addVoter("late", "us")
 		late.Start()

@@ -23,8 +23,10 @@ const (
 	// tickInterval is how often a voter looks for work, and so how long records
 	// gather into one command.
 	tickInterval = 250 * time.Millisecond
-	// checkpointInterval is the least time between two checkpoints of one voter.
-	checkpointInterval = 10 * time.Second
+	// checkpointInterval is the least time between two checkpoints of one voter,
+	// unless somebody has asked it where the history ends.
+	checkpointInterval      = 10 * time.Second
+	askedCheckpointInterval = time.Second
 	// rescanInterval is how often a leader compares the whole cache with the
 	// history, for what a budget held back.
 	rescanInterval = time.Hour
@@ -32,6 +34,9 @@ const (
 	reopenDelay = 10 * time.Second
 	// leaderPatience is how long a voter has no leader before that is a problem.
 	leaderPatience = 10 * time.Second
+	// lossNotice is how long every node tells of a lost history, from the last
+	// checkpoint of it.
+	lossNotice = 7 * 24 * time.Hour
 
 	// applyTimeout outlasts an election.
 	applyTimeout   = 8 * time.Second
@@ -40,6 +45,8 @@ const (
 	connectTimeout = 3 * time.Second
 	// gatherTimeout is how long a new leader waits for a voter that may be dead.
 	gatherTimeout = 1500 * time.Millisecond
+	// gatherLimit is how long it reads the backlogs of those that answer.
+	gatherLimit = 5 * time.Minute
 	// messageTimeout bounds the wait for one message, or for a peer to take one.
 	messageTimeout = 10 * time.Second
 	// readerTimeout is how long the reader of a history may pause.
@@ -58,9 +65,12 @@ const (
 	// entry costs at least minEntryCost.
 	dailyBudget  = 64 << 20
 	minEntryCost = 1024
-	// maxBacklog bounds the records that wait for a quorum. Past it, only the
-	// last word on each instance reaches the history.
-	maxBacklog = 32 << 20
+	// maxBacklog bounds one namespace's records that wait, on disk, for a quorum.
+	// It is more than the history would take of them in a day.
+	maxBacklog = 2 * dailyBudget
+	// maxInbox bounds the records that wait in memory for the next tick. Past it
+	// the voter reads them from the cache.
+	maxInbox = 32 << 20
 	// batchSize is the size at which a command, or one read or write of the
 	// file, takes no further entry.
 	batchSize = 1 << 20

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"log/slog"
 
 	"github.com/hashicorp/raft"
 	"google.golang.org/protobuf/proto"
@@ -14,9 +13,9 @@ import (
 // A machine applies one group's commands to the file. Every voter gets the same
 // history, since nothing here reads a clock or the cache.
 type machine struct {
-	file  *file
-	group string
-	log   *slog.Logger
+	file      *file
+	group     string
+	snapshots *snapshotStore
 	// Once a write has failed no later command may be applied. The group is then
 	// stopped, and replays from the last one that was saved.
 	failed context.Context
@@ -49,11 +48,14 @@ func (m *machine) Apply(log *raft.Log) any {
 	return verdict{err: uncertain("the leader cannot write its history: %v", context.Cause(m.failed))}
 }
 
-// execute returns an error only if the file fails.
+// execute returns an error only if the file fails, or the command is a later version's.
 func execute(b book, data []byte) (verdict, error) {
 	command := new(peerv1.Command)
 	if proto.Unmarshal(data, command) != nil {
 		return verdict{err: cardstore.Errorf(cardstore.ErrInvalid, "the command is malformed")}, nil //nolint:nilerr // The file is sound.
+	}
+	if err := checkMessageFormat("a command of the ledger's leader", command.GetFormat()); err != nil {
+		return verdict{}, err
 	}
 	for _, proof := range command.GetObserved() {
 		if err := observe(b, proof, command.GetAt()); err != nil {

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"io"
-	"log/slog"
 	"strings"
 	"testing"
 	"time"
@@ -25,11 +25,11 @@ func must(tb testing.TB, err error) {
 }
 
 func newMachine(tb testing.TB) *machine {
-	f, err := openFile(tb.TempDir())
+	f, err := openFile(tb.TempDir(), time.Now())
 	must(tb, err)
-	tb.Cleanup(func() { _ = f.db.Close() })
-	f.db.NoSync = true
-	m := &machine{file: f, group: "epoch-1", log: slog.New(slog.DiscardHandler)}
+	tb.Cleanup(func() { _ = f.close() })
+	f.db.Load().NoSync = true
+	m := &machine{file: f, group: "epoch-1"}
 	m.failed, m.fail = context.WithCancelCause(context.Background())
 	must(tb, m.leaveEpoch(nil))
 	return m
@@ -58,7 +58,7 @@ func progressOf(tb testing.TB, m *machine) *peerv1.Progress {
 
 func snapshotOf(tb testing.TB, m *machine) []byte {
 	var data bytes.Buffer
-	must(tb, snapshot{m.file, progressOf(tb, m)}.writeTo(&data))
+	must(tb, snapshot{m, progressOf(tb, m)}.writeTo(&data))
 	return data.Bytes()
 }
 
@@ -98,9 +98,9 @@ func TestNamespaceOverItsBudgetWaitsForTheNextDayAndHoldsUpNoOther(t *testing.T)
 
 func TestMachineSkipsNoCommandWhenItsFileFails(t *testing.T) {
 	m := newMachine(t)
-	m.file.db.MaxSize = 1 << 20
+	m.file.db.Load().MaxSize = 1 << 20
 	m.Apply(change(t, "payments", 1, 2<<20, 0))
-	m.file.db.MaxSize = 0
+	m.file.db.Load().MaxSize = 0
 	if v := m.Apply(change(t, "payments", 2, 1, 0)).(verdict); v.err == nil || progressOf(t, m).GetApplied() != 0 {
 		t.Fatalf("it went on to %v", progressOf(t, m))
 	}
@@ -111,21 +111,23 @@ func TestMachineSkipsNoCommandWhenItsFileFails(t *testing.T) {
 
 func TestFileOfAnotherFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	f, err := openFile(dir)
+	f, err := openFile(dir, time.Now())
 	must(t, err)
-	must(t, f.db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte("2")) }))
-	must(t, f.db.Close())
-	if _, err := openFile(dir); err == nil || !strings.Contains(err.Error(), `format "2"`) {
+	must(t, f.db.Load().Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte("2")) }))
+	must(t, f.close())
+	if _, err := openFile(dir, time.Now()); err == nil || !strings.Contains(err.Error(), `format "2"`) {
 		t.Fatalf("got %v", err)
 	}
 }
 
-func FuzzNoCommandStopsAMachine(f *testing.F) {
+func FuzzNoCommandOfThisFormatStopsAMachine(f *testing.F) {
 	f.Add(change(f, "payments", 1, 1, 0).Data)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, other := newMachine(t), newMachine(t)
 		m.Apply(&raft.Log{Index: 1, Data: data})
-		must(t, context.Cause(m.failed))
+		if err := context.Cause(m.failed); !errors.Is(err, errOtherFormat) {
+			must(t, err)
+		}
 		must(t, restore(other, snapshotOf(t, m)))
 	})
 }

@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"context"
-	"slices"
+	"errors"
 	"sync"
 	"time"
 
@@ -12,25 +12,50 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
+// saveEvents moves the inbox to the backlog. A voter that has no history yet would
+// take everything for news, so it waits.
+func (v *voter) saveEvents(g *group) error {
+	if progress, err := v.file.progress(); err != nil || !holds(progress, g) {
+		return err
+	}
+	return v.inbox.drain(func(events []event, overflowed bool) error {
+		if overflowed {
+			events = append(events, v.scan()...)
+		}
+		return v.backlog.add(events)
+	})
+}
+
+// isDisplaced reports whether a charter or a policy has lost to the one in force
+// without being its predecessor. In the history it would pass for the later.
+func (v *voter) isDisplaced(claim *cardstore.Claim) bool {
+	switch {
+	case claim.GetCharter() != nil:
+		held := v.store.Charter()
+		return claim.GetCharter().GetLedger() != held.GetCharter().GetLedger() || claim.GetSequence() == held.GetSequence() && claim.ID != held.ID
+	case claim.Rules != nil:
+		return claim.OfOtherLedger(v.store.Charter()) && v.store.RecordByID(claim.ID) == nil
+	}
+	return false
+}
+
 // record is a leader's duty: it commits the backlog, a batch at a time.
 func (v *voter) record(ctx context.Context, g *group) error {
-	var more []event
 	if v.scanned.IsZero() {
-		more = v.gather(ctx, g)
+		v.gather(ctx, g)
 	}
-	if v.backlog.overflowed.Swap(false) || time.Since(v.scanned) >= rescanInterval {
-		v.scanned, more = time.Now(), append(more, v.scan()...)
+	if v.backlog.needsRefill() || time.Since(v.scanned) >= rescanInterval {
+		v.scanned = time.Now()
+		if err := v.backlog.add(v.scan()); err != nil {
+			return err
+		}
 	}
-	events, err := v.backlog.sift(v.file, v.now(), more)
-	for len(events) > 0 {
-		command := &peerv1.Command{At: v.now().UnixMilli()}
-		for size := 0; size < batchSize && len(events) > 0; events = events[1:] {
-			command.Observed = append(command.Observed, events[0].proof)
-			size += proto.Size(events[0].proof)
-		}
-		if _, err := g.commit(ctx, command); err != nil {
-			break // They stay in the backlog until the history has them.
-		}
+	err := v.backlog.eachBatch(func(batch []*peerv1.Entry) error {
+		_, err := g.commit(ctx, &peerv1.Command{At: v.now().UnixMilli(), Observed: batch})
+		return err
+	})
+	if errors.Is(err, cardstore.ErrUnavailable) {
+		return nil // They stay in the backlog until the history has them.
 	}
 	return err
 }
@@ -38,38 +63,34 @@ func (v *voter) record(ctx context.Context, g *group) error {
 // scan returns an event for each record of the cache that a history may hold.
 func (v *voter) scan() (events []event) {
 	for _, record := range v.store.Records(historic()...) {
-		if e, whole := v.eventOf(record); whole {
-			events = append(events, e)
-		}
+		events = append(events, eventOf(record))
 	}
 	return events
 }
 
-// gather fetches the other voters' backlogs. A new leader may be the very voter
-// that was away, and know only the last word on each agent.
-func (v *voter) gather(ctx context.Context, g *group) []event {
-	ctx, cancel := context.WithTimeout(ctx, messageTimeout)
+// gather adds the other voters' backlogs to this one's. A new leader may be the
+// very voter that was away, and know only the last word on each agent.
+func (v *voter) gather(ctx context.Context, g *group) {
+	ctx, cancel := context.WithTimeout(ctx, gatherLimit)
 	defer cancel()
-	voters := g.voters()
-	backlogs := make([][]event, len(voters))
 	var asking sync.WaitGroup
-	for i, id := range voters {
+	for _, id := range g.voters() {
 		if id != g.self {
-			asking.Go(func() { backlogs[i] = v.backlogOf(ctx, id) })
+			asking.Go(func() { v.fetchBacklog(ctx, id) })
 		}
 	}
 	asking.Wait()
-	return slices.Concat(backlogs...)
 }
 
-// backlogOf returns as much of a voter's backlog as arrives and proves genuine.
-func (v *voter) backlogOf(ctx context.Context, id string) (events []event) {
+// fetchBacklog adds as much of a voter's backlog as arrives and proves genuine.
+func (v *voter) fetchBacklog(ctx context.Context, id string) {
 	connecting, cancel := context.WithTimeout(ctx, gatherTimeout)
 	defer cancel()
 	c, _, err := v.connect(connecting, id)
 	if err != nil {
-		return nil
+		return
 	}
+	var batch []event
 	size := 0
 	_ = c.call(ctx, &peerv1.Call{Kind: &peerv1.Call_Backlog{Backlog: true}}, func(answer *peerv1.Answer) error {
 		proof, blobs := answer.GetEntry(), make(cardstore.Blobs)
@@ -81,21 +102,24 @@ func (v *voter) backlogOf(ctx context.Context, id string) (events []event) {
 		}
 		// What a revoked key seems to have signed may have been made up since.
 		if isHistoric(&record.Claim) && (record.Signer == nil || v.store.RevocationOf(record.Signer) == nil) {
-			events = append(events, event{&record.Claim, proof})
+			batch = append(batch, eventOf(record))
 		}
-		if size += proto.Size(proof); size >= maxBacklog {
-			return cardstore.ErrLimit
+		if size += proto.Size(proof); size >= batchSize {
+			err = v.backlog.add(batch)
+			batch, size = nil, 0
 		}
-		return nil
+		return err
 	})
-	return events
+	_ = v.backlog.add(batch) // A failing file fails the leader's next step too.
 }
 
 func (v *voter) sendBacklog(take sink) error {
-	for _, e := range v.backlog.list() {
-		if err := take(&peerv1.Answer{Kind: &peerv1.Answer_Entry{Entry: e.proof}}); err != nil {
-			return err
+	return v.backlog.eachBatch(func(batch []*peerv1.Entry) error {
+		for _, proof := range batch {
+			if err := take(&peerv1.Answer{Kind: &peerv1.Answer_Entry{Entry: proof}}); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }

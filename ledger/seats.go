@@ -2,11 +2,13 @@ package ledger
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/raft"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A seating is the changes that would bring a group in line with the fleet.
@@ -88,6 +90,21 @@ func (v *voter) noteSigner(record *cardstore.Record) {
 		defer v.mu.Unlock()
 		v.signers[record.Key.Node] = record.Signer
 	}
+}
+
+// forgetSigners keeps the credentials of the voters that the fleet remembers, or that
+// have a seat in g, which may be nil.
+func (v *voter) forgetSigners(g *group) {
+	var seats []raft.Server
+	if g != nil {
+		seats = g.seats()
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	maps.DeleteFunc(v.signers, func(id string, _ *signing.Identity) bool {
+		seated := slices.ContainsFunc(seats, func(seat raft.Server) bool { return string(seat.ID) == id })
+		return !seated && v.store.Record(cardstore.NodeKey(id)) == nil
+	})
 }
 
 func (v *voter) isRevoked(id string) bool {

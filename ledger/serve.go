@@ -130,6 +130,7 @@ func holds(progress *peerv1.Progress, g *group) bool {
 }
 
 func (v *voter) report(ctx context.Context, g *group, direct bool, take sink) error {
+	v.headWanted.Store(true) // Whoever asks where the history ends may want that signed.
 	report := new(peerv1.Report)
 	if g != nil {
 		if report.Voters = g.settledVoters(); g.leader() == g.self && g.confirm(ctx) == nil {
@@ -158,7 +159,7 @@ func (v *voter) read(g *group, agent string, take sink) error {
 	if !holds(end, g) {
 		return errNotSeated
 	}
-	for entry, err := range v.file.entries(agent, end) {
+	for entry, err := range v.file.entries(agent, 0, end) {
 		if err == nil {
 			err = take(&peerv1.Answer{Kind: &peerv1.Answer_Entry{Entry: entry}})
 		}
@@ -185,7 +186,7 @@ func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedReco
 		return unavailable("the leader cannot sign: %v", err)
 	}
 	command := &peerv1.Command{At: v.now().UnixMilli()}
-	command.Proposed, err = v.sign(&peerv1.Record{Sequence: rules.GetSequence(), Kind: &peerv1.Record_Policy{Policy: &peerv1.Policy{Rules: rules.Signed}}})
+	command.Proposed, err = v.countersign(rules)
 	if err != nil {
 		return invalid("cannot countersign the policy: %v", err)
 	}
@@ -193,8 +194,7 @@ func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedReco
 	// force can be later than the history's.
 	for _, record := range []*cardstore.Record{v.store.Charter(), v.store.Policy()} {
 		if record != nil {
-			e, _ := v.eventOf(record)
-			command.Observed = append(command.Observed, e.proof)
+			command.Observed = append(command.Observed, record.Proof())
 		}
 	}
 	entry, err := g.commit(ctx, command)

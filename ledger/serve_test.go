@@ -49,8 +49,8 @@ func TestVoterThatCannotSaveItsTermFallsSilentAndTheNodeLives(t *testing.T) {
 	v := &voter{Ledger: &Ledger{dir: t.TempDir(), self: named{id: "platform/1"}, log: slog.New(slog.DiscardHandler)}, file: m.file}
 	g, err := v.openGroup("epoch-1", false)
 	must(t, err)
-	must(t, g.logs.Close())
-	must(t, termStore{g.logs, g.machine.fail}.SetUint64([]byte("CurrentTerm"), 2))
+	must(t, g.logs.close())
+	must(t, g.logs.SetUint64([]byte("CurrentTerm"), 2))
 	if _, err := (&raftConn{open: g.transport.open}).Write([]byte("a vote")); err == nil || context.Cause(g.machine.failed) == nil {
 		t.Errorf("the voter goes on: %v", err)
 	}

@@ -12,25 +12,24 @@ import (
 	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
 // A snapshot is the history up to some point. Entries never change, so it holds
 // nothing but that point, and streams them from the file.
 type snapshot struct {
-	file *file
-	end  *peerv1.Progress
+	*machine
+	end *peerv1.Progress
 }
 
 // Snapshot implements [raft.FSM].
 func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
 	end, err := m.file.progress()
-	return snapshot{m.file, end}, errors.Join(err, context.Cause(m.failed))
+	return snapshot{m, end}, errors.Join(err, context.Cause(m.failed))
 }
 
 func (s snapshot) Persist(sink raft.SnapshotSink) error {
-	if err := s.writeTo(sink); err != nil {
+	if err := s.snapshots.write(sink, s); err != nil {
 		return errors.Join(err, sink.Cancel())
 	}
 	return sink.Close()
@@ -40,7 +39,11 @@ func (s snapshot) writeTo(w io.Writer) error {
 	if _, err := protodelim.MarshalTo(w, s.end); err != nil {
 		return err
 	}
-	for entry, err := range s.file.entries("", s.end) {
+	return s.writeEntries(w, 0)
+}
+
+func (s snapshot) writeEntries(w io.Writer, after uint64) error {
+	for entry, err := range s.file.entries("", after, s.end) {
 		if err != nil {
 			return err
 		}
@@ -76,7 +79,6 @@ func (m *machine) restore(r *bufio.Reader) error {
 		if err := m.leaveEpoch(has); err != nil {
 			return err
 		}
-		defer m.warnOfLoss(has)
 	case has.GetApplied() >= end.GetApplied() && has.GetEntries() >= end.GetEntries():
 		return nil
 	}
@@ -99,7 +101,7 @@ func (m *machine) restore(r *bufio.Reader) error {
 // the file, since it may hold entries that the founder never had.
 func (m *machine) leaveEpoch(has *peerv1.Progress) error {
 	if has.GetEntries() > 0 {
-		err := m.file.read(func(b book) error { return b.tx.CopyFile(m.asidePath(has), 0o600) })
+		err := m.file.read(func(b book) error { return b.tx.CopyFile(m.file.path+"."+has.GetGroup(), 0o600) })
 		if err != nil {
 			return err
 		}
@@ -109,27 +111,6 @@ func (m *machine) leaveEpoch(has *peerv1.Progress) error {
 		b.progress.Group = m.group
 		return err
 	})
-}
-
-func (m *machine) asidePath(had *peerv1.Progress) string {
-	return m.file.db.Path() + "." + had.GetGroup()
-}
-
-// warnOfLoss logs it if the new epoch's history does not continue the one that
-// this voter had.
-func (m *machine) warnOfLoss(had *peerv1.Progress) {
-	if had.GetEntries() == 0 {
-		return
-	}
-	var last *peerv1.Entry
-	err := m.file.read(func(b book) (err error) {
-		last, err = b.bare(number(had.GetEntries()))
-		return err
-	})
-	if err != nil || !bytes.Equal(history.Hash(last), had.GetHead()) {
-		m.log.Warn("the ledger's new epoch lacks entries that this voter had; its old history is set aside",
-			"entries", had.GetEntries(), "file", m.asidePath(had))
-	}
 }
 
 // copyBatch reads a batch of the entries that are left, and adds those that b lacks.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -68,11 +69,15 @@ func (l *Ledger) hearsay(charter *peerv1.Charter) *peerv1.Report {
 func (l *Ledger) checkpoints(charter *peerv1.Charter) (signed []*peerv1.Checkpoint) {
 	for _, record := range l.store.Records(peerv1.Kind_KIND_CHECKPOINT) {
 		c := record.GetCheckpoint()
-		if c.GetLedger() == charter.GetLedger() && c.GetEpoch() == charter.GetEpoch() && !slices.Contains(charter.GetRemoved(), c.GetNode()) {
+		if isOfEpoch(c, charter) && !slices.Contains(charter.GetRemoved(), c.GetNode()) {
 			signed = append(signed, c)
 		}
 	}
 	return signed
+}
+
+func isOfEpoch(c *peerv1.Checkpoint, charter *peerv1.Charter) bool {
+	return c.GetLedger() == charter.GetLedger() && c.GetEpoch() == charter.GetEpoch()
 }
 
 // furthest returns the checkpoint of the longest history, or nil.
@@ -134,12 +139,12 @@ func (l *Ledger) advice() string {
 // Problems says what is wrong with the ledger, each with its fix. It asks no one.
 func (l *Ledger) Problems() []string {
 	if l.voter == nil {
-		return append(l.abandonedSeatProblems(), l.distantProblems()...)
+		return slices.Concat(l.abandonedSeatProblems(), l.distantProblems(), l.lossProblems())
 	}
 	if l.charter() == nil {
 		return []string{"this node offers to vote, but the fleet has no ledger; found it with `a2a-node ledger init`"}
 	}
-	return append(l.voter.seatProblems(), l.voter.budgetProblems()...)
+	return slices.Concat(l.voter.seatProblems(), l.voter.budgetProblems(), l.lossProblems())
 }
 
 // abandonedSeatProblems tells of a voter that was started again without --voter.
@@ -177,7 +182,7 @@ func (v *voter) seatProblems() []string {
 	case slices.Contains(v.charter().GetRemoved(), v.self.ID()):
 		return []string{"this node has been removed from the ledger; run it without --voter, or with an empty data folder to vote again"}
 	case failure != nil:
-		return []string{fmt.Sprintf("this node cannot vote: %v; check the disk that holds %s", failure, v.dir)}
+		return []string{v.explainFailure(failure)}
 	case g == nil:
 		return nil
 	case leaderless && !slices.Contains(g.voters(), g.self):
@@ -189,6 +194,20 @@ func (v *voter) seatProblems() []string {
 		return []string{fmt.Sprintf("voters of the ledger are out of contact: %s; bring them back, or run `a2a-node ledger remove` for each that is lost for good", v.everyone().names(absent))}
 	}
 	return nil
+}
+
+func (v *voter) explainFailure(failure error) string {
+	problem := fmt.Sprintf("this node cannot vote: %v", failure)
+	switch {
+	case errors.Is(failure, errOtherFormat):
+		return problem
+	case v.isRaftDamage(failure):
+		return fmt.Sprintf("%s; if the ledger has a quorum, start this node with an empty data folder and run `a2a-node ledger remove %s`; "+
+			"if not, `a2a-node ledger recover --force` goes on from the history that is left", problem, v.self.ID())
+	case isDamage(failure):
+		return problem + "; it is about to be set aside and refilled"
+	}
+	return fmt.Sprintf("%s; check the disk that holds %s", problem, v.dir)
 }
 
 func (v *voter) budgetProblems() (problems []string) {

@@ -20,6 +20,7 @@ type voter struct {
 	*Ledger
 	file    *file
 	group   atomic.Pointer[group] // nil while it is in none
+	inbox   inbox
 	backlog backlog
 	lot     lot
 	// calls holds a token for each call in progress from a node that does not vote.
@@ -27,6 +28,8 @@ type voter struct {
 	foundings chan founding
 	tasks     sync.WaitGroup
 	arranging atomic.Bool
+	// headWanted has the next checkpoint signed early.
+	headWanted atomic.Bool
 
 	// These belong to run.
 	parking      map[string]context.CancelFunc
@@ -35,10 +38,14 @@ type voter struct {
 	scanned      time.Time // zero while it does not lead
 	failedAt     time.Time
 	leader       string
+	refilling    bool   // the history began empty, and has not been signed for since
+	compared     string // the group with whose history those set aside were compared
+	ruined       string // the group whose Raft files are damaged
 
 	mu      sync.Mutex
 	signers map[string]*signing.Identity
 	failure error
+	lost    []lostHistory
 	// led is when it last knew of a leader, or else when it entered the group.
 	led time.Time
 }
@@ -50,15 +57,18 @@ type founding struct {
 }
 
 func newVoter(l *Ledger) (*voter, error) {
-	f, err := openFile(l.dir)
+	f, err := openFile(l.dir, l.now())
 	if err != nil {
 		return nil, err
 	}
+	progress, _ := f.progress() // The first step meets the same error.
 	v := &voter{
 		Ledger: l, file: f, lot: lot{spaces: make(map[string]chan *line)},
 		calls: make(chan struct{}, maxCalls), foundings: make(chan founding),
 		parking: make(map[string]context.CancelFunc), signers: make(map[string]*signing.Identity),
+		refilling: progress.GetEntries() == 0,
 	}
+	v.backlog = backlog{file: f, now: l.now, displaced: v.isDisplaced, refused: make(map[string]time.Time)}
 	for _, record := range l.store.Records(peerv1.Kind_KIND_NODE) {
 		v.noteSigner(record)
 	}
@@ -71,9 +81,7 @@ func (v *voter) notice(records []*cardstore.Record, _ cardstore.Origin) {
 	for _, record := range records {
 		v.noteSigner(record)
 		if founded && isHistoric(&record.Claim) {
-			if e, whole := v.eventOf(record); whole {
-				v.backlog.add(e)
-			}
+			v.inbox.add(eventOf(record))
 		}
 	}
 }
@@ -92,16 +100,23 @@ func (v *voter) run(ctx context.Context) error {
 		}
 	}
 	_ = v.port.Close()
+	if err := v.saveEvents(v.group.Load()); err != nil {
+		v.log.Warn("cannot save the last changes that wait for the history", "error", err)
+	}
 	v.leave()
 	v.tasks.Wait()
-	return v.file.db.Close()
+	return v.file.close()
 }
 
 // step does what is due. A failing disk takes the voter out for a while, and
 // never stops the node.
 func (v *voter) step(ctx context.Context) {
 	charter := v.charter()
-	if charter == nil || time.Since(v.failedAt) < reopenDelay {
+	if charter == nil {
+		v.forgetSigners(nil)
+		return
+	}
+	if time.Since(v.failedAt) < reopenDelay || v.ruined == groupOf(charter) {
 		return
 	}
 	g, err := v.follow(charter)
@@ -111,6 +126,11 @@ func (v *voter) step(ctx context.Context) {
 	if err != nil {
 		v.leave()
 		v.failedAt = time.Now()
+	} else {
+		v.forgetSigners(g)
+	}
+	if v.isRaftDamage(err) {
+		v.ruined = groupOf(charter)
 	}
 
 	v.mu.Lock()
@@ -125,6 +145,13 @@ func (v *voter) step(ctx context.Context) {
 	}
 }
 
+// isRaftDamage reports whether err is of a kind that the voter cannot mend. To begin
+// Raft's files again would be to forget votes and acknowledged entries.
+func (v *voter) isRaftDamage(err error) bool {
+	damage, ok := errors.AsType[*damageError](err)
+	return ok && damage.path != v.file.path
+}
+
 // follow returns the group that the charter puts this voter in, or nil.
 func (v *voter) follow(charter *peerv1.Charter) (*group, error) {
 	name, self, g := groupOf(charter), v.self.ID(), v.group.Load()
@@ -134,13 +161,20 @@ func (v *voter) follow(charter *peerv1.Charter) (*group, error) {
 	if current && (!removed || slices.Contains(g.voters(), self)) {
 		return g, nil
 	}
-	if v.leave(); removed {
+	v.leave()
+	if removed {
 		return nil, nil
 	}
 	return v.enter(name, false)
 }
 
 func (v *voter) enter(name string, found bool) (*group, error) {
+	if v.file.isDamaged() {
+		if err := v.file.replace(v.now()); err != nil {
+			return nil, err
+		}
+		v.refilling = true
+	}
 	g, err := v.openGroup(name, found)
 	if err != nil {
 		return nil, err
@@ -150,7 +184,7 @@ func (v *voter) enter(name string, found bool) (*group, error) {
 	v.mu.Unlock()
 	v.group.Store(g)
 
-	earlier, _ := filepath.Glob(filepath.Join(v.dir, "epoch-*"))
+	earlier, _ := filepath.Glob(filepath.Join(v.dir, epochPrefix+"*"))
 	for _, dir := range earlier {
 		if filepath.Base(dir) != name {
 			_ = os.RemoveAll(dir) // It only takes up room.
@@ -183,8 +217,9 @@ func (v *voter) found(charter *cardstore.Claim) error {
 	}
 	v.leave()
 	if _, err := v.enter(groupOf(charter.GetCharter()), true); err != nil {
-		return unavailable("the voter cannot begin the epoch: %v\n  mend that, and run `a2a-node ledger recover`", err)
+		return uncertain("the voter cannot begin the epoch: %v\n  mend that, and run `a2a-node ledger recover --force`", err)
 	}
+	v.failedAt = time.Time{}
 	return nil
 }
 
@@ -192,15 +227,18 @@ func (v *voter) work(ctx context.Context, g *group) error {
 	if err := context.Cause(g.machine.failed); err != nil {
 		return err
 	}
+	if err := errors.Join(v.checkSetAside(g), v.saveEvents(g)); err != nil {
+		return err
+	}
 	voters := v.roster()
 	v.park(ctx, voters)
-	if v.noteLeader(g.leader(), voters); v.leader != "" {
+	v.noteLeader(g.leader(), voters)
+	if v.leader != "" {
 		g.stagger(v.leader)
 	}
 	if v.leader != g.self {
 		v.scanned = time.Time{}
-		_, err := v.backlog.sift(v.file, v.now(), nil)
-		return errors.Join(err, v.announce(g))
+		return v.announce(g)
 	}
 	// A newcomer that does not answer must not hold up the history.
 	if v.arranging.CompareAndSwap(false, true) {

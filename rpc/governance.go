@@ -122,11 +122,7 @@ func (g *governance) history(ctx context.Context, agent string) (iter.Seq2[*peer
 func (g *governance) GetAnchors(context.Context, *a2anodev1.GetAnchorsRequest) (*a2anodev1.Anchors, error) {
 	anchors := &a2anodev1.Anchors{Root: g.store.Fleet().Certificate()}
 	for _, record := range g.store.Records(peerv1.Kind_KIND_CHECKPOINT, peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_REVOCATION) {
-		entry := &peerv1.Entry{Record: record.Signed}
-		if record.Signer != nil {
-			entry.Chain = record.Signer.Chain()
-		}
-		anchors.Records = append(anchors.Records, entry)
+		anchors.Records = append(anchors.Records, record.Proof())
 	}
 	return anchors, nil
 }

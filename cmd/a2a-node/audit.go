@@ -16,11 +16,12 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A voter may be a moment behind the head that another has signed, and a new
-// ledger has no signed head. These bound the wait for either.
 const (
-	auditRetries    = 6
-	auditRetryPause = 500 * time.Millisecond
+	// headPatience outlasts the pause between checkpoints of a voter that does not
+	// sign when asked, and copyPatience is for one that is behind another's head.
+	headPatience    = 12 * time.Second
+	copyPatience    = 3 * time.Second
+	auditRetryPause = 250 * time.Millisecond
 )
 
 func newAuditCommand() *cobra.Command {
@@ -29,7 +30,8 @@ func newAuditCommand() *cobra.Command {
 		Use:   "audit [AGENT]",
 		Short: "Show who published, changed or withdrew what, and when",
 		Long: `Print the fleet's history, oldest first: each card with what changed in it, each
-withdrawal, revocation and policy. Any node can be asked, if a voter is in contact.`,
+withdrawal, revocation and policy. Any node can be asked, if a voter is in contact.
+Secrets in cards are masked, and an export leaves such cards out.`,
 		Example: `  a2a-node audit payments/fraud-scorer
   a2a-node audit --json > history.jsonl
   a2a-node audit verify`,
@@ -73,7 +75,7 @@ func listHistory(cmd *cobra.Command, c *client.Client, agent string) error {
 		return err
 	}
 	narrator, printer := history.NewNarrator(a.fleet), newAuditPrinter(cmd.OutOrStdout())
-	err = readHistory(cmd.Context(), c, agent, 0, func(entry *peerv1.Entry) error {
+	err = readHistory(cmd.Context(), c, agent, span{}, func(entry *peerv1.Entry) error {
 		event, err := narrator.Narrate(entry)
 		if err != nil {
 			return err
@@ -100,12 +102,12 @@ func exportHistory(cmd *cobra.Command, c *client.Client, agent string) error {
 	if err != nil {
 		return err
 	}
-	var promised uint64
+	var part span
 	if agent == "" {
-		promised = a.verifier.Promised()
+		part = a.signedSpan()
 	}
-	var end uint64
-	err = readHistory(ctx, c, agent, promised, func(entry *peerv1.Entry) error {
+	promised, end := part.least, uint64(0)
+	err = readHistory(ctx, c, agent, part, func(entry *peerv1.Entry) error {
 		end = entry.GetIndex()
 		return exporter.Add(entry)
 	})
@@ -123,6 +125,9 @@ func exportHistory(cmd *cobra.Command, c *client.Client, agent string) error {
 	if end < promised {
 		return explainLag(fmt.Errorf("the export is incomplete: the history ends at entry %d, and a voter signed for entry %d", end, promised), ledger)
 	}
+	if agent == "" && part.most == 0 {
+		return explainLag(fmt.Errorf("the export will not verify: no voter has signed for entries %d to %d\n  see `a2a-node ledger status`", promised+1, end), ledger)
+	}
 	warnOfLag(cmd, ledger)
 	return nil
 }
@@ -133,6 +138,20 @@ type auditAnchors struct {
 	records  []*peerv1.Entry
 	fleet    *signing.Fleet
 	verifier *history.Verifier
+	// entries is the length that the history had before the records were fetched.
+	entries uint64
+}
+
+// A span says how many entries to read. A most of zero is no limit.
+type span struct{ least, most uint64 }
+
+// signedSpan ends at the signed head, unless that leaves out entries which were
+// there when the command began.
+func (a auditAnchors) signedSpan() span {
+	if promised := a.verifier.Promised(); promised < a.entries {
+		return span{least: promised}
+	}
+	return span{a.verifier.Promised(), a.verifier.Promised()}
 }
 
 func fetchAnchors(ctx context.Context, c *client.Client) (a auditAnchors, err error) {
@@ -148,20 +167,28 @@ func fetchAnchors(ctx context.Context, c *client.Client) (a auditAnchors, err er
 	return a, err
 }
 
-// awaitSignedHead is fetchAnchors with a short wait for a voter's first checkpoint.
+// awaitSignedHead is fetchAnchors, once a voter has signed for the entries that the
+// history has now. To be asked for their number has it sign.
 func awaitSignedHead(ctx context.Context, c *client.Client) (a auditAnchors, err error) {
-	err = retryBriefly(ctx, func() (bool, error) {
+	asking, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	ledger, err := c.Ledger(asking)
+	if err != nil {
+		return a, err
+	}
+	err = retryFor(ctx, headPatience, func() (bool, error) {
 		a, err = fetchAnchors(ctx, c)
-		return err == nil && a.verifier.Promised() > 0, err
+		a.entries = max(ledger.GetEntries(), 1)
+		return err == nil && a.verifier.Promised() >= a.entries, err
 	})
 	return a, err
 }
 
-// readHistory passes each entry to use. If they end before the promised one, it
-// asks again for the rest, and at last leaves it to use to judge.
-func readHistory(ctx context.Context, c *client.Client, agent string, promised uint64, use func(*peerv1.Entry) error) error {
+// readHistory passes each entry to use. If they end before the least that is
+// wanted, it asks again for the rest, and at last leaves it to use to judge.
+func readHistory(ctx context.Context, c *client.Client, agent string, want span, use func(*peerv1.Entry) error) error {
 	var used uint64
-	return retryBriefly(ctx, func() (bool, error) {
+	return retryFor(ctx, copyPatience, func() (bool, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		// A long history may take any time, but a frozen node must not.
@@ -171,21 +198,29 @@ func readHistory(ctx context.Context, c *client.Client, agent string, promised u
 		for entry, err := range c.History(ctx, agent) {
 			silence.Stop()
 			if read++; err == nil && read > used {
-				used, err = read, use(entry)
+				used, err = read, use(masked(entry))
 			}
-			if err != nil {
-				return false, err
+			if err != nil || read == want.most {
+				return err == nil, err
 			}
 			silence.Reset(callTimeout)
 		}
-		return used >= promised, nil
+		return used >= want.least, nil
 	})
 }
 
-// retryBriefly calls try until it is done or fails. To run out of tries is no error.
-func retryBriefly(ctx context.Context, try func() (done bool, err error)) error {
-	for retries := 0; ; retries++ {
-		if done, err := try(); done || err != nil || retries == auditRetries {
+// masked withholds a card with a secret, which a node of an earlier version sends as it is.
+func masked(entry *peerv1.Entry) *peerv1.Entry {
+	if len(entry.GetBody()) == 0 {
+		return entry
+	}
+	return history.Mask(entry)
+}
+
+// retryFor calls try until it is done or fails. To run out of patience is no error.
+func retryFor(ctx context.Context, patience time.Duration, try func() (done bool, err error)) error {
+	for deadline := time.Now().Add(patience); ; {
+		if done, err := try(); done || err != nil || time.Now().After(deadline) {
 			return err
 		}
 		select {

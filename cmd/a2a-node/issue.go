@@ -52,7 +52,7 @@ another issuer, such as cert-manager, can make credentials for any namespace.`,
 	flags.BoolVar(&o.voter, "voter", false, "let the credential's nodes vote in the ledger")
 	flags.BoolVar(&o.intermediate, "intermediate", false, "make an intermediate authority for another issuer")
 	flags.StringVar(&o.csr, "csr", "", "with --intermediate, certify the key of the request in `FILE` and make none")
-	flags.BoolVar(&o.list, "list", false, "list what was issued from this folder, and issue nothing")
+	flags.BoolVar(&o.list, "list", false, "list what was issued and revoked from this folder, and issue nothing")
 	flags.BoolVar(&o.json, "json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("list", "voter", "intermediate")
 	cmd.MarkFlagsMutuallyExclusive("list", "out")
@@ -132,30 +132,4 @@ func (o *issueOptions) printIssued(cmd *cobra.Command, issued signing.Issued) er
 	}
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), issued.ID)
 	return err
-}
-
-func (o *issueOptions) printList(cmd *cobra.Command) error {
-	list, err := signing.ListIssued(o.fleetDir)
-	if err != nil {
-		return err
-	}
-	if o.json {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string][]signing.Issued{"issued": list})
-	}
-	// The id comes last, as it is wider than a table aligns.
-	t := newTable("NAMESPACE", "LABEL", "ROLE", "ISSUED", "EXPIRES", "ID")
-	for _, issued := range list {
-		t.add(orDash(issued.Namespace), orDash(issued.Label), roleOf(issued), formatTime(issued.IssuedAt), formatTime(issued.Expires), issued.ID)
-	}
-	return printTables(cmd.OutOrStdout(), t)
-}
-
-func roleOf(issued signing.Issued) string {
-	switch {
-	case issued.Intermediate:
-		return "intermediate"
-	case issued.Voter:
-		return "voter"
-	}
-	return "member"
 }

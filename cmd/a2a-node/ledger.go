@@ -26,7 +26,8 @@ func newLedgerInitCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Found the fleet's ledger",
 		Long: `Found the fleet's ledger, once, on the node at --api if that runs with --voter,
-or else on the voter nearest to it. The other voters join it by themselves.`,
+or else on the voter nearest to it. The other voters join it by themselves.
+The fleet's folder records the ledger, and no second one is founded from it.`,
 		Example: "  a2a-node ledger init --fleet ./fleet",
 		Args:    arguments(),
 	})
@@ -49,8 +50,8 @@ func newLedgerRecoverCommand() *cobra.Command {
 		Short: "Go on from one voter after the quorum is lost for good",
 		Long: `Begin a new epoch of the ledger from the longest history among the voters in
 contact. Use it only when most voters are lost for good: entries that only they
-held are gone. If a voter is known to have signed for such entries, it takes --force.`,
-		Example: "  a2a-node ledger recover --fleet ./fleet",
+held are gone. Without --force it changes nothing, and says what may be lost.`,
+		Example: "  a2a-node ledger recover --force --fleet ./fleet",
 		Args:    arguments(),
 	})
 }

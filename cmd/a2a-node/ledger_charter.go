@@ -8,9 +8,13 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/signing"
@@ -35,15 +39,22 @@ func withCharter(action a2anodev1.DraftCharterRequest_Action, cmd *cobra.Command
 	}
 	cmd.Flags().StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
 	if action == a2anodev1.DraftCharterRequest_ACTION_RECOVER {
-		cmd.Flags().BoolVar(&o.force, "force", false, "recover even if entries that a voter has signed for are lost")
+		cmd.Flags().BoolVar(&o.force, "force", false, "accept that what only the missing voters hold is lost")
 	}
 	o.api.register(cmd)
 	return cmd
 }
 
 func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharterRequest) error {
+	folder, err := fleetfolder.Open(o.fleetDir)
+	if err != nil {
+		return err
+	}
 	record, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*peerv1.Record, error) {
-		return o.draft(ctx, c, request)
+		if err := followFolder(ctx, cmd, c, folder, request); err != nil {
+			return nil, err
+		}
+		return draftCharter(ctx, cmd, c, folder.Fleet, request)
 	})
 	if err != nil {
 		return err
@@ -57,14 +68,26 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 	if err != nil {
 		return fmt.Errorf("cannot sign the charter: %w", err)
 	}
-	ledger, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
-		return c.EnactCharter(ctx, claim.Signed)
-	})
+	ledger, err := o.enact(cmd, folder, claim)
 	if err != nil {
 		return err
 	}
 	cmd.PrintErrln(printable(describeCharter(request, record.GetCharter())))
 	return printLedger(cmd, o.api.json, ledger)
+}
+
+// enact keeps the charter first, so that none takes effect without the folder's knowing.
+func (o *charterOptions) enact(cmd *cobra.Command, folder *fleetfolder.Folder, claim *cardstore.Claim) (*a2anodev1.Ledger, error) {
+	if err := folder.KeepCharter(claim); err != nil {
+		return nil, err
+	}
+	ledger, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
+		return c.EnactCharter(ctx, claim.Signed)
+	})
+	if code := status.Code(err); code == codes.FailedPrecondition || code == codes.InvalidArgument {
+		return nil, errors.Join(err, folder.DropCharter(claim))
+	}
+	return ledger, err
 }
 
 func describeCharter(request *a2anodev1.DraftCharterRequest, charter *peerv1.Charter) string {
@@ -78,18 +101,35 @@ func describeCharter(request *a2anodev1.DraftCharterRequest, charter *peerv1.Cha
 	}
 }
 
-// draft returns the node's draft of a charter, once it is shown to do what was asked.
-func (o *charterOptions) draft(ctx context.Context, c *client.Client, request *a2anodev1.DraftCharterRequest) (*peerv1.Record, error) {
-	fleet, err := signing.LoadFleet(o.fleetDir)
+// followFolder refuses a node that lacks the folder's last charter. Only a recovery
+// can go on from there, as after every data folder was lost.
+func followFolder(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder, request *a2anodev1.DraftCharterRequest) error {
+	held, err := exchangeRevocations(ctx, cmd, c, folder)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := checkSameFleet(ctx, c, fleet, o.fleetDir); err != nil {
-		return nil, err
+	unknown, err := pinLedger(cmd, folder, held)
+	switch {
+	case unknown == nil:
+		return err
+	case request.GetAction() != a2anodev1.DraftCharterRequest_ACTION_RECOVER:
+		return errUnknownCharter(folder, unknown, held)
 	}
+	request.LastSigned = unknown.Signed
+	return nil
+}
+
+// draftCharter returns the node's draft, once it is shown to do what was asked.
+func draftCharter(ctx context.Context, cmd *cobra.Command, c *client.Client, fleet *signing.Fleet, request *a2anodev1.DraftCharterRequest) (*peerv1.Record, error) {
 	draft, err := c.DraftCharter(ctx, request)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case request.GetAction() == a2anodev1.DraftCharterRequest_ACTION_RECOVER && !request.GetForce():
+		// A node of an earlier version does not insist.
+		return nil, errors.New("a recovery loses whatever only the missing voters hold\n  bring them back, or if they are stopped for good add --force")
+	case draft.GetWarning() != "":
+		cmd.PrintErrf("Warning: %s.\n", printable(draft.GetWarning()))
 	}
 	peers, err := c.Peers(ctx)
 	if err != nil {
@@ -114,6 +154,8 @@ func checkDraft(fleet *signing.Fleet, request *a2anodev1.DraftCharterRequest, pe
 	switch {
 	case got.GetLedger() == "":
 		return nil, errors.New("is not a ledger's charter")
+	case request.GetLastSigned() != nil && !proto.Equal(draft.GetCurrent(), request.GetLastSigned()):
+		return nil, errors.New("does not follow the last charter in the fleet's folder")
 	case founding && old != nil:
 		return nil, errors.New("would replace the ledger that the fleet has")
 	case !founding && got.GetLedger() != old.GetLedger():
@@ -129,21 +171,25 @@ func checkDraft(fleet *signing.Fleet, request *a2anodev1.DraftCharterRequest, pe
 	if err != nil {
 		return nil, err
 	}
+	if got.GetEpoch() != old.GetEpoch() && draft.GetWarning() == "" {
+		got.InheritedEntries = nil // A node of an earlier version has copied the last epoch's.
+	}
 	return &peerv1.Record{Sequence: current.GetSequence() + 1, Kind: &peerv1.Record_Charter{Charter: &peerv1.Charter{
 		Ledger: got.GetLedger(), Epoch: got.GetEpoch(), Founder: got.GetFounder(), Removed: got.GetRemoved(),
+		FoundedAt: current.FoundedAt(), InheritedEntries: got.InheritedEntries,
 	}}}, nil
 }
 
 // currentCharter returns an empty record for a fleet that has no ledger.
-func currentCharter(fleet *signing.Fleet, signed *peerv1.SignedRecord) (*peerv1.Record, error) {
+func currentCharter(fleet *signing.Fleet, signed *peerv1.SignedRecord) (*cardstore.Claim, error) {
 	if signed == nil {
-		return &peerv1.Record{}, nil
+		return &cardstore.Claim{}, nil
 	}
 	claim, err := cardstore.Parse(signed)
 	if err != nil || claim.GetCharter() == nil || cardstore.VerifyRoot(fleet, claim) != nil {
 		return nil, errors.New("builds on a charter that the root did not sign")
 	}
-	return claim.Record, nil
+	return claim, nil
 }
 
 func checkNewEpoch(old, got *peerv1.Charter, peers []*a2anodev1.Peer) error {

@@ -13,10 +13,10 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	"github.com/a2a-node/a2a-node/internal/policy"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 type policyApplyOptions struct {
@@ -102,16 +102,29 @@ func readPolicy(stdin io.Reader, path string) (*peerv1.Rules, error) {
 func (o *policyApplyOptions) preview(cmd *cobra.Command, rules *peerv1.Rules) (*a2anodev1.PolicyPreview, error) {
 	return call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.PolicyPreview, error) {
 		if !o.dryRun {
-			fleet, err := signing.LoadFleet(o.fleetDir)
-			if err != nil {
-				return nil, err
-			}
-			if err := checkSameFleet(ctx, c, fleet, o.fleetDir); err != nil {
+			if err := o.checkLedger(ctx, cmd, c); err != nil {
 				return nil, err
 			}
 		}
 		return c.PreviewPolicy(ctx, rules)
 	})
+}
+
+// checkLedger keeps a policy out of a ledger that the fleet's would displace.
+func (o *policyApplyOptions) checkLedger(ctx context.Context, cmd *cobra.Command, c *client.Client) error {
+	folder, err := fleetfolder.Open(o.fleetDir)
+	if err != nil {
+		return err
+	}
+	held, err := exchangeRevocations(ctx, cmd, c, folder)
+	if err != nil {
+		return err
+	}
+	unknown, err := pinLedger(cmd, folder, held)
+	if unknown != nil && (held == nil || held.GetCharter().GetEpoch() != unknown.GetCharter().GetEpoch()) {
+		return errUnknownCharter(folder, unknown, held)
+	}
+	return err
 }
 
 // apply has the root sign rules as the successor of current, and of no other.

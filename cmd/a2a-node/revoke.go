@@ -1,37 +1,41 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
-	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 type revokeOptions struct {
-	api                   apiOptions
-	credential, namespace string
-	fleetDir              string
-	out, apply            string
-	dryRun, force         bool
+	api                     apiOptions
+	credential, namespace   string
+	fleetDir                string
+	out, apply              string
+	dryRun, force, resubmit bool
 }
 
 func newRevokeCommand() *cobra.Command {
 	var o revokeOptions
 	cmd := &cobra.Command{
-		Use:   "revoke --credential FILE|ID | --namespace NS | --apply FILE",
+		Use:   "revoke --credential FILE|ID | --namespace NS | --apply FILE | --resubmit",
 		Short: "Revoke a credential, or all of a namespace's",
 		Long: `Revoke a credential or an intermediate, or every credential that a namespace has
 been issued until now. Each node that hears of it drops what the key signed and
 closes its links to it. Any node takes a revocation, and no voter has to be up.
 It cannot be undone.
+
+The fleet's folder keeps each revocation. This command, "policy apply" and those
+that change the ledger give the node any that it lacks; --resubmit does only that.
 
 To keep the root key off the network, sign with --out where the key is, and
 submit that file with --apply from anywhere.`,
@@ -50,12 +54,13 @@ submit that file with --apply from anywhere.`,
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the nodes and agents that would go, and sign nothing")
 	flags.StringVar(&o.out, "out", "", "only sign, and write the revocation to `FILE`")
 	flags.StringVar(&o.apply, "apply", "", "submit the revocation in `FILE`, which needs no root key")
+	flags.BoolVar(&o.resubmit, "resubmit", false, "give the node every revocation in the fleet's folder that it lacks, which needs no root key")
 	flags.BoolVar(&o.force, "force", false, "revoke an id or a namespace that neither the fleet's folder nor the node knows")
 	o.api.register(cmd)
-	cmd.MarkFlagsOneRequired("credential", "namespace", "apply")
-	cmd.MarkFlagsMutuallyExclusive("credential", "namespace", "apply")
-	cmd.MarkFlagsMutuallyExclusive("out", "apply", "dry-run")
-	cmd.MarkFlagsMutuallyExclusive("out", "json")
+	cmd.MarkFlagsOneRequired("credential", "namespace", "apply", "resubmit")
+	cmd.MarkFlagsMutuallyExclusive("credential", "namespace", "apply", "resubmit")
+	cmd.MarkFlagsMutuallyExclusive("out", "apply", "dry-run", "resubmit")
+	cmd.MarkFlagsMutuallyExclusive("out", "json", "resubmit")
 	return cmd
 }
 
@@ -67,29 +72,48 @@ func (o *revokeOptions) run(cmd *cobra.Command) error {
 		}
 	}
 	if o.apply != "" {
-		signed, err := readRevocation(o.apply)
-		if err != nil {
-			return err
-		}
-		return o.submit(cmd, signed)
+		return o.applyFile(cmd)
 	}
-	fleet, err := signing.LoadFleet(o.fleetDir)
+	folder, err := fleetfolder.Open(o.fleetDir)
 	if err != nil {
 		return err
 	}
-	target, err := o.findTarget(fleet)
+	if o.resubmit {
+		return o.resubmitAll(cmd, folder)
+	}
+	target, err := o.findTarget(folder.Fleet)
 	if err != nil {
 		return err
 	}
 	if o.out != "" {
-		return o.signToFile(cmd, target)
+		return o.signToFile(cmd, folder, target)
 	}
-	return o.revoke(cmd, fleet, target)
+	return o.revoke(cmd, folder, target)
 }
 
-func (o *revokeOptions) revoke(cmd *cobra.Command, fleet *signing.Fleet, target revokeTarget) error {
+// applyFile needs no folder, but uses that of the revocation's fleet if it is there.
+func (o *revokeOptions) applyFile(cmd *cobra.Command) error {
+	claim, err := fleetfolder.ReadRevocation(o.apply)
+	if err != nil {
+		return err
+	}
+	if folder := findFolder(o.fleetDir); folder != nil && cardstore.VerifyRoot(folder.Fleet, claim) == nil {
+		return o.keepAndSubmit(cmd, folder, claim)
+	}
+	return o.submit(cmd, claim)
+}
+
+func (o *revokeOptions) resubmitAll(cmd *cobra.Command, folder *fleetfolder.Folder) error {
+	if err := o.exchange(cmd, folder); err != nil {
+		return err
+	}
+	cmd.PrintErrf("The node has every revocation that %s keeps.\n", folder.Dir)
+	return nil
+}
+
+func (o *revokeOptions) revoke(cmd *cobra.Command, folder *fleetfolder.Folder, target revokeTarget) error {
 	preview, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
-		if err := checkSameFleet(ctx, c, fleet, o.fleetDir); err != nil {
+		if err := checkSameFleet(ctx, c, folder); err != nil {
 			return nil, err
 		}
 		return c.PreviewRevocation(ctx, &a2anodev1.PreviewRevocationRequest{CredentialId: target.keyID, Namespace: target.namespace})
@@ -106,11 +130,46 @@ func (o *revokeOptions) revoke(cmd *cobra.Command, fleet *signing.Fleet, target 
 		o.describeCutOff(cmd, preview.GetNodes())
 		return o.print(cmd, preview)
 	}
-	signed, err := o.sign(cmd, target)
+	claim, err := o.sign(cmd, target)
 	if err != nil {
 		return err
 	}
-	return o.submit(cmd, signed)
+	return o.keepAndSubmit(cmd, folder, claim)
+}
+
+// keepAndSubmit lets nothing that is wrong with the folder delay a revocation.
+func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Folder, claim *cardstore.Claim) error {
+	unkept := folder.KeepRevocation(claim)
+	if err := o.submit(cmd, claim); err != nil {
+		return errors.Join(err, unkept)
+	}
+	if err := cmp.Or(unkept, o.exchange(cmd, folder)); err != nil {
+		return fmt.Errorf("the node has this revocation, but: %w", err)
+	}
+	return nil
+}
+
+// exchange fails on a node that the folder shows not to be the whole fleet, though
+// it has met no other. A node cannot tell that by itself: with no --join it may be
+// a fleet of one.
+func (o *revokeOptions) exchange(cmd *cobra.Command, folder *fleetfolder.Folder) error {
+	ctx, cancel := context.WithTimeout(cmd.Context(), callTimeout)
+	defer cancel()
+	return o.api.connect(func(c *client.Client) error {
+		held, err := exchangeRevocations(ctx, cmd, c, folder)
+		if err != nil {
+			return err
+		}
+		unknown, err := pinLedger(cmd, folder, held)
+		if err != nil || unknown == nil || held != nil {
+			return err
+		}
+		peers, err := c.Peers(ctx)
+		if err == nil && len(peers) <= 1 {
+			err = fmt.Errorf("it knows no other node, nor the ledger that %s records, so it has not reached the fleet\n%s", folder.Dir, resubmitAdvice)
+		}
+		return err
+	})
 }
 
 func (o *revokeOptions) errUnknown(target revokeTarget, more string) error {
@@ -118,7 +177,7 @@ func (o *revokeOptions) errUnknown(target revokeTarget, more string) error {
 		"  check it against \"a2a-node issue --list\"; if another issuer made it, add --force", target, o.fleetDir, more)
 }
 
-func (o *revokeOptions) sign(cmd *cobra.Command, target revokeTarget) (*peerv1.SignedRecord, error) {
+func (o *revokeOptions) sign(cmd *cobra.Command, target revokeTarget) (*cardstore.Claim, error) {
 	authority, err := openAuthority(cmd, o.fleetDir)
 	if err != nil {
 		return nil, err
@@ -127,28 +186,32 @@ func (o *revokeOptions) sign(cmd *cobra.Command, target revokeTarget) (*peerv1.S
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign the revocation: %w", err)
 	}
-	return claim.Signed, nil
+	return claim, nil
 }
 
-func (o *revokeOptions) signToFile(cmd *cobra.Command, target revokeTarget) error {
+func (o *revokeOptions) signToFile(cmd *cobra.Command, folder *fleetfolder.Folder, target revokeTarget) error {
 	if !target.issued && !o.force {
 		return o.errUnknown(target, "")
 	}
-	signed, err := o.sign(cmd, target)
+	claim, err := o.sign(cmd, target)
 	if err != nil {
 		return err
 	}
-	if err := writeRevocation(o.out, signed); err != nil {
+	if err := writeRevocation(o.out, claim); err != nil {
 		return err
 	}
-	cmd.PrintErrf("Wrote %s, which revokes %s.\nIt has no effect until a node has it:\n  %s\n",
-		o.out, target, commandLine("revoke", "--apply", o.out))
+	if err := folder.KeepRevocation(claim); err != nil {
+		return errors.Join(err, os.Remove(o.out))
+	}
+	cmd.PrintErrf("Wrote %s, which revokes %s.\nIt has no effect until a node has it:\n  %s\n"+
+		"%s keeps it too, so the next command that uses that folder with a node submits it.\n",
+		o.out, target, commandLine("revoke", "--apply", o.out), folder.Dir)
 	return nil
 }
 
-func (o *revokeOptions) submit(cmd *cobra.Command, signed *peerv1.SignedRecord) error {
+func (o *revokeOptions) submit(cmd *cobra.Command, claim *cardstore.Claim) error {
 	done, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
-		return c.Revoke(ctx, signed)
+		return c.Revoke(ctx, claim.Signed)
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("%w\n  the revocation may not have arrived; it is safe to submit it again", err)
@@ -165,6 +228,7 @@ func (o *revokeOptions) submit(cmd *cobra.Command, signed *peerv1.SignedRecord) 
 	if target.namespace != "" {
 		cmd.PrintErrf("Credentials issued from %s on will work.\n", formatTimestamp(done.GetIssuedBefore()))
 	}
+	o.describeReach(cmd, done)
 	return o.print(cmd, done)
 }
 
@@ -191,14 +255,4 @@ func (o *revokeOptions) print(cmd *cobra.Command, r *a2anodev1.Revocation) error
 		t.add(i.GetAgent(), orDash(i.GetVersion()), i.GetRegion(), i.GetNode())
 	}
 	return printTables(cmd.OutOrStdout(), t)
-}
-
-// checkSameFleet keeps the root from signing on the word of another fleet's node.
-func checkSameFleet(ctx context.Context, c *client.Client, fleet *signing.Fleet, dir string) error {
-	theirs, err := c.Fleet(ctx)
-	if err != nil || theirs.GetId() == fleet.ID() {
-		return err
-	}
-	return fmt.Errorf("the node belongs to fleet %.80q (root %.12s), and %s to fleet %q (root %.12s)\n"+
-		"  name another node with --api, or another folder with --fleet", theirs.GetName(), theirs.GetId(), dir, fleet.Name(), fleet.ID())
 }

@@ -64,3 +64,17 @@ func quorumWarning(ids []string, voters []*a2anodev1.Voter) string {
 	}
 	return warning + "; to keep them, give them new credentials first"
 }
+
+// describeReach says which nodes cannot have heard of a revocation yet.
+func (o *revokeOptions) describeReach(cmd *cobra.Command, done *a2anodev1.Revocation) {
+	peers, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Peer, error) { return c.Peers(ctx) })
+	if err != nil {
+		return // The revocation stands.
+	}
+	others := slices.DeleteFunc(peers, (*a2anodev1.Peer).GetSelf)
+	if len(others)+len(done.GetNodes()) == 0 {
+		cmd.PrintErrf("This node knows no other. If it is not the whole fleet:\n%s\n", resubmitAdvice)
+	} else if absent := slices.DeleteFunc(others, (*a2anodev1.Peer).GetInContact); len(absent) > 0 {
+		cmd.PrintErrf("It reaches %s only once back in contact; see `a2a-node peers`.\n", counted(len(absent), "node"))
+	}
+}

@@ -97,6 +97,10 @@ func (d *demo) showHistory(ctx context.Context) error {
 // audit reads and verifies the history, through a node that does not vote.
 func (d *demo) audit(ctx context.Context) (events []*history.Event, _ *history.Report, _ error) {
 	s, fleet := d.scorers[0], d.fleet.authority.Fleet()
+	// To be asked where the history ends has the leader sign for it.
+	if _, err := s.Ledger(ctx); err != nil {
+		return nil, nil, err
+	}
 	_, anchors, err := s.Anchors(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -118,6 +122,9 @@ func (d *demo) audit(ctx context.Context) (events []*history.Event, _ *history.R
 			return nil, nil, err
 		}
 		events = append(events, event)
+		if entry.GetIndex() == verifier.Promised() {
+			break
+		}
 	}
 	report, err := verifier.Finish()
 	return events, report, err

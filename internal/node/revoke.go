@@ -2,13 +2,17 @@ package node
 
 import (
 	"context"
+	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
+// A revocation waits this long, and looks this often, for a node that is still joining.
+const joinPatience, joinPoll = 3 * time.Second, 20 * time.Millisecond
+
 // Revoke takes in a revocation that the root has signed, and returns once a node
-// that is not revoked has stored it.
+// of the fleet that is not revoked has stored it.
 func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 	claim, err := cardstore.Parse(signed)
 	if err != nil {
@@ -17,6 +21,7 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 	if claim.GetRevocation() == nil {
 		return cardstore.Errorf(cardstore.ErrInvalid, "that is not a revocation: make one with `a2a-node revoke --out FILE`")
 	}
+	n.awaitFirstSync(ctx)
 	// Admitted and not committed, so that it acts even on a full disk.
 	if _, err := n.store.Admit([]*cardstore.Claim{claim}, nil, cardstore.Origin{}); err != nil {
 		return err
@@ -24,15 +29,32 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 
 	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
 	defer cancel()
-	switch {
+	stored := n.store.Flush() == nil
+	switch unsynced := n.Unsynced(); {
+	case unsynced != nil:
+		return cardstore.Errorf(cardstore.ErrUnavailable, "the revocation has not reached the fleet: %w\n"+
+			"  submit it again through a node that has joined", unsynced)
 	case n.store.RevocationOf(n.Credential().Identity()) != nil:
 		if n.gossip.Witnessed(ctx, claim.ID) != nil {
 			return cardstore.Errorf(cardstore.ErrUnavailable, "this node is revoked, and no node that is not has confirmed the revocation\n"+
 				"  submit it again through another node")
 		}
-	case n.store.Flush() != nil && n.gossip.Flush(ctx) != nil:
+	case n.gossip.Flush(ctx) != nil && !stored:
 		return cardstore.Errorf(cardstore.ErrStorage, "this node cannot store the revocation, and no peer has confirmed it\n"+
 			"  submit it again through another node")
 	}
 	return nil
+}
+
+// awaitFirstSync spares a node that has just started from refusing a revocation.
+func (n *Node) awaitFirstSync(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, joinPatience)
+	defer cancel()
+	for n.Unsynced() != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(joinPoll):
+		}
+	}
 }

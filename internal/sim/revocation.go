@@ -54,8 +54,10 @@ func (tr *trial) revoke(through *machine, record *peerv1.Record, keys []*signing
 	for _, m := range tr.machines {
 		m.revoked = tr.revoked(m.key)
 	}
-	// A revoked node needs a peer to confirm it, and may have none.
-	if err := through.Revoke(context.Background(), claim.Signed); !through.revoked || !errors.Is(err, cardstore.ErrUnavailable) {
+	// A revoked node needs a peer to confirm it, and may have none. One that has never
+	// synced cannot speak for the fleet.
+	mayRefuse := through.revoked || through.Unsynced() != nil
+	if err := through.Revoke(context.Background(), claim.Signed); !mayRefuse || !errors.Is(err, cardstore.ErrUnavailable) {
 		tr.must(err)
 	}
 	if !r.heldBy(through) {

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -68,9 +71,13 @@ type Instance struct {
 	// Replaces is the digest of this node's last card or, if it had none, of the
 	// agent's. It is empty if that is the same card.
 	Replaces string `json:"replaces,omitzero"`
-	// Changes is empty if the replaced card is too far back to be remembered.
+	// Changes is empty if the replaced card is too far back to be remembered, or
+	// differs only in a secret.
 	Changes     []Change `json:"changes,omitzero"`
 	MoreChanges int      `json:"moreChanges,omitzero"`
+	// Withheld is set if the card holds a secret. Version and Changes then come from
+	// a masked copy, which no signature covers. An export has no such copy.
+	Withheld bool `json:"withheld,omitzero"`
 }
 
 // A Revocation names a key, or a namespace's credentials issued before a time.
@@ -142,6 +149,9 @@ func openEntry(fleet *signing.Fleet, entry *peerv1.Entry) (*cardstore.Record, er
 }
 
 func openProof(fleet *signing.Fleet, entry *peerv1.Entry) (*cardstore.Record, error) {
+	if entry.GetWithheld() && len(entry.GetBody()) == 0 {
+		return cardstore.VerifyWithoutCard(fleet, entry.GetRecord(), entry.GetChain())
+	}
 	blobs := make(cardstore.Blobs)
 	blobs.Add(entry.GetChain())
 	blobs.Add(entry.GetBody())
@@ -149,7 +159,7 @@ func openProof(fleet *signing.Fleet, entry *peerv1.Entry) (*cardstore.Record, er
 	if err != nil {
 		return nil, err
 	}
-	if record.Signer == nil && len(entry.GetChain()) > 0 || record.Card == nil && len(entry.GetBody()) > 0 {
+	if record.Signer == nil && len(entry.GetChain()) > 0 || record.Card == nil && len(entry.GetBody()) > 0 || entry.GetWithheld() {
 		return nil, errors.New("it carries data that its record does not name")
 	}
 	return record, nil
@@ -163,7 +173,7 @@ func (n *Narrator) narrate(entry *peerv1.Entry, record *cardstore.Record) (event
 	switch {
 	case record.GetInstance() != nil:
 		event.Credential, event.CredentialID = record.Signer.String(), record.Signer.KeyID
-		if event.Action, event.Instance, err = n.instance(record); err != nil {
+		if event.Action, event.Instance, err = n.instance(entry, record); err != nil {
 			return nil, fmt.Errorf("cannot read the card of entry %d: %w", entry.GetIndex(), err)
 		}
 	case record.GetRevocation() != nil:
@@ -178,13 +188,16 @@ func (n *Narrator) narrate(entry *peerv1.Entry, record *cardstore.Record) (event
 	return event, nil
 }
 
-func (n *Narrator) instance(record *cardstore.Record) (action Action, _ *Instance, err error) {
+func (n *Narrator) instance(entry *peerv1.Entry, record *cardstore.Record) (action Action, _ *Instance, err error) {
 	said := record.GetInstance()
 	instance := &Instance{
 		Agent: record.Agent(), Node: said.GetNodeName(), NodeID: said.GetNode(), Region: said.GetRegion(), Revision: said.GetRevision(),
+		Withheld: entry.GetWithheld(),
 	}
-	if digest := said.GetDigest(); len(digest) == len(agentcard.Digest{}) {
-		instance.Digest = agentcard.Digest(digest).String()
+	var digest agentcard.Digest
+	if len(said.GetDigest()) == len(digest) {
+		digest = agentcard.Digest(said.GetDigest())
+		instance.Digest = digest.String()
 	}
 	last, known := n.instances.get(record.Key)
 	if known || !n.instances.forgetful {
@@ -197,14 +210,16 @@ func (n *Narrator) instance(record *cardstore.Record) (action Action, _ *Instanc
 		action = Left
 	case !record.Published():
 		action = Withdrew
-	case last.published && last.digest != record.Card.Digest:
+	case last.published && last.digest != digest:
 		action = Changed
 	default:
 		action = Published
 	}
 	if record.Published() {
-		instance.Version, next.digest = record.Card.Facts.Version, record.Card.Digest
-		err = n.compare(instance, last.digest, record.Card)
+		var card []byte
+		if card, instance.Version, err = cardOf(entry, record); err == nil {
+			next.digest, err = digest, n.compare(instance, last.digest, digest, card)
+		}
 	}
 	n.instances.put(record.Key, next, 1)
 	return action, instance, err
@@ -223,24 +238,37 @@ func missingRevisions(last uint64, record *cardstore.Record) uint64 {
 	return revision - last
 }
 
-// compare notes in instance how card differs from the one that it replaces.
-func (n *Narrator) compare(instance *Instance, replaced agentcard.Digest, card *cardstore.Card) error {
+// cardOf returns the card as its author wrote it, or masked, or nil.
+func cardOf(entry *peerv1.Entry, record *cardstore.Record) (card []byte, version string, err error) {
+	if record.Card != nil {
+		card, err = record.Card.Original()
+		return card, record.Card.Facts.Version, err
+	}
+	var masked map[string]jsontext.Value
+	if json.Unmarshal(entry.GetMaskedCard(), &masked) == nil {
+		card = entry.GetMaskedCard()
+		_ = json.Unmarshal(masked["version"], &version) // A card may have none.
+	}
+	return card, version, nil
+}
+
+// compare notes in instance how a card, which may be nil, differs from the one that
+// it replaces.
+func (n *Narrator) compare(instance *Instance, replaced, digest agentcard.Digest, after []byte) error {
 	var none agentcard.Digest
 	if replaced == none {
 		replaced, _ = n.agents.get(instance.Agent)
 	}
-	before, remembered := n.cards.get(replaced)
-	after, err := card.Original()
-	if err != nil {
-		return err
+	before, _ := n.cards.get(replaced)
+	n.agents.put(instance.Agent, digest, 1)
+	if after != nil {
+		n.cards.put(digest, after, len(after))
 	}
-	n.agents.put(instance.Agent, card.Digest, 1)
-	n.cards.put(card.Digest, after, len(after))
-	if replaced == none || replaced == card.Digest {
+	if replaced == none || replaced == digest {
 		return nil
 	}
 	instance.Replaces = replaced.String()
-	if !remembered {
+	if before == nil || after == nil {
 		return nil
 	}
 	d, err := compareCards(before, after)

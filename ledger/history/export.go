@@ -10,7 +10,10 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-const exportFormat = "a2a-node history 1"
+const (
+	formatPrefix = "a2a-node history "
+	exportFormat = formatPrefix + "1"
+)
 
 // An export is a header, a line for each entry, and a trailer.
 type (
@@ -44,12 +47,14 @@ type proof struct {
 	Signature  []byte `json:"signature"`
 	Chain      []byte `json:"chain,omitempty"`
 	Body       []byte `json:"body,omitempty"`
+	Withheld   bool   `json:"withheld,omitzero"`
 }
 
 func proofOf(e *peerv1.Entry) proof {
 	return proof{
 		Index: e.GetIndex(), Previous: e.GetPrevious(), RecordedAt: e.GetRecordedAt(),
 		Record: e.GetRecord().GetRecord(), Signature: e.GetRecord().GetSignature(), Chain: e.GetChain(), Body: e.GetBody(),
+		Withheld: e.GetWithheld(),
 	}
 }
 
@@ -57,6 +62,7 @@ func (p proof) entry() *peerv1.Entry {
 	return &peerv1.Entry{
 		Index: p.Index, Previous: p.Previous, RecordedAt: p.RecordedAt,
 		Record: &peerv1.SignedRecord{Record: p.Record, Signature: p.Signature}, Chain: p.Chain, Body: p.Body,
+		Withheld: p.Withheld,
 	}
 }
 
@@ -82,14 +88,16 @@ func NewExporter(w io.Writer, root []byte, anchors []*peerv1.Entry, agent string
 	return &Exporter{w: w, narrator: NewNarrator(fleet)}, writeLine(w, h)
 }
 
-// Add writes the next entry.
+// Add writes the next entry. It leaves a masked card out, since all that an export
+// says must follow from its proofs.
 func (e *Exporter) Add(entry *peerv1.Entry) error {
-	event, err := e.narrator.Narrate(entry)
+	proof := proofOf(entry)
+	event, err := e.narrator.Narrate(proof.entry())
 	if err != nil {
 		return err
 	}
 	e.end = ending{Entries: e.end.Entries + 1, Head: event.Hash}
-	return writeLine(e.w, entryLine{Event: *event, Proof: proofOf(entry)})
+	return writeLine(e.w, entryLine{Event: *event, Proof: proof})
 }
 
 // Finish writes the trailer, without which an export counts as cut short.

@@ -9,12 +9,14 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -22,9 +24,12 @@ import (
 // VerifyExport checks an export as a [Verifier] does a history, and that every
 // readable field says what the proofs do. The root in the export is not trusted:
 // it must be that of fleet.
-func VerifyExport(r io.Reader, fleet *signing.Fleet) (*Report, error) {
+//
+// An export proves the history up to its own last checkpoint. To show that it is
+// still the whole history, pass the anchors that a node has now.
+func VerifyExport(r io.Reader, fleet *signing.Fleet, current ...*peerv1.Entry) (*Report, error) {
 	lines := newLineReader(r)
-	verifier, err := readHeader(lines, fleet)
+	verifier, err := readHeader(lines, fleet, current)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +49,7 @@ func VerifyExport(r io.Reader, fleet *signing.Fleet) (*Report, error) {
 	return verifier.Finish()
 }
 
-func readHeader(lines *lineReader, fleet *signing.Fleet) (*Verifier, error) {
+func readHeader(lines *lineReader, fleet *signing.Fleet, current []*peerv1.Entry) (*Verifier, error) {
 	const advice = "\n  make one with `a2a-node audit --json`, and keep its lines as they are"
 	line, err := lines.next()
 	if errors.Is(err, io.EOF) {
@@ -53,6 +58,9 @@ func readHeader(lines *lineReader, fleet *signing.Fleet) (*Verifier, error) {
 		return nil, err
 	}
 	var h header
+	if version := formatOf(line); strings.HasPrefix(version, formatPrefix) && version != exportFormat {
+		return nil, fmt.Errorf("it has format %.40q, and this version reads format %q\n  run the version that wrote it", version, exportFormat)
+	}
 	if err := json.Unmarshal(line, &h, json.RejectUnknownMembers(true)); err != nil || h.Format != exportFormat {
 		return nil, lines.blame(fmt.Errorf("it is not the first line of an export in the format %q"+advice, exportFormat))
 	}
@@ -70,8 +78,17 @@ func readHeader(lines *lineReader, fleet *signing.Fleet) (*Verifier, error) {
 	for i, anchor := range h.Anchors {
 		anchors[i] = anchor.entry()
 	}
-	verifier, err := NewVerifier(fleet, anchors)
+	verifier, err := NewVerifier(fleet, append(anchors, current...))
 	return verifier, lines.blame(err)
+}
+
+// formatOf reads only the member that every format's first line has.
+func formatOf(line []byte) string {
+	var h struct {
+		Format string `json:"format"`
+	}
+	_ = json.Unmarshal(line, &h) // A line that has none is refused as a whole.
+	return h.Format
 }
 
 // readEntries reads up to and including the trailer.
@@ -144,7 +161,7 @@ func agree(path string, written, proven object) error {
 				return err
 			}
 		}
-		return fmt.Errorf("its %.80q reads %.200s, and by its proof is %.200s", path+name, got, want)
+		return fmt.Errorf("its %.80q reads %.200s, and by its proof is %.200s", path+name, agentcard.Redact(got), agentcard.Redact(want))
 	}
 	return nil
 }

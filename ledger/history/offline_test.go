@@ -53,7 +53,6 @@ func TestReadableFieldsMustAgreeWithTheProof(t *testing.T) {
 
 func TestNoLineOfAnExportCanBeDroppedMovedOrCut(t *testing.T) {
 	b := sampleBook()
-	b.publish(nodeA, 3, "2.0.0") // Not even one that no voter has signed for.
 	lines := slices.Collect(strings.Lines(b.export("")))
 	for i, line := range lines {
 		moved, j := slices.Clone(lines), (i+1)%len(lines)
@@ -85,6 +84,33 @@ func TestAnExportCannotVouchForItself(t *testing.T) {
 	expectError(t, err, "the trusted root is")
 	_, err = b.verifyExport(b.export("pay/scorer"))
 	expectError(t, err, "its chain cannot be checked")
+}
+
+func TestAnExportWithAnEntryRemovedAndRelinkedFailsUnderAnOlderHead(t *testing.T) {
+	b := newBook()
+	b.publish(nodeA, 1, "1.0.0")
+	b.signHead(voter1)
+	b.publish(nodeB, 1, "6.6.6")
+	b.publish(nodeA, 2, "1.1.0")
+	b.entries = slices.Delete(b.entries, 2, 3)
+	b.rechain()
+	_, err := b.verifyExport(b.export(""))
+	expectError(t, err, "no voter has signed for entries 3 to 3")
+}
+
+func TestAWithheldCardIsCountedAndLendsItsEntryNoFalseField(t *testing.T) {
+	b := sampleBook()
+	entry := b.entries[2]
+	entry.Body, entry.Withheld, entry.MaskedCard = nil, true, []byte(`{"version":"6.6.6"}`)
+	export := b.export("")
+	if r := must(b.verifyExport(export)); r.Withheld != 1 || strings.Contains(export, "6.6.6") {
+		t.Errorf("the report is %+v, of:\n%s", r, export)
+	}
+	_, err := b.verifyExport(strings.Replace(export, `"withheld":true`, `"withheld":true,"version":"6.6.6"`, 1))
+	expectError(t, err, `its "instance.version"`)
+	entry.Record.Signature[9]++
+	_, err = b.verify()
+	expectError(t, err, "entry 3 was changed")
 }
 
 // FuzzVerifyExport splices text into an export. Keys are new in each process, so

@@ -14,14 +14,14 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A Report says how much of a sound history the voters have vouched for.
+// A Report describes a history that is sound, and that a voter has signed for whole.
 type Report struct {
 	Fleet   string `json:"fleet"`
 	FleetID string `json:"fleetId"`
 	Entries uint64 `json:"entries"`
 	Head    string `json:"head"`
-	// Covered is the last entry for which a voter signed, at CoveredAt. Later ones
-	// are signed and chained, but nothing shows that none is missing among them.
+	// Covered is the last entry, for which a voter signed at CoveredAt. The history
+	// may have gone on since.
 	Covered   uint64    `json:"covered"`
 	CoveredAt time.Time `json:"coveredAt"`
 	// Checkpoints counts those that match, and Voters those who signed them.
@@ -29,6 +29,11 @@ type Report struct {
 	Voters      int `json:"voters"`
 	// SetAside lists the checkpoints that the history was not held to.
 	SetAside []SetAside `json:"setAside"`
+	// Lost counts entries that are not in this history, and that a voter had in an
+	// earlier epoch or a second ledger.
+	Lost uint64 `json:"lost,omitzero"`
+	// Withheld counts the entries that were checked without their card.
+	Withheld uint64 `json:"withheld,omitzero"`
 }
 
 // SetAside is a checkpoint that was not used, and why.
@@ -46,9 +51,10 @@ type Verifier struct {
 	heads   []*head           // by index
 	pending []*head           // the end of heads, which no entry has reached yet
 
-	entries uint64
-	hash    []byte
-	matched uint64 // the last entry that matched a head
+	entries  uint64
+	hash     []byte
+	matched  uint64 // the last entry that matched a head
+	withheld uint64
 }
 
 // A head is a verified checkpoint.
@@ -90,7 +96,7 @@ func NewVerifier(fleet *signing.Fleet, anchors []*peerv1.Entry) (*Verifier, erro
 
 // heed takes in what the root has said of the ledger and its voters.
 func (v *Verifier) heed(record *cardstore.Record) {
-	if record.GetCharter() != nil && (v.charter == nil || record.GetSequence() > v.charter.GetSequence()) {
+	if record.GetCharter() != nil && (v.charter == nil || cardstore.CompareCharters(&record.Claim, &v.charter.Claim) > 0) {
 		v.charter = record
 	}
 	if record.GetRevocation() != nil {
@@ -128,7 +134,8 @@ func (v *Verifier) Promised() uint64 {
 	return 0
 }
 
-// Add checks the next entry. After an error the verifier is of no further use.
+// Add checks the next entry. Stop at [Verifier.Promised]: later ones fail the history.
+// After an error the verifier is of no further use.
 func (v *Verifier) Add(entry *peerv1.Entry) error {
 	_, err := v.add(entry)
 	return err
@@ -148,6 +155,9 @@ func (v *Verifier) add(entry *peerv1.Entry) (*cardstore.Record, error) {
 		return nil, err
 	}
 	v.entries, v.hash = entry.GetIndex(), Hash(entry)
+	if entry.GetWithheld() {
+		v.withheld++
+	}
 	v.heed(record)
 	return record, v.meetHeads()
 }
@@ -173,12 +183,15 @@ func (v *Verifier) meetHeads() error {
 
 // Finish checks that the history is whole, and says what vouches for it.
 func (v *Verifier) Finish() (*Report, error) {
-	report := &Report{Fleet: v.fleet.Name(), FleetID: v.fleet.ID(), Entries: v.entries, Head: hex.EncodeToString(v.hash)}
+	report := &Report{Fleet: v.fleet.Name(), FleetID: v.fleet.ID(), Entries: v.entries, Head: hex.EncodeToString(v.hash), Withheld: v.withheld}
 	voters := make(map[string]bool)
 	for _, h := range slices.Backward(v.heads) {
 		reason := v.distrust(h)
 		switch {
 		case reason == "" && h.matching:
+			if lost := h.GetLostEntries(); lost > 0 && !voters[h.GetNode()] {
+				report.Lost = max(report.Lost, lost)
+			}
 			report.count(h)
 			voters[h.GetNode()] = true
 		case v.binds(h):
@@ -192,6 +205,10 @@ func (v *Verifier) Finish() (*Report, error) {
 	if report.Voters = len(voters); report.Voters == 0 {
 		return nil, fmt.Errorf("no voter in good standing has signed for any of the %d entries, so nothing shows that they are the whole history\n"+
 			"  check `a2a-node ledger status`, and read the history again once a voter is in contact", v.entries)
+	}
+	if report.Covered < v.entries {
+		return nil, fmt.Errorf("no voter has signed for entries %d to %d, so some may have been removed or moved\n"+
+			"  check `a2a-node ledger status`, and read the history again", report.Covered+1, v.entries)
 	}
 	return report, nil
 }

@@ -46,10 +46,13 @@ func TestAnEditedHistoryFailsAtTheEntry(t *testing.T) {
 	}
 }
 
-func TestAHistoryThatHasGrownPassesAndSaysWhatIsCovered(t *testing.T) {
+func TestAHistoryPassesOnlyOnceItsLastEntryIsSignedFor(t *testing.T) {
 	b := sampleBook()
 	b.publish(nodeA, 3, "2.0.0")
-	if r := must(b.verify()); r.Entries != 8 || r.Covered != 7 || r.Checkpoints != 2 || r.Voters != 2 || len(r.SetAside) > 0 {
+	_, err := b.verify()
+	expectError(t, err, "no voter has signed for entries 8 to 8")
+	b.signHead(voter1)
+	if r := must(b.verify()); r.Entries != 8 || r.Covered != 8 || r.Checkpoints != 3 || r.Voters != 2 || len(r.SetAside) > 0 {
 		t.Errorf("the report is %+v", r)
 	}
 }
@@ -69,7 +72,8 @@ func TestADismissedVoterNeitherVouchesNorAccuses(t *testing.T) {
 
 		dismiss(b)
 		b.signHead(voter2)
-		if r := must(b.verify()); r.Covered != 7 || len(r.SetAside) != 3 || !strings.Contains(r.SetAside[0].Reason, reason) {
+		b.signHead(voter1)
+		if r := must(b.verify()); r.Covered != 8 || len(r.SetAside) != 3 || !strings.Contains(r.SetAside[0].Reason, reason) {
 			t.Errorf("with the voter %s, the report is %+v", reason, r)
 		}
 	}
@@ -79,9 +83,8 @@ func TestARevocationInTheHistoryCountsWithoutItsAnchor(t *testing.T) {
 	b := sampleBook()
 	b.revoke(voter1)
 	b.anchors = b.anchors[:len(b.anchors)-1]
-	if r := must(b.verify()); r.Covered != 3 {
-		t.Errorf("the report is %+v", r)
-	}
+	_, err := b.verify()
+	expectError(t, err, "no voter has signed for entries 4 to 8")
 }
 
 func TestWhatARecoveryLostIsReported(t *testing.T) {

@@ -1,0 +1,120 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// tryRoot runs a command that needs the fleet's root, and may fail.
+func tryRoot(t *testing.T, f *Fleet, through *Node, args ...string) error {
+	_, err := through.Run(t.Context(), append(args, "--fleet", f.rootDir())...)
+	return err
+}
+
+func listIssued(t *testing.T, f *Fleet, flags ...string) []byte {
+	t.Helper()
+	out, err := f.binary.Run(t.Context(), append([]string{"issue", "--list", "--fleet", f.rootDir()}, flags...)...)
+	check(t, err)
+	return out
+}
+
+func TestRevokeFailsThroughANodeThatNeverReachedTheFleet(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	gone := start(t, f, Spec{Name: "gone", Namespace: "support"})
+	gone.Kill()
+	stray := start(t, f, Spec{Name: "stray", Namespace: "support", Join: []*Node{gone}})
+	failsSaying(t, tryRoot(t, f, stray, "revoke", "--credential", paymentsCredential(t, f)), "has not reached the fleet")
+	stray.Kill()
+
+	honest := start(t, f, Spec{Name: "honest", Namespace: "support"})
+	startPublisher(t, f, "payments", "leaked", honest)
+	awaitFound(t, honest, "", leakedUp)
+	govern(t, f, honest, "revoke", "--resubmit")
+	awaitFound(t, honest, "")
+}
+
+func TestRevokeThroughALoneNodeFailsOnlyIfTheFolderShowsALargerFleet(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	lone := start(t, f, Spec{Name: "lone", Namespace: "support"})
+	govern(t, f, lone, "revoke", "--credential", issueAnother(t, f, "payments"))
+
+	voter := startVoter(t, f, "voter")
+	govern(t, f, voter, "ledger", "init")
+	failsSaying(t, tryRoot(t, f, lone, "revoke", "--credential", issueAnother(t, f, "payments")), "has not reached the fleet")
+	govern(t, f, voter, "revoke", "--credential", issueAnother(t, f, "payments"))
+}
+
+func TestARevocationOutlastsTheLossOfEveryDataFolder(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ revoke, later []string }{
+		"a key, by another revocation":      {[]string{"--credential"}, []string{"revoke", "--namespace", "other", "--force"}},
+		"a namespace, by founding a ledger": {[]string{"--namespace", "payments"}, []string{"ledger", "init"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := newFleet(t, "acme")
+			first := start(t, f, Spec{Name: "first", Namespace: "support"})
+			if credential := paymentsCredential(t, f); len(c.revoke) == 1 {
+				c.revoke = append(c.revoke, credential)
+			}
+			govern(t, f, first, append([]string{"revoke"}, c.revoke...)...)
+			first.Kill()
+
+			fresh := startVoter(t, f, "fresh")
+			startPublisher(t, f, "payments", "leaked", fresh)
+			awaitFound(t, fresh, "", leakedUp)
+			govern(t, f, fresh, "revoke", "--namespace", "support", "--dry-run")
+			awaitFound(t, fresh, "", leakedUp)
+			govern(t, f, fresh, c.later...)
+			awaitFound(t, fresh, "")
+		})
+	}
+}
+
+func TestTheListShowsWhatIsRevokedWhereverItWasSigned(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	n := start(t, f, Spec{Name: "n", Namespace: "support"})
+	issueAnother(t, f, "payments")
+	offline, elsewhere := issueAnother(t, f, "offline"), issueAnother(t, f, "elsewhere")
+	govern(t, copyOfFolder(t, f), n, "revoke", "--credential", elsewhere)
+	govern(t, f, n, "revoke", "--namespace", "payments")
+	govern(t, f, n, "revoke", "--credential", offline, "--out", filepath.Join(t.TempDir(), "revocation.json"))
+	issueAnother(t, f, "payments")
+
+	var list struct {
+		Issued []struct{ Namespace, Revoked string }
+	}
+	check(t, json.Unmarshal(listIssued(t, f, "--json"), &list))
+	var got []string
+	for _, issued := range list.Issued {
+		if issued.Revoked != "" {
+			issued.Namespace += "(revoked)"
+		}
+		got = append(got, issued.Namespace)
+	}
+	if got, want := strings.Join(got, " "), "support payments(revoked) offline(revoked) elsewhere(revoked) payments"; got != want {
+		t.Errorf("listed %q, want %q", got, want)
+	}
+	if table := string(listIssued(t, f)); strings.Count(table, " revoked ") != 3 || !strings.Contains(table, "namespace payments") {
+		t.Errorf("the table is:\n%s", table)
+	}
+}
+
+func TestADamagedFileInTheFolderDelaysNoRevocation(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	honest := start(t, f, Spec{Name: "honest", Namespace: "support"})
+	startPublisher(t, f, "payments", "leaked", honest)
+	awaitFound(t, honest, "", leakedUp)
+	check(t, os.MkdirAll(filepath.Join(f.rootDir(), "revoked"), 0o700))
+	check(t, os.WriteFile(filepath.Join(f.rootDir(), "revoked", "cut.json"), []byte(`{"revo`), 0o600))
+
+	failsSaying(t, tryRoot(t, f, honest, "revoke", "--namespace", "payments"), "cut.json")
+	awaitFound(t, honest, "")
+}
