@@ -9,10 +9,12 @@ import (
 
 // findSecrets returns the secrets of a JSON value in the order of the text. With
 // an error, they are those of the part that could be read.
-func findSecrets(text []byte) ([]secret, error) {
+func findSecrets(text []byte) ([]secret, error) { return region{}.findSecrets(text) }
+
+func (in region) findSecrets(text []byte) ([]secret, error) {
 	f := secretFinder{scanner: lenientScanner(text), source: string(text)}
-	err := f.walk(step{}, region{})
-	f.judge(0, step{}, region{})
+	err := f.walk(step{}, in)
+	f.judge(0, step{}, in)
 	if err == nil {
 		err = f.end()
 	}
@@ -36,7 +38,7 @@ type secretFinder struct {
 // A step leads to a member of an object or, if inList, to an element of the list
 // that the key names.
 type step struct {
-	key    string
+	key    fieldName
 	index  int
 	inList bool
 }
@@ -103,7 +105,7 @@ func (f *secretFinder) member(in region) error {
 		key.value = masked + "-" + strconv.Itoa(f.maskedKeys)
 		f.found = append(f.found, secret{routeOf(f.path), kind, key.start, key.end, key.value})
 	}
-	return f.walk(step{key: key.value}, in)
+	return f.walk(step{key: splitName(key.value)}, in)
 }
 
 // judge takes the scalars from first on, which are those of the container that
@@ -126,7 +128,7 @@ func routeOf(path []step) route {
 		if s.inList {
 			r = append(r, s.index)
 		} else {
-			r = append(r, s.key)
+			r = append(r, s.key.text)
 		}
 	}
 	return r

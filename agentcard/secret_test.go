@@ -62,6 +62,7 @@ var secretCases = []struct{ path, members string }{
 	{"$.authentication.credentials", `"authentication":{"schemes":["bearer"],"credentials":"«opensesame»"}`},
 	{"$.authentication.credentials", `"authentication":{"schemes":["basic"],"credentials":"admin:«swordfish»"}`},
 	{"$.authentication.credentials", `"authentication":{"credentials":"{\"in\":\"header\",\"apiKey\":\"«banana»\"}"}`},
+	{"$.authentication.credentials", `"authentication":{"credentials":"{\"key\":\"«9f8e7d6c5b4a»\"}"}`},
 	{"$.authentication.credentials", `"authentication":{"credentials":"X-API-Key: «banana»"}`},
 	{"$.capabilities.extensions[0].params.headers.Authorization", `"capabilities":{"extensions":[{"uri":"u:x","params":{"headers":{"Authorization":"Bearer «banana»"}}}]}`},
 	{`$.headers["X-Acme-Key"]`, `"headers":{"X-Acme-Key":"«banana»"}`},

@@ -89,10 +89,16 @@ func (t *textFinder) at(i int) (s span, next int) {
 		s = t.userinfo(0)
 	case word == "hooks" || word == "discord" || word == "discordapp" || word == "telegram":
 		s = t.webhook(i)
-	case end > t.judged:
+	case end > t.judged && mayName(word, rest):
 		s = t.namedValue(i, end)
 	}
 	return s, end
+}
+
+// mayName passes over most words of prose at little cost.
+func mayName(word, rest string) bool {
+	inSentence := len(rest) > 1 && rest[0] == ' ' && isLetter(rest[1])
+	return !inSentence || word[0] == 'B' || word[0] == 'b' || strings.HasPrefix(rest, " is ")
 }
 
 func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c == '-' }
@@ -171,49 +177,6 @@ func (t *textFinder) privateKey(start int) span {
 	return span{kindPrivateKey, start, end}
 }
 
-// userinfo reads the authority of a URL, which starts at start.
-func (t *textFinder) userinfo(start int) span {
-	end := t.until(start, `/?#"`)
-	user, password, hasPassword := strings.Cut(t.text[start:end], ":")
-	if at := strings.LastIndexByte(t.text[start:end], '@'); at >= 0 {
-		user, password, _ = strings.Cut(t.text[start:start+at], ":")
-	} else if hasPassword && user != "" && user[0] != '[' && strings.Trim(password, "0123456789") != "" {
-		// What follows the colon is no port, so it may be a password with a "/" in it.
-		window := textFinder{text: t.text[:min(end+maxPasswordSize, len(t.text))]}
-		if at = window.until(end, `@"`); !strings.HasPrefix(window.text[at:], "@") {
-			return span{}
-		}
-		password = t.text[start+len(user)+1 : at]
-	} else {
-		return span{}
-	}
-	end = start + len(user)
-	if password != "" {
-		end += len(":") + len(password)
-	}
-	isExample := t.how == asProse && slices.Contains([]string{"password", "pass", "passwd", "pwd", "pw", "secret", "token"}, strings.ToLower(password))
-	switch hasPassword = !isPlaceholder(password) && !isExample; {
-	case len(user) >= minTokenSize && looksRandom(user) && !isPlaceholder(user):
-		return span{kindURLToken, start, end}
-	case hasPassword:
-		return span{kindURLPassword, end - len(password), end}
-	}
-	return span{}
-}
-
-// webhook reads a URL whose path is its credential.
-func (t *textFinder) webhook(i int) span {
-	for _, prefix := range [...]string{"hooks.slack.com/services/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/", "telegram.org/bot"} {
-		if start := i + len(prefix); strings.HasPrefix(t.text[i:], prefix) && start > t.judged {
-			t.judged = t.until(start, `?#"')`)
-			if path := t.text[start:t.judged]; looksRandom(path) && !isPlaceholder(path) {
-				return span{kindURLToken, start, t.judged}
-			}
-		}
-	}
-	return span{}
-}
-
 // namedValue reads what follows the word from start to end, as in "?token=…",
 // "password: …", "the API key is …" and "Bearer …".
 func (t *textFinder) namedValue(start, end int) span {
@@ -236,12 +199,12 @@ func (t *textFinder) namedValue(start, end int) span {
 	if gap == 0 || isDigit(name[0]) || start > 0 && t.text[start-1] == ':' {
 		return span{}
 	}
-	level := secrecyOf(qualified)
+	level := splitName(qualified).secrecy()
 	if level <= inAuthOnly {
 		return span{}
 	}
 	from := end + gap
-	if word := t.until(from, ""); word < len(t.text) && word-from < maxQualifierSize && isAuthScheme(t.text[from:word]) {
+	if word := wordEnd(t.text, from); strings.HasPrefix(t.text[word:], " ") && isAuthScheme(t.text[from:word]) {
 		from, level = word+1, max(level, always)
 	}
 	to := t.until(from, "\"'`&,;?)")
@@ -264,12 +227,9 @@ func separatorSize(rest string) int {
 			i++
 		}
 	}
-	switch {
-	case strings.HasPrefix(rest, " is "):
+	if strings.HasPrefix(rest, " is ") {
 		i = len(" is")
-	case len(rest) > 1 && rest[0] == ' ' && isLetter(rest[1]):
-		return 0
-	default:
+	} else {
 		if skip(`"' `); i == len(rest) || rest[i] != ':' && rest[i] != '=' {
 			return 0
 		}
@@ -297,47 +257,4 @@ func (t *textFinder) afterScheme(scheme string, from int) span {
 		return span{}
 	}
 	return span{kindCredential, from, from + len(value)}
-}
-
-// parameter reads the value of a URL's parameter, which starts at from.
-func (t *textFinder) parameter(name string, from int) span {
-	to := t.until(from, `&#;?"'`)
-	t.judged = to
-	if t.how == asProse {
-		to = from + len(strings.TrimRight(t.text[from:to], ".,:!)`"))
-	}
-	value := t.text[from:to]
-	if unescaped, err := url.QueryUnescape(value); err == nil && strings.Contains(value, "%") {
-		// It may be a URL with a secret of its own, as a redirect is.
-		if _, kind := redactText(strings.ReplaceAll(unescaped, "%", ""), t.how); kind != "" {
-			return span{kindURLToken, from, to}
-		}
-	}
-	if !isSecretValue(value, t.parameterSecrecy(name, value)) {
-		return span{}
-	}
-	return span{kindURLToken, from, to}
-}
-
-func (t *textFinder) parameterSecrecy(name, value string) secrecy {
-	level := secrecyOf(name)
-	switch word, before := lastWord(name); {
-	case word == "sig" || word == "signature" || word == "hmac" || word == "jsessionid" || word == "pw":
-		level = always
-	case word == "code" && before == "" || word == "sessionid" || word == "session" || word == "ticket":
-		// Azure Functions take their key as "code".
-		if len(value) >= minTokenSize {
-			level = ifRandom
-		}
-	case t.how == asEndpoint && before == "" && (word == "key" || level >= ifRandom):
-		level = max(level, unlessAsset)
-	case t.how == asEndpoint && level == ifRandom:
-		level = unlessAsset
-	case level == inAuthOnly && (word == "key" && before == "" || len(value) >= minTokenSize):
-		level = ifRandom
-	}
-	if t.how == asProse {
-		return min(level, ifRandom)
-	}
-	return level
 }

@@ -7,6 +7,37 @@ import (
 	"unicode"
 )
 
+// isSecretValue judges a whole value by the secrecy of its name.
+func isSecretValue(value string, level secrecy) bool {
+	if level <= inAuthOnly {
+		return false
+	}
+	value = strings.TrimSpace(value)
+	if scheme, rest, ok := strings.Cut(value, " "); ok && isAuthScheme(scheme) {
+		value, level = strings.TrimSpace(rest), max(level, always)
+	}
+	switch {
+	case isPlaceholder(value) || isPublic(value):
+		return false
+	case strings.ContainsFunc(value, unicode.IsSpace):
+		return level == passphrase && isPassphrase(value)
+	case level == ifRandom:
+		return looksRandom(value)
+	case level == unlessAsset:
+		return !isDescription(value) && !isAsset(value)
+	}
+	return !isDescription(value)
+}
+
+func isAuthScheme(word string) bool {
+	for _, scheme := range [...]string{"Bearer", "Basic", "Token", "ApiKey", "Api-Key"} {
+		if strings.EqualFold(word, scheme) {
+			return true
+		}
+	}
+	return false
+}
+
 // isPlaceholder knows what documentation and templates write in place of a value.
 func isPlaceholder(text string) bool {
 	if text == "" || strings.ContainsAny(text[:1], "<{[(") || isVariable(text) {
@@ -29,7 +60,7 @@ func isVariable(text string) bool {
 	if text[0] == '$' || text[0] == '%' && text[len(text)-1] == '%' {
 		return true
 	}
-	return name == "PASSWORD" || strings.Contains(name, "_") && isUpper(name[len(name)-1]) && secrecyOf(name) != never
+	return name == "PASSWORD" || strings.Contains(name, "_") && isUpper(name[len(name)-1]) && splitName(name).secrecy() != never
 }
 
 // isPublic reports whether a value is a public key or an address, or says where
