@@ -21,6 +21,7 @@ const (
 	ruleNoInterfaces  Rule = "no-interfaces"
 	ruleGRPCAddress   Rule = "grpc-address"
 	ruleEndpoint      Rule = "endpoint-invalid"
+	rulePlaceholder   Rule = "endpoint-placeholder"
 	ruleHTTPS         Rule = "endpoint-not-https"
 	ruleLoopback      Rule = "endpoint-loopback"
 	ruleUndeclared    Rule = "security-undeclared"

@@ -49,7 +49,7 @@ func (l *linter) lintInterfaces(opts LintOptions) {
 			`add "supportedInterfaces": [{"url": "https://…", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]`)
 		return
 	}
-	l.run(ruleGRPCAddress, ruleEndpoint)
+	l.run(ruleGRPCAddress, ruleEndpoint, rulePlaceholder)
 	if !opts.Dev {
 		l.run(ruleHTTPS, ruleLoopback)
 	}
@@ -71,6 +71,9 @@ func (l *linter) lintClaim(c claim, opts LintOptions) {
 		l.fail(ruleHTTPS, c.at, fmt.Sprintf("%.80q is plain HTTP", c.address), "serve the agent over https, or pass --dev while you develop")
 	case !isHTTP(e.scheme):
 		l.fail(ruleHTTPS, c.at, fmt.Sprintf("%.80q is not an https URL", c.address), "give the agent's https endpoint")
+	}
+	if part := placeholderIn(e); ok && part != "" {
+		l.warn(rulePlaceholder, c.at, fmt.Sprintf("%.80q in the endpoint looks like a placeholder", part), "give the address that callers dial")
 	}
 	if ok && e.loopback() && !opts.Dev {
 		l.fail(ruleLoopback, c.at, fmt.Sprintf("%.80q leads each caller to its own machine", c.address), "give the host that callers dial, or pass --dev while you develop")

@@ -61,6 +61,7 @@ var ruleCases = []struct{ want, trips, passes string }{
 	{"error endpoint-not-https $.url", `"url":"http://a.example"`, `"url":"https://a.example"`},
 	{"error endpoint-not-https $.supportedInterfaces[0].url", endpointAt("ws://a.example", "WS"), endpointAt("https://a.example", "WS")},
 	{"error endpoint-loopback $.supportedInterfaces[0].url", endpointAt("https://0.0.0.0", "JSONRPC"), endpointAt("https://10.0.0.1", "JSONRPC")},
+	{"warning endpoint-placeholder $.supportedInterfaces[0].url", endpointAt("https://YOUR_SERVICE_HOST_HERE/a2a", "JSONRPC"), endpointAt("https://yourkit.example", "JSONRPC")},
 	{"error security-undeclared $.securityRequirements[0]", declaresJWT + `"securityRequirements":[{"schemes":{"JWT":{}}}]`, declaresJWT + `"securityRequirements":[{"schemes":{"jwt":{}}},{}]`},
 	{"error security-undeclared $.security[0]", declaresJWT + `"securityRequirements":[{"schemes":{"jwt":{}}}],"security":[{"key":[]}]`, declaresJWT + `"securityRequirements":[{"schemes":{"jwt":{}}}],"security":[{"jwt":[]}]`},
 	{"error security-undeclared $.skills[0].security[0]", `"skills":[{"id":"x","tags":["t"],"examples":["e"],"security":[{"jwt":[]}]}]`, declaresJWT + `"skills":[{"id":"x","tags":["t"],"examples":["e"],"security":[{"jwt":[]}]}]`},
@@ -100,6 +101,24 @@ func TestDevAllowsPlainHTTPAndLoopbackAndNothingElse(t *testing.T) {
 	}
 	if got := findings(amended(t, endpointAt("http://localhost:8000", "GRPC")), dev); !strings.HasPrefix(got, "error grpc-address") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPlaceholderInAnEndpointIsReportedEvenInDevelopment(t *testing.T) {
+	for address, want := range map[string]bool{
+		"https://hello-agent.YOURDOMAIN.com/a2a": true, "https://your-agent.run.app": true, "http://SERVICE_HOST:8080": true,
+		"https://replace-me.acme.io": true, "https://changeme/a2a": true, "https://agent-xxxxx-uc.a.run.app": true, "https://TODO": true,
+		"https://example.com/agent": true, "https://www.example.org": true, "https://agent.invalid": true, "https://PROJECT-ID.appspot.com": true,
+		"https://a.example/agents/{id}": true, "https://a.example/YOUR_AGENT_ID/a2a": true, "https://a.example/$AGENT": true,
+		"https://a.example/?tenant=%3Ctenant%3E": true, "your-host:50051": true, "https://${HOST}/a2a": true, "https://<host>/a2a": true,
+
+		"https://todo.acme.io/track-your-order": false, "https://API.ACME.IO/A2A/V1": false, "http://fraud_scorer:8080": false,
+		"https://my-agent.my-agents.svc.cluster.local": false, "https://agent.example.com/$metadata": false, "https://[2001:DB8::1]/here": false,
+	} {
+		binding := map[bool]string{true: "JSONRPC", false: "GRPC"}[strings.Contains(address, "://")]
+		if got := findings(amended(t, endpointAt(address, binding)), agentcard.LintOptions{Dev: true}); strings.Contains(got, " endpoint-") != want {
+			t.Errorf("%s: got %q", address, got)
+		}
 	}
 }
 
