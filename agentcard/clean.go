@@ -93,9 +93,8 @@ func (log *changeLog) clean(card object) (object, error) {
 	}
 	writeOffers(card, offers)
 	upgrade(card, false)
-	schemes, _ := card["securitySchemes"].(object)
-	for _, name := range schemes.keys() {
-		log.cleanScheme(route{"securitySchemes", name}, schemes[name].(object))
+	for scheme := range declaredSchemes(card) {
+		dropOldFields(scheme, schemeShape)
 	}
 	for _, key := range []string{"signatures", "authentication", "protocolVersions"} {
 		delete(card, key)
@@ -103,19 +102,6 @@ func (log *changeLog) clean(card object) (object, error) {
 	dropOldFields(card, cardShape)
 	dropOldFields(card["capabilities"].(object), capabilitiesShape)
 	return fitMessage(card, cardShape), nil
-}
-
-// cleanScheme leaves a served scheme its 1.0 spelling.
-func (log *changeLog) cleanScheme(at route, served object) {
-	body, _ := served[oauthWrapper].(object)
-	all, _ := served["flows"].(object)
-	kept, _ := body["flows"].(object)
-	for _, flow := range all.keys() {
-		if kept[flow] == nil && all[flow] != nil {
-			log.note(at, "dropped the OAuth flow %.80q: a 1.0 scheme has one, so give it a scheme of its own", flow)
-		}
-	}
-	dropOldFields(served, schemeShape)
 }
 
 func dropOldFields(o object, s *shape) {
@@ -169,6 +155,10 @@ func fate(at route, key string, after object) string {
 		return `removed: 1.0 says this in "capabilities.extendedAgentCard"`
 	case len(at) == 1 && at[0] == "securitySchemes":
 		return fmt.Sprintf("lacks what 1.0 requires of a scheme, and is kept in %q", partialSchemes)
+	case inScheme && key == "flows":
+		return "removed: 1.0 wraps a scheme's fields in a member named for its type, and gives each OAuth flow a scheme of its own"
+	case len(at) == 4 && at[0] == "securitySchemes" && at[3] == "flows":
+		return "moved: 1.0 gives each OAuth flow a scheme of its own"
 	case inScheme:
 		return "removed: 1.0 wraps a scheme's fields in a member named for its type"
 	case key == "transport":

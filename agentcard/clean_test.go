@@ -44,7 +44,7 @@ func TestCleanNamesAllThatItTakes(t *testing.T) {
 		`"iconUrl":{"small":"a"}`:                             `.iconUrl does not fit A2A 1.0, and is kept as "x-iconUrl"`,
 		`"authentication":{"schemes":["bearer"],"note":"hi"}`: ".authentication removed",
 		endpointAt("grpcs://a.example", "GRPC"):               `.supportedInterfaces[0].url rewritten as "a.example:443"`,
-		twoFlows:                                              "dropped the OAuth flow",
+		twoFlows:                                              "gives each OAuth flow a scheme of its own",
 	} {
 		_, changes, err := read(t, amended(t, members)).Clean()
 		if got := fmt.Sprint(changes); err != nil || !strings.Contains(got, want) {
@@ -55,7 +55,7 @@ func TestCleanNamesAllThatItTakes(t *testing.T) {
 
 func TestCleanKeepsSignaturesOfACardThatItDoesNotChange(t *testing.T) {
 	clean, _, _ := read(t, faultless).Clean()
-	signed, err := agentcard.AddSignatures(clean, agentcard.Signature{Protected: "a", Signature: "b"})
+	signed, err := agentcard.ReplaceSignatures(clean, agentcard.Signature{Protected: "a", Signature: "b"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,23 +10,36 @@ import (
 // A Form is one of the ways in which signers turn a card into a payload.
 type Form string
 
-// The forms, from the one that covers the most.
+// The forms.
 const (
 	FormA    Form = "A"    // see [PayloadA]
 	FormSpec Form = "spec" // section 8.4.1 of A2A 1.0
 	FormB    Form = "B"    // see [PayloadB]
+	// FormPython is form B in the encoding of the Python SDK's first 1.x versions,
+	// which escape text outside ASCII and write 5 as 5.0.
+	FormPython Form = "python-1.0"
+	// FormPython03 is a whole 0.3 card less its defaults and empty values, with
+	// text outside ASCII escaped, as the Python SDK 0.3 signs it.
+	FormPython03 Form = "python-0.3"
 )
+
+// Forms lists the forms in the order in which to try them, from the one that
+// covers all of a card.
+func Forms() []Form { return []Form{FormA, FormSpec, FormB, FormPython, FormPython03} }
 
 // Payload returns the bytes that a signature of this form covers.
 func (f Form) Payload(card []byte) ([]byte, error) {
 	if f == FormA {
 		return PayloadA(card)
 	}
-	tree, err := parseUnsigned(card)
+	tree, err := parseLessSignatures(card)
 	if err != nil {
 		return nil, err
 	}
-	kept, _ := f.keep(tree, field{cardShape, required}).(object)
+	kept, _ := f.keep(tree, f.prepare(tree)).(object)
+	if f == FormPython || f == FormPython03 {
+		return appendPython(nil, kept, f == FormPython), nil
+	}
 	text, err := encodeTree(kept)
 	if err != nil {
 		return nil, err
@@ -34,7 +47,24 @@ func (f Form) Payload(card []byte) ([]byte, error) {
 	return canonical(text)
 }
 
-// keep returns what the spec form or form B keeps of v, or nil.
+func parseLessSignatures(card []byte) (object, error) {
+	parts, err := splitSigned(nil, card)
+	if err != nil {
+		return nil, err
+	}
+	return parseTree(parts.unsigned)
+}
+
+// prepare makes a card ready for keep, in place, and returns the field that it is.
+func (f Form) prepare(card object) field {
+	if f == FormPython03 {
+		blankOldDefaults(card)
+		return field{anything, required}
+	}
+	return field{cardShape, required}
+}
+
+// keep returns what a form other than A keeps of v, or nil.
 func (f Form) keep(v any, of field) any {
 	if f == FormSpec {
 		return present(v, of)
@@ -55,7 +85,7 @@ type Gap struct {
 // Gap returns what a signature of this form leaves unsigned. It refuses a card
 // that spells one field in two ways, since a client may read the unsigned one.
 func (f Form) Gap(card []byte) (Gap, error) {
-	tree, err := parseUnsigned(card)
+	tree, err := parseLessSignatures(card)
 	if err != nil {
 		return Gap{}, err
 	}
@@ -63,7 +93,7 @@ func (f Form) Gap(card []byte) (Gap, error) {
 	if err != nil || f == FormA {
 		return Gap{}, err
 	}
-	root := field{cardShape, required}
+	root := f.prepare(tree)
 	signed, _ := f.keep(tree, root).(object)
 	gap := Gap{Endpoints: unsignedEndpoints(whole, signed)}
 	f.findUnsigned(&gap, tree, root, "")

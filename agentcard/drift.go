@@ -3,18 +3,22 @@ package agentcard
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // SameApartFromHosts reports whether two served cards say the same, once their
 // signatures and the origins of their own endpoints are left out, wherever those
-// appear. Replicas for which it is false have drifted apart.
+// appear, and whatever the order of lists whose order means nothing. Replicas for
+// which it is false have drifted apart.
 func SameApartFromHosts(servedA, servedB []byte) bool {
 	if bytes.Equal(servedA, servedB) {
 		return true
 	}
-	a, errA := parseUnsigned(servedA)
-	b, errB := parseUnsigned(servedB)
+	a, errA := parseCanonical(servedA)
+	b, errB := parseCanonical(servedB)
 	if errA != nil || errB != nil {
 		return false
 	}
@@ -25,11 +29,13 @@ func SameApartFromHosts(servedA, servedB []byte) bool {
 			own[o.hostPort()] = true
 		}
 	}
-	return reflect.DeepEqual(withoutHosts(a, own), withoutHosts(b, own))
+	sortSets(withoutHosts(a, own), cardShape)
+	sortSets(withoutHosts(b, own), cardShape)
+	return reflect.DeepEqual(a, b)
 }
 
-// parseUnsigned parses payload A, in which equal numbers have equal digits.
-func parseUnsigned(card []byte) (object, error) {
+// parseCanonical parses payload A, in which equal numbers have equal digits.
+func parseCanonical(card []byte) (object, error) {
 	payload, err := PayloadA(card)
 	if err != nil {
 		return nil, err
@@ -56,4 +62,51 @@ func withoutHosts(v any, own map[string]bool) any {
 		}
 	}
 	return v
+}
+
+// sortSets sorts, in place, the lists under v whose order means nothing.
+func sortSets(v any, s *shape) {
+	switch v := v.(type) {
+	case []any:
+		for _, element := range v {
+			sortSets(element, s.element())
+		}
+	case object:
+		for key, member := range v {
+			inner := s.element()
+			if f, known := s.fields[key]; known {
+				inner = f.shape
+			}
+			sortSets(member, inner)
+			if list, ok := member.([]any); ok && isSet(key, inner) {
+				sortByText(list)
+			}
+		}
+	}
+}
+
+// isSet holds of every list of A2A but the interfaces, which are in order of
+// preference. An unknown list may be ordered, unless its name says otherwise.
+func isSet(key string, s *shape) bool {
+	if s.kind == '[' {
+		return s.elem != interfaceShape && s.elem != oldInterfaceShape
+	}
+	word, _ := lastWord(key)
+	return slices.Contains([]string{"tags", "keywords", "labels", "categories", "capabilities", "scopes", "schemes", "modes", "required", "enum"}, word)
+}
+
+func sortByText(list []any) {
+	type entry struct {
+		text  []byte
+		value any
+	}
+	entries := make([]entry, len(list))
+	for i, v := range list {
+		text, _ := json.Marshal(v, json.Deterministic(true)) // A tree always encodes.
+		entries[i] = entry{text, v}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(a.text, b.text) })
+	for i, e := range entries {
+		list[i] = e.value
+	}
 }

@@ -48,7 +48,7 @@ func checkAnyCard(t *testing.T, c *agentcard.Card) {
 		t.Fatalf("Identify = %s, %s, %v; it disagrees with Read", name, digest, err)
 	}
 	for _, p := range []agentcard.Placement{{}, {PublicURL: "https://p.example/x"}} {
-		served, err := c.Serve(p)
+		served, err := c.ServeStored(p)
 		if errors.Is(err, agentcard.ErrTooLarge) || err != nil && p.PublicURL == "" && strings.Contains(err.Error(), "it names no") {
 			continue
 		}

@@ -65,17 +65,17 @@ func TestPayloadBKnowsEveryFieldOfTheProto(t *testing.T) {
 	}
 }
 
-func TestAddingSignaturesKeepsThoseThereAndThePayload(t *testing.T) {
+func TestReplacingSignaturesKeepsThePayload(t *testing.T) {
 	card := []byte(`{ "signatures": [{"protected":"p","signature":"1","note":1}], "name": "a" }`)
-	signed, err := agentcard.AddSignatures(card, agentcard.Signature{Protected: "q", Signature: "2", Header: []byte(`{"k": 1}`)})
-	const want = `{"name":"a","signatures":[{"protected":"p","signature":"1","note":1},{"protected":"q","signature":"2","header":{"k":1}}]}`
+	signed, err := agentcard.ReplaceSignatures(card, agentcard.Signature{Protected: "q", Signature: "2", Header: []byte(`{"k": 1}`)})
+	const want = `{"name":"a","signatures":[{"protected":"q","signature":"2","header":{"k":1}}]}`
 	if string(signed) != want || err != nil {
 		t.Fatalf("got %s, %v", signed, err)
 	}
-	if sigs, err := agentcard.Signatures(signed); err != nil || len(sigs) != 2 || string(sigs[1].Header) != `{"k":1}` {
+	if sigs, err := agentcard.Signatures(signed); err != nil || len(sigs) != 1 || string(sigs[0].Header) != `{"k":1}` {
 		t.Errorf("got %v, %v", sigs, err)
 	}
-	if _, err := agentcard.AddSignatures(card, make([]agentcard.Signature, 32)...); !errors.Is(err, agentcard.ErrTooLarge) {
+	if _, err := agentcard.ReplaceSignatures(card, make([]agentcard.Signature, 33)...); !errors.Is(err, agentcard.ErrTooLarge) {
 		t.Errorf("33 signatures: got %v, want ErrTooLarge", err)
 	}
 	_, err = agentcard.Signatures([]byte(`{"signatures":"x"}`))

@@ -3,6 +3,7 @@ package agentcard
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strconv"
 	"strings"
@@ -65,6 +66,7 @@ func respell(v any, s *shape) (any, error) {
 }
 
 func respellObject(o object, s *shape) (object, error) {
+	o = unwrapCase(o, s)
 	out := make(object, len(o))
 	spelled := map[string]string{}
 	for _, key := range o.keys() {
@@ -85,6 +87,27 @@ func respellObject(o object, s *shape) (object, error) {
 		out[name], spelled[name] = v, key
 	}
 	return out, nil
+}
+
+// unwrapCase reads a oneof as the JavaScript SDK holds and serves it:
+// {"flow": {"$case": "implicit", "value": V}} stands for {"implicit": V}.
+func unwrapCase(o object, s *shape) object {
+	var oneof string
+	switch s {
+	case schemeShape:
+		oneof = "scheme"
+	case flowsShape:
+		oneof = "flow"
+	default:
+		return o
+	}
+	choice, _ := o[oneof].(object)
+	if name := s.resolve([]byte(choice.text("$case"))); name != "" && o[name] == nil {
+		o = maps.Clone(o)
+		delete(o, oneof)
+		o[name] = choice["value"]
+	}
+	return o
 }
 
 // isKeyed reports whether o is a collection of objects rather than one thing.

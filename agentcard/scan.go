@@ -118,17 +118,6 @@ func (s *scanner) skip() error {
 	}
 }
 
-// fitsFloat reports whether a number survives RFC 8785, which knows only
-// float64, without becoming infinite or zero.
-func fitsFloat(literal []byte) bool {
-	f, err := strconv.ParseFloat(string(literal), 64)
-	if err != nil || f != 0 {
-		return err == nil
-	}
-	rest := bytes.TrimLeft(literal, "-0.")
-	return len(rest) == 0 || rest[0] == 'e' || rest[0] == 'E'
-}
-
 // unquote returns the content of a string that a scanner has read.
 func unquote(quoted []byte) []byte {
 	if bytes.IndexByte(quoted, '\\') < 0 {

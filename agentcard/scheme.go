@@ -114,11 +114,8 @@ func (s scheme) served() object {
 	case httpWrapper:
 		out["type"], complete = "http", body.text("scheme") != ""
 	case oauthWrapper:
-		all, one := readFlows(body["flows"])
-		if given, _ := readFlows(s.given["flows"]); len(given) > len(all) {
-			all = given
-		}
-		out["type"], out["flows"], body["flows"], complete = "oauth2", all, one, one != nil
+		flows, _ := s.flows()
+		out["type"], complete = "oauth2", len(flows) == 1 // see splitFlows
 	case openIDWrapper:
 		out["type"], complete = "openIdConnect", body.text("openIdConnectUrl") != ""
 	case mtlsWrapper:
@@ -139,32 +136,6 @@ func knownFields(body object, wrapper string) object {
 		}
 	}
 	return known
-}
-
-// readFlows returns all OAuth flows, for 0.x, and the first usable one, since a
-// 1.0 scheme has room for no more. It reads scopes given as a list.
-func readFlows(v any) (all, one object) {
-	given, _ := v.(object)
-	all = make(object, len(given))
-	for _, name := range given.keys() {
-		all[name] = given[name]
-		flow, ok := given[name].(object)
-		if !ok || flowsShape.fields[name].shape == nil {
-			continue
-		}
-		if list, ok := flow["scopes"].([]any); ok {
-			scopes := object{}
-			for _, scope := range texts(list) {
-				scopes[scope] = ""
-			}
-			flow = maps.Clone(flow)
-			flow["scopes"], all[name] = scopes, flow
-		}
-		if one == nil && flow.text("tokenUrl", "authorizationUrl") != "" {
-			one = object{name: flow}
-		}
-	}
-	return all, one
 }
 
 // texts returns the strings and numbers of a list.

@@ -1,6 +1,7 @@
 package agentcard
 
 import (
+	"slices"
 	"strconv"
 )
 
@@ -29,13 +30,28 @@ func upgradeSecurity(card object, speaksOld bool) {
 			requirements = nil // only "none", which silence says as well
 		}
 	}
-	writeRequirements(card, requirements, speaksOld)
+	owners, demands := []object{card}, [][]requirement{requirements}
 	for _, v := range asList(card["skills"]) {
 		if skill, ok := v.(object); ok {
-			writeRequirements(skill, set.requirements(skill), speaksOld)
+			owners, demands = append(owners, skill), append(demands, set.requirements(skill))
 		}
 	}
+	split := set.splitFlows(namesIn(demands))
+	for i, owner := range owners {
+		writeRequirements(owner, split.widen(demands[i]), speaksOld)
+	}
 	set.write(card)
+}
+
+// namesIn returns the names of the schemes that are required, declared or not.
+func namesIn(demands [][]requirement) map[string]bool {
+	names := map[string]bool{}
+	for _, r := range slices.Concat(demands...) {
+		for name := range r {
+			names[name] = true
+		}
+	}
+	return names
 }
 
 // declare reads schemes keyed by name, in a list, or one on its own.

@@ -28,6 +28,10 @@ var authCases = []struct{ members, want string }{
 	{jwtAndKey + `,"skills":[{"id":"a","security":[{"jwt":[]}]}]`, "[[bearer]]"},
 	{jwtAndKey + `,"skills":[{"id":"a","security":[{"jwt":[]}]},"b"]`, "[[bearer] [none]]"},
 	{twoFlows, "[[oauth2]]"},
+	{twoFlows + `,"security":[{"o":["r"],"o-implicit":[]}]`, "[[oauth2 unknown]]"},
+	{`"securitySchemes":{"b":{"scheme":{"$case":"httpAuthSecurityScheme","value":{"scheme":"bearer"}}}}`, "[[bearer]]"},
+	{`"securitySchemes":{"m":{"scheme":{"$case":"mtlsSecurityScheme","value":{"description":""}}}}`, "[[mtls]]"},
+	{`"securitySchemes":{"x":{"scheme":{"$case":"futureSecurityScheme","value":{}}}}`, "[[unknown]]"},
 	{`"securitySchemes":[{"type":"http","scheme":"basic"},"mTLS"]`, "[[basic] [mtls]]"},
 	{`"securitySchemes":{"o":{"open_id_connect_security_scheme":{"open_id_connect_url":"https://o"}}}`, "[[openIdConnect]]"},
 	{`"securitySchemes":{"o":{"type":"oauth2"},"k":{"type":"apiKey"}}`, "[[apiKey] [oauth2]]"},
@@ -81,7 +85,21 @@ func TestSchemesAreServedInBothSpellingsAndNeverCompleted(t *testing.T) {
 		`"authentication":{"type":"oauth2"}`: {`{"oauth2":{}}}],"skills"`, `"x-securitySchemes":{"oauth2":{"type":"oauth2"}}`},
 		twoFlows: {
 			`"oauth2SecurityScheme":{"flows":{"clientCredentials":{"scopes":{"r":""},"tokenUrl":"https://t"}}}`,
-			`"implicit":{"authorizationUrl":"https://a","scopes":{}}`,
+			`"o":{"flows":{"clientCredentials":{"scopes":{"r":""},"tokenUrl":"https://t"}},"oauth2`,
+			`"o-implicit":{"flows":{"implicit":{"authorizationUrl":"https://a","scopes":{}}},"oauth2`,
+		},
+		twoFlows + `,"security":[{"o":["r"]}],"skills":[{"id":"s","security":[{"o":["w"]}]}]`: {
+			`"security":[{"o":["r"]},{"o-implicit":["r"]}]`, `"security":[{"o":["w"]},{"o-implicit":["w"]}]`,
+			`"securityRequirements":[{"schemes":{"o":{"list":["r"]}}},{"schemes":{"o-implicit":{"list":["r"]}}}]`,
+		},
+		`"securitySchemes":{"o":{"type":"oauth2","flows":{"implicit":{},"password":{"tokenUrl":"https://t"}}}}`: {
+			`{"flows":{"password":{"scopes":{},"tokenUrl":"https://t"}},"oauth2`, `"x-flows":{"implicit":{}}`,
+		},
+		`"securitySchemes":{"k":{"scheme":{"$case":"apiKeySecurityScheme","value":{"location":"header","name":"K"}}}}`: {
+			`{"apiKeySecurityScheme":{"location":"header","name":"K"},"in":"header","name":"K","type":"apiKey"}`,
+		},
+		`"securitySchemes":{"o":{"scheme":{"$case":"oauth2SecurityScheme","value":{"flows":{"flow":{"$case":"clientCredentials","value":{"tokenUrl":"https://t"}}}}}}}`: {
+			`"oauth2SecurityScheme":{"flows":{"clientCredentials":{"scopes":{},"tokenUrl":"https://t"}}},"type":"oauth2"}`,
 		},
 	} {
 		served, _ := serve(t, with(members), agentcard.Placement{})

@@ -12,12 +12,29 @@ import (
 // Serve returns the card as nodes serve it, before they sign it: version 1.0
 // with every required field, the 0.x fields too where the agent speaks 0.x, and
 // the fields that this package does not know. The same card and placement
-// always give the same compact JSON.
+// always give the same compact JSON. It refuses what [CheckNumbers] does.
 func (c *Card) Serve(p Placement) ([]byte, error) {
+	text, err := decodeText(c.original, MaxSize)
+	if err == nil {
+		err = checkNumbers(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c.serve(text, p)
+}
+
+// ServeStored is [Card.Serve] for a card that a node has accepted before, and so
+// may not refuse. A number that a signature cannot cover becomes a string.
+func (c *Card) ServeStored(p Placement) ([]byte, error) {
 	text, err := decodeText(c.original, MaxSize)
 	if err != nil {
 		return nil, err
 	}
+	return c.serve(quoteRoundedNumbers(text), p)
+}
+
+func (c *Card) serve(text []byte, p Placement) ([]byte, error) {
 	card, err := parseRespelled(text)
 	if err != nil {
 		return nil, err

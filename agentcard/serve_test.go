@@ -140,7 +140,7 @@ var fieldCases = []struct{ members, want string }{
 	{`"provider":"Acme"`, `"provider":{"organization":"Acme","url":""}`},
 	{`"provider":{"name":"Acme"}`, `"provider":{"name":"Acme","organization":"Acme","url":""}`},
 	{`"version":1.10`, `"version":"1.10"`},
-	{`"x-max":9223372036854775807,"Mine":{"Name":null}`, `"x-max":9223372036854775807}`},
+	{`"x-max":9007199254740991,"Mine":{"Name":null}`, `"x-max":9007199254740991}`},
 	{`"Mine":{"Name":null}`, `"Mine":{"Name":null}`},
 	{`"description":{"en":"x"}`, `"x-description":{"en":"x"}`},
 	{`"iconUrl":"i","icon_url":"i","IconURL":null`, `"iconUrl":"i","name"`},
@@ -167,7 +167,7 @@ func TestFieldsAreServedInTheirProperTypeAndNothingIsLost(t *testing.T) {
 
 func TestTheAuthorsSignaturesStayOnAnUnchangedCard(t *testing.T) {
 	served, _ := serve(t, `{"name":"a","url":"http://localhost:1"}`, agentcard.Placement{})
-	signed, err := agentcard.AddSignatures(served, agentcard.Signature{Protected: "e30", Signature: "AA"})
+	signed, err := agentcard.ReplaceSignatures(served, agentcard.Signature{Protected: "e30", Signature: "AA"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -182,7 +182,7 @@ func TestTheAuthorsSignaturesStayOnAnUnchangedCard(t *testing.T) {
 func TestOnlyHostsMayDifferBetweenReplicas(t *testing.T) {
 	replica := func(origin, path, docs string) []byte {
 		served, _ := serve(t, fmt.Sprintf(`{"name":"a","url":"%s%s","iconUrl":"%[1]s/i.png","documentationUrl":%[3]q}`, origin, path, docs), agentcard.Placement{})
-		signed, err := agentcard.AddSignatures(served, agentcard.Signature{Protected: "e30", Signature: origin})
+		signed, err := agentcard.ReplaceSignatures(served, agentcard.Signature{Protected: "e30", Signature: origin})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -199,6 +199,36 @@ func TestOnlyHostsMayDifferBetweenReplicas(t *testing.T) {
 	} {
 		if agentcard.SameApartFromHosts(a, b) {
 			t.Errorf("no drift seen in %s", b)
+		}
+	}
+}
+
+func TestTheOrderOfAListIsDriftOnlyWhereItMeansSomething(t *testing.T) {
+	for _, tc := range []struct {
+		members, one, other string
+		same                bool
+	}{
+		{`"skills":[{"id":"s","tags":[%s,%s]}]`, `"x"`, `"y"`, true},
+		{`"skills":[{"id":"s","examples":[%s,%s]}]`, `"x"`, `"y"`, true},
+		{`"skills":[%s,%s]`, `{"id":"s","tags":["x","y"]}`, `{"id":"t"}`, true},
+		{`"defaultInputModes":[%s,%s]`, `"text"`, `"json"`, true},
+		{`"capabilities":{"extensions":[%s,%s]}`, `"urn:x"`, `"urn:y"`, true},
+		{jwtAndKey + `,"security":[%s,%s]`, `{"jwt":[]}`, `{"key":[]}`, true},
+		{jwtAndKey + `,"security":[{"jwt":[%s,%s]}]`, `"r"`, `"w"`, true},
+		{`"metadata":{"tags":[%s,%s]}`, `"x"`, `"y"`, true},
+		{`"pipeline":[%s,%s]`, `"x"`, `"y"`, false},
+		{`"supportedInterfaces":[%s,%s]`, `"https://a.example/1"`, `"https://a.example/2"`, false},
+	} {
+		replica := func(first, second string) []byte {
+			served, _ := serve(t, with(fmt.Sprintf(tc.members, first, second)), agentcard.Placement{})
+			return served
+		}
+		a := replica(tc.one, tc.other)
+		if agentcard.SameApartFromHosts(a, replica(tc.other, tc.one)) != tc.same {
+			t.Errorf("%s: in another order, want same = %t", tc.members, tc.same)
+		}
+		if agentcard.SameApartFromHosts(a, replica(tc.one, tc.one)) {
+			t.Errorf("%s: no drift seen when an element changes", tc.members)
 		}
 	}
 }

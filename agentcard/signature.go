@@ -76,7 +76,7 @@ func Signatures(card []byte) ([]Signature, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decodeSignatures[Signature](parts.signatures)
+	return decodeSignatures(parts.signatures)
 }
 
 // Detach returns what [PayloadA] and [Signatures] do, from one reading of the card.
@@ -86,18 +86,18 @@ func Detach(buffer, card []byte) (payload []byte, sigs []Signature, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if sigs, err = decodeSignatures[Signature](parts.signatures); err != nil {
+	if sigs, err = decodeSignatures(parts.signatures); err != nil {
 		return nil, nil, err
 	}
 	payload, err = canonical(parts.unsigned)
 	return payload, sigs, err
 }
 
-func decodeSignatures[T Signature | jsontext.Value](list []byte) ([]T, error) {
+func decodeSignatures(list []byte) ([]Signature, error) {
 	if list == nil {
 		return nil, nil
 	}
-	var sigs []T
+	var sigs []Signature
 	if err := json.Unmarshal(list, &sigs); err != nil {
 		return nil, errors.New(`"signatures" is not a list of {"protected": "…", "signature": "…"}; sign the card again, or remove it`)
 	}
@@ -111,43 +111,18 @@ func checkSignatureCount(n int) error {
 	return nil
 }
 
-// AddSignatures returns the card, compact, with sigs after those that it has.
-func AddSignatures(card []byte, sigs ...Signature) ([]byte, error) {
-	parts, err := splitSigned(nil, card)
-	if err != nil {
-		return nil, err
-	}
-	all, err := decodeSignatures[jsontext.Value](parts.signatures)
-	if err != nil {
-		return nil, err
-	}
-	return parts.join(all, sigs)
-}
-
 // ReplaceSignatures returns the card, compact, with sigs and no others.
 func ReplaceSignatures(card []byte, sigs ...Signature) ([]byte, error) {
 	parts, err := splitSigned(nil, card)
 	if err != nil {
 		return nil, err
 	}
-	return parts.join(nil, sigs)
-}
-
-// join puts the card together, with sigs after the encoded signatures in all.
-func (parts cardParts) join(all []jsontext.Value, sigs []Signature) ([]byte, error) {
-	for _, sig := range sigs {
-		encoded, err := json.Marshal(sig)
-		if err != nil {
-			return nil, fmt.Errorf("cannot encode a signature: %w", err)
-		}
-		all = append(all, encoded)
-	}
-	if err := checkSignatureCount(len(all)); err != nil {
+	if err := checkSignatureCount(len(sigs)); err != nil {
 		return nil, err
 	}
 	signed := jsontext.Value(parts.unsigned)
-	if len(all) > 0 {
-		list, err := json.Marshal(all)
+	if len(sigs) > 0 {
+		list, err := json.Marshal(sigs)
 		if err != nil {
 			return nil, fmt.Errorf("cannot encode the signatures: %w", err)
 		}

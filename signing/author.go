@@ -44,8 +44,16 @@ func NewAuthor(signer signature.Signer, kid string) (*Author, error) {
 }
 
 // SignCard signs a card as it is written, in the way of [Credential.SignCard].
-// It replaces the signatures that name this author's key, and keeps the others.
+// It refuses what [agentcard.CheckNumbers] does.
 func (a *Author) SignCard(card []byte) ([]byte, error) {
+	if err := agentcard.CheckNumbers(card); err != nil {
+		return nil, fmt.Errorf("cannot sign the card: %w", err)
+	}
+	return a.attach(card)
+}
+
+// attach replaces the signatures that name this author's key, and keeps the others.
+func (a *Author) attach(card []byte) ([]byte, error) {
 	others, err := agentcard.Signatures(card)
 	if err != nil {
 		return nil, err
@@ -58,7 +66,7 @@ func (a *Author) SignCard(card []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return agentcard.ReplaceSignatures(card, append(others, own...)...)
+	return agentcard.ReplaceSignatures(card, append(own, others...)...)
 }
 
 func (a *Author) signatures(card []byte) ([]agentcard.Signature, error) {

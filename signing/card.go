@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/go-jose/go-jose/v4"
@@ -28,21 +29,18 @@ func jwsMessage(protected string, payload []byte) io.Reader {
 	return bytes.NewReader(base64.RawURLEncoding.AppendEncode([]byte(protected+"."), payload))
 }
 
-// SignCard returns a served card with detached JWS signatures added: one over
-// [agentcard.PayloadA] and, where that differs, one over [agentcard.PayloadB],
-// since the A2A SDKs disagree on what is signed. Equal cards give equal bytes.
-func (c *Credential) SignCard(served []byte) ([]byte, error) {
-	sigs, err := c.author().signatures(served)
-	if err != nil {
-		return nil, err
-	}
-	return agentcard.AddSignatures(served, sigs...)
-}
+// SignCard returns a served card with detached JWS signatures in front of those
+// by other keys: one over [agentcard.PayloadB] and, where that differs, one over
+// [agentcard.PayloadA], since the A2A SDKs disagree on what is signed. Equal
+// cards give equal bytes.
+func (c *Credential) SignCard(served []byte) ([]byte, error) { return c.author().attach(served) }
 
 func (c *Credential) author() *Author {
 	return &Author{signer: c.signer, public: c.identity.key, alg: c.identity.alg, keyID: c.identity.KeyID}
 }
 
+// cardPayloads puts B first, because the JavaScript SDK logs a stack trace for
+// each signature that it tries in vain. Those who check A pass over B in silence.
 func cardPayloads(served []byte) ([][]byte, error) {
 	a, err := agentcard.PayloadA(served)
 	if err != nil {
@@ -55,7 +53,7 @@ func cardPayloads(served []byte) ([][]byte, error) {
 	if bytes.Equal(a, b) {
 		return [][]byte{a}, nil
 	}
-	return [][]byte{a, b}, nil
+	return [][]byte{b, a}, nil
 }
 
 // A payload is about the size of its card, so each that became garbage would leave
@@ -77,7 +75,7 @@ func (id *Identity) VerifyCard(served []byte) error {
 	if len(sigs) == 0 {
 		return fmt.Errorf("the card has no signature by %s", id)
 	}
-	for _, sig := range sigs {
+	for _, sig := range slices.Backward(sigs) { // SignCard puts A last.
 		raw, err := base64.RawURLEncoding.Strict().DecodeString(sig.Signature)
 		if err == nil && verify(id.verifier, jwsMessage(sig.Protected, payload), raw) == nil {
 			return nil
@@ -87,8 +85,8 @@ func (id *Identity) VerifyCard(served []byte) error {
 }
 
 // claimed returns the last few signatures that name this identity's key.
-// SignCard appends, so whatever the card's author put there cannot crowd out
-// the node's own.
+// SignCard removes any that the card's author put there, so they cannot crowd
+// out the node's own.
 func (id *Identity) claimed(sigs []agentcard.Signature) []agentcard.Signature {
 	var own []agentcard.Signature
 	for _, sig := range sigs {

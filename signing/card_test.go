@@ -8,6 +8,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -85,13 +86,13 @@ func TestRealCardsVerifyInTheSDKUntilTampered(t *testing.T) {
 	}
 }
 
-func TestBothSignaturesAreDetachedJWS(t *testing.T) {
+func TestBothSignaturesAreDetachedJWSAndPayloadBComesFirst(t *testing.T) {
 	c, served := payments(acme()), servedCard()
 	sigs := must(agentcard.Signatures(must(c.SignCard(served))))
 	if len(sigs) != 2 {
 		t.Fatalf("%d signatures, want 2", len(sigs))
 	}
-	for i, payload := range [][]byte{must(agentcard.PayloadA(served)), must(agentcard.PayloadB(served))} {
+	for i, payload := range [][]byte{must(agentcard.PayloadB(served)), must(agentcard.PayloadA(served))} {
 		jws := must(jose.ParseDetached(sigs[i].Protected+".."+sigs[i].Signature, payload, []jose.SignatureAlgorithm{jose.ES256}))
 		if _, err := jws.Verify(keySet(c.Identity())); err != nil {
 			t.Errorf("signature %d: %v", i, err)
@@ -109,7 +110,7 @@ func TestEqualPayloadsAreSignedOnce(t *testing.T) {
 func TestOnlyThisKeysSignatureOverPayloadACounts(t *testing.T) {
 	a := acme()
 	c, served := payments(a), servedCard()
-	onlyB := must(agentcard.AddSignatures(served, must(c.author().signDetached(must(agentcard.PayloadB(served))))))
+	onlyB := must(agentcard.ReplaceSignatures(served, must(c.author().signDetached(must(agentcard.PayloadB(served))))))
 	wantError(t, c.Identity().VerifyCard(onlyB), "not as payments/default signed it")
 	wantError(t, c.Identity().VerifyCard(served), "no signature by")
 	wantError(t, c.Identity().VerifyCard(must(payments(a).SignCard(served))), "no signature by")
@@ -119,11 +120,31 @@ func TestOnlyThisKeysSignatureOverPayloadACounts(t *testing.T) {
 func TestFewSignaturesAreTriedAndTheNodesAreAmongThem(t *testing.T) {
 	c := payments(acme())
 	junk := slices.Repeat([]agentcard.Signature{must(c.author().signDetached([]byte("{}")))}, maxSignaturesTried)
-	signed := must(c.SignCard(must(agentcard.AddSignatures(servedCard(), junk...))))
+	signed := must(c.SignCard(must(agentcard.ReplaceSignatures(servedCard(), junk...))))
 	if err := c.Identity().VerifyCard(signed); err != nil {
 		t.Error(err)
 	}
-	wantError(t, c.Identity().VerifyCard(must(agentcard.AddSignatures(signed, junk...))), "does not hold")
+	wantError(t, c.Identity().VerifyCard(must(agentcard.ReplaceSignatures(signed, append(must(agentcard.Signatures(signed)), junk...)...))), "does not hold")
+}
+
+func TestANodesSignaturesGoBeforeTheAuthors(t *testing.T) {
+	c := payments(acme())
+	author, _ := newPartner(must(newKey()))
+	authored := must(author.SignCard(servedCard()))
+	want := slices.Concat(must(agentcard.Signatures(must(c.SignCard(servedCard())))), must(agentcard.Signatures(authored)))
+	if got := must(agentcard.Signatures(must(c.SignCard(authored)))); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestACardSignedInTheOrderOfOlderNodesVerifies(t *testing.T) {
+	c := payments(acme())
+	signed := must(c.SignCard(servedCard()))
+	sigs := must(agentcard.Signatures(signed))
+	slices.Reverse(sigs)
+	if err := c.Identity().VerifyCard(must(agentcard.ReplaceSignatures(signed, sigs...))); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestJWKSListsEachPublicKeyOnceInOrder(t *testing.T) {

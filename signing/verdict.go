@@ -1,6 +1,7 @@
 package signing
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,13 +29,16 @@ func (s *KeySet) VerifyCard(card []byte) (Verdict, error) {
 	if err != nil {
 		return Verdict{}, err
 	}
-	for _, form := range []agentcard.Form{agentcard.FormA, agentcard.FormSpec, agentcard.FormB} {
+	if err := agentcard.CheckNumbers(card); err != nil {
+		return Verdict{}, err
+	}
+	for _, form := range agentcard.Forms() {
 		payload, err := form.Payload(card)
 		if err != nil {
 			return Verdict{}, err
 		}
 		i := slices.IndexFunc(claims, func(c claim) bool { return c.holds(payload) })
-		if i >= 0 && (form == agentcard.FormA || allHold(claims, claims[i].key.KeyID, card)) {
+		if i >= 0 && (form == agentcard.FormA || allHold(claims, claims[i].key.KeyID, card, form)) {
 			return claims[i].verdict(card, form)
 		}
 	}
@@ -42,25 +46,41 @@ func (s *KeySet) VerifyCard(card []byte) (Verdict, error) {
 		claims[0].key.KeyID, errBadSignature)
 }
 
-// allHold reports whether each signature by a key holds over a partial payload.
-// One that does not was over more of the card, and shows that to have changed.
-func allHold(claims []claim, keyID string, card []byte) bool {
-	spec, errSpec := agentcard.FormSpec.Payload(card)
-	b, errB := agentcard.FormB.Payload(card)
-	return errSpec == nil && errB == nil && !slices.ContainsFunc(claims, func(c claim) bool {
-		return c.key.KeyID == keyID && !c.holds(spec) && !c.holds(b)
+// allHold reports whether each signature by a key holds over the payload of a
+// partial form, or over one that the same signer may have added to it. One that
+// does not was over more of the card, and shows that to have changed.
+func allHold(claims []claim, keyID string, card []byte, form agentcard.Form) bool {
+	forms := []agentcard.Form{form}
+	if form == agentcard.FormSpec || form == agentcard.FormB {
+		forms = []agentcard.Form{agentcard.FormSpec, agentcard.FormB}
+	}
+	var payloads [][]byte
+	for _, form := range forms {
+		if payload, err := form.Payload(card); err == nil {
+			payloads = append(payloads, payload)
+		}
+	}
+	return !slices.ContainsFunc(claims, func(c claim) bool {
+		return c.key.KeyID == keyID && !slices.ContainsFunc(payloads, c.holds)
 	})
 }
 
 // VerifyWholeCard is [KeySet.VerifyCard] for one who acts on the card or vouches
-// for it: nothing may be left unsigned.
+// for it: what is left unsigned must add nothing to what the card says.
 func (s *KeySet) VerifyWholeCard(card []byte) error {
 	verdict, err := s.VerifyCard(card)
-	if err == nil && len(verdict.Unsigned) > 0 {
-		return fmt.Errorf("the signature leaves out %.200q, which anyone could have written\n"+
-			`  remove that from the card, or have its author sign all of it with "a2a-node sign"`, strings.Join(verdict.Unsigned, ", "))
+	if err != nil || len(verdict.Unsigned) == 0 {
+		return err
 	}
-	return err
+	unsigned, err := verdict.Form.UnsignedClaims(card)
+	if err != nil || len(unsigned) == 0 {
+		return err
+	}
+	fix := `remove that from the card, or have its author sign all of it with "a2a-node sign"`
+	if bytes.Contains(card, []byte(`"$case"`)) {
+		fix = "the JavaScript SDK signs security schemes only in their JSON form: have its author give it AgentCard.toJSON(card)"
+	}
+	return fmt.Errorf("the signature leaves out %.200q, which anyone could have written\n  %s", strings.Join(unsigned, ", "), fix)
 }
 
 // A claim is a signature with the trusted key that it names.

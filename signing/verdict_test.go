@@ -37,7 +37,7 @@ func newPartner(key crypto.Signer) (*Author, *KeySet) {
 }
 
 func signedAs(a *Author, form agentcard.Form) []byte {
-	return must(agentcard.AddSignatures([]byte(partnerCard), must(a.signDetached(must(form.Payload([]byte(partnerCard)))))))
+	return must(agentcard.ReplaceSignatures([]byte(partnerCard), must(a.signDetached(must(form.Payload([]byte(partnerCard)))))))
 }
 
 // changeEach changes each value under v in turn, but for the signatures, and
@@ -179,7 +179,7 @@ func TestOnlyATrustedPublicKeyVerifiesACard(t *testing.T) {
 	} {
 		protected := encode([]byte(test.header))
 		sig := test.sign([]byte(protected + "." + encode(must(agentcard.PayloadA([]byte(partnerCard))))))
-		_, err := keys.VerifyCard(must(agentcard.AddSignatures([]byte(partnerCard), agentcard.Signature{Protected: protected, Signature: encode(sig)})))
+		_, err := keys.VerifyCard(must(agentcard.ReplaceSignatures([]byte(partnerCard), agentcard.Signature{Protected: protected, Signature: encode(sig)})))
 		if test.want != "" {
 			wantError(t, err, test.want)
 		} else if err != nil {
@@ -200,8 +200,8 @@ func TestWhatAnAuthorSignsVerifiesInTheGoSDK(t *testing.T) {
 		sdk := a2acrypto.NewVerifier(a2acrypto.VerifierConfig{
 			KeyResolver: a2acrypto.KeyResolverFunc(func(context.Context, string) (crypto.PublicKey, error) { return keys.keys[0].Key, nil }),
 		})
-		first := must(agentcard.Signatures(card))[0]
-		sig := &a2a.AgentCardSignature{Protected: first.Protected, Signature: first.Signature}
+		overA := must(agentcard.Signatures(card))[1]
+		sig := &a2a.AgentCardSignature{Protected: overA.Protected, Signature: overA.Signature}
 		if err := sdk.Verify(t.Context(), card, sig); err != nil {
 			t.Errorf("%T: %v", key, err)
 		}
@@ -242,4 +242,18 @@ func FuzzKeySet(f *testing.F) {
 			t.Errorf("it verifies without its endpoint: %s", card)
 		}
 	})
+}
+
+func TestAnEmptyValueAddedToACardSignedWholeIsNoticed(t *testing.T) {
+	author, keys := newPartner(must(newKey()))
+	for _, card := range []string{
+		`{"name":"Planner","url":"https://a.example"}`,
+		`{"name":"Planner","note":"n","supportedInterfaces":[{"url":"https://a.example"}]}`,
+	} {
+		for _, added := range []string{`"security":[{}]`, `"protocolVersion":"0.3.0"`} {
+			changed := bytes.Replace(must(author.SignCard([]byte(card))), []byte("{"), []byte("{"+added+","), 1)
+			_, err := keys.VerifyCard(changed)
+			wantError(t, err, "not as the key")
+		}
+	}
 }

@@ -69,9 +69,11 @@ func printVerdict(w io.Writer, verdict signing.Verdict, asJSON bool) error {
 		return err
 	}
 	makers := map[agentcard.Form]string{
-		agentcard.FormA:    "the whole card",
-		agentcard.FormSpec: "as in section 8.4.1 of A2A 1.0",
-		agentcard.FormB:    "as the JavaScript and Python SDKs sign",
+		agentcard.FormA:        "the whole card",
+		agentcard.FormSpec:     "as in section 8.4.1 of A2A 1.0",
+		agentcard.FormB:        "as the JavaScript and Python SDKs sign",
+		agentcard.FormPython:   "as the Python SDK signed before 1.1.4",
+		agentcard.FormPython03: "as the Python SDK 0.3 signs",
 	}
 	t := newTable("Signed by", fmt.Sprintf("%s (%s)", verdict.KeyID, verdict.Algorithm))
 	t.add("Payload", fmt.Sprintf("%s, %s", verdict.Form, makers[verdict.Form]))
