@@ -51,6 +51,20 @@ func parseEndpoint(address, binding string) (endpoint, bool) {
 	return e, binding == bindingGRPC && e.port != "" && e.user+e.rest == "" && e.dialable() && !isResolverName(e.host)
 }
 
+// resolve makes a relative address absolute, if there is a base. Only one that
+// starts with "/", "./" or "../" counts, as a bare word is a host or a placeholder.
+func resolve(base *url.URL, address, binding string) string {
+	first, _, hasSlash := strings.Cut(address, "/")
+	if base == nil || binding == bindingGRPC || !hasSlash || !slices.Contains([]string{"", ".", ".."}, first) {
+		return address
+	}
+	resolved, err := base.Parse(address)
+	if err != nil {
+		return address
+	}
+	return resolved.String()
+}
+
 // isResolverName reports whether host:port would be read as scheme:content.
 func isResolverName(host string) bool {
 	return slices.Contains([]string{"javascript", "unix", "unix-abstract"}, strings.ToLower(host))

@@ -2,6 +2,7 @@ package agentcard
 
 import (
 	"cmp"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -22,7 +23,10 @@ type offer struct {
 
 // readOffers gathers the interfaces of every dialect, in the author's order of
 // preference. It also returns the first address that is no endpoint.
-func readOffers(card object) (offers []offer, refused string) {
+func readOffers(card object) (offers []offer, refused string) { return readOffersAt(card, nil) }
+
+// readOffersAt is readOffers for a card whose relative addresses have a base.
+func readOffersAt(card object, base *url.URL) (offers []offer, refused string) {
 	version := cardVersion(card)
 	add := func(v any, binding, version string, main bool) {
 		entry, ok := v.(object)
@@ -31,7 +35,7 @@ func readOffers(card object) (offers []offer, refused string) {
 		}
 		address := entry.text("url")
 		binding = cmp.Or(Binding(entry.text("protocolBinding", "transport")), binding, impliedBinding(address))
-		if e, ok := parseEndpoint(address, binding); ok {
+		if e, ok := parseEndpoint(resolve(base, address, binding), binding); ok {
 			offers = append(offers, offer{e, binding, cmp.Or(statedVersion(entry), version), entry, main})
 		} else {
 			refused = cmp.Or(refused, address)
