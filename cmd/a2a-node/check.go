@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,6 +17,8 @@ import (
 type checkOptions struct {
 	api                           apiOptions
 	dev, fix, probe, againstFleet bool
+	allowSecrets                  bool
+	network                       preflight.Network
 	namespace, evidence           string
 	release                       preflight.Release
 }
@@ -29,15 +29,18 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check FILE|URL|-",
 		Short: "Check a card before it ships",
 		Long: `Check a card, or each card of a JSON array, for production. It needs no node. A
-URL is the agent's base URL or its card's. Errors exit 1, and warnings do not.`,
+URL is the agent's or its card's, and takes the options of "run --card" after it,
+such as header-file=, ca= and timeout=. Errors exit 1, and warnings do not.`,
 		Example: `  a2a-node check card.json
   a2a-node check https://fraud.acme.example --probe --evidence release.yaml --release-id 2.1.0
+  a2a-node check 'https://fraud.acme.example;header-file=token.txt'
   a2a-node check old.json --fix > card.json`,
 		Args: arguments("a card's FILE or URL"),
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.dev, "dev", false, "allow plain HTTP and loopback")
+	flags.BoolVar(&o.allowSecrets, "allow-secrets", false, "report what looks like a secret as a warning")
 	flags.BoolVar(&o.fix, "fix", false, "print the card as clean A2A 1.0, and on stderr what that changed")
 	flags.BoolVar(&o.probe, "probe", false, "ask each endpoint, without credentials, for a task that does not exist")
 	flags.BoolVar(&o.againstFleet, "against-fleet", false, "ask the node for overlapping skills, and for this version under another digest")
@@ -48,7 +51,7 @@ URL is the agent's base URL or its card's. Errors exit 1, and warnings do not.`,
 	flags.StringVar(&o.release.RollbackArtifact, "rollback-artifact", "", "`WHAT` to roll back to, for --evidence")
 	o.api.register(cmd)
 	flags.Lookup("json").Usage = "print the report as JSON"
-	for _, other := range []string{"json", "probe", "against-fleet", "evidence"} {
+	for _, other := range []string{"json", "probe", "against-fleet", "evidence", "allow-secrets"} {
 		cmd.MarkFlagsMutuallyExclusive("fix", other)
 	}
 	return cmd
@@ -65,8 +68,11 @@ func (o *checkOptions) run(cmd *cobra.Command, location string) error {
 	if o.fix {
 		return fixCards(cmd, report, o.dev)
 	}
+	if o.allowSecrets {
+		report.AllowSecrets()
+	}
 	if o.probe {
-		preflight.Network{}.Probe(cmd.Context(), report)
+		o.network.Probe(cmd.Context(), report)
 	}
 	if o.againstFleet {
 		o.compare(cmd, report)
@@ -103,18 +109,24 @@ func (o *checkOptions) validate(location string) error {
 }
 
 func (o *checkOptions) load(cmd *cobra.Command, location string) (*preflight.Report, error) {
-	if !strings.Contains(location, "://") {
+	if !isURLArgument(location) {
 		data, origin, err := readCardArgument(cmd, location)
 		if err != nil {
 			return nil, err
 		}
 		return preflight.Check(origin, data, o.dev), nil
 	}
-	u, err := url.Parse(strings.TrimSpace(location))
-	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return nil, usagef("that is not a URL that check can fetch; write one such as https://agent.example.com")
+	spec, client, err := openURLArgument(cmd, location)
+	if err != nil {
+		return nil, err
 	}
-	report := preflight.Network{}.Fetch(cmd.Context(), u, o.dev)
+	defer client.Close()
+	o.allowSecrets = o.allowSecrets || spec.AllowSecrets
+	o.network.TLS = client.TLS()
+	report := preflight.Fetch(cmd.Context(), client, spec.FetchTimeout(), o.dev)
+	if spec.JWKS != "" {
+		report.CheckAuthor(spec.CheckAuthor)
+	}
 	o.release.CardURL = report.Source
 	return report, nil
 }

@@ -38,8 +38,10 @@ func newRunCommand() *cobra.Command {
 lookups on --api. SIGTERM or Ctrl-C withdraws its agents and stops it.
 
 A card's SOURCE is a file, a folder of *.json files, or an agent's URL. Changes
-are picked up. Options for one source follow it, in quotes:
-'SOURCE;name=NAME;health=URL;public-url=URL;jwks=FILE'.
+are picked up. Options for one source follow it, in quotes, as in
+'SOURCE;health=URL;timeout=5s'. They are name=NAME, health=URL, public-url=URL,
+endpoint=URL, jwks=FILE, allow-secrets=true, header=NAME: VALUE, header-file=FILE,
+ca=FILE, interval=DURATION and timeout=DURATION.
 
 Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 		Example: `  a2a-node run --credential payments.pem --card http://127.0.0.1:8000
@@ -72,6 +74,11 @@ func (o *runOptions) run(cmd *cobra.Command) error {
 	ctx, stop := untilStopped(cmd.Context())
 	defer stop()
 
+	if !cmd.Flags().Changed("card") {
+		if err := source.CheckSplit(o.cards); err != nil {
+			return usagef("%s: %w", variableFor("card"), err)
+		}
+	}
 	config, err := o.config(cmd.ErrOrStderr())
 	if err != nil {
 		return err

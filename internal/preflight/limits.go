@@ -3,10 +3,6 @@ package preflight
 import "time"
 
 const (
-	// fetchTimeout bounds the search for a card at a URL.
-	fetchTimeout = 15 * time.Second
-	maxRedirects = 5
-
 	// probeTimeout bounds the call to one endpoint.
 	probeTimeout = 5 * time.Second
 	// maxProbes bounds the endpoints that one run calls, all at once.

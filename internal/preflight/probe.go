@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/internal/fetch"
 )
 
 const (
@@ -22,6 +23,12 @@ const (
 // absentTask is the task that probes ask for. It is a UUID, as servers may
 // require, and not one that a generator makes.
 const absentTask = "00000000-0000-4000-8000-000000000000"
+
+// A Network is how probes reach other machines.
+type Network struct {
+	// TLS says which roots to trust. With nil, they are the system's.
+	TLS *tls.Config
+}
 
 // An outcome is what a call without credentials shows of an endpoint.
 type outcome int
@@ -100,12 +107,12 @@ func (n Network) call(ctx context.Context, in agentcard.Interface, dev bool) rep
 	} else {
 		got, err = callHTTP(ctx, in, config)
 	}
-	switch redirect, redirected := errors.AsType[*redirectError](err); {
+	switch redirect, redirected := errors.AsType[*fetch.RedirectError](err); {
 	case err == nil:
 		return got
 	case ctx.Err() != nil:
 		return reply{dead, fmt.Sprintf("no answer within %s", probeTimeout)}
-	case redirected && !redirect.downgrade:
+	case redirected && !redirect.Downgrade:
 		return reply{unclear, err.Error()}
 	case !redirected && wantsCertificate.Load():
 		return reply{refused, "it requires a client certificate"}

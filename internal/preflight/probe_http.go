@@ -3,7 +3,10 @@ package preflight
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
+	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strings"
@@ -12,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/internal/fetch"
 )
 
 const (
@@ -47,14 +51,43 @@ func callHTTP(ctx context.Context, in agentcard.Interface, config *tls.Config) (
 		return reply{}, err
 	}
 	req.Header.Set("A2A-Version", in.ProtocolVersion)
-	got, err := exchange(req, config, maxAnswerSize)
+	got, err := exchange(req, config)
 	if got.status == http.StatusUnauthorized || got.status == http.StatusForbidden {
 		return got.reply(refused), nil
 	}
-	if got.redirected && got.isPage() {
+	if got.redirected && got.status/100 == 2 && got.mediaType == "text/html" {
 		return reply{unclear, "it redirects to a web page"}, nil
 	}
 	return read(got), err
+}
+
+// A response is an endpoint's answer, with the start of its body.
+type response struct {
+	status    int
+	mediaType string
+	body      []byte
+	// redirected is set if another URL than the one asked for gave the answer.
+	redirected bool
+}
+
+// exchange makes one request. Its error leaves out the URL, which may be secret.
+func exchange(req *http.Request, config *tls.Config) (response, error) {
+	client := http.Client{CheckRedirect: fetch.StayOnOrigin, Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, TLSClientConfig: config, ForceAttemptHTTP2: true,
+		DisableKeepAlives: true, MaxResponseHeaderBytes: maxAnswerSize,
+	}}
+	req.Header.Set("Accept", "application/json, */*;q=0.1")
+	req.Header.Set("User-Agent", "a2a-node")
+	resp, err := client.Do(req)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		return response{}, quoting.Err
+	} else if err != nil {
+		return response{}, err
+	}
+	defer resp.Body.Close()
+	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type")) // A bad one reads as none.
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerSize))
+	return response{resp.StatusCode, mediaType, body, resp.Request.Response != nil}, err
 }
 
 func (r response) reply(o outcome) reply { return reply{o, "it answers " + statusLine(r.status)} }

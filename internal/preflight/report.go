@@ -6,11 +6,18 @@
 package preflight
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+const (
+	ruleSecret agentcard.Rule = "secret" // one of [agentcard.Lint]
+	ruleAuthor agentcard.Rule = "jwks"
 )
 
 // A Report is the outcome of checking one file or URL.
@@ -96,6 +103,31 @@ func (r *Report) lint(data []byte) {
 		r.Cards = append(r.Cards, card)
 	}
 	r.settle()
+}
+
+// AllowSecrets makes a warning of each finding of what looks like a secret.
+func (r *Report) AllowSecrets() {
+	defer r.settle()
+	for _, card := range r.Cards {
+		for i, f := range card.Findings {
+			if f.Rule == ruleSecret {
+				card.Findings[i].Severity = agentcard.SeverityWarning
+			}
+		}
+	}
+}
+
+// CheckAuthor adds the verdict of verify on the cards' signatures, if they were read.
+func (r *Report) CheckAuthor(verify func(data []byte) error) {
+	if r.Data == nil {
+		return
+	}
+	defer r.settle()
+	r.finished(ruleAuthor)
+	if err := verify(r.Data); err != nil {
+		message, fix, _ := strings.Cut(err.Error(), "\n  ")
+		r.fail(ruleAuthor, "$", message, cmp.Or(fix, "a node with this jwks= refuses the card"))
+	}
 }
 
 // settle brings each OK up to date with the findings.

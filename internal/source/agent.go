@@ -1,110 +1,82 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"path"
-	"strings"
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/internal/fetch"
 )
 
 // agent reads the card that an agent serves.
 type agent struct {
-	spec   Spec
-	client *http.Client
-	places []place
+	*schedule
+	spec    Spec
+	fetcher *fetch.CardFetcher
+
+	last         document
+	downloadTime time.Duration // of last
 }
 
-// A place is a URL at which the card may be.
-type place struct {
-	url   *url.URL
-	guess bool // a web page here is the agent's home page, and no bad card
-	last  document
-}
-
-func openAgent(spec Spec, client *http.Client) (*agent, error) {
-	u, err := parseURL(spec.Location)
+func openAgent(spec Spec) (*agent, error) {
+	client, err := spec.Client()
 	if err != nil {
 		return nil, err
 	}
-	return &agent{spec: spec, client: client, places: placesOf(u)}, nil
+	a := &agent{schedule: newSchedule(client, client.URL(), spec.Interval), spec: spec, fetcher: fetch.NewCardFetcher(client)}
+	a.fetcher.MaxReuse = max(minReuse, reuseIntervals*a.interval)
+	return a, nil
 }
 
-// placesOf lists where to look, in order. A URL with a path that does not end
-// in ".json" is most likely a base URL, but may be the card's own.
-func placesOf(u *url.URL) []place {
-	if strings.EqualFold(path.Ext(u.Path), ".json") {
-		return []place{{url: u}}
-	}
-	base := *u
-	base.Path = cmp.Or(u.Path, "/")
-	places := []place{
-		{url: base.JoinPath(".well-known", "agent-card.json")},
-		{url: base.JoinPath(".well-known", "agent.json")},
-	}
-	if base.Path != "/" {
-		places = append(places, place{url: u, guess: true})
-	}
-	return places
-}
+func (a *agent) close() { a.client.Close() }
 
-func (a *agent) interval() time.Duration { return checkInterval }
-
-func (a *agent) trust(keys *signing.KeySet) {
-	a.spec.keys = keys
-	for i := range a.places {
-		a.places[i].last = document{}
-	}
-}
-
-// read takes the first place that has a card, good or bad. It passes over 4xx
-// answers, and the web page that some servers give for every unknown path.
+// read files the agent's document under one key, wherever it was found, so that
+// a bad card in one place leaves the last good card from another.
 func (a *agent) read(ctx context.Context) reading {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
-	var page, failure error
-	for i := range a.places {
-		p := &a.places[i]
-		got, err := get(ctx, a.client, p.url, agentcard.MaxSize+1)
+	answered := false
+	err := a.check(ctx, func() error {
+		start := time.Now()
+		card, err := a.fetcher.Fetch(ctx, a.timeout())
 		if err != nil {
-			if status, _ := errors.AsType[statusError](err); status/100 != 4 {
-				return reading{err: fmt.Errorf("cannot fetch the card from %w", err)}
-			}
-			failure = cmp.Or(failure, err)
-			continue
+			return err
 		}
-		doc := p.parse(got.body, a.spec)
-		if doc.err == nil || !got.html {
-			return a.found(doc)
+		answered = true
+		if !card.Reused {
+			a.downloadTime = time.Since(start)
+			a.last = a.parse(card)
 		}
-		if !p.guess {
-			page = cmp.Or(page, doc.err)
-		}
+		return a.last.err
+	})
+	if !answered {
+		return reading{err: fmt.Errorf("cannot fetch the card: %w", a.client.Explain(err))}
 	}
-	if page != nil {
-		return a.found(document{err: page})
-	}
-	return reading{err: fmt.Errorf("cannot fetch the card from %w\n  give the agent's base URL, or its card's", failure)}
+	return reading{documents: map[string]document{a.spec.id(): a.last}}
 }
 
-// found files doc under one key, wherever it was, so that a bad card in one
-// place leaves the last good card from another.
-func (a *agent) found(doc document) reading {
-	return reading{documents: map[string]document{a.spec.id(): doc}}
+// timeout is short only where the fetch is the health check of a near agent that
+// is up, so that one that hangs goes down within seconds. Even then it allows
+// twice the time of the last download, and twice that for the deciding try.
+func (a *agent) timeout() time.Duration {
+	if a.spec.Timeout != 0 || a.spec.Health != "" || !a.near || a.last.cards == nil || a.failures >= failuresToDown {
+		return a.spec.FetchTimeout()
+	}
+	return doubled(max(nearTimeout, 2*a.downloadTime), a.failures+2-failuresToDown, fetch.DefaultTimeout)
 }
 
-func (p *place) parse(body []byte, spec Spec) document {
-	p.last.origin = redact(p.url)
-	if len(body) > agentcard.MaxSize {
-		return document{err: cannotPublish(p.last.origin, fmt.Errorf("its answer is over %d MiB, the limit for a card", agentcard.MaxSize>>20))}
+func (a *agent) parse(card fetch.Card) document {
+	doc := a.last
+	if origin := fetch.Redact(card.URL); origin != doc.origin {
+		doc = document{origin: origin, base: origin}
 	}
-	p.last = p.last.parse(body, spec)
-	return p.last
+	switch {
+	case len(card.Body) > agentcard.MaxSize:
+		return doc.failed(fmt.Errorf("its answer is over %d MiB, the limit for a card", agentcard.MaxSize>>20))
+	case card.Other && card.MediaType == "text/html":
+		return doc.failed(errors.New("it answers with an HTML page, and not a card\n  check the agent, and that this is its URL"))
+	case card.Other:
+		return doc.failed(errors.New("it answers with an error or something else that is not a card\n  check the agent, and that this is its URL"))
+	}
+	return doc.parse(card.Body, a.spec)
 }

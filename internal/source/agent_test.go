@@ -38,14 +38,17 @@ func TestCardIsFoundFromItsAgentsURL(t *testing.T) {
 	}
 }
 
-func TestBadCardAtAURLStopsLoad(t *testing.T) {
+func TestBadCardAtAURLDoesNotStopLoad(t *testing.T) {
 	for want, body := range map[string]string{
 		"trailing comma": `{"name":"a",}`,
 		"HTML":           webPage,
 		"over 1 MiB":     card("a") + strings.Repeat(" ", agentcard.MaxSize),
 	} {
 		url := serve(t, new(site).set(cardPath, body))
-		wantError(t, newRig(t, Spec{Location: url}).Load(t.Context()), url+cardPath, want)
+		r := newRig(t, Spec{Location: url})
+		check(t, r.Load(t.Context()))
+		r.want()
+		wantError(t, r.err(), url+cardPath, want)
 	}
 }
 
@@ -106,11 +109,11 @@ func TestSecretsInURLsAreSentAndNeverShown(t *testing.T) {
 		return strings.Replace(base, "//", "//SECRET:SECRET@", 1) + path + "?key=SECRET#SECRET"
 	}
 
-	r := newRig(t, Spec{Location: at(""), Health: at("/health")}, Spec{Location: at("/echo.json")}, Spec{Location: at("/cut.json")})
+	r := newRig(t, Spec{Location: at(""), Health: at("/health")}, Spec{Location: at("/echo.json")}, Spec{Location: at("/cut.json")}, Spec{Location: at("/bad.json")})
 	check(t, r.Load(t.Context()))
-	shown := fmt.Sprint(r.IDs(), r.States(), r.declarations()[0].Source, r.logged(), newRig(t, Spec{Location: at("/bad.json")}).Load(t.Context()))
+	shown := fmt.Sprint(r.IDs(), r.States(), r.declarations()[0].Source, r.logged())
 	r.want("down a@1")
-	if strings.Contains(shown, "SECRET") || strings.Count(r.logged(), "has a problem") != 3 {
-		t.Errorf("want three problems and no secret:\n%s", shown)
+	if strings.Contains(shown, "SECRET") || strings.Count(r.logged(), "has a problem") != 4 {
+		t.Errorf("want four problems and no secret:\n%s", shown)
 	}
 }

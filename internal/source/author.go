@@ -8,51 +8,86 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// checkAuthor demands a signature over all of each card, because the node's own
-// will vouch for all of it.
-func checkAuthor(data []byte, spec Spec) error {
-	cards, err := agentcard.ReadAll(data)
-	if err != nil {
-		return err
+// authorKeys is what a source's jwks= file holds now. Cards are judged against
+// it afresh when it changes, so an author's new key and new card may arrive in
+// either order. The zero value stands for a source without the option.
+type authorKeys struct {
+	path string
+	set  *signing.KeySet
+	err  error // why there is no set; then no card is trusted
+}
+
+func loadAuthorKeys(path string) authorKeys {
+	set, err := signing.LoadKeySet(path)
+	return authorKeys{path, set, err}
+}
+
+// readAuthorKeys looks twice before it reports an error, as a save may be in progress.
+func readAuthorKeys(ctx context.Context, path string) authorKeys {
+	if path == "" {
+		return authorKeys{}
 	}
-	for _, card := range cards {
-		if err := spec.keys.VerifyWholeCard(card.Original()); err != nil {
-			return fmt.Errorf("%s does not verify against %s: %w", card.Name(), spec.JWKS, err)
+	if keys := loadAuthorKeys(path); keys.err == nil {
+		return keys
+	}
+	awaitSave(ctx)
+	return loadAuthorKeys(path)
+}
+
+// update takes next, unless it has the same keys, whose verdicts then hold.
+func (k *authorKeys) update(next authorKeys) {
+	if k.set == nil || next.set == nil || !k.set.Equal(next.set) {
+		*k = next
+	}
+}
+
+// A signedCard is a card as its author signed it, before name= applied.
+type signedCard struct {
+	*agentcard.Card
+	// The last verdict, which only the goroutine that declares may use.
+	judgedBy *signing.KeySet
+	err      error
+}
+
+// verify demands a signature over all of the card, because the node's own will
+// vouch for all of it.
+func (k authorKeys) verify(card *signedCard) error {
+	if k.err != nil {
+		return k.err
+	}
+	if card.judgedBy != k.set {
+		card.judgedBy, card.err = k.set, k.set.VerifyWholeCard(card.Original())
+	}
+	if card.err != nil {
+		return fmt.Errorf("%s does not verify against %s: %w", card.Name(), k.path, card.err)
+	}
+	return nil
+}
+
+// verifyAll returns an error if a card of doc does not verify.
+func (k authorKeys) verifyAll(doc document) error {
+	for _, card := range doc.signed {
+		if err := k.verify(card); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// A keyFollower keeps a reader's keys in step with their file, so that an
-// author's new key and new card may arrive in either order.
-type keyFollower struct {
-	reader
-	path string
-	keys *signing.KeySet
-}
-
-func followKeys(r reader, path string) (*keyFollower, error) {
-	f := &keyFollower{reader: r, path: path}
-	return f, f.reload()
-}
-
-func (f *keyFollower) reload() error {
-	keys, err := signing.LoadKeySet(f.path)
-	if err == nil && (f.keys == nil || !keys.Equal(f.keys)) {
-		f.keys = keys
-		f.trust(keys)
+func readSigned(data []byte) ([]*signedCard, error) {
+	cards, err := agentcard.ReadAll(data)
+	signed := make([]*signedCard, len(cards))
+	for i, card := range cards {
+		signed[i] = &signedCard{Card: card}
 	}
-	return err
+	return signed, err
 }
 
-// read accepts no card while the keys cannot be read.
-func (f *keyFollower) read(ctx context.Context) reading {
-	err := f.reload()
-	r := f.reader.read(ctx)
+// CheckAuthor returns an error if the source's jwks= would refuse a card in data.
+func (s Spec) CheckAuthor(data []byte) error {
+	signed, err := readSigned(data)
 	if err != nil {
-		for key, doc := range r.documents {
-			r.documents[key] = document{origin: doc.origin, err: cannotPublish(key, err)}
-		}
+		return err
 	}
-	return r
+	return loadAuthorKeys(s.JWKS).verifyAll(document{signed: signed})
 }

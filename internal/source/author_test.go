@@ -1,7 +1,6 @@
 package source
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,10 +37,10 @@ func TestTheAuthorsSignatureMustHoldAtEveryReload(t *testing.T) {
 				save := func(card string) {
 					write(t, filepath.Join(dir, "card.json"), card)
 					agent.set("/card.json", card)
-					advance(5 * time.Second)
+					advance(15 * time.Second)
 				}
 				if kind == "URL" {
-					spec.Location = "http://agent.example/card.json"
+					spec.Location = "http://localhost/card.json"
 				}
 				save(sign(card("a")))
 				r := newRig(t, spec).on(agent).start()
@@ -51,7 +50,6 @@ func TestTheAuthorsSignatureMustHoldAtEveryReload(t *testing.T) {
 					cardAt("a", "2"): "not signed",
 					strings.Replace(sign(card("a")), `"1"`, `"3"`, 1):       "does not hold",
 					strings.Replace(sign(card("a")), "agent.", "other.", 1): "not as the key",
-					"[" + sign(card("a")) + "," + card("c") + "]":           "c does not verify",
 				} {
 					save(bad)
 					r.want()
@@ -66,7 +64,7 @@ func TestTheAuthorsSignatureMustHoldAtEveryReload(t *testing.T) {
 
 				check(t, os.Remove(spec.JWKS))
 				save(signNext(cardAt("a", "5")))
-				r.want()
+				r.want("down b@4")
 				wantError(t, r.err(), "cannot read keys")
 				write(t, spec.JWKS, nextKeys)
 				advance(5 * time.Second)
@@ -77,14 +75,27 @@ func TestTheAuthorsSignatureMustHoldAtEveryReload(t *testing.T) {
 	}
 }
 
-func TestFetchLooksWhereASourceWouldAndKeepsSecrets(t *testing.T) {
-	url := serve(t, new(site).set("/a/.well-known/agent-card.json", "<html>home</html>").set("/a/.well-known/agent.json", card("a")))
-	got, origin, err := Fetch(t.Context(), url+"/a?token=secret")
-	if check(t, err); string(got) != card("a") || origin != url+"/a/.well-known/agent.json" {
-		t.Errorf("got %s from %s", got, origin)
+func TestCardIsDownWhileItsKeyIsOutOfTheFile(t *testing.T) {
+	keys, sign := newAuthor(t)
+	otherKeys, _ := newAuthor(t)
+	path := write(t, filepath.Join(t.TempDir(), "a.json"), sign(card("a")))
+	for _, spec := range []Spec{
+		{Location: path}, {Location: path, Health: healthURL, Name: "A"}, {Location: farURL}, {Location: agentURL, Health: healthURL},
+	} {
+		for _, without := range []string{otherKeys, `{"keys":[]}`} {
+			synctest.Test(t, func(t *testing.T) {
+				spec.JWKS = write(t, filepath.Join(t.TempDir(), "jwks"), keys)
+				r := newRig(t, spec).on(serving(sign(card("a")))).start()
+				write(t, spec.JWKS, without)
+				advance(2 * keysInterval)
+				r.want("up a@1", "down a@1")
+				wantError(t, r.err(), "is down", spec.JWKS)
+
+				write(t, spec.JWKS, keys)
+				advance(2 * keysInterval)
+				r.want("up a@1")
+				check(t, r.err())
+			})
+		}
 	}
-	_, _, err = Fetch(t.Context(), url+"/b")
-	wantError(t, err, "404", "base URL")
-	_, _, err = Fetch(t.Context(), serve(t, http.RedirectHandler(url+"/a/.well-known/agent.json", http.StatusFound)))
-	wantError(t, err, "another origin")
 }

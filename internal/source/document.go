@@ -12,7 +12,9 @@ import (
 // A document is what one file or URL says now: cards, or why it has none.
 type document struct {
 	origin string // the path or the redacted URL
+	base   string // the origin, if it is a URL
 	cards  []*agentcard.Card
+	signed []*signedCard // one for each card, with jwks=
 	err    error
 	sum    [sha256.Size]byte // of the bytes behind cards or err; zero if unread
 }
@@ -24,23 +26,28 @@ func (d document) parse(data []byte, spec Spec) document {
 	if sum == d.sum {
 		return d
 	}
-	cards, err := readCards(data, spec)
-	if err != nil {
-		return document{origin: d.origin, sum: sum, err: cannotPublish(d.origin, err)}
+	next := document{origin: d.origin, base: d.base}
+	var err error
+	if next.cards, err = readCards(data, spec, d.base); err == nil && spec.JWKS != "" {
+		next.signed, err = readSigned(data)
 	}
-	return document{origin: d.origin, sum: sum, cards: cards}
+	if err != nil {
+		next = d.failed(err)
+	}
+	next.sum = sum
+	return next
+}
+
+// failed returns a document from the same place that has no cards, because of err.
+func (d document) failed(err error) document {
+	return document{origin: d.origin, base: d.base, err: cannotPublish(d.origin, err)}
 }
 
 func cannotPublish(origin string, err error) error {
 	return fmt.Errorf("cannot publish from %s: %w", origin, err)
 }
 
-func readCards(data []byte, spec Spec) ([]*agentcard.Card, error) {
-	if spec.JWKS != "" {
-		if err := checkAuthor(data, spec); err != nil {
-			return nil, err
-		}
-	}
+func readCards(data []byte, spec Spec, base string) ([]*agentcard.Card, error) {
 	if spec.Name != "" {
 		data = rename(data, spec.Name)
 	}
@@ -48,12 +55,14 @@ func readCards(data []byte, spec Spec) ([]*agentcard.Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	if spec.Name != "" && len(cards) > 1 {
-		return nil, fmt.Errorf("name= renames one card, and here are %d", len(cards))
+	if option := spec.singleCardOption(); option != "" && len(cards) > 1 {
+		return nil, fmt.Errorf("%s is for one card, and here are %d", option, len(cards))
 	}
 	// A card that no node could serve is found here, where its file is known.
+	placement := spec.placement(base)
+	placement.AdvertisedHost = "localhost"
 	for _, card := range cards {
-		if _, err := card.Serve(agentcard.Placement{PublicURL: spec.PublicURL, AdvertisedHost: "localhost"}); err != nil {
+		if _, err := card.Serve(placement); err != nil {
 			return nil, fmt.Errorf("%s: %w", card.Name(), err)
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 // files reads a file, or the *.json files of a folder. It polls, because change
@@ -36,32 +34,24 @@ func openFiles(spec Spec) (*files, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read cards: %w\n  a source is a file, a folder, or a URL that starts with http:// or https://", err)
 	}
-	if info.IsDir() && spec.Name != "" {
-		return nil, fmt.Errorf("name= renames one card, and %s is a folder: name a file in it", spec.Location)
+	if option := spec.singleCardOption(); option != "" && info.IsDir() {
+		return nil, fmt.Errorf("%s is for one card, and %s is a folder: name a file in it", option, spec.Location)
 	}
 	return &files{spec: spec, folder: info.IsDir()}, nil
 }
 
-func (f *files) interval() time.Duration {
+func (f *files) wait() time.Duration {
 	return pollInterval * time.Duration(1+len(f.known)/filesPerInterval)
 }
 
-func (f *files) trust(keys *signing.KeySet) {
-	f.spec.keys = keys
-	for path := range f.known {
-		f.known[path] = file{}
-	}
-}
+func (f *files) close() {}
 
 // read looks twice before it reports a loss. In the middle of a save, a file is
 // half written or not there at all.
 func (f *files) read(ctx context.Context) reading {
 	found, err := f.scan()
 	if err != nil || f.lostIn(found) {
-		select {
-		case <-time.After(settleTime):
-		case <-ctx.Done():
-		}
+		awaitSave(ctx)
 		found, err = f.scan()
 	}
 	if err != nil {
@@ -76,6 +66,14 @@ func (f *files) read(ctx context.Context) reading {
 		r.err = fmt.Errorf("%s is gone, so its cards are withdrawn", f.spec.Location)
 	}
 	return r
+}
+
+// awaitSave gives a save in progress the time to finish.
+func awaitSave(ctx context.Context) {
+	select {
+	case <-time.After(settleTime):
+	case <-ctx.Done():
+	}
 }
 
 // lostIn reports whether a file has gone, or turned bad, since the last scan.
@@ -103,7 +101,7 @@ func (f *files) scan() (map[string]file, error) {
 		last := f.known[path]
 		last.origin = path
 		if found[path], err = f.refresh(last); err != nil {
-			found[path] = file{document: document{origin: path, err: cannotPublish(path, err)}}
+			found[path] = file{document: last.failed(err)}
 		}
 	}
 	return found, nil

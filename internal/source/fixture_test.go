@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -56,7 +57,8 @@ func wantError(t *testing.T, err error, parts ...string) {
 // A rig is a Set with a node that records its declarations.
 type rig struct {
 	*Set
-	t *testing.T
+	t     *testing.T
+	agent *http.Server
 
 	mu       sync.Mutex
 	declared []Declaration
@@ -144,8 +146,7 @@ func (r *rig) want(want ...string) {
 
 func (r *rig) err() error { return r.States()[0].Err }
 
-// A site serves fixed bodies by path: over a socket, or in memory as a
-// transport, so that a bubble's clock can move.
+// A site serves fixed bodies by path.
 type site struct {
 	mu    sync.Mutex
 	pages map[string]string
@@ -183,17 +184,47 @@ func (s *site) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-func (s *site) RoundTrip(req *http.Request) (*http.Response, error) {
-	w := httptest.NewRecorder()
-	s.ServeHTTP(w, req)
-	if err := context.Cause(req.Context()); err != nil {
-		return nil, err
-	}
-	return w.Result(), nil
+// A pipeListener accepts connections in memory, so that a bubble's clock can move.
+type pipeListener struct {
+	conns  chan net.Conn
+	closed chan struct{}
 }
 
-func (r *rig) on(s *site) *rig {
-	r.client.Transport = s
+func (l *pipeListener) Accept() (net.Conn, error) {
+	select {
+	case conn := <-l.conns:
+		return conn, nil
+	case <-l.closed:
+		return nil, net.ErrClosed
+	}
+}
+
+func (l *pipeListener) dial(context.Context, string, string) (net.Conn, error) {
+	near, far := net.Pipe()
+	select {
+	case l.conns <- far:
+		return near, nil
+	case <-l.closed:
+		return nil, errors.New("connection refused")
+	}
+}
+
+func (l *pipeListener) Close() error {
+	close(l.closed)
+	return nil
+}
+
+func (l *pipeListener) Addr() net.Addr { return &net.TCPAddr{} }
+
+// on has h answer for every host, until the test ends or r.agent is closed.
+func (r *rig) on(h http.Handler) *rig {
+	listener := &pipeListener{make(chan net.Conn), make(chan struct{})}
+	r.agent = &http.Server{Handler: h}
+	go func() { _ = r.agent.Serve(listener) }()
+	r.t.Cleanup(func() { _ = r.agent.Close() })
+	for _, s := range r.sources {
+		s.spec.Fetch.Dial = listener.dial
+	}
 	return r
 }
 

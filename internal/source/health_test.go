@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	agentURL  = "http://agent.test"
+	agentURL  = "http://localhost"
 	healthURL = agentURL + "/health"
 )
 
@@ -50,19 +50,19 @@ func TestLateAgentIsPublishedWhenItFirstAnswers(t *testing.T) {
 		checked := newRig(t, Spec{Location: agentURL, Health: healthURL}).on(s).start()
 		advance(time.Minute)
 		s.set(cardPath, card("a"))
-		advance(checkInterval)
+		advance(nearInterval)
 		plain.want("up a@1")
 		checked.want("up a@1")
 	})
 }
 
-func TestCardThatTurnsBadLeavesTheLastGoodOne(t *testing.T) {
+func TestCardThatTurnsBadLeavesTheLastGoodOneDown(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := new(site).set(oldCardPath, card("a"))
 		r := newRig(t, Spec{Location: agentURL}).on(s).start()
 		s.set(cardPath, "{")
 		advance(time.Minute)
-		r.want("up a@1")
+		r.want("up a@1", "down a@1")
 		wantError(t, r.err(), cardPath, "not valid JSON")
 	})
 }
@@ -87,14 +87,14 @@ func TestHangingCheckMeansDownAndDelaysNoEdit(t *testing.T) {
 		s := new(site).set("/health", "ok")
 		r := newRig(t, Spec{Location: path, Health: healthURL}).on(s).start()
 		s.set("/health", hanging)
-		advance(checkInterval)
+		advance(nearInterval)
 		write(t, path, cardAt("a", "20"))
 		advance(fileDelay)
 		r.want("up a@1", "up a@20")
 
 		r.refuse("b") // Nor does a refused card hold back the verdict.
 		write(t, path, card("b"))
-		advance(3*checkTimeout - fileDelay)
+		advance(3*nearTimeout - fileDelay)
 		r.want("down a@20")
 		wantError(t, r.err(), "no answer within 2s", "the name is taken")
 	})

@@ -3,20 +3,50 @@ package source
 import "time"
 
 const (
-	// checkInterval paces fetches and health checks, and checkTimeout ends each.
-	checkInterval = 2 * time.Second
-	checkTimeout  = 2 * time.Second
+	// nearInterval paces fetches and health checks of an agent beside the node,
+	// and nearTimeout ends a check of one.
+	nearInterval = 2 * time.Second
+	nearTimeout  = 2 * time.Second
+	// farInterval paces those of any other agent, where a request may cost money.
+	farInterval = time.Minute
+	// minInterval bounds interval=.
+	minInterval = 100 * time.Millisecond
 
-	// fetchTimeout ends a [Fetch], which may cross the internet and is not repeated.
-	fetchTimeout = 15 * time.Second
+	// startWait is how long the node's start waits for agents to answer.
+	startWait = 2 * time.Second
 
 	// failuresToDown is how many checks in a row must fail to mean "down".
 	failuresToDown = 3
+
+	// rateLimitGrace is how long an agent may answer only 429 before that counts
+	// as a failure. It outlasts the longest Retry-After that is honoured.
+	rateLimitGrace = 15 * time.Minute
+
+	// A card is downloaded anew after reuseIntervals intervals, or after minReuse
+	// if that is longer.
+	reuseIntervals = 30
+	minReuse       = time.Minute
+
+	// A field is volatile from its changesToVolatile-th change, until it stays
+	// the same for fetchesToSettle fetches.
+	changesToVolatile = 3
+	fetchesToSettle   = 5
+	// volatileInterval paces the publishing of changes to volatile fields alone.
+	volatileInterval = 5 * time.Minute
+	// signatureSettleTime is how long new signatures on the same card must stay,
+	// before they are published.
+	signatureSettleTime = time.Minute
+	// maxFieldsShown bounds the volatile fields that a problem names.
+	maxFieldsShown = 5
+	// maxFieldPath bounds the path of a field whose parts are told apart.
+	maxFieldPath = 80
 
 	// pollInterval paces the looks at files. A folder waits one more interval
 	// for each filesPerInterval files, which bounds its idle cost.
 	pollInterval     = 250 * time.Millisecond
 	filesPerInterval = 1000
+	// keysInterval paces the looks at a jwks= file.
+	keysInterval = time.Second
 
 	// settleTime is how long a save in progress gets to finish, before a
 	// missing or bad file is believed.
@@ -27,12 +57,6 @@ const (
 
 	// maxFileSize bounds a file, which may hold an array of cards.
 	maxFileSize = 16 << 20
-
-	maxRedirects = 5
-
-	// maxHealthBody bounds what is read of a health check's answer, in order to
-	// keep its connection.
-	maxHealthBody = 64 << 10
 
 	// maxErrorsShown bounds the errors that are joined into one.
 	maxErrorsShown = 10

@@ -22,13 +22,23 @@ func (s *source) problems() []problem {
 	if s.readErr != nil {
 		problems = append(problems, problem{subject: "reading", err: s.readErr})
 	}
-	if s.health.err != nil {
-		problems = append(problems, problem{subject: "health check", err: s.health.err})
+	// A bad card at a URL may be what fails the check, and is listed below.
+	if err := s.health.err; err != nil && !errors.Is(err, s.documents[s.spec.id()].err) {
+		problems = append(problems, problem{subject: "health check", err: err})
+	}
+	if err := s.churn.problem(); err != nil {
+		problems = append(problems, problem{subject: "changing card", err: err})
 	}
 	first := len(problems)
 	for key, doc := range s.documents {
-		if doc.err != nil {
-			problems = append(problems, problem{subject: key, detail: doc.err.Error(), err: doc.err})
+		if err := s.fault(doc); err != nil {
+			problems = append(problems, problem{subject: key, detail: err.Error(), err: err})
+		}
+	}
+	for key, doc := range s.accepted {
+		if err := s.keys.verifyAll(doc); err != nil {
+			problems = append(problems, problem{subject: "trusting " + key, err: fmt.Errorf(
+				"the card published from %s is down, as %s no longer vouches for it\n  restore its key, or replace or remove the card", doc.origin, s.keys.path)})
 		}
 	}
 	for key, err := range s.refused {

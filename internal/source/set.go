@@ -3,16 +3,17 @@
 //
 // A card is withdrawn only on evidence that it is gone or renamed. What cannot
 // be read, parsed or published leaves the last good card in place, and shows in
-// the source's [State]. No error, log line or State has a URL's user or query.
+// the source's [State]. No error, log line or State has a header's value, or a
+// URL's user or query.
 package source
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -54,12 +55,11 @@ type State struct {
 // call at any time.
 type Set struct {
 	sources []*source
-	client  *http.Client
 }
 
 // New returns the set that cfg describes. It reads nothing yet.
 func New(cfg Config) *Set {
-	set := &Set{client: newClient()}
+	set := new(Set)
 	log := cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
 	seen := make(map[string]int)
 	for _, spec := range cfg.Specs {
@@ -94,59 +94,83 @@ func (set *Set) States() []State {
 }
 
 // Load reads and checks every source once, in parallel, and declares what it
-// finds. A bad card or a repeated name is an error, and then nothing is
-// declared. A URL that does not answer within 2 s is left for Run.
+// finds. It fails only for what the operator wrote: options, and the files that
+// they name. What a URL serves, or fails to within 2 s, is left for Run, because
+// an agent may be waiting for its node to start.
 func (set *Set) Load(ctx context.Context) error {
-	defer set.client.CloseIdleConnections()
+	var files, agents []*source
 	for _, s := range set.sources {
-		if err := s.open(set.client); err != nil {
+		if err := s.open(); err != nil {
 			return err
+		}
+		defer s.close()
+		if s.spec.isURL() {
+			agents = append(agents, s)
+		} else {
+			files = append(files, s)
 		}
 	}
 	set.readAll(ctx)
-	if err := cmp.Or(context.Cause(ctx), set.checkAll()); err != nil {
+	if err := cmp.Or(context.Cause(ctx), checkFiles(files)); err != nil {
 		return err
 	}
-	for _, s := range set.sources {
-		if s.documents != nil {
-			if err := s.apply(s.changed()); err != nil {
-				return cannotPublish(s.id, err)
-			}
-			if len(s.documents) == 0 {
-				s.journal.log.Warn("card folder has no *.json file yet")
-			}
+	// Files go first, so that an agent cannot take a name that one has.
+	for _, s := range files {
+		if err := s.declareFiles(); err != nil {
+			return err
 		}
+		s.report()
+	}
+	for _, s := range agents {
+		s.reconcile()
 		s.report()
 	}
 	return nil
 }
 
 func (set *Set) readAll(ctx context.Context) {
+	ctx, cancel := context.WithTimeoutCause(ctx, startWait, errors.New("no answer yet"))
+	defer cancel()
 	var wg sync.WaitGroup
 	for _, s := range set.sources {
 		// With a check of its own, a reading leaves the source's health alone.
 		wg.Go(func() { s.observe(s.reader.read(ctx)) })
-		if s.healthURL != nil {
-			wg.Go(func() { s.health.observe(checkHealth(ctx, set.client, s.healthURL)) })
+		if s.healthCheck != nil {
+			wg.Go(func() { s.health.observe(s.healthCheck.run(ctx)) })
 		}
 	}
 	wg.Wait()
 }
 
-// checkAll returns what the operator must mend before the node can start.
-func (set *Set) checkAll() error {
+// checkFiles returns what the operator must mend before the node can start.
+func checkFiles(sources []*source) error {
 	var errs []error
 	names := make(owners)
-	for _, s := range set.sources {
-		if s.readErr != nil && !s.spec.isURL() {
+	for _, s := range sources {
+		if s.readErr != nil {
 			errs = append(errs, s.readErr)
 		}
 		for _, key := range slices.Sorted(maps.Keys(s.documents)) {
 			doc := s.documents[key]
-			if err := cmp.Or(doc.err, names.claim(doc.origin, doc.cards)); err != nil {
+			if err := cmp.Or(s.fault(doc), names.claim(doc.origin, doc.cards)); err != nil {
 				errs = append(errs, err)
 			}
 		}
+	}
+	return joinFirst(errs)
+}
+
+// declareFiles makes a file source's first declaration, and names each file that
+// the node refuses.
+func (s *source) declareFiles() error {
+	if len(s.documents) == 0 {
+		s.journal.log.Warn("card folder has no *.json file yet")
+		return s.apply(nil)
+	}
+	s.reconcile()
+	var errs []error
+	for _, key := range slices.Sorted(maps.Keys(s.refused)) {
+		errs = append(errs, s.refused[key])
 	}
 	return joinFirst(errs)
 }
@@ -160,27 +184,13 @@ type update struct {
 
 // Run follows the sources until ctx ends, and then returns nil.
 func (set *Set) Run(ctx context.Context) error {
-	defer set.client.CloseIdleConnections()
 	var pollers sync.WaitGroup
-	defer pollers.Wait()
 	updates := make(chan update)
 	for _, s := range set.sources {
-		pollers.Go(func() {
-			poll(ctx, updates, s.reader.interval, func() update {
-				r := s.reader.read(ctx)
-				return update{s, func() { s.observe(r) }}
-			})
-		})
-		if s.healthURL == nil {
-			continue
-		}
-		pollers.Go(func() {
-			poll(ctx, updates, func() time.Duration { return checkInterval }, func() update {
-				err := checkHealth(ctx, set.client, s.healthURL)
-				return update{s, func() { s.health.observe(err) }}
-			})
-		})
+		defer s.close()
+		s.startPollers(ctx, &pollers, updates)
 	}
+	defer pollers.Wait()
 	for {
 		select {
 		case <-ctx.Done():
@@ -193,14 +203,36 @@ func (set *Set) Run(ctx context.Context) error {
 	}
 }
 
-// poll starts a look at each interval, or as soon as the last has ended.
-func poll(ctx context.Context, updates chan<- update, interval func() time.Duration, look func() update) {
-	timer := time.NewTimer(interval())
-	defer timer.Stop()
+// startPollers follows the source's cards, health check and keys.
+func (s *source) startPollers(ctx context.Context, pollers *sync.WaitGroup, updates chan<- update) {
+	start := func(wait func() time.Duration, look func() update) {
+		pollers.Go(func() { poll(ctx, updates, wait, look) })
+	}
+	start(s.reader.wait, func() update {
+		r := s.reader.read(ctx)
+		keys := readAuthorKeys(ctx, s.spec.JWKS) // No card is judged by keys older than itself.
+		return update{s, func() { s.observe(r); s.keys.update(keys) }}
+	})
+	if s.healthCheck != nil {
+		start(s.healthCheck.wait, func() update {
+			err := s.healthCheck.run(ctx)
+			return update{s, func() { s.health.observe(err) }}
+		})
+	}
+	// An agent may be asked too seldom for a removed key to wait for that.
+	if s.spec.JWKS != "" && s.spec.isURL() {
+		start(func() time.Duration { return keysInterval }, func() update {
+			keys := readAuthorKeys(ctx, s.spec.JWKS)
+			return update{s, func() { s.keys.update(keys) }}
+		})
+	}
+}
+
+// poll waits and looks, in turn.
+func poll(ctx context.Context, updates chan<- update, wait func() time.Duration, look func() update) {
 	for {
 		select {
-		case <-timer.C:
-			timer.Reset(interval())
+		case <-time.After(wait()):
 		case <-ctx.Done():
 			return
 		}

@@ -91,11 +91,28 @@ func TestIDsAreDistinctAndOutliveSpellingsAndSecrets(t *testing.T) {
 	got := newRig(t,
 		Spec{Location: "./cards/", Health: healthURL},
 		Spec{Location: "a.json", Name: "b"},
-		Spec{Location: "http://user:old@agent.test/?agent=1"},
-		Spec{Location: "http://agent.test?agent=2"},
+		Spec{Location: "http://user:old@localhost/?agent=1"},
+		Spec{Location: "http://localhost?agent=2"},
 	).IDs()
 	want := []string{filepath.Join(dir, "cards"), filepath.Join(dir, "a.json;name=b"), agentURL, agentURL + " (2)"}
 	if !slices.Equal(got, want) {
 		t.Errorf("IDs = %q, want %q", got, want)
 	}
+}
+
+func TestRefusedFileOfAFolderIsNamedAtLoad(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "a.json"), card("a"))
+	path := write(t, filepath.Join(dir, "second.json"), card("b"))
+	r := newRig(t, Spec{Location: dir})
+	r.refuse("b")
+	wantError(t, r.Load(t.Context()), "cannot publish from "+path)
+}
+
+func TestCardThatTheNodeRefusesFromAURLDoesNotStopLoad(t *testing.T) {
+	url := serve(t, serving(card("a")))
+	r := newRig(t, Spec{Location: url})
+	r.refuse("a")
+	check(t, r.Load(t.Context()))
+	wantError(t, r.err(), url, "the name is taken")
 }

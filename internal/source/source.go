@@ -1,24 +1,19 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"net/http"
-	"net/url"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A reader fetches a source's documents. One goroutine at a time uses it.
 type reader interface {
-	// trust has the next read check every card anew, against these keys.
-	trust(*signing.KeySet)
 	read(context.Context) reading
-	interval() time.Duration
+	wait() time.Duration // until the next read
+	close()
 }
 
 // A reading is the outcome of one look at a source.
@@ -28,19 +23,21 @@ type reading struct {
 	err       error // about the source as a whole
 }
 
-// A source decides what to declare, given readings and health checks.
+// A source decides what to declare, given readings, health checks and keys.
 type source struct {
-	id        string
-	spec      Spec
-	declare   func(Declaration) error
-	reader    reader
-	healthURL *url.URL // nil without health=
+	id          string
+	spec        Spec
+	declare     func(Declaration) error
+	reader      reader
+	healthCheck *healthCheck // nil without health=
 
 	documents map[string]document // of the last reading that had any
 	readErr   error
 	health    health
+	keys      authorKeys
+	churn     churn // stays empty for files
 
-	accepted   map[string][]*agentcard.Card // by document; nil before the first declaration
+	accepted   map[string]document // nil before the first declaration
 	acceptedUp bool
 	refused    map[string]error // by document
 
@@ -48,36 +45,76 @@ type source struct {
 	state   atomic.Pointer[State]
 }
 
-func (s *source) open(client *http.Client) (err error) {
+func (s *source) open() (err error) {
 	if err := s.spec.Check(); err != nil {
 		return err
 	}
 	if s.spec.Health != "" {
-		if s.healthURL, err = parseURL(s.spec.Health); err != nil {
+		if s.healthCheck, err = openHealthCheck(s.spec); err != nil {
 			return err
 		}
 	}
+	if s.spec.JWKS != "" {
+		s.keys = loadAuthorKeys(s.spec.JWKS)
+	}
 	if s.spec.isURL() {
-		s.reader, err = openAgent(s.spec, client)
-	} else {
-		s.health.up = s.healthURL == nil // Files with no check have nothing to fail.
-		s.reader, err = openFiles(s.spec)
+		s.reader, err = openAgent(s.spec)
+		return cmp.Or(err, s.keys.err)
 	}
-	if err == nil && s.spec.JWKS != "" {
-		s.reader, err = followKeys(s.reader, s.spec.JWKS)
+	if s.healthCheck == nil {
+		s.health.up = true // Files with no check have nothing to fail.
+		if s.spec.Fetch.HasHeaders() || s.spec.Fetch.CAFile != "" || s.spec.Interval != 0 || s.spec.Timeout != 0 {
+			s.journal.log.Warn("card source makes no request without health=, so header=, header-file=, ca=, interval= and timeout= do nothing")
+		}
 	}
-	return err
+	s.reader, err = openFiles(s.spec)
+	return cmp.Or(err, s.keys.err)
+}
+
+// close closes the idle connections of a source that has been opened.
+func (s *source) close() {
+	s.reader.close()
+	if s.healthCheck != nil {
+		s.healthCheck.client.Close()
+	}
 }
 
 func (s *source) observe(r reading) {
 	if r.documents != nil {
 		s.documents = r.documents
 	}
-	if s.spec.isURL() && s.healthURL == nil {
-		s.health.observe(r.err)
+	if !s.spec.isURL() {
+		s.readErr = r.err
+		return
+	}
+	doc, answered := r.documents[s.spec.id()]
+	if answered && doc.err == nil {
+		s.churn.observe(doc, time.Now())
+	}
+	if s.healthCheck == nil {
+		s.health.observe(cmp.Or(r.err, doc.err))
 	} else {
 		s.readErr = r.err
 	}
+}
+
+// fault returns why doc cannot be published, or nil.
+func (s *source) fault(doc document) error {
+	if err := s.keys.verifyAll(doc); err != nil {
+		return cannotPublish(doc.origin, err)
+	}
+	return doc.err
+}
+
+// isUp reports whether the cards of documents may be called: the agent is well,
+// and their author's keys still vouch for them.
+func (s *source) isUp(documents map[string]document) bool {
+	for _, doc := range documents {
+		if s.keys.verifyAll(doc) != nil {
+			return false
+		}
+	}
+	return s.health.up
 }
 
 // reconcile declares what has changed. What the node refuses holds back neither
@@ -96,7 +133,7 @@ func (s *source) reconcile() {
 	if len(again) > 0 {
 		s.offer(s.changed()) // Together, as two files may have traded names.
 	}
-	if s.accepted != nil && s.acceptedUp != s.health.up {
+	if s.accepted != nil && s.acceptedUp != s.isUp(s.accepted) {
 		if err := s.apply(nil); err != nil {
 			s.refused[s.id] = cannotPublish(s.id, err)
 		}
@@ -113,13 +150,21 @@ func (s *source) changed() []string {
 		}
 	}
 	for key, doc := range s.documents {
-		if cards, ok := s.accepted[key]; doc.err == nil && (!ok || !sameCards(doc.cards, cards)) {
+		if was, ok := s.accepted[key]; s.fault(doc) == nil && (!ok || s.replaces(doc, was)) {
 			edited = append(edited, key)
 		}
 	}
 	slices.Sort(removed)
 	slices.Sort(edited)
 	return append(removed, edited...)
+}
+
+// replaces reports whether the good document doc is to be published in place of was.
+func (s *source) replaces(doc, was document) bool {
+	if doc.base != was.base || s.keys.verifyAll(was) != nil {
+		return true
+	}
+	return !sameCards(doc.cards, was.cards) && !s.churn.holdsBack(time.Now())
 }
 
 // offer applies as many changes as it can, halving them to find those at fault.
@@ -140,22 +185,22 @@ func (s *source) offer(keys []string) {
 // apply declares the accepted cards with the changes to these documents, and
 // the present health: all or none.
 func (s *source) apply(keys []string) error {
-	next := make(map[string][]*agentcard.Card, len(s.documents))
+	next := make(map[string]document, len(s.documents))
 	maps.Copy(next, s.accepted)
 	for _, key := range keys {
 		if doc, ok := s.documents[key]; ok {
-			next[key] = doc.cards
+			next[key] = doc
 		} else {
 			delete(next, key)
 		}
 	}
-	d := Declaration{Source: s.id, Placement: agentcard.Placement{PublicURL: s.spec.PublicURL}, Healthy: s.health.up}
+	d := Declaration{Source: s.id, Placement: s.spec.placement(next[s.spec.id()].base), AllowSecrets: s.spec.AllowSecrets, Healthy: s.isUp(next)}
 	names := make(owners)
 	for _, key := range slices.Sorted(maps.Keys(next)) {
-		if err := names.claim(key, next[key]); err != nil {
+		if err := names.claim(key, next[key].cards); err != nil {
 			return err
 		}
-		d.Cards = append(d.Cards, next[key]...)
+		d.Cards = append(d.Cards, next[key].cards...)
 	}
 	if err := s.declare(d); err != nil {
 		return err
@@ -163,6 +208,7 @@ func (s *source) apply(keys []string) error {
 	s.accepted, s.acceptedUp = next, d.Healthy
 	for _, key := range keys {
 		delete(s.refused, key)
+		s.churn.notePublished(time.Now())
 	}
 	return nil
 }
@@ -171,9 +217,9 @@ func (s *source) apply(keys []string) error {
 func (s *source) report() {
 	problems := s.problems()
 	s.journal.record(problems)
-	state := State{Source: s.id, Agents: []string{}, Healthy: s.health.up}
-	for _, cards := range s.accepted {
-		for _, card := range cards {
+	state := State{Source: s.id, Agents: []string{}, Healthy: s.isUp(s.accepted)}
+	for _, doc := range s.accepted {
+		for _, card := range doc.cards {
 			state.Agents = append(state.Agents, card.Name())
 		}
 	}
