@@ -19,11 +19,14 @@ groups:
           description: It answers from its cache and hears of no change. `a2a-node status` names the cause.
 
       - alert: A2ANodeCredentialExpiring
-        expr: a2a_node_credential_expiry_timestamp_seconds - time() < 14 * 86400
+        # The last tenth of a certificate's own life, and at most 30 days.
+        expr: |
+          a2a_node_certificate_expiry_timestamp_seconds - time()
+            < clamp_max((a2a_node_certificate_expiry_timestamp_seconds - a2a_node_certificate_start_timestamp_seconds) / 10, 30 * 86400)
         labels: {severity: warning}
         annotations:
-          summary: "The credential of {{ $labels.instance }} has under 14 days left"
-          description: Replace its file, which needs no restart. Lower this threshold for credentials that are renewed automatically.
+          summary: "The {{ $labels.certificate }} certificate of {{ $labels.instance }} has {{ $value | humanizeDuration }} left"
+          description: Replace the credential's file, which needs no restart. If an intermediate is ending, give its issuer a new one first.
 
       - alert: A2ANodeDiskFailing
         expr: a2a_node_disk_failing == 1
