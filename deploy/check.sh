@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # What the scripts that start and check a deployment share.
 
 fail() {
@@ -19,3 +20,8 @@ await() {
     sleep 0.2
   done
 }
+
+has_docker_engine() { docker info &>/dev/null; }
+
+# skip WHAT WHY says that a check was not run.
+skip() { echo "SKIPPED: $1, because $2"; }
