@@ -1,7 +1,8 @@
 #!/bin/bash
 # Takes the package from install to purge. scripts/release-check runs this in a
-# throwaway container. That has no systemd, so start does what the unit says.
+# throwaway chroot. No systemd runs there, so start does what the unit says.
 set -euo pipefail
+# shellcheck source=deploy/check.sh
 . /deploy/check.sh
 cd /tmp
 
@@ -19,6 +20,7 @@ answers() { a2a-node status &>/dev/null; }
 start() {
   (
     umask "$(unit UMask)"
+    # shellcheck disable=SC2046 # The unit holds lists of words.
     exec setpriv --reuid "$(unit User)" --regid "$(unit Group)" --init-groups --no-new-privs \
       env --ignore-environment $(unit Environment) $(grep '^[^#]' "$(unit EnvironmentFile)") $(unit ExecStart)
   ) 2>>node.log &
