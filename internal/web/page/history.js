@@ -19,8 +19,8 @@ export function timeline({ value, error }) {
   ];
 }
 
-function event({ index, action, recordedAt, credential, instance = {} }) {
-  const { version, node, changes = [], moreChanges, missingRevisions } = instance;
+function event({ index, action, recordedAt, credential, instance }) {
+  const { version, node, changes = [], moreChanges, missingRevisions } = instance ?? {};
   return html("li", { "data-key": index },
     html("p", { class: "line" }, html("strong", {}, verbs[action] ?? action, " ", text(version, 40)), when(recordedAt)),
     remark("by ", code(credential), node && [" on ", text(node)]),

@@ -10,6 +10,7 @@ import { currentRoute, href } from "./route.js";
 
 const typingPause = 200;
 const ledgerInterval = 5000;
+const input = /** @type {HTMLInputElement} */ (byId("search"));
 
 function followNode() {
   let node, peers, lastAnswer;
@@ -31,13 +32,13 @@ function followNode() {
 }
 
 function followRoute() {
-  const [results, view, input] = [new Results(), new AgentView(), byId("search")];
+  const [results, view] = [new Results(), new AgentView()];
   let shown = { agent: "" };
   let typing;
 
   function show() {
     const [before, route] = [shown, currentRoute()];
-    const row = document.querySelector("#results [aria-current]");
+    const row = /** @type {HTMLElement} */ (document.querySelector("#results [aria-current]"));
     shown = route;
     if (route.search !== before.search) input.value = route.search;
     document.body.classList.toggle("open", route.agent !== "");
@@ -60,9 +61,8 @@ function followRoute() {
 function followKeys() {
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const input = byId("search");
-    const stops = [input, ...document.querySelectorAll("#results a")];
-    const [at, step] = [stops.indexOf(event.target), { ArrowDown: 1, ArrowUp: -1 }[event.key]];
+    const stops = [input, ...byId("results").querySelectorAll("a")];
+    const [at, step] = [stops.indexOf(/** @type {HTMLAnchorElement} */ (event.target)), { ArrowDown: 1, ArrowUp: -1 }[event.key]];
     if (step && at >= 0) stops[at + step]?.focus();
     else if (event.target === input) return;
     else if (event.key === "/") input.focus();

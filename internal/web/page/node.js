@@ -14,7 +14,7 @@ export function showNode(node, ledger) {
   render(byId("node"), facts(
     ["Address", code(node.address)],
     ["Publishes", [count(node.counts.published, "agent"), " in ", code(node.namespace)]],
-    ["Credential", [new Date(node.credentialExpires) < Date.now() ? "expired " : "expires ", when(node.credentialExpires)]],
+    ["Credential", [Date.parse(node.credentialExpires) < Date.now() ? "expired " : "expires ", when(node.credentialExpires)]],
     ["Ledger", describeLedger(ledger)],
     ["Version", text(node.version)]));
 }

@@ -11,7 +11,7 @@ const filter = /(?<=^|\s)(tag|skill|region|namespace|status|version):("[^"]*"|\S
 // parameters turns what was typed into a lookup. Unlike the API's default it
 // includes agents that are down, which an operator most wants to see.
 function parameters(search, pageToken) {
-  const query = new URLSearchParams({ limit: pageSize });
+  const query = new URLSearchParams({ limit: String(pageSize) });
   for (const [, name, quoted] of search.matchAll(filter)) {
     const value = quoted.replaceAll('"', "");
     if (value) query.append(name, value);
@@ -31,7 +31,7 @@ export class Results {
 
   constructor() {
     byId("results").addEventListener("click", ({ target }) => {
-      if (target.matches("button[aria-disabled=false]")) this.#turn(target.id === "next");
+      if (target instanceof Element && target.matches("button[aria-disabled=false]")) this.#turn(target.id === "next");
     });
   }
 

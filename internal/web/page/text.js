@@ -48,10 +48,11 @@ export const some = (items, limit, show) => [
 ];
 
 const relative = new Intl.RelativeTimeFormat("en");
+/** @type {[Intl.RelativeTimeFormatUnit, number][]} */
 const units = [["day", 86400], ["hour", 3600], ["minute", 60]];
 
 export function when(timestamp) {
-  const seconds = (new Date(timestamp) - Date.now()) / 1000;
+  const seconds = (Date.parse(timestamp) - Date.now()) / 1000;
   const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= size) ?? [];
   const words = unit ? relative.format(Math.trunc(seconds / size), unit) : "just now";
   return html("time", { datetime: timestamp, title: timestamp }, words);

@@ -10,7 +10,7 @@ export function regionsOf(peers) {
     nodes.sort((a, b) => a.inContact - b.inContact || byName(a, b));
     return { name, nodes, reached, lost: reached === 0, home: nodes.some((node) => node.self) };
   });
-  return regions.sort((a, b) => b.home - a.home || byName(a, b));
+  return regions.sort((a, b) => Number(b.home) - Number(a.home) || byName(a, b));
 }
 
 // linksOf returns each pair of regions that a live link joins, and for each
