@@ -65,21 +65,33 @@ func (f *CardFetcher) search(ctx context.Context, timeout time.Duration) (a atte
 	}
 	var attempts []attempt
 	for i := first; i < len(f.locations); i++ {
-		known := f.last != nil && f.last.index == i
 		switch {
-		case known && mayReuse:
+		case mayReuse && i == f.last.index:
 			a, reused = f.revalidate(ctx, timeout)
 		case mayReuse:
 			a = f.get(ctx, i, f.last.unversioned, http.Header{}, timeout)
 		default:
 			a = f.negotiate(ctx, i, timeout)
 		}
-		if a.isFinal() || known && !(a.isGone() && f.mayMove()) {
+		if f.endsSearch(a) {
 			return a, reused
 		}
 		attempts = append(attempts, a)
 	}
 	return mostTelling(attempts), false
+}
+
+// endsSearch reports whether a is the outcome of the fetch.
+func (f *CardFetcher) endsSearch(a attempt) bool {
+	switch {
+	case a.hasCard():
+		return true
+	case f.last != nil && f.last.index == a.index:
+		return !a.isGone() || !f.mayMove()
+	case f.last != nil && a.guess: // The agent's home page may fail as it likes.
+		return false
+	}
+	return a.err != nil && !a.rulesOut(a.err)
 }
 
 // mayMove reports whether one more miss is enough to look elsewhere, or in another version.

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -87,10 +88,10 @@ func (r *rig) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 }
 
-func (r *rig) set(path string, h http.HandlerFunc) {
+func (r *rig) setCurrent(h http.HandlerFunc) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.routes[path] = h
+	r.routes[currentPath] = h
 }
 
 // want fetches, checks that the body or the error has part, and returns the
@@ -153,26 +154,37 @@ func TestSearchFindsTheRightCardOrSaysWhyNot(t *testing.T) {
 func TestOnlyALastingAbsenceLeadsToTheOlderPath(t *testing.T) {
 	r := newRig(t, "", routes{currentPath: named("new"), olderPath: named("old")})
 	for _, code := range []int{400, 401, 403, 404, 410, 429, 500, 503} {
-		r.set(currentPath, named("new"))
+		r.setCurrent(named("new"))
 		r.want("new")
-		r.set(currentPath, status(code))
+		r.setCurrent(status(code))
 		for range missesToMove - 1 {
 			r.want(fmt.Sprint(code))
 		}
 	}
 	for _, code := range []int{400, 403} {
-		r.set(currentPath, status(code))
+		r.setCurrent(status(code))
 		for range 2 * missesToMove {
 			r.want(fmt.Sprint(code))
 		}
 	}
-	r.set(currentPath, status(404))
+	r.setCurrent(status(404))
 	for range missesToMove - 1 {
 		r.want("404")
 	}
 	r.want("old")
-	r.set(currentPath, named("new"))
+	r.setCurrent(named("new"))
 	r.want("new")
+}
+
+func TestFailingHomePageHidesNoCardThatWasFound(t *testing.T) {
+	var code atomic.Int32
+	code.Store(http.StatusNotFound)
+	home := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(int(code.Load())) }
+	r := newRig(t, "/a2a", routes{"/a2a": home, "/a2a" + currentPath: named("right")})
+	r.MaxReuse = 0
+	r.want("right")
+	code.Store(http.StatusServiceUnavailable)
+	r.want("right")
 }
 
 func TestAgentIsAskedInAVersionThatItSpeaks(t *testing.T) {
@@ -234,7 +246,7 @@ func TestDownloadIsReusedAsFarAsTheAgentAllows(t *testing.T) {
 				t.Error("the download is reused past its bound")
 			}
 			r.MaxReuse = time.Hour
-			r.set(currentPath, named("changed"))
+			r.setCurrent(named("changed"))
 			r.want("changed")
 		})
 	}

@@ -90,14 +90,6 @@ type attempt struct {
 	err         error
 }
 
-// isFinal reports whether the search for the card ends with a.
-func (a attempt) isFinal() bool {
-	if a.err != nil {
-		return !a.rulesOut(a.err)
-	}
-	return a.hasCard()
-}
-
 func (a attempt) hasCard() bool {
 	return a.err == nil && (a.content == card || a.content == maybeCard && !a.guess)
 }

@@ -13,11 +13,11 @@ import (
 
 const farURL = "http://agent.example"
 
-// A meter counts requests, and passes them to a handler that a test may replace.
+// A meter counts GET requests, and passes all requests to a handler that a test may replace.
 type meter struct {
 	mu      sync.Mutex
 	handler http.Handler
-	methods map[string]int
+	gets    int
 }
 
 func newMeter(h http.Handler) *meter { return new(meter).use(h) }
@@ -26,24 +26,26 @@ func newMeter(h http.Handler) *meter { return new(meter).use(h) }
 func (m *meter) use(h http.Handler) *meter {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.handler, m.methods = h, map[string]int{}
+	m.handler, m.gets = h, 0
 	return m
 }
 
 func (m *meter) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	m.mu.Lock()
-	m.methods[req.Method]++
+	if req.Method == http.MethodGet {
+		m.gets++
+	}
 	h := m.handler
 	m.mu.Unlock()
 	h.ServeHTTP(w, req)
 }
 
-func (m *meter) wantRequests(t *testing.T, method string, least, most int) {
+func (m *meter) wantGets(t *testing.T, least, most int) {
 	t.Helper()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if got := m.methods[method]; got < least || got > most {
-		t.Errorf("%d %s requests, want %d to %d", got, method, least, most)
+	if got := m.gets; got < least || got > most {
+		t.Errorf("%d GET requests, want %d to %d", got, least, most)
 	}
 }
 
@@ -94,13 +96,13 @@ func TestFarAgentIsAskedOnceAMinuteAndItsDeathConfirmedAtOnce(t *testing.T) {
 		r := newRig(t, Spec{Location: farURL}).on(m).start()
 		advance(24 * time.Hour)
 		r.want("up a@1")
-		m.wantRequests(t, http.MethodGet, 1440, 1441)
+		m.wantGets(t, 1440, 1441)
 
 		m.use(answering(http.StatusInternalServerError, ""))
 		advance(farInterval + 3*nearInterval)
 		r.want("down a@1")
 		advance(time.Hour)
-		m.wantRequests(t, http.MethodGet, 60, 70)
+		m.wantGets(t, 60, 70)
 
 		m.use(serving(card("a")))
 		advance(farInterval)
@@ -116,7 +118,7 @@ func TestIntervalAndTimeoutApplyToFetchesAndChecks(t *testing.T) {
 		advance(55 * time.Minute)
 		r.want("up a@1", "up a@2")
 		check(t, r.err())
-		m.wantRequests(t, http.MethodGet, 10, 10)
+		m.wantGets(t, 10, 10)
 	})
 }
 
@@ -133,7 +135,7 @@ func TestLongMaxAgeKeepsNoDeadAgentUp(t *testing.T) {
 				m := newMeter(serving(card("a"), cached))
 				r := newRig(t, Spec{Location: agentURL}).on(m).start()
 				advance(30 * time.Second)
-				m.wantRequests(t, http.MethodGet, 1, 1)
+				m.wantGets(t, 1, 1)
 				fail(r, m)
 				advance(10 * time.Second)
 				r.want("up a@1", "down a@1")
@@ -176,7 +178,7 @@ func TestRetryAfterIsHonouredWithinABound(t *testing.T) {
 				r.want("up a@1")
 				m.use(answering(c.status, "", "Retry-After: "+c.retryAfter))
 				advance(nearInterval + c.quiet - time.Millisecond)
-				m.wantRequests(t, http.MethodGet, 1, 1)
+				m.wantGets(t, 1, 1)
 				m.use(serving(card("a")))
 				advance(time.Millisecond)
 				r.want(c.want...)
@@ -207,7 +209,7 @@ func TestEndlessRateLimitIsBackedOffFromAndEndsInDown(t *testing.T) {
 		m.use(answering(http.StatusTooManyRequests, ""))
 		advance(rateLimitGrace)
 		r.want("up a@1")
-		m.wantRequests(t, http.MethodGet, 5, 10)
+		m.wantGets(t, 5, 10)
 		advance(time.Minute)
 		r.want("down a@1")
 	})
