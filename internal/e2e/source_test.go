@@ -214,3 +214,14 @@ func TestTimestampInACardIsAProblemAndNoReasonToPublish(t *testing.T) {
 	agent.serve(stamped(`"capabilities":{"streaming":true},`))
 	awaitFound(t, n, "capability=streaming", "payments/scorer 1.0.0 up")
 }
+
+func TestSourceWithASecretIsRefusedByItsFileUnlessAllowed(t *testing.T) {
+	t.Parallel()
+	path := cardFile(t, checkableCard(`"apiKey":"k3y-0f-th3-d00r-12345",`))
+	folder := filepath.Dir(path)
+	_, err := newFleet(t, "acme").Start(t.Context(), Spec{Name: "strict", Namespace: "payments", Flags: []string{"--card", folder}})
+	if got := fmt.Sprint(err); !strings.Contains(got, path) || !strings.Contains(got, "$.apiKey") || strings.Contains(got, "d00r") {
+		t.Errorf("want a refusal that names the file and the field, and not the secret: %v", err)
+	}
+	awaitFound(t, followSources(t, folder+";allow-secrets=true"), "", "payments/scorer 1.0.0 up")
+}
