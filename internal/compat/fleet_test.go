@@ -14,8 +14,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/e2e"
 )
 
-// A fleet is a copy of the files that the release made, by
-// testdata/make-release-data, and the nodes that a test starts on them.
+// A fleet is a folder of keys and data, and the nodes that a test starts on it.
 type fleet struct {
 	*e2e.Fleet
 	t      *testing.T
@@ -23,13 +22,9 @@ type fleet struct {
 	dir    string
 }
 
-// storedFleet has the release's data folders, so a node takes up the one of its name.
-func storedFleet(t *testing.T, binary e2e.Binary) *fleet {
+func openFleet(t *testing.T, binary e2e.Binary) *fleet {
 	t.Helper()
 	f := &fleet{t: t, binary: binary, dir: t.TempDir()}
-	archive, err := gzip.NewReader(bytes.NewReader(read(t, "testdata/bba8851.tar.gz")))
-	check(t, err)
-	check(t, untar(archive, f.dir))
 	f.Fleet = e2e.OpenFleet(binary, f.dir)
 	t.Cleanup(func() {
 		f.Close()
@@ -37,6 +32,32 @@ func storedFleet(t *testing.T, binary e2e.Binary) *fleet {
 			t.Logf("logs:\n%s", f.Logs())
 		}
 	})
+	return f
+}
+
+// newFleet has a root of its own, three voters' credentials, and a second one for "support".
+func newFleet(t *testing.T, binary e2e.Binary) *fleet {
+	t.Helper()
+	f := openFleet(t, binary)
+	f.offline("init", "acme")
+	f.offline("issue", "support/leaked", "--out", f.path("support-leaked.pem"))
+	for _, name := range []string{"voter-1", "voter-2", "voter-3"} {
+		f.offline("issue", "ledger/"+name, "--voter", "--out", f.path(name+".pem"))
+	}
+	return f
+}
+
+// storedFleet is a copy of the files that the release made, by
+// testdata/make-release-data. A node takes up the data folder of its name.
+//
+// All copies have one root, so their tests must not run in parallel: a node that
+// redials a dead peer's port could find another test's node there, and join it.
+func storedFleet(t *testing.T, binary e2e.Binary) *fleet {
+	t.Helper()
+	f := openFleet(t, binary)
+	archive, err := gzip.NewReader(bytes.NewReader(read(t, "testdata/bba8851.tar.gz")))
+	check(t, err)
+	check(t, untar(archive, f.dir))
 	return f
 }
 

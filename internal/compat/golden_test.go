@@ -32,7 +32,6 @@ type golden struct {
 
 // withGolden runs a scenario on both binaries. With -record, only the release writes the file.
 func withGolden(t *testing.T, file string, scenario func(*testing.T, *golden)) {
-	t.Parallel()
 	path := filepath.Join("testdata", "http", file+".json")
 	onBothBinaries(t, func(t *testing.T, binary e2e.Binary) {
 		g := &golden{fleet: emptyFleet(t, binary), got: make(map[string]any)}

@@ -14,9 +14,9 @@ import (
 )
 
 // twoRegions starts a node in each of two regions, with one agent each.
-func (g *golden) twoRegions(euFlags ...string) (eu, us *e2e.Node) {
+func (g *golden) twoRegions() (eu, us *e2e.Node) {
 	g.t.Helper()
-	eu = g.start("eu-1", "payments", "eu", append(euFlags, "--card", cardPath("fraud-scorer"))...)
+	eu = g.start("eu-1", "payments", "eu", "--card", cardPath("fraud-scorer"))
 	us = g.start("us-1", "support", "us", "--join", eu.Peer, "--card", cardPath("refund-desk"))
 	for _, n := range []*e2e.Node{eu, us} {
 		awaitAgents(g.t, n, "payments/fraud-scorer 2.1.0 up", "support/refund-desk 1.4.2 up")
@@ -243,7 +243,9 @@ func TestMCPAndARDAnswerAsReleased(t *testing.T) {
 				header: map[string]string{"Content-Type": "application/json", "Accept": "application/json, text/event-stream"},
 			})
 			// The text repeats the structured content, sentences included.
-			answer["json"] = parse[struct{ Result struct{ StructuredContent any } }](t, body).Result.StructuredContent
+			answer["json"] = parse[struct {
+				Result struct{ StructuredContent any }
+			}](t, body).Result.StructuredContent
 			g.compare(name, answer)
 		}
 

@@ -67,7 +67,7 @@ func TestCardsHealthAndRevocationsCrossAMixedFleet(t *testing.T) {
 		}))
 		defer health.Close()
 
-		f := emptyFleet(t, a)
+		f := newFleet(t, a)
 		publisher := f.member(a, "eu-1", "payments", "eu", nil, "--card", cardPath("fraud-scorer"), "--health", health.URL)
 		neighbour := f.member(b, "eu-2", "support", "eu", publisher, "--card", cardPath("refund-desk"))
 		remote := f.member(b, "us-1", "billing", "us", neighbour)
@@ -117,10 +117,11 @@ func TestCardsHealthAndRevocationsCrossAMixedFleet(t *testing.T) {
 	})
 }
 
-// NameOf and the digest are wire format: a peer derives both again, and bans on a mismatch.
+// An agent's name and its card's digest are wire format: a peer derives both again,
+// and bans on a mismatch.
 func TestOddCardsKeepTheirNamesAndDigestsInAMixedFleet(t *testing.T) {
 	inBothRoles(t, func(t *testing.T, a, b e2e.Binary) {
-		f := emptyFleet(t, a)
+		f := newFleet(t, a)
 		publisher := f.member(a, "eu-1", "payments", "eu", nil)
 		peer := f.member(b, "eu-2", "support", "eu", publisher)
 		for _, fields := range []string{
@@ -141,7 +142,7 @@ func TestOddCardsKeepTheirNamesAndDigestsInAMixedFleet(t *testing.T) {
 
 func TestOldAndNewVotersKeepOneHistory(t *testing.T) {
 	inBothRoles(t, func(t *testing.T, a, b e2e.Binary) {
-		f := emptyFleet(t, a)
+		f := newFleet(t, a)
 		founder := f.member(a, "voter-1", "voter-1", "eu", nil, "--voter")
 		second := f.member(b, "voter-2", "voter-2", "us", founder, "--voter")
 		third := f.member(b, "voter-3", "voter-3", "us", founder, "--voter")
@@ -156,7 +157,7 @@ func TestOldAndNewVotersKeepOneHistory(t *testing.T) {
 		// The founder leads, and the request comes from the other binary.
 		f.applyPolicy(ofB, "reserve: [{tag: fraud, namespaces: [payments]}]\n")
 		awaitEverywhere(t, nodes, scorer)
-		f.asRoot(ofA, "revoke", "--namespace", "retired")
+		f.asRoot(ofA, "revoke", "--credential", f.path("support-leaked.pem"))
 
 		// With the founder gone the other binary leads, and the founder catches up from it.
 		founder.Kill()
@@ -223,7 +224,7 @@ func (f *fleet) verifyExport(voter *e2e.Node, verifier e2e.Binary, actions []str
 func TestAFleetUpgradesOneNodeAtATime(t *testing.T) {
 	t.Parallel()
 	release, current := releaseBinary(t), currentBinary(t)
-	f := emptyFleet(t, release)
+	f := newFleet(t, release)
 	first := f.member(release, "voter-1", "voter-1", "eu", nil, "--voter")
 	nodes := []*e2e.Node{
 		first,

@@ -22,7 +22,6 @@ type storedNode struct {
 }
 
 func TestAReleasedDataFolderOpensWhole(t *testing.T) {
-	t.Parallel()
 	for name, stored := range map[string]storedNode{
 		"after a clean stop": {
 			spec:      e2e.Spec{Name: "eu-1", Namespace: "payments", Flags: []string{"--region", "eu", "--card", cardPath("fraud-scorer")}},
@@ -108,7 +107,6 @@ func expectNoDamage(t *testing.T, n *e2e.Node) {
 }
 
 func TestAReleasedLedgerOpensWholeAndGoesOn(t *testing.T) {
-	t.Parallel()
 	onBothBinaries(t, func(t *testing.T, binary e2e.Binary) {
 		f := storedFleet(t, binary)
 		history := parseLines(t, []byte(f.answer("history.jsonl")))
@@ -148,7 +146,6 @@ func TestAReleasedLedgerOpensWholeAndGoesOn(t *testing.T) {
 }
 
 func TestAReleasedExportVerifies(t *testing.T) {
-	t.Parallel()
 	onBothBinaries(t, func(t *testing.T, binary e2e.Binary) {
 		f := storedFleet(t, binary)
 		report := f.offline("audit", "verify", f.path("export.jsonl"), "--json")
@@ -157,7 +154,6 @@ func TestAReleasedExportVerifies(t *testing.T) {
 }
 
 func TestAReleasedFleetFolderStillIssuesAndRevokes(t *testing.T) {
-	t.Parallel()
 	onBothBinaries(t, func(t *testing.T, binary e2e.Binary) {
 		f := emptyFleet(t, binary)
 		check(t, contains("the list", parse[any](t, f.offline("issue", "--list", "--json")), parse[any](t, []byte(f.answer("issued.json")))))
