@@ -1,13 +1,17 @@
 package gossip_test
 
 import (
+	"bufio"
+	"crypto/tls"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
@@ -82,5 +86,39 @@ func TestRecordAnnouncedByIDIsNotCalledCatchingUp(t *testing.T) {
 	gossip.Must(t, err)
 	if said := strings.Join(e.Sentences, " "); !strings.Contains(said, "brought it") || strings.Contains(said, "caught up") {
 		t.Errorf("why says: %s", said)
+	}
+}
+
+func TestPeerThatAnswersOnlyPingsDoesNotKeepANodeFromBeingReady(t *testing.T) {
+	t.Parallel()
+	fleet := nodetest.NewFleet(t)
+	p := newPeer(t, fleet, "bank")
+	config := p.credential.TLSConfig(time.Now)
+	config.NextProtos = []string{"a2a-link/1"}
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", config)
+	gossip.Must(t, err)
+	defer listener.Close()
+	address := listener.Addr().String()
+	n := fleet.Start("shop", func(cfg *node.Config) { cfg.Join = []string{address} })
+
+	p.conn, err = listener.Accept()
+	gossip.Must(t, err)
+	defer p.conn.Close()
+	p.in = bufio.NewReader(p.conn)
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{
+		Id: p.id, Start: p.start, Name: "stalling", Region: "default", Address: address, Kinds: cardstore.Kinds(),
+	}}})
+	var linkEnded atomic.Bool
+	go func() {
+		defer linkEnded.Store(true)
+		for frame, err := p.receive(); err == nil; frame, err = p.receive() {
+			if frame.GetPing().GetWantsAnswer() {
+				p.send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{}})
+			}
+		}
+	}()
+	nodetest.Eventually(t, "it to be ready", func() bool { return n.Ready() == nil })
+	if linkEnded.Load() || n.Unsynced() == nil {
+		t.Errorf("the link has ended (%t), or the node counts as synced", linkEnded.Load())
 	}
 }
