@@ -1,6 +1,7 @@
 package signing
 
 import (
+	"bytes"
 	"cmp"
 	"crypto"
 	"encoding/base64"
@@ -44,16 +45,21 @@ func NewAuthor(signer signature.Signer, kid string) (*Author, error) {
 }
 
 // SignCard signs a card as it is written, in the way of [Credential.SignCard].
-// It refuses what [agentcard.CheckNumbers] does.
+// It refuses what [agentcard.CheckNumbers] does. It does not sign payload B if that
+// lacks an endpoint of the card, since an SDK would then accept any other.
 func (a *Author) SignCard(card []byte) ([]byte, error) {
 	if err := agentcard.CheckNumbers(card); err != nil {
 		return nil, fmt.Errorf("cannot sign the card: %w", err)
 	}
-	return a.attach(card)
+	if gap, err := agentcard.FormB.Gap(card); err == nil && len(gap.Endpoints) > 0 {
+		return a.attach(card, agentcard.FormA)
+	}
+	return a.attach(card, agentcard.FormB, agentcard.FormA)
 }
 
-// attach replaces the signatures that name this author's key, and keeps the others.
-func (a *Author) attach(card []byte) ([]byte, error) {
+// attach signs the card in each form, and puts those signatures first. It replaces
+// any that name this author's key, and keeps the others.
+func (a *Author) attach(card []byte, forms ...agentcard.Form) ([]byte, error) {
 	others, err := agentcard.Signatures(card)
 	if err != nil {
 		return nil, err
@@ -62,23 +68,29 @@ func (a *Author) attach(card []byte) ([]byte, error) {
 		header, err := parseHeader(sig.Protected)
 		return err == nil && header.KeyID == a.keyID
 	})
-	own, err := a.signatures(card)
+	own, err := a.signatures(card, forms)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot sign the card: %w", err)
 	}
 	return agentcard.ReplaceSignatures(card, append(own, others...)...)
 }
 
-func (a *Author) signatures(card []byte) ([]agentcard.Signature, error) {
-	payloads, err := cardPayloads(card)
-	if err != nil {
-		return nil, fmt.Errorf("cannot sign the card: %w", err)
-	}
-	sigs := make([]agentcard.Signature, len(payloads))
-	for i, payload := range payloads {
-		if sigs[i], err = a.signDetached(payload); err != nil {
-			return nil, fmt.Errorf("cannot sign the card: %w", err)
+// signatures signs equal payloads once.
+func (a *Author) signatures(card []byte, forms []agentcard.Form) (sigs []agentcard.Signature, err error) {
+	var previous []byte
+	for _, form := range forms {
+		payload, err := form.Payload(card)
+		if err != nil {
+			return nil, err
 		}
+		if bytes.Equal(payload, previous) {
+			continue
+		}
+		sig, err := a.signDetached(payload)
+		if err != nil {
+			return nil, err
+		}
+		sigs, previous = append(sigs, sig), payload
 	}
 	return sigs, nil
 }

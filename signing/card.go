@@ -33,27 +33,14 @@ func jwsMessage(protected string, payload []byte) io.Reader {
 // by other keys: one over [agentcard.PayloadB] and, where that differs, one over
 // [agentcard.PayloadA], since the A2A SDKs disagree on what is signed. Equal
 // cards give equal bytes.
-func (c *Credential) SignCard(served []byte) ([]byte, error) { return c.author().attach(served) }
+func (c *Credential) SignCard(served []byte) ([]byte, error) {
+	// B is first because the JavaScript SDK logs a stack trace for each signature
+	// that it tries in vain. Those who check A pass over B in silence.
+	return c.author().attach(served, agentcard.FormB, agentcard.FormA)
+}
 
 func (c *Credential) author() *Author {
 	return &Author{signer: c.signer, public: c.identity.key, alg: c.identity.alg, keyID: c.identity.KeyID}
-}
-
-// cardPayloads puts B first, because the JavaScript SDK logs a stack trace for
-// each signature that it tries in vain. Those who check A pass over B in silence.
-func cardPayloads(served []byte) ([][]byte, error) {
-	a, err := agentcard.PayloadA(served)
-	if err != nil {
-		return nil, err
-	}
-	b, err := agentcard.PayloadB(served)
-	if err != nil {
-		return nil, err
-	}
-	if bytes.Equal(a, b) {
-		return [][]byte{a}, nil
-	}
-	return [][]byte{b, a}, nil
 }
 
 // A payload is about the size of its card, so each that became garbage would leave

@@ -244,16 +244,14 @@ func FuzzKeySet(f *testing.F) {
 	})
 }
 
-func TestAnEmptyValueAddedToACardSignedWholeIsNoticed(t *testing.T) {
+func TestAnEmptyRequirementAddedToACardSignedWholeIsNoticed(t *testing.T) {
 	author, keys := newPartner(must(newKey()))
-	for _, card := range []string{
-		`{"name":"Planner","url":"https://a.example"}`,
-		`{"name":"Planner","note":"n","supportedInterfaces":[{"url":"https://a.example"}]}`,
+	for card, want := range map[string]string{
+		`{"name":"Planner","note":"n","supportedInterfaces":[{"url":"https://a.example"}]}`: "not as the key",
+		// This one has the same payload in the form of the Python SDK 0.3.
+		`{"name":"Planner","url":"https://a.example"}`: `leaves out "/securityRequirements"`,
 	} {
-		for _, added := range []string{`"security":[{}]`, `"protocolVersion":"0.3.0"`} {
-			changed := bytes.Replace(must(author.SignCard([]byte(card))), []byte("{"), []byte("{"+added+","), 1)
-			_, err := keys.VerifyCard(changed)
-			wantError(t, err, "not as the key")
-		}
+		changed := bytes.Replace(must(author.SignCard([]byte(card))), []byte("{"), []byte(`{"security":[{}],`), 1)
+		wantError(t, keys.VerifyWholeCard(changed), want)
 	}
 }

@@ -64,8 +64,8 @@ func (o signOptions) run(cmd *cobra.Command, path string) error {
 		}
 	}
 	if gap, err := agentcard.FormB.Gap(signed); err == nil && len(gap.Endpoints) > 0 {
-		cmd.PrintErrf("warning: the JavaScript and Python SDKs will not notice a change to the endpoint %.200q\n"+
-			"  list it in \"supportedInterfaces\", and sign again\n", gap.Endpoints[0])
+		cmd.PrintErrf("note: the JavaScript and Python SDKs will refuse this signature, as they cannot check the endpoint %.200q\n"+
+			"  list it in \"supportedInterfaces\", as \"a2a-node check --fix\" does, and sign again\n", gap.Endpoints[0])
 	}
 	return printSigned(cmd, signed)
 }

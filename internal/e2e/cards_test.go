@@ -227,3 +227,54 @@ func TestAFileOfThreeCardsGivesItsCountsOnAnotherNode(t *testing.T) {
 		}
 	}
 }
+
+func TestACardWithANumberThatNoSignatureCoversIsNotPublished(t *testing.T) {
+	t.Parallel()
+	p := newPair(t)
+	const template = `{"name":"Ledger","url":"https://a.example","account":%s}`
+	p.wantRefused(t, fmt.Appendf(nil, template, "12345678901234567891"), "/account", "write it as a string")
+	p.wantVerified(t, p.share(t, fmt.Appendf(nil, template, `"12345678901234567891"`))[0])
+}
+
+func TestSchemesInTheJavaScriptSDKsOwnFormAreRead(t *testing.T) {
+	t.Parallel()
+	p := newPair(t)
+	agents := p.share(t, []byte(`{"name":"Desk","url":"https://a.example","securitySchemes":{
+		"jwt":{"scheme":{"$case":"httpAuthSecurityScheme","value":{"scheme":"bearer"}}},
+		"id":{"scheme":{"$case":"oauth2SecurityScheme","value":{"flows":{"flow":{"$case":"clientCredentials","value":{"tokenUrl":"https://id.example"}}}}}}}}`))
+	for query, want := range map[string]int{"auth=bearer": 1, "auth=oauth2": 1, "auth=none": 0} {
+		if got := p.matching(t, agents, query); got != want {
+			t.Errorf("%s matches %d, want %d", query, got, want)
+		}
+	}
+	p.wantVerified(t, agents[0])
+}
+
+func TestReplicasDriftOverTheirTagsButNotOverTheirOrder(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	one := start(t, f, Spec{Name: "one", Namespace: "payments"})
+	other := start(t, f, Spec{Name: "other", Namespace: "payments", Join: []*Node{one}})
+	const template = `{"name":"Scorer","version":"1.0.0","url":"https://a.example","skills":[{"id":"score","tags":%s}]}`
+	publish(t, one, fmt.Appendf(nil, template, `["fraud","risk"]`))
+	for tags, want := range map[string]bool{`["risk","fraud"]`: false, `["risk","refund"]`: true} {
+		sent := publish(t, other, fmt.Appendf(nil, template, tags))[0]
+		var answer struct {
+			Drift     bool
+			Instances []Agent
+		}
+		eventually(t, func() error {
+			body, err := one.Get(t.Context(), "/v1/agents/"+sent.ID)
+			if err == nil {
+				err = json.Unmarshal(body, &answer)
+			}
+			if err == nil && !slices.ContainsFunc(answer.Instances, func(a Agent) bool { return a.Digest == sent.Digest && a.Status == "up" }) {
+				err = fmt.Errorf("the other replica is not up in %s", body)
+			}
+			return err
+		})
+		if answer.Drift != want {
+			t.Errorf("with the tags %s, drift is %t", tags, answer.Drift)
+		}
+	}
+}
