@@ -3,6 +3,7 @@ package agentcard
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"reflect"
 	"slices"
 	"strconv"
@@ -37,13 +38,14 @@ func (f Form) UnsignedClaims(card []byte) ([]string, error) {
 }
 
 // meaning returns the served card without what it says twice or by default, or
-// nil if serving would leave out or rewrite one of its interfaces.
+// nil if serving would leave out one of its interfaces.
 func meaning(written object) object {
 	card, err := respellObject(written, cardShape)
 	if err != nil {
 		return nil
 	}
-	offers, refused := readOffers(card)
+	// Any base will do, since both cards of a comparison get the same.
+	offers, refused := readOffersAt(card, &url.URL{Scheme: "https", Host: "base.invalid"})
 	if len(offers) == 0 || refused != "" {
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"crypto/elliptic"
 	"crypto/x509"
 	"testing"
+
+	"github.com/a2a-node/a2a-node/agentcard"
 )
 
 // fixedRoot has the same key in every process, so that seeds made by the
@@ -59,13 +61,13 @@ func FuzzVerifyCard(f *testing.F) {
 	root := rootOf(fixedRoot())
 	leaf := must(certify(root.leaf().cert, root.key.Public(), root.cert, root.key))
 	c := must(newCredential(root.key, []*x509.Certificate{leaf}, must(newFleet(root.cert))))
-	want := must(cardPayloads(servedCard()))
+	a, b := must(agentcard.PayloadA(servedCard())), must(agentcard.PayloadB(servedCard()))
 	f.Add(must(c.SignCard(servedCard())))
 	f.Fuzz(func(t *testing.T, card []byte) {
 		if c.Identity().VerifyCard(card) != nil {
 			return
 		}
-		if got := must(cardPayloads(card))[0]; !bytes.Equal(got, want[0]) && !bytes.Equal(got, want[1]) {
+		if got := must(agentcard.PayloadA(card)); !bytes.Equal(got, a) && !bytes.Equal(got, b) {
 			t.Errorf("accepted %s, which nobody signed", got)
 		}
 	})

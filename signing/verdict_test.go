@@ -249,7 +249,7 @@ func TestAnEmptyRequirementAddedToACardSignedWholeIsNoticed(t *testing.T) {
 	for card, want := range map[string]string{
 		`{"name":"Planner","note":"n","supportedInterfaces":[{"url":"https://a.example"}]}`: "not as the key",
 		// This one has the same payload in the form of the Python SDK 0.3.
-		`{"name":"Planner","url":"https://a.example"}`: `leaves out "/securityRequirements"`,
+		`{"name":"Planner","url":"https://a.example"}`: `leaves out "/security, /securityRequirements"`,
 	} {
 		changed := bytes.Replace(must(author.SignCard([]byte(card))), []byte("{"), []byte(`{"security":[{}],`), 1)
 		wantError(t, keys.VerifyWholeCard(changed), want)

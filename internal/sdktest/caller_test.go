@@ -132,18 +132,35 @@ func TestTheSDKsVerifyEveryServedRealCardUntilItIsTampered(t *testing.T) {
 	t.Logf("%d cards", len(served))
 }
 
+func TestEveryPythonSDKParsesAServedSchemeThatHadTwoFlows(t *testing.T) {
+	t.Parallel()
+	node, err := startNode(t)
+	check(t, err)
+	agents, err := node.Publish(t.Context(), []byte(`{"name":"a","url":"https://a.example","security":[{"o":["read"]}],
+		"securitySchemes":{"o":{"type":"oauth2","flows":{"authorizationCode":`+loginFlow+`,"clientCredentials":`+tokenFlow+`}}}}`))
+	check(t, err)
+	for _, s := range []sdk{python, python11} {
+		if got := s.read(t, node, agents[0].CardURL)[0]; !slices.Equal(got.Schemes, []string{"o", "o-clientCredentials"}) {
+			t.Errorf("%s reads %+v", s, got)
+		}
+	}
+}
+
+const (
+	tokenFlow = `{"tokenUrl":"https://id.example/token","scopes":{"read":"Read"}}`
+	loginFlow = `{"authorizationUrl":"https://id.example/login","tokenUrl":"https://id.example/token","scopes":{"read":""}}`
+)
+
 func TestTheSDKsVerifyServedCardsOfEveryShape(t *testing.T) {
 	t.Parallel()
 	node, err := startNode(t)
 	check(t, err)
-	const token = `{"tokenUrl":"https://id.example/token","scopes":{"read":"Read"}}`
-	const login = `{"authorizationUrl":"https://id.example/login","tokenUrl":"https://id.example/token","scopes":{"read":""}}`
 	var served []e2e.Agent
 	for _, members := range []string{
-		`"securitySchemes":{"o":{"type":"oauth2","flows":{"authorizationCode":` + login + `,"clientCredentials":` + token + `}}},"security":[{"o":["read"]}]`,
-		`"securitySchemes":{"o":{"type":"oauth2","flows":{"password":` + token + `,"implicit":` + login + `,"deviceCode":` + token + `,"other":{}}}}`,
-		`"securitySchemes":{"o":{"oauth2SecurityScheme":{"flows":{"clientCredentials":` + token + `,"implicit":{}}}}}`,
-		`"securitySchemes":{"o":{"type":"oauth2","flows":{"implicit":` + login + `},"oauth2SecurityScheme":{"flows":{"password":` + token + `}}}}`,
+		`"securitySchemes":{"o":{"type":"oauth2","flows":{"authorizationCode":` + loginFlow + `,"clientCredentials":` + tokenFlow + `}}},"security":[{"o":["read"]}]`,
+		`"securitySchemes":{"o":{"type":"oauth2","flows":{"password":` + tokenFlow + `,"implicit":` + loginFlow + `,"deviceCode":` + tokenFlow + `,"other":{}}}}`,
+		`"securitySchemes":{"o":{"oauth2SecurityScheme":{"flows":{"clientCredentials":` + tokenFlow + `,"implicit":{}}}}}`,
+		`"securitySchemes":{"o":{"type":"oauth2","flows":{"implicit":` + loginFlow + `},"oauth2SecurityScheme":{"flows":{"password":` + tokenFlow + `}}}}`,
 		`"securitySchemes":{"m":{"type":"mutualTLS"},"k":{"type":"apiKey","in":"Header","name":"K","description":7},"x":{"type":"x402"}}`,
 		`"securitySchemes":{"b":{"type":"http","scheme":"basic","httpAuthSecurityScheme":{"scheme":"bearer"}}},"security":[{"b":[]},{}]`,
 		`"supportsAuthenticatedExtendedCard":true,"iconUrl":"","provider":"Café 对账 😀 \u007f\u2028<&>"`,
