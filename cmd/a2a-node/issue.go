@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -91,6 +92,9 @@ func (o *issueOptions) issueCredential(cmd *cobra.Command, subject string) error
 	if err != nil {
 		return err
 	}
+	if err := checkNotRevoked(&fleetfolder.Folder{Dir: o.fleetDir, Fleet: authority.Fleet()}, namespace); err != nil {
+		return err
+	}
 	path := cmp.Or(o.out, strings.ReplaceAll(strings.TrimSuffix(subject, "/"), "/", "-")+".pem")
 	request := signing.Request{Namespace: namespace, Label: label, Life: time.Duration(o.life), Voter: o.voter}
 	issued, err := authority.IssueFile(path, request, time.Now())
@@ -105,6 +109,17 @@ func (o *issueOptions) issueCredential(cmd *cobra.Command, subject string) error
 		path, namespace, authority.Fleet().Name(), formatTime(issued.Expires))
 	defer cmd.PrintErrf("Next, start a node with it:\n  %s\n", commandLine(next...))
 	return o.printIssued(cmd, issued)
+}
+
+// checkNotRevoked refuses a credential that a revocation by a faster clock would cover.
+func checkNotRevoked(folder *fleetfolder.Folder, namespace string) error {
+	revocations, _ := folder.Revocations() // One that cannot be read is no reason to issue nothing.
+	for _, claim := range revocations {
+		if revokes(claim, signing.Issued{ID: "new", Namespace: namespace, IssuedAt: time.Now()}) {
+			return fmt.Errorf("namespace %s is revoked up to %s, which is after this machine's clock\n  check the clock, or wait until then", namespace, formatTime(claim.Time()))
+		}
+	}
+	return nil
 }
 
 func (o *issueOptions) issueIntermediate(cmd *cobra.Command, name string) error {

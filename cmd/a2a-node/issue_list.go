@@ -46,8 +46,7 @@ func listIssued(dir string) (issuedList, error) {
 	list := issuedList{Issued: []listedCredential{}}
 	for _, i := range issued {
 		credential := listedCredential{Issued: i}
-		identity := &signing.Identity{Namespace: i.Namespace, KeyIDs: []string{i.ID}, IssuedAt: i.IssuedAt}
-		if at := slices.IndexFunc(revocations, func(r *cardstore.Claim) bool { return r.Revokes(identity) }); at >= 0 {
+		if at := slices.IndexFunc(revocations, func(r *cardstore.Claim) bool { return revokes(r, i) }); at >= 0 {
 			credential.Revoked = revocations[at].Time().UTC()
 		}
 		list.Issued = append(list.Issued, credential)

@@ -134,7 +134,7 @@ func (o *revokeOptions) revoke(cmd *cobra.Command, folder *fleetfolder.Folder, t
 	if err != nil {
 		return err
 	}
-	return o.keepAndSubmit(cmd, folder, claim)
+	return errors.Join(o.keepAndSubmit(cmd, folder, claim), target.checkCovered(claim))
 }
 
 // keepAndSubmit lets nothing that is wrong with the folder delay a revocation.
@@ -206,7 +206,7 @@ func (o *revokeOptions) signToFile(cmd *cobra.Command, folder *fleetfolder.Folde
 	cmd.PrintErrf("Wrote %s, which revokes %s.\nIt has no effect until a node has it:\n  %s\n"+
 		"%s keeps it too, so the next command that uses that folder with a node submits it.\n",
 		o.out, target, commandLine("revoke", "--apply", o.out), folder.Dir)
-	return nil
+	return target.checkCovered(claim)
 }
 
 func (o *revokeOptions) submit(cmd *cobra.Command, claim *cardstore.Claim) error {

@@ -25,6 +25,8 @@ type revokeTarget struct {
 	keyID, namespace string
 	// issued is set when a certificate or the fleet's list shows that it exists.
 	issued bool
+	// listed is the namespace's credentials in the fleet's list.
+	listed []signing.Issued
 }
 
 func (t revokeTarget) String() string {
@@ -41,6 +43,25 @@ func (t revokeTarget) record(now time.Time) *peerv1.Record {
 	return cardstore.RevokeNamespace(t.namespace, now)
 }
 
+// checkCovered fails if a namespace's revocation spares a credential that was
+// issued before it, by a clock that was ahead of this one.
+func (t revokeTarget) checkCovered(claim *cardstore.Claim) error {
+	var spared []string
+	for _, i := range t.listed {
+		if !revokes(claim, i) {
+			spared = append(spared, i.ID)
+		}
+	}
+	if len(spared) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the revocation spares these credentials, which are dated after this machine's clock; revoke each with --credential:\n%s", strings.Join(spared, "\n"))
+}
+
+func revokes(revocation *cardstore.Claim, i signing.Issued) bool {
+	return revocation.Revokes(&signing.Identity{Namespace: i.Namespace, KeyIDs: []string{i.ID}, IssuedAt: i.IssuedAt})
+}
+
 func (o *revokeOptions) findTarget(fleet *signing.Fleet) (revokeTarget, error) {
 	issued, err := signing.ListIssued(o.fleetDir)
 	if err != nil && !o.force {
@@ -50,8 +71,8 @@ func (o *revokeOptions) findTarget(fleet *signing.Fleet) (revokeTarget, error) {
 		if err := signing.CheckNamespace(o.namespace); err != nil {
 			return revokeTarget{}, usageError{err}
 		}
-		listed := slices.ContainsFunc(issued, func(i signing.Issued) bool { return i.Namespace == o.namespace })
-		return revokeTarget{namespace: o.namespace, issued: listed}, nil
+		listed := slices.DeleteFunc(issued, func(i signing.Issued) bool { return i.Namespace != o.namespace })
+		return revokeTarget{namespace: o.namespace, issued: len(listed) > 0, listed: listed}, nil
 	}
 	if _, err := os.Stat(o.credential); errors.Is(err, fs.ErrNotExist) {
 		return targetOfID(o.credential, fleet, issued)

@@ -6,6 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // tryRoot runs a command that needs the fleet's root, and may fail.
@@ -117,4 +121,26 @@ func TestADamagedFileInTheFolderDelaysNoRevocation(t *testing.T) {
 
 	failsSaying(t, tryRoot(t, f, honest, "revoke", "--namespace", "payments"), "cut.json")
 	awaitFound(t, honest, "")
+}
+
+func TestClocksThatDisagreeOnANamespacesRevocationAreReported(t *testing.T) {
+	t.Parallel()
+	f, ahead := newFleet(t, "acme"), time.Now().Add(time.Hour)
+	n := start(t, f, Spec{Name: "n", Namespace: "support"})
+	authority, err := signing.OpenAuthority(t.Context(), f.rootDir(), nil)
+	check(t, err)
+	issued, err := authority.IssueFile(filepath.Join(t.TempDir(), "early.pem"), signing.Request{Namespace: "payments"}, ahead)
+	check(t, err)
+	failsSaying(t, tryRoot(t, f, n, "revoke", "--namespace", "payments"), issued.ID)
+
+	claim, err := cardstore.SignAsRoot(authority, cardstore.RevokeNamespace("payments", ahead))
+	check(t, err)
+	c, err := n.Client()
+	check(t, err)
+	defer c.Close()
+	_, err = c.Revoke(t.Context(), claim.Signed)
+	check(t, err)
+	govern(t, f, n, "revoke", "--resubmit")
+	_, err = f.Credential(t.Context(), "payments")
+	failsSaying(t, err, "check the clock")
 }
