@@ -8,10 +8,10 @@ import (
 	"testing"
 )
 
-func startVoter(t *testing.T, f *Fleet, name string, join ...*Node) *Node {
+func startVoter(t *testing.T, f *Fleet, name string) *Node {
 	t.Helper()
 	flags := []string{"--voter", "--credential", issueAnother(t, f, "voters", "--voter")}
-	return start(t, f, Spec{Name: name, Namespace: "voters", Join: join, Flags: flags})
+	return start(t, f, Spec{Name: name, Namespace: "voters", Flags: flags})
 }
 
 // copyOfFolder is the fleet as a second administrator holds it. It has no nodes.
