@@ -76,18 +76,16 @@ func TestNoFormOfTheHistoryShowsAStoredSecretAndItStillVerifies(t *testing.T) {
 	f := newFleet(t, "acme")
 	voter := startVoter(t, f, "voter")
 	govern(t, f, voter, "ledger", "init")
-	cardAt := func(version, url string) []byte {
-		return fmt.Appendf(nil, `{"name":"scorer","version":%q,"url":%q}`, version, url)
-	}
-	path := cardFile(t, cardAt("1.0.0", "https://fraud.example/a2a"))
-	start(t, f, Spec{
-		Name: "careless", Namespace: "payments", Join: []*Node{voter}, Flags: []string{"--card", path},
-		Prefix: []string{"env", "A2A_NODE_ALLOW_SECRETS=true"},
-	})
-	awaitInHistory(t, voter, "payments/scorer")
-	for i, url := range []string{"https://svc:" + password + "@fraud.example/a2a", "https://fraud.example/a2a?token=" + token, "https://clean.example/a2a"} {
-		version := fmt.Sprintf("1.%d.0", i+1)
-		check(t, os.WriteFile(path, cardAt(version, url), 0o600))
+	careless := start(t, f, Spec{Name: "careless", Namespace: "payments", Join: []*Node{voter}})
+	for i, url := range []string{
+		"https://fraud.example/a2a", "https://svc:" + password + "@fraud.example/a2a", "https://fraud.example/a2a?token=" + token, "https://clean.example/a2a",
+	} {
+		version := fmt.Sprintf("1.%d.0", i)
+		path := cardFile(t, fmt.Appendf(nil, `{"name":"scorer","version":%q,"url":%q}`, version, url))
+		if _, refusal := careless.Run(t.Context(), "publish", path); refusal != nil {
+			_, err := careless.Run(t.Context(), "publish", path, "--allow-secrets")
+			check(t, err)
+		}
 		awaitLedgerOutput(t, voter, "scorer "+version, "audit")
 	}
 
