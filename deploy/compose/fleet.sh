@@ -53,7 +53,11 @@ make_keys() {
   chmod 644 "$keys/payments.pem" "$keys/voter.pem"
 }
 
-has_every_agent() { [[ $(on "$1" status) =~ Instances:\ +([0-9]+) ]] && ((BASH_REMATCH[1] >= ${#nodes[@]})); }
+# A lookup with no match fails until the node has synced.
+has_every_agent() {
+  on "$1" find --tag no-such-tag &>/dev/null && [[ $(on "$1" status) =~ Instances:\ +([0-9]+) ]] && ((BASH_REMATCH[1] >= ${#nodes[@]}))
+}
+
 count_voters() { on eu-1 ledger status --json 2>/dev/null | grep -o '"inContact":true' | wc -l; }
 all_vote() { (($(count_voters) == ${#regions[@]})); }
 
@@ -66,7 +70,7 @@ start_fleet() {
   up
   await 90 "every service is healthy" all_healthy
   for node in "${nodes[@]}"; do
-    await 30 "$node has every agent" has_every_agent "$node"
+    await 30 "$node has synced, and has every agent" has_every_agent "$node"
   done
   (($(count_voters) > 0)) || quietly admin eu-1 ledger init
   await 60 "each region has a voter" all_vote
