@@ -98,6 +98,8 @@ func fieldSecrecy(s scalar, around neighbours, in region) secrecy {
 	name := s.key
 	if name.before == "" && (name.word == "value" || name.word == "default" || name.word == "const") {
 		name = around.valueName
+	} else if name.word == "value" {
+		name = splitName(name.before)
 	}
 	level := name.secrecy()
 	switch {

@@ -52,6 +52,8 @@ var secretCases = []struct{ path, members string }{
 	{"$.password", `"password":«471108»`},
 	{"$.password", `"password":"«correct horse battery staple»"`},
 	{"$.x.clientSecret", `"x":{"clientSecret":"«swordfish»"}`},
+	{"$.x.secret_value", `"x":{"secret_value":"«swordfish»"}`},
+	{"$.x.password", `"x":{"password":"«(sword)fish»","secret":"[hidden]"}`},
 	{"$.x.apiKeys[1]", `"x":{"apiKeys":["optional","«9f8e7d6c5b4a»"]}`},
 	{"$.x.apiKey.value", `"x":{"apiKey":{"value":"«banana»"}}`},
 	{"$.x.privateKey", `"x":{"privateKey":"0x«` + strings.Repeat("4c0883a6", 8) + `»"}`},

@@ -40,7 +40,7 @@ func isAuthScheme(word string) bool {
 
 // isPlaceholder knows what documentation and templates write in place of a value.
 func isPlaceholder(text string) bool {
-	if text == "" || strings.ContainsAny(text[:1], "<{[(") || isVariable(text) {
+	if text == "" || text[0] == '<' || text[0] == '{' || strings.Trim(text[:1]+text[len(text)-1:], "[]()") == "" || isVariable(text) {
 		return true
 	}
 	lower := strings.ToLower(text)
