@@ -57,7 +57,7 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 // readCards reads at most one byte over the limit, which the client then refuses.
 func readCards(path string, input io.Reader) ([]byte, error) {
 	if strings.Contains(path, "://") {
-		return nil, usagef("publish takes a file, and %s is a URL\n  to follow a URL, give it to the node: a2a-node run --card URL", path)
+		return nil, usagef("publish takes a file, and not a URL\n  to follow a URL, give it to the node: a2a-node run --card URL")
 	}
 	if path != "-" {
 		file, err := os.Open(path)

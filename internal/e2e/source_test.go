@@ -183,6 +183,19 @@ func TestCardGoesDownWhenItsKeyLeavesTheJWKS(t *testing.T) {
 	}
 }
 
+func TestRemovedKeyTakesDownOnlyItsOwnCard(t *testing.T) {
+	t.Parallel()
+	kept, keptKeys := signAsAuthor(t, card("kept", "1.0.0"))
+	gone, goneKeys := signAsAuthor(t, card("gone", "1.0.0"))
+	var a, b struct{ Keys []json.RawMessage }
+	check(t, cmp.Or(json.Unmarshal([]byte(keptKeys), &a), json.Unmarshal([]byte(goneKeys), &b)))
+	jwks := sourceFile(t, fmt.Sprintf(`{"keys":[%s,%s]}`, a.Keys[0], b.Keys[0]))
+	n := followSources(t, cardFile(t, fmt.Appendf(nil, "[%s,%s]", kept, gone))+";jwks="+jwks)
+	awaitFound(t, n, "", "payments/gone 1.0.0 up", "payments/kept 1.0.0 up")
+	check(t, os.WriteFile(jwks, []byte(keptKeys), 0o600))
+	awaitFound(t, n, "", "payments/kept 1.0.0 up")
+}
+
 func TestUnauthorizedFetchAdvisesAHeader(t *testing.T) {
 	t.Parallel()
 	for _, status := range []int{http.StatusUnauthorized, http.StatusForbidden} {

@@ -18,6 +18,9 @@ type Declaration struct {
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
 	Healthy      bool
+	// Untrusted has the names of cards that are down whatever the health, as their
+	// author's keys no longer vouch for them.
+	Untrusted map[string]bool
 }
 
 // Declare replaces all that a --card source says. An error changes nothing.
@@ -47,7 +50,7 @@ func (p *Publisher) Declare(d Declaration) error {
 		}
 	}
 	for _, a := range agents {
-		a.healthy = d.Healthy
+		a.healthy = d.Healthy && !d.Untrusted[a.name]
 		p.agents[a.name] = a
 	}
 	delete(p.pending, sourceID(d.Source))

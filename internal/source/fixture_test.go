@@ -131,7 +131,7 @@ func (r *rig) want(want ...string) {
 	defer r.mu.Unlock()
 	var got []string
 	for _, d := range r.declared {
-		line := map[bool]string{true: "up", false: "down"}[d.Healthy]
+		line := map[bool]string{true: "up", false: "down"}[d.Healthy && len(d.Untrusted) == 0]
 		for _, card := range d.Cards {
 			at, _ := locate(card.Original(), "version")
 			line += " " + card.Name() + "@" + strings.Trim(string(card.Original()[at.start:at.end]), `"`)

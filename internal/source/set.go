@@ -30,6 +30,9 @@ type Declaration struct {
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
 	Healthy      bool
+	// Untrusted has the names of cards that are down whatever the health, as their
+	// author's keys no longer vouch for them.
+	Untrusted map[string]bool
 }
 
 // Config describes a [Set].

@@ -37,9 +37,10 @@ type source struct {
 	keys      authorKeys
 	churn     churn // stays empty for files
 
-	accepted   map[string]document // nil before the first declaration
-	acceptedUp bool
-	refused    map[string]error // by document
+	accepted          map[string]document // nil before the first declaration
+	acceptedUp        bool
+	acceptedUntrusted map[string]bool
+	refused           map[string]error // by document
 
 	journal journal
 	state   atomic.Pointer[State]
@@ -106,15 +107,17 @@ func (s *source) fault(doc document) error {
 	return doc.err
 }
 
-// isUp reports whether the cards of documents may be called: the agent is well,
-// and their author's keys still vouch for them.
-func (s *source) isUp(documents map[string]document) bool {
+// untrusted returns the names of the cards that the keys do not vouch for.
+func (s *source) untrusted(documents map[string]document) map[string]bool {
+	names := make(map[string]bool)
 	for _, doc := range documents {
-		if s.keys.verifyAll(doc) != nil {
-			return false
+		for i, card := range doc.signed {
+			if s.keys.verify(card) != nil {
+				names[doc.cards[i].Name()] = true
+			}
 		}
 	}
-	return s.health.up
+	return names
 }
 
 // reconcile declares what has changed. What the node refuses holds back neither
@@ -133,7 +136,7 @@ func (s *source) reconcile() {
 	if len(again) > 0 {
 		s.offer(s.changed()) // Together, as two files may have traded names.
 	}
-	if s.accepted != nil && s.acceptedUp != s.isUp(s.accepted) {
+	if s.accepted != nil && (s.acceptedUp != s.health.up || !maps.Equal(s.acceptedUntrusted, s.untrusted(s.accepted))) {
 		if err := s.apply(nil); err != nil {
 			s.refused[s.id] = cannotPublish(s.id, err)
 		}
@@ -194,7 +197,10 @@ func (s *source) apply(keys []string) error {
 			delete(next, key)
 		}
 	}
-	d := Declaration{Source: s.id, Placement: s.spec.placement(next[s.spec.id()].base), AllowSecrets: s.spec.AllowSecrets, Healthy: s.isUp(next)}
+	d := Declaration{
+		Source: s.id, Placement: s.spec.placement(next[s.spec.id()].base), AllowSecrets: s.spec.AllowSecrets,
+		Healthy: s.health.up, Untrusted: s.untrusted(next),
+	}
 	names := make(owners)
 	for _, key := range slices.Sorted(maps.Keys(next)) {
 		if err := names.claim(key, next[key].cards); err != nil {
@@ -205,7 +211,7 @@ func (s *source) apply(keys []string) error {
 	if err := s.declare(d); err != nil {
 		return err
 	}
-	s.accepted, s.acceptedUp = next, d.Healthy
+	s.accepted, s.acceptedUp, s.acceptedUntrusted = next, d.Healthy, d.Untrusted
 	for _, key := range keys {
 		delete(s.refused, key)
 		s.churn.notePublished(time.Now())
@@ -217,7 +223,7 @@ func (s *source) apply(keys []string) error {
 func (s *source) report() {
 	problems := s.problems()
 	s.journal.record(problems)
-	state := State{Source: s.id, Agents: []string{}, Healthy: s.isUp(s.accepted)}
+	state := State{Source: s.id, Agents: []string{}, Healthy: s.health.up && len(s.acceptedUntrusted) == 0}
 	for _, doc := range s.accepted {
 		for _, card := range doc.cards {
 			state.Agents = append(state.Agents, card.Name())
