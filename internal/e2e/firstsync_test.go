@@ -77,7 +77,7 @@ func TestNodeGivesNoPartialAnswerDuringItsFirstSync(t *testing.T) {
 	release()
 	eventually(t, func() error {
 		page, err := joiner.Get(t.Context(), "/v1/agents?limit=1")
-		if err == nil && !(bytes.Contains(page, []byte(`"total":1500`)) && bytes.Contains(page, []byte(`"status":"up"`))) {
+		if err == nil && (!bytes.Contains(page, []byte(`"total":1500`)) || !bytes.Contains(page, []byte(`"status":"up"`))) {
 			t.Fatalf("its first answer is %s", page)
 		}
 		return err

@@ -110,7 +110,7 @@ func TestAuthAndModesHoldOnTheSkillThatIsAskedFor(t *testing.T) {
 			"skill=faq&inputMode=image/png" + text: "", "skill=scan&inputMode=text/plain" + text: "", "tag=money&outputMode=json" + text: "",
 			"tag=help&inputMode=image/png" + text: "desk", "tag=help&inputMode=text/plain" + text: "desk", "inputMode=image/png" + text: "desk",
 			"tag=help&inputMode=image/png&outputMode=text/plain" + text: "",
-			"skill=open&auth=apiKey" + text: "", "skill=open&auth=bearer" + text: "", "skill=open&auth=bearer&auth=apiKey" + text: "vault",
+			"skill=open&auth=apiKey" + text:                             "", "skill=open&auth=bearer" + text: "", "skill=open&auth=bearer&auth=apiKey" + text: "vault",
 			"skill=peek&auth=apiKey" + text: "vault",
 		})
 	}

@@ -179,8 +179,8 @@ func TestWhySaysWhoWithdrewAnAgentAndWhen(t *testing.T) {
 
 func TestWhyNamesARevocationEvenAfterARestart(t *testing.T) {
 	for name, test := range map[string]struct {
-		revoke       func(keyID string) *peerv1.Record
-		says string
+		revoke func(keyID string) *peerv1.Record
+		says   string
 	}{
 		"key": {
 			func(keyID string) *peerv1.Record { return cardstore.RevokeKey(keyID, time.Now()) },
