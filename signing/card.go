@@ -63,12 +63,27 @@ func (id *Identity) VerifyCard(served []byte) error {
 		return fmt.Errorf("the card has no signature by %s", id)
 	}
 	for _, sig := range slices.Backward(sigs) { // SignCard puts A last.
-		raw, err := base64.RawURLEncoding.Strict().DecodeString(sig.Signature)
-		if err == nil && verify(id.verifier, jwsMessage(sig.Protected, payload), raw) == nil {
+		if id.holds(sig, payload) {
 			return nil
 		}
 	}
 	return fmt.Errorf("the card is not as %s signed it: %w", id, errBadSignature)
+}
+
+// SignedInOrder reports whether a card that this identity signed has its signatures
+// where [Credential.SignCard] puts them. Older nodes put the one over payload A first.
+func (id *Identity) SignedInOrder(served []byte) bool {
+	payload, sigs, err := agentcard.Detach(nil, served)
+	if err != nil || len(sigs) == 0 || !id.namedIn(sigs[0].Protected) {
+		return false
+	}
+	own := id.claimed(sigs)
+	return len(own) == 1 || id.holds(own[len(own)-1], payload)
+}
+
+func (id *Identity) holds(sig agentcard.Signature, payload []byte) bool {
+	raw, err := base64.RawURLEncoding.Strict().DecodeString(sig.Signature)
+	return err == nil && verify(id.verifier, jwsMessage(sig.Protected, payload), raw) == nil
 }
 
 // claimed returns the last few signatures that name this identity's key.

@@ -142,8 +142,12 @@ func TestACardSignedInTheOrderOfOlderNodesVerifies(t *testing.T) {
 	signed := must(c.SignCard(servedCard()))
 	sigs := must(agentcard.Signatures(signed))
 	slices.Reverse(sigs)
-	if err := c.Identity().VerifyCard(must(agentcard.ReplaceSignatures(signed, sigs...))); err != nil {
+	old := must(agentcard.ReplaceSignatures(signed, sigs...))
+	if err := c.Identity().VerifyCard(old); err != nil {
 		t.Error(err)
+	}
+	if !c.Identity().SignedInOrder(signed) || c.Identity().SignedInOrder(old) {
+		t.Error("the two orders are not told apart")
 	}
 }
 

@@ -64,12 +64,14 @@ func (p *Publisher) pack(a *agent, card *agentcard.Card, credential *signing.Cre
 	if a.body != nil && a.body.credential == credential {
 		return nil
 	}
+	serve := card.Serve
 	if card == nil {
 		if card, err = agentcard.Read(a.original); err != nil {
 			return err
 		}
+		serve = card.ServeStored
 	}
-	served, err := p.serve(a, card)
+	served, err := p.serve(a, serve)
 	if err != nil {
 		return err
 	}
@@ -83,10 +85,10 @@ func (p *Publisher) pack(a *agent, card *agentcard.Card, credential *signing.Cre
 	return nil
 }
 
-func (p *Publisher) serve(a *agent, card *agentcard.Card) ([]byte, error) {
+func (p *Publisher) serve(a *agent, serve func(agentcard.Placement) ([]byte, error)) ([]byte, error) {
 	placement := a.placement
 	placement.AdvertisedHost = p.host
-	served, err := card.Serve(placement)
+	served, err := serve(placement)
 	if err != nil {
 		return nil, cardstore.Errorf(cardstore.ErrInvalid, "%w", err)
 	}
@@ -103,7 +105,7 @@ func (p *Publisher) heldBody(a *agent, served []byte, credential *signing.Creden
 	said := held.GetInstance()
 	original, err := held.Card.Original()
 	blob := p.store.Blob(cardstore.Hash(said.GetBody()))
-	if err != nil || blob == nil || !bytes.Equal(original, a.original) || !samePayload(served, held.Card.Served) {
+	if err != nil || blob == nil || !bytes.Equal(original, a.original) || !samePayload(served, held.Card.Served) || !held.Signer.SignedInOrder(held.Card.Served) {
 		return nil
 	}
 	return newBody(credential, blob, said.GetBodySize(), held.Card.Facts)

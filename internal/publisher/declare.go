@@ -101,7 +101,7 @@ func (p *Publisher) prepareOne(d Declaration, card *agentcard.Card, credential *
 func (p *Publisher) checkSecrets(a *agent, card *agentcard.Card) error {
 	found := agentcard.CheckSecrets(a.original)
 	if found == nil && a.placement != (agentcard.Placement{}) {
-		served, err := p.serve(a, card)
+		served, err := p.serve(a, card.Serve)
 		if err != nil {
 			return err
 		}
