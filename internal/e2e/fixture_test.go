@@ -3,7 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -25,29 +24,9 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	build = sync.OnceValues(func() (Binary, error) {
-		if path := os.Getenv("A2A_NODE_TEST_BINARY"); path != "" {
-			return Binary(path), nil
-		}
-		if err := dependOnSources(); err != nil {
-			return "", err
-		}
-		return Build(context.Background(), dir)
+		return UnderTest(context.Background(), "../..", dir)
 	})
 	m.Run()
-}
-
-// dependOnSources looks at every Go file, because "go test" reuses a result
-// until a file that the test itself looked at changes.
-func dependOnSources() error {
-	return filepath.WalkDir("../..", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == ".git" && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if err == nil && (filepath.Ext(path) == ".go" || entry.Name() == "go.mod") {
-			_, err = os.Stat(path)
-		}
-		return err
-	})
 }
 
 func check(t *testing.T, err error) {

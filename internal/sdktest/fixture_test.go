@@ -26,10 +26,7 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	build = sync.OnceValues(func() (e2e.Binary, error) {
-		if path := os.Getenv("A2A_NODE_TEST_BINARY"); path != "" {
-			return e2e.Binary(path), nil
-		}
-		return e2e.Build(context.Background(), dir)
+		return e2e.UnderTest(context.Background(), "../..", dir)
 	})
 	m.Run()
 }

@@ -29,5 +29,5 @@ async function read(url) {
 }
 
 for (const url of urls) {
-  process.stdout.write(JSON.stringify({ ...(await read(url)), logged: logged.splice(0) }) + "\n");
+  process.stdout.write(`${JSON.stringify({ ...(await read(url)), logged: logged.splice(0) })}\n`);
 }
