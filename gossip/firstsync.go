@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
@@ -25,7 +27,7 @@ func (g *Gossip) advanceFirstSync(chart *chart) {
 	}
 	reachedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).reached })
 	_, awaited := chart.joiningNode()
-	done := len(chart.own.GetLinks()) > 0 && (g.isFounder(chart) || reachedAll && !awaited) && !g.isPartial()
+	done := len(chart.own.GetLinks()) > 0 && (g.isFounder(chart) || reachedAll && !awaited) && !g.isPartial(chart)
 	for _, l := range g.allLinks() {
 		done = done || l.complete.Load() && chart.lists(chart.self, processOf(l.peer))
 	}
@@ -33,12 +35,12 @@ func (g *Gossip) advanceFirstSync(chart *chart) {
 		g.store.SetSynced()
 		g.synced.Store(true)
 	}
-	g.joining.Store(!done && !reachedAll)
+	g.joining.Store(!done && (!reachedAll || g.isFetchingFleet()))
 	chart.own.Joining = g.joining.Load()
 }
 
 // joiningNode returns the name of another node in contact that has not reached all
-// that its --join names, or that has yet to say.
+// that its --join names, that is still fetching the fleet, or that has yet to say.
 func (c *chart) joiningNode() (name string, found bool) {
 	for p := range c.contact {
 		if node := c.record(p); p != c.self && (node == nil || node.GetJoining()) {
@@ -73,21 +75,57 @@ func (l *link) notePartial(claims []*cardstore.Claim) {
 		return
 	}
 	chart := g.chart.Load()
-	if slices.ContainsFunc(claims, func(claim *cardstore.Claim) bool {
-		node := claim.Key.Node
-		beyond := node != l.peer.GetId() && !chart.contact[processOf(chart.nodes[node].Node)]
-		return claim.Published() && (l.peerSynced.Load() || beyond && !g.isFounder(chart))
-	}) {
-		l.brought.Store(true)
-		g.partialAt.mark()
+	for _, claim := range claims {
+		switch node := claim.Key.Node; {
+		case !claim.Published():
+		case l.peerSynced.Load():
+			l.brought.Store(true)
+			g.partialAt.mark()
+			return
+		case node != l.peer.GetId() && !chart.inContact(node) && !g.isFounder(chart):
+			g.strangers.add(node)
+		}
 	}
 }
 
 // isPartial reports whether a first sync is under way, or broke off a moment ago.
-func (g *Gossip) isPartial() bool {
+func (g *Gossip) isPartial(chart *chart) bool {
+	return g.isFetchingFleet() || g.strangers.anyOutOfContact(chart)
+}
+
+// isFetchingFleet is isPartial for a sync with a peer that has had its own.
+func (g *Gossip) isFetchingFleet() bool {
 	at := g.partialAt.time()
 	return !at.IsZero() && (time.Since(at) < resumeTime ||
-		slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.brought.Load() && l.peerSynced.Load() }))
+		slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.brought.Load() }))
+}
+
+// strangers are the nodes whose agents came from an unsynced peer while they were out
+// of contact. In a new fleet their own records follow at once.
+type strangers struct {
+	mu   sync.Mutex
+	seen map[string]time.Time // by node id
+}
+
+func (s *strangers) add(node string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.seen == nil {
+		s.seen = map[string]time.Time{}
+	}
+	s.seen[node] = time.Now()
+}
+
+func (s *strangers) anyOutOfContact(chart *chart) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.seen, func(_ string, at time.Time) bool { return time.Since(at) >= resumeTime })
+	for node := range s.seen {
+		if !chart.inContact(node) {
+			return true
+		}
+	}
+	return false
 }
 
 // Ready reports whether the first sync has finished, failed or taken too long. Once
@@ -96,7 +134,7 @@ func (g *Gossip) Ready() bool {
 	if g.ready.Load() {
 		return true
 	}
-	if waited := time.Since(g.started); waited >= maxReadyWait || waited >= readyWait && !g.isPartial() || g.hasTriedToSync() {
+	if waited := time.Since(g.started); waited >= maxReadyWait || waited >= readyWait && !g.isPartial(g.chart.Load()) || g.hasTriedToSync() {
 		g.ready.Store(true)
 	}
 	return g.ready.Load()
@@ -112,7 +150,7 @@ func (g *Gossip) hasTriedToSync() bool {
 	switch {
 	case !g.usable(), linked && g.synced.Load():
 		return true
-	case linked && (g.isPartial() || time.Since(g.started) < connectTimeout):
+	case linked && (g.isPartial(chart) || time.Since(g.started) < connectTimeout):
 		return false // Its peers are new too, and may be about to sync.
 	}
 	return !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).tried })
@@ -126,7 +164,7 @@ func (g *Gossip) Unsynced() error {
 	}
 	chart, class := g.chart.Load(), cardstore.ErrUnavailable
 	switch {
-	case g.isPartial():
+	case g.isPartial(chart):
 		return cardstore.Errorf(cardstore.ErrPartial, "this node has not yet synced with its fleet: it holds only part of it so far")
 	case g.isFounder(chart):
 		return nil
@@ -146,7 +184,7 @@ func (g *Gossip) whyUnsynced(chart *chart) error {
 		}
 	}
 	if name, found := chart.joiningNode(); found {
-		return fmt.Errorf("its peers are new too, and %.80q has not reached all that its --join names", name)
+		return fmt.Errorf("its peers are new too, and %.80q has not reached all that its --join names, or is still syncing", name)
 	}
 	return errors.New("it is still joining")
 }
@@ -163,3 +201,5 @@ func (g *Gossip) syncProblems() []string {
 	}
 	return nil
 }
+
+func (c *chart) inContact(node string) bool { return c.contact[processOf(c.nodes[node].Node)] }

@@ -68,7 +68,8 @@ type Gossip struct {
 	// See firstsync.go.
 	started                time.Time
 	ready, synced, joining atomic.Bool
-	partialAt              moment // when a first sync last brought agents
+	partialAt              moment // when a synced peer last brought agents to a first sync
+	strangers              strangers
 
 	reachable atomic.Bool
 	leaving   atomic.Bool

@@ -60,7 +60,7 @@ const (
 
 	connectTimeout   = 3 * time.Second
 	handshakeTimeout = 10 * time.Second
-	requestTimeout = 5 * time.Minute
+	requestTimeout   = 5 * time.Minute
 	// A starting node is ready after readyWait whatever its peers do, or after
 	// maxReadyWait while its first sync is bringing agents.
 	readyWait    = 10 * time.Second
