@@ -24,7 +24,7 @@ func (in region) enter(key fieldName) region {
 		in.auth, in.headers = true, true
 	case "description", "example", "examples", "instructions", "note", "notes", "summary", "hint", "documentation", "docs":
 		in.prose = true
-	case "scopes", "list":
+	case "scopes":
 		in.scopes = true
 	case "signature", "signatures", "attestation", "attestations", "proof", "jws", "vc":
 		in.public = true
@@ -67,7 +67,9 @@ func redactField(s scalar, around neighbours, in region) (masked, kind string) {
 	if around.isJWK && isPrivateJWKMember(s.key.text) && !isPlaceholder(s.value) {
 		return redacted, kindPrivateKey
 	}
-	if in.public && !strings.ContainsAny(s.value, " :=?") {
+	// Beside a signature may lie the key that makes it, but a "credential" there is a proof.
+	namesSecret := s.key.secrecy() >= always && !strings.HasPrefix(s.key.word, "credential")
+	if in.public && !namesSecret && !strings.ContainsAny(s.value, " :=?") {
 		// One signature in 262,144 starts with "sk-".
 		return s.value, ""
 	}
@@ -103,7 +105,9 @@ func fieldSecrecy(s scalar, around neighbours, in region) secrecy {
 	}
 	level := name.secrecy()
 	switch {
-	case level == never, in.scopes, in.demands && s.inList, level == unlessAsset && around.isPayment:
+	case s.flag != "" && splitName(s.flag).secrecy() > inAuthOnly:
+		return ifRandom
+	case level == never, in.scopes, in.demands && s.inList && !hasLongPart(s.value), level == unlessAsset && around.isPayment:
 		return never
 	case s.isNumber && (level < always || len(s.value) < minPINSize):
 		return never

@@ -47,6 +47,7 @@ type step struct {
 type scalar struct {
 	step
 	value      string
+	flag       string // the element before it, if that is an option such as --token
 	isNumber   bool
 	start, end int
 }
@@ -113,7 +114,10 @@ func (f *secretFinder) member(in region) error {
 func (f *secretFinder) judge(first int, parent step, in region) {
 	scalars := f.scalars[first:]
 	around := neighboursOf(scalars, parent.key)
-	for _, s := range scalars {
+	for i, s := range scalars {
+		if i > 0 && s.inList && isFlag(scalars[i-1].value) && !isFlag(s.value) {
+			s.flag = scalars[i-1].value
+		}
 		if masked, kind := redactField(s, around, in); kind != "" {
 			f.found = append(f.found, secret{routeOf(append(f.path, s.step)), kind, s.start, s.end, masked})
 		}

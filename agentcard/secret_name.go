@@ -24,7 +24,22 @@ func splitName(name string) fieldName {
 	return fieldName{name, before, word}
 }
 
+// trailingQualifiers follow a secret's name to give its form or its use, as in
+// "privateKeyHex" and "API_KEY_PROD".
+var trailingQualifiers = wordSet(`string hex base b pem list prod production staging dev test live primary secondary`)
+
 func (name fieldName) secrecy() secrecy {
+	if !trailingQualifiers()[name.word] {
+		return name.nounSecrecy()
+	}
+	if splitName(name.before).nounSecrecy() >= always {
+		return ifRandom
+	}
+	return never
+}
+
+// nounSecrecy takes the last word for the noun.
+func (name fieldName) nounSecrecy() secrecy {
 	noun, qualifier := cutSecretNoun(name.word)
 	if noun == "" || hasAnyPrefix(name.text, "require", "needs", "supports") {
 		return never
@@ -74,7 +89,7 @@ func cutSecretNoun(word string) (noun, qualifier string) {
 	switch word {
 	case "keys", "tokens", "secrets", "passwords":
 		return word[:len(word)-1], ""
-	case "pass", "pwd", "passwd", "passphrase", "mnemonic", "credential", "credentials", "auth", "authorization", "cookie", "bearer", "jwt":
+	case "pass", "pwd", "passwd", "passphrase", "mnemonic", "credential", "credentials", "auth", "authorization", "cookie", "bearer", "jwt", "pat":
 		return word, ""
 	}
 	for _, noun := range [...]string{"key", "token", "secret", "password"} {

@@ -89,6 +89,8 @@ func (t *textFinder) at(i int) (s span, next int) {
 		s = t.userinfo(0)
 	case word == "hooks" || word == "discord" || word == "discordapp" || word == "telegram":
 		s = t.webhook(i)
+	case (word == "-u" || word == "--user") && rest[0] == ' ':
+		s = t.userOption(end + 1)
 	case end > t.judged && mayName(word, rest):
 		s = t.namedValue(i, end)
 	}
@@ -98,7 +100,20 @@ func (t *textFinder) at(i int) (s span, next int) {
 // mayName passes over most words of prose at little cost.
 func mayName(word, rest string) bool {
 	inSentence := len(rest) > 1 && rest[0] == ' ' && isLetter(rest[1])
-	return !inSentence || word[0] == 'B' || word[0] == 'b' || strings.HasPrefix(rest, " is ")
+	return !inSentence || word[0] == 'B' || word[0] == 'b' || strings.HasPrefix(rest, " is ") || isFlag(word)
+}
+
+// isFlag reports whether word is a command's long option, whose value may come next.
+func isFlag(word string) bool { return strings.HasPrefix(word, "--") && wordEnd(word, 0) == len(word) }
+
+// userOption reads the USER:PASSWORD that curl takes after -u.
+func (t *textFinder) userOption(from int) span {
+	to := t.until(from, "")
+	pair := strings.TrimRight(t.text[from:to], "\"'`.,")
+	if _, password, _ := strings.Cut(pair, ":"); isSecretValue(password, ifRandom) {
+		return span{kindCredential, from + len(pair) - len(password), from + len(pair)}
+	}
+	return span{}
 }
 
 func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c == '-' }
@@ -144,7 +159,7 @@ func prefixedToken(word, rest string) (kind string, size int) {
 		return "an AWS access key", len(word)
 	}
 	for _, p := range tokenPrefixes {
-		if len(word) >= p.minSize && hasAnyPrefix(word, p.prefixes...) && hasLongPart(word) && !isPlaceholder(word) {
+		if len(word) >= p.minSize && hasAnyPrefix(word, p.prefixes...) && (looksRandom(word) || hasLongPart(word)) && !isPlaceholder(word) {
 			return p.kind, len(word)
 		}
 	}
@@ -153,7 +168,7 @@ func prefixedToken(word, rest string) (kind string, size int) {
 
 // hasLongPart tells a token from a name such as "sk-learn-model-selection".
 func hasLongPart(word string) bool {
-	return looksRandom(word) || slices.ContainsFunc(strings.FieldsFunc(word, isWordGap), func(part string) bool { return len(part) >= 16 })
+	return slices.ContainsFunc(strings.FieldsFunc(word, isWordGap), func(part string) bool { return len(part) >= minTokenSize })
 }
 
 // privateKey reads a PEM block. A header with no key after it is prose.
@@ -178,7 +193,7 @@ func (t *textFinder) privateKey(start int) span {
 }
 
 // namedValue reads what follows the word from start to end, as in "?token=…",
-// "password: …", "the API key is …" and "Bearer …".
+// "password: …", "the API key is …", "--token …" and "Bearer …".
 func (t *textFinder) namedValue(start, end int) span {
 	name, rest := t.text[start:end], t.text[end:]
 	// The text before may qualify the name, as in "API key" and "?auth.token".
@@ -195,6 +210,9 @@ func (t *textFinder) namedValue(start, end int) span {
 		}
 	}
 	gap := separatorSize(rest)
+	if gap == 0 && rest[0] == ' ' && isFlag(name) && !strings.HasPrefix(rest, " -") {
+		gap = len(rest) - len(strings.TrimLeft(rest, " \"'"))
+	}
 	// A word between colons is a part of a name, as in an ARN.
 	if gap == 0 || isDigit(name[0]) || start > 0 && t.text[start-1] == ':' {
 		return span{}
