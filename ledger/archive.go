@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/raft"
 	"google.golang.org/protobuf/encoding/protodelim"
 
+	"github.com/a2a-node/a2a-node/internal/atomicfile"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -161,17 +162,8 @@ func (s *snapshotStore) extendArchive(last *peerv1.Progress, next snapshot) (_ *
 	defer func() { err = errors.Join(err, file.Close()) }()
 	sum := archiveSum{last.GetArchive().GetSize(), last.GetArchive().GetChecksum()}
 	w := bufio.NewWriter(io.MultiWriter(io.NewOffsetWriter(file, sum.size), &sum))
-	if err := errors.Join(next.writeEntries(w, last.GetEntries()), w.Flush(), file.Sync(), syncFolder(s.dir)); err != nil {
+	if err := errors.Join(next.writeEntries(w, last.GetEntries()), w.Flush(), file.Sync(), atomicfile.SyncFolder(s.dir)); err != nil {
 		return nil, err
 	}
 	return &peerv1.Archive{Size: sum.size, Checksum: sum.checksum}, nil
-}
-
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
 }
