@@ -142,18 +142,40 @@ func (g *Gossip) Ready() bool {
 
 func (g *Gossip) hasTriedToSync() bool {
 	chart := g.chart.Load()
+	// Read before the links, since a dial that succeeds counts as tried too.
+	triedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).tried })
 	// Until its links are charted, it would answer that all else is stale.
 	if g.book.awaitsFormer() || !sameLinks(g.ownRecord(), chart.own) {
 		return false
 	}
 	linked := len(chart.own.GetLinks()) > 0
 	switch {
-	case !g.usable(), linked && g.synced.Load():
+	case !g.usable(), linked && g.synced.Load() && g.hasRejoined(chart):
 		return true
 	case linked && (g.isPartial(chart) || time.Since(g.started) < connectTimeout):
-		return false // Its peers are new too, and may be about to sync.
+		return false // Its peers have just started too, and may be about to reach the fleet.
 	}
-	return !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).tried })
+	return triedAll
+}
+
+// hasRejoined reports whether this node is in contact with all that have not left, or
+// with one that ran before it did. Nodes that restart together may find each other
+// first, and would answer that the rest of the fleet is stale. One that remembers no
+// other has its first sync to go by.
+func (g *Gossip) hasRejoined(chart *chart) bool {
+	isMissing := func(p process) bool { return !chart.contact[p] && !chart.record(p).GetLeft() }
+	return len(g.remembered) == 0 || slices.ContainsFunc(g.remembered, func(p process) bool { return chart.contact[p] }) ||
+		!slices.ContainsFunc(chart.others(), isMissing)
+}
+
+// others lists the process of each node but this one.
+func (c *chart) others() (processes []process) {
+	for id, peer := range c.nodes {
+		if id != c.self.id {
+			processes = append(processes, processOf(peer.Node))
+		}
+	}
+	return processes
 }
 
 // Unsynced is nil once "no match" is an answer. While the first sync is under way not

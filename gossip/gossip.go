@@ -70,6 +70,7 @@ type Gossip struct {
 	ready, synced, joining atomic.Bool
 	partialAt              moment // when a synced peer last brought agents to a first sync
 	strangers              strangers
+	remembered             []process // those that the data folder knew at the start
 
 	reachable atomic.Bool
 	leaving   atomic.Bool
@@ -98,6 +99,7 @@ func New(cfg Config) *Gossip {
 	}
 	g.store.Listen(g.forward)
 	g.updateContact()
+	g.remembered = g.chart.Load().others()
 	if own := g.chart.Load().own; own.GetJoining() {
 		g.self.Announce(own) // No peer may see a record that does not say so.
 	}

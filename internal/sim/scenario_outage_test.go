@@ -183,3 +183,29 @@ func TestNodeThatMissedAWithdrawalBringsNothingBack(t *testing.T) {
 		f.check(answer(eu[2:], "kept 1.0.0 stale")())
 	})
 }
+
+// The two find each other long before either reaches the far region.
+func TestNodesThatRestartTogetherAreNotReadyOnEachOthersWord(t *testing.T) {
+	for name, stop := range map[string]func(*sim.Node){"stopped": (*sim.Node).Stop, "killed": (*sim.Node).Crash} {
+		t.Run(name, func(t *testing.T) {
+			scenario(t, func(f fleet) {
+				eu := f.region("eu", 1)
+				us := f.region("us", 2, eu[0])
+				f.publish(eu[0], "east", "1.0.0")
+				f.settle()
+
+				each(us, stop)
+				each(us, (*sim.Node).Start)
+				for waiting := slices.Clone(us); len(waiting) > 0; time.Sleep(time.Millisecond) {
+					waiting = slices.DeleteFunc(waiting, func(n *sim.Node) bool {
+						ready := n.Ready() == nil
+						if ready {
+							f.check(answer(group{n}, "east 1.0.0 up")())
+						}
+						return ready
+					})
+				}
+			})
+		})
+	}
+}
