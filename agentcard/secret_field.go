@@ -92,6 +92,21 @@ func redactField(s scalar, around neighbours, in region) (masked, kind string) {
 	return redactText(s.value, fieldReading(s, in))
 }
 
+// redactPair is redactField for an element that the one before it may name: in a pair
+// within a list, as in [["Authorization", "Bearer …"]], or in a flat list of headers.
+func redactPair(name, s scalar, nested bool, in region) (masked, kind string) {
+	isHeader := in.headers || s.key.word == "header"
+	if !nested && !isHeader {
+		return s.value, ""
+	}
+	// Any other list may hold only names, so there a value must also look random.
+	s.key, s.inList = splitName(name.value), !nested || !isHeader
+	if s.inList && !hasLongPart(s.value) && !strings.Contains(s.value, " ") {
+		return s.value, ""
+	}
+	return redactField(s, neighbours{}, in)
+}
+
 func isPrivateJWKMember(key string) bool {
 	return key == "d" || key == "k" || key == "p" || key == "q" || key == "dp" || key == "dq" || key == "qi"
 }
@@ -107,11 +122,11 @@ func fieldSecrecy(s scalar, around neighbours, in region) secrecy {
 	switch {
 	case s.flag != "" && splitName(s.flag).secrecy() > inAuthOnly:
 		return ifRandom
-	case level == never, in.scopes, in.demands && s.inList && !hasLongPart(s.value), level == unlessAsset && around.isPayment:
+	case level == never, (in.scopes || in.demands && s.inList) && !hasLongPart(s.value), level == unlessAsset && around.isPayment:
 		return never
 	case s.isNumber && (level < always || len(s.value) < minPINSize):
 		return never
-	case in.prose || s.inList:
+	case in.prose || in.scopes || s.inList:
 		return min(level, ifRandom)
 	case in.headers && s.key.text != "key":
 		return max(level, always)

@@ -63,6 +63,10 @@ func (f *secretFinder) walk(at step, in region) error {
 		return err
 	}
 	f.path, in = append(f.path, at), in.enter(at.key)
+	if kind == '{' {
+		// Only the map right under "scopes" has scopes for keys. A deeper object has fields.
+		in.scopes = at.key.word == "scopes" && !at.inList
+	}
 	first := len(f.scalars)
 	var err error
 	if kind == '{' {
@@ -118,7 +122,11 @@ func (f *secretFinder) judge(first int, parent step, in region) {
 		if i > 0 && s.inList && isFlag(scalars[i-1].value) && !isFlag(s.value) {
 			s.flag = scalars[i-1].value
 		}
-		if masked, kind := redactField(s, around, in); kind != "" {
+		masked, kind := redactField(s, around, in)
+		if kind == "" && s.inList && s.index%2 == 1 && i > 0 {
+			masked, kind = redactPair(scalars[i-1], s, parent.inList && len(scalars) == 2, in)
+		}
+		if kind != "" {
 			f.found = append(f.found, secret{routeOf(append(f.path, s.step)), kind, s.start, s.end, masked})
 		}
 	}

@@ -71,6 +71,15 @@ var secretCases = []struct{ path, members string }{
 	{"$.headers.Cookie", `"headers":{"Cookie":"sid=«banana»; theme=dark"}`},
 	{"$.headers[0].value", `"headers":[{"name":"X-Auth-Token","value":"«banana»"}]`},
 	{"$.headers[0]", `"headers":["Authorization: Bearer «banana»"]`},
+	{"$.headers[0][1]", `"headers":[["Authorization","Bearer «banana»"]]`},
+	{"$.x.extraHeaders[1][1]", `"x":{"extraHeaders":[["Accept","text/plain"],["X-API-Key","«banana»"]]}`},
+	{"$.headers[0][1]", `"headers":[["Cookie","sid=«banana»; theme=dark"]]`},
+	{"$.rawHeaders[3]", `"rawHeaders":["Accept","text/plain","Authorization","Bearer «banana»"]`},
+	{"$.metadata[0][1]", `"metadata":[["authorization","Bearer «banana»"]]`},
+	{"$.env[0][1]", `"env":[["API_KEY","«9f8e7d6c5b4a39281706»"]]`},
+	{"$.x.scopes.read.clientSecret", `"x":{"scopes":{"read":{"clientSecret":"«swordfish»"}}}`},
+	{"$.x.scopes[0].password", `"x":{"scopes":[{"name":"read","password":"«swordfish»"}]}`},
+	{"$.x.scopes.client_secret", `"x":{"scopes":{"client_secret":"«9f8e7d6c5b4a39281706»"}}`},
 	{"$.serverList[0].apiKey", `"serverList":[{"apiKey":"«banana»"}]`},
 	{"$.webhook.signature.secret", `"webhook":{"signature":{"algorithm":"hmac-sha256","secret":"«swordfish»"}}`},
 	{"$.proof.privateKey", `"proof":{"privateKey":"«9f8e7d6c5b4a»"}`},
@@ -95,6 +104,9 @@ var secretCases = []struct{ path, members string }{
 }
 
 var harmlessCases = []string{
+	`"headers":[["Authorization","Bearer <token>"],["X-API-Key","required"],["Accept","text/plain"]],"x":[["password","argon2id"],["token","USDC"]]`,
+	`"allowedHeaders":["Authorization","Content-Type","X-API-Key","X-B3-TraceId"],"exposedHeaders":["Cookie","Accept"]`,
+	`"scopes":{"secret":"Manage","api_key":["s3read"],"read:token":{"description":"Reads tokens"}}`,
 	`"description":"Send your API key as a Bearer token. Password: required. The token is JWT-based, secret: base64-encoded; token: ERC20."`,
 	`"description":"Call https://a.example/?token=mytoken or postgres://user:password@host/db, with Authorization: Bearer <token>."`,
 	`"description":"Finds -----BEGIN PRIVATE KEY----- headers, sk-learn-model-selection, sk-... keys and AKIA prefixes. Basic auth/OAuth2."`,
