@@ -125,7 +125,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 		return n.Declare(publisher.Declaration(d))
 	}})
 	n.Publisher, err = publisher.New(publisher.Config{
-		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(),
+		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(), AllowingSecrets: n.sources.AllowingSecrets(),
 		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopback, Voter: cfg.Voter, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err != nil {

@@ -35,8 +35,10 @@ type Config struct {
 	// Sources names every --card source. One that has not declared itself yet
 	// keeps the agents that it had, as down.
 	Sources []string
-	Now     func() time.Time
-	Log     *slog.Logger
+	// AllowingSecrets names those that may keep a card that seems to hold a secret.
+	AllowingSecrets []string
+	Now             func() time.Time
+	Log             *slog.Logger
 }
 
 // A Publisher signs this node's records. It is safe for concurrent use.
@@ -56,6 +58,8 @@ type Publisher struct {
 	mu      sync.Mutex
 	agents  map[string]*agent
 	pending map[uint64]bool // sources that have not declared themselves
+	// secrets is whether each card that a pending source had holds one, by its hash.
+	secrets map[string]bool
 	// deleted is when names were withdrawn, in Unix milliseconds, or sinceStart.
 	deleted map[string]int64
 	left    bool
@@ -80,7 +84,7 @@ func New(cfg Config) (*Publisher, error) {
 	p := &Publisher{
 		cfg: cfg, store: cfg.Store, host: host, start: rand.Uint64(), woken: make(chan struct{}, 1),
 		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]int64),
-		unsaved: make(map[string]*peerv1.Posted), lost: make(map[string]Loss),
+		unsaved: make(map[string]*peerv1.Posted), lost: make(map[string]Loss), secrets: make(map[string]bool),
 	}
 	p.credential.Store(cfg.Credential)
 	if err := p.loadID(); err != nil {

@@ -3,9 +3,11 @@ package publisher
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
@@ -102,7 +104,7 @@ func (p *Publisher) state(b *batch, a *agent, held *cardstore.Record) {
 // disown adds to b what is to be said of a record that no agent stands behind.
 func (p *Publisher) disown(b *batch, held *cardstore.Record) {
 	was := held.GetInstance()
-	pending := p.pending[was.GetSource()]
+	pending := p.pending[was.GetSource()] && !p.holdsForbiddenSecret(held)
 	switch {
 	case !held.Published():
 		// Revoking the old credential must not take the withdrawal with it.
@@ -118,4 +120,20 @@ func (p *Publisher) disown(b *batch, held *cardstore.Record) {
 		down.State = peerv1.Instance_STATE_DOWN
 		b.addInstance(down, held)
 	}
+}
+
+// holdsForbiddenSecret reports whether held has a card from an earlier run that its
+// source would now be refused for a secret.
+func (p *Publisher) holdsForbiddenSecret(held *cardstore.Record) bool {
+	isItsSource := func(source string) bool { return sourceID(source) == held.GetInstance().GetSource() }
+	if !held.Published() || slices.ContainsFunc(p.cfg.AllowingSecrets, isItsSource) {
+		return false
+	}
+	found, checked := p.secrets[held.Card.Hash]
+	if !checked {
+		original, err := held.Card.Original()
+		found = err != nil || agentcard.CheckSecrets(original) != nil || agentcard.CheckSecrets(held.Card.Served) != nil
+		p.secrets[held.Card.Hash] = found
+	}
+	return found
 }

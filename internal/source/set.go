@@ -87,6 +87,16 @@ func (set *Set) IDs() []string {
 	return ids
 }
 
+// AllowingSecrets returns the [Set.IDs] of the sources that have allow-secrets=true.
+func (set *Set) AllowingSecrets() (ids []string) {
+	for _, s := range set.sources {
+		if s.spec.AllowSecrets {
+			ids = append(ids, s.id)
+		}
+	}
+	return ids
+}
+
 // States returns each source's state, in the order of the specs.
 func (set *Set) States() []State {
 	states := make([]State, len(set.sources))
