@@ -129,6 +129,9 @@ func (l *Ledger) lacksQuorum() bool {
 
 // advice ends the message of a failure with who is missing, and what to do.
 func (l *Ledger) advice() string {
+	if l.isShutOut() {
+		return "\n  the voters refuse this node's credential, which is revoked or not valid now; use another node, or give this one a new credential"
+	}
 	voters := l.roster()
 	if _, absent := voters.split(l.seated(voters)); len(absent) > 0 {
 		return fmt.Sprintf("; out of contact: %s\n  bring them back, or if they are lost for good run `a2a-node ledger recover`", l.everyone().names(absent))
@@ -136,8 +139,17 @@ func (l *Ledger) advice() string {
 	return "\n  check that the voters run and can reach each other's peer port, and see `a2a-node ledger status`"
 }
 
+// isShutOut reports whether peers refuse this node, which then cannot tell how the
+// voters are.
+func (l *Ledger) isShutOut() bool {
+	return l.store.CheckIdentity(l.self.Credential().Identity(), l.now()) != nil
+}
+
 // Problems says what is wrong with the ledger, each with its fix. It asks no one.
 func (l *Ledger) Problems() []string {
+	if l.isShutOut() {
+		return nil
+	}
 	if l.voter == nil {
 		return slices.Concat(l.abandonedSeatProblems(), l.distantProblems(), l.lossProblems())
 	}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -160,4 +161,28 @@ func TestARevocationByAnotherRootIsRefused(t *testing.T) {
 	_, err := honest.Run(t.Context(), "revoke", "--apply", file)
 	failsSaying(t, err, "not signed by the root")
 	awaitFound(t, honest, "", honestUp)
+}
+
+func TestARevokedNodeDoesNotBlameAHealthyLedger(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	voter := startVoter(t, f, "voter")
+	govern(t, f, voter, "ledger", "init")
+	leaked := startPublisher(t, f, "payments", "leaked", voter)
+	awaitFound(t, voter, "", leakedUp)
+	awaitLinkCount(t, leaked, 1)
+
+	govern(t, f, voter, "revoke", "--credential", paymentsCredential(t, f))
+	awaitLinkCount(t, leaked, 0)
+	awaitComplaint(t, leaked, "was revoked")
+	eventually(t, func() error {
+		status, err := leaked.Status(t.Context())
+		if err == nil && status.GetCounts().GetPeersInContact() > 1 {
+			return errors.New("it is still in contact with the voter")
+		}
+		if problems := strings.Join(status.GetProblems(), "\n"); strings.Contains(problems, "ledger") {
+			t.Errorf("it reports:\n%s", problems)
+		}
+		return err
+	})
 }
