@@ -55,9 +55,13 @@ type boltGuard struct {
 
 // options are those with which bbolt must open the file.
 func (g *boltGuard) options() *bbolt.Options {
-	return &bbolt.Options{Timeout: lockTimeout, OpenFile: func(name string, flag int, mode fs.FileMode) (_ *os.File, err error) {
-		g.file, err = os.OpenFile(name, flag, mode)
-		return g.file, err
+	return &bbolt.Options{Timeout: lockTimeout, OpenFile: func(name string, flag int, mode fs.FileMode) (*os.File, error) {
+		file, err := os.OpenFile(name, flag, mode)
+		// bbolt opens the target of a copy this way too.
+		if g.file == nil {
+			g.file = file
+		}
+		return file, err
 	}}
 }
 
