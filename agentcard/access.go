@@ -95,7 +95,7 @@ func alternativesOf(requirements []servedRequirement, kinds map[string]string) [
 			needed = append(needed, cmp.Or(kinds[name], authUnknown))
 		}
 		slices.Sort(needed)
-		alternatives = append(alternatives, tight(slices.Compact(needed)))
+		alternatives = append(alternatives, slices.Compact(needed))
 	}
 	slices.SortFunc(alternatives, slices.Compare)
 	return slices.Clone(slices.CompactFunc(alternatives, slices.Equal))

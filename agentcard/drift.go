@@ -34,6 +34,23 @@ func SameApartFromHosts(servedA, servedB []byte) bool {
 	return reflect.DeepEqual(a, b)
 }
 
+// WithoutHosts returns a served card less its signatures and the origins of its first
+// few interfaces. Cards for which it is equal are [SameApartFromHosts], and it costs far less.
+func WithoutHosts(served []byte, interfaces []Interface) []byte {
+	const maxOrigins = 8
+	parts, err := splitSigned(nil, served)
+	if err != nil {
+		return served
+	}
+	card := parts.unsigned
+	for _, face := range interfaces[:min(len(interfaces), maxOrigins)] {
+		if e, ok := parseEndpoint(face.URL, face.Binding); ok {
+			card = bytes.ReplaceAll(card, []byte(`"`+strings.TrimSuffix(face.URL, e.rest)), []byte{0})
+		}
+	}
+	return card
+}
+
 // parseCanonical parses payload A, in which equal numbers have equal digits.
 func parseCanonical(card []byte) (object, error) {
 	payload, err := PayloadA(card)

@@ -1,12 +1,10 @@
 package agentcard
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -122,48 +120,11 @@ func Describe(served []byte) (*Facts, error) {
 		Interfaces: card.Interfaces, Capabilities: card.Capabilities.names(),
 		Skills: make([]Skill, len(card.Skills)),
 	}
-	words := 0
-	for _, s := range card.Skills {
-		words += len(s.Tags) + len(s.Examples)
-	}
-	shelf := make(shelf, 0, words)
 	for i, s := range card.Skills {
-		facts.Skills[i] = Skill{ID: s.ID, Name: s.Name, Description: s.Description, Tags: shelf.put(s.Tags), Examples: shelf.put(s.Examples)}
+		facts.Skills[i] = Skill{ID: s.ID, Name: s.Name, Description: s.Description, Tags: s.Tags, Examples: s.Examples}
 	}
 	card.addTerms(facts, kinds)
 	return facts, nil
-}
-
-// Borrow points the description and the skills at their own bytes in served, so that
-// one who keeps both keeps that text once. served must never change afterwards.
-func (f *Facts) Borrow(served []byte) {
-	// Text with an escape is not found. The budget keeps the work linear.
-	const passes = 32
-	budget, rest := passes*len(served), served
-	borrow := func(text *string) {
-		if budget <= 0 || *text == "" {
-			return
-		}
-		if at := bytes.Index(rest, unsafe.Slice(unsafe.StringData(*text), len(*text))); at >= 0 {
-			*text, rest = unsafe.String(&rest[at], len(*text)), rest[at+len(*text):]
-		} else {
-			budget -= len(rest)
-		}
-	}
-	// In the order in which [Card.Serve] writes them.
-	borrow(&f.Description)
-	for i := range f.Skills {
-		skill := &f.Skills[i]
-		borrow(&skill.Description)
-		for j := range skill.Examples {
-			borrow(&skill.Examples[j])
-		}
-		borrow(&skill.ID)
-		borrow(&skill.Name)
-		for j := range skill.Tags {
-			borrow(&skill.Tags[j])
-		}
-	}
 }
 
 // checkInterfaces completes the interfaces, and makes sure that a 0.x client is
@@ -221,31 +182,9 @@ func distinctModes(modes []string) []string {
 // distinct keeps the first of each word.
 func distinct(words []string) []string {
 	seen := make(map[string]bool)
-	return tight(slices.DeleteFunc(words, func(word string) bool {
+	return slices.DeleteFunc(words, func(word string) bool {
 		repeat := seen[word]
 		seen[word] = true
 		return repeat
-	}))
-}
-
-// A shelf holds many short lists in one allocation.
-type shelf []string
-
-func (s *shelf) put(words []string) []string {
-	if len(words) == 0 {
-		return nil
-	}
-	*s = append(*s, words...)
-	return slices.Clip((*s)[len(*s)-len(words):])
-}
-
-// tight sheds spare capacity, since a node holds the facts of every card.
-func tight(words []string) []string {
-	switch len(words) {
-	case 0:
-		return nil
-	case cap(words):
-		return words
-	}
-	return slices.Clone(words)
+	})
 }

@@ -86,15 +86,3 @@ func TestQueriesAndCardsShareOneVocabulary(t *testing.T) {
 		}
 	}
 }
-
-func TestBorrowedFactsSayTheSameAndKeepNoProseOfTheirOwn(t *testing.T) {
-	const card = `{"name":"a","url":"https://a.example","description":"Two\nlines","skills":[{"id":"s","description":"Plain"}]}`
-	_, want := serve(t, card, agentcard.Placement{})
-	served, got := serve(t, card, agentcard.Placement{})
-	if got.Borrow(served); !reflect.DeepEqual(got, want) {
-		t.Errorf("\n got %+v\nwant %+v", got, want)
-	}
-	if clear(served); got.Skills[0].Description == "Plain" {
-		t.Error("the skill's description is still a copy")
-	}
-}

@@ -10,9 +10,10 @@ import (
 // SameName reports whether two cards' names differ only in case and spacing, where
 // hyphens and underscores count as spacing. [NameOf] drops far more, and so gives
 // "C++ Helper" and "C# Helper" one id.
-func SameName(a, b string) bool { return a == b || unspaced(a) == unspaced(b) }
+func SameName(a, b string) bool { return a == b || FoldName(a) == FoldName(b) }
 
-func unspaced(title string) string {
+// FoldName returns a card's name as [SameName] compares it.
+func FoldName(title string) string {
 	return norm.NFC.String(strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.White_Space, unicode.Dash, unicode.Pc, unicode.Cf) {
 			return -1

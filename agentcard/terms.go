@@ -109,3 +109,8 @@ func (c *servedCard) addTerms(facts *Facts, kinds map[string]string) {
 	}
 	facts.InputModes, facts.OutputModes = distinct(inputs), distinct(outputs)
 }
+
+// AuthKinds lists every kind that [Terms] may name.
+func AuthKinds() [8]string {
+	return [...]string{authNone, authBearer, authBasic, authAPIKey, authOAuth, authOpenID, authMTLS, authUnknown}
+}

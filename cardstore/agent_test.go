@@ -1,6 +1,9 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/fault"
+
 	"errors"
 	"testing"
 )
@@ -19,11 +22,11 @@ func TestBestInstanceIsUpThenNearThenNewest(t *testing.T) {
 	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1.9.0")), f.publish(nodeB, 1, cardJSON("x", "1.10.0")),
 		f.publish(nodeC, 1, cardJSON("x", "3.0.0"), inRegion("us")))
 	c.hear(nodeA, nodeB, nodeC)
-	c.finds(t, Query{}, "pay/x 1.10.0 up@b")
-	c.finds(t, Query{Version: "<1.10"}, "pay/x 1.9.0 up@a")
+	c.finds(t, catalog.Query{}, "pay/x 1.10.0 up@b")
+	c.finds(t, catalog.Query{Version: "<1.10"}, "pay/x 1.9.0 up@a")
 	c.hear(nodeC)
-	c.finds(t, Query{}, "pay/x 3.0.0 up@c")
-	c.finds(t, Query{Regions: []string{"eu"}}, "pay/x 1.10.0 stale@b")
+	c.finds(t, catalog.Query{}, "pay/x 3.0.0 up@c")
+	c.finds(t, catalog.Query{Regions: []string{"eu"}}, "pay/x 1.10.0 stale@b")
 }
 
 func TestDeadPodNeverUndoesARollback(t *testing.T) {
@@ -31,11 +34,11 @@ func TestDeadPodNeverUndoesARollback(t *testing.T) {
 	c := f.open(t)
 	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "2")), f.publish(nodeB, 1, cardJSON("x", "1")))
 	c.hear(nodeB)
-	c.finds(t, Query{}, "pay/x 1 up@b")
-	c.finds(t, Query{Version: "2"})
+	c.finds(t, catalog.Query{}, "pay/x 1 up@b")
+	c.finds(t, catalog.Query{Version: "2"})
 	equal(t, "instances shown by Get", len(must(c.Get("pay/x")).Instances), 2)
 	c.admit(t, f.publish(nodeB, 2, cardJSON("x", "1"), down))
-	c.finds(t, Query{})
+	c.finds(t, catalog.Query{})
 }
 
 func TestAnotherMachinesLoopbackIsNeverReturned(t *testing.T) {
@@ -46,10 +49,10 @@ func TestAnotherMachinesLoopbackIsNeverReturned(t *testing.T) {
 		f.publish(nodeA, 1, cardJSON("here", "1", at(local)), onLoopback(ownLoopback)),
 		f.publish(nodeB, 1, cardJSON("there", "1", at(local)), onLoopback(ownLoopback+1)),
 		f.publish(nodeB, 1, cardJSON("both", "1", at(local, public)), onLoopback(ownLoopback+1)))
-	c.finds(t, Query{}, "pay/both 1 stale@b", "pay/here 1 stale@a")
-	equal(t, "the endpoint found", must(c.Find(Query{})).Matches[0].Interface.URL, public)
+	c.finds(t, catalog.Query{}, "pay/both 1 stale@b", "pay/here 1 stale@a")
+	equal(t, "the endpoint found", must(c.Find(catalog.Query{})).Matches[0].Interface.URL, public)
 	equal(t, "the best endpoint", must(c.Best("pay/both")).Interface.URL, public)
-	if _, err := c.Get("pay/there"); !errors.Is(err, ErrNotFound) {
+	if _, err := c.Get("pay/there"); !errors.Is(err, fault.ErrNotFound) {
 		t.Errorf("Get = %v, want not found", err)
 	}
 }
@@ -81,9 +84,9 @@ func TestCardIsServedByHashWhileItIsPublished(t *testing.T) {
 	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1")))
 	hash := must(c.Best("pay/x")).Card.Hash
 	c.admit(t, f.publish(nodeB, 1, cardJSON("x", "2")))
-	equal(t, "version", must(c.Card("pay/x", hash)).Facts.Version, "1")
+	equal(t, "version", must(c.Card("pay/x", hash)).Facts().Version, "1")
 	c.admit(t, f.withdraw(nodeA, 2, "x"))
-	if _, err := c.Card("pay/x", hash); !errors.Is(err, ErrNotFound) {
+	if _, err := c.Card("pay/x", hash); !errors.Is(err, fault.ErrNotFound) {
 		t.Errorf("Card = %v, want not found", err)
 	}
 }

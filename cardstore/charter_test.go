@@ -1,6 +1,8 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/record"
+
 	"testing"
 	"time"
 
@@ -11,29 +13,31 @@ import (
 func TestWhichCharterWinsDoesNotDependOnItsHash(t *testing.T) {
 	f := newForge()
 	founded := f.now.UnixMilli()
-	sign := func(ledger string, sequence uint64, epoch uint32, foundedAt, signedAt int64) *Claim {
-		return must(SignAsRoot(f.authority, &peerv1.Record{Sequence: sequence, SignedAt: signedAt, Kind: &peerv1.Record_Charter{
+	sign := func(ledger string, sequence uint64, epoch uint32, foundedAt, signedAt int64) *record.Unverified {
+		return must(record.SignAsRoot(f.authority, &peerv1.Record{Sequence: sequence, SignedAt: signedAt, Kind: &peerv1.Record_Charter{
 			Charter: &peerv1.Charter{Ledger: ledger, Epoch: epoch, Founder: nodeV, FoundedAt: foundedAt},
 		}}))
 	}
-	for name, pair := range map[string]func(later int64) (winner, loser *Claim){
-		"the first founding": func(later int64) (*Claim, *Claim) { return sign("a", 1, 1, 0, founded), sign("b", 1, 1, 0, later) },
-		"the first founding, against a second with changes": func(later int64) (*Claim, *Claim) {
+	for name, pair := range map[string]func(later int64) (winner, loser *record.Unverified){
+		"the first founding": func(later int64) (*record.Unverified, *record.Unverified) {
+			return sign("a", 1, 1, 0, founded), sign("b", 1, 1, 0, later)
+		},
+		"the first founding, against a second with changes": func(later int64) (*record.Unverified, *record.Unverified) {
 			return sign("a", 1, 1, 0, founded), sign("b", 3, 2, later, later)
 		},
-		"a change that dropped the time of founding": func(later int64) (*Claim, *Claim) {
+		"a change that dropped the time of founding": func(later int64) (*record.Unverified, *record.Unverified) {
 			return sign("a", 3, 1, 0, later), sign("a", 2, 1, founded, founded)
 		},
-		"a recovery, against a removal": func(later int64) (*Claim, *Claim) {
+		"a recovery, against a removal": func(later int64) (*record.Unverified, *record.Unverified) {
 			return sign("a", 2, 2, founded, later), sign("a", 2, 1, founded, founded)
 		},
-		"the earlier of two recoveries": func(later int64) (*Claim, *Claim) {
+		"the earlier of two recoveries": func(later int64) (*record.Unverified, *record.Unverified) {
 			return sign("a", 2, 2, founded, founded), sign("a", 2, 2, founded, later)
 		},
 	} {
 		for delay := range int64(16) {
 			winner, loser := pair(founded + 1 + delay)
-			if !supersedes(winner, &Record{Claim: *loser}, f.now) || supersedes(loser, &Record{Claim: *winner}, f.now) {
+			if !winner.Supersedes(&record.Verified{Unverified: *loser}, nil, f.now) || loser.Supersedes(&record.Verified{Unverified: *winner}, nil, f.now) {
 				t.Fatalf("%s does not win", name)
 			}
 		}
@@ -52,8 +56,8 @@ func TestCheckpointsThinOutWithAgeAndEveryEntryKeepsOneNearIt(t *testing.T) {
 		c.pass(day)
 	}
 	kept := make(map[uint64]bool)
-	for _, record := range c.Records(peerv1.Kind_KIND_CHECKPOINT) {
-		kept[record.GetCheckpoint().GetIndex()] = true
+	for _, rec := range c.Records(peerv1.Kind_KIND_CHECKPOINT) {
+		kept[rec.GetCheckpoint().GetIndex()] = true
 	}
 	if len(kept) > 128 {
 		t.Errorf("%d checkpoints of %d are kept", len(kept), days)

@@ -3,93 +3,117 @@ package cardstore
 import (
 	"errors"
 	"maps"
+	"slices"
+	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore/boltstore"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
-// Commit admits this node's own claims, all or none, and has them on disk before
+// Commit admits this node's own records, all or none, and has them on disk before
 // any lookup or peer can see them. In the same transaction it changes the cards
 // that were posted to the API, by name; a nil card is removed.
-func (s *Store) Commit(claims []*Claim, blobs Blobs, posted map[string]*peerv1.Posted) error {
-	records, errs := s.verifyAll(claims, blobs)
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	admitted, err := s.commit(records, posted)
-	s.tell(admitted, Origin{})
-	return err
-}
-
-func (s *Store) commit(records []*Record, posted map[string]*peerv1.Posted) (admitted []*Record, err error) {
+//
+// Only the records are written, with a journal of their ids. The index follows at the
+// next flush, or after a crash at the next start.
+func (s *Store) Commit(records []*record.Unverified, blobs record.Blobs, posted map[string]*peerv1.Posted) error {
 	s.diskMu.Lock()
 	defer s.diskMu.Unlock()
-	if err := s.screenTogether(records); err != nil {
-		return nil, err
+	entrants, err := s.journal(records, blobs, posted)
+	if errors.Is(err, boltstore.ErrDamaged) && s.flush() == nil {
+		entrants, err = s.journal(records, blobs, posted)
 	}
-	changes := newRows()
-	changes.addPosted(posted)
-	for _, record := range records {
-		changes.addRecord(record)
-	}
-	if err := s.write(changes); err != nil {
-		return nil, err
+	if err != nil {
+		return err
 	}
 	maps.Copy(s.posted, posted)
-	for name, card := range posted {
-		if card == nil {
-			delete(s.posted, name)
-		}
-	}
+	maps.DeleteFunc(s.posted, func(_ string, card *peerv1.Posted) bool { return card == nil })
 
-	now := s.now()
-	arrival := &Arrival{At: now}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, record := range records {
-		// A later record, or a revocation, may have come from a peer during the write.
-		if supersedes(&record.Claim, s.table.get(record.Key), now) && s.checkSigner(record) == nil {
-			record.Arrival = arrival
-			s.put(record)
-			admitted = append(admitted, record)
-		} else {
-			s.changed(record)
-		}
-	}
-	s.refresh(now)
-	return admitted, nil
+	arrival := &Arrival{At: s.cfg.Now()}
+	s.change(func(c *contents) {
+		s.notify(s.mergeJournaled(c, entrants, arrival), Origin{})
+		c.mergeParts()
+	})
+	return nil
 }
 
-// screenTogether screens records of one namespace that must pass as a whole.
-func (s *Store) screenTogether(records []*Record) error {
-	if len(records) == 0 {
-		return nil
+// journal checks records and writes them. It needs diskMu.
+func (s *Store) journal(records []*record.Unverified, blobs record.Blobs, posted map[string]*peerv1.Posted) ([]*entrant, error) {
+	c := s.contents.Load()
+	entrants := s.verifyAll(c, records, blobs, asAccepted)
+	if err := c.checkTogether(entrants); err != nil {
+		return nil, err
 	}
-	now := s.now()
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	var growth int64
-	chains := make(map[Hash]bool)
-	for _, record := range records {
-		if err := s.screen(&record.Claim, now); err != nil && !errors.Is(err, errSuperseded) {
-			return err
-		}
-		if err := s.checkSigner(record); err != nil {
-			return err
-		}
-		if record.Signer == nil {
-			continue
-		}
-		growth += s.table.growth(record)
-		// A new chain is paid for once, however many of the records use it.
-		if chain := record.chainHash(); chains[chain] {
-			growth -= int64(len(record.Signer.Chain()))
-		} else if s.table.blobs[chain] == nil {
-			chains[chain] = true
+	var b boltstore.Batch
+	s.putLabels(&b)
+	putPosted(&b, posted)
+	for _, e := range entrants {
+		putSource(&b, e.Verified, true)
+		b.Put(journalBucket, e.ID[:], nil)
+	}
+	return entrants, s.noteWrite(c, c.db.Write(&b))
+}
+
+// checkTogether checks records of one namespace that must pass as a whole.
+func (c *contents) checkTogether(entrants []*entrant) error {
+	now, records := c.now(), make([]*record.Verified, len(entrants))
+	for i, e := range entrants {
+		if records[i] = e.Verified; e.err != nil {
+			return e.err
 		}
 	}
-	return s.checkQuota(records[0].Namespace(), growth)
+	for chunk := range slices.Chunk(records, chunkSize) {
+		if err := c.checkOwn(chunk, now); err != nil {
+			return err
+		}
+	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if !c.table.Fits(records, c.presence.InContact) {
+		return c.table.RefuseCard(records[0].Namespace())
+	}
+	return nil
+}
+
+func (c *contents) checkOwn(records []*record.Verified, now time.Time) error {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	for _, r := range records {
+		if err := c.table.CheckAdmissible(&r.Unverified, now); err != nil && !errors.Is(err, replica.ErrSuperseded) {
+			return err
+		}
+		if err := c.table.CheckSigner(r); err != nil {
+			return err
+		}
+		if r.Published() && r.Card == nil {
+			return errIncomplete
+		}
+	}
+	return nil
+}
+
+// mergeJournaled merges records that are on disk already. It needs writeMu.
+func (s *Store) mergeJournaled(c *contents, entrants []*entrant, arrival *Arrival) (admitted []*record.Verified) {
+	for chunk := range slices.Chunk(entrants, chunkSize) {
+		admitted = append(admitted, s.merge(c, chunk, arrival, asAccepted)...)
+	}
+	inTurns(c, entrants, func(e *entrant) {
+		if e.Verified == nil {
+			return
+		}
+		// A later record, or a revocation, may have come from a peer during the write.
+		if c.batch.Delete(journalBucket, e.ID[:]); !c.table.Has(e.ID) {
+			c.RecordRemoved(e.ID, false)
+		}
+		if e.Published() {
+			if holding, _ := c.table.HoldingOfBody(e.BodyHash()); holding != replica.Stored {
+				c.BlobReleased(e.BodyHash())
+			}
+		}
+	})
+	return admitted
 }
 
 // Posted returns the cards that came through the API, by name.

@@ -1,6 +1,11 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/record"
+
 	"bytes"
 	"errors"
 	"fmt"
@@ -30,7 +35,7 @@ func cutTo(size int) harm {
 }
 
 func (h harm) do(dir string) {
-	file := must(os.OpenFile(filepath.Join(dir, FileName), os.O_WRONLY, 0))
+	file := must(os.OpenFile(filepath.Join(dir, cardstore.FileName), os.O_WRONLY, 0))
 	// The file system's clock may not have ticked since the store wrote.
 	check(errors.Join(h.apply(file), file.Close(), os.Chtimes(file.Name(), time.Time{}, time.Unix(1, 0))))
 }
@@ -58,7 +63,7 @@ func harms(image []byte) []harm {
 }
 
 // sample returns a file that holds some agents, their records, and the state that they give.
-func sample(t *testing.T, f *forge) (image []byte, claims []*Claim, state []string) {
+func sample(t *testing.T, f *forge) (image []byte, claims []*record.Unverified, state []string) {
 	for i := range 12 {
 		claims = append(claims, f.publish(nodeA, 1, cardJSON(fmt.Sprint("agent-", i), "1.0.0")))
 	}
@@ -67,12 +72,20 @@ func sample(t *testing.T, f *forge) (image []byte, claims []*Claim, state []stri
 		c.admit(t, batch...)
 		check(c.Flush())
 	}
-	return must(os.ReadFile(c.disk.path)), claims, c.state()
+	return must(os.ReadFile(c.path())), claims, c.state()
+}
+
+// refill has the store meet whatever damage its cards have, and offers it the records again.
+func (f *forge) refill(c *cache, records []*record.Unverified) {
+	must(c.Find(catalog.Query{Text: "agent"}))
+	_ = c.offer(records...) // Those that were salvaged are no news.
+	check(c.Flush())
+	_ = c.offer(records...)
 }
 
 func restore(t *testing.T, image []byte) (dir string) {
 	dir = t.TempDir()
-	check(os.WriteFile(filepath.Join(dir, FileName), image, 0o600))
+	check(os.WriteFile(filepath.Join(dir, cardstore.FileName), image, 0o600))
 	return dir
 }
 
@@ -90,7 +103,7 @@ func TestDamagedFileOpensAndRefills(t *testing.T) {
 			dir := restore(t, image)
 			h.do(dir)
 			c := f.openIn(dir)
-			_ = c.offer(claims...) // Those that were salvaged are no news.
+			f.refill(c, claims)
 			equal(t, "after the refill", c.state(), want)
 			c.reopen()
 			equal(t, "after a restart", c.state(), want)
@@ -104,16 +117,18 @@ func TestDamageWhileRunningStopsNoWrite(t *testing.T) {
 	f := newForge()
 	image, claims, _ := sample(t, f)
 	own := f.publish(self, 1, cardJSON("own", "1.0.0"))
+	whole := f.open(t)
+	whole.admit(t, append(claims, own)...)
+	want := whole.state()
 	for _, h := range harms(image) {
 		t.Run(h.name, func(t *testing.T) {
 			c := f.openIn(restore(t, image))
 			h.do(c.cfg.Dir)
-			equal(t, "the commit's error", c.Commit([]*Claim{own}, f.blobs, nil), nil)
-			want, noticed := c.state(), c.SetAside() != ""
+			equal(t, "the commit's error", c.Commit([]*record.Unverified{own}, f.blobs, nil), nil)
+			f.refill(c, append(claims, own))
+			equal(t, "after the refill", c.state(), want)
 			c.reopen()
-			if !noticed { // The write did not come by the damage.
-				_ = c.offer(append(claims, own)...)
-			}
+			f.refill(c, append(claims, own)) // No read may have come by the damage.
 			equal(t, "after a restart", c.state(), want)
 			check(c.Close())
 		})
@@ -125,8 +140,8 @@ func TestDamagedFileIsKeptAsItWas(t *testing.T) {
 	image, _, want := sample(t, f)
 	// A garbled label is damage, and no sign of another fleet or release.
 	for label, garbled := range map[string]string{
-		f.authority.Fleet().ID():  "?" + f.authority.Fleet().ID()[1:],
-		formatKey + formatVersion: formatKey + "?",
+		f.authority.Fleet().ID(): "?" + f.authority.Fleet().ID()[1:],
+		"format1":                "format?",
 	} {
 		damaged := bytes.ReplaceAll(image, []byte(label), []byte(garbled))
 		c := f.openIn(restore(t, damaged))
@@ -138,19 +153,11 @@ func TestDamagedFileIsKeptAsItWas(t *testing.T) {
 	}
 }
 
-func TestDamagedFileIsNotTrustedForTheSizeOfItsMapping(t *testing.T) {
-	c := newForge().open(t)
-	c.disk.damage = errDamaged
-	reads := c.disk.db.Stats().TxN
-	c.disk.release()
-	equal(t, "reads of the file", c.disk.db.Stats().TxN, reads)
-}
-
 func TestDeletedFileIsWrittenAgain(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
-	check(os.Remove(c.disk.path))
-	check(c.Commit([]*Claim{f.publish(self, 1, cardJSON("own", "1.0.0"))}, f.blobs, nil))
+	check(os.Remove(c.path()))
+	check(c.Commit([]*record.Unverified{f.publish(self, 1, cardJSON("own", "1.0.0"))}, f.blobs, nil))
 	want := c.state()
 	c.crash()
 	equal(t, "after a crash", c.state(), want)
@@ -160,16 +167,16 @@ func TestFolderStaysLockedWhileItsFileIsRewritten(t *testing.T) {
 	c := newForge().open(t)
 	second := make(chan error)
 	go func() {
-		_, err := Open(c.cfg)
+		_, err := cardstore.Open(c.cfg)
 		second <- err
 	}()
 	for {
 		select {
 		case err := <-second:
-			equal(t, fmt.Sprintf("%v is ErrLocked", err), errors.Is(err, ErrLocked), true)
+			equal(t, fmt.Sprintf("%v is ErrLocked", err), errors.Is(err, fault.ErrLocked), true)
 			return
-		case <-time.After(lockTimeout / 10):
-			check(c.disk.rewrite(c.everything(), ""))
+		case <-time.After(time.Second / 10):
+			check(c.Rebuild())
 		}
 	}
 }

@@ -1,6 +1,8 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/record"
+
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
@@ -16,8 +18,8 @@ import (
 func TestWireEncodingIsFrozen(t *testing.T) {
 	hash := func(b byte) []byte { return bytes.Repeat([]byte{b}, 32) }
 	for name, test := range map[string]struct {
-		record *peerv1.Record
-		wire   string
+		rec  *peerv1.Record
+		wire string
 	}{
 		"instance": {
 			&peerv1.Record{Sequence: 5, SignedAt: 1893456000000, Chain: hash(0xcc), Kind: &peerv1.Record_Instance{Instance: &peerv1.Instance{
@@ -40,14 +42,14 @@ func TestWireEncodingIsFrozen(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			equal(t, "encoding", hex.EncodeToString(encode(test.record)), test.wire)
+			equal(t, "encoding", hex.EncodeToString(encode(test.rec)), test.wire)
 			payload := must(hex.DecodeString(test.wire))
 			signed := &peerv1.SignedRecord{Record: payload, Signature: []byte{0xee}}
 			envelope := hex.EncodeToString(encode(signed))
 			equal(t, "envelope", strings.HasPrefix(envelope, "0a") && strings.HasSuffix(envelope, test.wire+"1201ee"), true)
 
-			claim, sum := must(decode(signed)), sha256.Sum256(payload)
-			equal(t, "decodes to the same", proto.Equal(claim.Record, test.record), true)
+			claim, sum := must(record.Decode(signed)), sha256.Sum256(payload)
+			equal(t, "decodes to the same", proto.Equal(claim.Record, test.rec), true)
 			equal(t, "id", claim.ID[:], sum[:16])
 		})
 	}
@@ -57,7 +59,7 @@ func TestWireEncodingIsFrozen(t *testing.T) {
 // of the gate.
 func FuzzDecode(f *testing.F) {
 	fleet := newForge()
-	for _, claim := range []*Claim{fleet.publish(nodeA, 1, cardJSON("x", "1")), fleet.withdraw(nodeA, 2, "x"), fleet.node(nodeA, 1, false)} {
+	for _, claim := range []*record.Unverified{fleet.publish(nodeA, 1, cardJSON("x", "1")), fleet.withdraw(nodeA, 2, "x"), fleet.node(nodeA, 1, false)} {
 		f.Add(claim.Signed.GetRecord())
 	}
 	f.Add([]byte{0xff})
@@ -69,9 +71,9 @@ func FuzzDecode(f *testing.F) {
 			equal(t, "the error has a reason", reasonOf(err) != "", true)
 			return
 		}
-		equal(t, "it names a node", IsNodeID(claim.Key.Node), true)
+		equal(t, "it names a node", record.IsNodeID(claim.Key.Node), true)
 		claim.Signed.Signature = must(fleet.credential("pay").SignRecord(payload))
-		c.Needs(claim)
+		c.MissingBlobs(claim)
 		if c.offer(claim) == nil {
 			equal(t, "the namespace admitted", claim.Namespace(), "pay")
 		}

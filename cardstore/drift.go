@@ -1,109 +1,101 @@
 package cardstore
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 )
 
-// drifts reports whether up instances share a version, yet their cards differ in
-// more than their hosts.
-func (a *agent) drifts() bool {
-	for one, other := range a.rivals {
-		if !agentcard.SameApartFromHosts(one.Served, other.Served) {
-			return true
+// A cardPair is two cards to compare once the lock is released.
+type cardPair [2]cardRef
+
+// driftPairs needs the lock.
+func (r *reading) driftPairs(id string) (pairs []cardPair) {
+	for _, pair := range r.catalog.DriftPairs(id) {
+		pairs = append(pairs, cardPair{r.refer(&pair[0]), r.refer(&pair[1])})
+	}
+	return pairs
+}
+
+func (r *reading) cards(pair cardPair) (cards [2]*catalog.Card, err error) {
+	err = r.verifyFirstUse(pair[:])
+	for i := 0; i < len(pair) && err == nil; i++ {
+		cards[i], err = r.card(pair[i])
+	}
+	return cards, err
+}
+
+// drift reports whether the cards of some pair differ in more than their hosts. Unless
+// budget is nil, it parses only that many bytes, and takes the other pairs for alike.
+func (s *Store) drift(r *reading, pairs []cardPair, budget *int) (bool, error) {
+	for _, pair := range pairs {
+		shapes := [2]uint64{pair[0].Shape, pair[1].Shape}
+		drifts, known := s.drifts.Get(shapes)
+		if !known && (budget == nil || *budget > 0) {
+			cards, err := r.cards(pair)
+			if err != nil {
+				return false, err
+			}
+			drifts = !agentcard.SameApartFromHosts([]byte(cards[0].Served), []byte(cards[1].Served))
+			if s.drifts.Put(shapes, drifts); budget != nil {
+				*budget -= int(pair[0].Size + pair[1].Size)
+			}
+		}
+		if drifts {
+			return true, nil
 		}
 	}
-	return false
-}
-
-// rivals yields pairs of cards of up instances that share a version and not a digest.
-func (a *agent) rivals(yield func(one, other *Card) bool) {
-	if len(a.eligible) < 2 {
-		return
-	}
-	first := make(map[string]*Card) // by version
-	for _, instance := range a.eligible {
-		if instance.Status != Up {
-			continue
-		}
-		card := instance.Card
-		if other, seen := first[card.Facts.Version]; !seen {
-			first[card.Facts.Version] = card
-		} else if other.Digest != card.Digest && !yield(other, card) {
-			return
-		}
-	}
-}
-
-// driftCost is how many bytes drifts may parse. At zero the agent cannot drift.
-func (a *agent) driftCost() (bytes int) {
-	for one, other := range a.rivals {
-		bytes += len(one.Served) + len(other.Served)
-	}
-	return bytes
-}
-
-// A driftWatch knows which agents drift. Telling takes parsing their cards, so
-// it is put off until somebody asks, and then done once for each change.
-type driftWatch struct {
-	suspects, drifting map[string]*agent
-}
-
-func newDriftWatch() driftWatch {
-	return driftWatch{suspects: make(map[string]*agent), drifting: make(map[string]*agent)}
-}
-
-// note takes the new view of an agent, which may be nil.
-func (w *driftWatch) note(id string, a *agent) {
-	delete(w.drifting, id)
-	delete(w.suspects, id)
-	if a != nil && a.driftCost() > 0 {
-		w.suspects[id] = a
-	}
+	return false, nil
 }
 
 // Drifting lists the agents that are known to drift, in order. One call compares
-// a bounded weight of cards, this node's own first, and leaves the rest to the next.
-func (s *Store) Drifting() []string {
-	suspects := s.nextSuspects()
-	drifts := make([]bool, len(suspects))
-	for i, a := range suspects {
-		drifts[i] = a.drifts()
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i, a := range suspects {
-		if s.drift.suspects[a.id] != a {
-			continue // It has changed meanwhile.
-		}
-		if delete(s.drift.suspects, a.id); drifts[i] {
-			s.drift.drifting[a.id] = a
-		}
-	}
-	return slices.Sorted(maps.Keys(s.drift.drifting))
+// a bounded weight of cards, and leaves the rest to the next.
+func (v View) Drifting() []string {
+	c := v.store.rlock()
+	suspects := c.catalog.DriftSuspects()
+	c.mu.RUnlock()
+	budget := driftBudget
+	return slices.DeleteFunc(suspects, func(id string) bool {
+		var drifts bool
+		_ = v.store.readOnce(func(r *reading) (err error) { // Damage is reported where it is mended.
+			pairs := r.driftPairs(id)
+			r.unlock()
+			drifts, err = v.store.drift(r, pairs, &budget)
+			return err
+		})
+		return !drifts
+	})
 }
 
-func (s *Store) nextSuspects() (suspects []*agent) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if len(s.drift.suspects) == 0 {
-		return nil
+// nameClash returns two names of an agent's instances that are not the same name, or none.
+// It needs the lock.
+func (r *reading) nameClash(id string) (titles []string, err error) {
+	pair, clash := r.catalog.NameClash(id)
+	if !clash {
+		return nil, nil
 	}
-	budget := driftBudget
-	take := func(a *agent) {
-		if a != nil && budget > 0 && !slices.Contains(suspects, a) {
-			suspects, budget = append(suspects, a), budget-a.driftCost()
-		}
+	cards, err := r.cards(cardPair{r.refer(&pair[0]), r.refer(&pair[1])})
+	if err != nil {
+		return nil, err
 	}
-	for _, record := range s.table.byNode[s.presence.self] {
-		take(s.drift.suspects[record.Agent()])
+	return []string{cards[0].Title, cards[1].Title}, nil
+}
+
+// NameClashes describes each agent whose instances are named differently, in order.
+func (v View) NameClashes() (clashes []string) {
+	c := v.store.rlock()
+	ids := c.catalog.Clashing()
+	c.mu.RUnlock()
+	for _, id := range ids {
+		_ = v.store.readOnce(func(r *reading) error { // Damage is reported where it is mended.
+			titles, err := r.nameClash(id)
+			if titles != nil {
+				clashes = append(clashes, fmt.Sprintf("%s (%.80q and %.80q)", id, titles[0], titles[1]))
+			}
+			return err
+		})
 	}
-	for _, a := range s.drift.suspects {
-		if take(a); budget <= 0 {
-			break
-		}
-	}
-	return suspects
+	return clashes
 }

@@ -7,16 +7,11 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // A peer's signed record passes the gate, and its agent is found by tag.
 func Example() {
@@ -30,14 +25,14 @@ func Example() {
 	credential := must(authority.Issue(signing.Request{Namespace: "payments"}, time.Now()))
 	card := must(agentcard.Read([]byte(`{"name": "Fraud Scorer", "version": "2.1.0", "url": "https://fraud.example/a2a",
 		"skills": [{"id": "score", "name": "Score", "tags": ["fraud"]}]}`)))
-	blob, size, err := cardstore.Pack(card.Original(), must(credential.SignCard(must(card.Serve(agentcard.Placement{})))))
+	blob, size, err := record.Pack(card.Original(), must(credential.SignCard(must(card.Serve(agentcard.Placement{})))))
 	if err != nil {
 		panic(err)
 	}
-	blobs := cardstore.Blobs{}
+	blobs := record.Blobs{}
 	blobs.Add(credential.Identity().Chain())
-	peer, body, digest := cardstore.NewNodeID("payments"), blobs.Add(blob), card.Digest()
-	claim := must(cardstore.Sign(credential, &peerv1.Record{
+	peer, body, digest := record.NewNodeID("payments"), blobs.Add(blob), card.Digest()
+	claim := must(record.Sign(credential, &peerv1.Record{
 		Sequence: 1, SignedAt: time.Now().UnixMilli(),
 		Kind: &peerv1.Record_Instance{Instance: &peerv1.Instance{
 			Node: peer, NodeName: "eu-1", Region: "eu", Name: card.Name(), State: peerv1.Instance_STATE_UP,
@@ -46,11 +41,11 @@ func Example() {
 	}))
 
 	// What this node does.
-	if _, refusal := store.Admit([]*cardstore.Claim{claim}, blobs, cardstore.Origin{Peer: peer}); refusal != nil {
+	if _, refusal := store.Admit([]*record.Unverified{claim}, blobs, cardstore.Origin{Peer: peer}); refusal != nil {
 		panic(refusal)
 	}
-	store.SetContact(cardstore.NewNodeID("support"), map[string]string{peer: "eu"})
-	for _, match := range must(store.Find(cardstore.Query{Tags: []string{"fraud"}, Version: "^2"})).Matches {
+	store.SetContact(record.NewNodeID("support"), map[string]string{peer: "eu"})
+	for _, match := range must(store.View(cardstore.Caller{}).Find(catalog.Query{Tags: []string{"fraud"}, Version: "^2"})).Matches {
 		fmt.Println(match.Agent, match.Status, match.Interface.URL)
 	}
 	// Output: payments/fraud-scorer up https://fraud.example/a2a

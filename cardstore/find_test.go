@@ -1,6 +1,10 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/record"
+
 	"errors"
 	"fmt"
 	"slices"
@@ -8,8 +12,6 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 )
 
 // A profile is what a test says of an agent. It makes the card, and judges a
@@ -17,7 +19,7 @@ import (
 type profile struct {
 	node, name, region, input, output, auth string
 	major                                   int
-	status                                  Status
+	status                                  catalog.Status
 	capabilities                            []string
 	skills                                  [][]string // an id, then tags
 	faces                                   [][2]string
@@ -31,12 +33,12 @@ func some[T comparable](t *rapid.T, choices ...T) []T {
 
 func drawProfile(t *rapid.T, name string) profile {
 	p := profile{
-		node: one(t, nodeA, nodeS, nodeB), name: name, region: one(t, "eu", "us"), major: one(t, 1, 2, 3), status: one(t, Up, Down),
+		node: one(t, nodeA, nodeS, nodeB), name: name, region: one(t, "eu", "us"), major: one(t, 1, 2, 3), status: one(t, catalog.Up, catalog.Down),
 		input: one(t, "text/plain", "image/png"), output: one(t, "text/plain", "image/png"), auth: one(t, "none", "bearer", "basic"),
 		capabilities: some(t, "streaming", "pushNotifications"),
 	}
 	if p.node == nodeB {
-		p.status = Stale
+		p.status = catalog.Stale
 	}
 	for _, id := range some(t, "score", "refund") {
 		p.skills = append(p.skills, append([]string{id}, some(t, "fraud", "risk", "tax")...))
@@ -47,7 +49,7 @@ func drawProfile(t *rapid.T, name string) profile {
 	return p
 }
 
-func (p profile) claim(f *forge, sequence uint64) *Claim {
+func (p profile) claim(f *forge, sequence uint64) *record.Unverified {
 	skills, faces, capabilities := []fields{}, []fields{}, fields{}
 	for _, s := range p.skills {
 		skills = append(skills, fields{"id": s[0], "name": s[0], "description": "A skill.", "tags": s[1:]})
@@ -67,13 +69,13 @@ func (p profile) claim(f *forge, sequence uint64) *Claim {
 		card["security"] = []fields{{"s": []string{}}}
 	}
 	edits := []edit{inRegion(p.region)}
-	if p.status == Down {
+	if p.status == catalog.Down {
 		edits = append(edits, down)
 	}
 	return f.publish(p.node, sequence, cardJSON(p.name, fmt.Sprint("v", p.major), card), edits...)
 }
 
-func (p profile) meets(q Query) bool {
+func (p profile) meets(q catalog.Query) bool {
 	is := func(want, has string) bool { return want == "" || strings.EqualFold(want, has) }
 	among := func(wants []string, has string) bool { return len(wants) == 0 || slices.Contains(wants, has) }
 	all := func(wants, has []string) bool {
@@ -84,13 +86,13 @@ func (p profile) meets(q Query) bool {
 	skill := slices.ContainsFunc(p.skills, func(s []string) bool { return is(q.Skill, s[0]) && all(q.Tags, s[1:]) })
 	face := slices.ContainsFunc(p.faces, func(f [2]string) bool { return is(q.Binding, f[0]) && is(q.ProtocolVersion, f[1]) })
 	version := map[string]bool{"": true, ">=2": p.major >= 2, "^1": p.major == 1, "9": false}[q.Version]
-	status := slices.Contains(q.Statuses, p.status) || len(q.Statuses) == 0 && p.status != Down
+	status := slices.Contains(q.Statuses, p.status) || len(q.Statuses) == 0 && p.status != catalog.Down
 	return (skill || q.Skill == "" && len(q.Tags) == 0) && face && version && status &&
-		among(q.Namespaces, NamespaceOf(p.node)) && among(q.Regions, p.region) && among(q.Auth, p.auth) &&
+		among(q.Namespaces, record.NamespaceOf(p.node)) && among(q.Regions, p.region) && among(q.Auth, p.auth) &&
 		all(q.Capabilities, p.capabilities) && is(q.InputMode, p.input) && is(q.OutputMode, p.output)
 }
 
-func drawQuery(t *rapid.T) (q Query) {
+func drawQuery(t *rapid.T) (q catalog.Query) {
 	filters := []func(){
 		func() { q.Tags = some(t, "FRAUD", "risk", "tax", "absent") },
 		func() { q.Skill = one(t, "Score", "refund") },
@@ -103,7 +105,7 @@ func drawQuery(t *rapid.T) (q Query) {
 		func() { q.ProtocolVersion = one(t, "1.0", "0.3") },
 		func() { q.InputMode = one(t, "text/plain", "image/png") },
 		func() { q.OutputMode = one(t, "text/plain", "image/png") },
-		func() { q.Statuses = some(t, Up, Stale, Down) },
+		func() { q.Statuses = some(t, catalog.Up, catalog.Stale, catalog.Down) },
 	}
 	for range one(t, 1, 2, 3, 4) {
 		one(t, filters...)()
@@ -112,10 +114,10 @@ func drawQuery(t *rapid.T) (q Query) {
 }
 
 // scan gives the agents that meet q, by status, then nearness, then id.
-func scan(profiles map[Key]profile, q Query) (agents []string) {
+func scan(profiles map[record.Key]profile, q catalog.Query) (agents []string) {
 	for _, p := range profiles {
 		if p.meets(q) {
-			agents = append(agents, fmt.Sprintf("%d %s %s/%s", p.status, p.region, NamespaceOf(p.node), p.name))
+			agents = append(agents, fmt.Sprintf("%d %s %s/%s", p.status, p.region, record.NamespaceOf(p.node), p.name))
 		}
 	}
 	slices.Sort(agents)
@@ -127,7 +129,7 @@ func TestEveryPageOfEveryFilterAgreesWithAScan(t *testing.T) {
 	c := f.open(t)
 	c.hear(nodeA, nodeS)
 	// One store goes through all the checks, so its index is reused and reshaped.
-	profiles, sequence := map[Key]profile{}, uint64(0)
+	profiles, sequence := map[record.Key]profile{}, uint64(0)
 	rapid.Check(t, func(t *rapid.T) {
 		for key := range profiles {
 			sequence++
@@ -137,7 +139,7 @@ func TestEveryPageOfEveryFilterAgreesWithAScan(t *testing.T) {
 		for i := range 12 {
 			sequence++
 			p := drawProfile(t, fmt.Sprint("agent-", i))
-			profiles[InstanceKey(p.node, p.name)] = p
+			profiles[record.InstanceKey(p.node, p.name)] = p
 			c.admit(t, p.claim(f, sequence))
 		}
 		for range 30 {
@@ -164,40 +166,20 @@ func TestPagingNeitherSkipsNorRepeatsWhenOthersComeAndGo(t *testing.T) {
 	for _, name := range []string{"b", "c", "d"} {
 		c.admit(t, f.publish(nodeA, 1, cardJSON(name, "1")))
 	}
-	token := must(c.Find(Query{Limit: 2})).NextPageToken
+	token := must(c.Find(catalog.Query{Limit: 2})).NextPageToken
 	c.admit(t, f.withdraw(nodeA, 2, "b"), f.withdraw(nodeA, 2, "c"), f.publish(nodeA, 1, cardJSON("a", "1")))
-	c.finds(t, Query{PageToken: token}, "pay/d 1 stale@a")
+	c.finds(t, catalog.Query{PageToken: token}, "pay/d 1 stale@a")
 }
 
 func TestBadQueryIsRefusedAndNeverWidened(t *testing.T) {
 	c := newForge().open(t)
-	for _, q := range []Query{
-		{Limit: -1}, {Limit: MaxLimit + 1}, {PageToken: "?"}, {Version: "newest"}, {Version: " "},
-		{Tags: []string{" "}}, {Tags: slices.Repeat([]string{"a"}, maxFilterValues+1)}, {Skill: " "}, {Binding: " "}, {InputMode: " "},
+	for _, q := range []catalog.Query{
+		{Limit: -1}, {Limit: catalog.MaxLimit + 1}, {PageToken: "?"}, {Version: "newest"}, {Version: " "},
+		{Tags: []string{" "}}, {Tags: slices.Repeat([]string{"a"}, 65)}, {Skill: " "}, {Binding: " "}, {InputMode: " "},
 		{Namespaces: []string{"Pay!"}}, {Regions: []string{"e u"}}, {Auth: []string{"magic"}}, {Capabilities: []string{"streamin"}},
 	} {
-		if _, err := c.Find(q); !errors.Is(err, ErrInvalid) {
+		if _, err := c.Find(q); !errors.Is(err, fault.ErrInvalid) {
 			t.Errorf("Find(%+v) = %v, want an invalid query", q, err)
 		}
 	}
-}
-
-func FuzzPageToken(f *testing.F) {
-	text := must(fulltext.ParseQuery("fraud scoring"))
-	after := rank{status: Stale, far: true, score: 2, agent: "pay/x"}
-	f.Add(cursor{after: after}.token())
-	f.Add(cursor{after: after, ranking: new(fulltext.Index).Rank(text)}.token())
-	f.Add("AwB4")
-	f.Add("?")
-	f.Fuzz(func(t *testing.T, token string) {
-		for _, text := range []*fulltext.Query{nil, text} {
-			c, err := parsePageToken(token, text)
-			if err != nil {
-				equal(t, "the error is ErrInvalid", errors.Is(err, ErrInvalid), true)
-			} else if token != "" {
-				equal(t, "the status is known", c.after.status <= Down, true)
-				equal(t, "round trip", must(parsePageToken(c.token(), text)), c)
-			}
-		}
-	})
 }

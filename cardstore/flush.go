@@ -2,196 +2,140 @@ package cardstore
 
 import (
 	"errors"
-	"maps"
-	"path/filepath"
+	"time"
 
-	"google.golang.org/protobuf/proto"
-
-	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/cardstore/boltstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 )
 
-// dirt names the rows in which the file may differ from memory. It holds no
-// values, so a failing disk costs little memory however long it fails.
-type dirt struct {
-	records  map[ID]struct{}
-	blobs    map[Hash]struct{}
-	presence bool
-	purges   bool
-}
-
-func newDirt() dirt {
-	return dirt{records: make(map[ID]struct{}), blobs: make(map[Hash]struct{})}
-}
-
-func (d *dirt) mark(record *Record) {
-	d.records[record.ID] = struct{}{}
-	for hash := range record.blobs {
-		d.blobs[hash] = struct{}{}
-	}
-}
-
-func (d *dirt) empty() bool {
-	return len(d.records) == 0 && len(d.blobs) == 0 && !d.presence && !d.purges
-}
-
-func (d *dirt) add(other dirt) {
-	maps.Copy(d.records, other.records)
-	maps.Copy(d.blobs, other.blobs)
-	d.presence, d.purges = d.presence || other.presence, d.purges || other.purges
-}
-
-func (s *Store) wakeWriter() {
-	select {
-	case s.unsaved <- struct{}{}:
-	default:
-	}
-}
-
-// Flush writes all that memory holds and the file does not.
+// Flush writes all that memory holds and the file does not, and replaces a damaged file.
 func (s *Store) Flush() error {
 	s.diskMu.Lock()
 	defer s.diskMu.Unlock()
+	return s.flush()
+}
 
-	s.mu.Lock()
-	dirty := s.dirty
-	s.dirty = newDirt()
-	if dirty.presence {
-		s.presence.saved = s.now()
-	}
-	s.mu.Unlock()
-	if dirty.empty() {
-		return nil
-	}
-
-	if err := s.write(s.rowsOf(&dirty)); err != nil {
-		s.mu.Lock()
-		s.dirty.add(dirty)
-		s.mu.Unlock()
-		return err
-	}
-	if s.disk.sparse() {
-		if err := s.disk.rewrite(s.everything(), ""); err != nil {
-			s.log.Debug("cannot compact the cache", "error", err)
+// flush needs diskMu.
+func (s *Store) flush() error {
+	c := s.contents.Load()
+	if c.noteDamage(c.db.Check()); c.damage.Load() == nil {
+		if err := s.write(c); c.damage.Load() == nil {
+			return err
 		}
 	}
-	s.disk.release()
+	if damage := *c.damage.Load(); s.cfg.Now().Sub(s.rebuiltAt).Abs() < rebuildInterval {
+		return s.noteWrite(c, damage)
+	}
+	s.rebuiltAt = s.cfg.Now()
+	s.rebuild(c)
+	return s.write(s.contents.Load())
+}
+
+func (s *Store) write(c *contents) error {
+	s.writeMu.Lock()
+	s.cut(c)
+	s.writeMu.Unlock()
+	if c.db.Unflushed() == 0 {
+		return nil
+	}
+	if err := s.noteWrite(c, c.db.Flush()); err != nil {
+		return err
+	}
+	if aside := c.db.SetAside(); aside != "" && aside != s.SetAside() {
+		s.aside.Store(&aside)
+		s.cfg.Log.Warn("the damaged cache has been set aside, and what it lost will refill from peers", "kept_as", aside)
+	}
+	if err := c.db.Compact(); err != nil {
+		s.cfg.Log.Debug("cannot compact the cache", "error", err)
+	}
 	return nil
 }
 
-// write makes changes durable, and keeps [Store.DiskError] current.
-func (s *Store) write(changes rows) error {
-	s.addMeta(changes)
-	err := s.disk.write(changes)
-	if s.disk.damage != nil {
-		if err = s.replaceFile(); err == nil {
-			err = s.disk.write(changes)
+// cut stages the index as it is now, so that the next write leaves a file that is whole.
+// It needs writeMu.
+func (s *Store) cut(c *contents) {
+	var b boltstore.Batch
+	if c.presence.TakeUnsaved() {
+		stored := c.presence.Snapshot(c.now())
+		stored.Synced, s.presenceSaved = s.synced.Load(), c.now()
+		b.Put(metaBucket, []byte(presenceKey), encode(stored))
+	}
+	if s.purges.unsaved.Swap(false) {
+		b.Put(metaBucket, []byte(purgesKey), s.purges.encode())
+	}
+	if c.dirty {
+		for _, page := range c.table.TakeDirtyPages() {
+			if data := c.table.EncodePage(page); len(data) > 0 {
+				b.Put(pagesBucket, numberKey(page), seal(data))
+			} else {
+				b.Delete(pagesBucket, numberKey(page))
+			}
 		}
+		m := manifest{Version: indexVersion}
+		m.Slots, m.Cards, m.Instances, m.Residents = c.table.Sizes()
+		b.Put(metaBucket, []byte(indexKey), m.encode(c.catalog.Parts()))
+		s.putLabels(&b)
+		c.dirty = false
 	}
-	if err != nil {
-		err = Errorf(ErrStorage, "cannot write to the data folder %s: %w\n  free some space there; lookups go on meanwhile", filepath.Dir(s.disk.path), err)
-	}
+	c.db.Stage(&b)
+	c.db.Cut()
+}
 
-	s.mu.Lock()
-	failed := s.diskErr != nil
-	s.diskErr = err
-	s.mu.Unlock()
-	if err != nil && !failed {
-		s.log.Error("the disk is failing", "error", err)
-	} else if err == nil && failed {
-		s.log.Info("the disk works again")
+// putLabels says what the file is, and makes the buckets that every release expects.
+func (s *Store) putLabels(b *boltstore.Batch) {
+	for _, bucket := range sourceBuckets {
+		b.Make(bucket)
+	}
+	b.Put(metaBucket, []byte(formatKey), []byte(formatVersion))
+	b.Put(metaBucket, []byte(fleetKey), []byte(s.cfg.Fleet.ID()))
+	b.Put(metaBucket, []byte(fleetNameKey), []byte(s.cfg.Fleet.Name()))
+}
+
+// noteWrite takes the result of a write, and keeps [Store.DiskError] current.
+func (s *Store) noteWrite(c *contents, err error) error {
+	if err == nil {
+		if s.diskErr.Swap(nil) != nil {
+			s.cfg.Log.Info("the disk works again")
+		}
+		return nil
+	}
+	first := c.noteDamage(err)
+	err = fault.Errorf(fault.ErrStorage, "cannot write to the data folder %s: %w\n  free some space there; lookups go on meanwhile", s.cfg.Dir, err)
+	// New damage is about to be mended.
+	if !first && s.diskErr.Swap(&err) == nil {
+		s.cfg.Log.Error("the disk is failing", "error", err)
 	}
 	return err
 }
 
+// noteDamage has the next flush replace the file, if err says that it is damaged. It
+// reports whether that is news.
+func (c *contents) noteDamage(err error) (first bool) {
+	return errors.Is(err, boltstore.ErrDamaged) && c.damage.CompareAndSwap(nil, new(err))
+}
+
 // DiskError is the error of the last write, or nil if that succeeded.
 func (s *Store) DiskError() error {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.diskErr
+	if err := s.diskErr.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
-// rowsOf gives the present value of each dirty row. A record always comes with
-// its blobs, so the file is whole after any transaction.
-func (s *Store) rowsOf(dirty *dirt) rows {
-	changes := newRows()
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	// What changed since dirty was taken goes along, or a record could be
-	// deleted in this transaction and its successor written only in the next.
-	dirty.add(s.dirty)
-	for id := range dirty.records {
-		if record := s.table.byID[id]; record != nil && !s.leases.isRetired(record) {
-			changes.addRecord(record)
-		} else {
-			changes[recordsBucket][string(id[:])] = nil
-		}
+// SetAside is the path to which a damaged file was last moved since [Open], or "".
+func (s *Store) SetAside() string {
+	if aside := s.aside.Load(); aside != nil {
+		return *aside
 	}
-	for hash := range dirty.blobs {
-		if s.table.blobs[hash] == nil {
-			changes[blobsBucket][string(hash[:])] = nil
-		}
-	}
-	if dirty.presence {
-		changes[metaBucket][presenceKey] = encode(s.presence.snapshot(s.now()))
-	}
-	if dirty.purges {
-		changes[metaBucket][purgesKey] = s.encodePurges()
-	}
-	return changes
-}
-
-// everything gives the rows of a whole file.
-func (s *Store) everything() rows {
-	all := newRows()
-	s.addMeta(all)
-	all.addPosted(s.posted)
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, record := range s.table.byID {
-		if !s.leases.isRetired(record) {
-			all.addRecord(record)
-		}
-	}
-	all[metaBucket][presenceKey] = encode(s.presence.snapshot(s.now()))
-	all[metaBucket][purgesKey] = s.encodePurges()
-	return all
-}
-
-func (s *Store) addMeta(changes rows) {
-	meta := changes[metaBucket]
-	meta[formatKey], meta[fleetKey], meta[fleetNameKey] = []byte(formatVersion), []byte(s.fleet.ID()), []byte(s.fleet.Name())
-}
-
-func (r rows) addRecord(record *Record) {
-	r[recordsBucket][string(record.ID[:])] = encode(record.Signed)
-	for hash, blob := range record.blobs {
-		r[blobsBucket][string(hash[:])] = blob.bytes()
-	}
-}
-
-func (r rows) addPosted(posted map[string]*peerv1.Posted) {
-	for name, card := range posted {
-		r[postedBucket][name] = nil
-		if card != nil {
-			r[postedBucket][name] = encode(card)
-		}
-	}
-}
-
-// encode is for messages whose text is known to be valid, so it cannot fail.
-func encode(message proto.Message) []byte {
-	data, _ := proto.MarshalOptions{Deterministic: true}.MarshalAppend([]byte{}, message)
-	return data
+	return ""
 }
 
 // Close writes what is left and releases the data folder.
 func (s *Store) Close() error {
-	s.mu.Lock()
-	s.dirty.presence = true
-	s.mu.Unlock()
-	err := s.Flush()
-
 	s.diskMu.Lock()
 	defer s.diskMu.Unlock()
-	return errors.Join(err, s.disk.close())
+	s.change(func(c *contents) { c.presence.MarkUnsaved() })
+	s.rebuiltAt = time.Time{}
+	err := s.flush()
+	return errors.Join(err, s.contents.Load().db.Close())
 }

@@ -1,104 +1,112 @@
 package cardstore
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
-// Needs reports whether the store would take claim if it proved genuine, and
-// which blobs it lacks to find out. It costs no cryptography, so that a record
-// which arrives over several links is verified and its card fetched only once.
-func (s *Store) Needs(claim *Claim) (lacking []Hash, wanted bool) {
-	now := s.now()
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if err := s.screen(claim, now); err != nil {
-		s.note(claim, err, Arrival{At: now})
+// errIncomplete ends a record's way in, and is no fault of the record.
+var errIncomplete = errors.New("a blob is missing")
+
+// Decode is [record.Decode], and counts what that refuses.
+func (s *Store) Decode(signed *peerv1.SignedRecord) (*record.Unverified, error) {
+	r, err := record.Decode(signed)
+	s.refusals.note(nil, err, Arrival{})
+	return r, err
+}
+
+// MissingBlobs reports whether the store would take a record if it proved genuine, and
+// which blobs it lacks for that. It costs no cryptography, so that a record which arrives
+// over several links is verified and its card fetched only once.
+func (s *Store) MissingBlobs(r *record.Unverified) (missing []record.Hash, wanted bool) {
+	now := s.cfg.Now()
+	c := s.rlock()
+	defer c.mu.RUnlock()
+	if err := c.checkAdmissible(r, now); err != nil {
+		s.refusals.note(r, err, Arrival{At: now})
 		return nil, false
 	}
-	if !claim.byRoot() && s.table.signer(claim.chainHash()) == nil {
-		lacking = append(lacking, claim.chainHash())
+	if !r.ByRoot() && c.table.Signer(r.ChainHash()) == nil {
+		missing = append(missing, r.ChainHash())
 	}
-	if claim.Published() && s.table.card(claim.bodyHash()) == nil {
-		lacking = append(lacking, claim.bodyHash())
-	}
-	return lacking, true
-}
-
-// screen makes the checks that depend on the clock and on what is held.
-func (s *Store) screen(claim *Claim, now time.Time) error {
-	held := s.table.get(claim.Key)
-	switch {
-	case claim.Key.Node == "" && s.supersedesForFleet(claim, held, now):
-		return nil // What the root says counts whatever the clock, and has no quota.
-	case claim.Key.Node == "":
-		return errSuperseded
-	case claim.expired(now):
-		return refuse(Expired, "a record of node %s expired at %s", claim.Key.Node, stamp(claim.Expiry()))
-	case claim.Time().After(now.Add(MaxSkew)):
-		return refuse(Early, "a record of node %s is dated %s, and this node's clock reads %s", claim.Key.Node, stamp(claim.Time()), stamp(now))
-	case !supersedes(claim, held, now), held != nil && held.GetCheckpoint() != nil && now.Sub(held.Time()) > checkpointSettling:
-		return errSuperseded
-	}
-	return s.checkQuota(claim.Namespace(), s.table.leastGrowth(claim))
-}
-
-// screenVerified makes those of such checks that need the signer and the card.
-func (s *Store) screenVerified(record *Record) error {
-	if err := s.checkSigner(record); err != nil {
-		return err
-	}
-	return s.checkQuota(record.Namespace(), s.table.growth(record))
-}
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-// checkQuota lets a namespace grow only within its quota. What does not grow it
-// always passes, so that a full namespace can still withdraw.
-func (s *Store) checkQuota(namespace string, growth int64) error {
-	if namespace != "" && growth > 0 && s.table.used[namespace]+growth > s.quota {
-		return refuse(OverQuota, "namespace %s would hold more than its quota of %d bytes\n"+
-			"  withdraw some of its agents, or raise --namespace-quota on every node", namespace, s.quota)
-	}
-	return nil
-}
-
-// Admit verifies claims and merges those that hold. It returns the claims whose
-// blobs were missing, and one refusal: a hostile one, if there was any.
-func (s *Store) Admit(claims []*Claim, blobs Blobs, origin Origin) (incomplete []*Claim, refusal error) {
-	records, errs := s.verifyAll(claims, blobs)
-	now := s.now()
-	arrival := &Arrival{origin, now}
-	var admitted []*Record
-
-	s.mu.Lock()
-	for i, record := range records {
-		err := errs[i]
-		if err == nil {
-			err = s.screen(&record.Claim, now)
-		}
-		if err == nil {
-			err = s.screenVerified(record)
-		}
-		s.note(claims[i], err, *arrival)
-		switch {
-		case err == nil:
-			record.Arrival = arrival
-			s.put(record)
-			admitted = append(admitted, record)
-		case errors.Is(err, errIncomplete):
-			incomplete = append(incomplete, claims[i])
-		case !errors.Is(err, errSuperseded) && !IsHostile(refusal):
-			refusal = err
+	if r.Published() && c.wantsCard(r) {
+		if holding, _ := c.table.HoldingOfBody(r.BodyHash()); holding != replica.Stored {
+			missing = append(missing, r.BodyHash())
 		}
 	}
-	s.refresh(now)
-	s.mu.Unlock()
+	return missing, true
+}
 
-	if slices.ContainsFunc(admitted, func(r *Record) bool { return r.Key.Node == "" }) {
+// checkAdmissible also passes a record that is held, if its card is not.
+func (c *contents) checkAdmissible(r *record.Unverified, now time.Time) error {
+	if c.table.AwaitsCard(r.ID) {
+		return nil
+	}
+	return c.table.CheckAdmissible(r, now)
+}
+
+func (c *contents) wantsCard(r *record.Unverified) bool {
+	return c.table.WantsCard(r) && c.db.Unflushed() < maxUnflushed
+}
+
+// Admit verifies records and merges those that hold. It returns those whose blobs were
+// missing, and one refusal: a hostile one, if there was any.
+func (s *Store) Admit(records []*record.Unverified, blobs record.Blobs, origin Origin) (incomplete []*record.Unverified, refusal error) {
+	urgent := false
+	for chunk := range chunks(records) {
+		if slices.ContainsFunc(chunk, (*record.Unverified).Published) && s.contents.Load().db.Unflushed() >= flushSize && s.DiskError() == nil {
+			_ = s.Flush() // DiskError reports a failure.
+		}
+		entrants := s.verifyAll(s.contents.Load(), chunk, blobs, underQuota)
+		arrival := &Arrival{origin, s.cfg.Now()}
+		s.change(func(c *contents) {
+			admitted := s.merge(c, entrants, arrival, underQuota)
+			s.notify(admitted, origin)
+			urgent = urgent || slices.ContainsFunc(admitted, (*record.Verified).FleetWide)
+			c.mergeParts()
+		})
+		for i, e := range entrants {
+			s.refusals.note(chunk[i], e.err, *arrival)
+			switch {
+			case errors.Is(e.err, errIncomplete):
+				incomplete = append(incomplete, chunk[i])
+			case !errors.Is(e.err, replica.ErrSuperseded) && !record.IsHostile(refusal):
+				refusal = cmp.Or(e.err, refusal)
+			}
+		}
+	}
+	if urgent {
 		_ = s.Flush() // A restart must not undo the root's word. DiskError reports a failure.
 	}
-	s.tell(admitted, origin)
 	return incomplete, refusal
+}
+
+// chunks yields runs of records that are few enough to hold with their cards.
+func chunks(records []*record.Unverified) func(yield func([]*record.Unverified) bool) {
+	return func(yield func([]*record.Unverified) bool) {
+		for rest := records; len(rest) > 0; {
+			n := 0
+			for size := 0; n < min(len(rest), chunkSize) && size < chunkBytes; n++ {
+				size += int(rest[n].GetInstance().GetBodySize())
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+func (s *Store) notify(records []*record.Verified, origin Origin) {
+	if len(records) > 0 {
+		for _, listener := range s.listeners {
+			listener(records, origin)
+		}
+	}
 }

@@ -1,138 +1,81 @@
 package cardstore
 
 import (
+	"slices"
 	"time"
 
-	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/cardstore/presence"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/record"
 )
 
-// The life of a record after its lease:
-//
-//   - It is no longer sent or accepted, so nothing withdrawn can spread again.
-//   - If it is an instance or a node, it is lapsed: still held and served, as
-//     stale, because this node may be the one that is cut off.
-//   - Once a reconcile shows that the fleet has moved on, it is retired.
-//   - A retired record and a withdrawal are remembered for a day after the lease,
-//     in case a clock steps back, and then dropped.
-type leases struct {
-	lapsed  map[*Record]struct{}
-	retired map[*Record]struct{}
-	// Nothing changes while the clock stays between these two.
-	swept, due time.Time
-}
-
-func newLeases() leases {
-	return leases{lapsed: make(map[*Record]struct{}), retired: make(map[*Record]struct{})}
-}
-
-func (l *leases) start(record *Record) { l.wakeAt(record.Expiry()) }
-
-func (l *leases) wakeAt(t time.Time) {
-	if t.Before(l.due) {
-		l.due = t
-	}
-}
-
-func (l *leases) forget(record *Record) {
-	delete(l.lapsed, record)
-	delete(l.retired, record)
-}
-
-func (l *leases) isRetired(record *Record) bool {
-	_, retired := l.retired[record]
-	return retired
-}
-
-// Sweep brings leases up to the clock. [Store.Run] calls it every second.
+// Sweep brings leases up to the clock and namespaces within their quotas.
+// [Store.Run] calls it every second.
 func (s *Store) Sweep() {
-	now := s.now().Round(0) // Leases follow the wall clock, steps and all.
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if now.Before(s.leases.swept) || !now.Before(s.leases.due) {
-		s.leases.due = now.Add(Lease)
-		for _, record := range s.table.byID {
-			s.age(record, now)
+	s.change(func(c *contents) {
+		now := c.now().Round(0) // Leases follow the wall clock, steps and all.
+		steps, looked := c.table.Sweep(now)
+		if c.take(steps); looked {
+			held := c.table.NodeIDs()
+			c.turn(func() {
+				c.forgetPassedOver(now)
+				c.presence.Prune(now, held)
+				if c.table.Sparse() {
+					c.table.Shrink()
+					c.dirty = true
+				}
+			})
 		}
-		s.presence.prune(s.table, now)
-		s.refresh(now)
-	}
-	s.leases.swept = now
-	if now.Sub(s.presence.saved).Abs() >= presenceInterval {
-		s.dirty.presence = true
-	}
-	if !s.dirty.empty() {
-		s.wakeWriter()
-	}
-}
-
-func (s *Store) age(record *Record, now time.Time) {
-	_, wasLapsed := s.leases.lapsed[record]
-	end := record.Expiry().Add(remembrance)
-	switch {
-	case s.leases.swept.IsZero() && record.GetInstance().GetState() == peerv1.Instance_STATE_LEFT:
-		// It outlasts the sweep at loading, however old: a node that starts numbers
-		// its agents on from the records with which it stopped.
-		s.leases.wakeAt(now)
-	case !record.present() || s.leases.isRetired(record):
-		if now.Before(end) {
-			s.leases.wakeAt(end)
-		} else {
-			s.drop(record)
+		if c.unbalanced {
+			c.take(c.table.Rebalance(c.presence.InContact))
+			c.mergeParts()
+			c.unbalanced = false
 		}
-	case !record.expired(now):
-		s.leases.start(record)
-		if wasLapsed {
-			delete(s.leases.lapsed, record)
-			s.touch(record)
+		if now.Sub(s.presenceSaved).Abs() >= presenceInterval {
+			c.presence.MarkUnsaved()
 		}
-	case !wasLapsed:
-		s.leases.lapsed[record] = struct{}{}
-		s.touch(record)
-	}
+	})
 }
 
 // Abandoned lists the lapsed records that would have been renewed by now if
 // anyone still stood behind them. Pass them to [Store.Reconciled] after a
 // reconcile that began later, so that a renewal on its way arrives first.
-func (s *Store) Abandoned() []*Record {
-	now := s.now()
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	var abandoned []*Record
-	for record := range s.leases.lapsed {
-		if s.abandoned(record, now) {
-			abandoned = append(abandoned, record)
-		}
-	}
-	return abandoned
+func (s *Store) Abandoned() []record.ID {
+	c := s.rlock()
+	defer c.mu.RUnlock()
+	return c.abandoned()
 }
 
-func (s *Store) abandoned(record *Record, now time.Time) bool {
-	if record.Key.Node == s.presence.self {
-		return false // This node is about to renew or withdraw it.
+// abandoned is in order.
+func (c *contents) abandoned() (ids []record.ID) {
+	now := c.now()
+	for l := range c.table.Lapses {
+		// This node is about to renew or withdraw its own.
+		if l.Node != c.presence.Self() && c.hasMovedOn(l, now) {
+			ids = append(ids, l.ID)
+		}
 	}
-	return record.expired(now) && (s.presence.inContact(record.Key.Node) ||
-		s.presence.mostlyInContact(record.region()) ||
-		now.Sub(record.Expiry()) >= retention)
+	slices.SortFunc(ids, record.ID.Compare)
+	return ids
+}
+
+func (c *contents) hasMovedOn(l replica.Lapse, now time.Time) bool {
+	return !now.Before(l.Expiry) &&
+		(c.presence.InContact(l.Node) || c.presence.MostlyInContact(l.Region) || now.Sub(l.Expiry) >= presence.Retention)
 }
 
 // Reconciled notes that this node has fetched all that a peer holds. If the
 // peer's clock, which was ahead by skew, agrees with ours, the abandoned records
 // that the peer did not renew are retired.
-func (s *Store) Reconciled(abandoned []*Record, skew time.Duration) {
-	now := s.now()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if skew.Abs() > MaxSkew {
+func (s *Store) Reconciled(abandoned []record.ID, skew time.Duration) {
+	if len(abandoned) == 0 || skew.Abs() > record.MaxSkew {
 		return
 	}
-	for _, record := range abandoned {
-		if _, lapsed := s.leases.lapsed[record]; lapsed && s.abandoned(record, now) {
-			delete(s.leases.lapsed, record)
-			s.leases.retired[record] = struct{}{}
-			s.changed(record)
-			s.age(record, now)
-		}
-	}
-	s.refresh(now)
+	s.change(func(c *contents) {
+		still := slices.DeleteFunc(c.abandoned(), func(id record.ID) bool {
+			_, found := slices.BinarySearchFunc(abandoned, id, record.ID.Compare)
+			return !found
+		})
+		inTurns(c, still, c.table.Retire)
+	})
 }

@@ -1,6 +1,11 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/presence"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/record"
+
 	"testing"
 	"time"
 )
@@ -10,16 +15,16 @@ func TestBeingCutOffNeverEmptiesTheCache(t *testing.T) {
 	c := f.open(t)
 	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1")))
 	c.hear(nodeA)
-	c.pass(Lease - time.Millisecond)
-	c.finds(t, Query{}, "pay/x 1 up@a")
+	c.pass(record.Lease - time.Millisecond)
+	c.finds(t, catalog.Query{}, "pay/x 1 up@a")
 	c.pass(time.Millisecond)
-	c.finds(t, Query{}, "pay/x 1 stale@a")
-	equal(t, "records passed on", len(c.Inventory(Kinds(), f.now)), 0)
+	c.finds(t, catalog.Query{}, "pay/x 1 stale@a")
+	equal(t, "records passed on", len(c.Inventory(record.Kinds(), f.now)), 0)
 
 	c.SetContact(self, nil)
-	c.pass(3 * retention)
+	c.pass(3 * presence.Retention)
 	c.reopen()
-	c.finds(t, Query{}, "pay/x 1 stale@a")
+	c.finds(t, catalog.Query{}, "pay/x 1 stale@a")
 }
 
 func TestLeaseRunsAgainWhenTheClockStepsBack(t *testing.T) {
@@ -27,9 +32,9 @@ func TestLeaseRunsAgainWhenTheClockStepsBack(t *testing.T) {
 	c := f.open(t)
 	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1")))
 	c.hear(nodeA)
-	c.pass(2 * Lease)
-	c.pass(-2 * Lease)
-	c.finds(t, Query{}, "pay/x 1 up@a")
+	c.pass(2 * record.Lease)
+	c.pass(-2 * record.Lease)
+	c.finds(t, catalog.Query{}, "pay/x 1 up@a")
 }
 
 func TestLapsedInstanceIsRetiredOnlyWhenTheFleetHasMovedOn(t *testing.T) {
@@ -38,12 +43,12 @@ func TestLapsedInstanceIsRetiredOnlyWhenTheFleetHasMovedOn(t *testing.T) {
 		age, skew time.Duration
 		left      int
 	}{
-		"its node is in contact":    {contact: []string{nodeA}, age: Lease},
-		"its region mostly is":      {contact: []string{nodeB, nodeC}, age: Lease},
-		"thirty days have passed":   {age: Lease + retention},
-		"half its region is":        {contact: []string{nodeB}, age: Lease, left: 1},
-		"its lease runs":            {contact: []string{nodeA}, age: Lease - time.Second, left: 1},
-		"the peer's clock is apart": {contact: []string{nodeA}, age: Lease, skew: -2 * MaxSkew, left: 1},
+		"its node is in contact":    {contact: []string{nodeA}, age: record.Lease},
+		"its region mostly is":      {contact: []string{nodeB, nodeC}, age: record.Lease},
+		"thirty days have passed":   {age: record.Lease + presence.Retention},
+		"half its region is":        {contact: []string{nodeB}, age: record.Lease, left: 1},
+		"its lease runs":            {contact: []string{nodeA}, age: record.Lease - time.Second, left: 1},
+		"the peer's clock is apart": {contact: []string{nodeA}, age: record.Lease, skew: -2 * record.MaxSkew, left: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newForge()
@@ -54,9 +59,9 @@ func TestLapsedInstanceIsRetiredOnlyWhenTheFleetHasMovedOn(t *testing.T) {
 			c.pass(test.age)
 			c.Reconciled(c.Abandoned(), test.skew)
 			for range 2 {
-				agents, instances := c.Size()
+				agents, instances := c.Counts().Agents, c.Counts().Instances
 				equal(t, "matches, peers, agents and instances",
-					[]int{must(c.Find(Query{})).Total, len(c.Peers()), agents, instances}, []int{test.left, test.left, test.left, test.left})
+					[]int{must(c.Find(catalog.Query{})).Total, len(c.Peers()), agents, instances}, []int{test.left, test.left, test.left, test.left})
 				c.reopen()
 			}
 		})
@@ -68,12 +73,12 @@ func TestRenewalDuringAReconcileIsKept(t *testing.T) {
 	c := f.open(t)
 	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1")))
 	c.hear(nodeA)
-	c.pass(Lease)
+	c.pass(record.Lease)
 	abandoned := c.Abandoned()
 	equal(t, "abandoned", len(abandoned), 1)
 	c.admit(t, f.publish(nodeA, 2, cardJSON("x", "1")))
 	c.Reconciled(abandoned, 0)
-	c.finds(t, Query{}, "pay/x 1 up@a")
+	c.finds(t, catalog.Query{}, "pay/x 1 up@a")
 }
 
 func TestWithdrawnAgentStaysGoneHoweverLateItsCardReturns(t *testing.T) {
@@ -81,13 +86,13 @@ func TestWithdrawnAgentStaysGoneHoweverLateItsCardReturns(t *testing.T) {
 	c := f.open(t)
 	old := f.publish(nodeA, 1, cardJSON("x", "1"))
 	c.admit(t, old, f.withdraw(nodeA, 2, "x"))
-	c.pass(Lease + remembrance - time.Second)
+	c.pass(record.Lease + replica.TombstoneTTL - time.Second)
 	c.reopen()
-	c.pass(-Lease - remembrance + time.Second)
+	c.pass(-record.Lease - replica.TombstoneTTL + time.Second)
 	c.admit(t, old)
-	c.finds(t, Query{})
+	c.finds(t, catalog.Query{})
 
-	c.pass(Lease + remembrance)
-	equal(t, "records and blobs left", len(c.table.byID)+len(c.table.blobs), 0)
-	equal(t, "reason", reasonOf(c.offer(old)), Expired)
+	c.pass(record.Lease + replica.TombstoneTTL)
+	equal(t, "records and blobs left", c.rows("records", "blobs", "cards", "words", "pages", "part-1"), 0)
+	equal(t, "reason", reasonOf(c.offer(old)), record.Expired)
 }

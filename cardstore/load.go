@@ -3,179 +3,243 @@ package cardstore
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
-	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/boltstore"
+	"github.com/a2a-node/a2a-node/cardstore/presence"
+	"github.com/a2a-node/a2a-node/cardstore/segment"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
-// The keys of the meta bucket.
-const (
-	formatKey    = "format"
-	fleetKey     = "fleet"
-	fleetNameKey = "fleet-name"
-	presenceKey  = "presence"
-	purgesKey    = "purges"
-)
+// errNoIndex is for a sound file whose index is missing, or not for this release to use.
+var errNoIndex = errors.New("the file has no index")
 
-// load fills the store from the file in dir. Whatever in a damaged file still
-// passes the gate is carried over to a new one.
-func (s *Store) load(dir string) (err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+// load opens the file and reads its index. It verifies the records that are no instances,
+// and no other until its card is first used.
+func (s *Store) load() error {
+	if err := os.MkdirAll(s.cfg.Dir, 0o700); err != nil {
 		return fmt.Errorf("cannot make the data folder: %w\n  choose another with --data-dir", err)
 	}
-	s.disk = &disk{path: filepath.Join(dir, FileName)}
-	defer func() {
-		if err != nil {
-			_ = s.disk.close()
-		}
-	}()
-
-	stored, damage := s.disk.read()
+	db, damage := boltstore.Open(filepath.Join(s.cfg.Dir, FileName))
 	switch {
-	case errors.Is(damage, ErrLocked):
+	case errors.Is(damage, fault.ErrLocked):
 		return damage
-	case damage != nil && !errors.Is(damage, errDamaged):
+	case db == nil:
 		return fmt.Errorf("cannot open the cache: %w\n  choose another folder with --data-dir", damage)
 	}
-	if err := s.checkFormat(stored[metaBucket]); errors.Is(err, errDamaged) {
-		damage = err
-	} else if err != nil {
-		return err
+	m, err := s.readMeta(db)
+	if err != nil && !errors.Is(err, boltstore.ErrDamaged) {
+		return errors.Join(err, db.Close())
 	}
-	unsound := cmp.Or(s.loadPresence(stored), s.loadPosted(stored), s.loadRecords(stored), s.loadPurges(stored[metaBucket][purgesKey]))
-	// If a record passes the gate the file is this fleet's, whatever its label says.
-	foreign := s.checkFleet(stored[metaBucket])
-	if foreign != nil && damage == nil && len(s.table.byID) == 0 {
-		return foreign
+	damage = cmp.Or(damage, err, s.readPosted(db))
+	s.synced.Store(m.presence.GetSynced())
+
+	c := s.newContents(db, presence.Restore(m.presence))
+	c.notify = s.hub.Append
+	s.contents.Store(c)
+	if damage == nil && !m.empty {
+		damage = s.readIndex(c)
 	}
+	if damage != nil {
+		// What was loaded is not to be trusted.
+		c = s.newContents(db, presence.Restore(m.presence))
+		c.noteDamage(damage)
+		s.rebuild(c)
+		c = s.contents.Load()
+	}
+	s.purges.load(m.purges, s.verifier, c.table)
+	c.table.Inherit()
+	c.dirty, c.loaded = c.dirty || m.empty, true
 	s.Sweep()
-	if damage = cmp.Or(damage, unsound, foreign); damage != nil {
-		s.disk.damage = damage
-		s.dirty.presence = true // Any write replaces the file.
+	if damage != nil || m.empty {
+		_ = s.Flush() // A full disk must not keep a node from answering.
 	}
-	_ = s.Flush() // A full disk must not keep a node from answering.
-	s.disk.release()
 	return nil
 }
 
-func (s *Store) checkFormat(meta map[string][]byte) error {
-	format, ok := meta[formatKey]
-	if !ok || string(format) == formatVersion {
+// meta is what the meta bucket holds.
+type meta struct {
+	empty    bool
+	presence *peerv1.Presence
+	purges   *peerv1.Purges
+}
+
+// readMeta refuses a file of another format or fleet.
+func (s *Store) readMeta(db *boltstore.DB) (m meta, err error) {
+	m.presence, m.purges = new(peerv1.Presence), new(peerv1.Purges)
+	err = db.View(func(rows *boltstore.Reader) error {
+		get := func(key string) []byte { return rows.Get(metaBucket, []byte(key)) }
+		if m.empty = rows.Empty(); m.empty {
+			return nil
+		}
+		if err := s.checkFormat(db.Path(), get(formatKey)); err != nil {
+			return err
+		}
+		if fleet := get(fleetKey); fleet != nil && string(fleet) != s.cfg.Fleet.ID() {
+			if s.hasOwnSigner(rows) {
+				return damaged("it names another fleet than its records are of")
+			}
+			return fmt.Errorf("%s belongs to another fleet, named %.80q, than this credential's %q\n"+
+				"  use a credential of that fleet, or choose another folder with --data-dir", db.Path(), get(fleetNameKey), s.cfg.Fleet.Name())
+		}
+		if err := errors.Join(proto.Unmarshal(get(presenceKey), m.presence), proto.Unmarshal(get(purgesKey), m.purges)); err != nil {
+			return damaged("%w", err)
+		}
+		for _, bucket := range sourceBuckets {
+			if !rows.Has(bucket) {
+				return damaged("its %s are missing", bucket)
+			}
+		}
+		return nil
+	})
+	return m, err
+}
+
+func (s *Store) checkFormat(path string, format []byte) error {
+	if format == nil || string(format) == formatVersion {
 		return nil
 	}
 	if _, err := strconv.Atoi(string(format)); err != nil {
-		return fmt.Errorf("%w: its format is no number", errDamaged)
+		return damaged("its format is no number")
 	}
 	return fmt.Errorf("%s has format %.20q, and this release reads format %s\n"+
-		"  run the release that wrote it, or choose another folder with --data-dir", s.disk.path, format, formatVersion)
+		"  run the release that wrote it, or choose another folder with --data-dir", path, format, formatVersion)
 }
 
-func (s *Store) checkFleet(meta map[string][]byte) error {
-	if fleet, ok := meta[fleetKey]; ok && string(fleet) != s.fleet.ID() {
-		return fmt.Errorf("%s belongs to another fleet, named %.80q, than this credential's %q\n"+
-			"  use a credential of that fleet, or choose another folder with --data-dir", s.disk.path, meta[fleetNameKey], s.fleet.Name())
+// hasOwnSigner reports whether the file holds a chain of this fleet. If so it is this
+// fleet's, whatever its label says.
+func (s *Store) hasOwnSigner(rows *boltstore.Reader) (found bool) {
+	_ = rows.Each(blobsBucket, nil, func(_, blob []byte) bool { // Damage only hides some.
+		_, err := s.verifier.Identify(bytes.Clone(blob))
+		found = err == nil
+		return !found
+	})
+	return found
+}
+
+func (s *Store) readPosted(db *boltstore.DB) (damage error) {
+	s.posted = make(map[string]*peerv1.Posted)
+	err := db.View(func(rows *boltstore.Reader) error {
+		return rows.Each(postedBucket, nil, func(key, value []byte) bool {
+			posted := new(peerv1.Posted)
+			err := proto.Unmarshal(value, posted)
+			name, digest, _ := agentcard.Identify(posted.GetOriginal())
+			if err != nil || name != string(key) || !bytes.Equal(digest[:], posted.GetDigest()) {
+				damage = damaged("the card posted as %.80q has changed on disk", key)
+			} else {
+				s.posted[name] = posted
+			}
+			return true
+		})
+	})
+	return cmp.Or(err, damage)
+}
+
+// readIndex fills empty contents, which nobody else uses yet.
+func (s *Store) readIndex(c *contents) error {
+	var m manifest
+	var parts []uint32
+	err := c.db.View(func(rows *boltstore.Reader) (err error) {
+		if !rows.Stamped() {
+			return errNoIndex
+		}
+		if m, parts, err = decodeManifest(rows.Get(metaBucket, []byte(indexKey))); err == nil && m.Version != indexVersion {
+			return errNoIndex
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+
+	var group errgroup.Group
+	group.Go(func() error { return c.db.View(func(rows *boltstore.Reader) error { return c.readParts(rows, parts) }) })
+	err = cmp.Or(s.readResidents(c), c.db.View(func(rows *boltstore.Reader) error { return s.readPages(c, rows, m) }))
+	if err = cmp.Or(group.Wait(), err); err != nil {
+		return damaged("%w", err)
+	}
+	if _, _, instances, residents := c.table.Sizes(); instances != m.Instances || residents != m.Residents {
+		return damaged("a part of its index is missing")
+	}
+	c.fit()
+	c.catalog.SetRules(c.catalog.PlanRules(c.policy()))
+	if err := c.catalog.ListAll(c.now()); err != nil {
+		return damaged("%w", err)
+	}
+	return s.replayJournal(c)
+}
+
+func (c *contents) readParts(rows *boltstore.Reader, numbers []uint32) error {
+	for _, number := range numbers {
+		data, err := unseal(rows.Get(partBucket(number), segmentKey))
+		if err != nil {
+			return err
+		}
+		decoded, err := segment.Decode(data)
+		if err != nil {
+			return err
+		}
+		c.catalog.LoadPart(number, decoded, len(rows.Get(partBucket(number), textKey)))
 	}
 	return nil
 }
 
-func (s *Store) loadPresence(stored rows) error {
-	presence := new(peerv1.Presence)
-	err := proto.Unmarshal(stored[metaBucket][presenceKey], presence)
-	s.presence = restorePresence(presence)
+func (s *Store) readResidents(c *contents) error {
+	entrants, err := s.verifyListed(c, residentsBucket)
+	for _, e := range entrants {
+		if e.err != nil || e.GetInstance() != nil {
+			return damaged("one of its records no longer holds: %v", e.err)
+		}
+		c.table.PutResident(e.Verified)
+	}
 	return err
 }
 
-func (s *Store) loadPosted(stored rows) (damage error) {
-	s.posted = make(map[string]*peerv1.Posted)
-	for key, value := range stored[postedBucket] {
-		posted := new(peerv1.Posted)
-		err := proto.Unmarshal(value, posted)
-		name, digest, _ := agentcard.Identify(posted.GetOriginal())
-		if err != nil || name != key || !bytes.Equal(digest[:], posted.GetDigest()) {
-			damage = fmt.Errorf("the card posted as %.80q has changed on disk", key)
-			continue
+func (s *Store) readPages(c *contents, rows *boltstore.Reader, m manifest) (err error) {
+	loader := c.table.Load(m.Slots, m.Cards, func(chain record.Hash) (*signing.Identity, error) {
+		return s.verifier.Identify(readBlob(rows, chain))
+	})
+	defer loader.Finish()
+	damage := rows.Each(pagesBucket, nil, func(key, row []byte) bool {
+		if row, err = unseal(row); err == nil {
+			err = loader.Page(binary.BigEndian.Uint32(key), row)
 		}
-		s.posted[name] = posted
-	}
-	return damage
+		return err == nil
+	})
+	return cmp.Or(damage, err)
 }
 
-// loadRecords passes the stored records through the gate, less its clock: they
-// were timely when they came, and a wrong clock must not empty the cache.
-func (s *Store) loadRecords(stored rows) (damage error) {
-	blobs := make(Blobs, len(stored[blobsBucket]))
-	for _, blob := range stored[blobsBucket] {
-		blobs.Add(blob)
-	}
-	claims := make([]*Claim, 0, len(stored[recordsBucket]))
-	for _, value := range stored[recordsBucket] {
-		claim, err := decodeStored(value)
-		if err != nil {
-			damage = err
-			continue
-		}
-		claims = append(claims, claim)
-	}
-
-	// The root's records first, or each revocation would go through all the rest.
-	slices.SortFunc(claims, func(a, b *Claim) int { return falseFirst(!a.byRoot(), !b.byRoot()) })
-	damage = cmp.Or(s.restoreAll(claims, blobs), damage)
-
-	// What is left to write is the removal of rows that nothing uses.
-	s.dirty = newDirt()
-	for _, claim := range claims {
-		if s.table.byID[claim.ID] == nil {
-			s.dirty.records[claim.ID] = struct{}{}
+func (s *Store) replayJournal(c *contents) error {
+	entrants, err := s.verifyListed(c, journalBucket)
+	for _, e := range entrants {
+		if e.err != nil {
+			return damaged("one of its records no longer holds: %v", e.err)
 		}
 	}
-	for hash := range blobs {
-		if s.table.blobs[hash] == nil {
-			s.dirty.blobs[hash] = struct{}{}
-		}
-	}
-	return damage
+	s.mergeJournaled(c, entrants, nil)
+	return err
 }
 
-// restoreAll verifies claims a batch at a time. Indexing can use only one core,
-// so each batch is indexed while the next is verified.
-func (s *Store) restoreAll(claims []*Claim, blobs Blobs) (damage error) {
-	var indexing sync.WaitGroup
-	defer indexing.Wait()
-	for batch := range slices.Chunk(claims, loadBatch) {
-		records, errs := s.verifyAll(batch, blobs)
-		damage = cmp.Or(damage, cmp.Or(errs...))
-		indexing.Wait()
-		s.restore(records)
-		indexing.Go(func() { s.refresh(s.now()) })
-	}
-	return damage
-}
-
-// restore merges the records that are not nil, whatever the quota: they fitted when
-// they came. Until [Open] returns nothing runs beside it, and only verifying runs
-// beside indexing, so neither takes the lock.
-func (s *Store) restore(records []*Record) {
-	now := s.now()
-	for _, record := range records {
-		if record != nil && supersedes(&record.Claim, s.table.get(record.Key), now) && s.checkSigner(record) == nil {
-			s.put(record)
-		}
-	}
-}
-
-func decodeStored(value []byte) (*Claim, error) {
-	signed := new(peerv1.SignedRecord)
-	if err := proto.Unmarshal(value, signed); err != nil {
-		return nil, err
-	}
-	return decode(signed)
+// verifyListed verifies the records whose ids are the keys of a bucket.
+func (s *Store) verifyListed(c *contents, bucket boltstore.Bucket) ([]*entrant, error) {
+	var stored storedRecords
+	err := c.db.View(func(rows *boltstore.Reader) error {
+		return rows.Each(bucket, nil, func(id, _ []byte) bool {
+			stored.add(rows, rows.Get(recordsBucket, id))
+			return true
+		})
+	})
+	return s.verifyAll(c, stored.records, stored.blobs, asAccepted), cmp.Or(err, stored.damage)
 }

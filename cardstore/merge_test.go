@@ -1,6 +1,9 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/record"
+
 	"os"
 	"slices"
 	"testing"
@@ -10,8 +13,8 @@ import (
 )
 
 // drawHistory draws records that compete for few keys, often with equal numbers.
-func drawHistory(t *rapid.T, f *forge) []*Claim {
-	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) *Claim {
+func drawHistory(t *rapid.T, f *forge) []*record.Unverified {
+	return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) *record.Unverified {
 		node := rapid.SampledFrom([]string{nodeA, nodeB, nodeS}).Draw(t, "node")
 		name := rapid.SampledFrom([]string{"x", "y"}).Draw(t, "name")
 		sequence := rapid.Uint64Range(1, 4).Draw(t, "sequence")
@@ -60,7 +63,7 @@ func TestAnyOrderRepetitionOrDelayGivesTheSameAnswers(t *testing.T) {
 		late.hear(contact...)
 		equal(t, "the reopened node", late.state(), prompt.state())
 
-		late.pass(Lease)
+		late.pass(record.Lease)
 		prompt.Sweep()
 		equal(t, "after the leases", late.state(), prompt.state())
 	})
@@ -70,7 +73,7 @@ func TestSequenceDecidesAndNotTheClock(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
 	c.admit(t, f.publish(nodeA, 2, cardJSON("x", "2"), signedAt(f.now.Add(-time.Hour))), f.publish(nodeA, 1, cardJSON("x", "1")))
-	c.finds(t, Query{}, "pay/x 2 stale@a")
+	c.finds(t, catalog.Query{}, "pay/x 2 stale@a")
 }
 
 func TestExpiredRecordYieldsToOneSignedLater(t *testing.T) {
@@ -79,12 +82,12 @@ func TestExpiredRecordYieldsToOneSignedLater(t *testing.T) {
 	old := f.publish(nodeA, 9, cardJSON("x", "9"))
 	c.admit(t, old)
 	check(c.Flush())
-	c.pass(Lease)
-	check(c.Commit([]*Claim{f.publish(nodeA, 1, cardJSON("x", "1"))}, f.blobs, nil))
-	c.finds(t, Query{}, "pay/x 1 stale@a")
-	if supersedes(old, c.Record(old.Key), f.now) {
+	c.pass(record.Lease)
+	check(c.Commit([]*record.Unverified{f.publish(nodeA, 1, cardJSON("x", "1"))}, f.blobs, nil))
+	c.finds(t, catalog.Query{}, "pay/x 1 stale@a")
+	if old.Supersedes(c.Record(old.Key), nil, f.now) {
 		t.Error("the expired record would win if the disk offered it second")
 	}
 	c.crash() // The file holds both.
-	c.finds(t, Query{}, "pay/x 1 stale@a")
+	c.finds(t, catalog.Query{}, "pay/x 1 stale@a")
 }

@@ -5,11 +5,14 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Outages describes each region of which no node is in contact. If that is all
 // the fleet but this node, and there is no other region, it says that.
-func (s *Store) Outages() (outages []string) {
+func (v View) Outages() (outages []string) {
+	s := v.store
 	lastContact, heard := make(map[string]time.Time), make(map[string]bool)
 	for _, peer := range s.Nodes() {
 		switch {
@@ -21,8 +24,8 @@ func (s *Store) Outages() (outages []string) {
 		}
 	}
 	for _, region := range slices.Sorted(maps.Keys(lastContact)) {
-		switch since := stamp(lastContact[region]); {
-		case region != s.region && !heard[region]:
+		switch since := record.Stamp(lastContact[region]); {
+		case region != s.cfg.Region && !heard[region]:
 			outages = append(outages, fmt.Sprintf("region %s has been out of contact since %s", region, since))
 		case len(heard) == 0:
 			outages = append(outages, fmt.Sprintf("every other node of this region, %s, has been out of contact since %s", region, since))
@@ -38,7 +41,7 @@ func (s *Store) Outages() (outages []string) {
 // A region has lost no more than it is short of its peak, so that pods which were
 // killed and replaced do not add up.
 func (s *Store) CutOff(skip []string) bool {
-	peers, now := s.Peers(), s.now()
+	peers, now := s.Peers(), s.cfg.Now()
 	reached := 0
 	for _, peer := range peers {
 		if peer.InContact && !peer.Self {
@@ -55,11 +58,11 @@ func (s *Store) CutOff(skip []string) bool {
 		return len(lost) > 0
 	}
 
-	s.mu.RLock()
-	defer s.mu.RUnlock()
+	c := s.rlock()
+	defer c.mu.RUnlock()
 	missing := 0
 	for region, nodes := range lost {
-		missing += min(nodes, int(s.presence.peaks[region].GetNodes())-int(s.presence.regions[region]))
+		missing += min(nodes, c.presence.Shortfall(region))
 	}
 	return missing > reached
 }

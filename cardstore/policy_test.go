@@ -1,6 +1,9 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/record"
+
 	"testing"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -9,12 +12,12 @@ import (
 
 const nodeV = "voters/000000000000000e"
 
-func (f *forge) rules(version uint64, rules *peerv1.Rules) *Claim {
+func (f *forge) rules(version uint64, rules *peerv1.Rules) *record.Unverified {
 	return f.decree(&peerv1.Record{Sequence: version, SignedAt: f.now.UnixMilli(), Kind: &peerv1.Record_Rules{Rules: rules}})
 }
 
 // vouch is a node's word that the ledger committed rules.
-func (f *forge) vouch(node string, rules *Claim) *Claim {
+func (f *forge) vouch(node string, rules *record.Unverified) *record.Unverified {
 	if f.credentials["voters"] == nil {
 		f.credentials["voters"] = must(f.authority.Issue(signing.Request{Namespace: "voters", Voter: true}, f.now))
 	}
@@ -35,20 +38,20 @@ func TestABlockHidesAndAnUnblockRestoresAtOnce(t *testing.T) {
 	c.admit(t, f.publish(nodeA, 1, cardJSON("Scorer", "1.0.0")), bad)
 
 	c.admit(t, f.vouch(nodeV, f.rules(1, blockingScorer(bad.GetInstance().GetDigest()))))
-	c.finds(t, Query{}, "pay/scorer 1.0.0 stale@a")
+	c.finds(t, catalog.Query{}, "pay/scorer 1.0.0 stale@a")
 	equal(t, "hidden on the good node", agentsIn(c.Hidden(nodeA)), nil)
 
 	all := f.vouch(nodeV, f.rules(2, blockingScorer(nil)))
 	c.admit(t, all)
 	c.crash()
-	c.finds(t, Query{})
+	c.finds(t, catalog.Query{})
 	equal(t, "hidden", agentsIn(c.Hidden(nodeA)), []string{"pay/scorer block pay/scorer"})
 	if _, err := c.Best("pay/scorer"); err == nil {
 		t.Error("a hidden card is still served by its id")
 	}
 
 	c.admit(t, f.vouch(nodeV, f.rules(3, &peerv1.Rules{})), all)
-	c.finds(t, Query{}, "pay/scorer 2.0.0 stale@b")
+	c.finds(t, catalog.Query{}, "pay/scorer 2.0.0 stale@b")
 }
 
 func TestNoSpellingOfAReservedNameDrawsALookup(t *testing.T) {
@@ -68,12 +71,12 @@ func TestNoSpellingOfAReservedNameDrawsALookup(t *testing.T) {
 		Block:   []*peerv1.Block{{Agent: "pay/owner"}, {Agent: "pay/ownr"}, {Agent: "pay/owner", Digest: []byte{1}}},
 		Reserve: []*peerv1.Reserve{{Tag: "score"}, {Skill: "café"}},
 	}), []string{"block pay/ownr", "block pay/owner at sha256:01", `reserve tag "score"`, `reserve skill "café"`})
-	equal(t, "agents after a preview", must(c.Find(Query{})).Total, 3)
+	equal(t, "agents after a preview", must(c.Find(catalog.Query{})).Total, 3)
 
 	c.admit(t, f.vouch(nodeV, f.rules(1, rules)))
 	equal(t, "hidden", agentsIn(c.Hidden(nodeS)), want)
 	c.admit(t, f.publish(nodeS, 1, offering("Late", "score", "café")))
-	c.finds(t, Query{}, "pay/owner 1.0.0 stale@a")
+	c.finds(t, catalog.Query{}, "pay/owner 1.0.0 stale@a")
 }
 
 func TestAPolicyNeedsBothTheRootAndAVoter(t *testing.T) {
@@ -83,7 +86,7 @@ func TestAPolicyNeedsBothTheRootAndAVoter(t *testing.T) {
 
 	c.rejects(t, f.vouch(nodeS, rules), "only a voter may")
 	c.rejects(t, f.vouch(nodeV, newForge().rules(1, blockingScorer(nil))), "root")
-	if _, err := Verify(c.Fleet(), rules.Signed, f.blobs); err == nil {
+	if _, err := (record.Verifier{Fleet: c.Fleet()}).VerifyWhole(rules.Signed, f.blobs); err == nil {
 		t.Error("rules passed without a voter's word")
 	}
 	equal(t, "policy", c.Policy(), nil)
@@ -95,7 +98,7 @@ func TestAPolicyOutlastsItsVotersRevocation(t *testing.T) {
 	c.admit(t, f.publish(nodeA, 1, cardJSON("Scorer", "1.0.0")), f.vouch(nodeV, f.rules(1, blockingScorer(nil))))
 	c.admit(t, f.revokeKeyOf(nodeV))
 	c.reopen()
-	c.finds(t, Query{})
+	c.finds(t, catalog.Query{})
 }
 
 func TestTheRootsLatestCharterHolds(t *testing.T) {
@@ -113,11 +116,11 @@ func TestTheRootsLatestCharterHolds(t *testing.T) {
 func TestVerifyNeedsTheBlobsAndTheFleetButNoStore(t *testing.T) {
 	f := newForge()
 	signed := f.publish(nodeA, 1, cardJSON("Scorer", "1.0.0")).Signed
-	equal(t, "name", must(Verify(f.authority.Fleet(), signed, f.blobs)).Card.Facts.Name, "scorer")
-	if _, err := Verify(f.authority.Fleet(), signed, nil); err == nil {
+	equal(t, "name", must((record.Verifier{Fleet: f.authority.Fleet()}).VerifyWhole(signed, f.blobs)).Card.Facts.Name, "scorer")
+	if _, err := (record.Verifier{Fleet: f.authority.Fleet()}).VerifyWhole(signed, nil); err == nil {
 		t.Error("a record passed without its blobs")
 	}
-	if _, err := Verify(newForge().authority.Fleet(), signed, f.blobs); err == nil {
+	if _, err := (record.Verifier{Fleet: newForge().authority.Fleet()}).VerifyWhole(signed, f.blobs); err == nil {
 		t.Error("a record passed in another fleet")
 	}
 }

@@ -1,64 +1,74 @@
 package cardstore
 
 import (
-	"google.golang.org/protobuf/proto"
+	"strings"
+	"sync/atomic"
 
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/internal/recent"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A purge is what is remembered of an agent that a revocation took away. Its
+// A Purge is what is remembered of an agent that a revocation took away. Its
 // records are gone, so only this can say why. No lookup depends on it.
-type purge struct {
-	signer     *signing.Identity
-	revocation *Record
+type Purge struct {
+	Signer     *signing.Identity
+	Revocation *record.Verified
 }
 
-func (s *Store) notePurge(agent string, p *purge) {
-	s.purges.put(agent, p)
-	s.dirty.purges = true
+type purges struct {
+	byAgent *recent.Map[string, *Purge]
+	unsaved *atomic.Bool
 }
 
-// forgetPurge keeps an old revocation from being blamed for what becomes of an
+func newPurges() purges { return purges{recent.New[string, *Purge](maxPurges), new(atomic.Bool)} }
+
+func (all purges) note(agent string, p *Purge) {
+	all.byAgent.Put(strings.Clone(agent), p)
+	all.unsaved.Store(true)
+}
+
+func (all purges) of(agent string) *Purge {
+	p, _ := all.byAgent.Get(agent)
+	return p
+}
+
+// forget keeps an old revocation from being blamed for what becomes of an
 // agent that has been published since.
-func (s *Store) forgetPurge(record *Record) {
-	if len(s.purges.values) > 0 && s.purges.values[record.Agent()] != nil {
-		s.notePurge(record.Agent(), nil)
+func (all purges) forget(agent string) {
+	if all.of(agent) != nil {
+		all.note(agent, nil)
 	}
 }
 
-func (s *Store) encodePurges() []byte {
+func (all purges) encode() []byte {
 	stored, bySigner := new(peerv1.Purges), make(map[*signing.Identity]*peerv1.Purges_Signer)
-	for _, agent := range s.purges.order {
-		p := s.purges.values[agent]
+	for agent, p := range all.byAgent.All {
 		if p == nil {
 			continue
 		}
-		if bySigner[p.signer] == nil {
-			bySigner[p.signer] = &peerv1.Purges_Signer{Chain: p.signer.Chain()}
-			stored.Signers = append(stored.Signers, bySigner[p.signer])
+		if bySigner[p.Signer] == nil {
+			bySigner[p.Signer] = &peerv1.Purges_Signer{Chain: p.Signer.Chain()}
+			stored.Signers = append(stored.Signers, bySigner[p.Signer])
 		}
-		bySigner[p.signer].Agents = append(bySigner[p.signer].Agents, agent)
+		bySigner[p.Signer].Agents = append(bySigner[p.Signer].Agents, agent)
 	}
 	return encode(stored)
 }
 
-// loadPurges follows the loading of records, and skips what they do not bear out.
-func (s *Store) loadPurges(row []byte) error {
-	stored := new(peerv1.Purges)
-	if err := proto.Unmarshal(row, stored); err != nil {
-		return err
-	}
+// load skips what the table's revocations do not bear out.
+func (all purges) load(stored *peerv1.Purges, verifier record.Verifier, table *replica.Table) {
 	for _, purged := range stored.GetSigners() {
-		signer, err := s.fleet.Identify(purged.GetChain())
+		signer, err := verifier.Identify(purged.GetChain())
 		if err != nil {
 			continue
 		}
-		if p := (&purge{signer, s.revocationOf(signer)}); p.revocation != nil {
+		if p := (&Purge{signer, table.RevocationOf(signer)}); p.Revocation != nil {
 			for _, agent := range purged.GetAgents() {
-				s.purges.put(agent, p)
+				all.byAgent.Put(agent, p)
 			}
 		}
 	}
-	return nil
 }

@@ -1,6 +1,10 @@
-package cardstore
+package cardstore_test
 
 import (
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/fault"
+
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,7 +32,7 @@ func TestSearchOrdersByRelevanceThenStatusThenNearnessThenID(t *testing.T) {
 		f.publish(nodeA, 1, described("g", "1", "fraud fraud tax"), inRegion("us")),
 		f.publish(nodeA, 1, described("h", "1", "fraud fraud fraud"), down),
 		f.publish(nodeA, 1, described("j", "1", "loan")))
-	c.finds(t, Query{Text: "frauds"}, "pay/b 1 stale@b", "pay/g 1 up@a", "pay/e 1 up@a", "pay/f 1 up@a", "pay/c 1 up@a", "pay/d 1 stale@b")
+	c.finds(t, catalog.Query{Text: "frauds"}, "pay/b 1 stale@b", "pay/g 1 up@a", "pay/e 1 up@a", "pay/f 1 up@a", "pay/c 1 up@a", "pay/d 1 stale@b")
 }
 
 func TestOnlyAnInstanceThatCouldBeReturnedMakesAnAgentMatch(t *testing.T) {
@@ -37,16 +41,16 @@ func TestOnlyAnInstanceThatCouldBeReturnedMakesAnAgentMatch(t *testing.T) {
 	c.hear(nodeA, nodeB)
 	newer := f.publish(nodeB, 1, described("Scorer", "2", "fraud refunds"))
 	c.admit(t, f.publish(nodeA, 1, described("Scorer", "1", "fraud loans")), newer, f.publish(nodeC, 1, described("Scorer", "3", "taxes")))
-	c.finds(t, Query{Text: "fraud"}, "pay/scorer 2 up@b")
-	c.finds(t, Query{Text: "loans"}, "pay/scorer 1 up@a")
-	c.finds(t, Query{Text: "loans", Version: "2"})
-	c.finds(t, Query{Text: "taxes"}) // passed over
-	score := func(text string) float32 { return must(c.Find(Query{Text: text})).Matches[0].Score }
+	c.finds(t, catalog.Query{Text: "fraud"}, "pay/scorer 2 up@b")
+	c.finds(t, catalog.Query{Text: "loans"}, "pay/scorer 1 up@a")
+	c.finds(t, catalog.Query{Text: "loans", Version: "2"})
+	c.finds(t, catalog.Query{Text: "taxes"}) // passed over
+	score := func(text string) float32 { return must(c.Find(catalog.Query{Text: text})).Matches[0].Score }
 	equal(t, "the score with a word of another instance", score("fraud loans"), score("fraud"))
 
 	c.admit(t, f.vouch(nodeV, f.rules(1, blockingScorer(newer.GetInstance().GetDigest()))))
-	c.finds(t, Query{Text: "refunds"})
-	c.finds(t, Query{Text: "fraud"}, "pay/scorer 1 up@a")
+	c.finds(t, catalog.Query{Text: "refunds"})
+	c.finds(t, catalog.Query{Text: "fraud"}, "pay/scorer 1 up@a")
 }
 
 func TestSearchNamesTheMatchingSkillsBestFirst(t *testing.T) {
@@ -57,7 +61,7 @@ func TestSearchNamesTheMatchingSkillsBestFirst(t *testing.T) {
 		{"id": "other", "name": "Two", "description": "Opens accounts."},
 		{"id": "by-name-and-tag", "name": "refundOrder", "tags": []string{"cards"}},
 	}})))
-	skills := func(text string) []string { return must(c.Find(Query{Text: text})).Matches[0].MatchingSkills }
+	skills := func(text string) []string { return must(c.Find(catalog.Query{Text: text})).Matches[0].MatchingSkills }
 	equal(t, "skills", skills("refunding a card"), []string{"by-name-and-tag", "by-example"})
 	equal(t, "skills by description", skills("account"), []string{"other"})
 	equal(t, "skills when only the agent's name matches", skills("teller"), nil)
@@ -68,13 +72,13 @@ func TestSearchPagesHoldTheirOrderWhileScoresMove(t *testing.T) {
 	c := f.open(t)
 	c.admit(t, f.publish(nodeA, 1, described("b", "1", "fraud")), f.publish(nodeA, 1, described("c", "1", "fraud tax")),
 		f.publish(nodeA, 1, described("d", "1", "fraud tax loan")))
-	token := must(c.Find(Query{Text: "fraud", Limit: 1})).NextPageToken
+	token := must(c.Find(catalog.Query{Text: "fraud", Limit: 1})).NextPageToken
 	for i := range 5 { // Fraud grows rarer, so every score passes the first page's.
 		c.admit(t, f.publish(nodeA, 1, described(fmt.Sprint("other", i), "1", "weather")))
 	}
-	c.finds(t, Query{Text: "fraud", PageToken: token}, "pay/c 1 stale@a", "pay/d 1 stale@a")
+	c.finds(t, catalog.Query{Text: "fraud", PageToken: token}, "pay/c 1 stale@a", "pay/d 1 stale@a")
 	for _, text := range []string{"", "tax"} {
-		if _, err := c.Find(Query{Text: text, PageToken: token}); !errors.Is(err, ErrInvalid) {
+		if _, err := c.Find(catalog.Query{Text: text, PageToken: token}); !errors.Is(err, fault.ErrInvalid) {
 			t.Errorf("the token of another search gave %v for %q, want an invalid query", err, text)
 		}
 	}
@@ -84,71 +88,40 @@ func TestWatchFollowsASearchAndIgnoresMovesOfScore(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
 	c.admit(t, f.publish(nodeA, 1, described("x", "1", "fraud")))
-	w := must(c.Watch(Query{Text: "fraud"}))
+	w := must(c.Watch(catalog.Query{Text: "fraud"}))
 	defer w.Close()
-	equal(t, "the first event", must(w.Next(t.Context())).Match, must(c.Find(Query{Text: "fraud"})).Matches[0])
+	equal(t, "the first event", must(w.Next(t.Context())).Match, must(c.Find(catalog.Query{Text: "fraud"})).Matches[0])
 
+	equal(t, "events", drain(w), []string{"synced "})
 	c.admit(t, f.publish(nodeA, 1, described("y", "1", "weather")))
+	equal(t, "events", drain(w), nil)
 	c.admit(t, f.publish(nodeA, 2, described("y", "2", "weather fraud")))
 	c.admit(t, f.publish(nodeA, 2, described("x", "2", "loans")))
-	equal(t, "events", drain(w), []string{"synced ", "put pay/y 2 stale@a", "delete pay/x"})
+	equal(t, "events", drain(w), []string{"put pay/y 2 stale@a", "delete pay/x"})
 }
 
 func TestTextWithNothingToSearchForIsRefusedAndNeverWidened(t *testing.T) {
 	c := newForge().open(t)
 	for _, text := range []string{" ", "*", "the of", "。", strings.Repeat("fraud ", 1000)} {
-		_, findErr := c.Find(Query{Text: text})
-		_, watchErr := c.Watch(Query{Text: text})
-		if !errors.Is(findErr, ErrInvalid) || !errors.Is(watchErr, ErrInvalid) {
+		_, findErr := c.Find(catalog.Query{Text: text})
+		_, watchErr := c.Watch(catalog.Query{Text: text})
+		if !errors.Is(findErr, fault.ErrInvalid) || !errors.Is(watchErr, fault.ErrInvalid) {
 			t.Errorf("%.20q gave %v and %v, want an invalid query", text, findErr, watchErr)
 		}
 	}
 }
 
-func TestDistinctWordsCountTowardTheQuota(t *testing.T) {
-	used := func(description string) int64 {
-		c := newForge().open(t)
-		c.admit(t, c.forge.publish(nodeA, 1, described("x", "1", description)))
-		return c.table.used["pay"]
-	}
-	var varied strings.Builder
-	for i := range 1000 {
-		fmt.Fprint(&varied, 1000+i, " ")
-	}
-	if more := used(varied.String()) - used(strings.Repeat("1000 ", 1000)); more < 15*1000 {
-		t.Errorf("a thousand more terms weigh %d bytes, which is less than they take", more)
-	}
-}
-
-func TestTenThousandWordyAgentsFitTheDefaultQuota(t *testing.T) {
-	c := newForge().open(t)
-	used := func(i int) int64 {
-		facts := proseFacts(i)
-		var skills []fields
-		for _, skill := range facts.Skills {
-			skills = append(skills, fields{"id": skill.ID, "name": skill.Name, "description": skill.Description, "tags": []string{skill.Name}})
-		}
-		c.admit(t, c.forge.publish(nodeA, 1, cardJSON(facts.Title, "1", fields{"description": facts.Description, "skills": skills})))
-		return c.table.used["pay"]
-	}
-	first := used(0)
-	if each := used(1) - first; 10_000*each > DefaultNamespaceQuota {
-		t.Errorf("an agent of 2.5 KB weighs %d bytes", each)
-	}
-}
-
-// searchByScan is the answer to a search, with no index and no shortcut.
-func (c *cache) searchByScan(q Query) (matches []Match) {
-	f := must(compile(q))
-	c.prepareSearch(f)
-	for _, a := range c.index.agents {
-		if match, ok := f.match(a); ok {
-			match.explain(c.index.text.Rank(f.text))
-			matches = append(matches, match)
+// searchByScan is the answer to a search, from each agent's own matches and without the
+// index of the text.
+func (c *cache) searchByScan(q catalog.Query) (matches []cardstore.Match) {
+	every := catalog.Query{Statuses: []catalog.Status{catalog.Up, catalog.Stale, catalog.Down}, Limit: catalog.MaxLimit}
+	for _, agent := range must(c.Find(every)).Matches {
+		if own := must(c.Matches(agent.Agent, q)); len(own) > 0 {
+			matches = append(matches, own[0])
 		}
 	}
-	slices.SortFunc(matches, func(a, b Match) int {
-		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Status, b.Status), falseFirst(a.far, b.far), cmp.Compare(a.Agent, b.Agent))
+	slices.SortFunc(matches, func(a, b cardstore.Match) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(a.Status, b.Status), cmp.Compare(fmt.Sprint(a.Far), fmt.Sprint(b.Far)), cmp.Compare(a.Agent, b.Agent))
 	})
 	return matches
 }
@@ -179,11 +152,11 @@ func TestSearchAgreesWithAScanUnderAnyFilterAndPageSize(t *testing.T) {
 		}
 		c.hear(rapid.SliceOf(rapid.SampledFrom(nodes)).Draw(t, "contact")...)
 		for range 30 {
-			q := one(t, Query{}, Query{Version: "1"}, Query{Regions: []string{"us"}}, Query{Statuses: []Status{Down, Stale}},
-				Query{Statuses: []Status{Up}}, Query{Namespaces: []string{"pay", "pay"}}, drawQuery(t))
+			q := one(t, catalog.Query{}, catalog.Query{Version: "1"}, catalog.Query{Regions: []string{"us"}}, catalog.Query{Statuses: []catalog.Status{catalog.Down, catalog.Stale}},
+				catalog.Query{Statuses: []catalog.Status{catalog.Up}}, catalog.Query{Namespaces: []string{"pay", "pay"}}, drawQuery(t))
 			q.Text, q.Limit = phrase.Draw(t, "text")+one(t, "", " agent"), one(t, 0, 1, 3)
 			want := c.searchByScan(q)
-			var got []Match
+			var got []cardstore.Match
 			for more := true; more; more = q.PageToken != "" {
 				page := must(c.Find(q))
 				equal(t, fmt.Sprintf("total of %+v", q), page.Total, len(want))
@@ -207,7 +180,7 @@ func TestSearchCountsOnlyAgentsThatMeetAFilterAsAWhole(t *testing.T) {
 		"securitySchemes":     fields{"a": scheme("bearer"), "b": scheme("basic")},
 		"security":            []fields{{"a": []string{}, "b": []string{}}},
 	})))
-	for want, queries := range [][]Query{
+	for want, queries := range [][]catalog.Query{
 		{{Tags: []string{"risk", "tax"}}, {Tags: []string{"risk"}, Skill: "two"}, {Binding: "JSONRPC", ProtocolVersion: "0.3"}, {Auth: []string{"bearer"}}, {Version: "2"}},
 		{{Tags: []string{"tax"}, Skill: "two"}, {Binding: "JSONRPC", ProtocolVersion: "1.0"}, {Auth: []string{"bearer", "basic"}}, {Version: "1"}},
 	} {

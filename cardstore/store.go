@@ -1,21 +1,24 @@
 // Package cardstore holds the records of a fleet and answers lookups from them.
 //
-// Every record, whether from this node, a peer or the disk, passes one gate
-// (gate.go) and is merged by one rule (merge.go), so nodes that have seen the
-// same records give the same answers. A lookup reads memory only: it never waits
-// on the disk, and the package knows nothing of the network.
+// Every record, whether from this node, a peer or a file that has no index, passes one
+// gate (gate.go) and is merged by one rule, so nodes that have seen the same records give
+// the same answers. Records and cards stay in bbolt, and memory holds an index of them.
+// Callers read through a [View]. The package knows nothing of the network.
 package cardstore
 
 import (
 	"cmp"
 	"context"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/watch"
+	"github.com/a2a-node/a2a-node/internal/recent"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -23,10 +26,8 @@ import (
 type Config struct {
 	Dir   string
 	Fleet *signing.Fleet
-	// Region is this node's; lookups prefer its instances.
-	Region string
-	// Loopback identifies this node's loopback. An endpoint on another is not
-	// returned, since here it would point at the caller itself.
+	// Region and Loopback are this node's; see [catalog.Place].
+	Region         string
 	Loopback       uint64
 	NamespaceQuota int64
 	Now            func() time.Time
@@ -49,63 +50,53 @@ type Arrival struct {
 	At time.Time
 }
 
+// A Listener is told of admitted records, in the order of their admission. A record has
+// its Card only if it brought that here. A listener must neither block nor change the store.
+type Listener func([]*record.Verified, Origin)
+
 // A Store is one node's cache of the fleet. It is safe for concurrent use.
+//
+// Its locks are taken in the order diskMu, writeMu, and that of its contents. Readers
+// take only the last.
 type Store struct {
-	fleet    *signing.Fleet
-	region   string
-	loopback uint64
-	quota    int64
-	now      func() time.Time
-	log      *slog.Logger
-	ranges   rangeCache
+	cfg      Config
+	verifier record.Verifier
+	contents atomic.Pointer[contents]
+	synced   atomic.Bool
+	hub      watch.Hub
 
-	// diskMu orders writes to the file. It is taken before mu, and lookups never
-	// wait for it.
-	diskMu  sync.Mutex
-	disk    *disk
-	posted  map[string]*peerv1.Posted
-	unsaved chan struct{}
+	// diskMu orders writes to the file.
+	diskMu    sync.Mutex
+	posted    map[string]*peerv1.Posted
+	rebuiltAt time.Time
+	diskErr   atomic.Pointer[error]
+	aside     atomic.Pointer[string]
+	unsaved   chan struct{}
 
-	mu        sync.RWMutex
-	table     *table
-	leases    leases
-	presence  presence
-	policy    policy
-	index     *index
-	feed      feed
-	drift     driftWatch
-	clashes   map[string]struct{}    // agents whose instances are named differently
-	failing   map[Key]bool           // see [Store.SetFailing]
-	purges    recent[string, *purge] // by agent
-	touched   map[string]struct{}    // agents whose entry in the index is behind the table
-	dirty     dirt
-	diskErr   error
-	listeners []func([]*Record, Origin)
+	// writeMu orders changes. Nobody waits for a write to the file while holding it,
+	// but in a rebuild.
+	writeMu       sync.Mutex
+	listeners     []Listener
+	presenceSaved time.Time
 
-	firstSearch sync.Once
-
-	refusalsMu sync.Mutex
-	refusals   map[Reason]int
-	refused    recent[refusalKey, refused]
+	refusals refusals
+	purges   purges
+	own      atomic.Pointer[map[record.ID]*record.Verified] // see [Store.RecordsOf]
+	drifts   *recent.Map[[2]uint64, bool]                   // by the shapes of two cards
 }
 
 // Open loads the cache in cfg.Dir, and holds the folder until [Store.Close].
 func Open(cfg Config) (*Store, error) {
+	cfg.NamespaceQuota = cmp.Or(cfg.NamespaceQuota, DefaultNamespaceQuota)
+	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
 	s := &Store{
-		fleet: cfg.Fleet, region: cfg.Region, loopback: cfg.Loopback,
-		quota: cmp.Or(cfg.NamespaceQuota, DefaultNamespaceQuota),
-		now:   cfg.Now,
-		log:   cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
-
-		unsaved: make(chan struct{}, 1),
-		table:   newTable(), leases: newLeases(), index: newIndex(), feed: newFeed(), dirty: newDirt(), drift: newDriftWatch(),
-		purges: newRecent[string, *purge](maxPurges), refused: newRecent[refusalKey, refused](maxRefusals),
-		clashes: make(map[string]struct{}), touched: make(map[string]struct{}), refusals: make(map[Reason]int),
+		cfg: cfg, verifier: record.Verifier{Fleet: cfg.Fleet}, unsaved: make(chan struct{}, 1),
+		refusals: newRefusals(), purges: newPurges(), drifts: recent.New[[2]uint64, bool](cachedDrifts),
 	}
-	if s.now == nil {
-		s.now = time.Now
-	}
-	if err := s.load(cfg.Dir); err != nil {
+	if err := s.load(); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -133,142 +124,43 @@ func (s *Store) Run(ctx context.Context) error {
 	}
 }
 
-// Listen has listener called after records are admitted. It must not block.
-func (s *Store) Listen(listener func([]*Record, Origin)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// Listen adds a listener.
+func (s *Store) Listen(listener Listener) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
 	s.listeners = append(s.listeners, listener)
 }
 
-func (s *Store) tell(records []*Record, origin Origin) {
-	if len(records) == 0 {
-		return
-	}
-	s.mu.RLock()
-	listeners := s.listeners
-	s.mu.RUnlock()
-	for _, listener := range listeners {
-		listener(records, origin)
-	}
-}
-
-// put makes record the word on its key. Lookups see it after refresh.
-func (s *Store) put(record *Record) {
-	record.NewCard = record.Card != nil && s.table.card(record.bodyHash()) == nil
-	if held := s.table.get(record.Key); held != nil {
-		s.drop(held)
-	}
-	s.table.add(record)
-	s.leases.start(record)
-	s.changed(record)
-	switch {
-	case record.GetRevocation() != nil:
-		s.purge(record)
-	case record.Rules != nil:
-		s.adoptPolicy(record)
-	case record.Card != nil:
-		s.forgetPurge(record)
-	case record.GetInstance() != nil:
-		s.adoptPassedOver(record)
-	}
-}
-
-func (s *Store) drop(record *Record) {
-	s.table.remove(record)
-	s.leases.forget(record)
-	s.changed(record)
-}
-
-func (s *Store) changed(record *Record) {
-	s.touch(record)
-	s.dirty.mark(record)
-	s.wakeWriter()
-}
-
-func (s *Store) touch(record *Record) {
-	if record.Card != nil {
-		s.touched[record.Agent()] = struct{}{}
-	}
-}
-
-// Record returns the record of key, or nil.
-func (s *Store) Record(key Key) *Record {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.table.get(key)
-}
-
-// RecordsOf returns the records about one node.
-func (s *Store) RecordsOf(node string) []*Record {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	records := s.table.byNode[node]
-	return slices.AppendSeq(slices.Grow([]*Record(nil), len(records)), maps.Values(records))
-}
-
-// Records returns the records of these kinds, in no order.
-func (s *Store) Records(kinds ...peerv1.Kind) (records []*Record) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	for _, record := range s.table.byID {
-		if slices.Contains(kinds, record.Key.Kind) {
-			records = append(records, record)
-		}
-	}
-	return records
-}
-
 // Fleet is the fleet whose records the store holds.
-func (s *Store) Fleet() *signing.Fleet { return s.fleet }
+func (s *Store) Fleet() *signing.Fleet { return s.cfg.Fleet }
 
-// RecordByID returns a record that is held, or nil.
-func (s *Store) RecordByID(id ID) *Record {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.table.byID[id]
+// Counts describes what is held.
+func (s *Store) Counts() catalog.Counts {
+	c := s.rlock()
+	defer c.mu.RUnlock()
+	return c.catalog.Counts()
 }
 
-// Blob returns a blob that a held record uses, or nil.
-func (s *Store) Blob(hash Hash) []byte {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if blob := s.table.blobs[hash]; blob != nil {
-		return blob.bytes()
+// rlock returns the contents, which the caller must unlock.
+func (s *Store) rlock() *contents {
+	c := s.contents.Load()
+	c.mu.RLock()
+	return c
+}
+
+// change runs f as the only writer, and has what it changed written soon.
+func (s *Store) change(f func(*contents)) {
+	s.writeMu.Lock()
+	defer s.writeMu.Unlock()
+	c := s.contents.Load()
+	if f(c); c.db.Unflushed() > 0 || c.dirty || c.presence.Unsaved() || c.damage.Load() != nil {
+		s.wakeWriter()
 	}
-	return nil
 }
 
-// Inventory lists, in order, the records of these kinds whose lease runs at now.
-func (s *Store) Inventory(kinds []peerv1.Kind, now time.Time) []ID {
-	s.mu.RLock()
-	ids := make([]ID, 0, len(s.table.byID))
-	for id, record := range s.table.byID {
-		if !record.expired(now) && slices.Contains(kinds, record.Key.Kind) {
-			ids = append(ids, id)
-		}
+func (s *Store) wakeWriter() {
+	select {
+	case s.unsaved <- struct{}{}:
+	default:
 	}
-	s.mu.RUnlock()
-	slices.SortFunc(ids, ID.Compare)
-	return ids
-}
-
-// Identities lists the signers of the records held for a namespace, or for the
-// fleet if namespace is empty.
-func (s *Store) Identities(namespace string) []*signing.Identity {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	var identities []*signing.Identity
-	for _, blob := range s.table.blobs {
-		if blob.signer != nil && s.revocationOf(blob.signer) == nil && (namespace == "" || namespace == blob.signer.Namespace) {
-			identities = append(identities, blob.signer)
-		}
-	}
-	return identities
-}
-
-// Size counts the agents and the instances held, less those that are retired.
-func (s *Store) Size() (agents, instances int) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return len(s.index.slots), s.index.instances
 }

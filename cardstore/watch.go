@@ -2,8 +2,13 @@ package cardstore
 
 import (
 	"context"
-	"slices"
-	"strings"
+	"encoding/binary"
+	"hash/maphash"
+
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/watch"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // An EventKind says what an [Event] reports.
@@ -28,169 +33,105 @@ type Event struct {
 	Match Match
 }
 
-// A feed is the list of changes to agents that some watch has yet to read. All
-// watches share it, so a change costs the writer the same for one as for a
-// thousand, and what all have read is garbage.
-type feed struct {
-	last    *change
-	grown   chan struct{} // closed and replaced when the list grows
-	watches map[*Watch]struct{}
-	checked uint64 // the change at which laggards were last looked for
-}
-
-type change struct {
-	number        uint64
-	before, after *agent
-	next          *change
-}
-
-func newFeed() feed {
-	return feed{last: new(change), grown: make(chan struct{}), watches: make(map[*Watch]struct{})}
-}
-
-func (f *feed) append(before, after *agent) {
-	if len(f.watches) > 0 {
-		f.last.next = &change{number: f.last.number + 1, before: before, after: after}
-		f.last = f.last.next
-	}
-}
-
-// wake tells the watches of new changes, and lets go of those that lag too far.
-func (f *feed) wake(agents int) {
-	if len(f.watches) == 0 {
-		return
-	}
-	if f.last.number-f.checked >= minWatchBacklog/4 {
-		backlog := uint64(max(minWatchBacklog, 2*agents))
-		for w := range f.watches {
-			// Counted to the last check, so that one burst cannot end a prompt watch.
-			if f.checked > w.read.number+backlog {
-				f.end(w)
-			}
-		}
-		f.checked = f.last.number
-	}
-	close(f.grown)
-	f.grown = make(chan struct{})
-}
-
-func (f *feed) end(w *Watch) {
-	delete(f.watches, w)
-	w.read = nil
-}
-
 // A Watch follows the answer to a query. It is for one goroutine.
+//
+// It looks at an agent only when its reader asks for more, and reports the answer as it
+// is then. So it holds no card, and changes that it has yet to read count as one.
 type Watch struct {
-	store   *Store
-	filter  *filter
-	initial []*agent
-	synced  bool
-	read    *change // guarded by store.mu; nil once the watch has ended
+	view    View
+	filter  *catalog.Filter
+	changes *watch.Reader
+	// told has a fingerprint of each answer that was reported, by a hash of the agent's id.
+	told    map[[8]byte]uint32
+	pending []string
+	// listed is the last agent of the first listing, until that has ended.
+	listed string
+	synced bool
 }
 
 // Watch begins to follow q. The caller must close the result.
-func (s *Store) Watch(q Query) (*Watch, error) {
+func (v View) Watch(q catalog.Query) (*Watch, error) {
 	if q.Limit != 0 || q.PageToken != "" {
-		return nil, Errorf(ErrInvalid, "a watch has no pages: leave out limit and pageToken")
+		return nil, fault.Errorf(fault.ErrInvalid, "a watch has no pages: leave out limit and pageToken")
 	}
-	f, err := compile(q)
+	f, err := catalog.Compile(q)
 	if err != nil {
 		return nil, err
 	}
-	s.prepareSearch(f)
-	w := &Watch{store: s, filter: f}
-
-	s.mu.Lock()
-	snapshot := slices.Clone(s.index.agents)
-	w.read = s.feed.last
-	s.feed.watches[w] = struct{}{}
-	s.mu.Unlock()
-
-	for _, a := range snapshot {
-		if _, ok := f.match(a); ok {
-			w.initial = append(w.initial, a)
-		}
-	}
-	slices.SortFunc(w.initial, func(a, b *agent) int { return strings.Compare(a.id, b.id) })
-	return w, nil
+	// It copies one card at a time, so it need not be refused for others' large answers.
+	v.caller.Memory = nil
+	return &Watch{view: v, filter: f, changes: v.store.hub.Subscribe(), told: make(map[[8]byte]uint32)}, nil
 }
 
-// Next waits for the next event. A watch that lags too far ends with [ErrLimit].
-func (w *Watch) Next(ctx context.Context) (Event, error) {
-	if len(w.initial) > 0 {
-		event, _ := w.filter.event(nil, w.initial[0])
-		w.initial = w.initial[1:]
-		return w.explained(event), nil
-	}
-	if !w.synced {
-		w.synced, w.initial = true, nil
-		return Event{Kind: Synced}, nil
-	}
+// Next waits for the next event. A watch that lags too far ends with [fault.ErrLimit].
+func (w *Watch) Next(ctx context.Context) (event Event, err error) {
 	for {
-		next, grown, err := w.advance()
-		if err != nil {
-			return Event{}, err
+		for len(w.pending) > 0 {
+			event, changed, err := w.look(w.pending[0])
+			if w.pending = w.pending[1:]; changed || err != nil {
+				return event, err
+			}
 		}
-		if next != nil {
-			if event, ok := w.filter.event(next.before, next.after); ok {
-				return w.explained(event), nil
+		if w.synced {
+			if w.pending, err = w.changes.Next(ctx); err != nil {
+				return Event{}, err
 			}
 			continue
 		}
-		select {
-		case <-ctx.Done():
-			return Event{}, ctx.Err()
-		case <-grown:
+		c := w.view.store.rlock()
+		w.pending = c.catalog.IDs(w.filter, w.listed, watchPage)
+		c.mu.RUnlock()
+		if w.synced = len(w.pending) == 0; w.synced {
+			return Event{Kind: Synced}, nil
 		}
+		w.listed = w.pending[len(w.pending)-1]
 	}
 }
 
-// explained scores an event of a search as of now. Every change in the fleet
-// moves every score a little, so a new score alone is no event.
-func (w *Watch) explained(event Event) Event {
-	if event.Kind == Put {
-		event.Match = w.store.scored(w.filter, event.Match)
-	}
-	return event
+// look returns the event that brings the reader up to date on an agent, if it needs one.
+func (w *Watch) look(id string) (event Event, changed bool, err error) {
+	var key [8]byte
+	binary.LittleEndian.PutUint64(key[:], maphash.String(sumSeed, id))
+	was, matched := w.told[key]
+	err = w.view.store.read(func(r *reading) error {
+		hits, err := r.catalog.Matches(id, w.filter, 1, r)
+		switch {
+		case err != nil:
+			return err
+		case len(hits) == 0:
+			event, changed = Event{Kind: Delete, Agent: id}, matched
+			delete(w.told, key)
+			return nil
+		case matched && was == fingerprint(&hits[0]):
+			return nil
+		}
+		matches, err := w.view.scored(r, hits, w.filter)
+		if err == nil {
+			event, changed, w.told[key] = Event{Kind: Put, Agent: id, Match: matches[0]}, true, fingerprint(&hits[0])
+		}
+		return err
+	})
+	return event, changed, err
 }
 
-// advance takes the next change, or else a channel to wait on for one.
-func (w *Watch) advance() (*change, <-chan struct{}, error) {
-	// Only this goroutine and holders of the write lock touch w.read.
-	w.store.mu.RLock()
-	defer w.store.mu.RUnlock()
-	if w.read == nil {
-		return nil, nil, Errorf(ErrLimit, "the watch fell too far behind: read it faster, and open a new one to catch up")
+// fingerprint hashes all of an answer but its score. Every change in the fleet moves
+// every score a little, so a new score alone is no event.
+func fingerprint(hit *catalog.Hit) uint32 {
+	type answer struct {
+		body             record.Hash
+		nodeName, region string
+		lastContact      int64
+		instances        int
+		status           catalog.Status
+		local            bool
 	}
-	next := w.read.next
-	if next != nil {
-		w.read = next
-	}
-	return next, w.store.feed.grown, nil
+	return uint32(maphash.Comparable(sumSeed, answer{hit.Body, hit.NodeName, hit.Region, hit.LastContact.UnixMilli(), hit.Instances, hit.Status, hit.Local}))
 }
 
 // Close ends the watch.
-func (w *Watch) Close() {
-	w.store.mu.Lock()
-	defer w.store.mu.Unlock()
-	w.store.feed.end(w)
-}
+func (w *Watch) Close() { w.changes.Close() }
 
-// event is what a change to an agent means for the filter's answer, if anything.
-func (f *filter) event(before, after *agent) (Event, bool) {
-	was, matched := f.match(before)
-	is, matches := f.match(after)
-	switch {
-	case matches && (!matched || !is.sameAnswer(was)):
-		return Event{Kind: Put, Agent: is.Agent, Match: is}, true
-	case matched && !matches:
-		return Event{Kind: Delete, Agent: was.Agent}, true
-	}
-	return Event{}, false
-}
-
-func (m Match) sameAnswer(other Match) bool {
-	return m.Card.Hash == other.Card.Hash && m.Status == other.Status && m.Instances == other.Instances &&
-		m.NodeName == other.NodeName && m.Region == other.Region && m.LastContact.Equal(other.LastContact) &&
-		*m.Interface == *other.Interface
+// agentsAfter lists the next few agents in order. It needs writeMu.
+func (c *contents) agentsAfter(id string) []string {
+	return c.catalog.IDs(anyInterface, id, catalog.MaxLimit)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // An answerer answers one peer's requests from the store.
@@ -13,6 +14,8 @@ type answerer struct {
 	store *cardstore.Store
 	now   func() time.Time
 	kinds []peerv1.Kind
+	// takesHeaders is set if the peer takes a record whose card this node lacks.
+	takesHeaders bool
 
 	// scope is that of the peer's reconcile. The snapshot may be dropped and taken
 	// again, since the peer hears of every change after the first was taken.
@@ -66,16 +69,16 @@ func (a *answerer) records(joined []byte) (*peerv1.Reply, error) {
 			break
 		}
 		reply.Covered++
-		if record := a.store.RecordByID(id); record != nil && now.Before(record.Expiry()) {
-			reply.Records = append(reply.Records, record.Signed)
-			size += signedSize(record.Signed)
+		if rec := a.store.RecordByID(id); rec != nil && !rec.Expired(now) && (a.takesHeaders || !rec.HeaderOnly) {
+			reply.Records = append(reply.Records, rec.Envelope())
+			size += signedSize(rec.Signed)
 		}
 	}
 	return reply, nil
 }
 
 func (a *answerer) blobs(joined []byte) (*peerv1.Reply, error) {
-	const hashSize = len(cardstore.Hash{})
+	const hashSize = len(record.Hash{})
 	if len(joined)%hashSize != 0 {
 		return nil, violation("it sent part of a hash")
 	}
@@ -85,7 +88,7 @@ func (a *answerer) blobs(joined []byte) (*peerv1.Reply, error) {
 			break
 		}
 		reply.Covered++
-		if blob := a.store.Blob(cardstore.Hash(hash)); blob != nil {
+		if blob := a.store.Blob(record.Hash(hash)); blob != nil {
 			reply.Blobs = append(reply.Blobs, blob)
 			size += len(blob)
 		}

@@ -7,12 +7,13 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // An offer is a record that a peer has. claim is nil if only its id has come.
 type offer struct {
-	id    cardstore.ID
-	claim *cardstore.Claim
+	id    record.ID
+	claim *record.Unverified
 	// withCard is set if the card has come too, so that nothing is worth waiting for.
 	withCard bool
 }
@@ -21,7 +22,7 @@ type offer struct {
 // several links crosses the network once.
 type inflight struct {
 	mu      sync.Mutex
-	fetches map[cardstore.ID]chan struct{}
+	fetches map[record.ID]chan struct{}
 }
 
 // divide takes on the offers that nobody is fetching, until release is called.
@@ -31,7 +32,7 @@ func (f *inflight) divide(offers []offer) (mine, others []offer, ends []chan str
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.fetches == nil {
-		f.fetches = make(map[cardstore.ID]chan struct{})
+		f.fetches = make(map[record.ID]chan struct{})
 	}
 	for _, o := range offers {
 		if end, taken := f.fetches[o.id]; taken && !o.withCard {
@@ -50,7 +51,7 @@ func (f *inflight) divide(offers []offer) (mine, others []offer, ends []chan str
 	}
 }
 
-func (l *link) acquireIDs(ctx context.Context, ids []cardstore.ID, origin cardstore.Origin) error {
+func (l *link) acquireIDs(ctx context.Context, ids []record.ID, origin cardstore.Origin) error {
 	offers := make([]offer, len(ids))
 	for i, id := range ids {
 		offers[i].id = id
@@ -59,7 +60,7 @@ func (l *link) acquireIDs(ctx context.Context, ids []cardstore.ID, origin cardst
 }
 
 // acquire returns when each offer has been to the gate, over this link or another.
-func (l *link) acquire(ctx context.Context, offers []offer, blobs cardstore.Blobs, origin cardstore.Origin) error {
+func (l *link) acquire(ctx context.Context, offers []offer, blobs record.Blobs, origin cardstore.Origin) error {
 	var awaited []offer
 	var ends []chan struct{}
 	for batch := range slices.Chunk(offers, maxBatch) {
@@ -93,12 +94,12 @@ func (l *link) acquire(ctx context.Context, offers []offer, blobs cardstore.Blob
 }
 
 func (l *link) unknown(offers []offer) []offer {
-	return slices.DeleteFunc(offers, func(o offer) bool { return l.gossip.store.RecordByID(o.id) != nil })
+	return slices.DeleteFunc(offers, func(o offer) bool { return l.gossip.store.Has(o.id) })
 }
 
 // fetch gets what the offers lack from the peer, and takes them to the gate.
-func (l *link) fetch(ctx context.Context, offers []offer, blobs cardstore.Blobs, origin cardstore.Origin) error {
-	var claims []*cardstore.Claim
+func (l *link) fetch(ctx context.Context, offers []offer, blobs record.Blobs, origin cardstore.Origin) error {
+	var claims []*record.Unverified
 	var ids []byte
 	for _, o := range offers {
 		if o.claim != nil {
@@ -121,7 +122,7 @@ func (l *link) fetch(ctx context.Context, offers []offer, blobs cardstore.Blobs,
 }
 
 // admit takes claims to the gate, a bounded weight of cards at a time.
-func (l *link) admit(ctx context.Context, claims []*cardstore.Claim, given cardstore.Blobs, origin cardstore.Origin) error {
+func (l *link) admit(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin cardstore.Origin) error {
 	for len(claims) > 0 {
 		n := 0
 		for size := 0; n < min(len(claims), maxBatch) && size < maxBatchSize; n++ {
@@ -140,12 +141,12 @@ func (l *link) admit(ctx context.Context, claims []*cardstore.Claim, given cards
 	return nil
 }
 
-func (l *link) admitOnce(ctx context.Context, claims []*cardstore.Claim, given cardstore.Blobs, origin cardstore.Origin) ([]*cardstore.Claim, error) {
-	var wanted []*cardstore.Claim
+func (l *link) admitOnce(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin cardstore.Origin) ([]*record.Unverified, error) {
+	var wanted []*record.Unverified
 	var hashes []byte
-	blobs, asked := make(cardstore.Blobs), make(map[cardstore.Hash]bool)
+	blobs, asked := make(record.Blobs), make(map[record.Hash]bool)
 	for _, claim := range claims {
-		lacking, ok := l.gossip.store.Needs(claim)
+		lacking, ok := l.gossip.store.MissingBlobs(claim)
 		if ok {
 			wanted = append(wanted, claim)
 		}
@@ -165,7 +166,7 @@ func (l *link) admitOnce(ctx context.Context, claims []*cardstore.Claim, given c
 	request := func(hashes []byte) *peerv1.Request {
 		return &peerv1.Request{Kind: &peerv1.Request_Blobs{Blobs: hashes}}
 	}
-	err := l.callForAll(ctx, hashes, len(cardstore.Hash{}), request, func(reply *peerv1.Reply) error {
+	err := l.callForAll(ctx, hashes, len(record.Hash{}), request, func(reply *peerv1.Reply) error {
 		for _, blob := range reply.GetBlobs() {
 			if size += len(blob); !asked[blobs.Add(blob)] || size > 4*maxBatchSize {
 				return violation("it sent blobs other than those asked for")
@@ -178,7 +179,7 @@ func (l *link) admitOnce(ctx context.Context, claims []*cardstore.Claim, given c
 	}
 	l.notePartial(wanted)
 	incomplete, refusal := l.gossip.store.Admit(wanted, blobs, origin)
-	if cardstore.IsHostile(refusal) {
+	if record.IsHostile(refusal) {
 		return nil, refusal
 	}
 	return incomplete, nil

@@ -9,8 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A new data folder cannot tell "there is none" from "I have not heard" until its
@@ -27,9 +28,9 @@ func (g *Gossip) advanceFirstSync(chart *chart) {
 	}
 	reachedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).reached })
 	_, awaited := chart.joiningNode()
-	done := len(chart.own.GetLinks()) > 0 && (g.isFounder(chart) || reachedAll && !awaited) && !g.isPartial(chart)
+	done := g.losses.Load() == 0 && len(chart.own.GetLinks()) > 0 && (g.isFounder(chart) || reachedAll && !awaited) && !g.isPartial(chart)
 	for _, l := range g.allLinks() {
-		done = done || l.complete.Load() && chart.lists(chart.self, processOf(l.peer))
+		done = done || l.isComplete() && chart.lists(chart.self, processOf(l.peer))
 	}
 	if done {
 		g.store.SetSynced()
@@ -38,6 +39,22 @@ func (g *Gossip) advanceFirstSync(chart *chart) {
 	g.joining.Store(!done && (!reachedAll || g.isFetchingFleet()))
 	chart.own.Joining = g.joining.Load()
 }
+
+// resyncAfterLoss starts the first sync over once the store has lost records.
+func (g *Gossip) resyncAfterLoss() {
+	if g.hasLost() {
+		g.losses.Add(1)
+		g.synced.Store(false)
+		for _, l := range g.allLinks() {
+			l.inbox.resync(0)
+		}
+	}
+}
+
+// isComplete reports whether the link has reconciled with a synced peer since the last loss.
+func (l *link) isComplete() bool { return l.completeUntil.Load() > l.gossip.losses.Load() }
+
+func (g *Gossip) hasLost() bool { return g.synced.Load() && !g.store.Synced() }
 
 // joiningNode returns the name of another node in contact that has not reached all
 // that its --join names, that is still fetching the fleet, or that has yet to say.
@@ -69,7 +86,7 @@ func (g *Gossip) tellFirstSyncDone() {
 
 // notePartial is called before claims are admitted. Agents from a peer that has synced,
 // or from nodes beyond a peer that has not, may be the first of many.
-func (l *link) notePartial(claims []*cardstore.Claim) {
+func (l *link) notePartial(claims []*record.Unverified) {
 	g := l.gossip
 	if g.synced.Load() {
 		return
@@ -179,21 +196,24 @@ func (c *chart) others() (processes []process) {
 }
 
 // Unsynced is nil once "no match" is an answer. While the first sync is under way not
-// even a match is, and the error is a [cardstore.ErrPartial].
+// even a match is, and the error is a [fault.ErrPartial].
 func (g *Gossip) Unsynced() error {
+	if g.hasLost() {
+		return fault.Errorf(fault.ErrPartial, "this node's cache was damaged, and it has yet to sync with its fleet again")
+	}
 	if g.synced.Load() {
 		return nil
 	}
-	chart, class := g.chart.Load(), cardstore.ErrUnavailable
+	chart, class := g.chart.Load(), fault.ErrUnavailable
 	switch {
 	case g.isPartial(chart):
-		return cardstore.Errorf(cardstore.ErrPartial, "this node has not yet synced with its fleet: it holds only part of it so far")
+		return fault.Errorf(fault.ErrPartial, "this node has not yet synced with its fleet: it holds only part of it so far")
 	case g.isFounder(chart):
 		return nil
 	case !g.Ready():
-		class = cardstore.ErrPartial
+		class = fault.ErrPartial
 	}
-	return cardstore.Errorf(class, "this node has not yet synced with its fleet: %w", g.whyUnsynced(chart))
+	return fault.Errorf(class, "this node has not yet synced with its fleet: %w", g.whyUnsynced(chart))
 }
 
 func (g *Gossip) whyUnsynced(chart *chart) error {

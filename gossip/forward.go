@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // News of an instance travels with its card along a tree (tree.go), so that each
@@ -44,12 +45,12 @@ func (p passage) telling() telling {
 }
 
 // forward passes newly admitted records to every peer but the one that brought them.
-func (g *Gossip) forward(records []*cardstore.Record, origin cardstore.Origin) {
+func (g *Gossip) forward(records []*record.Verified, origin cardstore.Origin) {
 	if hasRevocation(records) {
 		g.enforce()
 	}
 	trees := g.trees(records, origin)
-	ofNodes := slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetNode() != nil })
+	ofNodes := slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetNode() != nil })
 	for _, l := range g.allLinks() {
 		if l.peer.GetId() == origin.Peer {
 			continue
@@ -67,14 +68,14 @@ func (g *Gossip) forward(records []*cardstore.Record, origin cardstore.Origin) {
 }
 
 // trees gives the tree of each node whose instances are news among the records.
-func (g *Gossip) trees(records []*cardstore.Record, origin cardstore.Origin) map[string]tree {
+func (g *Gossip) trees(records []*record.Verified, origin cardstore.Origin) map[string]tree {
 	if origin.Peer == "" || origin.Reconciled {
 		return nil
 	}
 	trees := make(map[string]tree)
-	for _, record := range records {
-		if _, found := trees[record.Key.Node]; !found && record.GetInstance() != nil {
-			trees[record.Key.Node] = g.currentGraph().tree(record.Key.Node)
+	for _, rec := range records {
+		if _, found := trees[rec.Key.Node]; !found && rec.GetInstance() != nil {
+			trees[rec.Key.Node] = g.currentGraph().tree(rec.Key.Node)
 		}
 	}
 	return trees
@@ -91,18 +92,18 @@ func (g *Gossip) currentGraph() *graph {
 }
 
 // offer queues records for the peer.
-func (l *link) offer(records []*cardstore.Record, origin cardstore.Origin, trees map[string]tree) {
+func (l *link) offer(records []*record.Verified, origin cardstore.Origin, trees map[string]tree) {
 	changes := make([]change, 0, min(len(records), maxOutbox+1))
-	for _, record := range records {
-		if len(changes) > maxOutbox || !slices.Contains(l.kinds, record.Key.Kind) {
+	for _, rec := range records {
+		if len(changes) > maxOutbox || !slices.Contains(l.kinds, rec.Key.Kind) {
 			continue
 		}
-		p := passage{origin: origin, batch: len(records), newCard: record.NewCard}
-		if instance := record.GetInstance(); instance != nil {
+		p := passage{origin: origin, batch: len(records), newCard: rec.Card != nil}
+		if instance := rec.GetInstance(); instance != nil {
 			p.leaving = l.isFar() && instance.GetRegion() == l.ours.GetRegion()
-			p.duty = trees[record.Key.Node].duty(processOf(l.peer))
+			p.duty = trees[rec.Key.Node].duty(processOf(l.peer))
 		}
-		changes = append(changes, change{record.ID, p.telling()})
+		changes = append(changes, change{rec.ID, p.telling()})
 	}
 	l.outbox.add(changes)
 }

@@ -18,7 +18,9 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -69,6 +71,7 @@ type Gossip struct {
 	started                time.Time
 	ready, synced, joining atomic.Bool
 	partialAt              moment // when a synced peer last brought agents to a first sync
+	losses atomic.Uint64 // how often the store has lost records
 	strangers              strangers
 	remembered             []process // those that the data folder knew at the start
 
@@ -77,7 +80,7 @@ type Gossip struct {
 	chart     atomic.Pointer[chart]
 	graph     atomic.Pointer[graph]
 	// witnessed is the last revocation of this node that a sound peer showed it has.
-	witnessed atomic.Pointer[cardstore.ID]
+	witnessed atomic.Pointer[record.ID]
 
 	mu    sync.Mutex
 	links []*link // replaced, never changed in place
@@ -146,7 +149,7 @@ func (g *Gossip) Flush(ctx context.Context) error {
 }
 
 // ErrNoPeer reports that no peer confirmed that it holds this node's records.
-var ErrNoPeer = cardstore.Errorf(cardstore.ErrUnavailable, "no peer has confirmed it")
+var ErrNoPeer = fault.Errorf(fault.ErrUnavailable, "no peer has confirmed it")
 
 func (g *Gossip) wake() { signal(g.woken) }
 

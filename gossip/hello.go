@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 var errSelf = errors.New("that address leads to this node itself")
@@ -69,7 +69,7 @@ func (g *Gossip) greet(c *conn, visit bool) (*link, error) {
 	node := g.self.Node()
 	ours := &peerv1.Hello{
 		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
-		Kinds: cardstore.Kinds(), DialBack: !g.reachable.Load(), Visit: visit, Unsynced: g.Unsynced() != nil,
+		Kinds: record.Kinds(), DialBack: !g.reachable.Load(), Visit: visit, Unsynced: g.Unsynced() != nil, TakesHeaders: true,
 	}
 	// If this fails, reading says why: a peer's refusal of our certificate arrives that way.
 	_ = s.Send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: ours}})
@@ -89,10 +89,10 @@ func (g *Gossip) greet(c *conn, visit bool) (*link, error) {
 
 func (g *Gossip) checkHello(c *conn, hello *peerv1.Hello) error {
 	node := &peerv1.Node{Id: hello.GetId(), Name: hello.GetName(), Region: hello.GetRegion(), Address: hello.GetAddress()}
-	switch err := cardstore.CheckNode(node); {
+	switch err := record.CheckNode(node); {
 	case err != nil:
 		return fmt.Errorf("its hello is malformed: %w", err)
-	case cardstore.NamespaceOf(hello.GetId()) != c.peer.Namespace:
+	case record.NamespaceOf(hello.GetId()) != c.peer.Namespace:
 		return fmt.Errorf("it claims the id %s with a credential of namespace %s", hello.GetId(), c.peer.Namespace)
 	case hello.GetStart() == g.start:
 		return errSelf
@@ -123,8 +123,8 @@ func (g *Gossip) runLink(ctx context.Context, l *link) error {
 func (g *Gossip) addLink(l *link) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.links) >= cardstore.MaxLinks {
-		return fmt.Errorf("this node has its limit of %d links", cardstore.MaxLinks)
+	if len(g.links) >= record.MaxLinks {
+		return fmt.Errorf("this node has its limit of %d links", record.MaxLinks)
 	}
 	held := 0
 	for _, other := range g.links {

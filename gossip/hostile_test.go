@@ -9,21 +9,24 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // expectDrop has a member of namespace "rogue" commit an offence against a node
 // that publishes shop/till, and checks that it gains nothing there or beyond.
-func expectDrop(t *testing.T, reason cardstore.Reason, offend func(p *peer, victim *nodetest.Node)) {
+func expectDrop(t *testing.T, reason record.Reason, offend func(p *peer, victim *nodetest.Node)) {
 	t.Helper()
 	fleet := nodetest.NewFleet(t)
 	victim := fleet.Start("shop")
 	beyond := fleet.Start("bank", nodetest.Joining(victim))
 	publish(t, victim, nodetest.Card("till"))
-	awaitStatus(t, beyond, "shop/till", cardstore.Up)
-	till := victim.Store().Record(cardstore.InstanceKey(victim.ID(), "till"))
+	awaitStatus(t, beyond, "shop/till", catalog.Up)
+	till := victim.Store().Record(record.InstanceKey(victim.ID(), "till"))
 
 	p := newPeer(t, fleet, "rogue")
 	gossip.Must(t, p.link(victim))
@@ -41,9 +44,9 @@ func expectDrop(t *testing.T, reason cardstore.Reason, offend func(p *peer, vict
 
 	// Whatever was passed on would arrive before this.
 	publish(t, victim, nodetest.Card("marker"))
-	awaitStatus(t, beyond, "shop/marker", cardstore.Up)
+	awaitStatus(t, beyond, "shop/marker", catalog.Up)
 	for _, n := range []*nodetest.Node{victim, beyond} {
-		if _, instances := n.Store().Size(); instances != 2 || n.Store().RecordByID(till.ID) == nil || len(n.Store().Identities("rogue")) > 0 {
+		if instances := n.Store().Counts().Instances; instances != 2 || n.Store().RecordByID(till.ID) == nil || len(n.Store().View(cardstore.Caller{}).Identities("rogue")) > 0 {
 			t.Errorf("%s took something from the peer: it holds %d instances", n.Config.Name, instances)
 		}
 	}
@@ -55,13 +58,13 @@ func expectDrop(t *testing.T, reason cardstore.Reason, offend func(p *peer, vict
 func TestMemberCannotWriteInAnotherNamespace(t *testing.T) {
 	t.Parallel()
 	for name, write := range map[string]func(p *peer, victim string) *peerv1.Record{
-		"publish": func(p *peer, _ string) *peerv1.Record { return p.instance(cardstore.NewNodeID("shop"), "new") },
+		"publish": func(p *peer, _ string) *peerv1.Record { return p.instance(record.NewNodeID("shop"), "new") },
 		"change":  func(p *peer, victim string) *peerv1.Record { return p.instance(victim, "till") },
 		"withdraw": func(p *peer, victim string) *peerv1.Record {
-			record := p.instance(victim, "till")
-			instance := record.GetInstance()
+			rec := p.instance(victim, "till")
+			instance := rec.GetInstance()
 			instance.State, instance.Body, instance.BodySize = peerv1.Instance_STATE_WITHDRAWN, nil, 0
-			return record
+			return rec
 		},
 		"say that its node left": func(p *peer, victim string) *peerv1.Record {
 			return p.record(&peerv1.Record{Kind: &peerv1.Record_Node{Node: &peerv1.Node{
@@ -70,7 +73,7 @@ func TestMemberCannotWriteInAnotherNamespace(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectDrop(t, cardstore.Trespass, func(p *peer, victim *nodetest.Node) { p.push(p.sign(write(p, victim.ID()))) })
+			expectDrop(t, record.Trespass, func(p *peer, victim *nodetest.Node) { p.push(p.sign(write(p, victim.ID()))) })
 		})
 	}
 }
@@ -79,7 +82,7 @@ func TestMemberCannotGreetAsAnotherNamespace(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
 	p := newPeer(t, fleet, "rogue")
-	p.id = cardstore.NewNodeID("shop")
+	p.id = record.NewNodeID("shop")
 	if p.link(fleet.Start("shop")) == nil {
 		t.Error("the link opened")
 	}
@@ -88,33 +91,33 @@ func TestMemberCannotGreetAsAnotherNamespace(t *testing.T) {
 func TestPeerThatSendsABadRecordIsDropped(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
-		reason cardstore.Reason
+		reason record.Reason
 		make   func(p *peer) *peerv1.SignedRecord
 	}{
-		"altered after signing": {cardstore.Forged, func(p *peer) *peerv1.SignedRecord {
+		"altered after signing": {record.Forged, func(p *peer) *peerv1.SignedRecord {
 			signed := p.sign(p.instance(p.id, "one"))
 			signed.Record = bytes.Replace(signed.GetRecord(), []byte("by-hand"), []byte("by-foot"), 1)
 			return signed
 		}},
 		// An honest node that passed these on would be taken for flooding.
-		"a padded card": {cardstore.Malformed, func(p *peer) *peerv1.SignedRecord {
-			record := p.instance(p.id, "one")
+		"a padded card": {record.Malformed, func(p *peer) *peerv1.SignedRecord {
+			rec := p.instance(p.id, "one")
 			emptyBlocks := bytes.Repeat([]byte{0, 0, 0, 0xff, 0xff}, 100_000)
-			padded := p.blobs.Add(slices.Concat(emptyBlocks, p.blobs[cardstore.Hash(record.GetInstance().GetBody())]))
-			record.GetInstance().Body = padded[:]
-			return p.sign(record)
+			padded := p.blobs.Add(slices.Concat(emptyBlocks, p.blobs[record.Hash(rec.GetInstance().GetBody())]))
+			rec.GetInstance().Body = padded[:]
+			return p.sign(rec)
 		}},
-		"signed in another fleet": {cardstore.Forged, func(p *peer) *peerv1.SignedRecord {
+		"signed in another fleet": {record.Forged, func(p *peer) *peerv1.SignedRecord {
 			outsider := newPeer(p.t, nodetest.NewFleet(p.t), "rogue")
 			outsider.blobs = p.blobs
 			return outsider.sign(outsider.instance(p.id, "one"))
 		}},
-		"too long": {cardstore.Oversized, func(*peer) *peerv1.SignedRecord { return &peerv1.SignedRecord{Record: make([]byte, 1<<20)} }},
-		"noise":    {cardstore.Malformed, func(*peer) *peerv1.SignedRecord { return &peerv1.SignedRecord{Record: []byte{0xff}} }},
-		"another agent's card": {cardstore.Malformed, func(p *peer) *peerv1.SignedRecord {
-			record := p.instance(p.id, "one")
-			record.GetInstance().Name = "two"
-			return p.sign(record)
+		"too long": {record.Oversized, func(*peer) *peerv1.SignedRecord { return &peerv1.SignedRecord{Record: make([]byte, 1<<20)} }},
+		"noise":    {record.Malformed, func(*peer) *peerv1.SignedRecord { return &peerv1.SignedRecord{Record: []byte{0xff}} }},
+		"another agent's card": {record.Malformed, func(p *peer) *peerv1.SignedRecord {
+			rec := p.instance(p.id, "one")
+			rec.GetInstance().Name = "two"
+			return p.sign(rec)
 		}},
 	} {
 		t.Run(name, func(t *testing.T) { expectDrop(t, tc.reason, func(p *peer, _ *nodetest.Node) { p.push(tc.make(p)) }) })
@@ -130,7 +133,7 @@ func TestPeerThatSendsABadFrameIsDropped(t *testing.T) {
 	noise, reply := new(peerv1.Frame), &peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: new(peerv1.Reply)}}
 	noise.ProtoReflect().SetUnknown([]byte{0xff})
 	for name, frames := range map[string][]*peerv1.Frame{
-		"too large":         {changes(&peerv1.Changes{Blobs: [][]byte{make([]byte, 2*cardstore.MaxBlobSize)}})},
+		"too large":         {changes(&peerv1.Changes{Blobs: [][]byte{make([]byte, 2*record.MaxBlobSize)}})},
 		"noise":             {noise},
 		"part of an id":     {changes(&peerv1.Changes{Ids: []byte{1}})},
 		"no scope":          {compare(new(peerv1.Compare))},
@@ -173,11 +176,11 @@ func TestNodeOfAnotherFleetLearnsAndPublishesNothing(t *testing.T) {
 	outside := nodetest.NewFleet(t).Start("shop", nodetest.Joining(inside))
 	publish(t, outside, nodetest.Card("lure"))
 	nodetest.Eventually(t, "the join to fail", func() bool { return outside.Ready() == nil })
-	if err := outside.Unsynced(); !errors.Is(err, cardstore.ErrUnavailable) || len(outside.Status().GetProblems()) == 0 {
+	if err := outside.Unsynced(); !errors.Is(err, fault.ErrUnavailable) || len(outside.Status().GetProblems()) == 0 {
 		t.Errorf("the outsider does not report its failure: %v", err)
 	}
 	for _, n := range []*nodetest.Node{inside, outside} {
-		if agents, _ := n.Store().Size(); agents != 1 || len(n.Store().Nodes()) != 1 {
+		if agents := n.Store().Counts().Agents; agents != 1 || len(n.Store().Nodes()) != 1 {
 			t.Errorf("a node knows %d agents and %d nodes, want only its own", agents, len(n.Store().Nodes()))
 		}
 	}

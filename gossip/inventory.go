@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Two nodes find their difference by descending a tree over the ids of their
@@ -17,12 +17,12 @@ import (
 // of the difference times the logarithm of the whole.
 const (
 	branches        = 16
-	idSize          = len(cardstore.ID{})
+	idSize          = len(record.ID{})
 	fingerprintSize = 16
 )
 
 // An inventory is the ids of a node's records, in order.
-type inventory []cardstore.ID
+type inventory []record.ID
 
 // A prefix is the ids whose first hex digits are the number value.
 type prefix struct {
@@ -63,7 +63,7 @@ func (inv inventory) summarize(p prefix) *peerv1.Summary {
 
 // compare reads a peer's summary of p: the ids that only the peer has, and the
 // prefixes that need a closer look.
-func (inv inventory) compare(p prefix, theirs *peerv1.Summary) (missing []cardstore.ID, differing []prefix, err error) {
+func (inv inventory) compare(p prefix, theirs *peerv1.Summary) (missing []record.ID, differing []prefix, err error) {
 	ours, fingerprints := inv.under(p), theirs.GetFingerprints()
 	if len(fingerprints) == 0 {
 		ids, err := splitIDs(theirs.GetIds())
@@ -81,12 +81,12 @@ func (inv inventory) compare(p prefix, theirs *peerv1.Summary) (missing []cardst
 	return nil, differing, nil
 }
 
-func (inv inventory) has(id cardstore.ID) bool {
-	_, found := slices.BinarySearchFunc(inv, id, cardstore.ID.Compare)
+func (inv inventory) has(id record.ID) bool {
+	_, found := slices.BinarySearchFunc(inv, id, record.ID.Compare)
 	return found
 }
 
-func joinIDs(ids []cardstore.ID) []byte {
+func joinIDs(ids []record.ID) []byte {
 	joined := make([]byte, 0, len(ids)*idSize)
 	for _, id := range ids {
 		joined = append(joined, id[:]...)
@@ -94,13 +94,13 @@ func joinIDs(ids []cardstore.ID) []byte {
 	return joined
 }
 
-func splitIDs(joined []byte) ([]cardstore.ID, error) {
+func splitIDs(joined []byte) ([]record.ID, error) {
 	if len(joined)%idSize != 0 {
 		return nil, violation("it sent part of an id")
 	}
-	ids := make([]cardstore.ID, 0, len(joined)/idSize)
+	ids := make([]record.ID, 0, len(joined)/idSize)
 	for id := range slices.Chunk(joined, idSize) {
-		ids = append(ids, cardstore.ID(id))
+		ids = append(ids, record.ID(id))
 	}
 	return ids, nil
 }

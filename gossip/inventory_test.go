@@ -9,12 +9,12 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
-func randomIDs(random *rand.Rand, n int) []cardstore.ID {
-	ids := make([]cardstore.ID, n)
+func randomIDs(random *rand.Rand, n int) []record.ID {
+	ids := make([]record.ID, n)
 	for i := range ids {
 		binary.BigEndian.PutUint64(ids[i][:], random.Uint64())
 		binary.BigEndian.PutUint64(ids[i][8:], random.Uint64())
@@ -22,8 +22,8 @@ func randomIDs(random *rand.Rand, n int) []cardstore.ID {
 	return ids
 }
 
-func inventoryOf(parts ...[]cardstore.ID) inventory {
-	return slices.SortedFunc(slices.Values(slices.Concat(parts...)), cardstore.ID.Compare)
+func inventoryOf(parts ...[]record.ID) inventory {
+	return slices.SortedFunc(slices.Values(slices.Concat(parts...)), record.ID.Compare)
 }
 
 // descend returns what only theirs holds, and the bytes of summary that it took.
@@ -43,7 +43,7 @@ func descend(t *testing.T, ours, theirs inventory) (missing inventory, cost int)
 func TestDescentFindsExactlyTheDifference(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		some := func() []cardstore.ID { return randomIDs(random, random.IntN(1<<random.IntN(12))) }
+		some := func() []record.ID { return randomIDs(random, random.IntN(1<<random.IntN(12))) }
 		shared, onlyOurs, onlyTheirs := some(), some(), some()
 		got, _ := descend(t, inventoryOf(shared, onlyOurs), inventoryOf(shared, onlyTheirs))
 		if !slices.Equal(got, inventoryOf(onlyTheirs)) {

@@ -8,8 +8,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 )
@@ -48,7 +49,7 @@ func TestNodeJoinsASeedThatStartsLateAndAgainWhenItReturns(t *testing.T) {
 	fleet := nodetest.NewFleet(t)
 	n := fleet.Start("bank", s.join)
 	nodetest.Eventually(t, "the join to fail", func() bool { return n.Ready() == nil })
-	if err := n.Unsynced(); !errors.Is(err, cardstore.ErrUnavailable) {
+	if err := n.Unsynced(); !errors.Is(err, fault.ErrUnavailable) {
 		t.Errorf("with no seed it says %v, want unavailable", err)
 	}
 
@@ -56,15 +57,15 @@ func TestNodeJoinsASeedThatStartsLateAndAgainWhenItReturns(t *testing.T) {
 	seed := fleet.Start("shop", func(cfg *node.Config) { cfg.Network = new(service) })
 	publish(t, seed, nodetest.Card("till"))
 	s.node.Store(seed)
-	awaitStatus(t, n, "shop/till", cardstore.Up)
+	awaitStatus(t, n, "shop/till", catalog.Up)
 	gossip.Must(t, n.Unsynced())
 
 	s.node.Store(nil)
 	seed.Crash()
-	awaitStatus(t, n, "shop/till", cardstore.Stale)
+	awaitStatus(t, n, "shop/till", catalog.Stale)
 	publish(t, n, nodetest.Card("vault"))
 	seed = fleet.Start("shop", nodetest.Restarting(seed))
 	s.node.Store(seed)
-	awaitStatus(t, n, "shop/till", cardstore.Up)
-	awaitStatus(t, seed, "bank/vault", cardstore.Up)
+	awaitStatus(t, n, "shop/till", catalog.Up)
+	awaitStatus(t, seed, "bank/vault", catalog.Up)
 }

@@ -3,7 +3,7 @@ package gossip
 import (
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // The shape of the network.
@@ -27,7 +27,7 @@ const (
 	maxConnections = 4096
 	// A team's pods share a credential, but no one credential can fill a node.
 	maxConnectionsPerCredential = maxConnections / 4
-	maxLinksPerCredential       = cardstore.MaxLinks / 8
+	maxLinksPerCredential       = record.MaxLinks / 8
 
 	maxHandshakes = 256
 	// maxOffences is how many credentials are remembered for a hostile record, and
@@ -123,7 +123,7 @@ const (
 const (
 	// A frame is filled up to frameBudget, and its last item may be a whole blob.
 	frameBudget  = 1 << 20
-	maxFrameSize = frameBudget + cardstore.MaxBlobSize + 64<<10
+	maxFrameSize = frameBudget + record.MaxBlobSize + 64<<10
 	// streamBuffer is small, since TLS holds a whole record beneath it.
 	streamBuffer = 64
 

@@ -10,16 +10,19 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // again is the same credential under another node's id.
 func (p *peer) again() *peer {
 	twin := *p
-	twin.id, twin.start = cardstore.NewNodeID(cardstore.NamespaceOf(p.id)), p.start+1
+	twin.id, twin.start = record.NewNodeID(record.NamespaceOf(p.id)), p.start+1
 	return &twin
 }
 
@@ -75,14 +78,14 @@ func TestRecordAnnouncedByIDIsNotCalledCatchingUp(t *testing.T) {
 	n, p := fleet.Start("shop"), newPeer(t, fleet, "bank")
 	gossip.Must(t, p.link(n))
 	signed := p.sign(p.instance(p.id, "vault"))
-	claim, err := cardstore.Parse(signed)
+	claim, err := record.Parse(signed)
 	gossip.Must(t, err)
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Ids: claim.ID[:]}}})
 	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetRequest().GetRecords() != nil }))
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: &peerv1.Reply{Records: []*peerv1.SignedRecord{signed}, Covered: 1}}})
 	gossip.Must(t, p.settle())
 
-	e, err := n.Store().Why("bank/vault", cardstore.Query{})
+	e, err := explain.Why(n.Store().View(cardstore.Caller{}), "bank/vault", catalog.Query{})
 	gossip.Must(t, err)
 	if said := strings.Join(e.Sentences, " "); !strings.Contains(said, "brought it") || strings.Contains(said, "caught up") {
 		t.Errorf("why says: %s", said)
@@ -106,7 +109,7 @@ func TestPeerThatAnswersOnlyPingsDoesNotKeepANodeFromBeingReady(t *testing.T) {
 	defer p.conn.Close()
 	p.in = bufio.NewReader(p.conn)
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{
-		Id: p.id, Start: p.start, Name: "stalling", Region: "default", Address: address, Kinds: cardstore.Kinds(),
+		Id: p.id, Start: p.start, Name: "stalling", Region: "default", Address: address, Kinds: record.Kinds(),
 	}}})
 	var linkEnded atomic.Bool
 	go func() {

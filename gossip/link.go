@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A link carries records to and from one peer, with three goroutines. The reader
@@ -40,9 +40,10 @@ type link struct {
 	synced chan struct{} // closed when live is set
 	skew   atomic.Int64  // how far the peer's clock is ahead
 
-	// For the first sync: the peer has had its own; we have reconciled since; it has
-	// brought us agents; and we have corrected our hello.
-	peerSynced, complete, brought, toldSynced atomic.Bool
+	// For the first sync: the peer has had its own; it has brought us agents; and we have
+	// corrected our hello.
+	peerSynced, brought, toldSynced atomic.Bool
+	completeUntil                   atomic.Uint64 // see [link.isComplete]
 
 	// severed is the one frame left to send, once either end is revoked.
 	severed atomic.Pointer[peerv1.Frame]
@@ -55,7 +56,7 @@ type link struct {
 func newLink(g *Gossip, c *conn, s stream, ours, theirs *peerv1.Hello) *link {
 	l := &link{
 		gossip: g, conn: c, stream: s, ours: ours, peer: theirs,
-		kinds:  slices.DeleteFunc(cardstore.Kinds(), func(k peerv1.Kind) bool { return !slices.Contains(theirs.GetKinds(), k) }),
+		kinds:  slices.DeleteFunc(record.Kinds(), func(k peerv1.Kind) bool { return !slices.Contains(theirs.GetKinds(), k) }),
 		outbox: outbox{ready: make(chan struct{}, 1)}, inbox: inbox{ready: make(chan struct{}, 1)},
 		replies: make(chan *peerv1.Reply, 1), synced: make(chan struct{}), ended: make(chan struct{}),
 	}
@@ -155,7 +156,7 @@ func (l *link) hearChanges(changes *peerv1.Changes) error {
 		return err
 	}
 	l.outbox.drop(ids)
-	unknown := func(id cardstore.ID) bool { return l.gossip.store.RecordByID(id) == nil }
+	unknown := func(id record.ID) bool { return !l.gossip.store.Has(id) }
 	if len(changes.GetRecords()) > 0 || slices.ContainsFunc(ids, unknown) {
 		l.inbox.add(changes)
 	}
@@ -212,5 +213,5 @@ func violation(format string, args ...any) error { return violationError{fmt.Err
 
 func isHostile(err error) bool {
 	_, breach := errors.AsType[violationError](err)
-	return breach || cardstore.IsHostile(err)
+	return breach || record.IsHostile(err)
 }

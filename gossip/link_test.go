@@ -14,9 +14,11 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func publish(t *testing.T, n *nodetest.Node, originals ...[]byte) {
@@ -31,11 +33,11 @@ func publish(t *testing.T, n *nodetest.Node, originals ...[]byte) {
 	gossip.Must(t, err)
 }
 
-func awaitStatus(t *testing.T, n *nodetest.Node, agent string, status cardstore.Status) (match cardstore.Match) {
+func awaitStatus(t *testing.T, n *nodetest.Node, agent string, status catalog.Status) (match cardstore.Match) {
 	t.Helper()
 	nodetest.Eventually(t, fmt.Sprintf("%s to be %s at %s", agent, status, n.Config.Name), func() bool {
 		var err error
-		match, err = n.Store().Best(agent)
+		match, err = n.Store().View(cardstore.Caller{}).Best(agent)
 		return err == nil && match.Status == status
 	})
 	return match
@@ -64,10 +66,11 @@ func TestLargestCardsCrossBySyncAndByPush(t *testing.T) {
 	a := fleet.Start("shop")
 	publish(t, a, largestCard("a"), largestCard("b"), largestCard("c"))
 	b := fleet.Start("bank", nodetest.Joining(a))
-	awaitStatus(t, b, "shop/a", cardstore.Up)
+	awaitStatus(t, b, "shop/a", catalog.Up)
 	publish(t, a, largestCard("d"), largestCard("e"), largestCard("f"))
 	for _, name := range []string{"a", "b", "c", "d", "e", "f"} {
-		original, err := awaitStatus(t, b, "shop/"+name, cardstore.Up).Card.Original()
+		awaitStatus(t, b, "shop/"+name, catalog.Up)
+		original, err := b.Store().View(cardstore.Caller{}).Original("shop/" + name)
 		if err != nil || !bytes.Equal(original, largestCard(name)) {
 			t.Errorf("%s arrived as %d other bytes: %v", name, len(original), err)
 		}
@@ -85,7 +88,7 @@ func TestNodeHoldsThousandsOfAgentsOnceItIsReady(t *testing.T) {
 	publish(t, a, manyCards(agents)...)
 	b := fleet.Start("bank", nodetest.Joining(a))
 	nodetest.Eventually(t, "the first sync", func() bool { return b.Ready() == nil })
-	if got, _ := b.Store().Size(); got != agents || b.Unsynced() != nil {
+	if got := b.Store().Counts().Agents; got != agents || b.Unsynced() != nil {
 		t.Errorf("it is ready with %d agents of %d: %v", got, agents, b.Unsynced())
 	}
 }
@@ -107,12 +110,12 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	// The large cards fill the sockets' buffers, and the small ones its queue.
 	for _, name := range []string{"a", "b", "c", "d", "e", "f", "g", "h"} {
 		publish(t, a, largestCard(name))
-		awaitStatus(t, b, "shop/"+name, cardstore.Up)
+		awaitStatus(t, b, "shop/"+name, catalog.Up)
 	}
 	for batch := range slices.Chunk(manyCards(1200), 400) {
 		publish(t, a, batch...)
 	}
-	awaitStatus(t, b, "shop/agent-1199", cardstore.Up)
+	awaitStatus(t, b, "shop/agent-1199", catalog.Up)
 
 	queued := 0
 	for {
@@ -135,7 +138,7 @@ func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	a := fleet.Start("shop")
 	b := fleet.Start("bank", nodetest.Joining(a))
 	publish(t, b, nodetest.Card("vault"))
-	awaitStatus(t, a, "bank/vault", cardstore.Up)
+	awaitStatus(t, a, "bank/vault", catalog.Up)
 
 	toA := newPeer(t, fleet, "partial")
 	toB := *toA
@@ -143,7 +146,7 @@ func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	gossip.Must(t, toB.link(b))
 	node := &peerv1.Node{Id: toA.id, Start: toA.start, Name: "by-hand", Region: "default", Address: a.Peer}
 	for _, n := range []*nodetest.Node{a, b} {
-		start := n.Store().Record(cardstore.NodeKey(n.ID())).GetNode().GetStart()
+		start := n.Store().Record(record.NodeKey(n.ID())).GetNode().GetStart()
 		node.Links = append(node.Links, &peerv1.Neighbour{Id: n.ID(), Start: start})
 	}
 	toA.push(toA.sign(toA.record(&peerv1.Record{Kind: &peerv1.Record_Node{Node: node}})))
@@ -157,7 +160,7 @@ func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	go func() { _ = toB.serveUntil(func(*peerv1.Frame) bool { return false }) }()
 	toA.push(toA.sign(toA.instance(toA.id, "one")))
 	go func() { _ = toA.serveUntil(func(*peerv1.Frame) bool { return false }) }()
-	awaitStatus(t, b, "partial/one", cardstore.Up)
+	awaitStatus(t, b, "partial/one", catalog.Up)
 }
 
 func withNewerField[M proto.Message](message M) M {
@@ -180,12 +183,12 @@ func TestNewerKindsAndFieldsLeaveTheLinkUp(t *testing.T) {
 	p.push(p.sign(withNewerField(p.record(new(peerv1.Record)))), known)
 	gossip.Must(t, p.settle())
 
-	key := cardstore.InstanceKey(p.id, "known")
+	key := record.InstanceKey(p.id, "known")
 	nodetest.Eventually(t, "the known record to be passed on", func() bool { return b.Store().Record(key) != nil })
 	if !proto.Equal(b.Store().Record(key).Signed, known) {
 		t.Error("the record changed on its way")
 	}
-	if refusals := a.Store().Refusals(); refusals[cardstore.UnknownKind] != 1 {
+	if refusals := a.Store().Refusals(); refusals[record.UnknownKind] != 1 {
 		t.Errorf("the refusals are %v, want one of an unknown kind", refusals)
 	}
 }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A keeper is the state of the one goroutine that decides on links.
@@ -26,7 +27,10 @@ type keeper struct {
 	shortSince map[string]time.Time
 	outdated   map[*link]time.Time
 	nextAudit  time.Time
-	nextChart  time.Time
+	// wanted is how many cards the store has wanted, for wantedTicks ticks.
+	wanted      int
+	wantedTicks uint
+	nextChart   time.Time
 }
 
 // maintain keeps the links and the contact walk current until ctx ends.
@@ -141,6 +145,7 @@ func (g *Gossip) expired(c *conn) bool {
 
 func (k *keeper) tick(ctx context.Context) {
 	k.port.evict(k.expired)
+	k.resyncAfterLoss()
 	for _, l := range k.allLinks() {
 		if k.pool.watches(l.peer) {
 			l.checkPulse(slowHeartbeat)
@@ -291,11 +296,12 @@ func (k *keeper) tendPool(ctx context.Context) {
 
 // audit reconciles again, now and then, with a neighbour and with any node of the
 // region. That catches records that came too early or were withheld, even by all
-// of this node's neighbours. Records that look abandoned call for it at once.
+// of this node's neighbours. Records that look abandoned call for it at once, and
+// so do cards that the store has found room for.
 func (k *keeper) audit(ctx context.Context) {
 	due := time.Now().After(k.nextAudit)
-	if links := k.allLinks(); len(links) > 0 && (due || len(k.store.Abandoned()) > 0) {
-		if l := pick(links); due || time.Duration(l.skew.Load()).Abs() <= cardstore.MaxSkew {
+	if links := k.allLinks(); len(links) > 0 && (due || len(k.store.Abandoned()) > 0 || k.awaitsCards()) {
+		if l := pick(links); due || time.Duration(l.skew.Load()).Abs() <= record.MaxSkew {
 			l.inbox.resync(0)
 		}
 	}
@@ -331,4 +337,15 @@ func (g *Gossip) noteDial(ctx context.Context, address string, peer *peerv1.Hell
 	if err != nil && ctx.Err() == nil {
 		g.log.Debug("cannot link", "address", address, "error", err)
 	}
+}
+
+// awaitsCards reports whether to ask a peer for the cards that the store wants. While
+// none arrives it asks less and less often, since no peer may have them.
+func (k *keeper) awaitsCards() bool {
+	wanted := k.store.CountWanted()
+	if wanted != k.wanted {
+		k.wanted, k.wantedTicks = wanted, 0
+	}
+	k.wantedTicks++
+	return wanted > 0 && bits.OnesCount(k.wantedTicks) == 1
 }

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // An outbox holds what a link's writer has yet to do. Everything in it is bounded.
@@ -17,7 +17,7 @@ type outbox struct {
 	work work
 	// held is the records that the peer should be getting from another node. While
 	// timing, announceRipe is due when the first ripe of them have waited for holdTime.
-	held   []cardstore.ID
+	held   []record.ID
 	ripe   int
 	timing bool
 	// syncs numbers the resyncs asked of the peer, and waiting holds who wants to
@@ -41,7 +41,7 @@ type work struct {
 // A change is a record to tell the peer of. It holds only the id, so that a slow
 // peer cannot keep replaced cards in memory.
 type change struct {
-	id  cardstore.ID
+	id  record.ID
 	how telling
 }
 
@@ -117,12 +117,12 @@ func (o *outbox) release() {
 }
 
 // drop lets go of held records that the peer has shown it has.
-func (o *outbox) drop(ids []cardstore.ID) {
-	shown := make(map[cardstore.ID]bool, len(ids))
+func (o *outbox) drop(ids []record.ID) {
+	shown := make(map[record.ID]bool, len(ids))
 	for _, id := range ids {
 		shown[id] = true
 	}
-	isShown := func(id cardstore.ID) bool { return shown[id] }
+	isShown := func(id record.ID) bool { return shown[id] }
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	ripe, rest := slices.DeleteFunc(o.held[:o.ripe], isShown), slices.DeleteFunc(o.held[o.ripe:], isShown)

@@ -12,10 +12,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -25,7 +25,7 @@ type peer struct {
 	credential *signing.Credential
 	id         string
 	start      uint64
-	blobs      cardstore.Blobs
+	blobs      record.Blobs
 	conn       net.Conn
 	in         *bufio.Reader
 }
@@ -34,7 +34,7 @@ func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
 	t.Helper()
 	credential, err := fleet.Issue(signing.Request{Namespace: namespace}, time.Now())
 	gossip.Must(t, err)
-	p := &peer{t: t, credential: credential, id: cardstore.NewNodeID(namespace), start: rand.Uint64(), blobs: make(cardstore.Blobs)}
+	p := &peer{t: t, credential: credential, id: record.NewNodeID(namespace), start: rand.Uint64(), blobs: make(record.Blobs)}
 	p.blobs.Add(credential.Identity().Chain())
 	return p
 }
@@ -50,7 +50,7 @@ func (p *peer) open(n *nodetest.Node, config *tls.Config) error {
 	p.in = bufio.NewReader(p.conn)
 	const newerKind = 99
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{
-		Id: p.id, Start: p.start, Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(cardstore.Kinds(), newerKind),
+		Id: p.id, Start: p.start, Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(record.Kinds(), newerKind),
 	}}})
 	_, err = p.receive()
 	return err
@@ -115,8 +115,8 @@ func (p *peer) answer(request *peerv1.Request) *peerv1.Reply {
 	for range request.GetCompare().GetPrefixes() {
 		reply.Summaries = append(reply.Summaries, new(peerv1.Summary))
 	}
-	for hashes := request.GetBlobs(); len(hashes) > 0; hashes = hashes[len(cardstore.Hash{}):] {
-		reply.Blobs, reply.Covered = append(reply.Blobs, p.blobs[cardstore.Hash(hashes)]), reply.Covered+1
+	for hashes := request.GetBlobs(); len(hashes) > 0; hashes = hashes[len(record.Hash{}):] {
+		reply.Blobs, reply.Covered = append(reply.Blobs, p.blobs[record.Hash(hashes)]), reply.Covered+1
 	}
 	return reply
 }
@@ -130,7 +130,7 @@ func (p *peer) instance(node, name string) *peerv1.Record {
 	gossip.Must(p.t, err)
 	served, err = p.credential.SignCard(served)
 	gossip.Must(p.t, err)
-	blob, size, err := cardstore.Pack(original, served)
+	blob, size, err := record.Pack(original, served)
 	gossip.Must(p.t, err)
 	_, digest, err := agentcard.Identify(original)
 	gossip.Must(p.t, err)
@@ -148,8 +148,8 @@ func (p *peer) record(r *peerv1.Record) *peerv1.Record {
 	return r
 }
 
-func (p *peer) sign(record *peerv1.Record) *peerv1.SignedRecord {
-	payload, err := proto.Marshal(record)
+func (p *peer) sign(rec *peerv1.Record) *peerv1.SignedRecord {
+	payload, err := proto.Marshal(rec)
 	gossip.Must(p.t, err)
 	signature, err := p.credential.SignRecord(payload)
 	gossip.Must(p.t, err)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/hashicorp/memberlist"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A pool is this region's memberlist. It carries no records and decides nothing:
@@ -48,7 +48,7 @@ func memberName(start uint64, address string) string { return fmt.Sprintf("%016x
 func parseMemberName(name string) (start uint64, address string, err error) {
 	hex, address, _ := strings.Cut(name, "@")
 	start, err = strconv.ParseUint(hex, 16, 64)
-	return start, address, errors.Join(err, cardstore.CheckAddress(address))
+	return start, address, errors.Join(err, record.CheckAddress(address))
 }
 
 func (p *pool) listen(ctx context.Context, tasks *sync.WaitGroup) { p.transport.listen(ctx, tasks) }

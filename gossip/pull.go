@@ -7,6 +7,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // pull brings the peer's records to the gate. Each side pulls for itself, so each
@@ -51,7 +52,7 @@ func (l *link) becomeLive() {
 // record that tells of a healed link follows the cards that came over that link.
 func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error {
 	var offers []offer
-	blobs := make(cardstore.Blobs)
+	blobs := make(record.Blobs)
 	origin := cardstore.Origin{Peer: l.peer.GetId()}
 	for _, frame := range frames {
 		ids, err := splitIDs(frame.GetIds())
@@ -69,7 +70,7 @@ func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error 
 			blobs.Add(blob)
 		}
 		for _, claim := range claims {
-			withCard := claim.Published() && blobs[cardstore.Hash(claim.GetInstance().GetBody())] != nil
+			withCard := claim.Published() && blobs[record.Hash(claim.GetInstance().GetBody())] != nil
 			offers = append(offers, offer{id: claim.ID, claim: claim, withCard: withCard})
 		}
 	}
@@ -78,7 +79,7 @@ func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error 
 
 // reconcile fetches every record that the peer holds and this node lacks.
 func (l *link) reconcile(ctx context.Context) error {
-	abandoned, peerSynced := l.gossip.store.Abandoned(), l.peerSynced.Load()
+	abandoned, peerSynced, losses := l.gossip.store.Abandoned(), l.peerSynced.Load(), l.gossip.losses.Load()
 	// Revocations and the policy come before any card that they may cover.
 	first := []peerv1.Kind{peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY}
 	rest := slices.DeleteFunc(slices.Clone(l.kinds), func(kind peerv1.Kind) bool { return slices.Contains(first, kind) })
@@ -87,8 +88,11 @@ func (l *link) reconcile(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := l.admit(ctx, l.gossip.store.Wanted(), nil, cardstore.Origin{Peer: l.peer.GetId(), Reconciled: true}); err != nil {
+		return err
+	}
 	l.gossip.store.Reconciled(abandoned, time.Duration(l.skew.Load()))
-	if peerSynced && !l.complete.Swap(true) {
+	if peerSynced && l.completeUntil.Swap(losses+1) <= losses {
 		l.gossip.wake()
 	}
 	return nil
@@ -111,7 +115,7 @@ func (l *link) reconcileKinds(ctx context.Context, kinds []peerv1.Kind) error {
 			ours = l.gossip.store.Inventory(kinds, time.UnixMilli(max(now.UnixMilli(), reply.GetNow())))
 		}
 
-		var missing []cardstore.ID
+		var missing []record.ID
 		for i, summary := range reply.GetSummaries() {
 			ids, differing, err := ours.compare(asked[i], summary)
 			if err != nil {
@@ -138,11 +142,11 @@ func (l *link) compare(ctx context.Context, request *peerv1.Compare, prefixes []
 }
 
 // decode skips a record of a kind that this version does not know.
-func (l *link) decode(records []*peerv1.SignedRecord) ([]*cardstore.Claim, error) {
-	claims := make([]*cardstore.Claim, 0, len(records))
+func (l *link) decode(records []*peerv1.SignedRecord) ([]*record.Unverified, error) {
+	claims := make([]*record.Unverified, 0, len(records))
 	for _, signed := range records {
 		claim, err := l.gossip.store.Decode(signed)
-		if cardstore.IsHostile(err) {
+		if record.IsHostile(err) {
 			return nil, err
 		} else if err == nil {
 			claims = append(claims, claim)

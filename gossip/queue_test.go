@@ -6,8 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func TestFullOutboxTurnsIntoAReconcile(t *testing.T) {
@@ -33,7 +33,7 @@ func expectQueued(t *testing.T, o *outbox, want ...change) {
 func TestHeldChangeIsAnnouncedOnlyOnceItHasWaited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var o outbox
-		first, second := cardstore.ID{1}, cardstore.ID{2}
+		first, second := record.ID{1}, record.ID{2}
 		o.add([]change{{first, hold}})
 		time.Sleep(holdTime - time.Millisecond)
 		o.add([]change{{second, hold}})
@@ -48,7 +48,7 @@ func TestHeldChangeIsAnnouncedOnlyOnceItHasWaited(t *testing.T) {
 func TestReleasedChangeGoesFirstAndOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var o outbox
-		card, node := cardstore.ID{1}, cardstore.ID{2}
+		card, node := record.ID{1}, record.ID{2}
 		o.add([]change{{card, hold}})
 		o.release()
 		o.add([]change{{node, push}})
@@ -60,10 +60,10 @@ func TestReleasedChangeGoesFirstAndOnce(t *testing.T) {
 func TestPeerIsNotToldOfWhatItHasAnnounced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var o outbox
-		shown, ripe, late := cardstore.ID{1}, cardstore.ID{2}, cardstore.ID{3}
+		shown, ripe, late := record.ID{1}, record.ID{2}, record.ID{3}
 		o.add([]change{{shown, hold}, {ripe, hold}})
 		o.add([]change{{late, hold}})
-		o.drop([]cardstore.ID{shown})
+		o.drop([]record.ID{shown})
 		time.Sleep(holdTime)
 		expectQueued(t, &o, change{ripe, announce})
 		time.Sleep(holdTime)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -21,8 +22,8 @@ var errRevoked = errors.New("a credential at one end of it is revoked")
 func (g *Gossip) revoked(c *conn) *peerv1.Frame {
 	var revocations []*peerv1.SignedRecord
 	for _, identity := range []*signing.Identity{c.peer, c.credential.Identity()} {
-		if record := g.store.RevocationOf(identity); record != nil {
-			revocations = append(revocations, record.Signed)
+		if rec := g.store.RevocationOf(identity); rec != nil {
+			revocations = append(revocations, rec.Signed)
 		}
 	}
 	if revocations == nil {
@@ -62,10 +63,10 @@ func (g *Gossip) hearRevoked(c *conn, frame *peerv1.Revoked) error {
 		if err != nil || claim.GetRevocation() == nil {
 			return violation("it passed off something else as a revocation")
 		}
-		if _, err := g.store.Admit([]*cardstore.Claim{claim}, nil, cardstore.Origin{Peer: c.peer.String()}); err != nil {
+		if _, err := g.store.Admit([]*record.Unverified{claim}, nil, cardstore.Origin{Peer: c.peer.String()}); err != nil {
 			return err
 		}
-		if g.store.RevocationOf(c.peer) == nil && g.store.RecordByID(claim.ID) != nil {
+		if g.store.RevocationOf(c.peer) == nil && g.store.Has(claim.ID) {
 			g.witnessed.Store(&claim.ID)
 		}
 	}
@@ -84,7 +85,7 @@ func (g *Gossip) refuseRevoked(c *conn, s stream, frame *peerv1.Frame) error {
 
 // Witnessed waits until a peer that is not revoked shows that it holds this
 // revocation, which is one that covers this node.
-func (g *Gossip) Witnessed(ctx context.Context, revocation cardstore.ID) error {
+func (g *Gossip) Witnessed(ctx context.Context, revocation record.ID) error {
 	for ; ctx.Err() == nil; sleep(ctx, announceInterval) {
 		if id := g.witnessed.Load(); id != nil && *id == revocation {
 			return nil
@@ -93,6 +94,6 @@ func (g *Gossip) Witnessed(ctx context.Context, revocation cardstore.ID) error {
 	return ErrNoPeer
 }
 
-func hasRevocation(records []*cardstore.Record) bool {
-	return slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetRevocation() != nil })
+func hasRevocation(records []*record.Verified) bool {
+	return slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetRevocation() != nil })
 }

@@ -8,14 +8,16 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func revocationOf(t *testing.T, fleet *nodetest.Fleet, n *nodetest.Node) *peerv1.SignedRecord {
 	t.Helper()
-	claim, err := cardstore.SignAsRoot(fleet.Authority, cardstore.RevokeKey(n.Credential().Identity().KeyID, time.Now()))
+	claim, err := record.SignAsRoot(fleet.Authority, record.RevokeKey(n.Credential().Identity().KeyID, time.Now()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +38,7 @@ func startPublishing(t *testing.T, fleet *nodetest.Fleet, namespace string, edit
 }
 
 func serves(n *nodetest.Node, agent string) bool {
-	_, err := n.Store().Best(agent)
+	_, err := n.Store().View(cardstore.Caller{}).Best(agent)
 	return err == nil
 }
 
@@ -50,7 +52,7 @@ func TestRevokedNodePassesItsRevocationOnAndSaysSo(t *testing.T) {
 	if err := thief.Revoke(t.Context(), revocationOf(t, fleet, thief)); err != nil {
 		t.Fatal(err)
 	}
-	if serves(other, "payments/agent") || len(other.Store().Identities("payments")) > 0 {
+	if serves(other, "payments/agent") || len(other.Store().View(cardstore.Caller{}).Identities("payments")) > 0 {
 		t.Error("the revocation was confirmed, and the card or its key is still served")
 	}
 	nodetest.Eventually(t, "the link closes", func() bool { return other.Status().GetCounts().GetLinks() == 0 })
@@ -63,7 +65,7 @@ func TestRevocationThatOnlyTheRevokedNodeHoldsIsNotASuccess(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
 	alone := fleet.Start("payments")
-	if err := alone.Revoke(t.Context(), revocationOf(t, fleet, alone)); !errors.Is(err, cardstore.ErrUnavailable) {
+	if err := alone.Revoke(t.Context(), revocationOf(t, fleet, alone)); !errors.Is(err, fault.ErrUnavailable) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
@@ -79,7 +81,7 @@ func TestRevokedPeerIsSentItsRevocationAndNothingMore(t *testing.T) {
 	thief = fleet.Start("payments", nodetest.Restarting(thief), nodetest.Joining(member))
 
 	nodetest.Eventually(t, "it learns", func() bool { return thief.Store().RevocationOf(thief.Credential().Identity()) != nil })
-	if held := thief.Store().Records(cardstore.Kinds()...); len(held) != 1 {
+	if held := thief.Store().Records(record.Kinds()...); len(held) != 1 {
 		t.Errorf("it holds %d records, want only its revocation", len(held))
 	}
 }
@@ -87,7 +89,7 @@ func TestRevokedPeerIsSentItsRevocationAndNothingMore(t *testing.T) {
 func TestRevocationByAnotherRootIsRefused(t *testing.T) {
 	t.Parallel()
 	n := startPublishing(t, nodetest.NewFleet(t), "payments")
-	if err := n.Revoke(t.Context(), revocationOf(t, nodetest.NewFleet(t), n)); !cardstore.IsHostile(err) || !serves(n, "payments/agent") {
+	if err := n.Revoke(t.Context(), revocationOf(t, nodetest.NewFleet(t), n)); !record.IsHostile(err) || !serves(n, "payments/agent") {
 		t.Errorf("got %v, want a refusal that changes nothing", err)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -21,10 +23,10 @@ type Finding struct {
 
 // Survey asks every node in contact, over the links, whether it meets the goal.
 // It returns a finding for each, this node included, within a few seconds.
-func (g *Gossip) Survey(ctx context.Context, goal cardstore.Goal) ([]Finding, error) {
+func (g *Gossip) Survey(ctx context.Context, goal rollout.Goal) ([]Finding, error) {
 	survey := &peerv1.Survey{Id: rand.Uint64(), Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions}
 	if proto.Size(survey) > maxSurveySize {
-		return nil, cardstore.Errorf(cardstore.ErrInvalid, "the question takes over %d bytes: skip fewer regions", maxSurveySize)
+		return nil, fault.Errorf(fault.ErrInvalid, "the question takes over %d bytes: skip fewer regions", maxSurveySize)
 	}
 	echoes := make(asker, surveyTimeout/waveTick+1)
 	g.post(echoes, &peerv1.Frame{Kind: &peerv1.Frame_Survey{Survey: survey}})
@@ -42,7 +44,7 @@ func (g *Gossip) Survey(ctx context.Context, goal cardstore.Goal) ([]Finding, er
 		}
 	}
 	if len(answers) == 0 {
-		return nil, cardstore.Errorf(cardstore.ErrUnavailable, "this node is passing on too many questions to the whole fleet: try again in %s", waveLife)
+		return nil, fault.Errorf(fault.ErrUnavailable, "this node is passing on too many questions to the whole fleet: try again in %s", waveLife)
 	}
 	return g.chart.Load().findings(answers), nil
 }
@@ -140,11 +142,11 @@ func (g *Gossip) relaySurveys(ctx context.Context) {
 }
 
 func (g *Gossip) answerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
-	goal, err := cardstore.ParseGoal(survey.GetAgent(), survey.GetDigest(), survey.GetVersionRange(), survey.GetSkipRegions()...)
+	goal, err := rollout.ParseGoal(survey.GetAgent(), survey.GetDigest(), survey.GetVersionRange(), survey.GetSkipRegions()...)
 	if err != nil {
 		return nil
 	}
-	met, serves := g.store.Progress(goal)
+	met, serves := goal.Progress(g.store.View(cardstore.Caller{}))
 	return &peerv1.SurveyAnswer{Starts: []uint64{g.start}, Met: met, Serves: serves}
 }
 

@@ -7,12 +7,13 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func tillAt(version string, tags ...string) []byte {
@@ -23,7 +24,7 @@ func tillAt(version string, tags ...string) []byte {
 // rollout must not be done, unless none is to lag.
 func awaitRollout(t *testing.T, n *nodetest.Node, version string, nodes int32, lagging ...string) (r *a2anodev1.Rollout) {
 	t.Helper()
-	goal, err := cardstore.ParseGoal("shop/till", "", version)
+	goal, err := rollout.ParseGoal("shop/till", "", version)
 	gossip.Must(t, err)
 	nodetest.Eventually(t, "the survey to settle", func() bool {
 		r, _ = n.Rollout(t.Context(), goal, true) // It fails until the node has synced.
@@ -45,7 +46,7 @@ func dialsOut(t *testing.T, region string) func(*node.Config) {
 	return func(cfg *node.Config) { cfg.Name, cfg.Region, cfg.Advertise = region, region, dead.Addr().String() }
 }
 
-func TestRolloutIsNotDoneWhileANodeBehindAThirdRegionServesTheOldCard(t *testing.T) {
+func TestRolloutIsNotDoneWhileANodeBehindAThirdRegionLacksTheNewCard(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
 	hub := fleet.Start("bank")
@@ -55,10 +56,9 @@ func TestRolloutIsNotDoneWhileANodeBehindAThirdRegionServesTheOldCard(t *testing
 	awaitRollout(t, shop, "1", 3)
 
 	publish(t, shop, tillAt("2.0.0", string(bytes.Repeat([]byte("x"), 64<<10))))
-	east := awaitRollout(t, shop, "2", 3, "east").GetLagging()[0]
-	if serves := east.GetServes(); len(serves) != 1 || serves[0].GetVersion() != "1.0.0" || serves[0].GetStatus() != "up" {
-		t.Errorf("east is said to serve %v", serves)
-	}
+	nodetest.Eventually(t, "east to drop the card that it knows to be superseded", func() bool {
+		return len(awaitRollout(t, shop, "2", 3, "east").GetLagging()[0].GetServes()) == 0
+	})
 
 	publish(t, shop, tillAt("2.0.1"))
 	if r := awaitRollout(t, shop, "2", 3); !r.GetDone() {
@@ -90,7 +90,7 @@ func TestNodeThatIgnoresASurveyLags(t *testing.T) {
 	p := newPeer(t, fleet, "mute")
 	gossip.Must(t, p.link(shop))
 	nodetest.Eventually(t, "the peer to be in contact", func() bool {
-		return len(shop.Store().Record(cardstore.NodeKey(shop.ID())).GetNode().GetLinks()) == 1
+		return len(shop.Store().Record(record.NodeKey(shop.ID())).GetNode().GetLinks()) == 1
 	})
 	var answering sync.WaitGroup
 	defer answering.Wait()

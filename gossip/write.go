@@ -4,13 +4,13 @@ import (
 	"context"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // write is the only sender on the stream.
 func (l *link) write(ctx context.Context) error {
-	answers := answerer{store: l.gossip.store, now: l.gossip.now, kinds: l.kinds}
+	answers := answerer{store: l.gossip.store, now: l.gossip.now, kinds: l.kinds, takesHeaders: l.peer.GetTakesHeaders()}
 	var forget <-chan time.Time
 	for {
 		select {
@@ -81,21 +81,21 @@ func (l *link) sendWork(w work) (err error) {
 func (l *link) fill(changes []change) (*peerv1.Frame, []change) {
 	filled, size := new(peerv1.Changes), 0
 	for ; len(changes) > 0 && size < frameBudget; changes = changes[1:] {
-		record := l.gossip.store.RecordByID(changes[0].id)
-		if record == nil {
-			continue // It has been replaced.
+		rec := l.gossip.store.RecordByID(changes[0].id)
+		if rec == nil || rec.HeaderOnly && !l.peer.GetTakesHeaders() {
+			continue // It has been replaced, or the peer could not get its card here.
 		}
 		if changes[0].how == announce {
-			filled.Ids = append(filled.Ids, record.ID[:]...)
+			filled.Ids = append(filled.Ids, rec.ID[:]...)
 			continue
 		}
-		filled.Records = append(filled.Records, record.Signed)
-		size += signedSize(record.Signed)
+		filled.Records = append(filled.Records, rec.Envelope())
+		size += signedSize(rec.Signed)
 		// A record and a blob that both ran over the budget could exceed maxFrameSize.
 		if changes[0].how != pushWithCard || size >= frameBudget {
 			continue
 		}
-		if blob := l.gossip.store.Blob(cardstore.Hash(record.GetInstance().GetBody())); blob != nil {
+		if blob := l.gossip.store.Blob(record.Hash(rec.GetInstance().GetBody())); blob != nil {
 			filled.Blobs = append(filled.Blobs, blob)
 			size += len(blob)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // admit hands a record to the cache's gate, and so to gossip.
@@ -15,19 +16,19 @@ func (l *Ledger) admit(proof *peerv1.Entry) error {
 	if err != nil {
 		return err
 	}
-	if _, wanted := l.store.Needs(claim); !wanted {
+	if _, wanted := l.store.MissingBlobs(claim); !wanted {
 		return nil
 	}
-	blobs := make(cardstore.Blobs)
+	blobs := make(record.Blobs)
 	blobs.Add(proof.GetChain())
-	_, err = l.store.Admit([]*cardstore.Claim{claim}, blobs, cardstore.Origin{})
+	_, err = l.store.Admit([]*record.Unverified{claim}, blobs, cardstore.Origin{})
 	return err
 }
 
-func (l *Ledger) sign(record *peerv1.Record) (*peerv1.Entry, error) {
+func (l *Ledger) sign(rec *peerv1.Record) (*peerv1.Entry, error) {
 	credential := l.self.Credential()
-	record.SignedAt = l.now().UnixMilli()
-	claim, err := cardstore.Sign(credential, record)
+	rec.SignedAt = l.now().UnixMilli()
+	claim, err := record.Sign(credential, rec)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +36,7 @@ func (l *Ledger) sign(record *peerv1.Record) (*peerv1.Entry, error) {
 }
 
 // countersign is this voter's word that the ledger committed rules.
-func (v *voter) countersign(rules *cardstore.Claim) (*peerv1.Entry, error) {
+func (v *voter) countersign(rules *record.Unverified) (*peerv1.Entry, error) {
 	policy := &peerv1.Policy{Rules: rules.Signed, Ledger: v.charter().GetLedger()}
 	return v.sign(&peerv1.Record{Sequence: rules.GetSequence(), Kind: &peerv1.Record_Policy{Policy: policy}})
 }
@@ -89,17 +90,17 @@ func (v *voter) checkpoint(progress *peerv1.Progress) {
 	for _, aside := range v.lostHistories() {
 		checkpoint.LostEntries += uint64(aside.entries)
 	}
-	record := &peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Checkpoint{Checkpoint: checkpoint}}
-	if held := v.store.Record(cardstore.CheckpointKey(checkpoint.GetNode(), v.now())); held != nil {
+	rec := &peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Checkpoint{Checkpoint: checkpoint}}
+	if held := v.store.Record(record.CheckpointKey(checkpoint.GetNode(), v.now())); held != nil {
 		// A voter that is refilling its history must not take back what it has signed.
 		last := held.GetCheckpoint()
 		if proto.Equal(last, checkpoint) || v.refilling && isOfEpoch(last, charter) && last.GetIndex() > checkpoint.GetIndex() {
 			return
 		}
-		record.Sequence += held.GetSequence()
+		rec.Sequence += held.GetSequence()
 	}
 	v.checkpointed, v.refilling = time.Now(), false
-	proof, err := v.sign(record)
+	proof, err := v.sign(rec)
 	if err == nil {
 		err = v.admit(proof)
 	}

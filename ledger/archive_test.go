@@ -17,6 +17,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -120,7 +121,7 @@ func TestSnapshotOrCommandOfALaterFormatStopsTheVoterAndIsNotDamage(t *testing.T
 func TestBacklogTakesNoMoreOfANamespaceThanItsLimitAndRereadsNothingWhileItWaits(t *testing.T) {
 	const size = 8 << 20
 	m, looked := newMachine(t), 0
-	q := &backlog{file: m.file, now: time.Now, refused: make(map[string]time.Time), displaced: func(*cardstore.Claim) bool {
+	q := &backlog{file: m.file, now: time.Now, refused: make(map[string]time.Time), displaced: func(*record.Unverified) bool {
 		looked++
 		return false
 	}}

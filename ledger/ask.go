@@ -6,9 +6,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // ask makes a call of the nearest voter that will answer it. It tries the next
@@ -47,7 +47,7 @@ func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take sink) (string,
 
 // Apply returns once the ledger has committed rules that the root has signed, and
 // this node follows them. Of all rules with one predecessor only one succeeds; the
-// rest get [cardstore.ErrConflict]. It is safe to repeat.
+// rest get [fault.ErrConflict]. It is safe to repeat.
 func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
 	if _, err := l.readRules(rules); err != nil {
 		return err
@@ -83,14 +83,14 @@ func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
 	}
 }
 
-func (l *Ledger) readRules(signed *peerv1.SignedRecord) (*cardstore.Claim, error) {
-	return l.readFromRoot(signed, "policy", func(c *cardstore.Claim) bool { return c.GetRules() != nil })
+func (l *Ledger) readRules(signed *peerv1.SignedRecord) (*record.Unverified, error) {
+	return l.readFromRoot(signed, "policy", func(c *record.Unverified) bool { return c.GetRules() != nil })
 }
 
-func (l *Ledger) readFromRoot(signed *peerv1.SignedRecord, what string, is func(*cardstore.Claim) bool) (*cardstore.Claim, error) {
-	claim, err := cardstore.Parse(signed)
+func (l *Ledger) readFromRoot(signed *peerv1.SignedRecord, what string, is func(*record.Unverified) bool) (*record.Unverified, error) {
+	claim, err := record.Parse(signed)
 	if err == nil {
-		err = cardstore.VerifyRoot(l.store.Fleet(), claim)
+		err = (record.Verifier{Fleet: l.store.Fleet()}).VerifyRoot(claim)
 	}
 	switch {
 	case err != nil:

@@ -9,18 +9,18 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // An event is a record that may be news, with its blobs, which the cache keeps
 // only until the record is replaced.
 type event struct {
-	claim *cardstore.Claim
+	claim *record.Unverified
 	proof *peerv1.Entry
 }
 
-func eventOf(record *cardstore.Record) event { return event{&record.Claim, record.Proof()} }
+func eventOf(rec *record.Verified) event { return event{&rec.Unverified, rec.Proof()} }
 
 // key orders events by time and then sequence.
 func (e event) key() []byte {
@@ -72,12 +72,14 @@ type backlog struct {
 	file *file
 	now  func() time.Time
 	// displaced reports whether a record has lost to one of the fleet's ledger.
-	displaced func(*cardstore.Claim) bool
+	displaced func(*record.Unverified) bool
+	// blob returns a card that the cache has, or nil.
+	blob func(record.Hash) []byte
 
 	mu sync.Mutex
 	// These describe the events in the file, as of the history prunedAt.
 	prunedAt *peerv1.Progress
-	latest   map[cardstore.Key]*cardstore.Claim
+	latest   map[record.Key]*record.Unverified
 	size     map[string]int // by namespace
 	// incomplete is set when an event found no room.
 	incomplete bool
@@ -101,7 +103,7 @@ func (q *backlog) add(events []event) error {
 			if err != nil {
 				return err
 			}
-			if wanted && b.bucket(backlogBucket).Get(e.key()) == nil && q.reserve(e) {
+			if wanted && b.bucket(backlogBucket).Get(e.key()) == nil && q.addCard(e) && q.reserve(e) {
 				news = append(news, e)
 			}
 		}
@@ -114,6 +116,16 @@ func (q *backlog) add(events []event) error {
 		q.prunedAt = nil
 	}
 	return err
+}
+
+// addCard gives an event the card that it names, unless it has it. It reports false if
+// the cache lacks that card too.
+func (q *backlog) addCard(e event) bool {
+	if e.claim.Published() && e.proof.GetBody() == nil {
+		e.proof.Body = q.blob(e.claim.BodyHash())
+		return e.proof.GetBody() != nil
+	}
+	return true
 }
 
 func putBatch(b book, events *[]event) error {
@@ -143,7 +155,7 @@ func (q *backlog) wants(b book, e event) (bool, error) {
 	return isNews(e.claim, last), err
 }
 
-func precedes(a, b *cardstore.Claim) bool {
+func precedes(a, b *record.Unverified) bool {
 	return cmp.Or(cmp.Compare(a.GetSignedAt(), b.GetSignedAt()), cmp.Compare(a.GetSequence(), b.GetSequence())) < 0
 }
 
@@ -175,7 +187,7 @@ func (q *backlog) prune() error {
 		if proto.Equal(b.progress, q.prunedAt) {
 			return nil
 		}
-		q.prunedAt, q.latest, q.size = b.progress, make(map[cardstore.Key]*cardstore.Claim), make(map[string]int)
+		q.prunedAt, q.latest, q.size = b.progress, make(map[record.Key]*record.Unverified), make(map[string]int)
 		return b.bucket(backlogBucket).ForEach(func(key, data []byte) (err error) {
 			e, wanted := decodeEvent(data)
 			if wanted {

@@ -11,6 +11,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func TestChangesSeenWithoutAQuorumOutlastTheVotersRestart(t *testing.T) {
@@ -64,14 +65,14 @@ func TestCardThatIsReplacedAtOnceReachesTheHistory(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		voter := f.voters[0]
 		f.Cut(f.voters, f.Nodes[3:])
-		var claims []*cardstore.Claim
-		blobs := make(cardstore.Blobs)
+		var claims []*record.Unverified
+		blobs := make(record.Blobs)
 		for _, tag := range []string{"fraud", "risk"} {
 			f.publish(f.member, "scorer", tag)
-			record := f.member.Store().Record(cardstore.InstanceKey(f.member.ID(), "scorer"))
-			claims = append(claims, &record.Claim)
-			blobs.Add(record.Signer.Chain())
-			blobs.Add(f.member.Store().Blob(cardstore.Hash(record.GetInstance().GetBody())))
+			rec := f.member.Store().Record(record.InstanceKey(f.member.ID(), "scorer"))
+			claims = append(claims, &rec.Unverified)
+			blobs.Add(rec.Signer.Chain())
+			blobs.Add(f.member.Store().Blob(record.Hash(rec.GetInstance().GetBody())))
 		}
 		// In one batch, the second has replaced the first before any listener hears of it.
 		_, err := voter.Store().Admit(claims, blobs, cardstore.Origin{})

@@ -10,9 +10,9 @@ import (
 	"go.etcd.io/bbolt"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // The buckets of the file. A snapshot carries the entries and their blobs. The
@@ -72,7 +72,7 @@ func (b book) entry(key []byte) (*peerv1.Entry, error) {
 }
 
 // last returns the history's last record of a key, or nil.
-func (b book) last(key cardstore.Key) (*cardstore.Claim, error) {
+func (b book) last(key record.Key) (*record.Unverified, error) {
 	at := b.bucket(latestBucket).Get(subject(key))
 	if at == nil {
 		return nil, nil
@@ -84,15 +84,15 @@ func (b book) last(key cardstore.Key) (*cardstore.Claim, error) {
 	return storedClaim(entry)
 }
 
-func storedClaim(entry *peerv1.Entry) (*cardstore.Claim, error) {
-	claim, err := cardstore.Parse(entry.GetRecord())
-	if refusal, ok := errors.AsType[*cardstore.Refusal](err); ok && refusal.Reason.Hostile() {
+func storedClaim(entry *peerv1.Entry) (*record.Unverified, error) {
+	claim, err := record.Parse(entry.GetRecord())
+	if refusal, ok := errors.AsType[*record.Refusal](err); ok && refusal.Reason.Hostile() {
 		return nil, fmt.Errorf("the record of entry %d %w", entry.GetIndex(), errMalformed)
 	}
 	return claim, err
 }
 
-func policyKey() cardstore.Key { return cardstore.Key{Kind: peerv1.Kind_KIND_POLICY} }
+func policyKey() record.Key { return record.Key{Kind: peerv1.Kind_KIND_POLICY} }
 
 // policy returns the entry of the last policy, or nil.
 func (b book) policy() (*peerv1.Entry, error) {
@@ -100,7 +100,7 @@ func (b book) policy() (*peerv1.Entry, error) {
 }
 
 // add makes the next entry from a record and its blobs.
-func (b book) add(claim *cardstore.Claim, proof *peerv1.Entry, at int64) error {
+func (b book) add(claim *record.Unverified, proof *peerv1.Entry, at int64) error {
 	entry := &peerv1.Entry{Index: b.progress.GetEntries() + 1, Previous: b.progress.GetHead(), RecordedAt: at, Record: claim.Signed}
 	b.progress.Entries, b.progress.Head = entry.GetIndex(), history.Hash(entry)
 	data, err := proto.Marshal(entry)
@@ -110,7 +110,7 @@ func (b book) add(claim *cardstore.Claim, proof *peerv1.Entry, at int64) error {
 	key, cost := number(entry.GetIndex()), len(data)
 	errs := []error{b.bucket(entriesBucket).Put(key, data), b.bucket(latestBucket).Put(subject(claim.Key), key)}
 
-	blobs := make(cardstore.Blobs)
+	blobs := make(record.Blobs)
 	blobs.Add(proof.GetChain())
 	blobs.Add(proof.GetBody())
 	for hash, blob := range blobs {

@@ -9,9 +9,10 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 var errFounded = conflict("this fleet has a ledger already\n  see `a2a-node ledger status`; new voters join it by themselves")
@@ -53,14 +54,14 @@ func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterReque
 
 // currentCharter returns the later of this node's charter and lastSigned. Either
 // may be missing.
-func (l *Ledger) currentCharter(lastSigned *peerv1.SignedRecord) (current *cardstore.Claim, err error) {
+func (l *Ledger) currentCharter(lastSigned *peerv1.SignedRecord) (current *record.Unverified, err error) {
 	if lastSigned != nil {
 		if current, err = l.readCharter(lastSigned); err != nil {
 			return nil, err
 		}
 	}
-	if held := l.store.Charter(); held != nil && (current == nil || cardstore.CompareCharters(&held.Claim, current) > 0) {
-		return &held.Claim, nil
+	if held := l.store.Charter(); held != nil && (current == nil || record.CompareCharters(&held.Unverified, current) > 0) {
+		return &held.Unverified, nil
 	}
 	return current, nil
 }
@@ -81,7 +82,7 @@ func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name
 	}
 	switch {
 	case len(named) == 0:
-		return cardstore.Errorf(cardstore.ErrNotFound, "the ledger has no voter %.80q\n  `a2a-node ledger status` lists them", name)
+		return fault.Errorf(fault.ErrNotFound, "the ledger has no voter %.80q\n  `a2a-node ledger status` lists them", name)
 	case len(named) > 1:
 		return invalid("%d voters are named %.80q\n  give the id of one: %s", len(named), name, strings.Join(named, ", "))
 	case !status.GetQuorum():
@@ -96,7 +97,7 @@ func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name
 }
 
 // Enact puts a charter that the root has signed into effect. After an error of class
-// [cardstore.ErrInvalid] or [cardstore.ErrConflict], no node has taken the charter.
+// [fault.ErrInvalid] or [fault.ErrConflict], no node has taken the charter.
 func (l *Ledger) Enact(ctx context.Context, signed *peerv1.SignedRecord) error {
 	claim, err := l.readCharter(signed)
 	if err != nil {
@@ -119,7 +120,7 @@ func (l *Ledger) Enact(ctx context.Context, signed *peerv1.SignedRecord) error {
 
 // beginEpoch has the founder begin the epoch of a charter that follows held, if
 // that epoch is new.
-func (l *Ledger) beginEpoch(ctx context.Context, claim *cardstore.Claim, held *cardstore.Record) error {
+func (l *Ledger) beginEpoch(ctx context.Context, claim *record.Unverified, held *record.Verified) error {
 	if err := l.checkCharter(claim, held); err != nil {
 		return err
 	}
@@ -145,18 +146,18 @@ func (l *Ledger) awaitEffect(ctx context.Context, charter *peerv1.Charter) error
 	}
 }
 
-func (l *Ledger) readCharter(signed *peerv1.SignedRecord) (*cardstore.Claim, error) {
-	return l.readFromRoot(signed, "charter", func(c *cardstore.Claim) bool { return c.GetCharter() != nil })
+func (l *Ledger) readCharter(signed *peerv1.SignedRecord) (*record.Unverified, error) {
+	return l.readFromRoot(signed, "charter", func(c *record.Unverified) bool { return c.GetCharter() != nil })
 }
 
 // checkCharter returns an error unless claim follows held, which may be nil.
-func (l *Ledger) checkCharter(claim *cardstore.Claim, held *cardstore.Record) error {
+func (l *Ledger) checkCharter(claim *record.Unverified, held *record.Verified) error {
 	switch {
 	case held == nil:
 		return l.self.Synced()
 	case claim.GetCharter().GetLedger() != held.GetCharter().GetLedger():
 		return errFounded
-	case claim.GetSequence() <= held.GetSequence(), cardstore.CompareCharters(claim, &held.Claim) < 0,
+	case claim.GetSequence() <= held.GetSequence(), record.CompareCharters(claim, &held.Unverified) < 0,
 		claim.GetCharter().GetEpoch() < held.GetCharter().GetEpoch():
 		return conflict("the ledger has changed since that charter was drafted\n  see `a2a-node ledger status`, and run the command again")
 	}

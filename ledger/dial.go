@@ -5,17 +5,17 @@ import (
 	"sync"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // dial connects to the address that a node last gossiped, so voters may move.
 func (l *Ledger) dial(ctx context.Context, id string) (*line, error) {
-	record := l.store.Record(cardstore.NodeKey(id))
-	if record == nil {
+	rec := l.store.Record(record.NodeKey(id))
+	if rec == nil {
 		return nil, unavailable("the address of voter %s is not known", id)
 	}
-	c, err := l.port.Dial(ctx, record.GetNode().GetAddress())
+	c, err := l.port.Dial(ctx, rec.GetNode().GetAddress())
 	if err != nil {
 		return nil, err
 	}

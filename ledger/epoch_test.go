@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/sim"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -56,7 +56,7 @@ func TestRecoveryLosesSignedHistoryOnlyByForceAndItCanBeBroughtBack(t *testing.T
 		eu.Crash()
 		us.Crash()
 		f.restart(lagging)
-		f.refused(f.enact(f.member, recovery, ""), cardstore.ErrConflict, "signed for 3 entries", "ap (ap), has only 1", "--force")
+		f.refused(f.enact(f.member, recovery, ""), fault.ErrConflict, "signed for 3 entries", "ap (ap), has only 1", "--force")
 		f.must(f.forceRecovery(f.member))
 
 		log, err := os.Create(filepath.Join(f.T.TempDir(), "log"))
@@ -96,7 +96,7 @@ func TestVotersThatARecoveryDroppedAreNotMissed(t *testing.T) {
 		f.must(f.forceRecovery(f.member))
 		f.voters[0].Crash()
 		time.Sleep(10 * time.Second)
-		f.refused(f.apply(f.member, "a/a"), cardstore.ErrUnavailable, "out of contact: eu (eu)\n")
+		f.refused(f.apply(f.member, "a/a"), fault.ErrUnavailable, "out of contact: eu (eu)\n")
 	})
 }
 

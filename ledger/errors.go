@@ -4,12 +4,12 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
 // errUncertain is the class of failure after which a write may yet take effect.
-var errUncertain = cardstore.Errorf(cardstore.ErrUnavailable, "the outcome is unknown")
+var errUncertain = fault.Errorf(fault.ErrUnavailable, "the outcome is unknown")
 
 var errNoLeader = unavailable("the voters have no leader")
 
@@ -17,24 +17,24 @@ var errNoLedger = conflict("this fleet has no ledger, which policy and history n
 	"  run a node with --voter, and then `a2a-node ledger init`")
 
 func invalid(format string, args ...any) error {
-	return cardstore.Errorf(cardstore.ErrInvalid, format, args...)
+	return fault.Errorf(fault.ErrInvalid, format, args...)
 }
 
 func conflict(format string, args ...any) error {
-	return cardstore.Errorf(cardstore.ErrConflict, format, args...)
+	return fault.Errorf(fault.ErrConflict, format, args...)
 }
 
 func unavailable(format string, args ...any) error {
-	return cardstore.Errorf(cardstore.ErrUnavailable, format, args...)
+	return fault.Errorf(fault.ErrUnavailable, format, args...)
 }
 
 func uncertain(format string, args ...any) error {
-	return cardstore.Errorf(errUncertain, format, args...)
+	return fault.Errorf(errUncertain, format, args...)
 }
 
 // isFinal reports whether asking again, or asking another voter, would not help.
 func isFinal(err error) bool {
-	return err == nil || errors.Is(err, cardstore.ErrInvalid) || errors.Is(err, cardstore.ErrConflict)
+	return err == nil || errors.Is(err, fault.ErrInvalid) || errors.Is(err, fault.ErrConflict)
 }
 
 func outcomeOf(err error) *peerv1.Outcome {
@@ -43,9 +43,9 @@ func outcomeOf(err error) *peerv1.Outcome {
 	}
 	outcome := &peerv1.Outcome{Code: peerv1.Outcome_CODE_UNAVAILABLE, Message: strings.ToValidUTF8(err.Error(), "?")}
 	switch {
-	case errors.Is(err, cardstore.ErrInvalid):
+	case errors.Is(err, fault.ErrInvalid):
 		outcome.Code = peerv1.Outcome_CODE_INVALID
-	case errors.Is(err, cardstore.ErrConflict):
+	case errors.Is(err, fault.ErrConflict):
 		outcome.Code = peerv1.Outcome_CODE_CONFLICT
 	case errors.Is(err, errUncertain):
 		outcome.Code = peerv1.Outcome_CODE_UNKNOWN

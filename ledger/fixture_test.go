@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	"github.com/a2a-node/a2a-node/internal/sim"
 	"github.com/a2a-node/a2a-node/internal/simnet"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -85,8 +85,8 @@ func (f *fleet) refused(err, class error, words ...string) {
 	}
 }
 
-func (f *fleet) sign(record *peerv1.Record) *cardstore.Claim {
-	claim, err := cardstore.SignAsRoot(f.Authority, record)
+func (f *fleet) sign(rec *peerv1.Record) *record.Unverified {
+	claim, err := record.SignAsRoot(f.Authority, rec)
 	f.must(err)
 	return claim
 }
@@ -100,13 +100,13 @@ func (f *fleet) enact(n *sim.Node, action a2anodev1.DraftCharterRequest_Action, 
 }
 
 // rules signs a policy that blocks an agent and follows the one that n has.
-func (f *fleet) rules(n *sim.Node, blocked string) *cardstore.Claim {
+func (f *fleet) rules(n *sim.Node, blocked string) *record.Unverified {
 	rules := &peerv1.Rules{Block: []*peerv1.Block{{Agent: blocked}}}
-	record := &peerv1.Record{Sequence: 1, SignedAt: f.Now().UnixMilli(), Kind: &peerv1.Record_Rules{Rules: rules}}
+	rec := &peerv1.Record{Sequence: 1, SignedAt: f.Now().UnixMilli(), Kind: &peerv1.Record_Rules{Rules: rules}}
 	if last := n.Store().Policy(); last != nil {
-		record.Sequence, rules.Predecessor = last.GetSequence()+1, last.Rules.ID[:]
+		rec.Sequence, rules.Predecessor = last.GetSequence()+1, last.Rules.ID[:]
 	}
-	return f.sign(record)
+	return f.sign(rec)
 }
 
 func (f *fleet) apply(n *sim.Node, blocked string) error {
@@ -151,22 +151,22 @@ func (f *fleet) story(n *sim.Node, agent string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		blobs := make(cardstore.Blobs)
+		blobs := make(record.Blobs)
 		blobs.Add(entry.GetChain())
 		blobs.Add(entry.GetBody())
-		record, err := cardstore.Verify(n.Store().Fleet(), entry.GetRecord(), blobs)
+		rec, err := (record.Verifier{Fleet: n.Store().Fleet()}).VerifyWhole(entry.GetRecord(), blobs)
 		f.must(err)
 		if agent == "" && !bytes.Equal(entry.GetPrevious(), head) {
 			f.T.Fatalf("the chain breaks at entry %d", entry.GetIndex())
 		}
 		head = history.Hash(entry)
 		switch {
-		case record.Published():
-			events = append(events, fmt.Sprint(record.Key.Name, "@", record.GetInstance().GetRevision()))
-		case record.GetInstance() != nil:
-			events = append(events, "-"+record.Key.Name)
+		case rec.Published():
+			events = append(events, fmt.Sprint(rec.Key.Name, "@", rec.GetInstance().GetRevision()))
+		case rec.GetInstance() != nil:
+			events = append(events, "-"+rec.Key.Name)
 		default:
-			events = append(events, strings.ToLower(strings.TrimPrefix(record.Key.Kind.String(), "KIND_")))
+			events = append(events, strings.ToLower(strings.TrimPrefix(rec.Key.Kind.String(), "KIND_")))
 		}
 	}
 	return strings.Join(events, " "), nil
@@ -199,7 +199,7 @@ func (f *fleet) awaitCheckpoints(voters ...*sim.Node) {
 	f.Within(time.Minute, "checkpoints", func() error {
 		status, err := f.member.Ledger(f.T.Context())
 		for _, n := range voters {
-			held := f.member.Store().Record(cardstore.CheckpointKey(n.ID(), f.Now()))
+			held := f.member.Store().Record(record.CheckpointKey(n.ID(), f.Now()))
 			if held == nil || fmt.Sprintf("%x", held.GetCheckpoint().GetHash()) != status.GetHead() {
 				return fmt.Errorf("%s has not signed the head of %v", n.Config.Name, status)
 			}

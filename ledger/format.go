@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 )
 
 // The voter's folder, the history, Raft's log, its commands and its snapshots each
@@ -25,7 +25,7 @@ func checkFormat(what, has string) error {
 	if has == "" || has == format {
 		return nil
 	}
-	return cardstore.Errorf(errOtherFormat, "%s has format %.20q, and this version reads format %s\n  run the version that wrote it", what, has, format)
+	return fault.Errorf(errOtherFormat, "%s has format %.20q, and this version reads format %s\n  run the version that wrote it", what, has, format)
 }
 
 // checkMessageFormat is checkFormat for a field of a message, where zero is none.

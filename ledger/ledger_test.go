@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/sim"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -23,7 +25,7 @@ func TestHistoryHoldsEachEventOnceAndNoRenewals(t *testing.T) {
 		f.must(f.member.Withdraw("payments/scorer", ""))
 		time.Sleep(time.Second)
 		f.must(f.apply(f.voters[2], "payments/desk"))
-		f.must(f.member.Revoke(f.T.Context(), f.sign(cardstore.RevokeNamespace("gone", f.Now())).Signed))
+		f.must(f.member.Revoke(f.T.Context(), f.sign(record.RevokeNamespace("gone", f.Now())).Signed))
 
 		f.awaitStory(5*time.Second, f.voters[1], "", "charter scorer@1 scorer@2 desk@1 -scorer policy revocation")
 		f.awaitStory(0, f.member, "payments/scorer", "scorer@1 scorer@2 -scorer")
@@ -36,14 +38,14 @@ func TestOnlyOnePolicyFollowsEachAndOnlyIfTheRootSignedIt(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		first, second := f.rules(f.member, "a/a"), f.rules(f.member, "b/b")
 		f.must(f.member.ApplyPolicy(f.T.Context(), first.Signed))
-		f.refused(f.voters[1].ApplyPolicy(f.T.Context(), second.Signed), cardstore.ErrConflict, "version 1")
+		f.refused(f.voters[1].ApplyPolicy(f.T.Context(), second.Signed), fault.ErrConflict, "version 1")
 		f.must(f.voters[2].ApplyPolicy(f.T.Context(), first.Signed))
-		f.refused(f.enact(f.voters[1], initialize, ""), cardstore.ErrConflict, "has a ledger already")
+		f.refused(f.enact(f.voters[1], initialize, ""), fault.ErrConflict, "has a ledger already")
 
 		var err error
 		f.Authority, err = signing.NewAuthority("acme", f.Now())
 		f.must(err)
-		f.refused(f.apply(f.member, "c/c"), cardstore.ErrInvalid, "did not sign")
+		f.refused(f.apply(f.member, "c/c"), fault.ErrInvalid, "did not sign")
 		f.awaitStory(0, f.member, "", "charter policy")
 	})
 }
@@ -51,13 +53,13 @@ func TestOnlyOnePolicyFollowsEachAndOnlyIfTheRootSignedIt(t *testing.T) {
 func TestLedgerIsNotFoundedWithoutVotersOrBeforeASync(t *testing.T) {
 	unfounded(t, 1, func(f *fleet) {
 		f.voters[1].Start()
-		f.refused(f.enact(f.voters[1], initialize, ""), cardstore.ErrUnavailable, "cannot tell yet")
+		f.refused(f.enact(f.voters[1], initialize, ""), fault.ErrUnavailable, "cannot tell yet")
 
 		alone := f.Add("alone", "eu", "payments")
 		alone.Start()
 		time.Sleep(time.Second)
-		f.refused(f.enact(alone, initialize, ""), cardstore.ErrConflict, "--voter")
-		f.refused(f.apply(alone, "a/a"), cardstore.ErrConflict, "ledger init")
+		f.refused(f.enact(alone, initialize, ""), fault.ErrConflict, "--voter")
+		f.refused(f.apply(alone, "a/a"), fault.ErrConflict, "ledger init")
 
 		f.member.Config.Voter = true
 		if err := f.member.TryStart(); err == nil || !strings.Contains(err.Error(), "issue payments --voter") {
@@ -94,7 +96,7 @@ func TestWithoutAQuorumOnlyPolicyStopsAndHistoryCatchesUp(t *testing.T) {
 		f.voters[1].Crash()
 		f.voters[2].Crash()
 		time.Sleep(5 * time.Second)
-		f.refused(f.apply(f.member, "a/a"), cardstore.ErrUnavailable, "was not applied", "ap (ap), us (us)", "ledger recover")
+		f.refused(f.apply(f.member, "a/a"), fault.ErrUnavailable, "was not applied", "ap (ap), us (us)", "ledger recover")
 		f.awaitProblem(f.voters[0], "no quorum")
 		f.awaitProblem(f.member, "too few of the ledger's voters")
 
@@ -104,7 +106,7 @@ func TestWithoutAQuorumOnlyPolicyStopsAndHistoryCatchesUp(t *testing.T) {
 		late := f.Add("late", "eu", "support", f.member)
 		late.Start()
 		f.Within(5*time.Second, "a lookup on a new node", func() error {
-			_, err := late.Store().Get("payments/scorer")
+			_, err := late.Store().View(cardstore.Caller{}).Get("payments/scorer")
 			return err
 		})
 
@@ -134,7 +136,7 @@ func TestVoterRestartedWithoutAQuorumKeepsItsHistory(t *testing.T) {
 func TestRemovedVoterStaysOutEvenIfItLed(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		leader := f.leader()
-		f.refused(f.enact(f.member, remove, "nobody"), cardstore.ErrNotFound, "ledger status")
+		f.refused(f.enact(f.member, remove, "nobody"), fault.ErrNotFound, "ledger status")
 		f.must(f.enact(f.member, remove, leader.Config.Name))
 		f.awaitProblem(leader, "has been removed")
 		leader.Crash()
@@ -145,14 +147,14 @@ func TestRemovedVoterStaysOutEvenIfItLed(t *testing.T) {
 		f.awaitStory(0, f.member, "", "charter charter policy")
 
 		f.must(f.enact(f.member, remove, "us"))
-		f.refused(f.enact(f.member, remove, "ap"), cardstore.ErrConflict, "without a quorum")
+		f.refused(f.enact(f.member, remove, "ap"), fault.ErrConflict, "without a quorum")
 	})
 }
 
 func TestRevokedVoterLosesItsSeat(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		revoked := f.voters[2]
-		f.must(f.member.Revoke(f.T.Context(), f.sign(cardstore.RevokeKey(revoked.Credential().Identity().KeyID, f.Now())).Signed))
+		f.must(f.member.Revoke(f.T.Context(), f.sign(record.RevokeKey(revoked.Credential().Identity().KeyID, f.Now())).Signed))
 		f.awaitVoters(2)
 		f.awaitProblem(revoked, "this node is revoked")
 		f.awaitProblem(revoked, "`a2a-node issue platform --voter --out new.pem`")
@@ -164,7 +166,7 @@ func TestRevokedLeaderVotesAgainWithANewCredential(t *testing.T) {
 		leader := f.leader()
 		f.must(f.enact(f.member, remove, "ap"))
 		f.awaitVoters(2)
-		f.must(leader.Revoke(f.T.Context(), f.sign(cardstore.RevokeKey(leader.Credential().Identity().KeyID, f.Now())).Signed))
+		f.must(leader.Revoke(f.T.Context(), f.sign(record.RevokeKey(leader.Credential().Identity().KeyID, f.Now())).Signed))
 		time.Sleep(5 * time.Second)
 
 		leader.Issue(signing.Request{Namespace: "platform", Voter: true})
@@ -178,11 +180,11 @@ func TestRecoveryKeepsTheHistoryAndLateVotersGetItBySnapshot(t *testing.T) {
 		f.must(f.apply(f.member, "a/a"))
 		f.publish(f.member, "scorer")
 		f.awaitStory(5*time.Second, f.member, "", "charter policy scorer@1")
-		f.refused(f.enact(f.member, recovery, ""), cardstore.ErrConflict, "has a quorum")
+		f.refused(f.enact(f.member, recovery, ""), fault.ErrConflict, "has a quorum")
 		f.voters[1].Crash()
 		f.voters[2].Crash()
 		time.Sleep(5 * time.Second)
-		f.refused(f.enact(f.member, remove, "us"), cardstore.ErrUnavailable, "ledger recover")
+		f.refused(f.enact(f.member, remove, "us"), fault.ErrUnavailable, "ledger recover")
 
 		f.must(f.forceRecovery(f.member))
 		f.must(f.apply(f.member, "b/b"))
@@ -213,7 +215,7 @@ func TestRecoveryFromAnEmptyVoterContinuesThePolicy(t *testing.T) {
 		f.voters[0].Start()
 		time.Sleep(5 * time.Second)
 		f.must(f.forceRecovery(f.voters[0]))
-		f.refused(f.member.ApplyPolicy(f.T.Context(), stale.Signed), cardstore.ErrConflict)
+		f.refused(f.member.ApplyPolicy(f.T.Context(), stale.Signed), fault.ErrConflict)
 		f.must(f.apply(f.member, "c/c"))
 	})
 }
@@ -243,7 +245,7 @@ func TestCommittedPolicySpreadsThoughItsLeaderDies(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		leader := f.leader()
 		f.member.Crash()
-		leader.Store().Listen(func(records []*cardstore.Record, _ cardstore.Origin) {
+		leader.Store().Listen(func(records []*record.Verified, _ cardstore.Origin) {
 			if records[0].Rules != nil {
 				f.Cut([]*sim.Node{leader}, f.Nodes)
 			}

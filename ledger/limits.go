@@ -82,3 +82,6 @@ const (
 	// parkedLines is how many connections a voter keeps ready at each other voter.
 	parkedLines = 2
 )
+
+// scanBatch is how many records of the cache are held at once in a scan.
+const scanBatch = 1024

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/protobuf/encoding/protodelim"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -50,7 +50,7 @@ func readMessage(r *bufio.Reader, m proto.Message, limit int64) error {
 
 // isVoter reports whether the peer's certificate lets it be the voter of this id.
 func (l *line) isVoter(id string) bool {
-	return l.peer.Voter && l.peer.Namespace == cardstore.NamespaceOf(id)
+	return l.peer.Voter && l.peer.Namespace == record.NamespaceOf(id)
 }
 
 // greet proves that the line is alive and leads to the voter id, or else closes it.

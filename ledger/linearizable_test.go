@@ -12,7 +12,7 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/sim"
 )
 
@@ -29,7 +29,7 @@ func resultOf(err error) result {
 	switch {
 	case err == nil:
 		return won
-	case errors.Is(err, cardstore.ErrConflict):
+	case errors.Is(err, fault.ErrConflict):
 		return lost
 	case strings.Contains(err.Error(), "was not applied"):
 		return notApplied

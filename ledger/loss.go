@@ -10,6 +10,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // lossProblems tells of what the root signed or the voters committed, and the fleet
@@ -55,11 +56,11 @@ func (l *Ledger) lostHistoryProblems() (problems []string) {
 // recentCheckpoints returns the last checkpoint of each voter that has signed lately.
 func (l *Ledger) recentCheckpoints() map[string]*peerv1.Checkpoint {
 	records := l.store.Records(peerv1.Kind_KIND_CHECKPOINT)
-	slices.SortFunc(records, func(a, b *cardstore.Record) int { return a.Time().Compare(b.Time()) })
+	slices.SortFunc(records, func(a, b *record.Verified) int { return a.Time().Compare(b.Time()) })
 	last := make(map[string]*peerv1.Checkpoint)
-	for _, record := range records {
-		if l.now().Sub(record.Time()) < lossNotice {
-			last[record.Key.Node] = record.GetCheckpoint()
+	for _, rec := range records {
+		if l.now().Sub(rec.Time()) < lossNotice {
+			last[rec.Key.Node] = rec.GetCheckpoint()
 		}
 	}
 	return last
@@ -73,14 +74,14 @@ type overruleWatch struct {
 	log   *slog.Logger
 
 	mu                      sync.Mutex
-	charter, policy         *cardstore.Record
+	charter, policy         *record.Verified
 	lostCharter, lostPolicy string
 }
 
 func watchOverrules(store *cardstore.Store, log *slog.Logger) *overruleWatch {
 	w := &overruleWatch{store: store, log: log, charter: store.Charter(), policy: store.Policy()}
-	store.Listen(func(records []*cardstore.Record, _ cardstore.Origin) {
-		if slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetCharter() != nil || r.Rules != nil }) {
+	store.Listen(func(records []*record.Verified, _ cardstore.Origin) {
+		if slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetCharter() != nil || r.Rules != nil }) {
 			w.update()
 		}
 	})
@@ -127,7 +128,7 @@ func (w *overruleWatch) problems() []string {
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // continuesCharter reports whether next keeps all that last did.
-func continuesCharter(next, last *cardstore.Record) bool {
+func continuesCharter(next, last *record.Verified) bool {
 	is, was := next.GetCharter(), last.GetCharter()
 	return is.GetLedger() == was.GetLedger() && next.GetSequence() > last.GetSequence() &&
 		(is.GetEpoch() > was.GetEpoch() || groupOf(is) == groupOf(was)) &&
@@ -136,7 +137,7 @@ func continuesCharter(next, last *cardstore.Record) bool {
 
 // continuesPolicy reports whether next may descend from last. A node that was away
 // has missed the versions between them.
-func continuesPolicy(next, last *cardstore.Record) bool {
+func continuesPolicy(next, last *record.Verified) bool {
 	return next.GetSequence() > last.GetSequence()+1 || bytes.Equal(next.Rules.GetRules().GetPredecessor(), last.Rules.ID[:])
 }
 

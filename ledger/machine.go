@@ -6,8 +6,9 @@ import (
 	"github.com/hashicorp/raft"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A machine applies one group's commands to the file. Every voter gets the same
@@ -52,7 +53,7 @@ func (m *machine) Apply(log *raft.Log) any {
 func execute(b book, data []byte) (verdict, error) {
 	command := new(peerv1.Command)
 	if proto.Unmarshal(data, command) != nil {
-		return verdict{err: cardstore.Errorf(cardstore.ErrInvalid, "the command is malformed")}, nil //nolint:nilerr // The file is sound.
+		return verdict{err: fault.Errorf(fault.ErrInvalid, "the command is malformed")}, nil //nolint:nilerr // The file is sound.
 	}
 	if err := checkMessageFormat("a command of the ledger's leader", command.GetFormat()); err != nil {
 		return verdict{}, err
@@ -69,8 +70,8 @@ func execute(b book, data []byte) (verdict, error) {
 }
 
 // claimIn returns an entry's record, or nil if no history could hold it.
-func claimIn(proof *peerv1.Entry) *cardstore.Claim {
-	claim, err := cardstore.Parse(proof.GetRecord())
+func claimIn(proof *peerv1.Entry) *record.Unverified {
+	claim, err := record.Parse(proof.GetRecord())
 	if err != nil || !isHistoric(claim) {
 		return nil
 	}
@@ -94,7 +95,7 @@ func observe(b book, proof *peerv1.Entry, at int64) error {
 func decide(b book, proof *peerv1.Entry, at int64) (verdict, error) {
 	claim := claimIn(proof)
 	if claim == nil || claim.Rules == nil {
-		return verdict{err: cardstore.Errorf(cardstore.ErrInvalid, "the record is not a policy")}, nil
+		return verdict{err: fault.Errorf(fault.ErrInvalid, "the record is not a policy")}, nil
 	}
 	if b.bucket(rulesBucket).Get(claim.Rules.ID[:]) == nil {
 		last, err := b.last(policyKey())

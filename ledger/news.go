@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // historic lists the kinds of record that the history holds.
@@ -16,7 +16,7 @@ func historic() []peerv1.Kind {
 
 // isNews reports whether claim belongs in a history whose last record of the same
 // key is last, which may be nil.
-func isNews(claim, last *cardstore.Claim) bool {
+func isNews(claim, last *record.Unverified) bool {
 	switch {
 	case last == nil:
 		return true
@@ -35,7 +35,7 @@ func isNews(claim, last *cardstore.Claim) bool {
 }
 
 // restates reports whether an instance is only a renewal or a change of health.
-func restates(claim, last *cardstore.Claim) bool {
+func restates(claim, last *record.Unverified) bool {
 	is, was := claim.GetInstance(), last.GetInstance()
 	if !claim.Published() || !last.Published() {
 		return is.GetState() == was.GetState() && is.GetRevision() == was.GetRevision()
@@ -44,7 +44,7 @@ func restates(claim, last *cardstore.Claim) bool {
 }
 
 // follows reports whether rules succeed the policy last, which may be nil.
-func follows(rules, last *cardstore.Claim) bool {
+func follows(rules, last *record.Unverified) bool {
 	var id []byte
 	if last != nil {
 		id = last.Rules.ID[:]
@@ -52,21 +52,21 @@ func follows(rules, last *cardstore.Claim) bool {
 	return rules.GetSequence() == versionOf(last)+1 && bytes.Equal(rules.GetRules().GetPredecessor(), id)
 }
 
-func versionOf(policy *cardstore.Claim) uint64 {
+func versionOf(policy *record.Unverified) uint64 {
 	if policy == nil {
 		return 0
 	}
 	return policy.GetSequence()
 }
 
-func lostTo(policy *cardstore.Claim) error {
+func lostTo(policy *record.Unverified) error {
 	return conflict("the policy was not applied: it does not follow the fleet's, which is at version %d\n"+
 		"  read that with `a2a-node policy show`, and apply again", versionOf(policy))
 }
 
 // subject is a record's key in the file.
-func subject(key cardstore.Key) []byte {
+func subject(key record.Key) []byte {
 	return fmt.Appendf(nil, "%d\x00%s\x00%s", key.Kind, key.Node, key.Name)
 }
 
-func isHistoric(claim *cardstore.Claim) bool { return slices.Contains(historic(), claim.Key.Kind) }
+func isHistoric(claim *record.Unverified) bool { return slices.Contains(historic(), claim.Key.Kind) }

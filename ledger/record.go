@@ -8,8 +8,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // saveEvents moves the inbox to the backlog. A voter that has no history yet would
@@ -19,22 +20,22 @@ func (v *voter) saveEvents(g *group) error {
 		return err
 	}
 	return v.inbox.drain(func(events []event, overflowed bool) error {
-		if overflowed {
-			events = append(events, v.scan()...)
+		if err := v.backlog.add(events); err != nil || !overflowed {
+			return err
 		}
-		return v.backlog.add(events)
+		return v.scan()
 	})
 }
 
 // isDisplaced reports whether a charter or a policy has lost to the one in force
 // without being its predecessor. In the history it would pass for the later.
-func (v *voter) isDisplaced(claim *cardstore.Claim) bool {
+func (v *voter) isDisplaced(claim *record.Unverified) bool {
 	switch {
 	case claim.GetCharter() != nil:
 		held := v.store.Charter()
 		return claim.GetCharter().GetLedger() != held.GetCharter().GetLedger() || claim.GetSequence() == held.GetSequence() && claim.ID != held.ID
 	case claim.Rules != nil:
-		return claim.OfOtherLedger(v.store.Charter()) && v.store.RecordByID(claim.ID) == nil
+		return claim.OfOtherLedger(v.store.Charter()) && !v.store.Has(claim.ID)
 	}
 	return false
 }
@@ -46,7 +47,7 @@ func (v *voter) record(ctx context.Context, g *group) error {
 	}
 	if v.backlog.needsRefill() || time.Since(v.scanned) >= rescanInterval {
 		v.scanned = time.Now()
-		if err := v.backlog.add(v.scan()); err != nil {
+		if err := v.scan(); err != nil {
 			return err
 		}
 	}
@@ -54,18 +55,27 @@ func (v *voter) record(ctx context.Context, g *group) error {
 		_, err := g.commit(ctx, &peerv1.Command{At: v.now().UnixMilli(), Observed: batch})
 		return err
 	})
-	if errors.Is(err, cardstore.ErrUnavailable) {
+	if errors.Is(err, fault.ErrUnavailable) {
 		return nil // They stay in the backlog until the history has them.
 	}
 	return err
 }
 
-// scan returns an event for each record of the cache that a history may hold.
-func (v *voter) scan() (events []event) {
-	for _, record := range v.store.Records(historic()...) {
-		events = append(events, eventOf(record))
+// scan offers the backlog each record of the cache that a history may hold.
+func (v *voter) scan() error {
+	var events []event
+	for _, rec := range v.store.Records(historic()...) {
+		events = append(events, eventOf(rec))
 	}
-	return events
+	for rec := range v.store.InstanceRecords {
+		if events = append(events, eventOf(rec)); len(events) >= scanBatch {
+			if err := v.backlog.add(events); err != nil {
+				return err
+			}
+			events = nil
+		}
+	}
+	return v.backlog.add(events)
 }
 
 // gather adds the other voters' backlogs to this one's. A new leader may be the
@@ -93,16 +103,16 @@ func (v *voter) fetchBacklog(ctx context.Context, id string) {
 	var batch []event
 	size := 0
 	_ = c.call(ctx, &peerv1.Call{Kind: &peerv1.Call_Backlog{Backlog: true}}, func(answer *peerv1.Answer) error {
-		proof, blobs := answer.GetEntry(), make(cardstore.Blobs)
+		proof, blobs := answer.GetEntry(), make(record.Blobs)
 		blobs.Add(proof.GetChain())
 		blobs.Add(proof.GetBody())
-		record, err := cardstore.Verify(v.store.Fleet(), proof.GetRecord(), blobs)
+		rec, err := (record.Verifier{Fleet: v.store.Fleet()}).VerifyWhole(proof.GetRecord(), blobs)
 		if err != nil {
 			return err
 		}
 		// What a revoked key seems to have signed may have been made up since.
-		if isHistoric(&record.Claim) && (record.Signer == nil || v.store.RevocationOf(record.Signer) == nil) {
-			batch = append(batch, eventOf(record))
+		if isHistoric(&rec.Unverified) && (rec.Signer == nil || v.store.RevocationOf(rec.Signer) == nil) {
+			batch = append(batch, eventOf(rec))
 		}
 		if size += proto.Size(proof); size >= batchSize {
 			err = v.backlog.add(batch)

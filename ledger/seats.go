@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -84,11 +84,11 @@ func (v *voter) hasCaughtUp(ctx context.Context, g *group, id string) bool {
 
 // noteSigner remembers a voter's credential, since its revocation takes the node's
 // record away.
-func (v *voter) noteSigner(record *cardstore.Record) {
-	if record.GetNode().GetVoter() {
+func (v *voter) noteSigner(rec *record.Verified) {
+	if rec.GetNode().GetVoter() {
 		v.mu.Lock()
 		defer v.mu.Unlock()
-		v.signers[record.Key.Node] = record.Signer
+		v.signers[rec.Key.Node] = rec.Signer
 	}
 }
 
@@ -103,7 +103,7 @@ func (v *voter) forgetSigners(g *group) {
 	defer v.mu.Unlock()
 	maps.DeleteFunc(v.signers, func(id string, _ *signing.Identity) bool {
 		seated := slices.ContainsFunc(seats, func(seat raft.Server) bool { return string(seat.ID) == id })
-		return !seated && v.store.Record(cardstore.NodeKey(id)) == nil
+		return !seated && v.store.Record(record.NodeKey(id)) == nil
 	})
 }
 

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func (v *voter) accept(ctx context.Context) {
@@ -37,7 +37,7 @@ func (v *voter) receive(ctx context.Context, c *line) {
 	switch {
 	case err == nil && !greeting.GetPark():
 		v.serve(ctx, c)
-	case err == nil && c.isVoter(greeting.GetNode()) && v.store.Record(cardstore.NodeKey(greeting.GetNode())) != nil:
+	case err == nil && c.isVoter(greeting.GetNode()) && v.store.Record(record.NodeKey(greeting.GetNode())) != nil:
 		v.lot.put(greeting.GetNode(), c)
 	default:
 		_ = c.Close()
@@ -192,9 +192,9 @@ func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedReco
 	}
 	// The backlog may not have brought these yet. After a recovery, the policy in
 	// force can be later than the history's.
-	for _, record := range []*cardstore.Record{v.store.Charter(), v.store.Policy()} {
-		if record != nil {
-			command.Observed = append(command.Observed, record.Proof())
+	for _, rec := range []*record.Verified{v.store.Charter(), v.store.Policy()} {
+		if rec != nil {
+			command.Observed = append(command.Observed, rec.Proof())
 		}
 	}
 	entry, err := g.commit(ctx, command)

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Status describes the ledger. If no voter answers, it says what gossip knows.
@@ -67,8 +67,8 @@ func (l *Ledger) hearsay(charter *peerv1.Charter) *peerv1.Report {
 
 // checkpoints lists those of a charter's epoch, but for voters that it removes.
 func (l *Ledger) checkpoints(charter *peerv1.Charter) (signed []*peerv1.Checkpoint) {
-	for _, record := range l.store.Records(peerv1.Kind_KIND_CHECKPOINT) {
-		c := record.GetCheckpoint()
+	for _, rec := range l.store.Records(peerv1.Kind_KIND_CHECKPOINT) {
+		c := rec.GetCheckpoint()
 		if isOfEpoch(c, charter) && !slices.Contains(charter.GetRemoved(), c.GetNode()) {
 			signed = append(signed, c)
 		}
@@ -93,7 +93,7 @@ func furthest(signed []*peerv1.Checkpoint) *peerv1.Checkpoint {
 // members is the voters that are known to have sat in a charter's epoch.
 func (l *Ledger) members(charter *peerv1.Charter) map[string]bool {
 	ids := make(map[string]bool)
-	if founder := charter.GetFounder(); l.store.Record(cardstore.NodeKey(founder)) != nil && !slices.Contains(charter.GetRemoved(), founder) {
+	if founder := charter.GetFounder(); l.store.Record(record.NodeKey(founder)) != nil && !slices.Contains(charter.GetRemoved(), founder) {
 		ids[founder] = true
 	}
 	for _, c := range l.checkpoints(charter) {

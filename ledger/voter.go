@@ -12,6 +12,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -52,7 +53,7 @@ type voter struct {
 
 // A founding asks run to begin a charter's epoch.
 type founding struct {
-	charter *cardstore.Claim
+	charter *record.Unverified
 	done    chan error
 }
 
@@ -68,20 +69,22 @@ func newVoter(l *Ledger) (*voter, error) {
 		parking: make(map[string]context.CancelFunc), signers: make(map[string]*signing.Identity),
 		refilling: progress.GetEntries() == 0,
 	}
-	v.backlog = backlog{file: f, now: l.now, displaced: v.isDisplaced, refused: make(map[string]time.Time)}
-	for _, record := range l.store.Records(peerv1.Kind_KIND_NODE) {
-		v.noteSigner(record)
+	v.backlog = backlog{file: f, now: l.now, displaced: v.isDisplaced, blob: l.store.Blob, refused: make(map[string]time.Time)}
+	for _, rec := range l.store.Records(peerv1.Kind_KIND_NODE) {
+		v.noteSigner(rec)
 	}
 	l.store.Listen(v.notice)
 	return v, nil
 }
 
-func (v *voter) notice(records []*cardstore.Record, _ cardstore.Origin) {
+func (v *voter) notice(records []*record.Verified, _ cardstore.Origin) {
 	founded := v.charter() != nil
-	for _, record := range records {
-		v.noteSigner(record)
-		if founded && isHistoric(&record.Claim) {
-			v.inbox.add(eventOf(record))
+	for _, rec := range records {
+		v.noteSigner(rec)
+		if founded && isHistoric(&rec.Unverified) {
+			if e := eventOf(rec); v.backlog.addCard(e) {
+				v.inbox.add(e)
+			}
 		}
 	}
 }
@@ -204,7 +207,7 @@ func (v *voter) leave() {
 
 // found begins a new epoch. It happens only on request and never on hearing of a
 // charter, or a founder restored from a backup would begin the same epoch twice.
-func (v *voter) found(charter *cardstore.Claim) error {
+func (v *voter) found(charter *record.Unverified) error {
 	held := v.store.Charter()
 	if held != nil && held.ID == charter.ID {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/rpc/ard"
 )
@@ -40,13 +41,13 @@ func (s *service) search(host string, search ard.Search) (results iter.Seq[ard.R
 // filteredPage filters entries, and does not leave that to the store: in ARD any
 // of a key's values will do, and on any skill.
 func (s *service) filteredPage(host string, search ard.Search) (page []cardstore.Match, pageToken string, err error) {
-	stride := cardstore.MaxLimit
+	stride := catalog.MaxLimit
 	if len(search.Filter) == 0 {
 		stride = search.PageSize
 	}
-	query := cardstore.Query{Text: search.Text, PageToken: search.PageToken, Limit: stride}
+	query := catalog.Query{Text: search.Text, PageToken: search.PageToken, Limit: stride}
 	for {
-		batch, err := s.store.Find(query)
+		batch, err := s.view.Find(query)
 		if err != nil {
 			return nil, "", err
 		}
@@ -77,11 +78,11 @@ func (s *service) admit(host string, filter ard.Filter, matches []cardstore.Matc
 	return admitted, len(matches)
 }
 
-// everyAgent yields those that are up or stale, as of one moment. That is what a
-// watch begins with, whereas pages can miss or repeat an agent that changes.
+// everyAgent yields those that are up or stale, in order of id. That is what a watch
+// begins with, whereas pages can miss or repeat an agent whose status changes.
 func (s *service) everyAgent(ctx context.Context) iter.Seq2[cardstore.Match, error] {
 	return func(yield func(cardstore.Match, error) bool) {
-		snapshot, err := s.store.Watch(cardstore.Query{})
+		snapshot, err := s.view.Watch(catalog.Query{})
 		if err != nil {
 			yield(cardstore.Match{}, err)
 			return
@@ -97,5 +98,5 @@ func (s *service) everyAgent(ctx context.Context) iter.Seq2[cardstore.Match, err
 }
 
 func (s *service) entry(host string, match cardstore.Match) ard.Entry {
-	return ard.NewEntry(s.store.Fleet().Name(), agentMessage(host, match), match.Card.Facts)
+	return ard.NewEntry(s.store.Fleet().Name(), agentMessage(host, match), match.Card.Facts())
 }

@@ -7,8 +7,10 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Governor is what the Governance service needs of a node, beyond its cache.
@@ -54,17 +56,17 @@ func (g *governance) GetFleet(context.Context, *a2anodev1.GetFleetRequest) (*a2a
 
 // fromRoot admits a write, which needs no token: it must be of the kind that the
 // call takes, and signed by the fleet's root.
-func fromRoot[Kind any](store *cardstore.Store, signed *peerv1.SignedRecord, what string, kind func(*peerv1.Record) *Kind) (*cardstore.Claim, error) {
+func fromRoot[Kind any](store *cardstore.Store, signed *peerv1.SignedRecord, what string, kind func(*peerv1.Record) *Kind) (*record.Unverified, error) {
 	if len(signed.GetRecord()) == 0 {
 		return nil, refuse(invalid, "the request holds no %s", what)
 	}
-	claim, err := cardstore.Parse(signed)
+	claim, err := record.Parse(signed)
 	switch {
 	case err != nil:
 		return nil, refuse(invalid, "cannot read the %s: %v", what, err)
 	case kind(claim.Record) == nil:
 		return nil, refuse(invalid, "the record is not a %s", what)
-	case cardstore.VerifyRoot(store.Fleet(), claim) != nil:
+	case (record.Verifier{Fleet: store.Fleet()}).VerifyRoot(claim) != nil:
 		return nil, refuse(invalid, "the %s is not signed by the root of fleet %q: sign it with that fleet's folder", what, store.Fleet().Name())
 	}
 	return claim, nil
@@ -110,7 +112,7 @@ func (g *governance) History(request *a2anodev1.HistoryRequest, stream grpc.Serv
 
 func (g *governance) history(ctx context.Context, agent string) (iter.Seq2[*peerv1.Entry, error], error) {
 	if agent != "" {
-		namespace, name, err := cardstore.ParseAgent(agent)
+		namespace, name, err := record.ParseAgent(agent)
 		if err != nil {
 			return nil, err
 		}
@@ -121,13 +123,13 @@ func (g *governance) history(ctx context.Context, agent string) (iter.Seq2[*peer
 
 func (g *governance) GetAnchors(context.Context, *a2anodev1.GetAnchorsRequest) (*a2anodev1.Anchors, error) {
 	anchors := &a2anodev1.Anchors{Root: g.store.Fleet().Certificate()}
-	for _, record := range g.store.Records(peerv1.Kind_KIND_CHECKPOINT, peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_REVOCATION) {
-		anchors.Records = append(anchors.Records, record.Proof())
+	for _, rec := range g.store.Records(peerv1.Kind_KIND_CHECKPOINT, peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_REVOCATION) {
+		anchors.Records = append(anchors.Records, rec.Proof())
 	}
 	return anchors, nil
 }
 
-func affected(instances []*cardstore.Instance) []*a2anodev1.AffectedInstance {
+func affected(instances []catalog.Instance) []*a2anodev1.AffectedInstance {
 	messages := make([]*a2anodev1.AffectedInstance, len(instances))
 	for i, instance := range instances {
 		messages[i] = &a2anodev1.AffectedInstance{
@@ -135,10 +137,12 @@ func affected(instances []*cardstore.Instance) []*a2anodev1.AffectedInstance {
 			Node:    instance.NodeName,
 			NodeId:  instance.Node,
 			Region:  instance.Region,
-			Version: instance.Card.Facts.Version,
-			Digest:  instance.Card.Digest.String(),
+			Version: instance.Version,
+			Digest:  instance.Digest.String(),
 			Rule:    instance.HiddenBy,
 		}
 	}
 	return messages
 }
+
+func (g *governance) view() cardstore.View { return g.store.View(cardstore.Caller{}) }

@@ -11,23 +11,23 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-func byRoot(t *testing.T, fleet *nodetest.Fleet, record *peerv1.Record) *peerv1.SignedRecord {
-	claim, err := cardstore.SignAsRoot(fleet.Authority, record)
+func byRoot(t *testing.T, fleet *nodetest.Fleet, rec *peerv1.Record) *peerv1.SignedRecord {
+	claim, err := record.SignAsRoot(fleet.Authority, rec)
 	must(t, err)
 	return claim.Signed
 }
 
-func revocationBody(t *testing.T, fleet *nodetest.Fleet, record *peerv1.Record) string {
-	body, err := rpc.JSON(&a2anodev1.RevokeRequest{Revocation: byRoot(t, fleet, record)})
+func revocationBody(t *testing.T, fleet *nodetest.Fleet, rec *peerv1.Record) string {
+	body, err := rpc.JSON(&a2anodev1.RevokeRequest{Revocation: byRoot(t, fleet, rec)})
 	must(t, err)
 	return string(body)
 }
@@ -42,13 +42,13 @@ func TestARevocationNeedsTheRootAndNoTokenButNotFromAnotherSite(t *testing.T) {
 	a := apiOf(t, n)
 	apiOf(t, fleet.Start("payments", nodetest.Joining(n))).publish([]byte(scorer))
 	nodetest.Eventually(t, "the card arrives", func() bool { return a.get("/v1/agents").page().Total == 1 })
-	record := cardstore.RevokeNamespace("payments", time.Now())
-	body := revocationBody(t, fleet, record)
+	rec := record.RevokeNamespace("payments", time.Now())
+	body := revocationBody(t, fleet, rec)
 
 	const post = "POST /v1/revocations"
 	a.call(post, body, "Origin: https://other.example").refused(http.StatusForbidden, "Origin")
 	a.call(post, body, "Host: other.example").refused(http.StatusForbidden, "Host")
-	a.write(post, revocationBody(t, nodetest.NewFleet(t), record)).refused(http.StatusBadRequest, "not signed by the root")
+	a.write(post, revocationBody(t, nodetest.NewFleet(t), rec)).refused(http.StatusBadRequest, "not signed by the root")
 	a.call(post, revocationBody(t, fleet, firstRules(""))).refused(http.StatusBadRequest, "not a revocation")
 	a.call(post, `{}`).refused(http.StatusBadRequest, "holds no revocation")
 	a.call(post, `{"revoke":{}}`).refused(http.StatusBadRequest, "unknown field")

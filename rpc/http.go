@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 )
 
 func (f *httpFace) find(w http.ResponseWriter, r *http.Request) error {
@@ -33,7 +33,7 @@ func (f *httpFace) query(w http.ResponseWriter, r *http.Request) error {
 	return f.lookUp(w, r, query)
 }
 
-func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, query cardstore.Query) error {
+func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, query catalog.Query) error {
 	page, err := f.service.lookUp(query)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (f *httpFace) lookUp(w http.ResponseWriter, r *http.Request, query cardstor
 }
 
 func (f *httpFace) get(w http.ResponseWriter, r *http.Request) error {
-	var query *cardstore.Query
+	var query *catalog.Query
 	if r.URL.RawQuery != "" {
 		filters, err := parseFilters(r.URL.RawQuery)
 		if err != nil {
@@ -97,7 +97,7 @@ func (f *httpFace) card(w http.ResponseWriter, r *http.Request) error {
 		w.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	writeJSON(w, http.StatusOK, card.Served)
+	writeJSON(w, http.StatusOK, []byte(card.Served))
 	return nil
 }
 

@@ -4,18 +4,18 @@ import (
 	"net/url"
 	"strings"
 	"time"
-	"unsafe"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
 // storeQuery turns a query's message into the store's terms.
-func storeQuery(q *a2anodev1.Query) (cardstore.Query, error) {
-	query := cardstore.Query{
+func storeQuery(q *a2anodev1.Query) (catalog.Query, error) {
+	query := catalog.Query{
 		Text:            q.GetText(),
 		Tags:            q.GetSkills().GetTags(),
 		Skill:           q.GetSkills().GetId(),
@@ -31,14 +31,14 @@ func storeQuery(q *a2anodev1.Query) (cardstore.Query, error) {
 	}
 	for _, name := range q.GetStatuses() {
 		if err := addStatus(&query, name); err != nil {
-			return cardstore.Query{}, err
+			return catalog.Query{}, err
 		}
 	}
 	return query, nil
 }
 
 // storeLookup is storeQuery for a whole request.
-func storeLookup(request *a2anodev1.FindRequest) (cardstore.Query, error) {
+func storeLookup(request *a2anodev1.FindRequest) (catalog.Query, error) {
 	query, err := storeQuery(request.GetQuery())
 	query.Limit, query.PageToken = int(request.GetLimit()), request.GetPageToken()
 	return query, err
@@ -61,22 +61,19 @@ func agentMessage(host string, match cardstore.Match) *a2anodev1.Agent {
 }
 
 func describe(agent *a2anodev1.Agent, host string, match cardstore.Match) {
-	card := match.Card
 	*agent = a2anodev1.Agent{
 		Id:             match.Agent,
 		Status:         match.Status.String(),
-		Version:        card.Facts.Version,
-		Digest:         card.Digest.String(),
+		Version:        match.Version,
+		Digest:         match.Digest.String(),
 		Region:         match.Region,
 		Node:           match.NodeName,
 		Instances:      int32(match.Instances),
-		CardUrl:        cardURL(host, match.Agent, card.Ref),
+		CardUrl:        cardURL(host, match.Agent, match.Card.Ref),
 		LastContact:    timestamp(match.LastContact),
 		Score:          float64(match.Score),
 		MatchingSkills: match.MatchingSkills,
-		// A card is immutable, so the message can share its bytes. A copy
-		// would double the memory of a page, which may be a thousand cards.
-		Card: unsafe.String(unsafe.SliceData(card.Served), len(card.Served)),
+		Card:           match.Card.Served,
 	}
 	if in := match.Interface; in != nil {
 		agent.Url, agent.Binding, agent.ProtocolVersion, agent.Tenant = in.URL, in.Binding, in.ProtocolVersion, in.Tenant
@@ -89,15 +86,15 @@ func cardURL(host, id, ref string) string {
 	return "http://" + host + "/agents/" + namespace + "/" + url.PathEscape(name) + "/" + ref + "/"
 }
 
-func instanceMessage(fleet *signing.Fleet, instance *cardstore.Instance) *a2anodev1.Instance {
-	signer := instance.Record().Signer
+func instanceMessage(fleet *signing.Fleet, instance catalog.Instance) *a2anodev1.Instance {
+	signer := instance.Signer
 	return &a2anodev1.Instance{
 		Node:        instance.NodeName,
 		NodeId:      instance.Node,
 		Region:      instance.Region,
 		Status:      instance.Status.String(),
-		Version:     instance.Card.Facts.Version,
-		Digest:      instance.Card.Digest.String(),
+		Version:     instance.Version,
+		Digest:      instance.Digest.String(),
 		LastContact: timestamp(instance.LastContact),
 		Signer:      &a2anodev1.Signer{SpiffeId: fleet.SPIFFEID(signer), KeyId: signer.KeyID},
 		HiddenBy:    instance.HiddenBy,

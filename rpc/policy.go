@@ -5,16 +5,16 @@ import (
 	"encoding/hex"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func (g *governance) GetPolicy(context.Context, *a2anodev1.GetPolicyRequest) (*a2anodev1.Policy, error) {
 	unsynced := g.node.Unsynced()
-	switch record := g.store.Policy(); {
-	case record != nil:
-		return g.policyMessage(record.Rules), nil
+	switch rec := g.store.Policy(); {
+	case rec != nil:
+		return g.policyMessage(rec.Rules), nil
 	case unsynced != nil:
 		return nil, refuse(unavailable, "%v", unsynced)
 	}
@@ -26,10 +26,10 @@ func (g *governance) PreviewPolicy(ctx context.Context, request *a2anodev1.Previ
 	if err != nil {
 		return nil, err
 	}
-	hidden := affected(g.store.WouldHide(request.GetRules()))
+	hidden := affected(g.view().WouldHide(request.GetRules()))
 	return &a2anodev1.PolicyPreview{
 		Current: current, Hidden: hidden, Restored: without(current.GetHidden(), hidden),
-		Unmatched: g.store.Unmatched(request.GetRules()),
+		Unmatched: g.view().Unmatched(request.GetRules()),
 	}, nil
 }
 
@@ -58,12 +58,12 @@ func (g *governance) ApplyPolicy(ctx context.Context, request *a2anodev1.ApplyPo
 	return g.policyMessage(rules), nil
 }
 
-func (g *governance) policyMessage(rules *cardstore.Claim) *a2anodev1.Policy {
+func (g *governance) policyMessage(rules *record.Unverified) *a2anodev1.Policy {
 	return &a2anodev1.Policy{
 		Version:  rules.GetSequence(),
 		Id:       hex.EncodeToString(rules.ID[:]),
 		SignedAt: timestamp(rules.Time()),
 		Text:     rules.GetRules().GetText(),
-		Hidden:   affected(g.store.WouldHide(rules.GetRules())),
+		Hidden:   affected(g.view().WouldHide(rules.GetRules())),
 	}
 }

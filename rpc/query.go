@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -28,8 +28,8 @@ const (
 )
 
 // parseLookup reads the query string of GET /v1/agents.
-func parseLookup(rawQuery string) (cardstore.Query, error) {
-	var query cardstore.Query
+func parseLookup(rawQuery string) (catalog.Query, error) {
+	var query catalog.Query
 	var limit string
 	err := eachParameter(rawQuery, func(name, value string) error {
 		switch name {
@@ -48,14 +48,14 @@ func parseLookup(rawQuery string) (cardstore.Query, error) {
 	}
 	n, err := strconv.ParseInt(limit, 10, 32)
 	if err != nil || n < 1 {
-		return query, refuse(invalid, "limit is %.40q: give a whole number from 1 to %d", limit, cardstore.MaxLimit)
+		return query, refuse(invalid, "limit is %.40q: give a whole number from 1 to %d", limit, catalog.MaxLimit)
 	}
 	query.Limit = int(n)
 	return query, nil
 }
 
 // parseFilters reads the query string of GET /v1/watch, and of an agent and its /why.
-func parseFilters(rawQuery string) (query cardstore.Query, err error) {
+func parseFilters(rawQuery string) (query catalog.Query, err error) {
 	err = eachParameter(rawQuery, func(name, value string) error {
 		return setFilter(&query, name, value, filterParameters)
 	})
@@ -126,7 +126,7 @@ func parseQueryBody(body []byte) (*a2anodev1.FindRequest, error) {
 	return request, nil
 }
 
-func setFilter(query *cardstore.Query, name, value, known string) error {
+func setFilter(query *catalog.Query, name, value, known string) error {
 	switch name {
 	case "q":
 		return setOnce(&query.Text, name, value)
@@ -207,8 +207,8 @@ func add(list *[]string, name, value string) error {
 	return nil
 }
 
-func addStatus(query *cardstore.Query, name string) error {
-	status, err := cardstore.ParseStatus(name)
+func addStatus(query *catalog.Query, name string) error {
+	status, err := catalog.ParseStatus(name)
 	if err != nil {
 		return refuse(invalid, "%v", err)
 	}

@@ -10,7 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 )
 
 // A class is one kind of failure, as each face reports it.
@@ -65,17 +65,17 @@ func classOf(err error) class {
 	switch {
 	case errors.Is(err, agentcard.ErrTooLarge):
 		return tooLarge
-	case errors.Is(err, cardstore.ErrInvalid):
+	case errors.Is(err, fault.ErrInvalid):
 		return invalid
-	case errors.Is(err, cardstore.ErrNotFound):
+	case errors.Is(err, fault.ErrNotFound):
 		return notFound
-	case errors.Is(err, cardstore.ErrConflict):
+	case errors.Is(err, fault.ErrConflict):
 		return conflict
-	case errors.Is(err, cardstore.ErrLimit):
+	case errors.Is(err, fault.ErrLimit):
 		return overLimit
-	case errors.Is(err, cardstore.ErrUnavailable), errors.Is(err, context.DeadlineExceeded):
+	case errors.Is(err, fault.ErrUnavailable), errors.Is(err, context.DeadlineExceeded):
 		return unavailable
-	case errors.Is(err, cardstore.ErrStorage):
+	case errors.Is(err, fault.ErrStorage):
 		return storageFailed
 	}
 	return internal

@@ -5,9 +5,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func (g *governance) PreviewRevocation(_ context.Context, request *a2anodev1.PreviewRevocationRequest) (*a2anodev1.Revocation, error) {
@@ -18,7 +18,7 @@ func (g *governance) PreviewRevocation(_ context.Context, request *a2anodev1.Pre
 	if revocation.Namespace != "" {
 		revocation.IssuedBefore = math.MaxInt64
 	}
-	if err := cardstore.CheckRevocation(revocation); err != nil {
+	if err := record.CheckRevocation(revocation); err != nil {
 		return nil, refuse(invalid, "%v", err)
 	}
 	return g.effectOf(revocation), nil
@@ -41,12 +41,13 @@ func (g *governance) Revoke(ctx context.Context, request *a2anodev1.RevokeReques
 }
 
 func (g *governance) effectOf(revocation *peerv1.Revocation) *a2anodev1.Revocation {
+	instances, nodes := g.view().WouldRevoke(revocation)
 	effect := &a2anodev1.Revocation{
 		CredentialId:  revocation.GetKeyId(),
 		Namespace:     revocation.GetNamespace(),
-		Instances:     affected(g.store.WouldRevoke(revocation)),
-		Nodes:         g.store.WouldCutOff(revocation),
-		RevokedBefore: g.store.Record(cardstore.RevocationKey(revocation)) != nil,
+		Instances:     affected(instances),
+		Nodes:         nodes,
+		RevokedBefore: g.store.Record(record.RevocationKey(revocation)) != nil,
 	}
 	for _, instance := range effect.Instances {
 		instance.Rule = "" // It goes whether or not the policy hides it.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
@@ -14,7 +14,7 @@ import (
 type Surveyor interface {
 	// Rollout says whether the node meets the goal or, with everywhere, all
 	// nodes in contact do. Only the regions that it skips may then be out of contact.
-	Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool) (*a2anodev1.Rollout, error)
+	Rollout(ctx context.Context, goal rollout.Goal, everywhere bool) (*a2anodev1.Rollout, error)
 }
 
 // rollouts is the Rollouts service.
@@ -32,7 +32,7 @@ func (r rollouts) GetRollout(ctx context.Context, request *a2anodev1.GetRolloutR
 	case len(request.GetSkipRegions()) > 0 && !request.GetEverywhere():
 		return nil, refuse(invalid, "only a check of every node can skip a region: ask for everywhere too")
 	}
-	goal, err := cardstore.ParseGoal(request.GetAgent(), request.GetDigest(), request.GetVersion(), request.GetSkipRegions()...)
+	goal, err := rollout.ParseGoal(request.GetAgent(), request.GetDigest(), request.GetVersion(), request.GetSkipRegions()...)
 	if err != nil {
 		return nil, err
 	}

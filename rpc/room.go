@@ -75,6 +75,11 @@ func (q *quota) give(n int64) {
 	}
 }
 
+// Reserve and Release make a quota a [cardstore.Memory].
+func (q *quota) Reserve(size int64) error { return q.take(charge(size)) }
+
+func (q *quota) Release(size int64) { q.give(charge(size)) }
+
 func (q *quota) refuse() error {
 	q.refused.Add(1)
 	return q.full

@@ -76,7 +76,10 @@ func NewServer(config Config) *Server {
 	}
 	room := newRoom()
 	return &Server{
-		service:    &service{store: config.Store, node: config.Node, rollouts: rollouts{surveyor: config.Surveyor}},
+		service: &service{
+			store: config.Store, view: config.Store.View(cardstore.Caller{Memory: room.answers}),
+			node: config.Node, rollouts: rollouts{surveyor: config.Surveyor},
+		},
 		governance: newGovernance(config),
 		guard:      newGuard(config.Tokens),
 		prover:     newTokenProver(config.Tokens.API),

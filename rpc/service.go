@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -18,6 +19,7 @@ import (
 type service struct {
 	rollouts rollouts
 	store    *cardstore.Store
+	view     cardstore.View
 	node     Node
 }
 
@@ -38,9 +40,9 @@ func (s *service) find(host string, request *a2anodev1.FindRequest) (*a2anodev1.
 }
 
 // lookUp is find in the store's terms, for a face that needs no messages.
-func (s *service) lookUp(query cardstore.Query) (cardstore.Page, error) {
+func (s *service) lookUp(query catalog.Query) (cardstore.Page, error) {
 	unsynced := s.node.Unsynced()
-	page, err := s.store.Find(query)
+	page, err := s.view.Find(query)
 	if err != nil {
 		return page, err
 	}
@@ -56,7 +58,7 @@ func (s *service) checkSynced(before error, found bool) error {
 		return nil
 	}
 	changed := before == nil || after == nil
-	if !found || changed || errors.Is(before, cardstore.ErrPartial) || errors.Is(after, cardstore.ErrPartial) {
+	if !found || changed || errors.Is(before, fault.ErrPartial) || errors.Is(after, fault.ErrPartial) {
 		return refuse(unavailable, "%v", cmp.Or(after, before))
 	}
 	return nil
@@ -64,38 +66,38 @@ func (s *service) checkSynced(before error, found bool) error {
 
 // checkFound is checkSynced for a read of one thing, which ended with err.
 func (s *service) checkFound(before, err error) error {
-	if err != nil && !errors.Is(err, cardstore.ErrNotFound) {
+	if err != nil && !errors.Is(err, fault.ErrNotFound) {
 		return err
 	}
 	return cmp.Or(s.checkSynced(before, err == nil), err)
 }
 
 // get also lists the agent's cards that meet query, unless that is nil.
-func (s *service) get(host, id string, query *cardstore.Query) (*a2anodev1.GetResponse, error) {
+func (s *service) get(host, id string, query *catalog.Query) (*a2anodev1.GetResponse, error) {
 	unsynced := s.node.Unsynced()
-	agent, err := s.store.Get(id)
+	agent, err := s.view.Get(id)
 	var matches []cardstore.Match
 	if err == nil && query != nil {
-		matches, err = s.store.Matches(id, *query)
+		matches, err = s.view.Matches(id, *query)
 	}
 	if err := s.checkFound(unsynced, err); err != nil {
 		return nil, err
 	}
 	response := &a2anodev1.GetResponse{Agent: agentMessage(host, agent.Best), Drift: agent.Drift, Matches: agentMessages(host, matches)}
-	for _, instance := range slices.Concat(agent.Instances, agent.Hidden) {
+	for _, instance := range agent.Instances {
 		response.Instances = append(response.Instances, instanceMessage(s.store.Fleet(), instance))
 	}
 	return response, nil
 }
 
 // card returns the agent's card that a card URL names, or with no ref its best one.
-func (s *service) card(id, ref string) (*cardstore.Card, error) {
+func (s *service) card(id, ref string) (*catalog.Card, error) {
 	unsynced := s.node.Unsynced()
 	if ref != "" {
-		card, err := s.store.Card(id, ref)
+		card, err := s.view.Card(id, ref)
 		return card, s.checkFound(unsynced, err)
 	}
-	best, err := s.store.Best(id)
+	best, err := s.view.Best(id)
 	if err := s.checkFound(unsynced, err); err != nil {
 		return nil, err
 	}
@@ -103,11 +105,9 @@ func (s *service) card(id, ref string) (*cardstore.Card, error) {
 }
 
 func (s *service) original(id string) ([]byte, error) {
-	card, err := s.card(id, "")
-	if err != nil {
-		return nil, err
-	}
-	return card.Original()
+	unsynced := s.node.Unsynced()
+	original, err := s.view.Original(id)
+	return original, s.checkFound(unsynced, err)
 }
 
 // keys returns the JWKS of a namespace, or with none that of the fleet.
@@ -118,7 +118,7 @@ func (s *service) keys(namespace string) ([]byte, error) {
 		}
 	}
 	unsynced := s.node.Unsynced()
-	identities := s.store.Identities(namespace)
+	identities := s.view.Identities(namespace)
 	if err := s.checkSynced(unsynced, len(identities) > 0); err != nil {
 		return nil, err
 	}
@@ -178,12 +178,12 @@ type watch struct {
 	host    string
 }
 
-func (s *service) watch(host string, query cardstore.Query) (*watch, error) {
+func (s *service) watch(host string, query catalog.Query) (*watch, error) {
 	// Its `synced` event would say that there is nothing more to know.
 	if unsynced := s.node.Unsynced(); unsynced != nil {
 		return nil, refuse(unavailable, "%v", unsynced)
 	}
-	changes, err := s.store.Watch(query)
+	changes, err := s.view.Watch(query)
 	if err != nil {
 		return nil, err
 	}

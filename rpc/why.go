@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/explain"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // maxSourcesExplained is how many failing card sources one explanation quotes.
@@ -39,16 +41,16 @@ func (f *grpcFace) Why(_ context.Context, request *a2anodev1.WhyRequest) (*a2ano
 
 // why adds to the store's explanation what only the node knows. Unlike a lookup
 // it answers before the first sync, since that is one of the things to explain.
-func (s *service) why(id string, query cardstore.Query) (*a2anodev1.WhyResponse, error) {
+func (s *service) why(id string, query catalog.Query) (*a2anodev1.WhyResponse, error) {
 	unsynced := s.node.Unsynced()
-	e, err := s.store.Why(id, query)
+	e, err := explain.Why(s.view, id, query)
 	if err != nil {
 		return nil, err
 	}
-	if status := s.node.Status(); cardstore.NamespaceOf(e.Agent) == status.GetNamespace() {
+	if status := s.node.Status(); record.NamespaceOf(e.Agent) == status.GetNamespace() {
 		e = withSources(e, status.GetSources())
 	}
-	if unsynced != nil && e.Verdict != cardstore.VerdictReturned {
+	if unsynced != nil && e.Verdict != explain.VerdictReturned {
 		e.Sentences = slices.Insert(e.Sentences, 1, fmt.Sprintf("That proves little, since %v. Check --join.", unsynced))
 	}
 	response := &a2anodev1.WhyResponse{Reason: string(e.Verdict)}
@@ -62,22 +64,22 @@ func oneLine(text string) string { return strings.NewReplacer("\n  ", "; ", "\n"
 
 // withSources adds the failures of this node's card sources that bear on an agent
 // of its namespace. A card that was refused there never reached the gate.
-func withSources(e cardstore.Explanation, sources []*a2anodev1.Source) cardstore.Explanation {
+func withSources(e explain.Explanation, sources []*a2anodev1.Source) explain.Explanation {
 	_, name, _ := strings.Cut(e.Agent, "/")
-	absent := e.Verdict == cardstore.VerdictUnknown || e.Verdict == cardstore.VerdictWithdrawn
+	absent := e.Verdict == explain.VerdictUnknown || e.Verdict == explain.VerdictWithdrawn
 	var notes []string
 	for _, source := range sources {
 		failure := source.GetError()
 		switch refusal := refusalIn(failure, name); {
 		case failure == "":
 		case absent && refusal != "":
-			return cardstore.Explanation{Agent: e.Agent, Verdict: cardstore.VerdictRefused, Sentences: []string{
+			return explain.Explanation{Agent: e.Agent, Verdict: explain.VerdictRefused, Sentences: []string{
 				fmt.Sprintf("This node refused its own card of %s: %s.", e.Agent, refusal),
 				"Mend the card, and the node takes it with no restart.",
 			}}
 		case slices.Contains(source.GetAgents(), name):
 			notes = append(notes, fmt.Sprintf("This node's source of it has a problem: %s.", cmp.Or(refusal, failure)))
-		case e.Verdict == cardstore.VerdictUnknown:
+		case e.Verdict == explain.VerdictUnknown:
 			notes = append(notes, fmt.Sprintf("A source of this node has a problem, and may be the one that holds it: %s.", failure))
 		}
 	}

@@ -1,8 +1,7 @@
 // Package fulltext ranks documents by BM25.
 //
-// A [Document] and a [Query] are made from text alone, so the costly step needs
-// no lock of the index. An [Index] keeps only counts, so a score depends on
-// the documents that it holds and not on the order in which they came and went.
+// It turns text into terms and counts into scores, and keeps no index. A score depends
+// on the documents that are searched, and not on the order in which they came and went.
 package fulltext
 
 import (
@@ -17,30 +16,28 @@ import (
 	"golang.org/x/text/cases"
 )
 
-// A term stands for a stem by 48 bits of its hash, so no table of words has to
+// A Term stands for a stem by 48 bits of its hash, so no table of words has to
 // be locked, counted or kept. Among a million terms, a word of a query is taken
 // for another once in 280 million times.
-type term uint64
+type Term uint64
 
 // stopWord stands for every word that is too common to search for.
-const stopWord term = 0
+const stopWord Term = 0
 
-func termOf(stem string) term { return max(1, term(xxhash.Sum64String(stem)>>(64-termBits))) }
+func termOf(stem string) Term { return max(1, Term(xxhash.Sum64String(stem)>>(64-termBits))) }
 
 // An analyzer turns text into terms.
 type analyzer struct {
-	terms    []term
+	terms    []Term
 	overlaps int // terms that span others
 	how      reading
 	entries  []entry
-	sorted   []entry
-	encoded  []byte
 	env      snowballstem.Env
 	// stems remembers the terms of recent words, since stemming is most of the
 	// work and most words recur.
 	stems [stemCacheSize]struct {
 		word uint64
-		term term
+		term Term
 	}
 }
 
@@ -62,7 +59,7 @@ const (
 
 // analyze returns the terms of text, which are valid until the next call, and its
 // length. A term that spans others does not make a text longer.
-func (a *analyzer) analyze(text string, how reading) (terms []term, length int) {
+func (a *analyzer) analyze(text string, how reading) (terms []Term, length int) {
 	a.terms, a.overlaps, a.how = a.terms[:0], 0, how
 	for text = normalize(text); text != ""; {
 		if word, rest, ok := cutPlainWord(text); ok {
@@ -131,7 +128,7 @@ func (a *analyzer) addStem(word string) {
 	}
 }
 
-func (a *analyzer) stem(word string) term {
+func (a *analyzer) stem(word string) Term {
 	if isASCII(word) {
 		word = strings.ToLower(word)
 	} else {

@@ -65,7 +65,7 @@ func TestTextIsFoundAsPeopleWouldAskForIt(t *testing.T) {
 }
 
 func TestTermsThatSpanOthersAddNoLength(t *testing.T) {
-	if got := document("fraudScorer 天气").length(); got != 4 {
+	if got := document("fraudScorer 天气").Length(); got != 4 {
 		t.Errorf("the length is %d, want 4", got)
 	}
 }

@@ -9,19 +9,25 @@ import (
 )
 
 func Example() {
-	var index fulltext.Index
-	texts := []string{"Scores payments for fraud", "Refunds payments", "Forecasts the weather"}
-	for _, text := range texts {
-		index.Add(fulltext.NewDocument(slices.Values([]fulltext.Field{{Text: text}})))
-	}
 	query, err := fulltext.ParseQuery("score a payment")
 	if err != nil {
 		log.Fatal(err)
 	}
-	for first, scores := range index.Scores(index.Rank(query)) {
-		for i, score := range scores {
-			fmt.Printf("%.2f %s\n", score, texts[int(first)+i])
+	texts := []string{"Scores payments for fraud", "Refunds payments", "Forecasts the weather"}
+	var documents []*fulltext.Document
+	statistics := fulltext.Statistics{Documents: len(texts), Having: make([]int, len(query.Terms()))}
+	for _, text := range texts {
+		d := fulltext.NewDocument(slices.Values([]fulltext.Field{{Text: text}}))
+		documents, statistics.Length = append(documents, d), statistics.Length+d.Length()
+		for term := range d.Counts {
+			if i := slices.Index(query.Terms(), term); i >= 0 {
+				statistics.Having[i]++
+			}
 		}
+	}
+	ranking := query.Rank(statistics)
+	for i, d := range documents {
+		fmt.Printf("%.2f %s\n", ranking.Score(d), texts[i])
 	}
 	// Output:
 	// 1.30 Scores payments for fraud

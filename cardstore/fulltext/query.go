@@ -37,3 +37,12 @@ func ParseQuery(text string) (*Query, error) {
 func (q *Query) Matches(d *Document) bool {
 	return slices.ContainsFunc(q.entries, func(e entry) bool { return len(d.find(e.term())) > 0 })
 }
+
+// Terms lists the query's terms, in the order that [Statistics] and [Ranking.Gain] use.
+func (q *Query) Terms() []Term {
+	terms := make([]Term, len(q.entries))
+	for i, e := range q.entries {
+		terms[i] = e.term()
+	}
+	return terms
+}

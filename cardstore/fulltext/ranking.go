@@ -23,32 +23,37 @@ type Ranking struct {
 	perLength float32
 }
 
-// Rank weighs the terms of a query by how rare they are now.
-func (x *Index) Rank(q *Query) *Ranking {
+// Statistics describe the documents that are searched.
+type Statistics struct {
+	Documents, Length int
+	// Having counts the documents that have each of the query's terms.
+	Having []int
+}
+
+// Rank weighs the terms of a query by how rare they are.
+func (q *Query) Rank(s Statistics) *Ranking {
 	r := &Ranking{query: q, weights: make([]float32, len(q.entries))}
-	r.perLength = float32(k1 * b * float64(max(1, x.documents)) / float64(max(1, x.length)))
+	r.perLength = float32(k1 * b * float64(max(1, s.Documents)) / float64(max(1, s.Length)))
 	for i, e := range q.entries {
-		having := 0
-		for _, s := range x.segments {
-			having += s.frequency(e.term())
-		}
-		rarity := math.Log1p((float64(x.documents-having) + 0.5) / (float64(having) + 0.5))
+		rarity := math.Log1p((float64(s.Documents-s.Having[i]) + 0.5) / (float64(s.Having[i]) + 0.5))
 		r.weights[i] = float32(rarity * (k1 + 1) * float64(e.count()))
 	}
 	return r
 }
 
-// gain is what count occurrences of a term add to the score of a document of
-// that length. The conversions forbid fused operations, which would round
+// Gain is what count occurrences of the query's term i add to the score of a document
+// of that length. The conversions forbid fused operations, which would round
 // differently from one processor or call site to the next.
-func gain(weight, perLength, count, length float32) float32 {
-	return float32(weight*count) / (count + k1*(1-b) + float32(perLength*length))
+func (r *Ranking) Gain(i, count, length int) float32 {
+	return float32(r.weights[i]*float32(count)) / (float32(count) + k1*(1-b) + float32(r.perLength*float32(length)))
 }
 
-// Score returns the relevance of a document, which is 0 unless it matches.
+// Score adds up the gains of a document, in the order of the query's terms.
 func (r *Ranking) Score(d *Document) (score float32) {
-	for i, e := range r.query.entries {
-		score += gain(r.weights[i], r.perLength, float32(total(d.find(e.term()))), float32(d.length()))
+	for i, wanted := range r.query.entries {
+		if count := total(d.find(wanted.term())); count > 0 {
+			score += r.Gain(i, count, d.length)
+		}
 	}
 	return score
 }
@@ -69,7 +74,7 @@ func (r *Ranking) Sections(d *Document) []int {
 			if !found {
 				hits = slices.Insert(hits, at, hit{section: e.section()})
 			}
-			hits[at].score += gain(r.weights[i], r.perLength, float32(e.count()), float32(d.length()))
+			hits[at].score += r.Gain(i, e.count(), d.length)
 		}
 	}
 	slices.SortStableFunc(hits, func(x, y hit) int { return cmp.Compare(y.score, x.score) })

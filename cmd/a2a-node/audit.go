@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -43,7 +43,7 @@ Secrets in cards are masked, and an export leaves such cards out.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		var agent string
 		if len(args) > 0 {
-			namespace, name, err := cardstore.ParseAgent(args[0])
+			namespace, name, err := record.ParseAgent(args[0])
 			if err != nil {
 				return usageError{err}
 			}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -38,7 +38,7 @@ func checkSameFleet(ctx context.Context, c *client.Client, folder *fleetfolder.F
 
 // exchangeRevocations gives the node the revocations that only the folder has, and
 // the folder those that only the node has. It returns the node's charter, or nil.
-func exchangeRevocations(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder) (*cardstore.Claim, error) {
+func exchangeRevocations(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder) (*record.Unverified, error) {
 	if err := checkSameFleet(ctx, c, folder); err != nil {
 		return nil, err
 	}
@@ -67,10 +67,10 @@ func exchangeRevocations(ctx context.Context, cmd *cobra.Command, c *client.Clie
 }
 
 // signedByRoot picks the revocations and the charter out of a node's anchors.
-func signedByRoot(fleet *signing.Fleet, anchors []*peerv1.Entry) (revocations []*cardstore.Claim, charter *cardstore.Claim) {
+func signedByRoot(fleet *signing.Fleet, anchors []*peerv1.Entry) (revocations []*record.Unverified, charter *record.Unverified) {
 	for _, anchor := range anchors {
-		switch claim, err := cardstore.Parse(anchor.GetRecord()); {
-		case err != nil, claim.GetCheckpoint() != nil, cardstore.VerifyRoot(fleet, claim) != nil:
+		switch claim, err := record.Parse(anchor.GetRecord()); {
+		case err != nil, claim.GetCheckpoint() != nil, (record.Verifier{Fleet: fleet}).VerifyRoot(claim) != nil:
 		case claim.GetRevocation() != nil:
 			revocations = append(revocations, claim)
 		case claim.GetCharter() != nil:
@@ -82,7 +82,7 @@ func signedByRoot(fleet *signing.Fleet, anchors []*peerv1.Entry) (revocations []
 
 // pinLedger compares the folder's charter with held, the node's, which may be nil.
 // If held is the later, the folder keeps it. If the folder's is, that is returned.
-func pinLedger(cmd *cobra.Command, folder *fleetfolder.Folder, held *cardstore.Claim) (unknown *cardstore.Claim, _ error) {
+func pinLedger(cmd *cobra.Command, folder *fleetfolder.Folder, held *record.Unverified) (unknown *record.Unverified, _ error) {
 	pinned, err := folder.Charter()
 	if err != nil || held == nil {
 		return pinned, err
@@ -94,7 +94,7 @@ func pinLedger(cmd *cobra.Command, folder *fleetfolder.Folder, held *cardstore.C
 	case pinned == nil:
 	case pinned.ID == held.ID:
 		return nil, nil
-	case cardstore.CompareCharters(pinned, held) > 0:
+	case record.CompareCharters(pinned, held) > 0:
 		return pinned, nil
 	case pinned.GetSequence() == held.GetSequence():
 		cmd.PrintErrf("Warning: the change to the ledger that was signed from this folder at %s has lost to another; see `a2a-node ledger status`, and make it again.\n",
@@ -111,7 +111,7 @@ func pinLedger(cmd *cobra.Command, folder *fleetfolder.Folder, held *cardstore.C
 }
 
 // checkSameLedger passes a folder that pins no ledger.
-func checkSameLedger(folder *fleetfolder.Folder, pinned, held *cardstore.Claim) error {
+func checkSameLedger(folder *fleetfolder.Folder, pinned, held *record.Unverified) error {
 	if pinned == nil || pinned.GetCharter().GetLedger() == held.GetCharter().GetLedger() {
 		return nil
 	}
@@ -121,7 +121,7 @@ func checkSameLedger(folder *fleetfolder.Folder, pinned, held *cardstore.Claim) 
 }
 
 // errUnknownCharter is for a node whose charter, held, is nil or older than the folder's.
-func errUnknownCharter(folder *fleetfolder.Folder, unknown, held *cardstore.Claim) error {
+func errUnknownCharter(folder *fleetfolder.Folder, unknown, held *record.Unverified) error {
 	if held == nil {
 		return fmt.Errorf("this fleet has a ledger already, %.40s, as %s records, and the node has not heard of it\n"+
 			"  join the node to the fleet with --join; if every voter is lost for good, run `a2a-node ledger recover --force`",

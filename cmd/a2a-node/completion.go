@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -40,7 +40,7 @@ func (o *apiOptions) completeAgent(cmd *cobra.Command, args []string, prefix str
 	if len(args) > 0 || applyEnvironment(cmd.Flags()) != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	request := &a2anodev1.FindRequest{Query: &a2anodev1.Query{Statuses: []string{"up", "stale", "down"}}, Limit: cardstore.MaxLimit}
+	request := &a2anodev1.FindRequest{Query: &a2anodev1.Query{Statuses: []string{"up", "stale", "down"}}, Limit: catalog.MaxLimit}
 	if namespace, _, ok := strings.Cut(prefix, "/"); ok {
 		request.Query.Namespaces = []string{namespace}
 	}

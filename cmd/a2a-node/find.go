@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
@@ -27,8 +27,8 @@ the most relevant first. Finding none is not a failure.`,
   a2a-node find --tag fraud --version '>=2.0.0' --auth bearer --json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if request.Limit < 1 || request.Limit > cardstore.MaxLimit {
-				return usagef("--limit is %d, and must be from 1 to %d", request.Limit, cardstore.MaxLimit)
+			if request.Limit < 1 || request.Limit > catalog.MaxLimit {
+				return usagef("--limit is %d, and must be from 1 to %d", request.Limit, catalog.MaxLimit)
 			}
 			page, err := find(cmd, &api, &request)
 			if err != nil {

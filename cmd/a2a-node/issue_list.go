@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -46,7 +46,7 @@ func listIssued(dir string) (issuedList, error) {
 	list := issuedList{Issued: []listedCredential{}}
 	for _, i := range issued {
 		credential := listedCredential{Issued: i}
-		if at := slices.IndexFunc(revocations, func(r *cardstore.Claim) bool { return revokes(r, i) }); at >= 0 {
+		if at := slices.IndexFunc(revocations, func(r *record.Unverified) bool { return revokes(r, i) }); at >= 0 {
 			credential.Revoked = revocations[at].Time().UTC()
 		}
 		list.Issued = append(list.Issued, credential)

@@ -12,11 +12,11 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -50,7 +50,7 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 	if err != nil {
 		return err
 	}
-	record, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*peerv1.Record, error) {
+	rec, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*peerv1.Record, error) {
 		if err := followFolder(ctx, cmd, c, folder, request); err != nil {
 			return nil, err
 		}
@@ -63,8 +63,8 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 	if err != nil {
 		return err
 	}
-	record.SignedAt = time.Now().UnixMilli()
-	claim, err := cardstore.SignAsRoot(authority, record)
+	rec.SignedAt = time.Now().UnixMilli()
+	claim, err := record.SignAsRoot(authority, rec)
 	if err != nil {
 		return fmt.Errorf("cannot sign the charter: %w", err)
 	}
@@ -72,12 +72,12 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 	if err != nil {
 		return err
 	}
-	cmd.PrintErrln(printable(describeCharter(request, record.GetCharter())))
+	cmd.PrintErrln(printable(describeCharter(request, rec.GetCharter())))
 	return printLedger(cmd, o.api.json, ledger)
 }
 
 // enact keeps the charter first, so that none takes effect without the folder's knowing.
-func (o *charterOptions) enact(cmd *cobra.Command, folder *fleetfolder.Folder, claim *cardstore.Claim) (*a2anodev1.Ledger, error) {
+func (o *charterOptions) enact(cmd *cobra.Command, folder *fleetfolder.Folder, claim *record.Unverified) (*a2anodev1.Ledger, error) {
 	if err := folder.KeepCharter(claim); err != nil {
 		return nil, err
 	}
@@ -135,11 +135,11 @@ func draftCharter(ctx context.Context, cmd *cobra.Command, c *client.Client, fle
 	if err != nil {
 		return nil, err
 	}
-	record, err := checkDraft(fleet, request, peers, draft)
+	rec, err := checkDraft(fleet, request, peers, draft)
 	if err != nil {
 		return nil, fmt.Errorf("the root did not sign, since the node's draft %w\n  try through another node, and find out what is wrong with this one", err)
 	}
-	return record, nil
+	return rec, nil
 }
 
 // checkDraft returns the record to sign. It is made afresh from the fields that
@@ -181,12 +181,12 @@ func checkDraft(fleet *signing.Fleet, request *a2anodev1.DraftCharterRequest, pe
 }
 
 // currentCharter returns an empty record for a fleet that has no ledger.
-func currentCharter(fleet *signing.Fleet, signed *peerv1.SignedRecord) (*cardstore.Claim, error) {
+func currentCharter(fleet *signing.Fleet, signed *peerv1.SignedRecord) (*record.Unverified, error) {
 	if signed == nil {
-		return &cardstore.Claim{}, nil
+		return &record.Unverified{}, nil
 	}
-	claim, err := cardstore.Parse(signed)
-	if err != nil || claim.GetCharter() == nil || cardstore.VerifyRoot(fleet, claim) != nil {
+	claim, err := record.Parse(signed)
+	if err != nil || claim.GetCharter() == nil || (record.Verifier{Fleet: fleet}).VerifyRoot(claim) != nil {
 		return nil, errors.New("builds on a charter that the root did not sign")
 	}
 	return claim, nil
@@ -222,7 +222,7 @@ func checkRemoval(old, got *peerv1.Charter, voter string, peers []*a2anodev1.Pee
 
 // isCalled reports whether voter is the id, or the name of the node that has it.
 func isCalled(id, voter string, peers []*a2anodev1.Peer) bool {
-	if cardstore.IsNodeID(voter) {
+	if record.IsNodeID(voter) {
 		return id == voter
 	}
 	return slices.ContainsFunc(peers, func(p *a2anodev1.Peer) bool { return p.GetId() == id && p.GetName() == voter })

@@ -7,9 +7,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -25,7 +25,7 @@ func TestTheRootSignsOnlyTheCharterThatWasAskedFor(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	claim, err := cardstore.SignAsRoot(authority, charter(2, "l", 1, b, gone))
+	claim, err := record.SignAsRoot(authority, charter(2, "l", 1, b, gone))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func TestTheRootSignsOnlyTheCharterThatWasAskedFor(t *testing.T) {
 		{found, nil, charter(1, "l", 1, a), ""},
 		{remove, current, charter(3, "l", 1, b, gone, b), ""},
 		{renew, current, charter(3, "l", 2, a, gone), ""},
-		{found, nil, cardstore.RevokeNamespace("ops", time.Now()), "not a ledger's charter"},
+		{found, nil, record.RevokeNamespace("ops", time.Now()), "not a ledger's charter"},
 		{found, nil, charter(1<<63, "l", 1, a), "does not follow"},
 		{found, current, charter(3, "m", 2, a, gone), "would replace"},
 		{remove, unsigned, charter(3, "l", 1, b, gone, b), "did not sign"},
@@ -56,10 +56,10 @@ func TestTheRootSignsOnlyTheCharterThatWasAskedFor(t *testing.T) {
 		{renew, current, charter(3, "l", 2, b, gone), "not in contact"},
 		{renew, current, charter(3, "l", 2, a), "which voters"},
 	} {
-		record, err := checkDraft(authority.Fleet(), c.request, peers, &a2anodev1.CharterDraft{Draft: c.draft, Current: c.current})
+		rec, err := checkDraft(authority.Fleet(), c.request, peers, &a2anodev1.CharterDraft{Draft: c.draft, Current: c.current})
 		switch {
-		case c.refusal == "" && !proto.Equal(record, c.draft):
-			t.Errorf("case %d: got %v (%v), want the draft", i, record, err)
+		case c.refusal == "" && !proto.Equal(rec, c.draft):
+			t.Errorf("case %d: got %v (%v), want the draft", i, rec, err)
 		case c.refusal != "" && (err == nil || !strings.Contains(err.Error(), c.refusal)):
 			t.Errorf("case %d: got %v, want an error that says %q", i, err, c.refusal)
 		}

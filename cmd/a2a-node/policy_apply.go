@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	"github.com/a2a-node/a2a-node/internal/policy"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 type policyApplyOptions struct {
@@ -136,7 +136,7 @@ func (o *policyApplyOptions) apply(cmd *cobra.Command, rules *peerv1.Rules, curr
 	if rules.Predecessor, err = hex.DecodeString(current.GetId()); err != nil {
 		return nil, fmt.Errorf("the node gave a malformed id for its policy: %w", err)
 	}
-	claim, err := cardstore.SignAsRoot(authority, &peerv1.Record{
+	claim, err := record.SignAsRoot(authority, &peerv1.Record{
 		Sequence: current.GetVersion() + 1, SignedAt: time.Now().UnixMilli(), Kind: &peerv1.Record_Rules{Rules: rules},
 	})
 	if err != nil {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 type revokeOptions struct {
@@ -97,7 +97,7 @@ func (o *revokeOptions) applyFile(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if folder := findFolder(o.fleetDir); folder != nil && cardstore.VerifyRoot(folder.Fleet, claim) == nil {
+	if folder := findFolder(o.fleetDir); folder != nil && (record.Verifier{Fleet: folder.Fleet}).VerifyRoot(claim) == nil {
 		return o.keepAndSubmit(cmd, folder, claim)
 	}
 	return o.submit(cmd, claim)
@@ -138,7 +138,7 @@ func (o *revokeOptions) revoke(cmd *cobra.Command, folder *fleetfolder.Folder, t
 }
 
 // keepAndSubmit lets nothing that is wrong with the folder delay a revocation.
-func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Folder, claim *cardstore.Claim) error {
+func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Folder, claim *record.Unverified) error {
 	unkept := folder.KeepRevocation(claim)
 	if err := o.submit(cmd, claim); err != nil {
 		return errors.Join(err, unkept)
@@ -177,12 +177,12 @@ func (o *revokeOptions) errUnknown(target revokeTarget, more string) error {
 		"  check it against \"a2a-node issue --list\"; if another issuer made it, add --force", target, o.fleetDir, more)
 }
 
-func (o *revokeOptions) sign(cmd *cobra.Command, target revokeTarget) (*cardstore.Claim, error) {
+func (o *revokeOptions) sign(cmd *cobra.Command, target revokeTarget) (*record.Unverified, error) {
 	authority, err := openAuthority(cmd, o.fleetDir)
 	if err != nil {
 		return nil, err
 	}
-	claim, err := cardstore.SignAsRoot(authority, target.record(time.Now()))
+	claim, err := record.SignAsRoot(authority, target.record(time.Now()))
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign the revocation: %w", err)
 	}
@@ -209,7 +209,7 @@ func (o *revokeOptions) signToFile(cmd *cobra.Command, folder *fleetfolder.Folde
 	return target.checkCovered(claim)
 }
 
-func (o *revokeOptions) submit(cmd *cobra.Command, claim *cardstore.Claim) error {
+func (o *revokeOptions) submit(cmd *cobra.Command, claim *record.Unverified) error {
 	done, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
 		return c.Revoke(ctx, claim.Signed)
 	})

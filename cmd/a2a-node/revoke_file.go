@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // writeRevocation never overwrites, since the path might be a key's.
-func writeRevocation(path string, claim *cardstore.Claim) error {
+func writeRevocation(path string, claim *record.Unverified) error {
 	body, err := fleetfolder.Encode(claim)
 	if err != nil {
 		return err

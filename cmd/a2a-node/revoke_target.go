@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -38,14 +38,14 @@ func (t revokeTarget) String() string {
 
 func (t revokeTarget) record(now time.Time) *peerv1.Record {
 	if t.keyID != "" {
-		return cardstore.RevokeKey(t.keyID, now)
+		return record.RevokeKey(t.keyID, now)
 	}
-	return cardstore.RevokeNamespace(t.namespace, now)
+	return record.RevokeNamespace(t.namespace, now)
 }
 
 // checkCovered fails if a namespace's revocation spares a credential that was
 // issued before it, by a clock that was ahead of this one.
-func (t revokeTarget) checkCovered(claim *cardstore.Claim) error {
+func (t revokeTarget) checkCovered(claim *record.Unverified) error {
 	var spared []string
 	for _, i := range t.listed {
 		if !revokes(claim, i) {
@@ -58,7 +58,7 @@ func (t revokeTarget) checkCovered(claim *cardstore.Claim) error {
 	return fmt.Errorf("the revocation spares these credentials, which are dated after this machine's clock; revoke each with --credential:\n%s", strings.Join(spared, "\n"))
 }
 
-func revokes(revocation *cardstore.Claim, i signing.Issued) bool {
+func revokes(revocation *record.Unverified, i signing.Issued) bool {
 	return revocation.Revokes(&signing.Identity{Namespace: i.Namespace, KeyIDs: []string{i.ID}, IssuedAt: i.IssuedAt})
 }
 

@@ -13,14 +13,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/source"
 )
 
 // suggestSecondNode adds, to an error about a port or data folder in use, the
 // same command with ports and a folder that are free.
 func (o *runOptions) suggestSecondNode(flags *pflag.FlagSet, err error) error {
-	if !errors.Is(err, syscall.EADDRINUSE) && !errors.Is(err, cardstore.ErrLocked) {
+	if !errors.Is(err, syscall.EADDRINUSE) && !errors.Is(err, fault.ErrLocked) {
 		return err
 	}
 	var probes listeners

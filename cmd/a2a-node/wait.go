@@ -13,9 +13,10 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/internal/rollout"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const (
@@ -80,7 +81,7 @@ func (o *waitOptions) setGoal(cmd *cobra.Command, agent string) error {
 	if len(o.request.SkipRegions) > 0 && !o.request.Everywhere {
 		return usagef("--skip-region needs --everywhere")
 	}
-	goal, err := cardstore.ParseGoal(agent, o.request.Digest, o.request.Version, o.request.SkipRegions...)
+	goal, err := rollout.ParseGoal(agent, o.request.Digest, o.request.Version, o.request.SkipRegions...)
 	if err != nil {
 		return usageError{err}
 	}
@@ -101,7 +102,7 @@ func digestOf(cmd *cobra.Command, source, agent string) (string, error) {
 		return "", fmt.Errorf("cannot read the card in %s: %w", origin, err)
 	}
 	for _, card := range cards {
-		if cardstore.NamespaceOf(agent)+"/"+card.Name() == agent {
+		if record.NamespaceOf(agent)+"/"+card.Name() == agent {
 			return card.Digest().String(), nil
 		}
 	}

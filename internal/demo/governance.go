@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // thiefName is the node that runs on a leaked credential.
@@ -24,7 +24,7 @@ func (d *demo) foundLedger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	charter, err := cardstore.SignAsRoot(d.fleet.authority, draft.GetDraft())
+	charter, err := record.SignAsRoot(d.fleet.authority, draft.GetDraft())
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (d *demo) revokeLeakedKey(ctx context.Context) error {
 	}
 	d.say("With a credential of payments, a %s publishes its own %s.", thiefName, scorerID)
 
-	revocation, err := cardstore.SignAsRoot(d.fleet.authority, cardstore.RevokeKey(thief.keyID, time.Now()))
+	revocation, err := record.SignAsRoot(d.fleet.authority, record.RevokeKey(thief.keyID, time.Now()))
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,8 @@ func TestADamagedCacheIsSetAsideAndRefills(t *testing.T) {
 	}
 }
 
-// The file is damaged under a running node, which writes a new one from memory.
+// The file is damaged under a running node, which writes a new one. Its own cards come
+// from memory, and the others from its peer.
 func TestDamageUnderARunningNodeLosesNothing(t *testing.T) {
 	t.Parallel()
 	for name, harm := range harms() {
@@ -92,9 +93,10 @@ func TestDamageUnderARunningNodeLosesNothing(t *testing.T) {
 			damage(t, reader, harm)
 			publish(t, reader, card("Later", "1.0.0"))
 			awaitSetAside(t, reader)
+			awaitFound(t, reader, "tag=fraud", scorerUp, "support/later 1.0.0 up")
 
 			publisher.Kill()
-			reader.Kill()
+			check(t, reader.Stop())
 			check(t, reader.Start(t.Context()))
 			awaitFound(t, reader, "tag=fraud", "support/later 1.0.0 up", scorerStale)
 			_, err := reader.Get(t.Context(), "/v1/agents/support/desk")

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -86,7 +86,7 @@ func TestAPolicyHidesAgentsEverywhereAndTellsTheirPublishersWhy(t *testing.T) {
 
 	outsider, err := signing.NewAuthority("acme", time.Now())
 	check(t, err)
-	forged, err := cardstore.SignAsRoot(outsider, &peerv1.Record{Sequence: 3, Kind: &peerv1.Record_Rules{Rules: &peerv1.Rules{}}})
+	forged, err := record.SignAsRoot(outsider, &peerv1.Record{Sequence: 3, Kind: &peerv1.Record_Rules{Rules: &peerv1.Rules{}}})
 	check(t, err)
 	c, err := voters[0].Client()
 	check(t, err)

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -133,7 +133,7 @@ func TestClocksThatDisagreeOnANamespacesRevocationAreReported(t *testing.T) {
 	check(t, err)
 	failsSaying(t, tryRoot(t, f, n, "revoke", "--namespace", "payments"), issued.ID)
 
-	claim, err := cardstore.SignAsRoot(authority, cardstore.RevokeNamespace("payments", ahead))
+	claim, err := record.SignAsRoot(authority, record.RevokeNamespace("payments", ahead))
 	check(t, err)
 	c, err := n.Client()
 	check(t, err)

@@ -8,30 +8,30 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Charter returns the last charter that is kept, which pins the fleet's ledger, or
 // nil if there is none.
-func (f *Folder) Charter() (*cardstore.Claim, error) {
+func (f *Folder) Charter() (*record.Unverified, error) {
 	claims, err := f.read(chartersList, readCharter)
 	if err != nil || len(claims) == 0 {
 		return nil, err
 	}
-	return slices.MaxFunc(claims, cardstore.CompareCharters), nil
+	return slices.MaxFunc(claims, record.CompareCharters), nil
 }
 
 // ChartersDir is where the charters are kept.
 func (f *Folder) ChartersDir() string { return filepath.Join(f.Dir, chartersList) }
 
 // CharterPath is the file of the charter with the same sequence number as claim.
-func (f *Folder) CharterPath(claim *cardstore.Claim) string {
+func (f *Folder) CharterPath(claim *record.Unverified) string {
 	return filepath.Join(f.ChartersDir(), fmt.Sprint(claim.GetSequence(), extension))
 }
 
 // KeepCharter adds a charter. Only one of each sequence number can be kept, so of
 // two commands that would change the ledger at once, one fails here.
-func (f *Folder) KeepCharter(claim *cardstore.Claim) error {
+func (f *Folder) KeepCharter(claim *record.Unverified) error {
 	err := keep(f.CharterPath(claim), claim)
 	if !errors.Is(err, fs.ErrExist) {
 		return err
@@ -43,4 +43,4 @@ func (f *Folder) KeepCharter(claim *cardstore.Claim) error {
 }
 
 // DropCharter removes a kept charter that has not taken effect, and never will.
-func (f *Folder) DropCharter(claim *cardstore.Claim) error { return os.Remove(f.CharterPath(claim)) }
+func (f *Folder) DropCharter(claim *record.Unverified) error { return os.Remove(f.CharterPath(claim)) }

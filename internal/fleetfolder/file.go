@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const (
@@ -35,22 +35,22 @@ type signed struct {
 }
 
 // Encode returns the file of a revocation or a charter.
-func Encode(claim *cardstore.Claim) ([]byte, error) {
-	record := &signed{claim.Signed.GetRecord(), claim.Signed.GetSignature()}
-	f := file{Revocation: record}
+func Encode(claim *record.Unverified) ([]byte, error) {
+	rec := &signed{claim.Signed.GetRecord(), claim.Signed.GetSignature()}
+	f := file{Revocation: rec}
 	if claim.GetCharter() != nil {
-		f = file{Charter: record}
+		f = file{Charter: rec}
 	}
 	text, err := json.Marshal(f)
 	return append(text, '\n'), err
 }
 
 // ReadRevocation reads a revocation's file. It does not check the signature.
-func ReadRevocation(path string) (*cardstore.Claim, error) {
+func ReadRevocation(path string) (*record.Unverified, error) {
 	return readFile(path, "revocation", peerv1.Kind_KIND_REVOCATION)
 }
 
-func readCharter(path string) (*cardstore.Claim, error) {
+func readCharter(path string) (*record.Unverified, error) {
 	return readFile(path, "charter", peerv1.Kind_KIND_CHARTER)
 }
 
@@ -58,7 +58,7 @@ func readCharter(path string) (*cardstore.Claim, error) {
 // slip that may be a key.
 var errMalformed = errors.New("malformed")
 
-func readFile(path, what string, kind peerv1.Kind) (*cardstore.Claim, error) {
+func readFile(path, what string, kind peerv1.Kind) (*record.Unverified, error) {
 	source, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the %s: %w", what, err)
@@ -74,7 +74,7 @@ func readFile(path, what string, kind peerv1.Kind) (*cardstore.Claim, error) {
 	return claim, nil
 }
 
-func decode(r io.Reader) (*cardstore.Claim, error) {
+func decode(r io.Reader) (*record.Unverified, error) {
 	text, err := io.ReadAll(transform.NewReader(io.LimitReader(r, maxFileSize), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
@@ -89,8 +89,8 @@ func decode(r io.Reader) (*cardstore.Claim, error) {
 	if json.Unmarshal(text, &f) != nil {
 		return nil, errMalformed
 	}
-	record := cmp.Or(f.Revocation, f.Charter, &signed{})
-	claim, err := cardstore.Parse(&peerv1.SignedRecord{Record: record.Record, Signature: record.Signature})
+	rec := cmp.Or(f.Revocation, f.Charter, &signed{})
+	claim, err := record.Parse(&peerv1.SignedRecord{Record: rec.Record, Signature: rec.Signature})
 	if err != nil {
 		return nil, errMalformed
 	}

@@ -8,16 +8,16 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-func sampleFile(tb testing.TB) (*cardstore.Claim, string) {
+func sampleFile(tb testing.TB) (*record.Unverified, string) {
 	authority, err := signing.NewAuthority("acme", time.Now())
 	if err != nil {
 		tb.Fatal(err)
 	}
-	claim, err := cardstore.SignAsRoot(authority, cardstore.RevokeNamespace("payments", time.Now()))
+	claim, err := record.SignAsRoot(authority, record.RevokeNamespace("payments", time.Now()))
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -10,7 +10,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -37,7 +37,7 @@ func Open(dir string) (*Folder, error) {
 
 // read returns the records of one list that are shown to be the root's, and an
 // error if there are others.
-func (f *Folder) read(list string, read func(path string) (*cardstore.Claim, error)) (claims []*cardstore.Claim, failure error) {
+func (f *Folder) read(list string, read func(path string) (*record.Unverified, error)) (claims []*record.Unverified, failure error) {
 	paths, err := signing.ListKept(f.Dir, list, extension)
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func (f *Folder) read(list string, read func(path string) (*cardstore.Claim, err
 		switch claim, err := read(path); {
 		case err != nil:
 			failure = cmp.Or(failure, err)
-		case cardstore.VerifyRoot(f.Fleet, claim) != nil:
+		case (record.Verifier{Fleet: f.Fleet}).VerifyRoot(claim) != nil:
 			failure = cmp.Or(failure, fmt.Errorf("%s is not signed by this fleet's root\n  restore that file, or move it away", path))
 		default:
 			claims = append(claims, claim)
@@ -55,7 +55,7 @@ func (f *Folder) read(list string, read func(path string) (*cardstore.Claim, err
 	return claims, failure
 }
 
-func keep(path string, claim *cardstore.Claim) error {
+func keep(path string, claim *record.Unverified) error {
 	text, err := Encode(claim)
 	if err == nil {
 		err = signing.Keep(path, text)

@@ -8,21 +8,21 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Revocations returns those that are kept, oldest first. With an error it returns
 // those that could be read.
-func (f *Folder) Revocations() ([]*cardstore.Claim, error) {
+func (f *Folder) Revocations() ([]*record.Unverified, error) {
 	claims, err := f.read(revokedList, ReadRevocation)
-	slices.SortFunc(claims, func(a, b *cardstore.Claim) int {
+	slices.SortFunc(claims, func(a, b *record.Unverified) int {
 		return cmp.Or(cmp.Compare(a.GetSignedAt(), b.GetSignedAt()), a.ID.Compare(b.ID))
 	})
 	return claims, err
 }
 
 // KeepRevocation adds a revocation, unless one that revokes the same is kept.
-func (f *Folder) KeepRevocation(claim *cardstore.Claim) error {
+func (f *Folder) KeepRevocation(claim *record.Unverified) error {
 	name := claim.Key.Name
 	if claim.GetRevocation().GetNamespace() != "" {
 		name = fmt.Sprint(name, "-", claim.GetSequence())
@@ -36,12 +36,12 @@ func (f *Folder) KeepRevocation(claim *cardstore.Claim) error {
 }
 
 // Missing returns those of the revocations that revoke more than the held ones do.
-func Missing(revocations, held []*cardstore.Claim) []*cardstore.Claim {
-	covered := make(map[cardstore.Key]uint64)
+func Missing(revocations, held []*record.Unverified) []*record.Unverified {
+	covered := make(map[record.Key]uint64)
 	for _, claim := range held {
 		covered[claim.Key] = max(covered[claim.Key], claim.GetSequence())
 	}
-	return slices.DeleteFunc(slices.Clone(revocations), func(claim *cardstore.Claim) bool {
+	return slices.DeleteFunc(slices.Clone(revocations), func(claim *record.Unverified) bool {
 		sequence, ok := covered[claim.Key]
 		return ok && sequence >= claim.GetSequence()
 	})

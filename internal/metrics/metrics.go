@@ -17,6 +17,7 @@ import (
 	"github.com/a2a-node/a2a-node/ledger"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -57,14 +58,14 @@ func timePropagation(store *cardstore.Store, now func() time.Time) prometheus.Co
 		Help:    "Time from the signing of a change to an agent until a peer pushed it here, by the two nodes' clocks.",
 		Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 60},
 	})
-	store.Listen(func(records []*cardstore.Record, origin cardstore.Origin) {
+	store.Listen(func(records []*record.Verified, origin cardstore.Origin) {
 		if origin.Peer == "" || origin.Reconciled {
 			return
 		}
 		arrived := now()
-		for _, record := range records {
-			if record.Key.Kind == peerv1.Kind_KIND_INSTANCE {
-				delays.Observe(max(0, arrived.Sub(record.Time())).Seconds())
+		for _, rec := range records {
+			if rec.Key.Kind == peerv1.Kind_KIND_INSTANCE {
+				delays.Observe(max(0, arrived.Sub(rec.Time())).Seconds())
 			}
 		}
 	})

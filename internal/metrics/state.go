@@ -1,12 +1,11 @@
 package metrics
 
 import (
-	"maps"
-
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // state collects what the node knows at the moment of a scrape.
@@ -38,25 +37,14 @@ func (s state) collectNode(out samples, status *a2anodev1.Status) {
 }
 
 func (s state) collectCache(out samples, status *a2anodev1.Status) {
-	// A lookup for several statuses returns an agent once, so each step adds the
-	// agents that have no better instance.
-	var statuses []cardstore.Status
-	better := 0
-	for best := cardstore.Up; best <= cardstore.Down; best++ {
-		statuses = append(statuses, best)
-		page, _ := s.Store.Find(cardstore.Query{Statuses: statuses, Limit: 1}) // The query is valid.
-		out.gauge("agents", "Agents that lookups can return, by the status of the best instance.", max(0, page.Total-better), prometheus.Labels{"status": best.String()})
-		better = page.Total
+	for best, agents := range s.Store.Counts().ByStatus {
+		out.gauge("agents", "Agents that lookups can return, by the status of the best instance.", agents, prometheus.Labels{"status": catalog.Status(best).String()})
 	}
 	out.gauge("published_agents", "Agents that this node publishes.", int(status.GetCounts().GetPublished()), nil)
 
-	refusals := map[cardstore.Reason]int{
-		cardstore.Malformed: 0, cardstore.Oversized: 0, cardstore.Forged: 0, cardstore.Trespass: 0, cardstore.Expired: 0,
-		cardstore.Early: 0, cardstore.Revoked: 0, cardstore.OverQuota: 0, cardstore.UnknownKind: 0,
-	}
-	maps.Copy(refusals, s.Store.Refusals())
-	for reason, count := range refusals {
-		out.counter("records_refused_total", "Records that the gate refused, by reason.", int64(count), prometheus.Labels{"reason": string(reason)})
+	refusals := s.Store.Refusals()
+	for _, reason := range record.Reasons() {
+		out.counter("records_refused_total", "Records that the gate refused, by reason.", int64(refusals[reason]), prometheus.Labels{"reason": string(reason)})
 	}
 }
 

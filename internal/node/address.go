@@ -11,7 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const defaultPeerPort = "7420"
@@ -26,7 +27,7 @@ func withPort(address, port string) (string, error) {
 		}
 	}
 	_, port, _ = net.SplitHostPort(address)
-	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || cardstore.CheckAddress(address) != nil {
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 || record.CheckAddress(address) != nil {
 		return "", fmt.Errorf("%.100q is not HOST or HOST:PORT", address)
 	}
 	return address, nil
@@ -37,7 +38,7 @@ func joinAddresses(targets []string) ([]string, error) {
 	for i, target := range targets {
 		var err error
 		if addresses[i], err = withPort(target, defaultPeerPort); err != nil {
-			return nil, cardstore.Errorf(cardstore.ErrInvalid, "--join: %w\n  write a node's peer address, such as 10.0.3.7:7420", err)
+			return nil, fault.Errorf(fault.ErrInvalid, "--join: %w\n  write a node's peer address, such as 10.0.3.7:7420", err)
 		}
 	}
 	return addresses, nil
@@ -57,7 +58,7 @@ func advertised(given string, listen net.Addr) (string, error) {
 		err = fmt.Errorf("nobody can dial %s", address)
 	}
 	if err != nil {
-		return "", cardstore.Errorf(cardstore.ErrInvalid, "--advertise: %w\n  write the address at which other machines reach this one, such as 10.0.3.7:7420", err)
+		return "", fault.Errorf(fault.ErrInvalid, "--advertise: %w\n  write the address at which other machines reach this one, such as 10.0.3.7:7420", err)
 	}
 	return address, nil
 }

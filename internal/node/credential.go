@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/publisher"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -120,7 +120,7 @@ func (f *credentialFile) expiring() (warnings []string) {
 			warnings = append(warnings, fmt.Sprintf("the credential expires at %s; have its issuer renew it at %s, with no restart", end, f.path))
 		default:
 			warnings = append(warnings, fmt.Sprintf("the credential expires at %s; put a new one from `%s` at %s, with no restart",
-				end, cardstore.RenewalCommand(identity), f.path))
+				end, record.RenewalCommand(identity), f.path))
 		}
 	}
 	return warnings

@@ -12,6 +12,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/atomicfile"
 	"github.com/a2a-node/a2a-node/internal/publisher"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const (
@@ -48,7 +49,7 @@ func inspectFolder(dir string) (*dataFolder, error) {
 			"  run the release that wrote it, or choose another folder with --data-dir", path, f.label.Format, folderFormat)
 	}
 	id, _ := publisher.StoredID(dir) // Opening the cache or the publisher reports a failure.
-	f.namespace = cmp.Or(cardstore.NamespaceOf(id), f.label.Namespace)
+	f.namespace = cmp.Or(record.NamespaceOf(id), f.label.Namespace)
 	_, err := os.Stat(filepath.Join(dir, cardstore.FileName))
 	f.lostCache = f.namespace != "" && errors.Is(err, fs.ErrNotExist)
 	return f, nil

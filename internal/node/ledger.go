@@ -6,7 +6,7 @@ import (
 	"iter"
 	"path/filepath"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/ledger"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -39,7 +39,7 @@ func (n *Node) Synced() error {
 		err = n.Ready()
 	}
 	if err != nil {
-		return cardstore.Errorf(cardstore.ErrUnavailable, "this node cannot tell yet whether the fleet has a ledger: %w", err)
+		return fault.Errorf(fault.ErrUnavailable, "this node cannot tell yet whether the fleet has a ledger: %w", err)
 	}
 	return nil
 }

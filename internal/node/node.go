@@ -18,11 +18,13 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/metrics"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/internal/source"
 	"github.com/a2a-node/a2a-node/internal/web"
 	"github.com/a2a-node/a2a-node/ledger"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -172,7 +174,7 @@ func (cfg *Config) complete() (err error) {
 	if cfg.Join, err = joinAddresses(cfg.Join); err != nil {
 		return err
 	}
-	return errors.Join(cardstore.CheckRegion(cfg.Region), cardstore.CheckNodeName(cfg.Name))
+	return errors.Join(record.CheckRegion(cfg.Region), record.CheckNodeName(cfg.Name))
 }
 
 // Run runs the node until ctx ends. It then withdraws the node's agents, waits
@@ -235,11 +237,11 @@ func (n *Node) Store() *cardstore.Store { return n.store }
 // Ready is nil once the first sync has finished or failed.
 func (n *Node) Ready() error {
 	if !n.gossip.Ready() {
-		return cardstore.Errorf(cardstore.ErrUnavailable, "the first sync has not finished")
+		return fault.Errorf(fault.ErrUnavailable, "the first sync has not finished")
 	}
 	return nil
 }
 
 // Unsynced is why "no match" is not yet an answer, or nil. If it is a
-// [cardstore.ErrPartial], neither is a match.
+// [fault.ErrPartial], neither is a match.
 func (n *Node) Unsynced() error { return n.gossip.Unsynced() }

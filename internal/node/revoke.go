@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A revocation waits this long, and looks this often, for a node that is still joining.
@@ -14,16 +16,16 @@ const joinPatience, joinPoll = 3 * time.Second, 20 * time.Millisecond
 // Revoke takes in a revocation that the root has signed, and returns once a node
 // of the fleet that is not revoked has stored it.
 func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
-	claim, err := cardstore.Parse(signed)
+	claim, err := record.Parse(signed)
 	if err != nil {
 		return err
 	}
 	if claim.GetRevocation() == nil {
-		return cardstore.Errorf(cardstore.ErrInvalid, "that is not a revocation: make one with `a2a-node revoke --out FILE`")
+		return fault.Errorf(fault.ErrInvalid, "that is not a revocation: make one with `a2a-node revoke --out FILE`")
 	}
 	n.awaitFirstSync(ctx)
 	// Admitted and not committed, so that it acts even on a full disk.
-	if _, err := n.store.Admit([]*cardstore.Claim{claim}, nil, cardstore.Origin{}); err != nil {
+	if _, err := n.store.Admit([]*record.Unverified{claim}, nil, cardstore.Origin{}); err != nil {
 		return err
 	}
 
@@ -32,15 +34,15 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 	stored := n.store.Flush() == nil
 	switch unsynced := n.Unsynced(); {
 	case unsynced != nil:
-		return cardstore.Errorf(cardstore.ErrUnavailable, "the revocation has not reached the fleet: %w\n"+
+		return fault.Errorf(fault.ErrUnavailable, "the revocation has not reached the fleet: %w\n"+
 			"  submit it again through a node that has joined", unsynced)
 	case n.store.RevocationOf(n.Credential().Identity()) != nil:
 		if n.gossip.Witnessed(ctx, claim.ID) != nil {
-			return cardstore.Errorf(cardstore.ErrUnavailable, "this node is revoked, and no node that is not has confirmed the revocation\n"+
+			return fault.Errorf(fault.ErrUnavailable, "this node is revoked, and no node that is not has confirmed the revocation\n"+
 				"  submit it again through another node")
 		}
 	case n.gossip.Flush(ctx) != nil && !stored:
-		return cardstore.Errorf(cardstore.ErrStorage, "this node cannot store the revocation, and no peer has confirmed it\n"+
+		return fault.Errorf(fault.ErrStorage, "this node cannot store the revocation, and no peer has confirmed it\n"+
 			"  submit it again through another node")
 	}
 	return nil

@@ -7,19 +7,20 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
 // Rollout says whether this node meets the goal or, with everywhere, all nodes
 // in contact do. Only the regions that it skips may then be out of contact.
-func (n *Node) Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool) (*a2anodev1.Rollout, error) {
+func (n *Node) Rollout(ctx context.Context, goal rollout.Goal, everywhere bool) (*a2anodev1.Rollout, error) {
 	// A node that has yet to meet its fleet would take itself for all of it.
 	if err := cmp.Or(n.Unsynced(), n.Ready()); err != nil {
 		return nil, err
 	}
 	if !everywhere {
-		met, serves := n.store.Progress(goal)
+		met, serves := goal.Progress(n.view())
 		return rolloutOf(goal, []gossip.Finding{{Node: n.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
 	}
 	findings, err := n.gossip.Survey(ctx, goal)
@@ -31,7 +32,7 @@ func (n *Node) Rollout(ctx context.Context, goal cardstore.Goal, everywhere bool
 
 // rolloutOf takes a peer with no finding to be out of contact, whatever has
 // become of it since the survey.
-func rolloutOf(goal cardstore.Goal, findings []gossip.Finding, peers []cardstore.Peer, cutOff bool) *a2anodev1.Rollout {
+func rolloutOf(goal rollout.Goal, findings []gossip.Finding, peers []cardstore.Peer, cutOff bool) *a2anodev1.Rollout {
 	r := &a2anodev1.Rollout{Agent: goal.Agent, Nodes: int32(len(findings)), CutOff: cutOff}
 	asked, reached := make(map[string]bool), make(map[string]bool)
 	for _, f := range findings {

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
@@ -49,10 +50,10 @@ func sentence(problem string) string {
 }
 
 func (n *Node) counts(published int) *a2anodev1.Counts {
-	agents, instances := n.store.Size()
+	held := n.store.Counts()
 	stats := n.gossip.Stats()
 	counts := &a2anodev1.Counts{
-		Agents: int32(agents), Instances: int32(instances), Published: int32(published),
+		Agents: int32(held.Agents), Instances: int32(held.Instances), Published: int32(published),
 		Links: int32(stats.Links), DroppedPeers: int32(stats.Dropped),
 	}
 	for _, peer := range n.store.Peers() {
@@ -82,7 +83,7 @@ func (n *Node) storeProblems() (problems []string) {
 	if identity := n.Credential().Identity(); n.store.RevocationOf(identity) != nil {
 		err = fmt.Errorf("this node is revoked, and the fleet ignores it: %w", n.store.CheckIdentity(identity, n.cfg.Now()))
 	}
-	if err != nil && !errors.Is(err, cardstore.ErrStorage) {
+	if err != nil && !errors.Is(err, fault.ErrStorage) {
 		problems = append(problems, err.Error())
 	}
 	return problems
@@ -90,23 +91,26 @@ func (n *Node) storeProblems() (problems []string) {
 
 // fleetProblems are those that this node sees in what others publish.
 func (n *Node) fleetProblems() (problems []string) {
-	for _, outage := range n.store.Outages() {
+	for _, outage := range n.view().Outages() {
 		problems = append(problems, outage+"; its agents are served as stale; check that those nodes run, and that their peer ports can be reached from here")
 	}
-	if agents := n.store.OverQuota(); len(agents) > 0 {
-		problems = append(problems, fmt.Sprintf("this node refuses records of %s, whose namespace is over its quota; withdraw some of its agents, or raise --namespace-quota on every node", some(agents)))
+	if agents := n.view().OverQuota(); len(agents) > 0 {
+		problems = append(problems, fmt.Sprintf("this node refuses cards of %s, whose namespace is over its quota; withdraw some of its agents, or raise --namespace-quota on every node", some(agents)))
 	}
-	if clashes := n.store.NameClashes(); len(clashes) > 0 {
+	if namespaces := n.view().Overfull(); len(namespaces) > 0 {
+		problems = append(problems, fmt.Sprintf("this node holds more of namespace %s than its quota; it keeps those cards and takes no more; raise --namespace-quota, or withdraw some", some(namespaces)))
+	}
+	if clashes := n.view().NameClashes(); len(clashes) > 0 {
 		problems = append(problems, fmt.Sprintf("cards with different names have one id, and are taken for replicas: %s; rename one of each pair", some(clashes)))
 	}
-	if agents := n.store.Drifting(); len(agents) > 0 {
+	if agents := n.view().Drifting(); len(agents) > 0 {
 		problems = append(problems, fmt.Sprintf("drift in %s: instances that are up share a version, yet their cards differ; `a2a-node get` lists them; publish one card everywhere, or give each its own version", some(agents)))
 	}
 	return problems
 }
 
 func (n *Node) policyProblems() (problems []string) {
-	for _, instance := range n.store.Hidden(n.ID()) {
+	for _, instance := range n.view().Hidden(n.ID()) {
 		problems = append(problems, fmt.Sprintf("the fleet's policy hides %s from lookups, by the rule: %s; change the card, or ask for a change to `a2a-node policy show`",
 			instance.Agent, instance.HiddenBy))
 	}
@@ -161,3 +165,5 @@ func some(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
 }
+
+func (n *Node) view() cardstore.View { return n.store.View(cardstore.Caller{}) }

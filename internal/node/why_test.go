@@ -13,13 +13,13 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	"github.com/a2a-node/a2a-node/internal/source"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const scorerID = "payments/fraud-scorer"
@@ -137,7 +137,7 @@ func TestWhyAndStatusNameANamespaceThatIsOverItsQuota(t *testing.T) {
 	_, owner, reader := linkedPair(t, func(cfg *node.Config) { cfg.NamespaceQuota = 16 << 10 })
 	post(t, owner, strings.Replace(scorerCard("1.0.0"), "A test agent.", strings.Repeat("long ", 4<<10), 1), 0)
 	awaitWhy(t, reader, scorerID, nil, "refused", "(quota)", "raise --namespace-quota")
-	awaitStatusOf(t, reader, "refuses records of "+scorerID, "--namespace-quota")
+	awaitStatusOf(t, reader, "refuses cards of "+scorerID, "--namespace-quota")
 
 	post(t, owner, scorerCard("1.0.1"), 0)
 	awaitWhy(t, reader, scorerID, nil, "returned")
@@ -183,11 +183,11 @@ func TestWhyNamesARevocationEvenAfterARestart(t *testing.T) {
 		says   string
 	}{
 		"key": {
-			func(keyID string) *peerv1.Record { return cardstore.RevokeKey(keyID, time.Now()) },
+			func(keyID string) *peerv1.Record { return record.RevokeKey(keyID, time.Now()) },
 			"revoked its credential at 2",
 		},
 		"namespace": {
-			func(string) *peerv1.Record { return cardstore.RevokeNamespace("payments", time.Now()) },
+			func(string) *peerv1.Record { return record.RevokeNamespace("payments", time.Now()) },
 			"revoked namespace payments at 2",
 		},
 	} {
@@ -196,7 +196,7 @@ func TestWhyNamesARevocationEvenAfterARestart(t *testing.T) {
 			post(t, owner, scorerCard("1.0.0"), 0)
 			awaitWhy(t, reader, scorerID, nil, "returned")
 			keyID := owner.Credential().Identity().KeyID
-			revocation, err := cardstore.SignAsRoot(fleet.Authority, test.revoke(keyID))
+			revocation, err := record.SignAsRoot(fleet.Authority, test.revoke(keyID))
 			succeed(t, err)
 			succeed(t, reader.Revoke(t.Context(), revocation.Signed))
 			awaitWhy(t, reader, scorerID, nil, "revoked", test.says, keyID, "a2a-node issue payments")
@@ -212,13 +212,13 @@ func TestWhyAndGetNameTheRuleThatHidesAnInstance(t *testing.T) {
 	fleet.Found(voter)
 	post(t, voter, scorerCard("1.0.0"), 0)
 	post(t, owner, scorerCard("2.0.0"), 0)
-	bad, _ := owner.Store().InstanceOf(scorerID, owner.ID())
-	rules, err := cardstore.SignAsRoot(fleet.Authority, &peerv1.Record{Sequence: 1, SignedAt: time.Now().UnixMilli(), Kind: &peerv1.Record_Rules{
-		Rules: &peerv1.Rules{Block: []*peerv1.Block{{Agent: scorerID, Digest: bad.Card.Digest[:]}}},
+	bad := owner.Store().Record(record.InstanceKey(owner.ID(), strings.TrimPrefix(scorerID, record.NamespaceOf(scorerID)+"/"))).GetInstance()
+	rules, err := record.SignAsRoot(fleet.Authority, &peerv1.Record{Sequence: 1, SignedAt: time.Now().UnixMilli(), Kind: &peerv1.Record_Rules{
+		Rules: &peerv1.Rules{Block: []*peerv1.Block{{Agent: scorerID, Digest: bad.GetDigest()}}},
 	}})
 	succeed(t, err)
 	succeed(t, voter.ApplyPolicy(t.Context(), rules.Signed))
-	rule := "block " + scorerID + " at " + bad.Card.Digest.String()
+	rule := "block " + scorerID + " at " + agentcard.Digest(bad.GetDigest()).String()
 	awaitWhy(t, reader, scorerID, nil, "returned", `"1.0.0"`, rule)
 	awaitWhy(t, reader, scorerID, &a2anodev1.Query{Version: "^2"}, "hidden", rule)
 

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/policy"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -141,7 +141,7 @@ func FuzzRead(f *testing.F) {
 			}
 			return
 		}
-		if _, err := cardstore.SignAsRoot(authority, &peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Rules{Rules: rules}}); err != nil {
+		if _, err := record.SignAsRoot(authority, &peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Rules{Rules: rules}}); err != nil {
 			t.Fatalf("the rules make no record: %v", err)
 		}
 		if again, err := policy.Read(strings.NewReader(rules.GetText())); !proto.Equal(again, rules) {

@@ -9,8 +9,8 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -73,7 +73,7 @@ func readAgent(node *yaml.Node) (string, error) {
 		return "", err
 	}
 	agent = norm.NFC.String(agent)
-	namespace, name, err := cardstore.ParseAgent(agent)
+	namespace, name, err := record.ParseAgent(agent)
 	switch id := namespace + "/" + name; {
 	case strings.ContainsAny(agent, "*?"):
 		return "", errorAt(node, "%.200q is a pattern, and a rule names one agent: write a rule for each, or revoke the namespace", agent)

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // sinceStart dates a withdrawal by this process, which is later than any word
@@ -19,22 +19,20 @@ const sinceStart = math.MaxInt64
 // adoptLaterWords mends a data folder that is behind the fleet, as after a
 // restore. A --card source says for itself what is current; for a card from the
 // API, the fleet's record is the only memory of the last word.
-func (p *Publisher) adoptLaterWords(held map[string]*cardstore.Record) error {
+func (p *Publisher) adoptLaterWords(held map[string]*record.Verified) {
 	changes := make(map[string]*peerv1.Posted)
 	p.disownRevoked(changes)
-	for name, record := range held {
+	for name, rec := range held {
 		switch {
-		case !p.isLaterWord(record):
-		case record.Published():
-			posted, err := adopted(record)
-			if err != nil {
-				return err
+		case !p.isLaterWord(rec):
+		case rec.Published():
+			if whole := p.store.WithCard(rec); whole != nil {
+				changes[name] = adopted(whole)
 			}
-			changes[name] = posted
-		case record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN:
+		case rec.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN:
 			changes[name] = nil
 		default:
-			p.noteLoss(record)
+			p.noteLoss(rec)
 		}
 	}
 
@@ -49,27 +47,22 @@ func (p *Publisher) adoptLaterWords(held map[string]*cardstore.Record) error {
 			p.agents[name] = p.postedAgent(name, posted)
 		}
 	}
-	return nil
 }
 
 // adopted is the post behind a record. How much of a ttl was left is not known, so
 // such an agent is down until it is posted again.
-func adopted(record *cardstore.Record) (*peerv1.Posted, error) {
-	original, err := record.Card.Original()
-	if err != nil {
-		return nil, err
-	}
-	posted := &peerv1.Posted{Original: original, Digest: record.Card.Digest[:], At: record.GetSignedAt(), AdoptedFrom: record.Signer.Chain()}
+func adopted(rec *record.Verified) *peerv1.Posted {
+	posted := &peerv1.Posted{Original: rec.Card.Original, Digest: rec.Card.Digest[:], At: rec.GetSignedAt(), AdoptedFrom: rec.Signer.Chain()}
 	// Only a ttl takes a card from the API down, and not every release's record gives it.
-	if said := record.GetInstance(); said.GetTtlMs() > 0 || said.GetState() == peerv1.Instance_STATE_DOWN {
+	if said := rec.GetInstance(); said.GetTtlMs() > 0 || said.GetState() == peerv1.Instance_STATE_DOWN {
 		posted.TtlMs, posted.ExpiresAt = max(said.GetTtlMs(), 1), 1
 	}
-	return posted, nil
+	return posted
 }
 
 // noteLoss takes the record with which a clean stop withdrew a card that this data
 // folder lacks. No peer has kept that card, so an older one here stays.
-func (p *Publisher) noteLoss(left *cardstore.Record) {
+func (p *Publisher) noteLoss(left *record.Verified) {
 	name := left.Key.Name
 	loss := Loss{Name: name}
 	copy(loss.Digest[:], left.GetInstance().GetDigest())
@@ -113,7 +106,7 @@ func (p *Publisher) disownRevoked(changes map[string]*peerv1.Posted) {
 
 // isLaterWord reports whether held tells of a use of the API that this node has
 // forgotten.
-func (p *Publisher) isLaterWord(held *cardstore.Record) bool {
+func (p *Publisher) isLaterWord(held *record.Verified) bool {
 	said, a := held.GetInstance(), p.agents[held.Key.Name]
 	switch {
 	case said.GetSource() != 0 || held.GetSignedAt() < p.deleted[held.Key.Name]:
@@ -121,7 +114,8 @@ func (p *Publisher) isLaterWord(held *cardstore.Record) bool {
 	case a == nil && said.GetState() == peerv1.Instance_STATE_LEFT:
 		// One from this node's own disk was for a --card source that has been dropped.
 		_, noted := p.lost[held.Key.Name]
-		return !noted && held.Arrival != nil && held.Arrival.Peer != ""
+		arrival := p.store.ArrivalOf(held.ID)
+		return !noted && arrival != nil && arrival.Peer != ""
 	case a == nil:
 		return held.Published()
 	case a.source != "" || a.fresh || held.GetSignedAt() < a.posted.GetAt():

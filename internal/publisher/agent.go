@@ -10,8 +10,9 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -38,7 +39,7 @@ type agent struct {
 type body struct {
 	credential *signing.Credential
 	blob       []byte
-	hash       cardstore.Hash
+	hash       record.Hash
 	size       uint32
 	title      string // the card's name, as written
 	// Which of its endpoints are on loopback.
@@ -90,7 +91,7 @@ func (p *Publisher) serve(a *agent, serve func(agentcard.Placement) ([]byte, err
 	placement.AdvertisedHost = p.host
 	served, err := serve(placement)
 	if err != nil {
-		return nil, cardstore.Errorf(cardstore.ErrInvalid, "%w", err)
+		return nil, fault.Errorf(fault.ErrInvalid, "%w", err)
 	}
 	return served, nil
 }
@@ -98,17 +99,19 @@ func (p *Publisher) serve(a *agent, serve func(agentcard.Placement) ([]byte, err
 // heldBody returns the body in the store if it is what [signBody] would make, as
 // it is after a restart, and otherwise nil.
 func (p *Publisher) heldBody(a *agent, served []byte, credential *signing.Credential) *body {
-	held := p.store.Record(cardstore.InstanceKey(p.ID(), a.name))
-	if held == nil || held.Card == nil || held.Card.Digest != a.digest || held.Signer.KeyID != credential.Identity().KeyID {
+	held := p.store.Record(record.InstanceKey(p.ID(), a.name))
+	if held == nil || !bytes.Equal(held.GetInstance().GetDigest(), a.digest[:]) || held.Signer.KeyID != credential.Identity().KeyID {
 		return nil
 	}
-	said := held.GetInstance()
-	original, err := held.Card.Original()
-	blob := p.store.Blob(cardstore.Hash(said.GetBody()))
-	if err != nil || blob == nil || !bytes.Equal(original, a.original) || !samePayload(served, held.Card.Served) || !held.Signer.SignedInOrder(held.Card.Served) {
+	whole := p.store.WithCard(held)
+	if whole == nil {
 		return nil
 	}
-	return newBody(credential, blob, said.GetBodySize(), held.Card.Facts)
+	card := whole.Card
+	if !bytes.Equal(card.Original, a.original) || !samePayload(served, card.Served) || !held.Signer.SignedInOrder(card.Served) {
+		return nil
+	}
+	return newBody(credential, card.Blob, held.GetInstance().GetBodySize(), card.Facts)
 }
 
 func samePayload(a, b []byte) bool {
@@ -124,9 +127,9 @@ func signBody(a *agent, served []byte, credential *signing.Credential) (*body, e
 	}
 	facts, err := agentcard.Describe(served)
 	if err != nil {
-		return nil, cardstore.Errorf(cardstore.ErrInvalid, "cannot publish %s: %w", a.name, err)
+		return nil, fault.Errorf(fault.ErrInvalid, "cannot publish %s: %w", a.name, err)
 	}
-	blob, size, err := cardstore.Pack(a.original, served)
+	blob, size, err := record.Pack(a.original, served)
 	if err != nil {
 		return nil, err
 	}
@@ -173,7 +176,7 @@ func (p *Publisher) loopback(a *agent) uint64 {
 }
 
 // withdrawal is the record that takes held away.
-func (p *Publisher) withdrawal(held *cardstore.Record, state peerv1.Instance_State) *peerv1.Instance {
+func (p *Publisher) withdrawal(held *record.Verified, state peerv1.Instance_State) *peerv1.Instance {
 	was := held.GetInstance()
 	gone := &peerv1.Instance{
 		Node: was.GetNode(), Name: was.GetName(), State: state,

@@ -4,22 +4,20 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func TestARestartSignsACardAgainOnlyIfItIsServedOtherwise(t *testing.T) {
 	n := newFleet(t).node("a")
 	n.publish(must(agentcard.Read([]byte(`{"name": "x", "url": "http://0.0.0.0:8000"}`))))
-	held := func() *cardstore.Record { return n.store.Record(cardstore.InstanceKey(n.ID(), "x")) }
+	held := func() *record.Verified { return n.store.Record(record.InstanceKey(n.ID(), "x")) }
 	first := held().ID
 
 	n.restart()
 	equal(t, "the record", held().ID, first)
-	if stored := n.store.Blob(n.agents["x"].body.hash); &stored[0] != &n.agents["x"].body.blob[0] {
-		t.Error("the card was packed again")
-	}
+	equal(t, "the card", n.agents["x"].body.hash, held().BodyHash())
 
 	n.cfg.Address = "moved.example:7420"
 	n.restart()
-	equal(t, "the endpoint", held().Card.Facts.Interfaces[0].URL, "http://moved.example:8000")
+	equal(t, "the endpoint", n.store.WithCard(held()).Card.Facts.Interfaces[0].URL, "http://moved.example:8000")
 }

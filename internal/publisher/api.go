@@ -6,7 +6,9 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Publish publishes cards from the API, all or none, and returns once they are on
@@ -36,7 +38,12 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cards
 		p.agents[a.name] = a
 		delete(p.deleted, a.name)
 		delete(p.lost, a.name)
-		if match, ok := p.store.InstanceOf(p.namespace()+"/"+a.name, p.ID()); ok {
+	}
+	for _, a := range agents {
+		match, found, err := p.store.View(cardstore.Caller{}).InstanceOf(record.InstanceKey(p.ID(), a.name))
+		if err != nil {
+			return nil, err
+		} else if found {
 			matches = append(matches, match)
 		}
 	}
@@ -46,7 +53,7 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cards
 // post adds an agent to b. One that is posted again unchanged adds nothing, so
 // that keeping a ttl alive costs neither the disk nor the network.
 func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
-	held := p.store.Record(cardstore.InstanceKey(p.ID(), a.name))
+	held := p.store.Record(record.InstanceKey(p.ID(), a.name))
 	a.fresh = true
 	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli(), Screened: true}
 	if ttl > 0 {
@@ -67,7 +74,7 @@ func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
 // Withdraw withdraws an agent that came through the API, and returns once that is
 // on disk. If node is set, it withdraws the instance of that dead node instead.
 func (p *Publisher) Withdraw(agent, node string) error {
-	namespace, name, err := cardstore.ParseAgent(agent)
+	namespace, name, err := record.ParseAgent(agent)
 	if err != nil {
 		return err
 	}
@@ -77,7 +84,7 @@ func (p *Publisher) Withdraw(agent, node string) error {
 		return err
 	}
 	if namespace != p.namespace() {
-		return cardstore.Errorf(cardstore.ErrNotFound, "this node publishes in namespace %s, so it has no instance of %s/%s to withdraw: ask a node of %s",
+		return fault.Errorf(fault.ErrNotFound, "this node publishes in namespace %s, so it has no instance of %s/%s to withdraw: ask a node of %s",
 			p.namespace(), namespace, name, namespace)
 	}
 	if node != "" {
@@ -87,12 +94,12 @@ func (p *Publisher) Withdraw(agent, node string) error {
 		return err
 	}
 	if _, lost := p.lost[name]; p.agents[name] == nil && !lost {
-		return cardstore.Errorf(cardstore.ErrNotFound, "this node does not publish %s/%s: ask the node that does, or name a dead one with --node", namespace, name)
+		return fault.Errorf(fault.ErrNotFound, "this node does not publish %s/%s: ask the node that does, or name a dead one with --node", namespace, name)
 	}
 
 	b := p.newBatch()
 	b.posted[name] = nil
-	if held := p.store.Record(cardstore.InstanceKey(p.ID(), name)); held != nil {
+	if held := p.store.Record(record.InstanceKey(p.ID(), name)); held != nil {
 		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
 	}
 	if err := b.commit(); err != nil {
@@ -108,11 +115,11 @@ func (p *Publisher) Withdraw(agent, node string) error {
 func (p *Publisher) withdrawFor(name, node string) error {
 	agent := p.namespace() + "/" + name
 	b, alive := p.newBatch(), false
-	for _, instance := range p.store.Instances(agent) {
+	for _, instance := range p.store.View(cardstore.Caller{}).Instances(agent) {
 		if instance.Node != node && instance.NodeName != node {
 			continue
 		}
-		held := p.store.Record(cardstore.InstanceKey(instance.Node, name))
+		held := p.store.Record(record.InstanceKey(instance.Node, name))
 		if instance.InContact {
 			alive = true
 		} else if held != nil {
@@ -123,9 +130,9 @@ func (p *Publisher) withdrawFor(name, node string) error {
 	case len(b.records) > 0:
 		return b.commit()
 	case alive:
-		return cardstore.Errorf(cardstore.ErrConflict, "node %.80q is in contact, and would publish %s again: withdraw it on that node", node, agent)
+		return fault.Errorf(fault.ErrConflict, "node %.80q is in contact, and would publish %s again: withdraw it on that node", node, agent)
 	default:
-		return cardstore.Errorf(cardstore.ErrNotFound, "no node named %.80q publishes %s: `a2a-node get %s` lists those that do", node, agent, agent)
+		return fault.Errorf(fault.ErrNotFound, "no node named %.80q publishes %s: `a2a-node get %s` lists those that do", node, agent, agent)
 	}
 }
 
@@ -136,4 +143,4 @@ func (p *Publisher) canChange() error {
 	return p.canSign()
 }
 
-func (p *Publisher) namespace() string { return cardstore.NamespaceOf(p.ID()) }
+func (p *Publisher) namespace() string { return record.NamespaceOf(p.ID()) }

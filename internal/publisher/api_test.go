@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 )
 
 func fails(t *testing.T, err, class error) {
@@ -38,9 +38,9 @@ func TestAcknowledgedChangesSurviveACrash(t *testing.T) {
 func TestPublishIsAllOrNone(t *testing.T) {
 	n := newFleet(t).node("a")
 	n.declare("file", true, card("owned", "1"))
-	fails(t, n.try(card("x", "1"), card("owned", "2")), cardstore.ErrConflict)
-	fails(t, n.try(card("x", "1"), card("X", "2")), cardstore.ErrInvalid)
-	fails(t, n.try(card("x", "1"), must(agentcard.Read([]byte(`{"name": "no endpoint", "skills": []}`)))), cardstore.ErrInvalid)
+	fails(t, n.try(card("x", "1"), card("owned", "2")), fault.ErrConflict)
+	fails(t, n.try(card("x", "1"), card("X", "2")), fault.ErrInvalid)
+	fails(t, n.try(card("x", "1"), must(agentcard.Read([]byte(`{"name": "no endpoint", "skills": []}`)))), fault.ErrInvalid)
 	n.settled()
 	n.shows("owned 1 up")
 }
@@ -70,10 +70,10 @@ func TestWithdrawTouchesOnlyWhatTheAPIOwns(t *testing.T) {
 	n := newFleet(t).node("a")
 	n.publish(card("x", "1"))
 	n.declare("file", true, card("owned", "1"))
-	fails(t, n.Withdraw("pay/owned", ""), cardstore.ErrConflict)
-	fails(t, n.Withdraw("support/x", ""), cardstore.ErrNotFound)
-	fails(t, n.Withdraw("pay/absent", ""), cardstore.ErrNotFound)
-	fails(t, n.Withdraw("x", ""), cardstore.ErrInvalid)
+	fails(t, n.Withdraw("pay/owned", ""), fault.ErrConflict)
+	fails(t, n.Withdraw("support/x", ""), fault.ErrNotFound)
+	fails(t, n.Withdraw("pay/absent", ""), fault.ErrNotFound)
+	fails(t, n.Withdraw("x", ""), fault.ErrInvalid)
 	n.shows("owned 1 up", "x 1 up")
 	equal(t, "agents", slices.Equal(n.Agents(), []Agent{{Name: "owned"}, {Name: "x"}}), true)
 }
@@ -83,9 +83,9 @@ func TestDeadNodesInstanceCanBeWithdrawnAndStaysSo(t *testing.T) {
 	a, b := f.node("a"), f.node("b")
 	a.publish(card("x", "1"))
 	b.pull(a)
-	fails(t, b.Withdraw("pay/x", "a"), cardstore.ErrConflict)
+	fails(t, b.Withdraw("pay/x", "a"), fault.ErrConflict)
 	b.store.SetContact(b.ID(), nil)
-	fails(t, b.Withdraw("pay/x", "c"), cardstore.ErrNotFound)
+	fails(t, b.Withdraw("pay/x", "c"), fault.ErrNotFound)
 	check(b.Withdraw("pay/x", "a"))
 	b.shows()
 

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"runtime"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/parallel"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -21,7 +20,7 @@ type batch struct {
 	now        time.Time
 
 	records []*peerv1.Record
-	blobs   cardstore.Blobs
+	blobs   record.Blobs
 	posted  map[string]*peerv1.Posted
 	err     error
 }
@@ -29,47 +28,47 @@ type batch struct {
 func (p *Publisher) newBatch() *batch {
 	return &batch{
 		publisher: p, credential: p.Credential(), now: p.cfg.Now(),
-		blobs: make(cardstore.Blobs), posted: make(map[string]*peerv1.Posted),
+		blobs: make(record.Blobs), posted: make(map[string]*peerv1.Posted),
 	}
 }
 
 // canFollow reports whether a record that replaces held would pass the gate.
-func (p *Publisher) canFollow(held *cardstore.Record) bool {
-	return held.GetSequence() < math.MaxUint64-2*wordStride && !held.Time().After(p.cfg.Now().Add(cardstore.MaxSkew))
+func (p *Publisher) canFollow(held *record.Verified) bool {
+	return held.GetSequence() < math.MaxUint64-2*wordStride && !held.Time().After(p.cfg.Now().Add(record.MaxSkew))
 }
 
 // needsSigning reports whether held, though true, must be said again. One that
 // nothing can follow counts: peers refuse a record from a clock that ran ahead,
 // and trying to replace it is what leads to a new id.
-func (p *Publisher) needsSigning(held *cardstore.Record) bool {
+func (p *Publisher) needsSigning(held *record.Verified) bool {
 	return p.cfg.Now().Sub(held.Time()) >= renewAfter || !p.signed(held) || !p.canFollow(held)
 }
 
-func (p *Publisher) signed(held *cardstore.Record) bool {
+func (p *Publisher) signed(held *record.Verified) bool {
 	return bytes.Equal(held.Signer.Chain(), p.Credential().Identity().Chain())
 }
 
 // follow starts the record that replaces held, which may be nil.
-func (b *batch) follow(held *cardstore.Record, step uint64) *peerv1.Record {
-	record := &peerv1.Record{Sequence: step, SignedAt: b.now.UnixMilli()}
+func (b *batch) follow(held *record.Verified, step uint64) *peerv1.Record {
+	rec := &peerv1.Record{Sequence: step, SignedAt: b.now.UnixMilli()}
 	if held != nil {
 		if !b.publisher.canFollow(held) {
 			b.err = fmt.Errorf("%w: it has a record numbered %d and dated %s, which nothing can follow",
 				errNeedsNewID, held.GetSequence(), held.Time().UTC().Format(time.RFC3339))
 		}
-		record.Sequence += held.GetSequence()
+		rec.Sequence += held.GetSequence()
 		// Never earlier than held, or held could outlive what replaced it.
-		record.SignedAt = max(record.SignedAt, held.GetSignedAt())
+		rec.SignedAt = max(rec.SignedAt, held.GetSignedAt())
 	}
-	b.records = append(b.records, record)
-	return record
+	b.records = append(b.records, rec)
+	return rec
 }
 
-func (b *batch) addNode(node *peerv1.Node, held *cardstore.Record) {
+func (b *batch) addNode(node *peerv1.Node, held *record.Verified) {
 	b.follow(held, 1).Kind = &peerv1.Record_Node{Node: node}
 }
 
-func (b *batch) addInstance(instance *peerv1.Instance, held *cardstore.Record) {
+func (b *batch) addInstance(instance *peerv1.Instance, held *record.Verified) {
 	var was *peerv1.Instance
 	if held != nil {
 		was = held.GetInstance()
@@ -101,14 +100,14 @@ func isNewWord(is, was *peerv1.Instance) bool {
 	return !bytes.Equal(is.GetDigest(), was.GetDigest()) || (is.GetState() == withdrawn) != (was.GetState() == withdrawn)
 }
 
-func (b *batch) sign() ([]*cardstore.Claim, error) {
+func (b *batch) sign() ([]*record.Unverified, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
 	b.blobs.Add(b.credential.Identity().Chain())
-	claims := make([]*cardstore.Claim, len(b.records))
-	return claims, inParallel(len(claims), func(i int) (err error) {
-		claims[i], err = cardstore.Sign(b.credential, b.records[i])
+	claims := make([]*record.Unverified, len(b.records))
+	return claims, parallel.Each(len(claims), func(i int) (err error) {
+		claims[i], err = record.Sign(b.credential, b.records[i])
 		return err
 	})
 }
@@ -143,13 +142,4 @@ func (b *batch) admit() error {
 	}
 	_, refusal := b.publisher.store.Admit(claims, b.blobs, cardstore.Origin{})
 	return refusal
-}
-
-func inParallel(n int, do func(int) error) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error { return do(i) })
-	}
-	return group.Wait()
 }

@@ -5,7 +5,9 @@ import (
 	"cmp"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/parallel"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -65,7 +67,7 @@ func (p *Publisher) prepare(d Declaration) ([]*agent, error) {
 	}
 	agents, errs := make([]*agent, len(d.Cards)), make([]error, len(d.Cards))
 	credential := p.Credential()
-	_ = inParallel(len(agents), func(i int) error {
+	_ = parallel.Each(len(agents), func(i int) error {
 		agents[i], errs[i] = p.prepareOne(d, d.Cards[i], credential)
 		return nil
 	})
@@ -108,7 +110,7 @@ func (p *Publisher) checkSecrets(a *agent, card *agentcard.Card) error {
 		found = agentcard.CheckSecrets(served)
 	}
 	if found != nil {
-		return cardstore.Errorf(cardstore.ErrInvalid, "%s: %w\n  if that is no secret, add \";allow-secrets=true\" to its --card", a.name, found)
+		return fault.Errorf(fault.ErrInvalid, "%s: %w\n  if that is no secret, add \";allow-secrets=true\" to its --card", a.name, found)
 	}
 	return nil
 }
@@ -125,10 +127,10 @@ func (p *Publisher) checkNames(agents []*agent) error {
 		}
 		switch {
 		case other != nil && !agentcard.SameName(other.body.title, a.body.title):
-			return cardstore.Errorf(cardstore.ErrConflict, "%.80q would replace %.80q, since both have the id %s/%s\n  rename it, or withdraw the other first",
+			return fault.Errorf(fault.ErrConflict, "%.80q would replace %.80q, since both have the id %s/%s\n  rename it, or withdraw the other first",
 				a.body.title, other.body.title, p.namespace(), a.name)
 		case twice:
-			return cardstore.Errorf(cardstore.ErrInvalid, "two cards are both named %s: rename one", a.name)
+			return fault.Errorf(fault.ErrInvalid, "two cards are both named %s: rename one", a.name)
 		}
 	}
 	return nil
@@ -151,7 +153,7 @@ func (p *Publisher) checkRoom(source string, cards []*agentcard.Card) error {
 		}
 	}
 	if total > maxAgents {
-		return cardstore.Errorf(cardstore.ErrLimit, "this node would publish %d agents, and the limit is %d: spread them over more nodes", total, maxAgents)
+		return fault.Errorf(fault.ErrLimit, "this node would publish %d agents, and the limit is %d: spread them over more nodes", total, maxAgents)
 	}
 	return nil
 }
@@ -163,16 +165,16 @@ func (p *Publisher) checkOwner(name, source string) error {
 		if source == "" {
 			fix = "change or remove it there"
 		}
-		return cardstore.Errorf(cardstore.ErrConflict, "%s is already published from --card %s: %s", name, a.source, fix)
+		return fault.Errorf(fault.ErrConflict, "%s is already published from --card %s: %s", name, a.source, fix)
 	}
 	if source != "" || p.agents[name] != nil {
 		return nil
 	}
-	if held := p.store.Record(cardstore.InstanceKey(p.ID(), name)); held != nil && p.pending[held.GetInstance().GetSource()] {
-		return cardstore.Errorf(cardstore.ErrConflict, "%s belongs to a --card source that is not answering: change or remove it there", name)
+	if held := p.store.Record(record.InstanceKey(p.ID(), name)); held != nil && p.pending[held.GetInstance().GetSource()] {
+		return fault.Errorf(fault.ErrConflict, "%s belongs to a --card source that is not answering: change or remove it there", name)
 	}
 	return nil
 }
 
 // errStopping refuses a change once the node has withdrawn its agents.
-var errStopping = cardstore.Errorf(cardstore.ErrUnavailable, "this node is stopping")
+var errStopping = fault.Errorf(fault.ErrUnavailable, "this node is stopping")

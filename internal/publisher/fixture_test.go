@@ -10,6 +10,8 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -108,30 +110,30 @@ func (n *node) declare(source string, healthy bool, cards ...*agentcard.Card) {
 
 // pull fetches what a reconcile with peer would, and leaves only peer in contact.
 func (n *node) pull(peer *node) {
-	for _, id := range peer.store.Inventory(cardstore.Kinds(), n.fleet.now) {
+	for _, id := range peer.store.Inventory(record.Kinds(), n.fleet.now) {
 		claim := must(n.store.Decode(peer.store.RecordByID(id).Signed))
-		lacking, _ := n.store.Needs(claim)
-		blobs := cardstore.Blobs{}
+		lacking, _ := n.store.MissingBlobs(claim)
+		blobs := record.Blobs{}
 		for _, hash := range lacking {
 			blobs.Add(peer.store.Blob(hash))
 		}
-		_, refusal := n.store.Admit([]*cardstore.Claim{claim}, blobs, cardstore.Origin{Peer: peer.ID()})
+		_, refusal := n.store.Admit([]*record.Unverified{claim}, blobs, cardstore.Origin{Peer: peer.ID()})
 		check(refusal)
 	}
 	check(n.Settle())
 	n.store.SetContact(n.ID(), map[string]string{peer.ID(): "eu"})
 }
 
-func (n *node) record(name string) *cardstore.Record {
-	return n.store.Record(cardstore.InstanceKey(n.ID(), name))
+func (n *node) record(name string) *record.Verified {
+	return n.store.Record(record.InstanceKey(n.ID(), name))
 }
 
 // shows checks every agent that the node's store knows.
 func (n *node) shows(want ...string) {
 	n.fleet.t.Helper()
 	var got []string
-	for _, m := range must(n.store.Find(cardstore.Query{Statuses: []cardstore.Status{cardstore.Up, cardstore.Stale, cardstore.Down}})).Matches {
-		got = append(got, fmt.Sprintf("%s %s %s", m.Card.Facts.Name, m.Card.Facts.Version, m.Status))
+	for _, m := range must(n.store.View(cardstore.Caller{}).Find(catalog.Query{Statuses: []catalog.Status{catalog.Up, catalog.Stale, catalog.Down}})).Matches {
+		got = append(got, fmt.Sprintf("%s %s %s", m.Card.Facts().Name, m.Version, m.Status))
 	}
 	equal(n.fleet.t, "agents on "+n.cfg.Name, got, want)
 }

@@ -7,9 +7,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/atomicfile"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // idFile is apart from the cache, so that a node whose cache is damaged keeps its
@@ -27,7 +28,7 @@ func StoredID(dir string) (string, error) {
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return "", fmt.Errorf("cannot read the node's id: %w", err)
 	}
-	if id := strings.TrimSpace(string(text)); cardstore.IsNodeID(id) {
+	if id := strings.TrimSpace(string(text)); record.IsNodeID(id) {
 		return id, nil
 	}
 	return "", nil
@@ -38,7 +39,7 @@ func (p *Publisher) loadID() error {
 	if err != nil {
 		return err
 	}
-	if cardstore.NamespaceOf(id) != p.Credential().Identity().Namespace {
+	if record.NamespaceOf(id) != p.Credential().Identity().Namespace {
 		return p.drawID()
 	}
 	p.id.Store(&id)
@@ -46,9 +47,9 @@ func (p *Publisher) loadID() error {
 }
 
 func (p *Publisher) drawID() error {
-	id := cardstore.NewNodeID(p.Credential().Identity().Namespace)
+	id := record.NewNodeID(p.Credential().Identity().Namespace)
 	if err := atomicfile.Write(filepath.Join(p.cfg.Dir, idFile), []byte(id+"\n")); err != nil {
-		return cardstore.Errorf(cardstore.ErrStorage, "cannot store the node's id: %w", err)
+		return fault.Errorf(fault.ErrStorage, "cannot store the node's id: %w", err)
 	}
 	p.id.Store(&id)
 	return nil

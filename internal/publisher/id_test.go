@@ -4,7 +4,9 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func TestClonesEndWithTheirOwnIDsAndAllTheirAgents(t *testing.T) {
@@ -18,7 +20,7 @@ func TestClonesEndWithTheirOwnIDsAndAllTheirAgents(t *testing.T) {
 	}
 	equal(t, "the ids differ", a.ID() != clone.ID(), true)
 	for _, n := range []*node{a, clone} {
-		equal(t, "instances", must(n.store.Best("pay/x")).Instances, 2)
+		equal(t, "instances", must(n.store.View(cardstore.Caller{}).Best("pay/x")).Instances, 2)
 	}
 }
 
@@ -40,7 +42,7 @@ func TestFailingToReplaceARecordIsNoSignOfAClone(t *testing.T) {
 	n.Publisher = must(New(cfg))
 	n.Announce(&peerv1.Node{Links: []*peerv1.Neighbour{{Id: "not an id"}}, Reachable: true})
 	for range 2 * maxStrikes {
-		fails(t, n.Settle(), cardstore.ErrInvalid)
+		fails(t, n.Settle(), fault.ErrInvalid)
 	}
 	equal(t, "id", n.ID(), id)
 }
@@ -50,7 +52,7 @@ func TestCorrectedClockLeadsToRecordsThatPeersAccept(t *testing.T) {
 	n := f.node("a")
 	n.publish(card("x", "1"))
 	old := n.ID()
-	f.pass(-5 * cardstore.MaxSkew)
+	f.pass(-5 * record.MaxSkew)
 	n.settled()
 	equal(t, "the id changed", n.ID() != old, true)
 	equal(t, "signed now", n.record("x").Time().Equal(f.now), true)

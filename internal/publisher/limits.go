@@ -3,7 +3,7 @@ package publisher
 import (
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const (
@@ -11,7 +11,7 @@ const (
 	maxAgents = 10_000
 
 	// renewAfter leaves a record two thirds of its lease when its node is cut off.
-	renewAfter = cardstore.Lease / 3
+	renewAfter = record.Lease / 3
 
 	settleInterval = time.Second
 

@@ -18,7 +18,9 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -59,7 +61,7 @@ type Publisher struct {
 	agents  map[string]*agent
 	pending map[uint64]bool // sources that have not declared themselves
 	// secrets is whether each card that a pending source had holds one, by its hash.
-	secrets map[string]bool
+	secrets map[record.Hash]bool
 	// deleted is when names were withdrawn, in Unix milliseconds, or sinceStart.
 	deleted map[string]int64
 	left    bool
@@ -84,7 +86,7 @@ func New(cfg Config) (*Publisher, error) {
 	p := &Publisher{
 		cfg: cfg, store: cfg.Store, host: host, start: rand.Uint64(), woken: make(chan struct{}, 1),
 		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]int64),
-		unsaved: make(map[string]*peerv1.Posted), lost: make(map[string]Loss), secrets: make(map[string]bool),
+		unsaved: make(map[string]*peerv1.Posted), lost: make(map[string]Loss), secrets: make(map[record.Hash]bool),
 	}
 	p.credential.Store(cfg.Credential)
 	if err := p.loadID(); err != nil {
@@ -102,13 +104,13 @@ func New(cfg Config) (*Publisher, error) {
 
 // notice wakes the publisher when a peer brings a record about this node, or a
 // revocation, which may have taken one away.
-func (p *Publisher) notice(records []*cardstore.Record, origin cardstore.Origin) {
+func (p *Publisher) notice(records []*record.Verified, origin cardstore.Origin) {
 	if origin.Peer == "" {
 		return
 	}
 	id := p.ID()
-	for _, record := range records {
-		if record.Key.Node == id || record.GetRevocation() != nil {
+	for _, rec := range records {
+		if rec.Key.Node == id || rec.GetRevocation() != nil {
 			p.wake()
 			return
 		}
@@ -149,7 +151,7 @@ func (p *Publisher) Settle() error {
 	}
 
 	var failure *error
-	var failing map[cardstore.Key]bool
+	var failing map[record.Key]bool
 	if err != nil {
 		failure, failing = &err, p.failing()
 	}
@@ -172,7 +174,7 @@ func (p *Publisher) settle() error {
 
 func (p *Publisher) canSign() error {
 	if err := p.store.CheckIdentity(p.Credential().Identity(), p.cfg.Now()); err != nil {
-		return cardstore.Errorf(cardstore.ErrUnavailable, "this node cannot sign: %w", err)
+		return fault.Errorf(fault.ErrUnavailable, "this node cannot sign: %w", err)
 	}
 	return nil
 }

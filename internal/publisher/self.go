@@ -6,8 +6,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // selfRecord is what the node means to say of itself. The record does not wait
@@ -20,11 +20,11 @@ type selfRecord struct {
 	// strikes counts how often records of the start rival have replaced ours.
 	rival   uint64
 	strikes int
-	struck  cardstore.ID // the last record counted
+	struck  record.ID // the last record counted
 }
 
 // strike counts a record of another start, once however often replacing it fails.
-func (s *selfRecord) strike(held *cardstore.Record) {
+func (s *selfRecord) strike(held *record.Verified) {
 	if start := held.GetNode().GetStart(); start != s.rival {
 		s.rival, s.strikes = start, 0
 	}
@@ -72,7 +72,7 @@ func (p *Publisher) settleSelf() error {
 		node = departure(node)
 	}
 
-	held := p.store.Record(cardstore.NodeKey(node.GetId()))
+	held := p.store.Record(record.NodeKey(node.GetId()))
 	if held != nil && proto.Equal(held.GetNode(), node) && !p.needsSigning(held) {
 		return nil
 	}

@@ -9,33 +9,36 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/parallel"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // settleAgents signs a record for each agent of which the store says anything
 // other than what the node means.
 func (p *Publisher) settleAgents() error {
 	held := p.heldInstances()
-	err := p.adoptLaterWords(held)
+	p.adoptLaterWords(held)
+	var err error
 
 	// A new card goes to the disk before anyone sees it. The rest does not wait.
 	cards, restatements := p.newBatch(), p.newBatch()
 	if !p.left {
-		err = errors.Join(err, p.packAll(cards))
+		err = errors.Join(p.packAll(cards), p.supplyCards())
 	}
 	for name, a := range p.agents {
 		if p.left || a.body == nil || a.body.credential != cards.credential {
 			continue
 		}
-		if record := held[name]; record != nil && bytes.Equal(record.GetInstance().GetDigest(), a.digest[:]) {
-			p.state(restatements, a, record)
+		if rec := held[name]; rec != nil && bytes.Equal(rec.GetInstance().GetDigest(), a.digest[:]) {
+			p.state(restatements, a, rec)
 		} else {
-			p.state(cards, a, record)
+			p.state(cards, a, rec)
 		}
 	}
-	for name, record := range held {
+	for name, rec := range held {
 		if p.left || p.agents[name] == nil {
-			p.disown(restatements, record)
+			p.disown(restatements, rec)
 		}
 	}
 	for name := range p.deleted {
@@ -57,25 +60,40 @@ func (p *Publisher) settleAgents() error {
 	return err
 }
 
+// supplyCards gives the store those of this node's cards that it has found room for.
+func (p *Publisher) supplyCards() error {
+	blobs := make(record.Blobs)
+	wanted := slices.DeleteFunc(p.store.Wanted(), func(r *record.Unverified) bool {
+		a := p.agents[r.Key.Name]
+		if a == nil || a.body == nil || a.body.hash != r.BodyHash() {
+			return true
+		}
+		blobs[a.body.hash] = a.body.blob
+		return false
+	})
+	_, refusal := p.store.Admit(wanted, blobs, cardstore.Origin{})
+	return refusal
+}
+
 // failing returns this node's records that say "up" and are not so, for when it
 // cannot replace them.
-func (p *Publisher) failing() map[cardstore.Key]bool {
-	failing := make(map[cardstore.Key]bool)
-	for name, record := range p.heldInstances() {
+func (p *Publisher) failing() map[record.Key]bool {
+	failing := make(map[record.Key]bool)
+	for name, rec := range p.heldInstances() {
 		a := p.agents[name]
-		if record.Published() && (a == nil || a.state() != peerv1.Instance_STATE_UP || a.digest != record.Card.Digest) {
-			failing[record.Key] = true
+		if rec.Published() && (a == nil || a.state() != peerv1.Instance_STATE_UP || !bytes.Equal(a.digest[:], rec.GetInstance().GetDigest())) {
+			failing[rec.Key] = true
 		}
 	}
 	return failing
 }
 
-func (p *Publisher) heldInstances() map[string]*cardstore.Record {
+func (p *Publisher) heldInstances() map[string]*record.Verified {
 	records := p.store.RecordsOf(p.ID())
-	held := make(map[string]*cardstore.Record, len(records))
-	for _, record := range records {
-		if record.GetInstance() != nil {
-			held[record.Key.Name] = record
+	held := make(map[string]*record.Verified, len(records))
+	for _, rec := range records {
+		if rec.GetInstance() != nil {
+			held[rec.Key.Name] = rec
 		}
 	}
 	return held
@@ -89,11 +107,11 @@ func (p *Publisher) packAll(b *batch) error {
 			unpacked = append(unpacked, a)
 		}
 	}
-	return inParallel(len(unpacked), func(i int) error { return p.pack(unpacked[i], nil, b.credential) })
+	return parallel.Each(len(unpacked), func(i int) error { return p.pack(unpacked[i], nil, b.credential) })
 }
 
 // state adds the agent's record to b, unless held says it already.
-func (p *Publisher) state(b *batch, a *agent, held *cardstore.Record) {
+func (p *Publisher) state(b *batch, a *agent, held *record.Verified) {
 	if held != nil && p.says(held.GetInstance(), a) && !p.needsSigning(held) {
 		return
 	}
@@ -102,7 +120,7 @@ func (p *Publisher) state(b *batch, a *agent, held *cardstore.Record) {
 }
 
 // disown adds to b what is to be said of a record that no agent stands behind.
-func (p *Publisher) disown(b *batch, held *cardstore.Record) {
+func (p *Publisher) disown(b *batch, held *record.Verified) {
 	was := held.GetInstance()
 	pending := p.pending[was.GetSource()] && !p.holdsForbiddenSecret(held)
 	switch {
@@ -124,16 +142,16 @@ func (p *Publisher) disown(b *batch, held *cardstore.Record) {
 
 // holdsForbiddenSecret reports whether held has a card from an earlier run that its
 // source would now be refused for a secret.
-func (p *Publisher) holdsForbiddenSecret(held *cardstore.Record) bool {
+func (p *Publisher) holdsForbiddenSecret(held *record.Verified) bool {
 	isItsSource := func(source string) bool { return sourceID(source) == held.GetInstance().GetSource() }
 	if !held.Published() || slices.ContainsFunc(p.cfg.AllowingSecrets, isItsSource) {
 		return false
 	}
-	found, checked := p.secrets[held.Card.Hash]
+	found, checked := p.secrets[held.BodyHash()]
 	if !checked {
-		original, err := held.Card.Original()
-		found = err != nil || agentcard.CheckSecrets(original) != nil || agentcard.CheckSecrets(held.Card.Served) != nil
-		p.secrets[held.Card.Hash] = found
+		whole := p.store.WithCard(held)
+		found = whole == nil || agentcard.CheckSecrets(whole.Card.Original) != nil || agentcard.CheckSecrets(whole.Card.Served) != nil
+		p.secrets[held.BodyHash()] = found
 	}
 	return found
 }

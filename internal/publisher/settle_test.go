@@ -6,6 +6,8 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -28,7 +30,7 @@ func TestSourceDisplacesTheAPIButNotAnotherSource(t *testing.T) {
 	n := newFleet(t).node("a")
 	n.publish(card("x", "1"))
 	n.declare("file", true, card("x", "2"))
-	fails(t, n.Declare(Declaration{Source: "other", Cards: []*agentcard.Card{card("y", "1"), card("x", "3")}, Healthy: true}), cardstore.ErrConflict)
+	fails(t, n.Declare(Declaration{Source: "other", Cards: []*agentcard.Card{card("y", "1"), card("x", "3")}, Healthy: true}), fault.ErrConflict)
 	n.settled()
 	n.shows("x 2 up")
 	n.restart()
@@ -40,7 +42,7 @@ func TestSilentSourceKeepsItsAgentsAsDown(t *testing.T) {
 	n.declare("url", true, card("x", "1"))
 	n.restart("url")
 	n.shows("x 1 down")
-	fails(t, n.try(card("x", "2")), cardstore.ErrConflict)
+	fails(t, n.try(card("x", "2")), fault.ErrConflict)
 	n.declare("url", true, card("x", "1"))
 	n.shows("x 1 up")
 }
@@ -49,14 +51,14 @@ func TestRecordsAreRenewedInTimeAndNoSooner(t *testing.T) {
 	f := newFleet(t)
 	n := f.node("a")
 	n.publish(card("x", "1"))
-	before := n.store.Inventory(cardstore.Kinds(), f.now)
+	before := n.store.Inventory(record.Kinds(), f.now)
 	f.pass(renewAfter - time.Second)
 	n.restart()
 	equal(t, "the instance, renewed early", n.record("x").Time().Equal(f.now), false)
 
 	f.pass(renewAfter)
 	n.settled()
-	equal(t, "records good for another lease", len(n.store.Inventory(cardstore.Kinds(), f.now.Add(cardstore.Lease-time.Second))), len(before))
+	equal(t, "records good for another lease", len(n.store.Inventory(record.Kinds(), f.now.Add(record.Lease-time.Second))), len(before))
 	equal(t, "revision", n.record("x").GetInstance().GetRevision(), 1)
 }
 
@@ -69,7 +71,7 @@ func TestLeaveWithdrawsAllAndPostedCardsReturn(t *testing.T) {
 	b.shows("x 1 up", "y 1 up")
 
 	check(a.Leave())
-	fails(t, a.try(card("z", "1")), cardstore.ErrUnavailable)
+	fails(t, a.try(card("z", "1")), fault.ErrUnavailable)
 	a.settled()
 	b.pull(a)
 	b.shows()
@@ -92,11 +94,11 @@ func TestRotateSignsEverythingAgain(t *testing.T) {
 	check(n.Rotate(next))
 	n.settled()
 	n.shows("x 1 up", "y 1 up")
-	signers := n.store.Identities("pay")
+	signers := n.store.View(cardstore.Caller{}).Identities("pay")
 	equal(t, "signers", len(signers), 1)
 	equal(t, "key", signers[0].KeyID, next.Identity().KeyID)
-	check(next.Identity().VerifyCard(n.record("x").Card.Served))
-	check(next.Identity().VerifyCard(n.record("y").Card.Served))
+	check(next.Identity().VerifyCard(n.store.WithCard(n.record("x")).Card.Served))
+	check(next.Identity().VerifyCard(n.store.WithCard(n.record("y")).Card.Served))
 }
 
 func TestRotateKeepsTheCredentialWhenTheNewOneIsUnfit(t *testing.T) {
@@ -116,9 +118,9 @@ func TestExpiredCredentialStopsPublishingUntilItIsReplaced(t *testing.T) {
 	n := f.node("a")
 	n.publish(card("x", "1"))
 	f.now = n.Credential().Identity().NotAfter.Add(time.Hour)
-	fails(t, n.try(card("y", "1")), cardstore.ErrUnavailable)
-	fails(t, n.Settle(), cardstore.ErrUnavailable)
-	fails(t, n.Err(), cardstore.ErrUnavailable)
+	fails(t, n.try(card("y", "1")), fault.ErrUnavailable)
+	fails(t, n.Settle(), fault.ErrUnavailable)
+	fails(t, n.Err(), fault.ErrUnavailable)
 
 	check(n.Rotate(f.issue("pay")))
 	n.settled()
@@ -131,7 +133,7 @@ func TestFailingDiskDoesNotRefuseASourceThatTakesOverAPostedCard(t *testing.T) {
 	n.publish(card("x", "1"))
 	check(n.store.Close())
 	check(n.Declare(Declaration{Source: "file", Cards: []*agentcard.Card{card("x", "2")}, Healthy: true}))
-	fails(t, n.Settle(), cardstore.ErrStorage)
-	n.shows("x 2 up")
+	fails(t, n.Settle(), fault.ErrStorage)
+	equal(t, "the version", n.store.View(cardstore.Caller{}).Instances(n.namespace() + "/x")[0].Version, "2")
 	n.open(n.cfg)
 }

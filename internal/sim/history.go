@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/a2a-node/a2a-node/cardstore"
 )
 
 // A word is one publish or withdrawal. A card's major version is its word's serial,
@@ -94,9 +92,9 @@ func (tr *trial) say(m *machine, name string, withdrawn bool) *word {
 }
 
 // wordOf finds the publish that an instance's card came from, or nil.
-func (tr *trial) wordOf(instance *cardstore.Instance) *word {
+func (tr *trial) wordOf(instance *servedInstance) *word {
 	at := slices.IndexFunc(tr.words, func(w *word) bool {
-		return !w.withdrawn && instance.Card.Facts.Version == fmt.Sprint(w.serial, ".0.0") &&
+		return !w.withdrawn && instance.Version == fmt.Sprint(w.serial, ".0.0") &&
 			instance.Agent == w.by.namespace+"/"+w.name && instance.NodeName == w.by.Config.Name
 	})
 	if at < 0 {

@@ -1,18 +1,23 @@
 package sim
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
 // served is a node's answers: its instances, by publisher and name.
-type served map[cardstore.Key]*cardstore.Instance
+type served map[record.Key]*servedInstance
 
 // inspect checks what must hold of a running node at every instant:
 //
@@ -41,6 +46,12 @@ func (tr *trial) inspect(m *machine) error {
 	return errors.Join(tr.inspectRevocations(m, instances), tr.inspectPolicy(m, instances))
 }
 
+// A servedInstance is an instance with the card that its URL gives.
+type servedInstance struct {
+	catalog.Instance
+	Card *catalog.Card
+}
+
 // lookUp finds every agent and gets each.
 func (m *machine) lookUp() (served, error) {
 	began := time.Now()
@@ -50,18 +61,28 @@ func (m *machine) lookUp() (served, error) {
 	} else if m.witness.synced.IsZero() && m.Store().Synced() {
 		m.witness.synced = began
 	}
-	page, err := m.Store().Find(cardstore.Query{Limit: cardstore.MaxLimit})
+	page, err := m.Store().View(cardstore.Caller{}).Find(catalog.Query{Limit: catalog.MaxLimit})
 	if err != nil {
 		return nil, fmt.Errorf("fails a search: %w", err)
 	}
 	instances := make(served)
 	for _, match := range page.Matches {
-		agent, err := m.Store().Get(match.Agent)
+		agent, err := m.Store().View(cardstore.Caller{}).Get(match.Agent)
 		if err != nil {
 			return nil, fmt.Errorf("fails to get an agent that it found: %w", err)
 		}
 		for _, instance := range agent.Instances {
-			instances[cardstore.InstanceKey(instance.Node, instance.Card.Facts.Name)] = instance
+			if instance.HiddenBy != "" {
+				continue
+			}
+			// It is not found if it has been replaced meanwhile.
+			card, err := m.Store().View(cardstore.Caller{}).Card(instance.Agent, hex.EncodeToString(instance.Body[:16]))
+			if err == nil {
+				_, name, _ := strings.Cut(instance.Agent, "/")
+				instances[record.InstanceKey(instance.Node, name)] = &servedInstance{instance, card}
+			} else if !errors.Is(err, fault.ErrNotFound) {
+				return nil, fmt.Errorf("fails to serve a card that it listed: %w", err)
+			}
 		}
 	}
 	if waited := time.Since(began); waited > 0 {
@@ -71,10 +92,10 @@ func (m *machine) lookUp() (served, error) {
 }
 
 // signer finds the namespace's key that signed a card, or nil.
-func (tr *trial) signer(namespace string, card *cardstore.Card) *signing.Identity {
-	memo := [2]string{namespace, string(card.Served)}
+func (tr *trial) signer(namespace string, card *catalog.Card) *signing.Identity {
+	memo := [2]string{namespace, card.Served}
 	for _, key := range tr.keys[namespace] {
-		if tr.signers[memo] == nil && key.VerifyCard(card.Served) == nil {
+		if tr.signers[memo] == nil && key.VerifyCard([]byte(card.Served)) == nil {
 			tr.signers[memo] = key
 		}
 	}
@@ -109,7 +130,7 @@ func (tr *trial) agreement() error {
 	}
 	for m, instances := range answers {
 		for _, instance := range instances {
-			if by := tr.wordOf(instance).by; instance.Node != by.ID() && instance.Status != cardstore.Stale {
+			if by := tr.wordOf(instance).by; instance.Node != by.ID() && instance.Status != catalog.Stale {
 				return fmt.Errorf("%s serves %s under a former id of %s as %s", m, instance.Agent, by, instance.Status)
 			}
 		}
@@ -118,7 +139,7 @@ func (tr *trial) agreement() error {
 }
 
 func (tr *trial) agreeOn(publisher *machine, name string, answers map[*machine]served) error {
-	key := cardstore.InstanceKey(publisher.ID(), name)
+	key := record.InstanceKey(publisher.ID(), name)
 	cardOn := func(m *machine) (card *word) {
 		if instance := answers[m][key]; instance != nil {
 			card = tr.wordOf(instance)
@@ -135,7 +156,7 @@ func (tr *trial) agreeOn(publisher *machine, name string, answers map[*machine]s
 	for _, m := range tr.machines {
 		if got := cardOn(m); got != want {
 			return fmt.Errorf("%s serves %s for %s's %s, and should serve %s", m, got, publisher, name, want)
-		} else if got != nil && answers[m][key].Status != cardstore.Up {
+		} else if got != nil && answers[m][key].Status != catalog.Up {
 			return fmt.Errorf("%s serves %s's %s as %s", m, publisher, got, answers[m][key].Status)
 		}
 	}

@@ -6,22 +6,22 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // policies is what the trial knows of the fleet's policy.
 type policies struct {
 	// proposed gives the agents that each set of rules blocks.
-	proposed map[cardstore.ID][]string
+	proposed map[record.ID][]string
 	// chosen gives the rules of each version that a node has held or acknowledged.
-	chosen map[uint64]cardstore.ID
+	chosen map[uint64]record.ID
 	latest uint64
 }
 
 // choose fails if other rules have had that version.
-func (p *policies) choose(rules *cardstore.Claim) error {
+func (p *policies) choose(rules *record.Unverified) error {
 	version := rules.GetSequence()
 	if _, ok := p.proposed[rules.ID]; !ok {
 		return fmt.Errorf("has a policy %d that nobody applied", version)
@@ -39,7 +39,7 @@ func (p *policies) blocks(version uint64, agent string) bool {
 }
 
 // rules returns those of the policy in force on m, or nil.
-func (m *machine) rules() *cardstore.Claim {
+func (m *machine) rules() *record.Unverified {
 	if policy := m.Store().Policy(); policy != nil {
 		return policy.Rules
 	}
@@ -60,7 +60,7 @@ func (tr *trial) foundLedger() {
 	tr.note("%s founds the ledger", founder)
 	draft, err := founder.DraftCharter(tr.T.Context(), &a2anodev1.DraftCharterRequest{Action: a2anodev1.DraftCharterRequest_ACTION_INIT})
 	tr.must(err)
-	charter, err := cardstore.SignAsRoot(tr.Authority, draft.GetDraft())
+	charter, err := record.SignAsRoot(tr.Authority, draft.GetDraft())
 	tr.must(err)
 	tr.must(founder.EnactCharter(tr.T.Context(), charter.Signed))
 }
@@ -87,7 +87,7 @@ func (tr *trial) apply(m *machine, blocked []string, patience time.Duration) err
 	for _, agent := range blocked {
 		rules.Block = append(rules.Block, &peerv1.Block{Agent: agent})
 	}
-	claim, err := cardstore.SignAsRoot(tr.Authority, &peerv1.Record{
+	claim, err := record.SignAsRoot(tr.Authority, &peerv1.Record{
 		Sequence: m.policyVersion() + 1, SignedAt: tr.Now().UnixMilli(), Kind: &peerv1.Record_Rules{Rules: rules},
 	})
 	tr.must(err)

@@ -7,15 +7,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A revocation is one that the root has signed. The trial lists the keys that it
 // covers by itself, and does not ask the product.
 type revocation struct {
-	*cardstore.Claim
+	*record.Unverified
 	keys []*signing.Identity
 }
 
@@ -36,20 +37,20 @@ func (tr *trial) revoked(key *signing.Identity) bool {
 func (tr *trial) revokeKey(m *machine) {
 	victim := oneOf(tr, tr.machines)
 	tr.note("%s is given the revocation of %s's key", m, victim)
-	tr.revoke(m, cardstore.RevokeKey(victim.key.KeyID, tr.Now()), []*signing.Identity{victim.key})
+	tr.revoke(m, record.RevokeKey(victim.key.KeyID, tr.Now()), []*signing.Identity{victim.key})
 }
 
 func (tr *trial) revokeNamespace(m *machine) {
 	namespace := oneOf(tr, tr.machines).namespace
 	tr.watch(time.Millisecond) // A credential issued at this very instant would be spared.
 	tr.note("%s is given the revocation of namespace %s", m, namespace)
-	tr.revoke(m, cardstore.RevokeNamespace(namespace, tr.Now()), slices.Clone(tr.keys[namespace]))
+	tr.revoke(m, record.RevokeNamespace(namespace, tr.Now()), slices.Clone(tr.keys[namespace]))
 }
 
-func (tr *trial) revoke(through *machine, record *peerv1.Record, keys []*signing.Identity) {
-	claim, err := cardstore.SignAsRoot(tr.Authority, record)
+func (tr *trial) revoke(through *machine, rec *peerv1.Record, keys []*signing.Identity) {
+	claim, err := record.SignAsRoot(tr.Authority, rec)
 	tr.must(err)
-	r := &revocation{Claim: claim, keys: keys}
+	r := &revocation{Unverified: claim, keys: keys}
 	tr.revocations = append(tr.revocations, r)
 	for _, m := range tr.machines {
 		m.revoked = tr.revoked(m.key)
@@ -57,7 +58,7 @@ func (tr *trial) revoke(through *machine, record *peerv1.Record, keys []*signing
 	// A revoked node needs a peer to confirm it, and may have none. One that has never
 	// synced cannot speak for the fleet.
 	mayRefuse := through.revoked || through.Unsynced() != nil
-	if err := through.Revoke(context.Background(), claim.Signed); !mayRefuse || !errors.Is(err, cardstore.ErrUnavailable) {
+	if err := through.Revoke(context.Background(), claim.Signed); !mayRefuse || !errors.Is(err, fault.ErrUnavailable) {
 		tr.must(err)
 	}
 	if !r.heldBy(through) {

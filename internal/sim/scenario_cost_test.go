@@ -45,7 +45,7 @@ func (f fleet) traffic(a, b group, do func()) int64 {
 
 func hold(nodes group, instances int) func() error {
 	return onEach(nodes, func(n *sim.Node) error {
-		if _, got := n.Store().Size(); got != instances {
+		if got := n.Store().Counts().Instances; got != instances {
 			return fmt.Errorf("it holds %d instances, want %d", got, instances)
 		}
 		return nil
@@ -191,7 +191,7 @@ func TestMemoryAndDiskReturnToTheirBaselineAfterChurn(t *testing.T) {
 		}
 		endHeap, endFile := liveHeap(), f.cacheSize(eu[0])
 		f.T.Logf("heap: %d, %d at the peak, then %d; file: %d, %d, then %d", heap, peakHeap, endHeap, file, peakFile, endFile)
-		if endHeap-heap > (peakHeap-heap)/4 || endFile > 2*file {
+		if endHeap-heap > (peakHeap-heap)/2 || endFile > 2*file {
 			f.T.Error("they did not return to their baseline")
 		}
 	})

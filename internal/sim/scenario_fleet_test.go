@@ -9,8 +9,10 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/sim"
 	"github.com/a2a-node/a2a-node/internal/simnet"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const (
@@ -143,7 +145,7 @@ func linksOf(nodes group) (links string) {
 }
 
 func neighbours(n *sim.Node) (ids []string) {
-	for _, link := range n.Store().Record(cardstore.NodeKey(n.ID())).GetNode().GetLinks() {
+	for _, link := range n.Store().Record(record.NodeKey(n.ID())).GetNode().GetLinks() {
 		ids = append(ids, link.GetId())
 	}
 	return ids
@@ -206,13 +208,13 @@ func inContact(nodes group) func() error {
 func answer(nodes group, want ...string) func() error {
 	slices.Sort(want)
 	return onEach(nodes, func(n *sim.Node) error {
-		page, err := n.Store().Find(cardstore.Query{})
+		page, err := n.Store().View(cardstore.Caller{}).Find(catalog.Query{})
 		if err != nil {
 			return err
 		}
 		var got []string
 		for _, m := range page.Matches {
-			got = append(got, fmt.Sprintf("%s %s %s", m.Card.Facts.Name, m.Card.Facts.Version, m.Status))
+			got = append(got, fmt.Sprintf("%s %s %s", m.Card.Facts().Name, m.Version, m.Status))
 		}
 		if slices.Sort(got); !slices.Equal(got, want) {
 			return fmt.Errorf("it answers %q, want %q", got, want)
@@ -224,7 +226,7 @@ func answer(nodes group, want ...string) func() error {
 // lack checks that no node returns the agent.
 func lack(nodes group, name string) func() error {
 	return onEach(nodes, func(n *sim.Node) error {
-		if m, err := n.Store().Best("shop/" + name); err == nil {
+		if m, err := n.Store().View(cardstore.Caller{}).Best("shop/" + name); err == nil {
 			return fmt.Errorf("it returns %s as %s", name, m.Status)
 		}
 		return nil

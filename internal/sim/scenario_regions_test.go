@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/internal/sim"
 )
@@ -105,7 +106,7 @@ func TestLookupsPreferTheNearestHealthyInstance(t *testing.T) {
 		}
 		choose := func(callers group, want *sim.Node) func() error {
 			return onEach(callers, func(n *sim.Node) error {
-				best, err := n.Store().Best("shop/scorer")
+				best, err := n.Store().View(cardstore.Caller{}).Best("shop/scorer")
 				if err == nil && best.NodeName != want.Config.Name {
 					err = fmt.Errorf("it chooses %s, want %s", best.NodeName, want.Config.Name)
 				}
@@ -135,7 +136,7 @@ func TestStaleAnswerSaysWhenItsNodeWasLastInContact(t *testing.T) {
 
 		cut := f.Now()
 		datesTheCut := allOf(answer(eu, "west 1.0.0 stale"), onEach(eu, func(n *sim.Node) error {
-			best, err := n.Store().Best("shop/west")
+			best, err := n.Store().View(cardstore.Caller{}).Best("shop/west")
 			if err == nil && best.LastContact.Sub(cut).Abs() > promptly {
 				err = fmt.Errorf("it says %s, and the cut came at %s", best.LastContact, cut)
 			}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/fault"
 )
 
 // A stepKind is one thing that can happen to a machine, or around it.
@@ -81,7 +81,7 @@ func (tr *trial) withdraw(m *machine) {
 	tr.note("%s withdraws %s", m, name)
 	err := m.Withdraw(m.namespace+"/"+name, "")
 	// A restored node may have learnt from the fleet that the agent is gone.
-	forestalled := errors.Is(err, cardstore.ErrNotFound) && tr.inDoubt(m, name)
+	forestalled := errors.Is(err, fault.ErrNotFound) && tr.inDoubt(m, name)
 	if !forestalled {
 		tr.must(err)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/sim"
 	"github.com/a2a-node/a2a-node/internal/simnet"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -114,7 +115,7 @@ func inTurn(batch group, do func(*sim.Node)) {
 func (p *planet) start(n *sim.Node) {
 	n.Start()
 	p.nodeRecords.Add(1)
-	n.Store().Listen(func(records []*cardstore.Record, origin cardstore.Origin) {
+	n.Store().Listen(func(records []*record.Verified, origin cardstore.Origin) {
 		if origin.Peer == "" && records[0].GetNode() != nil {
 			p.nodeRecords.Add(1)
 		}
@@ -155,7 +156,7 @@ func (p *planet) grow() {
 
 	var bytes, most int
 	for _, n := range p.Nodes {
-		bytes += proto.Size(n.Store().Record(cardstore.NodeKey(n.ID())).Signed)
+		bytes += proto.Size(n.Store().Record(record.NodeKey(n.ID())).Signed)
 		most = max(most, len(neighbours(n)))
 	}
 	figure("node_record_bytes", bytes/len(p.Nodes))
@@ -184,7 +185,7 @@ func (p *planet) spreadChanges() {
 		p.Within(promptly, "the change reaches all", hold(p.Nodes, i+1))
 		var took []time.Duration
 		for _, n := range p.Nodes {
-			took = append(took, n.Store().Record(cardstore.InstanceKey(publisher.ID(), name)).Arrival.At.Sub(began))
+			took = append(took, n.Store().ArrivalOf(n.Store().Record(record.InstanceKey(publisher.ID(), name)).ID).At.Sub(began))
 		}
 		slices.Sort(took)
 		most, all = max(most, took[(99*len(took)+99)/100-1]), max(all, took[len(took)-1])

@@ -11,6 +11,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/simnet"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -54,7 +55,7 @@ func Simulate(t *testing.T, seed uint64) {
 		tr := &trial{
 			World: w, random: rand.New(rand.NewPCG(seed, 1)), began: time.Now(),
 			keys: make(map[string][]*signing.Identity), signers: make(map[[2]string]*signing.Identity), admitted: make(chan struct{}, 1),
-			policies: policies{proposed: make(map[cardstore.ID][]string), chosen: make(map[uint64]cardstore.ID)},
+			policies: policies{proposed: make(map[record.ID][]string), chosen: make(map[uint64]record.ID)},
 		}
 		defer func() {
 			if w.T.Failed() {
@@ -128,8 +129,8 @@ func (tr *trial) running() []*machine {
 
 func (tr *trial) boot(m *machine) {
 	m.Start()
-	m.Store().Listen(func(records []*cardstore.Record, _ cardstore.Origin) {
-		if slices.ContainsFunc(records, func(r *cardstore.Record) bool { return r.GetNode() == nil && r.GetCheckpoint() == nil }) {
+	m.Store().Listen(func(records []*record.Verified, _ cardstore.Origin) {
+		if slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetNode() == nil && r.GetCheckpoint() == nil }) {
 			select {
 			case tr.admitted <- struct{}{}:
 			default:

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/sim"
 )
 
@@ -31,7 +32,7 @@ func newVigil(t *testing.T, agents int) *vigil {
 }
 
 func (v *vigil) begin(n *sim.Node) {
-	watch, err := n.Store().Watch(cardstore.Query{})
+	watch, err := n.Store().View(cardstore.Caller{}).Watch(catalog.Query{})
 	if err != nil {
 		v.t.Fatal(err)
 	}
@@ -67,7 +68,7 @@ func (v *vigil) follow(ctx context.Context, node string, watch *cardstore.Watch)
 		case !strings.Contains(event.Agent, replicated):
 		case event.Kind == cardstore.Delete:
 			v.note(node, event.Agent+" is gone")
-		case event.Match.Status != cardstore.Up:
+		case event.Match.Status != catalog.Up:
 			v.note(node, fmt.Sprint(event.Agent, " is ", event.Match.Status))
 			fallthrough
 		default:

@@ -8,12 +8,13 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A witness is what a machine has been seen to serve with its present disk.
 type witness struct {
-	sightings   map[cardstore.Key][]sighting
+	sightings   map[record.Key][]sighting
 	synced      time.Time
 	revocations map[*revocation]time.Time // since when each has been held
 	policies    map[uint64]time.Time      // likewise, by version
@@ -36,7 +37,7 @@ func (s sighting) String() string {
 }
 
 // sees notes that card is served, and fails if that is a step back.
-func (w *witness) sees(key cardstore.Key, card *word, record *cardstore.Record, now time.Time) error {
+func (w *witness) sees(key record.Key, card *word, rec *record.Verified, now time.Time) error {
 	// A step back that a restore excuses starts the history afresh.
 	var kept []sighting
 	for _, seen := range w.sightings[key] {
@@ -47,10 +48,10 @@ func (w *witness) sees(key cardstore.Key, card *word, record *cardstore.Record, 
 		}
 	}
 	if w.sightings == nil {
-		w.sightings = make(map[cardstore.Key][]sighting)
+		w.sightings = make(map[record.Key][]sighting)
 	}
 	w.sightings[key] = kept
-	w.add(key, sighting{card: card, at: time.Now(), expiry: record.Expiry(), signer: record.Signer})
+	w.add(key, sighting{card: card, at: time.Now(), expiry: rec.Expiry(), signer: rec.Signer})
 	return nil
 }
 
@@ -67,7 +68,7 @@ func (s sighting) excuses(card *word, now time.Time) bool {
 	return card.revived() && !now.Before(s.expiry)
 }
 
-func (w *witness) add(key cardstore.Key, s sighting) {
+func (w *witness) add(key record.Key, s sighting) {
 	seen := w.sightings[key]
 	if last := len(seen) - 1; last >= 0 && seen[last].card == s.card && seen[last].withdrawn == s.withdrawn && seen[last].signer.KeyID == s.signer.KeyID {
 		seen[last].expiry = s.expiry
@@ -80,12 +81,12 @@ func (w *witness) add(key cardstore.Key, s sighting) {
 // node's stop or with its lease may rightly return.
 func (w *witness) noteWithdrawals(instances served, store *cardstore.Store, now time.Time) {
 	for key, seen := range w.sightings {
-		record := store.Record(key)
-		if len(seen) == 0 || instances[key] != nil || record == nil || !now.Before(record.Expiry()) {
+		rec := store.Record(key)
+		if len(seen) == 0 || instances[key] != nil || rec == nil || !now.Before(rec.Expiry()) {
 			continue
 		}
-		if record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
-			w.add(key, sighting{card: seen[len(seen)-1].card, withdrawn: true, at: time.Now(), expiry: record.Expiry(), signer: record.Signer})
+		if rec.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
+			w.add(key, sighting{card: seen[len(seen)-1].card, withdrawn: true, at: time.Now(), expiry: rec.Expiry(), signer: rec.Signer})
 		}
 	}
 }

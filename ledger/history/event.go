@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -108,7 +108,7 @@ type Charter struct {
 type Narrator struct {
 	fleet     *signing.Fleet
 	charter   *peerv1.Charter
-	instances recent[cardstore.Key, lastWord]
+	instances recent[record.Key, lastWord]
 	agents    recent[string, agentcard.Digest]
 	cards     recent[agentcard.Digest, []byte]
 }
@@ -129,69 +129,73 @@ func NewNarrator(fleet *signing.Fleet) *Narrator {
 
 // Narrate describes the next entry.
 func (n *Narrator) Narrate(entry *peerv1.Entry) (*Event, error) {
-	record, err := openEntry(n.fleet, entry)
+	rec, err := openEntry(n.fleet, entry)
 	if err != nil {
 		return nil, err
 	}
-	return n.narrate(entry, record)
+	return n.narrate(entry, rec)
 }
 
 // openEntry verifies an entry's signatures and blobs.
-func openEntry(fleet *signing.Fleet, entry *peerv1.Entry) (*cardstore.Record, error) {
-	record, err := openProof(fleet, entry)
-	if err == nil && (record.GetNode() != nil || record.GetCheckpoint() != nil) {
+func openEntry(fleet *signing.Fleet, entry *peerv1.Entry) (*record.Verified, error) {
+	rec, err := openProof(fleet, entry)
+	if err == nil && (rec.GetNode() != nil || rec.GetCheckpoint() != nil) {
 		err = errors.New("its record is of a kind that is not history")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("entry %d was changed or forged: %w", entry.GetIndex(), err)
 	}
-	return record, nil
+	return rec, nil
 }
 
-func openProof(fleet *signing.Fleet, entry *peerv1.Entry) (*cardstore.Record, error) {
-	if entry.GetWithheld() && len(entry.GetBody()) == 0 {
-		return cardstore.VerifyWithoutCard(fleet, entry.GetRecord(), entry.GetChain())
-	}
-	blobs := make(cardstore.Blobs)
+func openProof(fleet *signing.Fleet, entry *peerv1.Entry) (*record.Verified, error) {
+	verifier, blobs := record.Verifier{Fleet: fleet}, make(record.Blobs)
 	blobs.Add(entry.GetChain())
+	if entry.GetWithheld() && len(entry.GetBody()) == 0 {
+		rec, err := verifier.VerifyHeader(entry.GetRecord(), blobs)
+		if err == nil && !rec.Published() {
+			return nil, errors.New("it withholds a card that its record does not name")
+		}
+		return rec, err
+	}
 	blobs.Add(entry.GetBody())
-	record, err := cardstore.Verify(fleet, entry.GetRecord(), blobs)
+	rec, err := verifier.VerifyWhole(entry.GetRecord(), blobs)
 	if err != nil {
 		return nil, err
 	}
-	if record.Signer == nil && len(entry.GetChain()) > 0 || record.Card == nil && len(entry.GetBody()) > 0 || entry.GetWithheld() {
+	if rec.Signer == nil && len(entry.GetChain()) > 0 || rec.Card == nil && len(entry.GetBody()) > 0 || entry.GetWithheld() {
 		return nil, errors.New("it carries data that its record does not name")
 	}
-	return record, nil
+	return rec, nil
 }
 
-func (n *Narrator) narrate(entry *peerv1.Entry, record *cardstore.Record) (event *Event, err error) {
+func (n *Narrator) narrate(entry *peerv1.Entry, rec *record.Verified) (event *Event, err error) {
 	event = &Event{
-		Index: entry.GetIndex(), RecordedAt: time.UnixMilli(entry.GetRecordedAt()).UTC(), SignedAt: record.Time().UTC(),
+		Index: entry.GetIndex(), RecordedAt: time.UnixMilli(entry.GetRecordedAt()).UTC(), SignedAt: rec.Time().UTC(),
 		Credential: "root", CredentialID: n.fleet.ID(), Hash: hex.EncodeToString(Hash(entry)),
 	}
 	switch {
-	case record.GetInstance() != nil:
-		event.Credential, event.CredentialID = record.Signer.String(), record.Signer.KeyID
-		if event.Action, event.Instance, err = n.instance(entry, record); err != nil {
+	case rec.GetInstance() != nil:
+		event.Credential, event.CredentialID = rec.Signer.String(), rec.Signer.KeyID
+		if event.Action, event.Instance, err = n.instance(entry, rec); err != nil {
 			return nil, fmt.Errorf("cannot read the card of entry %d: %w", entry.GetIndex(), err)
 		}
-	case record.GetRevocation() != nil:
-		event.Action, event.Revocation = Revoked, describeRevocation(record.GetRevocation())
-	case record.Rules != nil:
-		event.Action, event.SignedAt = Applied, record.Rules.Time().UTC()
-		event.Policy = &Policy{Version: record.GetSequence(), Text: record.Rules.GetRules().GetText()}
+	case rec.GetRevocation() != nil:
+		event.Action, event.Revocation = Revoked, describeRevocation(rec.GetRevocation())
+	case rec.Rules != nil:
+		event.Action, event.SignedAt = Applied, rec.Rules.Time().UTC()
+		event.Policy = &Policy{Version: rec.GetSequence(), Text: rec.Rules.GetRules().GetText()}
 	default:
-		event.Action, event.Charter = describeCharter(n.charter, record.GetCharter())
-		n.charter = record.GetCharter()
+		event.Action, event.Charter = describeCharter(n.charter, rec.GetCharter())
+		n.charter = rec.GetCharter()
 	}
 	return event, nil
 }
 
-func (n *Narrator) instance(entry *peerv1.Entry, record *cardstore.Record) (action Action, _ *Instance, err error) {
-	said := record.GetInstance()
+func (n *Narrator) instance(entry *peerv1.Entry, rec *record.Verified) (action Action, _ *Instance, err error) {
+	said := rec.GetInstance()
 	instance := &Instance{
-		Agent: record.Agent(), Node: said.GetNodeName(), NodeID: said.GetNode(), Region: said.GetRegion(), Revision: said.GetRevision(),
+		Agent: rec.Agent(), Node: said.GetNodeName(), NodeID: said.GetNode(), Region: said.GetRegion(), Revision: said.GetRevision(),
 		Withheld: entry.GetWithheld(),
 	}
 	var digest agentcard.Digest
@@ -199,50 +203,49 @@ func (n *Narrator) instance(entry *peerv1.Entry, record *cardstore.Record) (acti
 		digest = agentcard.Digest(said.GetDigest())
 		instance.Digest = digest.String()
 	}
-	last, known := n.instances.get(record.Key)
+	last, known := n.instances.get(rec.Key)
 	if known || !n.instances.forgetful {
-		instance.MissingRevisions = missingRevisions(last.revision, record)
+		instance.MissingRevisions = missingRevisions(last.revision, rec)
 	}
-	next := lastWord{revision: said.GetRevision(), published: record.Published(), digest: last.digest}
+	next := lastWord{revision: said.GetRevision(), published: rec.Published(), digest: last.digest}
 
 	switch {
 	case said.GetState() == peerv1.Instance_STATE_LEFT:
 		action = Left
-	case !record.Published():
+	case !rec.Published():
 		action = Withdrew
 	case last.published && last.digest != digest:
 		action = Changed
 	default:
 		action = Published
 	}
-	if record.Published() {
+	if rec.Published() {
 		var card []byte
-		if card, instance.Version, err = cardOf(entry, record); err == nil {
+		if card, instance.Version, err = cardOf(entry, rec); err == nil {
 			next.digest, err = digest, n.compare(instance, last.digest, digest, card)
 		}
 	}
-	n.instances.put(record.Key, next, 1)
+	n.instances.put(rec.Key, next, 1)
 	return action, instance, err
 }
 
 // missingRevisions counts the revisions after last for which there is no card. A
 // withdrawal has the revision of the card that it withdraws.
-func missingRevisions(last uint64, record *cardstore.Record) uint64 {
-	revision := record.GetInstance().GetRevision()
+func missingRevisions(last uint64, rec *record.Verified) uint64 {
+	revision := rec.GetInstance().GetRevision()
 	switch {
 	case revision <= last:
 		return 0
-	case record.Published():
+	case rec.Published():
 		return revision - last - 1
 	}
 	return revision - last
 }
 
 // cardOf returns the card as its author wrote it, or masked, or nil.
-func cardOf(entry *peerv1.Entry, record *cardstore.Record) (card []byte, version string, err error) {
-	if record.Card != nil {
-		card, err = record.Card.Original()
-		return card, record.Card.Facts.Version, err
+func cardOf(entry *peerv1.Entry, rec *record.Verified) (card []byte, version string, err error) {
+	if rec.Card != nil {
+		return rec.Card.Original, rec.Card.Facts.Version, nil
 	}
 	var masked map[string]jsontext.Value
 	if json.Unmarshal(entry.GetMaskedCard(), &masked) == nil {

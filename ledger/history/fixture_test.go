@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -74,20 +74,20 @@ func sampleBook() *book {
 
 func (b *book) credential(node string) *signing.Credential {
 	if b.credentials[node] == nil {
-		namespace := cardstore.NamespaceOf(node)
+		namespace := record.NamespaceOf(node)
 		b.credentials[node] = must(b.authority.Issue(signing.Request{Namespace: namespace, Label: "test", Voter: namespace == "ops"}, b.now))
 	}
 	return b.credentials[node]
 }
 
-func (b *book) sign(node string, record *peerv1.Record) *peerv1.Entry {
-	record.SignedAt = b.now.UnixMilli()
-	return &peerv1.Entry{Record: must(cardstore.Sign(b.credential(node), record)).Signed, Chain: b.credential(node).Identity().Chain()}
+func (b *book) sign(node string, rec *peerv1.Record) *peerv1.Entry {
+	rec.SignedAt = b.now.UnixMilli()
+	return &peerv1.Entry{Record: must(record.Sign(b.credential(node), rec)).Signed, Chain: b.credential(node).Identity().Chain()}
 }
 
-func (b *book) signAsRoot(record *peerv1.Record) *peerv1.Entry {
-	record.SignedAt = b.now.UnixMilli()
-	return &peerv1.Entry{Record: must(cardstore.SignAsRoot(b.authority, record)).Signed}
+func (b *book) signAsRoot(rec *peerv1.Record) *peerv1.Entry {
+	rec.SignedAt = b.now.UnixMilli()
+	return &peerv1.Entry{Record: must(record.SignAsRoot(b.authority, rec)).Signed}
 }
 
 func (b *book) add(entry *peerv1.Entry) {
@@ -114,7 +114,7 @@ func (b *book) enact(epoch uint32, removed ...string) {
 }
 
 func (b *book) revoke(node string) {
-	entry := b.signAsRoot(cardstore.RevokeKey(b.credential(node).Identity().KeyID, b.now))
+	entry := b.signAsRoot(record.RevokeKey(b.credential(node).Identity().KeyID, b.now))
 	b.anchors = append(b.anchors, entry)
 	b.add(entry)
 }
@@ -137,9 +137,9 @@ func (b *book) publish(node string, revision uint64, version string) {
 	served := must(b.credential(node).SignCard(must(must(agentcard.Read(original)).Serve(agentcard.Placement{}))))
 	_, digest, err := agentcard.Identify(original)
 	check(err)
-	body, size, err := cardstore.Pack(original, served)
+	body, size, err := record.Pack(original, served)
 	check(err)
-	hash := make(cardstore.Blobs).Add(body)
+	hash := make(record.Blobs).Add(body)
 	entry := b.signInstance(&peerv1.Instance{Node: node, State: peerv1.Instance_STATE_UP, Revision: revision, Body: hash[:], BodySize: size, Digest: digest[:]})
 	entry.Body = body
 	b.add(entry)

@@ -4,8 +4,8 @@ import (
 	"bytes"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Mask returns an entry as it may be shown. A card that holds a secret is withheld,
@@ -18,7 +18,7 @@ func Mask(entry *peerv1.Entry) *peerv1.Entry {
 	shown := &peerv1.Entry{
 		Index: entry.GetIndex(), Previous: entry.GetPrevious(), RecordedAt: entry.GetRecordedAt(), Record: entry.GetRecord(), Chain: entry.GetChain(),
 	}
-	claim, err := cardstore.Parse(entry.GetRecord())
+	claim, err := record.Parse(entry.GetRecord())
 	if err != nil {
 		return shown
 	}

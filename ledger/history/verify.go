@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -47,9 +47,9 @@ type SetAside struct {
 // with it.
 type Verifier struct {
 	fleet   *signing.Fleet
-	charter *cardstore.Record // the latest known
-	heads   []*head           // by index
-	pending []*head           // the end of heads, which no entry has reached yet
+	charter *record.Verified // the latest known
+	heads   []*head          // by index
+	pending []*head          // the end of heads, which no entry has reached yet
 
 	entries  uint64
 	hash     []byte
@@ -60,7 +60,7 @@ type Verifier struct {
 // A head is a verified checkpoint.
 type head struct {
 	*peerv1.Checkpoint
-	record   *cardstore.Record
+	record   *record.Verified
 	revoked  bool
 	matching bool
 }
@@ -70,23 +70,23 @@ type head struct {
 // history, so that they are never ahead of one that grows.
 func NewVerifier(fleet *signing.Fleet, anchors []*peerv1.Entry) (*Verifier, error) {
 	v := &Verifier{fleet: fleet}
-	var others []*cardstore.Record
+	var others []*record.Verified
 	for i, anchor := range anchors {
-		record, err := openProof(fleet, anchor)
+		rec, err := openProof(fleet, anchor)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("anchor %d was changed or forged: %w", i+1, err)
-		case record.GetCheckpoint() != nil:
-			v.heads = append(v.heads, &head{Checkpoint: record.GetCheckpoint(), record: record})
+		case rec.GetCheckpoint() != nil:
+			v.heads = append(v.heads, &head{Checkpoint: rec.GetCheckpoint(), record: rec})
 		default:
-			others = append(others, record)
+			others = append(others, rec)
 		}
 	}
 	slices.SortStableFunc(v.heads, func(a, b *head) int { return cmp.Compare(a.GetIndex(), b.GetIndex()) })
 	v.heads = slices.DeleteFunc(v.heads, func(h *head) bool { return h.GetIndex() == 0 })
 	v.pending = v.heads
-	for _, record := range others {
-		v.heed(record)
+	for _, rec := range others {
+		v.heed(rec)
 	}
 	if v.charter == nil {
 		return nil, errors.New("the fleet has no ledger, and so no history\n  found one with `a2a-node ledger init`")
@@ -95,13 +95,13 @@ func NewVerifier(fleet *signing.Fleet, anchors []*peerv1.Entry) (*Verifier, erro
 }
 
 // heed takes in what the root has said of the ledger and its voters.
-func (v *Verifier) heed(record *cardstore.Record) {
-	if record.GetCharter() != nil && (v.charter == nil || cardstore.CompareCharters(&record.Claim, &v.charter.Claim) > 0) {
-		v.charter = record
+func (v *Verifier) heed(rec *record.Verified) {
+	if rec.GetCharter() != nil && (v.charter == nil || record.CompareCharters(&rec.Unverified, &v.charter.Unverified) > 0) {
+		v.charter = rec
 	}
-	if record.GetRevocation() != nil {
+	if rec.GetRevocation() != nil {
 		for _, h := range v.heads {
-			h.revoked = h.revoked || record.Revokes(h.record.Signer)
+			h.revoked = h.revoked || rec.Revokes(h.record.Signer)
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (v *Verifier) Add(entry *peerv1.Entry) error {
 	return err
 }
 
-func (v *Verifier) add(entry *peerv1.Entry) (*cardstore.Record, error) {
+func (v *Verifier) add(entry *peerv1.Entry) (*record.Verified, error) {
 	switch index := entry.GetIndex(); {
 	case index != v.entries+1:
 		return nil, fmt.Errorf("entry %d was removed or moved: entry %d stands in its place", v.entries+1, index)
@@ -150,7 +150,7 @@ func (v *Verifier) add(entry *peerv1.Entry) (*cardstore.Record, error) {
 	case !bytes.Equal(entry.GetPrevious(), v.hash):
 		return nil, fmt.Errorf("entry %d does not follow from entry %d: one of them was changed, or moved there", index, v.entries)
 	}
-	record, err := openEntry(v.fleet, entry)
+	rec, err := openEntry(v.fleet, entry)
 	if err != nil {
 		return nil, err
 	}
@@ -158,8 +158,8 @@ func (v *Verifier) add(entry *peerv1.Entry) (*cardstore.Record, error) {
 	if entry.GetWithheld() {
 		v.withheld++
 	}
-	v.heed(record)
-	return record, v.meetHeads()
+	v.heed(rec)
+	return rec, v.meetHeads()
 }
 
 // meetHeads compares the last entry with the heads that name it. A recovery may

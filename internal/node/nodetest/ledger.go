@@ -3,9 +3,9 @@ package nodetest
 import (
 	"fmt"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/node"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -27,7 +27,7 @@ func (f *Fleet) Found(founder *Node, others ...*Node) {
 		draft, _ = founder.DraftCharter(ctx, &a2anodev1.DraftCharterRequest{Action: a2anodev1.DraftCharterRequest_ACTION_INIT})
 		return draft != nil
 	})
-	charter, err := cardstore.SignAsRoot(f.Authority, draft.GetDraft())
+	charter, err := record.SignAsRoot(f.Authority, draft.GetDraft())
 	must(f.tb, err)
 	must(f.tb, founder.EnactCharter(ctx, charter.Signed))
 	Eventually(f.tb, fmt.Sprintf("the ledger has %d voters", 1+len(others)), func() bool {

@@ -285,7 +285,9 @@ type Hello struct {
 	// The link is for one reconcile, and neither end lists it.
 	Visit bool `protobuf:"varint,8,opt,name=visit,proto3" json:"visit,omitempty"`
 	// The sender has not had its first sync, so it may hold only part of the fleet.
-	Unsynced      bool `protobuf:"varint,9,opt,name=unsynced,proto3" json:"unsynced,omitempty"`
+	Unsynced bool `protobuf:"varint,9,opt,name=unsynced,proto3" json:"unsynced,omitempty"`
+	// The sender understands SignedRecord.header_only.
+	TakesHeaders  bool `protobuf:"varint,10,opt,name=takes_headers,json=takesHeaders,proto3" json:"takes_headers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -379,6 +381,13 @@ func (x *Hello) GetVisit() bool {
 func (x *Hello) GetUnsynced() bool {
 	if x != nil {
 		return x.Unsynced
+	}
+	return false
+}
+
+func (x *Hello) GetTakesHeaders() bool {
+	if x != nil {
+		return x.TakesHeaders
 	}
 	return false
 }
@@ -1261,7 +1270,7 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	" \x01(\v2\x17.a2anode.peer.v1.SurveyH\x00R\x06survey\x12+\n" +
 	"\x04echo\x18\v \x01(\v2\x15.a2anode.peer.v1.EchoH\x00R\x04echo\x12(\n" +
 	"\x0ffirst_sync_done\x18\f \x01(\bH\x00R\rfirstSyncDoneB\x06\n" +
-	"\x04kind\"\xef\x01\n" +
+	"\x04kind\"\x94\x02\n" +
 	"\x05Hello\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -1271,7 +1280,9 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x05kinds\x18\x06 \x03(\x0e2\x15.a2anode.peer.v1.KindR\x05kinds\x12\x1b\n" +
 	"\tdial_back\x18\a \x01(\bR\bdialBack\x12\x14\n" +
 	"\x05visit\x18\b \x01(\bR\x05visit\x12\x1a\n" +
-	"\bunsynced\x18\t \x01(\bR\bunsynced\"J\n" +
+	"\bunsynced\x18\t \x01(\bR\bunsynced\x12#\n" +
+	"\rtakes_headers\x18\n" +
+	" \x01(\bR\ftakesHeaders\"J\n" +
 	"\aRevoked\x12?\n" +
 	"\vrevocations\x18\x01 \x03(\v2\x1d.a2anode.peer.v1.SignedRecordR\vrevocations\"\"\n" +
 	"\n" +

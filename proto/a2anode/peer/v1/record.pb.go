@@ -146,8 +146,11 @@ func (Instance_State) EnumDescriptor() ([]byte, []int) {
 type SignedRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// An encoded Record.
-	Record        []byte `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
-	Signature     []byte `protobuf:"bytes,2,opt,name=signature,proto3" json:"signature,omitempty"`
+	Record    []byte `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	Signature []byte `protobuf:"bytes,2,opt,name=signature,proto3" json:"signature,omitempty"`
+	// The sender does not hold this instance's card, which is over its quota, and has
+	// not checked it. Sent only to a peer whose hello says `takes_headers`.
+	HeaderOnly    bool `protobuf:"varint,3,opt,name=header_only,json=headerOnly,proto3" json:"header_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -194,6 +197,13 @@ func (x *SignedRecord) GetSignature() []byte {
 		return x.Signature
 	}
 	return nil
+}
+
+func (x *SignedRecord) GetHeaderOnly() bool {
+	if x != nil {
+		return x.HeaderOnly
+	}
+	return false
 }
 
 type Record struct {
@@ -1266,10 +1276,12 @@ var File_a2anode_peer_v1_record_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1ca2anode/peer/v1/record.proto\x12\x0fa2anode.peer.v1\"D\n" +
+	"\x1ca2anode/peer/v1/record.proto\x12\x0fa2anode.peer.v1\"e\n" +
 	"\fSignedRecord\x12\x16\n" +
 	"\x06record\x18\x01 \x01(\fR\x06record\x12\x1c\n" +
-	"\tsignature\x18\x02 \x01(\fR\tsignature\"\xdc\x03\n" +
+	"\tsignature\x18\x02 \x01(\fR\tsignature\x12\x1f\n" +
+	"\vheader_only\x18\x03 \x01(\bR\n" +
+	"headerOnly\"\xdc\x03\n" +
 	"\x06Record\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x1b\n" +
 	"\tsigned_at\x18\x02 \x01(\x03R\bsignedAt\x12\x14\n" +

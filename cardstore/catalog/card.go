@@ -1,0 +1,115 @@
+package catalog
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// A Card is what an answer needs of a card. It is the caller's own copy.
+type Card struct {
+	// Hash identifies its bytes. Ref tells it from the agent's other cards, in a
+	// card URL, and outlasts a new signature.
+	Hash, Ref string
+	// Title is the agent's name, as the card writes it.
+	Title string
+	// Served is the signed JSON that every node serves.
+	Served     string
+	Interfaces []agentcard.Interface
+}
+
+// nameSize is how many bytes of a hash make a Hash or a Ref.
+const nameSize = 16
+
+// Facts parses the card.
+func (c *Card) Facts() *agentcard.Facts {
+	facts, _ := agentcard.Describe([]byte(c.Served)) // It passed this when it was admitted.
+	return facts
+}
+
+func encodeCard(r *record.Verified) []byte {
+	body, facts := r.BodyHash(), r.Card.Facts
+	data := make([]byte, 0, len(r.Card.Served)+256)
+	data = appendTexts(data, hex.EncodeToString(body[:nameSize]), hex.EncodeToString(refOf(r.Card)), facts.Title, string(r.Card.Served))
+	for _, face := range facts.Interfaces {
+		var loopback string
+		if face.Loopback {
+			loopback = "1"
+		}
+		data = appendTexts(data, face.URL, face.Binding, face.ProtocolVersion, face.Tenant, loopback)
+	}
+	return data
+}
+
+// DecodeCard reads [Analysis.Card]. The result is made of parts of data.
+func DecodeCard(data string) *Card {
+	c := &Card{Hash: cutText(&data), Ref: cutText(&data), Title: cutText(&data), Served: cutText(&data)}
+	for data != "" {
+		c.Interfaces = append(c.Interfaces, agentcard.Interface{
+			URL: cutText(&data), Binding: cutText(&data), ProtocolVersion: cutText(&data), Tenant: cutText(&data), Loopback: cutText(&data) != "",
+		})
+	}
+	return c
+}
+
+// refOf hashes what a served card is made from: the original, and its endpoints.
+func refOf(card *record.Card) []byte {
+	parts := append([]byte(nil), card.Digest[:]...)
+	for _, face := range card.Facts.Interfaces {
+		parts = append(append(parts, face.URL...), 0)
+	}
+	sum := sha256.Sum256(parts)
+	return sum[:nameSize]
+}
+
+// Words are a card's text as a search sees it.
+type Words struct {
+	*fulltext.Document
+	skills []string
+}
+
+func encodeWords(facts *agentcard.Facts, text *fulltext.Document) []byte {
+	var skills []byte
+	for _, skill := range facts.Skills {
+		skills = appendTexts(skills, skill.ID)
+	}
+	return appendTexts(nil, string(skills), string(text.Append(nil)))
+}
+
+// DecodeWords reads [Analysis.Words].
+func DecodeWords(data string) Words {
+	skills := splitTexts(cutText(&data))
+	return Words{fulltext.DecodeDocument(cutText(&data)), skills}
+}
+
+// MatchingSkills lists the ids of the skills that have a word of a search, the best first.
+func (w Words) MatchingSkills(ranking *fulltext.Ranking) (skills []string) {
+	for _, section := range ranking.Sections(w.Document) {
+		skills = append(skills, w.skills[section-1])
+	}
+	return skills
+}
+
+// TextOf makes the searchable text of a card. Skill n is section n+1.
+func TextOf(facts *agentcard.Facts) *fulltext.Document {
+	return fulltext.NewDocument(func(yield func(fulltext.Field) bool) {
+		more := true
+		each := func(field fulltext.Field, texts ...string) {
+			for _, field.Text = range texts {
+				more = more && yield(field)
+			}
+		}
+		each(fulltext.Field{Heading: true, Keywords: true}, facts.Title)
+		each(fulltext.Field{}, facts.Description)
+		for i, skill := range facts.Skills {
+			each(fulltext.Field{Section: i + 1, Keywords: true}, skill.ID)
+			each(fulltext.Field{Section: i + 1, Heading: true}, skill.Name)
+			each(fulltext.Field{Section: i + 1, Heading: true, Keywords: true}, skill.Tags...)
+			each(fulltext.Field{Section: i + 1}, skill.Description)
+			each(fulltext.Field{Section: i + 1}, skill.Examples...)
+		}
+	})
+}

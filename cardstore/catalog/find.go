@@ -1,0 +1,214 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/cardstore/segment"
+	"github.com/a2a-node/a2a-node/internal/fault"
+)
+
+// A Hit is an agent as its best instance that meets a filter.
+type Hit struct {
+	Instance
+	// Instances counts the agent's instances that lookups consider.
+	Instances int
+	// Score is the instance's relevance to the filter's text, if it has any.
+	Score float32
+}
+
+func (c *Catalog) hit(slot replica.Slot, score float32) Hit {
+	return Hit{c.instance(slot), int(c.entries[c.table.Instance(slot).AgentID()].eligible), score}
+}
+
+// A Result is one page of the answer to a filter.
+type Result struct {
+	Hits []Hit
+	// Total counts the hits on all pages.
+	Total int
+	// NextPageToken is empty on the last page.
+	NextPageToken string
+	// Ranking is what a search was scored by.
+	Ranking *fulltext.Ranking
+}
+
+// A lookup is the state of one Find, kept with its matcher for the sake of its buffers.
+type lookup struct {
+	top   topK
+	total int
+	// mixedScores has the matching documents of agents that have several.
+	mixedScores map[docRef]float32
+	searchBuffers
+}
+
+// Find orders the agents that meet a filter by relevance, then status, then nearness, then id.
+func (c *Catalog) Find(f *Filter, storage Storage) (Result, error) {
+	if f.Limit < 0 || f.Limit > MaxLimit {
+		return Result{}, fault.Errorf(fault.ErrInvalid, "the limit is %d, and must be from 1 to %d; pageToken gets the next page", f.Limit, MaxLimit)
+	}
+	from, err := parsePageToken(f.PageToken, f.Words)
+	if err == nil && f.Words != nil && from.ranking == nil {
+		from.ranking, err = c.Rank(f.Words, storage)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+
+	m, limit := c.newMatcher(f), cmp.Or(f.Limit, defaultLimit)
+	defer m.release()
+	// One more than the page shows whether another follows.
+	m.top, m.total, m.mixedScores = topK{after: from.after, size: limit + 1, best: m.top.best[:0]}, 0, nil
+	for p := range c.eachPart {
+		switch {
+		case !m.matchPart(p):
+		case f.Words == nil:
+			m.listPart(p)
+		default:
+			if err := m.searchPart(p, from.ranking, storage); err != nil {
+				return Result{}, err
+			}
+		}
+	}
+	m.offerMixed()
+	return m.result(limit, from.ranking), nil
+}
+
+func (m *matcher) result(limit int, ranking *fulltext.Ranking) Result {
+	best := m.top.best[:min(limit, len(m.top.best))]
+	result := Result{Hits: make([]Hit, len(best)), Total: m.total, Ranking: ranking}
+	for i, entry := range best {
+		slot := cmp.Or(entry.slot, m.firstAdmitted(entry.number, nil))
+		result.Hits[i] = m.hit(slot, entry.score)
+	}
+	if len(m.top.best) > limit {
+		result.NextPageToken = cursor{best[limit-1].rank, ranking}.token()
+	}
+	clear(m.top.best) // Its ids would keep old segments in memory.
+	return result
+}
+
+func (c *Catalog) admitsListing(f *Filter, slot replica.Slot) bool {
+	return f.AdmitsStatus(c.listings[slot].status) && f.AdmitsRegion(c.table.Instance(slot).Publisher().Region)
+}
+
+// firstAdmitted returns an agent's best instance with a status and a region that the
+// filter admits and, unless docs is nil, one of those documents. It is zero if there is none.
+func (m *matcher) firstAdmitted(agent replica.AgentID, docs map[docRef]float32) replica.Slot {
+	for slot, l := range m.eligible(m.entries[agent]) {
+		if _, among := docs[l.doc]; (among || docs == nil) && m.admitsListing(m.filter, slot) {
+			return slot
+		}
+	}
+	return 0
+}
+
+// keepAdmitted narrows the rows to the documents in a class that the filter admits.
+func (m *matcher) keepAdmitted(cs *classes) (some bool) {
+	bitmaps := make([]segment.Bitmap, 0, 2*statuses)
+	for status := range Status(statuses) {
+		for _, class := range cs.of[status] {
+			if class.count > 0 && m.filter.AdmitsStatus(status) {
+				bitmaps = append(bitmaps, class.bits)
+			}
+		}
+	}
+	m.rows.AndAny(bitmaps...)
+	return !m.rows.Empty()
+}
+
+// listPart counts a part's matches, and offers the first few of each class.
+func (m *matcher) listPart(p *part) {
+	if p.mixed.count > 0 {
+		for row := range m.rows.Among(p.mixed.bits, 0) {
+			m.noteMixed(docRef{p.number, p.Doc(row)}, 0)
+		}
+	}
+	cs := m.classesFor(p, m.filter)
+	if !m.keepAdmitted(cs) {
+		return
+	}
+	m.total += m.rows.Len()
+	for status := range Status(statuses) {
+		for far, class := range cs.of[status] {
+			if class.count > 0 && m.filter.AdmitsStatus(status) && !m.listClass(p, cs, rank{status: status, far: far == 1}) {
+				return
+			}
+		}
+	}
+}
+
+// listClass offers the matches of a class in order of id, and reports whether a later
+// one could still reach the page.
+func (m *matcher) listClass(p *part, cs *classes, class rank) (more bool) {
+	var from uint32
+	if after := m.top.after; after.agent != "" {
+		switch doc := p.Seek(after.agent); class.compare(rank{status: after.status, far: after.far}) {
+		case -1:
+			return true
+		case 0:
+			if int(doc) == p.Len() {
+				return true
+			}
+			from = p.Row(doc)
+		}
+	}
+	if m.top.excludes(class) {
+		return false
+	}
+	for row := range m.rows.Among(cs.of[class.status][nearness(class.far)].bits, from) {
+		if cs.rank(m.filter, row).status != class.status {
+			continue // It was offered with a better status.
+		}
+		doc := p.Doc(row)
+		if class.agent = p.ID(doc); m.top.excludes(class) {
+			return false
+		}
+		m.top.offer(ranked{rank: class, number: p.agents[doc]})
+	}
+	return true
+}
+
+func (m *matcher) noteMixed(ref docRef, score float32) {
+	if m.mixedScores == nil {
+		m.mixedScores = make(map[docRef]float32)
+	}
+	m.mixedScores[ref] = score
+}
+
+// offerMixed counts each agent with several documents once, as its best instance that matches.
+func (m *matcher) offerMixed() {
+	for ref, score := range m.mixedScores {
+		p := m.parts[ref.part]
+		agent := p.agents[ref.doc]
+		if slot := m.firstAdmitted(agent, m.mixedScores); slot != 0 && m.listings[slot].doc == ref {
+			m.total++
+			m.top.offer(ranked{rank{m.listings[slot].status, m.listings[slot].far, score, p.ID(ref.doc)}, agent, slot})
+		}
+	}
+}
+
+// IDs lists, in order, the first few agents after an id that may meet a filter.
+func (c *Catalog) IDs(f *Filter, after string, limit int) (ids []string) {
+	m := c.newMatcher(f)
+	defer m.release()
+	for p := range c.eachPart {
+		first := p.Seek(after + "\x00")
+		if int(first) == p.Len() || !m.matchPart(p) {
+			continue
+		}
+		full := len(ids) + limit
+		for row := range m.rows.Among(nil, p.Row(first)) {
+			if int(row) >= p.Rows() || len(ids) == full {
+				break
+			}
+			if doc := p.Doc(row); row == p.Row(doc) && p.agents[doc] != 0 && (len(ids) == full-limit || ids[len(ids)-1] != p.ID(doc)) {
+				ids = append(ids, p.ID(doc))
+			}
+		}
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	return slices.Clone(ids[:min(limit, len(ids))])
+}

@@ -1,0 +1,162 @@
+package catalog
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// A Status says how far an instance can be relied on. Lower is better.
+type Status uint8
+
+const (
+	// Up means that its node is in contact and reports no failure.
+	Up Status = iota
+	// Stale means that its node is out of contact, and this is the last known card.
+	Stale
+	// Down means that its node last reported that the agent fails its check.
+	Down
+
+	statuses = 3
+)
+
+func (s Status) String() string { return [...]string{"up", "stale", "down"}[s] }
+
+// ParseStatus reads a status by its name.
+func ParseStatus(name string) (Status, error) {
+	for status := range Status(statuses) {
+		if strings.EqualFold(name, status.String()) {
+			return status, nil
+		}
+	}
+	return 0, fault.Errorf(fault.ErrInvalid, "%.80q is not a status: use up, stale or down", name)
+}
+
+// An Exclusion is what keeps an instance out of lookups. Lower is more visible.
+type Exclusion uint8
+
+const (
+	// Eligible marks an instance that lookups consider.
+	Eligible Exclusion = iota
+	// PassedOver marks an instance out of contact whose region has had one in contact
+	// since, so that a dead pod never undoes a rollback.
+	PassedOver
+	// Hidden marks an instance that the policy hides.
+	Hidden
+	// ForeignLoopback marks an instance whose only endpoints are on another's loopback.
+	ForeignLoopback
+)
+
+// An Instance is one agent as one node publishes it, at one moment.
+type Instance struct {
+	// Agent is NAMESPACE/NAME.
+	Agent string
+	*replica.Publisher
+	Version string
+	replica.Summary
+
+	Status    Status
+	Exclusion Exclusion
+	// InContact is set while its node vouches for it, and Lapsed once its lease has ended.
+	InContact, Lapsed bool
+	// Far is set if it is in another region, and Local if its loopback is this node's.
+	Far, Local bool
+	// LastContact is set when the status is Stale.
+	LastContact time.Time
+	// HiddenBy is the rule of the policy that hides it, if any.
+	HiddenBy string
+
+	// Record is the signed record that it was worked out from, and the others name its card.
+	Record record.ID
+	CardID replica.CardID
+	Body   record.Hash
+}
+
+// Reaches reports whether a caller beside this node can use one of its interfaces.
+func (i *Instance) Reaches(face *agentcard.Interface) bool { return i.Local || !face.Loopback }
+
+func (c *Catalog) instance(slot replica.Slot) Instance {
+	i, l := c.table.Instance(slot), &c.listings[slot]
+	instance := Instance{
+		Agent: i.Agent(), Publisher: i.Publisher(), Version: c.version(l.doc), Summary: *i.Summary(),
+		Status: l.status, Exclusion: l.exclusion, InContact: l.inContact, Lapsed: i.Lapsed(),
+		Far: l.far, Local: i.Publisher().Loopback == c.place.Loopback, Record: i.ID(), CardID: i.CardID(), Body: i.Body(),
+	}
+	if l.status == Stale {
+		instance.LastContact = time.UnixMilli(l.lastContact)
+	}
+	if l.exclusion >= Hidden {
+		instance.HiddenBy = c.rules().hiddenBy(i, l.doc)
+	}
+	return instance
+}
+
+// Instances returns all of an agent's instances in order of preference, even those that
+// no lookup would return, and how many at their head are eligible.
+func (c *Catalog) Instances(id string) (instances []Instance, eligible int) {
+	e := c.entry(id)
+	instances = make([]Instance, 0, e.instances)
+	for slot := e.first; slot != 0; slot = c.listings[slot].next {
+		instances = append(instances, c.instance(slot))
+	}
+	return instances, int(e.eligible)
+}
+
+// Best returns an agent's best eligible instance, whatever its status.
+func (c *Catalog) Best(id string) (_ Hit, ok bool) {
+	if e := c.entry(id); e.eligible > 0 {
+		return c.hit(e.first, 0), true
+	}
+	return Hit{}, false
+}
+
+// At returns an instance that has a stored card, whether or not it is eligible.
+func (c *Catalog) At(i replica.Instance) Hit { return c.hit(i.Slot, 0) }
+
+// WithCardNamed returns an instance, not hidden, whose card's Ref or Hash starts as name does.
+func (c *Catalog) WithCardNamed(id, name string) (_ Hit, found bool) {
+	sum, err := hex.DecodeString(name)
+	if err != nil || len(sum) != nameSize {
+		return Hit{}, false
+	}
+	for slot := c.entry(id).first; slot != 0 && c.listings[slot].exclusion < Hidden; slot = c.listings[slot].next {
+		i := c.table.Instance(slot)
+		if body := i.Body(); i.Summary().Ref == binary.BigEndian.Uint64(sum) || bytes.HasPrefix(body[:], sum) {
+			return c.hit(slot, 0), true
+		}
+	}
+	return Hit{}, false
+}
+
+func (c *Catalog) entry(id string) entry {
+	if agent := c.table.Agent(id); agent != 0 {
+		return c.entries[agent]
+	}
+	return entry{}
+}
+
+// DriftPairs lists pairs of an agent's up instances that share a version, and whose cards
+// may differ in more than their hosts.
+func (c *Catalog) DriftPairs(id string) (pairs [][2]Instance) {
+	for one, other := range c.driftPairs(c.entry(id)) {
+		pairs = append(pairs, [2]Instance{c.instance(one), c.instance(other)})
+	}
+	return pairs
+}
+
+// NameClash returns two eligible instances of an agent whose names give one id and are
+// not the same name, as "C++ Helper" and "C# Helper" are not.
+func (c *Catalog) NameClash(id string) (pair [2]Instance, clash bool) {
+	e := c.entry(id)
+	if other := c.otherName(e); other != 0 {
+		return [2]Instance{c.instance(e.first), c.instance(other)}, true
+	}
+	return pair, false
+}

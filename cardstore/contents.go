@@ -1,0 +1,173 @@
+package cardstore
+
+import (
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/a2a-node/a2a-node/cardstore/boltstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/presence"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// contents are one file and its index in memory. A rebuild makes new ones beside them.
+//
+// The store's one writer reads them without mu, and changes them only in [contents.turn].
+type contents struct {
+	db  *boltstore.DB
+	now func() time.Time
+	// notify is told which agents have changed.
+	notify func(agents []string, fleetSize int)
+	// damage is set once the file cannot be relied on.
+	damage atomic.Pointer[error]
+
+	mu       sync.RWMutex
+	table    *replica.Table
+	catalog  *catalog.Catalog
+	presence *presence.State
+	arrivals []*Arrival // by slot
+	// trusted has, by card, the sums of its rows once they are known to be right.
+	trusted []atomic.Uint64
+	// soundTexts has the numbers of the parts whose text has passed its checksum.
+	soundTexts sync.Map
+
+	// These are the writer's own.
+	batch boltstore.Batch // of this turn
+	// dirty is set if the table has changed since it was staged, and unbalanced if it or
+	// contact has since quotas were last applied.
+	dirty, unbalanced bool
+	// loaded is set once the table describes the file.
+	loaded bool
+}
+
+func (s *Store) newContents(db *boltstore.DB, contact *presence.State) *contents {
+	c := &contents{db: db, now: s.cfg.Now, presence: contact, notify: func([]string, int) {}}
+	c.table = replica.New(s.cfg.NamespaceQuota, c)
+	c.catalog = catalog.New(catalog.Place{Region: s.cfg.Region, Loopback: s.cfg.Loopback}, c.table, contact)
+	return c
+}
+
+// turn has readers wait while f changes the table, and shows them all of that at once.
+func (c *contents) turn(f func()) {
+	now := c.now()
+	c.mu.Lock()
+	f()
+	changed := c.catalog.Refresh(now)
+	c.fit()
+	c.db.Stage(&c.batch)
+	c.mu.Unlock()
+
+	c.db.Join()
+	c.notify(changed, c.catalog.Counts().Agents)
+}
+
+// fit keeps what is held by slot and by card as long as the table.
+func (c *contents) fit() {
+	c.arrivals, c.trusted = replica.Resized(c.arrivals, c.table.Slots()), replica.Resized(c.trusted, c.table.Cards())
+}
+
+// inTurns calls step with each item, in turns so short that no reader notices the wait.
+func inTurns[T any](c *contents, items []T, step func(T)) {
+	for len(items) > 0 {
+		c.turn(func() {
+			for steps := 0; len(items) > 0 && steps < chunkSize && c.catalog.Backlog() < maxTurn; steps++ {
+				step(items[0])
+				items = items[1:]
+			}
+		})
+	}
+}
+
+func (c *contents) take(steps []replica.Step) { inTurns(c, steps, func(step replica.Step) { step() }) }
+
+// touch works out some agents again.
+func (c *contents) touch(ids []string) {
+	inTurns(c, ids, func(id string) {
+		if agent := c.table.Agent(id); agent != 0 {
+			c.catalog.Touch(agent)
+		}
+	})
+}
+
+// RecordRemoved and the next three make the contents a [replica.Observer].
+func (c *contents) RecordRemoved(id record.ID, resident bool) {
+	c.batch.Delete(recordsBucket, id[:])
+	if resident {
+		c.batch.Delete(residentsBucket, id[:])
+	}
+	c.dirty, c.unbalanced = true, true
+}
+
+func (c *contents) BlobReleased(hash record.Hash) { c.batch.Delete(blobsBucket, hash[:]) }
+
+func (c *contents) CardReleased(card replica.CardID) {
+	c.batch.Delete(cardsBucket, numberKey(card))
+	c.batch.Delete(wordsBucket, numberKey(card))
+}
+
+func (c *contents) AgentChanged(agent replica.AgentID) {
+	c.catalog.Touch(agent)
+	c.dirty, c.unbalanced = true, true
+}
+
+// storeCard stores the card of an instance. It is part of a turn.
+func (c *contents) storeCard(i replica.Instance, a *catalog.Analysis) {
+	c.table.StoreCard(i, a.Summary)
+	c.fit()
+	c.batch.Put(cardsBucket, numberKey(i.CardID()), a.Card)
+	c.batch.Put(wordsBucket, numberKey(i.CardID()), a.Words)
+	c.trusted[i.CardID()].Store(sumsOf(a).pack())
+}
+
+// install changes the catalog's parts, unless change is nil.
+func (c *contents) install(change *catalog.Change) {
+	if change == nil {
+		return
+	}
+	if change.Segment != nil {
+		c.batch.Put(partBucket(change.Number), segmentKey, seal(change.Segment.Encode()))
+		c.batch.Put(partBucket(change.Number), textKey, seal(change.Text))
+	}
+	for _, number := range change.Removed {
+		c.batch.Delete(partBucket(number), segmentKey)
+		c.batch.Delete(partBucket(number), textKey)
+	}
+	c.turn(func() {
+		c.catalog.Install(change)
+		c.soundTexts.Store(change.Number, true)
+	})
+	c.dirty = true
+}
+
+// mergeParts keeps the catalog's parts few.
+func (c *contents) mergeParts() {
+	for {
+		var change *catalog.Change
+		err := c.db.View(func(rows *boltstore.Reader) (err error) {
+			change, err = c.catalog.PlanMerging(&reading{contents: c, rows: *rows, checkAlways: true})
+			return err
+		})
+		if c.noteDamage(err); change == nil {
+			return
+		}
+		c.install(change)
+	}
+}
+
+// rowSums are keyed hashes of a card's two rows. They are never zero.
+type rowSums struct{ card, words uint32 }
+
+var sumSeed = maphash.MakeSeed()
+
+func sumOf(row []byte) uint32 { return uint32(maphash.Bytes(sumSeed, row)) | 1 }
+
+func sumOfText(row string) uint32 { return uint32(maphash.String(sumSeed, row)) | 1 }
+
+func sumsOf(a *catalog.Analysis) rowSums { return rowSums{sumOf(a.Card), sumOf(a.Words)} }
+
+func (s rowSums) pack() uint64 { return uint64(s.card)<<32 | uint64(s.words) }
+
+func unpackSums(packed uint64) rowSums { return rowSums{uint32(packed >> 32), uint32(packed)} }

@@ -1,0 +1,165 @@
+package cardstore
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// AgentFacts are all that the store holds on one agent, at one moment.
+type AgentFacts struct {
+	ID    string
+	Now   time.Time
+	Fleet *signing.Fleet
+
+	// Instances are in order of preference. Returned is the one that the query returns, or nil.
+	Instances []*Inspected
+	Returned  *Inspected
+	Drift     bool
+	// Names has two of its instances' names, if they are not all the same name.
+	Names []string
+
+	// Cardless are its records of which no card is held, the latest first.
+	Cardless []Provenance
+	Purge    *Purge
+	Refusals []Refused
+	// Revocation is the latest that may concern its namespace.
+	Revocation *record.Verified
+	// Peers are the names of the nodes that brought its records, by id.
+	Peers map[string]string
+}
+
+// An Inspected is an instance with what its card says.
+type Inspected struct {
+	catalog.Instance
+	// Facts may be those of a replica, whose hosts differ.
+	Facts      *agentcard.Facts
+	HasWords   bool // of the query's text
+	Provenance Provenance
+}
+
+// A Provenance says who signed a record, what it says and how it came here.
+type Provenance struct {
+	*replica.Publisher
+	SignedAt time.Time
+	State    peerv1.Instance_State
+	// Retired is set if the fleet has moved on without it, and OverQuota if its card does not fit.
+	Retired, OverQuota bool
+	// Arrival is nil for a record that was read from the disk.
+	Arrival *Arrival
+}
+
+// Inspect gathers what explains the answer to a filter for NAMESPACE/NAME.
+func (v View) Inspect(id string, f *catalog.Filter) (a *AgentFacts, err error) {
+	err = v.store.read(func(r *reading) (err error) {
+		a = v.store.factsOf(r.contents, id)
+		hits, err := r.catalog.Matches(id, f, 1, r)
+		if err != nil {
+			return err
+		}
+		if a.Names, err = r.nameClash(id); err != nil {
+			return err
+		}
+		refs, pairs := make([]cardRef, len(a.Instances)), r.driftPairs(id)
+		for n, i := range a.Instances {
+			if refs[n] = r.refer(&i.Instance); len(hits) > 0 && hits[0].Record == i.Record {
+				a.Returned = i
+			}
+		}
+		r.unlock()
+		if a.Drift, err = v.store.drift(r, pairs, nil); err != nil {
+			return err
+		}
+		return r.describe(a.Instances, refs, f)
+	})
+	return a, err
+}
+
+// describe reads one card for each profile.
+func (r *reading) describe(instances []*Inspected, refs []cardRef, f *catalog.Filter) error {
+	described := make(map[uint64]*Inspected)
+	for n, i := range instances {
+		if like := described[i.Profile]; like != nil {
+			i.Facts, i.HasWords = like.Facts, like.HasWords
+			continue
+		}
+		if err := r.verifyFirstUse(refs[n : n+1]); err != nil {
+			return err
+		}
+		card, err := r.card(refs[n])
+		if err != nil {
+			return err
+		}
+		i.Facts, described[i.Profile] = card.Facts(), i
+		i.HasWords = f.Words == nil || f.Words.Matches(catalog.TextOf(i.Facts))
+	}
+	return nil
+}
+
+// factsOf gathers what needs no card. It needs the lock.
+func (s *Store) factsOf(c *contents, id string) *AgentFacts {
+	now := c.now()
+	a := &AgentFacts{
+		ID: id, Now: now, Fleet: s.cfg.Fleet, Purge: s.purges.of(id), Refusals: s.refusals.of(id, c.table, now),
+		Revocation: c.latestRevocation(record.NamespaceOf(id)), Peers: make(map[string]string),
+	}
+	notePeer := func(id string) {
+		if r := c.table.Resident(record.NodeKey(id)); r != nil {
+			a.Peers[id] = r.GetNode().GetName()
+		}
+	}
+	stored := make(map[record.ID]Provenance)
+	for i := range c.table.InstancesOf(c.table.Agent(id)) {
+		p := Provenance{
+			Publisher: i.Publisher(), SignedAt: time.UnixMilli(i.SignedAt()), State: i.State(), Retired: i.Retired(),
+			OverQuota: i.CardID() != 0 && i.Holding() == replica.OverQuota, Arrival: c.arrivals[i.Slot],
+		}
+		if p.Arrival != nil {
+			notePeer(p.Arrival.Peer)
+		}
+		if i.Stored() {
+			stored[i.ID()] = p
+		} else {
+			a.Cardless = append(a.Cardless, p)
+		}
+	}
+	slices.SortFunc(a.Cardless, func(x, y Provenance) int { return cmp.Or(y.SignedAt.Compare(x.SignedAt), cmp.Compare(x.Node, y.Node)) })
+	instances, _ := c.catalog.Instances(id)
+	for _, i := range instances {
+		a.Instances = append(a.Instances, &Inspected{Instance: i, Provenance: stored[i.Record]})
+	}
+	for _, r := range a.Refusals {
+		notePeer(r.Peer)
+	}
+	return a
+}
+
+// latestRevocation returns the revocation of a namespace, or else the latest of
+// a key, which does not say whose the key was. It is nil if there is neither.
+func (c *contents) latestRevocation(namespace string) (latest *record.Verified) {
+	if r := c.table.Resident(record.RevocationKey(&peerv1.Revocation{Namespace: namespace})); r != nil {
+		return r
+	}
+	for r := range c.table.Residents(peerv1.Kind_KIND_REVOCATION) {
+		if r.GetRevocation().GetKeyId() != "" && (latest == nil || r.Time().After(latest.Time())) {
+			latest = r
+		}
+	}
+	return latest
+}
+
+// Similar lists some agents whose names have a few letters in a row in common with a name.
+func (v View) Similar(name string) (ids []string, err error) {
+	err = v.store.read(func(r *reading) (err error) {
+		ids, err = r.catalog.Similar(name, r)
+		return err
+	})
+	return ids, err
+}

@@ -1,0 +1,156 @@
+// Package presence is who is in contact with this node, and what is remembered of
+// who was. It reads no clock and takes no lock.
+package presence
+
+import (
+	"maps"
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// Retention is how long a region's peak is remembered, and how long an expired record
+// is served when nothing shows whether its node is dead or only cut off.
+const Retention = 30 * 24 * time.Hour
+
+// A State is one node's. Times are in Unix milliseconds.
+type State struct {
+	self        string
+	contact     map[string]string // node id to region
+	regions     map[string]uint32 // nodes in contact
+	lastContact map[string]int64  // of nodes out of contact
+	peaks       map[string]*peerv1.Peak
+	// passedOver is when an instance was passed over. That holds until its node returns:
+	// otherwise the dead pods of a release that was rolled back would be served again
+	// whenever the live ones stop.
+	passedOver map[record.Key]int64
+	unsaved    bool
+}
+
+// Restore returns the state that was stored, with nobody in contact.
+func Restore(stored *peerv1.Presence) *State {
+	p := &State{lastContact: make(map[string]int64), peaks: make(map[string]*peerv1.Peak), passedOver: make(map[record.Key]int64)}
+	maps.Copy(p.lastContact, stored.GetLastContact())
+	maps.Copy(p.peaks, stored.GetPeaks())
+	for _, instance := range stored.GetPassedOver() {
+		p.passedOver[record.InstanceKey(instance.GetNode(), instance.GetName())] = instance.GetAt()
+	}
+	return p
+}
+
+// Snapshot returns what [Restore] takes.
+func (p *State) Snapshot(now time.Time) *peerv1.Presence {
+	stored := &peerv1.Presence{LastContact: maps.Clone(p.lastContact), Peaks: maps.Clone(p.peaks)}
+	for node := range p.contact {
+		stored.LastContact[node] = now.UnixMilli()
+	}
+	for key, at := range p.passedOver {
+		stored.PassedOver = append(stored.PassedOver, &peerv1.PassedOver{Node: key.Node, Name: key.Name, At: at})
+	}
+	return stored
+}
+
+// Unsaved reports whether the state has changed since it was stored.
+func (p *State) Unsaved() bool { return p.unsaved }
+
+// MarkUnsaved has the state stored again.
+func (p *State) MarkUnsaved() { p.unsaved = true }
+
+// TakeUnsaved is [State.Unsaved], for a caller that then stores the state.
+func (p *State) TakeUnsaved() (unsaved bool) {
+	unsaved, p.unsaved = p.unsaved, false
+	return unsaved
+}
+
+// Clone returns a copy that changes apart from p.
+func (p *State) Clone() *State {
+	clone := *p
+	clone.lastContact, clone.peaks, clone.passedOver = maps.Clone(p.lastContact), maps.Clone(p.peaks), maps.Clone(p.passedOver)
+	return &clone
+}
+
+// Self is this node's id, or "" before the first [State.SetContact].
+func (p *State) Self() string { return p.self }
+
+// InContact reports whether a chain of links leads to a node.
+func (p *State) InContact(node string) bool {
+	_, ok := p.contact[node]
+	return ok
+}
+
+// LastContact is when a node that is out of contact was last in it, or zero.
+func (p *State) LastContact(node string) int64 { return p.lastContact[node] }
+
+// MostlyInContact reports whether over half of the most nodes seen in contact in
+// a region are in contact now. If so, one that is missing is dead and not cut off.
+func (p *State) MostlyInContact(region string) bool {
+	return 2*p.regions[region] > p.peaks[region].GetNodes()
+}
+
+// Shortfall is how many fewer nodes of a region are in contact than at its peak.
+func (p *State) Shortfall(region string) int {
+	return int(p.peaks[region].GetNodes()) - int(p.regions[region])
+}
+
+// Has reports whether this is the contact that was last set.
+func (p *State) Has(self string, contact map[string]string) bool {
+	return p.self == self && maps.Equal(p.contact, contact)
+}
+
+// SetContact takes the nodes in contact, this one included, with their regions. It
+// keeps the map, and returns the nodes that have come or gone.
+func (p *State) SetContact(self string, contact map[string]string, now time.Time) (changed map[string]bool) {
+	changed = make(map[string]bool)
+	for node := range p.contact {
+		if _, still := contact[node]; !still {
+			p.lastContact[node], changed[node] = now.UnixMilli(), true
+		}
+	}
+	regions := make(map[string]uint32)
+	for node, region := range contact {
+		regions[region]++
+		if !p.InContact(node) {
+			delete(p.lastContact, node)
+			changed[node] = true
+		}
+	}
+	p.self, p.contact, p.regions, p.unsaved = self, contact, regions, true
+	p.notePeaks(now)
+	return changed
+}
+
+func (p *State) notePeaks(now time.Time) {
+	for region, nodes := range p.regions {
+		peak := p.peaks[region]
+		if nodes >= peak.GetNodes() || now.Sub(time.UnixMilli(peak.GetAt())) >= Retention {
+			p.peaks[region] = &peerv1.Peak{Nodes: nodes, At: now.UnixMilli()}
+		}
+	}
+}
+
+// PassOver notes that an instance was passed over at a time, unless a later one is noted.
+func (p *State) PassOver(key record.Key, at int64) {
+	p.passedOver[key], p.unsaved = max(p.passedOver[key], at), true
+}
+
+// PassedOverAt is when an instance was passed over, or zero.
+func (p *State) PassedOverAt(key record.Key) int64 { return p.passedOver[key] }
+
+// ForgetPassedOver forgets the instances of nodes that are in contact, and those that
+// are gone. One that a withdrawal named has a lease in which to arrive.
+func (p *State) ForgetPassedOver(now time.Time, published func(record.Key) bool) {
+	maps.DeleteFunc(p.passedOver, func(key record.Key, at int64) bool {
+		return p.InContact(key.Node) || now.Sub(time.UnixMilli(at)) > record.Lease && !published(key)
+	})
+}
+
+// Prune forgets old peaks, and the nodes of which no record is held.
+func (p *State) Prune(now time.Time, held map[string]bool) {
+	p.notePeaks(now)
+	p.passedOver = maps.Collect(maps.All(p.passedOver)) // A map keeps the memory of its peak.
+	maps.DeleteFunc(p.lastContact, func(node string, _ int64) bool { return !held[node] })
+	maps.DeleteFunc(p.peaks, func(_ string, peak *peerv1.Peak) bool {
+		return now.Sub(time.UnixMilli(peak.GetAt())) >= Retention
+	})
+}

@@ -1,0 +1,69 @@
+package cardstore
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/policy"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// WouldHide lists the instances that rules would hide, by agent, each with its
+// HiddenBy set.
+func (v View) WouldHide(rules *peerv1.Rules) (instances []catalog.Instance) {
+	v.survey(func(c *contents) { instances = c.catalog.PlanRules(policy.New(rules)).Hides() })
+	return instances
+}
+
+// Unmatched lists the rules that name what no instance has, as a mistyped one does.
+func (v View) Unmatched(rules *peerv1.Rules) (unmatched []string) {
+	v.survey(func(c *contents) { unmatched = c.catalog.Unmatched(rules) })
+	return unmatched
+}
+
+// WouldRevoke lists the instances that a revocation would take away, by agent, and
+// the ids of the nodes that it would cut off, in order.
+func (v View) WouldRevoke(revocation *peerv1.Revocation) (instances []catalog.Instance, nodes []string) {
+	v.survey(func(c *contents) {
+		residents, covered := c.table.Covered(revocation)
+		for _, r := range residents {
+			if r.GetNode() != nil {
+				nodes = append(nodes, r.Key.Node)
+			}
+		}
+		for _, i := range slices.DeleteFunc(covered, func(i replica.Instance) bool { return !i.Stored() }) {
+			instances = append(instances, c.catalog.At(i).Instance)
+		}
+	})
+	slices.Sort(nodes)
+	slices.SortFunc(instances, func(a, b catalog.Instance) int {
+		return cmp.Or(strings.Compare(a.Agent, b.Agent), strings.Compare(a.Node, b.Node))
+	})
+	return instances, nodes
+}
+
+// survey is for a read that may look at the whole fleet. It holds back writers and not
+// the lock that lookups take, behind which a waiting writer would park them all.
+func (v View) survey(f func(*contents)) {
+	v.store.writeMu.Lock()
+	defer v.store.writeMu.Unlock()
+	f(v.store.contents.Load())
+}
+
+// Hidden lists the instances of one node that the policy hides, by agent.
+func (v View) Hidden(node string) (hidden []catalog.Instance) {
+	c := v.store.rlock()
+	ids := c.catalog.WithHidden()
+	c.mu.RUnlock()
+	for _, id := range ids {
+		for _, i := range v.Instances(id) {
+			if i.Node == node && i.HiddenBy != "" {
+				hidden = append(hidden, i)
+			}
+		}
+	}
+	return hidden
+}

@@ -1,0 +1,259 @@
+// Package replica is the set of records that a node holds: the winner of each key,
+// its lease, and what each namespace's share weighs.
+//
+// Instances are most of a fleet, so each is a row of numbers, and its signed bytes and
+// its card stay on disk. The few records of other kinds are kept whole. A [Table] reads
+// no clock, does no I/O and takes no lock: it tells an [Observer] what has changed.
+package replica
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// An Observer is told of changes as they are made.
+type Observer interface {
+	// RecordRemoved is told whether the record was kept whole.
+	RecordRemoved(id record.ID, resident bool)
+	// BlobReleased and CardReleased follow the last use of a blob and of a stored card.
+	BlobReleased(record.Hash)
+	CardReleased(CardID)
+	// AgentChanged is called while the agent's number still stands for its id.
+	AgentChanged(AgentID)
+}
+
+// A Table holds the winning record of each key.
+type Table struct {
+	observer Observer
+	quota    int64
+
+	rows       numbered[row]
+	cards      numbered[card]
+	publishers numbered[*Publisher]
+	agents     agentTable
+
+	byID, byKey, byBody hashIndex
+	publisherNumbers    map[publisherKey]uint32
+	signers             map[record.Hash]*signer
+	usage               map[string]*usage // by namespace
+	dirtyPages          map[uint32]struct{}
+
+	residents    map[peerv1.Kind]map[record.Key]*resident
+	residentByID map[record.ID]*resident
+
+	leases
+}
+
+// A resident is a record that is kept whole.
+type resident struct {
+	*record.Verified
+	lease leaseState
+}
+
+type signer struct {
+	identity *signing.Identity
+	users    int
+}
+
+// New returns an empty table, in which the cards of a namespace may take quota bytes.
+func New(quota int64, observer Observer) *Table {
+	t := &Table{
+		observer: observer, quota: quota,
+		publisherNumbers: make(map[publisherKey]uint32), signers: make(map[record.Hash]*signer),
+		usage: make(map[string]*usage), dirtyPages: make(map[uint32]struct{}),
+		residents: make(map[peerv1.Kind]map[record.Key]*resident), residentByID: make(map[record.ID]*resident),
+	}
+	for _, kind := range record.Kinds() {
+		t.residents[kind] = make(map[record.Key]*resident)
+	}
+	return t
+}
+
+// Resident returns the record of a key that is not an instance's, or nil.
+func (t *Table) Resident(key record.Key) *record.Verified {
+	if r := t.residents[key.Kind][key]; r != nil {
+		return r.Verified
+	}
+	return nil
+}
+
+// ResidentByID is [Table.Resident] by id.
+func (t *Table) ResidentByID(id record.ID) *record.Verified {
+	if r := t.residentByID[id]; r != nil {
+		return r.Verified
+	}
+	return nil
+}
+
+// Residents yields the records of a kind other than instances, less those that are retired.
+func (t *Table) Residents(kind peerv1.Kind) iter.Seq[*record.Verified] {
+	return func(yield func(*record.Verified) bool) {
+		for _, r := range t.residents[kind] {
+			if r.lease != retired && !yield(r.Verified) {
+				return
+			}
+		}
+	}
+}
+
+// Has reports whether a record is held.
+func (t *Table) Has(id record.ID) bool {
+	_, ok := t.InstanceByID(id)
+	return ok || t.residentByID[id] != nil
+}
+
+// Signer returns the identity of a chain that a held record uses, or nil.
+func (t *Table) Signer(chain record.Hash) *signing.Identity {
+	if s := t.signers[chain]; s != nil {
+		return s.identity
+	}
+	return nil
+}
+
+// Signers yields the identities that held records use.
+func (t *Table) Signers(yield func(*signing.Identity) bool) {
+	for _, s := range t.signers {
+		if !yield(s.identity) {
+			return
+		}
+	}
+}
+
+func (t *Table) useSigner(chain record.Hash, identity *signing.Identity) *signing.Identity {
+	if t.signers[chain] == nil {
+		t.signers[chain] = &signer{identity: identity}
+	}
+	t.signers[chain].users++
+	return t.signers[chain].identity
+}
+
+func (t *Table) releaseSigner(chain record.Hash) {
+	t.signers[chain].users--
+	if t.signers[chain].users == 0 {
+		delete(t.signers, chain)
+		t.observer.BlobReleased(chain)
+	}
+}
+
+// PutResident makes a record that is not an instance the winner of its key.
+func (t *Table) PutResident(r *record.Verified) {
+	if r.Signer != nil {
+		t.useSigner(r.ChainHash(), r.Signer)
+	}
+	if held := t.residents[r.Key.Kind][r.Key]; held != nil {
+		t.removeResident(held)
+	}
+	held := &resident{Verified: r}
+	t.residents[r.Key.Kind][r.Key], t.residentByID[r.ID] = held, held
+	t.usageOf(r.Namespace()).residents += residentWeight(&r.Unverified)
+	t.wakeAt(r.Expiry().UnixMilli())
+}
+
+func (t *Table) removeResident(r *resident) {
+	delete(t.residents[r.Key.Kind], r.Key)
+	delete(t.residentByID, r.ID)
+	t.setLease(&r.lease, running)
+	t.usageOf(r.Namespace()).residents -= residentWeight(&r.Unverified)
+	if r.Signer != nil {
+		t.releaseSigner(r.ChainHash())
+	}
+	t.observer.RecordRemoved(r.ID, true)
+}
+
+// Remove drops a record, if it is held. Its sequence number goes with it.
+func (t *Table) Remove(id record.ID) {
+	if r := t.residentByID[id]; r != nil {
+		t.removeResident(r)
+	} else if i, ok := t.InstanceByID(id); ok {
+		t.removeInstance(i)
+	}
+}
+
+// Inventory lists, in no order, the records of these kinds whose lease runs at now.
+func (t *Table) Inventory(kinds []peerv1.Kind, now time.Time) (ids []record.ID) {
+	for _, kind := range kinds {
+		for r := range t.Residents(kind) {
+			if !r.Expired(now) {
+				ids = append(ids, r.ID)
+			}
+		}
+	}
+	if slices.Contains(kinds, peerv1.Kind_KIND_INSTANCE) {
+		ids = slices.Grow(ids, t.rows.len())
+		for i := range t.Instances {
+			if row := i.row(); row.lease != retired && row.expiresAt() > now.UnixMilli() {
+				ids = append(ids, row.id)
+			}
+		}
+	}
+	return ids
+}
+
+// NodeIDs returns the nodes that some record is about.
+func (t *Table) NodeIDs() map[string]bool {
+	nodes := make(map[string]bool)
+	for key := range maps.Keys(t.publisherNumbers) {
+		nodes[key.node] = true
+	}
+	for _, r := range t.residentByID {
+		nodes[r.Key.Node] = true
+	}
+	return nodes
+}
+
+// RevocationOf returns the revocation that covers an identity, or nil.
+func (t *Table) RevocationOf(identity *signing.Identity) *record.Verified {
+	if len(t.residents[peerv1.Kind_KIND_REVOCATION]) == 0 {
+		return nil
+	}
+	for _, name := range append([]string{identity.Namespace}, identity.KeyIDs...) {
+		if r := t.Resident(record.Key{Kind: peerv1.Kind_KIND_REVOCATION, Name: name}); r != nil && r.Revokes(identity) {
+			return r
+		}
+	}
+	return nil
+}
+
+// Covered lists the records that a revocation takes away. A policy stays: the root
+// signed its rules, and to drop it would unblock what they block.
+func (t *Table) Covered(revocation *peerv1.Revocation) (residents []*record.Verified, instances []Instance) {
+	covered := make(map[record.Hash]bool)
+	for chain, s := range t.signers {
+		if record.Covers(revocation, s.identity) {
+			covered[chain] = true
+		}
+	}
+	if len(covered) == 0 {
+		return nil, nil
+	}
+	for _, r := range t.residentByID {
+		if !r.FleetWide() && covered[r.ChainHash()] {
+			residents = append(residents, r.Verified)
+		}
+	}
+	return residents, slices.Collect(t.InstancesBy(func(p *Publisher) bool { return covered[p.chain] }))
+}
+
+func (t *Table) indexes() []*hashIndex { return []*hashIndex{&t.byID, &t.byKey, &t.byBody, &t.agents.byID} }
+
+// Sparse reports whether most rows are free.
+func (t *Table) Sparse() bool { return len(t.rows.free) > max(pageSize, t.rows.len()) }
+
+// Shrink frees what memory it can without giving anything another number.
+func (t *Table) Shrink() {
+	t.rows.shrink()
+	t.cards.shrink()
+	t.agents.shrink()
+	for _, x := range t.indexes() {
+		x.resize(x.used)
+	}
+}
+
+// Cards is one more than the highest number that a card may have.
+func (t *Table) Cards() int { return len(t.cards.values) }

@@ -1,0 +1,183 @@
+package segment
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// A Posting packs a row or a document with a count from 0 to 15.
+type Posting uint32
+
+const maxPosition = 1 << 28
+
+// NewPosting packs a posting.
+func NewPosting(position uint32, count int) Posting { return Posting(position<<4) | Posting(count) }
+
+// Position is the row or the document.
+func (p Posting) Position() uint32 { return uint32(p >> 4) }
+
+// Count is how often the document has the term.
+func (p Posting) Count() int { return int(p & 15) }
+
+// Postings holds a list for each term, and is searched where it lies:
+//
+//	the lists, end to end
+//	for each term, in order: the term (8 bytes) and the start of its list (4)
+//	the number of terms (4)
+//
+// A list starts with a varint: twice its length, plus one if it is a bitmap. Otherwise
+// each posting is a varint, with its position given as the step from the last.
+type Postings []byte
+
+const (
+	entrySize = 12
+	// A list of rows is a bitmap if it has one in denseShare of them, which bounds
+	// both the bytes for each posting and the time to read any list.
+	denseShare = 64
+)
+
+func (p Postings) terms() int { return int(le.Uint32(p[len(p)-4:])) }
+
+// entries returns the table of terms, which starts where the lists end.
+func (p Postings) entries() []byte { return p[len(p)-4-entrySize*p.terms() : len(p)-4] }
+
+func termAt(entries []byte, i int) Term { return Term(le.Uint64(entries[i*entrySize:])) }
+
+func (p Postings) listAt(entries []byte, i int) List {
+	data := p[le.Uint32(entries[i*entrySize+8:]):]
+	head, size := binary.Uvarint(data)
+	return List{data: data[size:], length: int(head >> 1), dense: head&1 == 1}
+}
+
+// Find returns the list of a term, which is empty if there is none.
+func (p Postings) Find(term Term) List {
+	entries := p.entries()
+	low, high := 0, len(entries)/entrySize
+	// Terms are hashes, so a term's value says about where it is. Halving takes over
+	// after a few guesses, in case they were chosen to crowd together.
+	least, most := Term(0), ^Term(0)
+	for guesses := 0; low < high; guesses++ {
+		at := (low + high) / 2
+		if guesses < 6 {
+			at = low + int(float64(term-least)/(float64(most-least)+1)*float64(high-low))
+			at = min(at, high-1)
+		}
+		switch found := termAt(entries, at); {
+		case found < term:
+			low, least = at+1, found
+		case found > term:
+			high, most = at, found
+		default:
+			return p.listAt(entries, at)
+		}
+	}
+	return List{}
+}
+
+// A List is the postings of one term, in order. The zero value is empty.
+type List struct {
+	data   []byte
+	length int
+	dense  bool
+}
+
+// Len counts the postings.
+func (l List) Len() int { return l.length }
+
+// First returns a list of the first few postings, where that is no bitmap.
+func (l List) First(count int) List {
+	if !l.dense {
+		l.length = min(l.length, count)
+	}
+	return l
+}
+
+// AppendTo decodes the postings.
+func (l List) AppendTo(postings []Posting) []Posting {
+	start := len(postings)
+	postings = slices.Grow(postings, min(l.length, 8*len(l.data)))
+	if l.dense {
+		for w := 0; len(postings)-start < l.length; w++ {
+			for word := le.Uint64(l.data[8*w:]); word != 0; word &= word - 1 {
+				postings = append(postings, NewPosting(uint32(64*w+bits.TrailingZeros64(word)), 0))
+			}
+		}
+		return postings
+	}
+	postings = postings[:start+l.length]
+	var last Posting
+	data, at := l.data, 0
+	for i := start; i < len(postings); i++ {
+		step := Posting(data[at])
+		at++
+		if step >= 0x80 {
+			rest, size := binary.Uvarint(data[at:])
+			step, at = step&0x7f|Posting(rest)<<7, at+size
+		}
+		last = last&^15 + step
+		postings[i] = last
+	}
+	return postings
+}
+
+// A postingsWriter takes lists in order of term.
+type postingsWriter struct {
+	// rows is how many positions there are, or zero if no list may be a bitmap.
+	rows           uint32
+	lists, entries []byte
+}
+
+func (w *postingsWriter) add(term Term, postings []Posting) {
+	if len(postings) == 0 {
+		return
+	}
+	w.entries = le.AppendUint32(le.AppendUint64(w.entries, uint64(term)), uint32(len(w.lists)))
+	if w.rows > 0 && len(postings) >= 8 && len(postings)*denseShare >= int(w.rows) {
+		w.lists = binary.AppendUvarint(w.lists, uint64(len(postings))<<1|1)
+		start := len(w.lists)
+		w.lists = append(w.lists, make([]byte, (w.rows+63)/64*8)...)
+		for _, p := range postings {
+			w.lists[start+int(p.Position()/8)] |= 1 << (p.Position() % 8)
+		}
+		return
+	}
+	w.lists = binary.AppendUvarint(w.lists, uint64(len(postings))<<1)
+	var last Posting
+	for _, p := range postings {
+		w.lists = binary.AppendUvarint(w.lists, uint64(p-last&^15))
+		last = p
+	}
+}
+
+func (w *postingsWriter) finish() Postings {
+	count := le.AppendUint32(nil, uint32(len(w.entries)/entrySize))
+	return slices.Concat(w.lists, w.entries, count)
+}
+
+type pair struct {
+	term    Term
+	posting Posting
+}
+
+func encodePairs(pairs []pair, rows uint32) Postings {
+	slices.SortFunc(pairs, func(a, b pair) int {
+		if a.term != b.term {
+			return cmp.Compare(a.term, b.term)
+		}
+		return cmp.Compare(a.posting, b.posting)
+	})
+	w := postingsWriter{rows: rows}
+	var list []Posting
+	for i, p := range pairs {
+		if len(list) == 0 || list[len(list)-1].Position() != p.posting.Position() {
+			list = append(list, p.posting)
+		}
+		if i+1 == len(pairs) || pairs[i+1].term != p.term {
+			w.add(p.term, list)
+			list = list[:0]
+		}
+	}
+	return w.finish()
+}

@@ -1,0 +1,36 @@
+package record
+
+import (
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+)
+
+const (
+	// Lease is how long an instance, a withdrawal or a node record is passed on
+	// after it was signed.
+	Lease = 24 * time.Hour
+	// MaxSkew is how far ahead a record may be dated, and how far two clocks may
+	// differ and still be said to agree.
+	MaxSkew = time.Hour
+	// checkpointLife is the least time for which a checkpoint is kept.
+	checkpointLife = 32 * 24 * time.Hour
+	// endOfTime is the expiry of a record with no lease, in Unix seconds.
+	endOfTime = 1 << 40
+)
+
+const (
+	// MaxLinks is the most links that a node record may list.
+	MaxLinks = 1024
+	// MaxBlobSize bounds a body, which deflating can make a little larger.
+	MaxBlobSize      = maxBodySize + maxDeflateGrowth
+	maxDeflateGrowth = 4096
+
+	maxRecordSize    = 256 << 10
+	maxSignatureSize = 1024
+	maxBodySize      = agentcard.MaxSize + agentcard.MaxServedSize + 16
+	maxLabelSize     = 255
+	maxAddressSize   = 300
+	maxRegionSize    = 63
+	nodeSuffixSize   = 16
+)
