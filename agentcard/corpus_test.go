@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/internal/corpus"
+	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
 )
 
 func load(t testing.TB, elem ...string) []byte {

@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/internal/corpus"
+	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
 )
 
 const faultless = `{"name":"Scorer","description":"Scores payments.","version":"1.0.0",

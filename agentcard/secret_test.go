@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/internal/corpus"
+	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
 )
 
 // secretCases are members of a card, with the secret between « and ».

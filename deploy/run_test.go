@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/internal/e2e"
+	"github.com/a2a-node/a2a-node/test/e2e"
 )
 
 func TestRunAcceptsWhatItIsDeployedWith(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/internal/e2e"
+	"github.com/a2a-node/a2a-node/test/e2e"
 )
 
 // unitSetting returns the words of every line of the unit that sets name.

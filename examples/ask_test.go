@@ -14,8 +14,8 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/examples/agent/shop"
 	"github.com/a2a-node/a2a-node/internal/node"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	"github.com/a2a-node/a2a-node/internal/source"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 )
 
 func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {

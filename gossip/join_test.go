@@ -12,7 +12,7 @@ import (
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/node"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 )
 
 // A service is a network with one name, which leads to a node or to nothing.

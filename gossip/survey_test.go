@@ -9,8 +9,8 @@ import (
 
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/node"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	"github.com/a2a-node/a2a-node/internal/rollout"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/fault"
-	"github.com/a2a-node/a2a-node/internal/sim"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/test/sim"
 )
 
 func (f *fleet) forceRecovery(n *sim.Node) error {

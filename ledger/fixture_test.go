@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
-	"github.com/a2a-node/a2a-node/internal/sim"
-	"github.com/a2a-node/a2a-node/internal/simnet"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/simnet"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/test/sim"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
-	"github.com/a2a-node/a2a-node/internal/sim"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/test/sim"
 )
 
 func TestHistoryHoldsEachEventOnceAndNoRenewals(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/a2a-node/a2a-node/internal/fault"
-	"github.com/a2a-node/a2a-node/internal/sim"
+	"github.com/a2a-node/a2a-node/test/sim"
 )
 
 type result int

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/node"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 )
 
 func TestEveryFilterSelectsAlikeByGetAndPost(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/internal/node"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
 	"github.com/a2a-node/a2a-node/internal/source"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 )
 
 func TestPublishedAgentCanBeReadAndWithdrawn(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/internal/corpus"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 

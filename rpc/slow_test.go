@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	"github.com/a2a-node/a2a-node/rpc"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 )
 
 func TestWhyTakesALookupsFiltersAndRefusesOthers(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/internal/corpus"
+	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
 )
 
 // servedCard has a top-level "url", which payload B leaves out.

@@ -25,7 +25,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2acrypto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/internal/corpus"
+	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
 )
 
 const partnerCard = `{"name":"Planner","description":"","note":"not in 1.0","capabilities":{"extensions":[]},

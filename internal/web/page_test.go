@@ -15,7 +15,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/a2a-node/a2a-node/internal/node"
-	"github.com/a2a-node/a2a-node/internal/node/nodetest"
+	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 )
 
 func TestPageFollowsAFleetThroughAPartition(t *testing.T) {

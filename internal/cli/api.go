@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/rpc"
+)
+
+// callTimeout keeps a script from hanging on a node that is frozen.
+const callTimeout = time.Minute
+
+// apiOptions are the flags of every command that talks to a node.
+type apiOptions struct {
+	address   string
+	tokenFile string
+	json      bool
+}
+
+func (o *apiOptions) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.BoolVar(&o.json, "json", false, "print what the HTTP API returns")
+	flags.StringVar(&o.address, "api", client.DefaultAddress, "`ADDR` of the node's API, or set A2A_NODE_API")
+	flags.StringVar(&o.tokenFile, "token-file", "", "read the token from `FILE`, or set A2A_NODE_TOKEN_FILE (default, for writes: from the node's data folder)")
+	allowVariable(flags.Lookup("api"))
+	allowVariable(flags.Lookup("token-file"))
+}
+
+// connect runs use with a client of the node, and adds the fix to its errors.
+func (o *apiOptions) connect(use func(*client.Client) error) error {
+	address, err := client.ParseAddress(o.address)
+	if err != nil {
+		return usagef("--api: %w", err)
+	}
+	tokens, err := findTokens(o.tokenFile, address)
+	if err != nil {
+		return err
+	}
+	c, err := client.New(client.Config{Address: address.String(), Token: tokens.named, LocalTokens: tokens.found})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+
+	err = use(c)
+	switch code := status.Code(err); {
+	case errors.Is(err, client.ErrNoNode):
+		return fmt.Errorf("%w\n  start one with \"a2a-node run\", or name another with --api", err)
+	case code == codes.Unauthenticated, code == codes.PermissionDenied:
+		return fmt.Errorf("%w\n  %s; name the node's api-token with --token-file", err, tokens.origin)
+	}
+	return err
+}
+
+// call makes one request of the node.
+func call[T any](cmd *cobra.Command, o *apiOptions, request func(context.Context, *client.Client) (T, error)) (answer T, err error) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), callTimeout)
+	defer cancel()
+	err = o.connect(func(c *client.Client) error {
+		answer, err = request(ctx, c)
+		return err
+	})
+	return answer, err
+}
+
+// blameUsage is for requests made only of flags and arguments: if the node
+// finds one invalid, the command line was wrong.
+func blameUsage(err error) error {
+	if status.Code(err) == codes.InvalidArgument {
+		return usageError{err}
+	}
+	return err
+}
+
+func printJSON(w io.Writer, message proto.Message) error {
+	body, err := rpc.JSON(message)
+	if err != nil {
+		return err
+	}
+	_, err = guardTerminal(w).Write(append(body, '\n'))
+	return err
+}

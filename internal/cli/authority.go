@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+// passwordVariable has no flag, since every user of a machine can read those.
+const passwordVariable = "A2A_NODE_KEY_PASSWORD" //nolint:gosec // A name, not a password.
+
+// openAuthority opens the fleet in dir with its root key.
+func openAuthority(cmd *cobra.Command, dir string) (*signing.Authority, error) {
+	return signing.OpenAuthority(cmd.Context(), dir, keyPassword(cmd))
+}
+
+// keyPassword gives the password of a key that exists.
+func keyPassword(cmd *cobra.Command) signing.Password {
+	return func() ([]byte, error) { return readPassword(cmd, "Password of the key: ") }
+}
+
+// newKeyPassword asks twice, since a slip would lock the fleet for good.
+func newKeyPassword(cmd *cobra.Command) signing.Password {
+	return func() ([]byte, error) {
+		password, err := readPassword(cmd, "Password for the new key: ")
+		if err != nil {
+			return nil, err
+		}
+		again, err := readPassword(cmd, "The same again: ")
+		if err == nil && !bytes.Equal(password, again) {
+			return nil, errors.New("the two passwords differ")
+		}
+		return password, err
+	}
+}
+
+func readPassword(cmd *cobra.Command, prompt string) ([]byte, error) {
+	if password, ok := os.LookupEnv(passwordVariable); ok {
+		return []byte(password), nil
+	}
+	stdin, ok := cmd.InOrStdin().(*os.File)
+	if !ok || !isTerminal(stdin) {
+		return nil, fmt.Errorf("there is no terminal to ask for the password\n  put it in %s", passwordVariable)
+	}
+	cmd.PrintErr(prompt)
+	defer cmd.PrintErrln()
+	return term.ReadPassword(int(stdin.Fd()))
+}

@@ -1,0 +1,229 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/internal/fleetfolder"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
+)
+
+type charterOptions struct {
+	api      apiOptions
+	fleetDir string
+	force    bool
+}
+
+// withCharter makes cmd a command that has the root sign a change to the ledger.
+func withCharter(action a2anodev1.DraftCharterRequest_Action, cmd *cobra.Command) *cobra.Command {
+	var o charterOptions
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		request := &a2anodev1.DraftCharterRequest{Action: action, Force: o.force}
+		if len(args) > 0 {
+			request.Voter = args[0]
+		}
+		return o.run(cmd, request)
+	}
+	cmd.Flags().StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
+	if action == a2anodev1.DraftCharterRequest_ACTION_RECOVER {
+		cmd.Flags().BoolVar(&o.force, "force", false, "accept that what only the missing voters hold is lost")
+	}
+	o.api.register(cmd)
+	return cmd
+}
+
+func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharterRequest) error {
+	folder, err := fleetfolder.Open(o.fleetDir)
+	if err != nil {
+		return err
+	}
+	rec, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*peerv1.Record, error) {
+		if err := followFolder(ctx, cmd, c, folder, request); err != nil {
+			return nil, err
+		}
+		return draftCharter(ctx, cmd, c, folder.Fleet, request)
+	})
+	if err != nil {
+		return err
+	}
+	authority, err := openAuthority(cmd, o.fleetDir)
+	if err != nil {
+		return err
+	}
+	rec.SignedAt = time.Now().UnixMilli()
+	claim, err := record.SignAsRoot(authority, rec)
+	if err != nil {
+		return fmt.Errorf("cannot sign the charter: %w", err)
+	}
+	ledger, err := o.enact(cmd, folder, claim)
+	if err != nil {
+		return err
+	}
+	cmd.PrintErrln(printable(describeCharter(request, rec.GetCharter())))
+	return printLedger(cmd, o.api.json, ledger)
+}
+
+// enact keeps the charter first, so that none takes effect without the folder's knowing.
+func (o *charterOptions) enact(cmd *cobra.Command, folder *fleetfolder.Folder, claim *record.Unverified) (*a2anodev1.Ledger, error) {
+	if err := folder.KeepCharter(claim); err != nil {
+		return nil, err
+	}
+	ledger, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
+		return c.EnactCharter(ctx, claim.Signed)
+	})
+	if code := status.Code(err); code == codes.FailedPrecondition || code == codes.InvalidArgument {
+		return nil, errors.Join(err, folder.DropCharter(claim))
+	}
+	return ledger, err
+}
+
+func describeCharter(request *a2anodev1.DraftCharterRequest, charter *peerv1.Charter) string {
+	switch request.GetAction() {
+	case a2anodev1.DraftCharterRequest_ACTION_REMOVE:
+		return fmt.Sprintf("Removed voter %s.", request.GetVoter())
+	case a2anodev1.DraftCharterRequest_ACTION_RECOVER:
+		return fmt.Sprintf("Began epoch %d of the ledger on node %s.", charter.GetEpoch(), charter.GetFounder())
+	default:
+		return fmt.Sprintf("Founded the ledger on node %s.", charter.GetFounder())
+	}
+}
+
+// followFolder refuses a node that lacks the folder's last charter. Only a recovery
+// can go on from there, as after every data folder was lost.
+func followFolder(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder, request *a2anodev1.DraftCharterRequest) error {
+	held, err := exchangeRevocations(ctx, cmd, c, folder)
+	if err != nil {
+		return err
+	}
+	unknown, err := pinLedger(cmd, folder, held)
+	switch {
+	case unknown == nil:
+		return err
+	case request.GetAction() != a2anodev1.DraftCharterRequest_ACTION_RECOVER:
+		return errUnknownCharter(folder, unknown, held)
+	}
+	request.LastSigned = unknown.Signed
+	return nil
+}
+
+// draftCharter returns the node's draft, once it is shown to do what was asked.
+func draftCharter(ctx context.Context, cmd *cobra.Command, c *client.Client, fleet *signing.Fleet, request *a2anodev1.DraftCharterRequest) (*peerv1.Record, error) {
+	draft, err := c.DraftCharter(ctx, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case request.GetAction() == a2anodev1.DraftCharterRequest_ACTION_RECOVER && !request.GetForce():
+		// A node of an earlier version does not insist.
+		return nil, errors.New("a recovery loses whatever only the missing voters hold\n  bring them back, or if they are stopped for good add --force")
+	case draft.GetWarning() != "":
+		cmd.PrintErrf("Warning: %s.\n", printable(draft.GetWarning()))
+	}
+	peers, err := c.Peers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	rec, err := checkDraft(fleet, request, peers, draft)
+	if err != nil {
+		return nil, fmt.Errorf("the root did not sign, since the node's draft %w\n  try through another node, and find out what is wrong with this one", err)
+	}
+	return rec, nil
+}
+
+// checkDraft returns the record to sign. It is made afresh from the fields that
+// were checked, so that the root signs nothing else that the node has put there.
+func checkDraft(fleet *signing.Fleet, request *a2anodev1.DraftCharterRequest, peers []*a2anodev1.Peer, draft *a2anodev1.CharterDraft) (*peerv1.Record, error) {
+	current, err := currentCharter(fleet, draft.GetCurrent())
+	if err != nil {
+		return nil, err
+	}
+	old, got := current.GetCharter(), draft.GetDraft().GetCharter()
+	founding := request.GetAction() == a2anodev1.DraftCharterRequest_ACTION_INIT
+	switch {
+	case got.GetLedger() == "":
+		return nil, errors.New("is not a ledger's charter")
+	case request.GetLastSigned() != nil && !proto.Equal(draft.GetCurrent(), request.GetLastSigned()):
+		return nil, errors.New("does not follow the last charter in the fleet's folder")
+	case founding && old != nil:
+		return nil, errors.New("would replace the ledger that the fleet has")
+	case !founding && got.GetLedger() != old.GetLedger():
+		return nil, errors.New("is of another ledger")
+	case draft.GetDraft().GetSequence() != current.GetSequence()+1:
+		return nil, errors.New("does not follow the charter in force")
+	}
+	if request.GetAction() == a2anodev1.DraftCharterRequest_ACTION_REMOVE {
+		err = checkRemoval(old, got, request.GetVoter(), peers)
+	} else {
+		err = checkNewEpoch(old, got, peers)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if got.GetEpoch() != old.GetEpoch() && draft.GetWarning() == "" {
+		got.InheritedEntries = nil // A node of an earlier version has copied the last epoch's.
+	}
+	return &peerv1.Record{Sequence: current.GetSequence() + 1, Kind: &peerv1.Record_Charter{Charter: &peerv1.Charter{
+		Ledger: got.GetLedger(), Epoch: got.GetEpoch(), Founder: got.GetFounder(), Removed: got.GetRemoved(),
+		FoundedAt: current.FoundedAt(), InheritedEntries: got.InheritedEntries,
+	}}}, nil
+}
+
+// currentCharter returns an empty record for a fleet that has no ledger.
+func currentCharter(fleet *signing.Fleet, signed *peerv1.SignedRecord) (*record.Unverified, error) {
+	if signed == nil {
+		return &record.Unverified{}, nil
+	}
+	claim, err := record.Parse(signed)
+	if err != nil || claim.GetCharter() == nil || (record.Verifier{Fleet: fleet}).VerifyRoot(claim) != nil {
+		return nil, errors.New("builds on a charter that the root did not sign")
+	}
+	return claim, nil
+}
+
+func checkNewEpoch(old, got *peerv1.Charter, peers []*a2anodev1.Peer) error {
+	switch {
+	case got.GetEpoch() != old.GetEpoch()+1:
+		return errors.New("does not begin the next epoch")
+	case !slices.ContainsFunc(peers, func(p *a2anodev1.Peer) bool {
+		return (p.GetSelf() || p.GetInContact()) && p.GetId() == got.GetFounder()
+	}):
+		return errors.New("gives the ledger to a node that is not in contact")
+	case !slices.Equal(got.GetRemoved(), old.GetRemoved()):
+		return errors.New("changes which voters are removed")
+	}
+	return nil
+}
+
+func checkRemoval(old, got *peerv1.Charter, voter string, peers []*a2anodev1.Peer) error {
+	added := slices.DeleteFunc(slices.Clone(got.GetRemoved()), func(id string) bool { return slices.Contains(old.GetRemoved(), id) })
+	restores := slices.ContainsFunc(old.GetRemoved(), func(id string) bool { return !slices.Contains(got.GetRemoved(), id) })
+	switch {
+	case got.GetEpoch() != old.GetEpoch() || got.GetFounder() != old.GetFounder():
+		return errors.New("begins a new epoch")
+	case restores:
+		return errors.New("brings back a voter that was removed")
+	case len(added) != 1 || !isCalled(added[0], voter, peers):
+		return fmt.Errorf("removes %.200q, and not %.80q alone", added, voter)
+	}
+	return nil
+}
+
+// isCalled reports whether voter is the id, or the name of the node that has it.
+func isCalled(id, voter string, peers []*a2anodev1.Peer) bool {
+	if record.IsNodeID(voter) {
+		return id == voter
+	}
+	return slices.ContainsFunc(peers, func(p *a2anodev1.Peer) bool { return p.GetId() == id && p.GetName() == voter })
+}

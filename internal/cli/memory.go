@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	memoryInterval = time.Second
+	// minTrim is the least memory worth a collection.
+	minTrim = 1 << 20
+	// trimPause keeps a node that works in bursts from collecting after each.
+	trimPause = 5 * time.Second
+
+	// The heap may grow between collections by as much as it holds, as Go's does,
+	// up to ampleHeadroom. Past that it may grow by minGrowth percent.
+	ampleHeadroom = 24 << 20
+	minGrowth     = 33
+)
+
+// A heapState is the runtime's account of the heap, in bytes.
+type heapState struct {
+	allocated uint64 // since the start
+	live      uint64 // at the last collection
+	held      uint64 // by objects, live or not, or free and not handed back
+}
+
+func readHeap() heapState {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/allocs:bytes"},
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"},
+	}
+	metrics.Read(samples)
+	return heapState{samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64() + samples[3].Value.Uint64()}
+}
+
+// growth is the GOGC for the heap. A large one is nearly all cache, so room for
+// as much again would be spent on garbage.
+func (h heapState) growth() int {
+	return int(min(100, max(minGrowth, 100*ampleHeadroom/max(h.live, 1))))
+}
+
+// worthTrimming reports whether the node has been quiet since before, and holds
+// memory to spare. Both are in proportion to the heap, so that a large cache is
+// not walked for little.
+func (h heapState) worthTrimming(before heapState) bool {
+	worth := max(minTrim, h.live/16)
+	return h.allocated-before.allocated < worth/4 && h.held > h.live+worth
+}
+
+// manageMemory sizes the collector's headroom, unless GOGC does, and hands unused
+// memory back to the system when the node is quiet, until ctx ends. A sidecar
+// idles for most of its life, and the runtime would keep what its last burst needed.
+func manageMemory(ctx context.Context) {
+	tick := time.NewTicker(memoryInterval)
+	defer tick.Stop()
+	var before heapState
+	var trimmed time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		heap := readHeap()
+		if heap.growth() != before.growth() && os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(heap.growth())
+		}
+		if heap.worthTrimming(before) && time.Since(trimmed) >= trimPause {
+			debug.FreeOSMemory()
+			trimmed = time.Now()
+		}
+		before = heap
+	}
+}

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/a2a-node/a2a-node/client"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+func newPublishCommand() *cobra.Command {
+	var api apiOptions
+	var ttl duration
+	var allowSecrets bool
+	cmd := &cobra.Command{
+		Use:   "publish FILE|-",
+		Short: "Publish a card through the node",
+		Long: `Publish one card, or a JSON array of cards (all or none), in the node's
+namespace. The node keeps them across restarts, until they are withdrawn.`,
+		Example: `  a2a-node publish card.json
+  curl -s http://127.0.0.1:8000/.well-known/agent-card.json | a2a-node publish - --ttl 30s`,
+		Args: arguments("FILE, or - for stdin"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cards, err := readCards(args[0], cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_File{File: cards}, AllowSecrets: allowSecrets}
+			if ttl != 0 {
+				request.Ttl = durationpb.New(time.Duration(ttl))
+			}
+			agents, err := call(cmd, &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Agent, error) {
+				return c.PublishWith(ctx, request)
+			})
+			if err != nil {
+				return fmt.Errorf("%s: %w", inputName(args[0]), err)
+			}
+			if api.json {
+				return printJSON(cmd.OutOrStdout(), &a2anodev1.PublishResponse{Agents: agents})
+			}
+			return printTables(cmd.OutOrStdout(), agentTable(agents))
+		},
+	}
+	cmd.Flags().Var(&ttl, "ttl", "the agents go down unless published again within `DURATION`")
+	cmd.Flags().BoolVar(&allowSecrets, "allow-secrets", false, "publish a card though it seems to hold a password, token or key")
+	api.register(cmd)
+	return cmd
+}
+
+// readCards reads at most one byte over the limit, which the client then refuses.
+func readCards(path string, input io.Reader) ([]byte, error) {
+	if strings.Contains(path, "://") {
+		return nil, usagef("publish takes a file, and not a URL\n  to follow a URL, give it to the node: a2a-node run --card URL")
+	}
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the card: %w", err)
+		}
+		defer file.Close()
+		input = file
+	}
+	cards, err := io.ReadAll(io.LimitReader(input, client.MaxPublishSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the card: %w", err)
+	}
+	return cards, nil
+}
+
+func inputName(path string) string {
+	if path == "-" {
+		return "stdin"
+	}
+	return path
+}

@@ -1,0 +1,122 @@
+// Package cli holds the commands of a2a-node.
+//
+// It only parses flags and prints. Data goes to stdout and all else to stderr,
+// and no text from a card, a peer or a node reaches a terminal unescaped.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+const programName = "a2a-node"
+
+const (
+	exitSuccess = 0
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// A usageError blames the command line, and not what the command met.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+// Main runs one command line and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	// Cobra's errors have no types. All that come before this hook has passed
+	// are about the command line.
+	understood := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(applyEnvironment(cmd.Flags()), cmd.ValidateFlagGroups())
+		understood = err == nil
+		return err
+	}
+
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return exitSuccess
+	}
+	fmt.Fprintf(stderr, "%s: %s\n", programName, printableLines(err.Error()))
+	if understood && !errors.As(err, new(usageError)) {
+		return exitFailure
+	}
+	fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	return exitUsage
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   programName,
+		Short: "Discovery for A2A agents, with no central registry",
+		Long: `a2a-node runs beside an A2A agent. It signs the agent's card, trades verified
+cards with the other nodes of its fleet, and answers lookups on localhost.`,
+		Example: `  a2a-node demo
+
+  a2a-node init acme
+  a2a-node issue payments
+  a2a-node run --credential payments.pem --card http://127.0.0.1:8000
+  a2a-node find --tag fraud`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	addGroup(root, "Set up and run:", newDemoCommand(), newInitCommand(), newIssueCommand(), newRunCommand())
+	addGroup(root, "Talk to a running node:", newFindCommand(), newGetCommand(), newWhyCommand(), newWatchCommand(), newWaitCommand(),
+		newPublishCommand(), newWithdrawCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand(), newMCPCommand())
+	addGroup(root, "Work on a card, with no node:", newCheckCommand(), newSignCommand(), newVerifyCommand())
+	addGroup(root, "Govern the fleet:", newRevokeCommand(), newPolicyCommand(), newLedgerCommand())
+	root.AddCommand(newVersionCommand(), newCompletionCommand())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		cmd.Flags().SortFlags = false
+		root.AddCommand(cmd)
+	}
+}
+
+// withSubcommands makes parent a command that only groups others. Cobra would
+// answer a mistyped one with the help, and exit 0.
+func withSubcommands(parent *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	names := make([]string, len(commands))
+	for i, cmd := range commands {
+		names[i], cmd.Flags().SortFlags = cmd.Name(), false
+	}
+	parent.AddCommand(commands...)
+	parent.Args = cobra.NoArgs
+	parent.RunE = func(cmd *cobra.Command, _ []string) error {
+		return usagef("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
+	}
+	return parent
+}
+
+// arguments accepts exactly the named arguments, and names the one that is
+// missing or too many.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
+			return fmt.Errorf("%s needs %s, as in:\n  %s", cmd.Name(), names[len(args)], example)
+		case len(args) > len(names):
+			return fmt.Errorf("unexpected argument %q; the usage is: %s", args[len(names)], cmd.UseLine())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/internal/node"
+	"github.com/a2a-node/a2a-node/internal/source"
+)
+
+type runOptions struct {
+	credential          string
+	cards               []string
+	health, publicURL   string
+	join                []string
+	region, name        string
+	listen, advertise   string
+	api, metrics        string
+	dataDir             string
+	quota               byteSize
+	voter               bool
+	logLevel, logFormat string
+}
+
+func newRunCommand() *cobra.Command {
+	o := runOptions{quota: cardstore.DefaultNamespaceQuota}
+	cmd := &cobra.Command{
+		Use:   "run --credential PATH",
+		Short: "Run a node",
+		Long: `Run a node: publish the cards of --card, trade cards with the fleet, and answer
+lookups on --api. SIGTERM or Ctrl-C withdraws its agents and stops it.
+
+A card's SOURCE is a file, a folder of *.json files, or an agent's URL. Changes
+are picked up. Options for one source follow it, in quotes, as in
+'SOURCE;health=URL;timeout=5s'. They are name=NAME, health=URL, public-url=URL,
+endpoint=URL, jwks=FILE, allow-secrets=true, header=NAME: VALUE, header-file=FILE,
+ca=FILE, interval=DURATION and timeout=DURATION.
+
+Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
+		Example: `  a2a-node run --credential payments.pem --card http://127.0.0.1:8000
+  a2a-node run --credential support.pem --card cards/ --join host-a`,
+		Args: arguments(),
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.credential, "credential", "", "`PATH` of a credential, or of a folder with tls.crt, tls.key and ca.crt (required)")
+	flags.StringArrayVar(&o.cards, "card", nil, "publish the cards of `SOURCE` (repeatable)")
+	flags.StringVar(&o.health, "health", "", "health check `URL`, for a single --card")
+	flags.StringVar(&o.publicURL, "public-url", "", "`URL` where other machines reach the agent, for a single --card")
+	flags.StringSliceVar(&o.join, "join", nil, "`HOST[:PORT]` of any node of the fleet (repeatable)")
+	flags.StringVar(&o.region, "region", node.DefaultRegion, "`NAME` of this node's region")
+	flags.StringVar(&o.name, "name", "", "this node's `NAME`, for people (default the host name)")
+	flags.StringVar(&o.listen, "listen", ":7420", "listen for peers on `ADDR`")
+	flags.StringVar(&o.advertise, "advertise", "", "`HOST:PORT` where peers dial this node (default from --listen)")
+	flags.StringVar(&o.api, "api", client.DefaultAddress, "answer HTTP and gRPC lookups on `ADDR`")
+	flags.StringVar(&o.metrics, "metrics", "", "answer probes and scrapes from other machines on `ADDR`")
+	flags.StringVar(&o.dataDir, "data-dir", "", "keep the cache and tokens in `DIR` (default ~/.local/state/a2a-node)")
+	flags.Var(&o.quota, "namespace-quota", "cache at most `SIZE` for one namespace")
+	flags.BoolVar(&o.voter, "voter", false, "vote in the ledger, with a credential from \"issue --voter\"")
+	flags.StringVar(&o.logLevel, "log-level", "info", "log from `LEVEL` up: debug, info, warn or error")
+	flags.StringVar(&o.logFormat, "log-format", "", "log `FORMAT`: text or json (default text on a terminal, else json)")
+	flags.VisitAll(allowVariable)
+	return cmd
+}
+
+func (o *runOptions) run(cmd *cobra.Command) error {
+	ctx, stop := untilStopped(cmd.Context())
+	defer stop()
+
+	if !cmd.Flags().Changed("card") {
+		if err := source.CheckSplit(o.cards); err != nil {
+			return usagef("%s: %w", variableFor("card"), err)
+		}
+	}
+	config, err := o.config(cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	var ports listeners
+	defer ports.close()
+	if err := o.listenAll(&ports, &config); err != nil {
+		return o.suggestSecondNode(cmd.Flags(), err)
+	}
+	go manageMemory(ctx)
+	n, err := node.Open(ctx, config)
+	if err != nil {
+		return unlessStopped(ctx, o.suggestSecondNode(cmd.Flags(), err))
+	}
+	config.Log.Info("listening", "peers", config.Peer.Addr().String(), "api", config.API.Addr().String(), "data", config.DataDir)
+	return n.Run(ctx)
+}
+
+// config checks the flags and fills in their defaults. It changes nothing on disk.
+func (o *runOptions) config(stderr io.Writer) (node.Config, error) {
+	if o.credential == "" {
+		return node.Config{}, usagef("run needs --credential\n  make one with: a2a-node init FLEET && a2a-node issue NAMESPACE")
+	}
+	log, logErr := newLogger(stderr, o.logLevel, o.logFormat)
+	sources, sourcesErr := o.sources()
+	if err := errors.Join(logErr, sourcesErr, o.checkAddresses()); err != nil {
+		return node.Config{}, usageError{err}
+	}
+	if err := o.fillDefaults(); err != nil {
+		return node.Config{}, err
+	}
+	return node.Config{
+		Credential:     o.credential,
+		Sources:        sources,
+		Join:           o.join,
+		Region:         o.region,
+		Name:           o.name,
+		Advertise:      o.advertise,
+		DataDir:        o.dataDir,
+		Version:        version(),
+		NamespaceQuota: int64(o.quota),
+		Voter:          o.voter,
+		Log:            log,
+	}, nil
+}
+
+func (o *runOptions) fillDefaults() (err error) {
+	if o.name == "" {
+		if o.name, err = os.Hostname(); err != nil {
+			return usagef("cannot read the host name: %w\n  name this node with --name", err)
+		}
+	}
+	if o.dataDir == "" {
+		o.dataDir, err = userDataDir()
+	}
+	return err
+}
+
+func (o *runOptions) sources() (specs []source.Spec, err error) {
+	specs = make([]source.Spec, len(o.cards))
+	for i, card := range o.cards {
+		if specs[i], err = source.ParseSpec(card); err != nil {
+			return nil, err
+		}
+	}
+	if o.health == "" && o.publicURL == "" {
+		return specs, nil
+	}
+	if len(specs) != 1 {
+		return nil, fmt.Errorf("--health and --public-url need exactly one --card, and there are %d\n"+
+			"  give each source its own: --card 'SOURCE;health=URL;public-url=URL'", len(specs))
+	}
+	return specs, o.addOptions(&specs[0])
+}
+
+// addOptions applies --health and --public-url to the only source.
+func (o *runOptions) addOptions(spec *source.Spec) error {
+	if o.health != "" && spec.Health != "" || o.publicURL != "" && spec.PublicURL != "" {
+		return errors.New("--health or --public-url repeats an option of --card: leave one out")
+	}
+	spec.Health = cmp.Or(o.health, spec.Health)
+	spec.PublicURL = cmp.Or(o.publicURL, spec.PublicURL)
+	return spec.Check()
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/a2a-node/a2a-node/client"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+)
+
+func newStatusCommand() *cobra.Command {
+	var api apiOptions
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Describe the node and its problems",
+		Example: `  a2a-node status
+  a2a-node status --json | jq -e '.problems == []'`,
+		Args:              arguments(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			s, err := call(cmd, &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Status, error) {
+				return c.Status(ctx)
+			})
+			if err != nil {
+				return err
+			}
+			if api.json {
+				return printJSON(cmd.OutOrStdout(), s)
+			}
+			tables := []*table{nodeTable(s)}
+			if len(s.GetSources()) > 0 {
+				tables = append(tables, sourceTable(s.GetSources()))
+			}
+			return printTables(cmd.OutOrStdout(), append(tables, problemTable(s.GetProblems()))...)
+		},
+	}
+	api.register(cmd)
+	return cmd
+}
+
+func nodeTable(s *a2anodev1.Status) *table {
+	n := s.GetCounts()
+	t := newTable("Node:", s.GetName()+" ("+s.GetId()+")")
+	t.add("Fleet:", s.GetFleet())
+	t.add("Namespace:", s.GetNamespace())
+	t.add("Region:", s.GetRegion())
+	t.add("Address:", s.GetAddress())
+	t.add("Version:", orDash(s.GetVersion()))
+	t.add("Credential:", s.GetCredentialId()+", valid until "+formatTimestamp(s.GetCredentialExpires()))
+	t.add("Agents:", fmt.Sprintf("%d known, %d published here", n.GetAgents(), n.GetPublished()))
+	t.add("Instances:", fmt.Sprint(n.GetInstances()))
+	t.add("Peers:", fmt.Sprintf("%d known and %d in contact, with this node; %d dropped", n.GetPeers(), n.GetPeersInContact(), n.GetDroppedPeers()))
+	t.add("Links:", fmt.Sprint(n.GetLinks()))
+	t.add("Records:", fmt.Sprintf("%d refused", n.GetRefusedRecords()))
+	return t
+}
+
+func sourceTable(sources []*a2anodev1.Source) *table {
+	t := newTable("SOURCE", "HEALTH", "AGENTS")
+	for _, source := range sources {
+		health := "failing"
+		switch {
+		case source.GetHealthy() && source.GetError() != "":
+			health = "last good card"
+		case source.GetHealthy():
+			health = "healthy"
+		}
+		t.add(source.GetSource(), health, orDash(listSome(source.GetAgents())))
+	}
+	return t
+}
+
+// listSome keeps a folder of thousands of cards from filling the screen.
+func listSome(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+func problemTable(problems []string) *table {
+	if len(problems) == 0 {
+		return newTable("No problems.")
+	}
+	t := newTable("Problems:")
+	for _, problem := range problems {
+		for line := range strings.SplitSeq("- "+printableLines(problem), "\n") {
+			t.add(line)
+		}
+	}
+	return t
+}
