@@ -33,7 +33,7 @@ func (s *Store) Commit(records []*record.Unverified, blobs record.Blobs, posted 
 
 	arrival := &Arrival{At: s.cfg.Now()}
 	s.change(func(c *contents) {
-		s.notify(s.mergeJournaled(c, entrants, arrival), Origin{})
+		s.notify(s.mergeJournaled(c, entrants, arrival), record.Origin{})
 		c.mergeParts()
 	})
 	return nil

@@ -91,32 +91,22 @@ func (s *Store) SetSynced() {
 	})
 }
 
-// A Peer is a node of the fleet, as this node knows it.
-type Peer struct {
-	ID, Name, Region, Address string
-	InContact, Self           bool
-	// LastContact is set when the node is out of contact.
-	LastContact time.Time
-	// Node is what it last said of itself.
-	Node *peerv1.Node
-}
-
 // Peers lists the nodes that have not left, this one included, by region and name.
-func (s *Store) Peers() []Peer {
-	peers := slices.DeleteFunc(s.Nodes(), func(peer Peer) bool { return peer.Node.GetLeft() })
-	slices.SortFunc(peers, func(a, b Peer) int {
+func (s *Store) Peers() []record.Peer {
+	peers := slices.DeleteFunc(s.Nodes(), func(peer record.Peer) bool { return peer.Node.GetLeft() })
+	slices.SortFunc(peers, func(a, b record.Peer) int {
 		return cmp.Or(cmp.Compare(a.Region, b.Region), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
 	return peers
 }
 
 // Nodes lists the nodes that are remembered, in no order.
-func (s *Store) Nodes() (peers []Peer) {
+func (s *Store) Nodes() (peers []record.Peer) {
 	c := s.rlock()
 	defer c.mu.RUnlock()
 	for r := range c.table.Residents(peerv1.Kind_KIND_NODE) {
 		id, node := r.Key.Node, r.GetNode()
-		peer := Peer{
+		peer := record.Peer{
 			ID: id, Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
 			InContact: c.presence.InContact(id), Self: id == c.presence.Self(), Node: node,
 		}

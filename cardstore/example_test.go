@@ -41,7 +41,7 @@ func Example() {
 	}))
 
 	// What this node does.
-	if _, refusal := store.Admit([]*record.Unverified{claim}, blobs, cardstore.Origin{Peer: peer}); refusal != nil {
+	if _, refusal := store.Admit([]*record.Unverified{claim}, blobs, record.Origin{Peer: peer}); refusal != nil {
 		panic(refusal)
 	}
 	store.SetContact(record.NewNodeID("support"), map[string]string{peer: "eu"})

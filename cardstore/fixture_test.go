@@ -261,9 +261,9 @@ func (c *cache) crash() {
 
 // offer tries twice, as gossip does: the store may let go of a card that it just had.
 func (c *cache) offer(claims ...*record.Unverified) error {
-	incomplete, refusal := c.Admit(claims, c.forge.blobs, cardstore.Origin{Peer: nodeA})
+	incomplete, refusal := c.Admit(claims, c.forge.blobs, record.Origin{Peer: nodeA})
 	if len(incomplete) > 0 && refusal == nil {
-		incomplete, refusal = c.Admit(incomplete, c.forge.blobs, cardstore.Origin{Peer: nodeA})
+		incomplete, refusal = c.Admit(incomplete, c.forge.blobs, record.Origin{Peer: nodeA})
 	}
 	if len(incomplete) > 0 {
 		return errIncomplete

@@ -57,7 +57,7 @@ func (c *contents) wantsCard(r *record.Unverified) bool {
 
 // Admit verifies records and merges those that hold. It returns those whose blobs were
 // missing, and one refusal: a hostile one, if there was any.
-func (s *Store) Admit(records []*record.Unverified, blobs record.Blobs, origin Origin) (incomplete []*record.Unverified, refusal error) {
+func (s *Store) Admit(records []*record.Unverified, blobs record.Blobs, origin record.Origin) (incomplete []*record.Unverified, refusal error) {
 	urgent := false
 	for chunk := range chunks(records) {
 		if slices.ContainsFunc(chunk, (*record.Unverified).Published) && s.contents.Load().db.Unflushed() >= flushSize && s.DiskError() == nil {
@@ -103,7 +103,7 @@ func chunks(records []*record.Unverified) func(yield func([]*record.Unverified) 
 	}
 }
 
-func (s *Store) notify(records []*record.Verified, origin Origin) {
+func (s *Store) notify(records []*record.Verified, origin record.Origin) {
 	if len(records) > 0 {
 		for _, listener := range s.listeners {
 			listener(records, origin)

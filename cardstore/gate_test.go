@@ -1,7 +1,6 @@
 package cardstore_test
 
 import (
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/record"
@@ -80,7 +79,7 @@ func TestRefusedRecordIsCountedAndLeavesNoTrace(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := f.open(t)
 			c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1")))
-			c.Listen(func([]*record.Verified, cardstore.Origin) { t.Error("the record was passed on") })
+			c.Listen(func([]*record.Verified, record.Origin) { t.Error("the record was passed on") })
 			before := c.state()
 
 			err := c.receive(test.rec)
@@ -137,7 +136,7 @@ func TestEachBlobIsAskedForOnce(t *testing.T) {
 	first, sick := f.publish(nodeA, 1, cardJSON("x", "1")), f.publish(nodeA, 2, cardJSON("x", "1"), down)
 	lacking, _ := c.MissingBlobs(first)
 	equal(t, "lacking at first", lacking, []record.Hash{first.ChainHash(), first.BodyHash()})
-	incomplete, refusal := c.Admit([]*record.Unverified{first}, nil, cardstore.Origin{})
+	incomplete, refusal := c.Admit([]*record.Unverified{first}, nil, record.Origin{})
 	equal(t, "without blobs", len(incomplete) == 1 && refusal == nil, true)
 
 	c.admit(t, first)

@@ -34,25 +34,13 @@ type Config struct {
 	Log            *slog.Logger
 }
 
-// An Origin says how records reached this node. The zero value is this node.
-type Origin struct {
-	// Peer is the id of the node that brought them.
-	Peer string
-	// Reconciled is set when they are not news but were found to be missing.
-	Reconciled bool
-}
-
 // An Arrival says how and when a record reached this node. Records that came
 // together share one.
 type Arrival struct {
-	Origin
+	record.Origin
 	// At is by this node's clock.
 	At time.Time
 }
-
-// A Listener is told of admitted records, in the order of their admission. A record has
-// its Card only if it brought that here. A listener must neither block nor change the store.
-type Listener func([]*record.Verified, Origin)
 
 // A Store is one node's cache of the fleet. It is safe for concurrent use.
 //
@@ -76,7 +64,7 @@ type Store struct {
 	// writeMu orders changes. Nobody waits for a write to the file while holding it,
 	// but in a rebuild.
 	writeMu       sync.Mutex
-	listeners     []Listener
+	listeners     []record.Listener
 	presenceSaved time.Time
 
 	refusals refusals
@@ -125,7 +113,7 @@ func (s *Store) Run(ctx context.Context) error {
 }
 
 // Listen adds a listener.
-func (s *Store) Listen(listener Listener) {
+func (s *Store) Listen(listener record.Listener) {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
 	s.listeners = append(s.listeners, listener)

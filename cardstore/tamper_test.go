@@ -12,7 +12,6 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/record"
@@ -130,7 +129,7 @@ func TestARevocationIsPassedOnBeforeItIsWritten(t *testing.T) {
 	check(c.Flush())
 	revocation, heard := f.revokeKeyOf(nodeA), false
 	onDisk := func() bool { return bytes.Contains(must(os.ReadFile(c.path())), revocation.Signed.GetSignature()) }
-	c.Listen(func([]*record.Verified, cardstore.Origin) { heard = !onDisk() })
+	c.Listen(func([]*record.Verified, record.Origin) { heard = !onDisk() })
 	c.admit(t, revocation)
 	equal(t, "heard first, and then written", heard && onDisk(), true)
 }

@@ -132,13 +132,13 @@ func TestWhyIsHonestAboutHowLongARecordTook(t *testing.T) {
 	c := f.open(t)
 	for i, test := range []struct {
 		age    time.Duration
-		origin cardstore.Origin
+		origin record.Origin
 		want   string
 	}{
-		{12 * time.Millisecond, cardstore.Origin{Peer: nodeB}, "brought it 12ms later, give or take"},
-		{time.Hour, cardstore.Origin{Peer: nodeB, Reconciled: true}, "1h0m0s later, as this node caught up"},
-		{-time.Second, cardstore.Origin{Peer: nodeB}, "1s before it was signed"},
-		{0, cardstore.Origin{}, "signed on this node"},
+		{12 * time.Millisecond, record.Origin{Peer: nodeB}, "brought it 12ms later, give or take"},
+		{time.Hour, record.Origin{Peer: nodeB, Reconciled: true}, "1h0m0s later, as this node caught up"},
+		{-time.Second, record.Origin{Peer: nodeB}, "1s before it was signed"},
+		{0, record.Origin{}, "signed on this node"},
 	} {
 		_, err := c.Admit([]*record.Unverified{f.publish(nodeA, uint64(i+1), cardJSON("scorer", "1"), signedAt(f.now.Add(-test.age)))}, f.blobs, test.origin)
 		check(err)

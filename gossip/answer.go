@@ -4,14 +4,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
 
 // An answerer answers one peer's requests from the store.
 type answerer struct {
-	store *cardstore.Store
+	store recordReader
 	now   func() time.Time
 	kinds []peerv1.Kind
 	// takesHeaders is set if the peer takes a record whose card this node lacks.

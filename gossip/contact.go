@@ -3,8 +3,8 @@ package gossip
 import (
 	"sync"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A process is one start of one node.
@@ -25,7 +25,7 @@ func processOf(n named) process { return process{n.GetId(), n.GetStart()} }
 // first hand, and the rest from node records. It never changes.
 type chart struct {
 	self  process
-	nodes map[string]cardstore.Peer
+	nodes map[string]record.Peer
 	// own is this node's record as it would be signed now.
 	own *peerv1.Node
 	// contact is the processes that a chain of links leads to.
@@ -34,8 +34,8 @@ type chart struct {
 	addresses func() map[string]bool
 }
 
-func newChart(own *peerv1.Node, peers []cardstore.Peer) *chart {
-	c := &chart{self: processOf(own), own: own, nodes: make(map[string]cardstore.Peer, len(peers))}
+func newChart(own *peerv1.Node, peers []record.Peer) *chart {
+	c := &chart{self: processOf(own), own: own, nodes: make(map[string]record.Peer, len(peers))}
 	for _, peer := range peers {
 		c.nodes[peer.ID] = peer
 	}

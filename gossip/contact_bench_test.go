@@ -5,11 +5,11 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // randomFleet has ten regions, in which each node has dialled fanout others.
-func randomFleet(size int) (peers []cardstore.Peer) {
+func randomFleet(size int) (peers []record.Peer) {
 	const regions = 10
 	s, random := make(sketch), rand.New(rand.NewPCG(1, 0))
 	id := func(i int) string { return fmt.Sprintf("region-%d.%016x", i%regions, i) }
@@ -26,7 +26,7 @@ func randomFleet(size int) (peers []cardstore.Peer) {
 		}
 	}
 	for id, node := range s {
-		peers = append(peers, cardstore.Peer{ID: id, Region: node.GetRegion(), Address: node.GetAddress(), Node: node})
+		peers = append(peers, record.Peer{ID: id, Region: node.GetRegion(), Address: node.GetAddress(), Node: node})
 	}
 	return peers
 }

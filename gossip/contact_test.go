@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A sketch is a fleet's node records. A node's address is its id, and its region
@@ -46,9 +46,9 @@ func (s sketch) list(from, to string) {
 }
 
 func (s sketch) seenBy(self string) *chart {
-	var peers []cardstore.Peer
+	var peers []record.Peer
 	for id, node := range s {
-		peers = append(peers, cardstore.Peer{ID: id, Region: node.GetRegion(), Address: node.GetAddress(), Node: node})
+		peers = append(peers, record.Peer{ID: id, Region: node.GetRegion(), Address: node.GetAddress(), Node: node})
 	}
 	return newChart(s.node(self), peers)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -51,7 +50,7 @@ func (f *inflight) divide(offers []offer) (mine, others []offer, ends []chan str
 	}
 }
 
-func (l *link) acquireIDs(ctx context.Context, ids []record.ID, origin cardstore.Origin) error {
+func (l *link) acquireIDs(ctx context.Context, ids []record.ID, origin record.Origin) error {
 	offers := make([]offer, len(ids))
 	for i, id := range ids {
 		offers[i].id = id
@@ -60,7 +59,7 @@ func (l *link) acquireIDs(ctx context.Context, ids []record.ID, origin cardstore
 }
 
 // acquire returns when each offer has been to the gate, over this link or another.
-func (l *link) acquire(ctx context.Context, offers []offer, blobs record.Blobs, origin cardstore.Origin) error {
+func (l *link) acquire(ctx context.Context, offers []offer, blobs record.Blobs, origin record.Origin) error {
 	var awaited []offer
 	var ends []chan struct{}
 	for batch := range slices.Chunk(offers, maxBatch) {
@@ -98,7 +97,7 @@ func (l *link) unknown(offers []offer) []offer {
 }
 
 // fetch gets what the offers lack from the peer, and takes them to the gate.
-func (l *link) fetch(ctx context.Context, offers []offer, blobs record.Blobs, origin cardstore.Origin) error {
+func (l *link) fetch(ctx context.Context, offers []offer, blobs record.Blobs, origin record.Origin) error {
 	var claims []*record.Unverified
 	var ids []byte
 	for _, o := range offers {
@@ -122,7 +121,7 @@ func (l *link) fetch(ctx context.Context, offers []offer, blobs record.Blobs, or
 }
 
 // admit takes claims to the gate, a bounded weight of cards at a time.
-func (l *link) admit(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin cardstore.Origin) error {
+func (l *link) admit(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin record.Origin) error {
 	for len(claims) > 0 {
 		n := 0
 		for size := 0; n < min(len(claims), maxBatch) && size < maxBatchSize; n++ {
@@ -141,7 +140,7 @@ func (l *link) admit(ctx context.Context, claims []*record.Unverified, given rec
 	return nil
 }
 
-func (l *link) admitOnce(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin cardstore.Origin) ([]*record.Unverified, error) {
+func (l *link) admitOnce(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin record.Origin) ([]*record.Unverified, error) {
 	var wanted []*record.Unverified
 	var hashes []byte
 	blobs, asked := make(record.Blobs), make(map[record.Hash]bool)

@@ -3,7 +3,6 @@ package gossip
 import (
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -14,7 +13,7 @@ import (
 
 // A passage is how a record came here, as far as that decides how it goes on.
 type passage struct {
-	origin cardstore.Origin
+	origin record.Origin
 	// batch is how many records came together.
 	batch int
 	// newCard is set if the record brought a card that this node did not have.
@@ -45,7 +44,7 @@ func (p passage) telling() telling {
 }
 
 // forward passes newly admitted records to every peer but the one that brought them.
-func (g *Gossip) forward(records []*record.Verified, origin cardstore.Origin) {
+func (g *Gossip) forward(records []*record.Verified, origin record.Origin) {
 	if hasRevocation(records) {
 		g.enforce()
 	}
@@ -68,7 +67,7 @@ func (g *Gossip) forward(records []*record.Verified, origin cardstore.Origin) {
 }
 
 // trees gives the tree of each node whose instances are news among the records.
-func (g *Gossip) trees(records []*record.Verified, origin cardstore.Origin) map[string]tree {
+func (g *Gossip) trees(records []*record.Verified, origin record.Origin) map[string]tree {
 	if origin.Peer == "" || origin.Reconciled {
 		return nil
 	}
@@ -92,7 +91,7 @@ func (g *Gossip) currentGraph() *graph {
 }
 
 // offer queues records for the peer.
-func (l *link) offer(records []*record.Verified, origin cardstore.Origin, trees map[string]tree) {
+func (l *link) offer(records []*record.Verified, origin record.Origin, trees map[string]tree) {
 	changes := make([]change, 0, min(len(records), maxOutbox+1))
 	for _, rec := range records {
 		if len(changes) > maxOutbox || !slices.Contains(l.kinds, rec.Key.Kind) {

@@ -17,7 +17,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -35,10 +34,13 @@ type Self interface {
 
 // Config is what a [Gossip] needs. All but Join are required.
 type Config struct {
-	Store    *cardstore.Store
+	Store    Replica
 	Self     Self
 	Listener net.Listener
 	Network  Network
+	// AnswerSurvey returns a new message with this node's answer, or nil for a survey that
+	// it cannot read. Gossip fills in Starts.
+	AnswerSurvey func(*peerv1.Survey) *peerv1.SurveyAnswer
 	// Join lists HOST:PORT addresses, which are tried for as long as it runs.
 	Join []string
 	Now  func() time.Time
@@ -47,8 +49,9 @@ type Config struct {
 
 // A Gossip is one node's part in the fleet's network.
 type Gossip struct {
-	store  *cardstore.Store
+	store  Replica
 	self   Self
+	answer func(*peerv1.Survey) *peerv1.SurveyAnswer
 	region string
 	start  uint64
 	now    func() time.Time
@@ -70,8 +73,8 @@ type Gossip struct {
 	// See firstsync.go.
 	started                time.Time
 	ready, synced, joining atomic.Bool
-	partialAt              moment // when a synced peer last brought agents to a first sync
-	losses atomic.Uint64 // how often the store has lost records
+	partialAt              moment        // when a synced peer last brought agents to a first sync
+	losses                 atomic.Uint64 // how often the store has lost records
 	strangers              strangers
 	remembered             []process // those that the data folder knew at the start
 
@@ -91,7 +94,7 @@ type Gossip struct {
 func New(cfg Config) *Gossip {
 	node := cfg.Self.Node()
 	g := &Gossip{
-		store: cfg.Store, self: cfg.Self, region: node.GetRegion(), start: node.GetStart(), now: cfg.Now, log: cfg.Log,
+		store: cfg.Store, self: cfg.Self, answer: cfg.AnswerSurvey, region: node.GetRegion(), start: node.GetStart(), now: cfg.Now, log: cfg.Log,
 		port: newPort(cfg), book: newAddressBook(), woken: make(chan struct{}, 1), turn: make(chan struct{}, 1),
 		letters: make(chan letter, surveyQueue), started: time.Now(),
 	}

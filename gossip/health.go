@@ -8,6 +8,7 @@ import (
 	"time"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -130,9 +131,9 @@ func (g *Gossip) peerProblems() (problems []string) {
 func (g *Gossip) clockProblems() []string {
 	for _, l := range g.allLinks() {
 		if skew := time.Duration(l.skew.Load()); skew.Abs() > notableSkew {
-			now := g.now().UTC()
+			now := g.now()
 			return []string{fmt.Sprintf("this node's clock reads %s and that of %q reads %s; set both by NTP",
-				now.Format(time.RFC3339), l.peer.GetName(), now.Add(skew).Format(time.RFC3339))}
+				record.Stamp(now), l.peer.GetName(), record.Stamp(now.Add(skew)))}
 		}
 	}
 	return nil

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"net"
 	"sync"
+
+	"github.com/a2a-node/a2a-node/internal/lasterror"
+	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
 // A join is one --join target and the addresses that it stands for.
@@ -16,7 +19,7 @@ type join struct {
 	addresses []string
 	err       error // of the last lookup
 
-	logged bool // that it fails; the keeper's
+	failure lasterror.Value // for logging
 }
 
 // resolve follows a target's addresses until ctx ends. A failed lookup keeps the
@@ -44,7 +47,7 @@ func (g *Gossip) resolve(ctx context.Context, j *join) {
 		if err == nil && net.ParseIP(host) != nil {
 			return
 		}
-		sleep(ctx, resolveInterval)
+		sleep.For(ctx, resolveInterval)
 	}
 }
 
@@ -107,12 +110,14 @@ func (k *keeper) dialJoins(ctx context.Context) {
 	for _, j := range k.joins {
 		state := k.stateOf(j, k.chart.Load())
 		open = append(open, state.open...)
-		if state.err != nil && !j.logged {
+		if state.err == nil && !state.joined {
+			continue // No dial has had a result yet.
+		}
+		switch j.failure.Set(state.err) {
+		case lasterror.Failed:
 			k.log.Warn("cannot join; will keep trying", "join", j.target, "error", state.err)
-			j.logged = true
-		} else if state.joined && state.err == nil && j.logged {
+		case lasterror.Recovered:
 			k.log.Info("joined", "join", j.target)
-			j.logged = false
 		}
 	}
 	dials := 0

@@ -3,13 +3,15 @@ package gossip
 import (
 	"context"
 	"time"
+
+	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
 // HandOver is for a node that is about to stop. If it holds the last link between
 // two regions, it says that it is leaving and waits a moment for another to open,
 // so that a rolling restart cuts no region off.
 func (g *Gossip) HandOver(ctx context.Context) {
-	for deadline := time.Now().Add(handoverWait); ctx.Err() == nil && time.Now().Before(deadline); sleep(ctx, handoverPoll) {
+	for deadline := time.Now().Add(handoverWait); ctx.Err() == nil && time.Now().Before(deadline); sleep.For(ctx, handoverPoll) {
 		if !g.chart.Load().bridgesRegions() {
 			return
 		}

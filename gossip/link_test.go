@@ -153,7 +153,7 @@ func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	gossip.Must(t, toA.settle())
 	nodetest.Eventually(t, "every link to be listed", func() bool {
 		peers := a.Store().Nodes()
-		return len(peers) == 3 && !slices.ContainsFunc(peers, func(p cardstore.Peer) bool { return len(p.Node.GetLinks()) < 2 })
+		return len(peers) == 3 && !slices.ContainsFunc(peers, func(p record.Peer) bool { return len(p.Node.GetLinks()) < 2 })
 	})
 
 	// Both links are kept open, since a node record would take the change along.

@@ -6,38 +6,6 @@ import (
 	"sync"
 )
 
-// A protocolListener yields the port's connections of one protocol.
-type protocolListener struct {
-	address net.Addr
-	conns   chan *conn
-	closed  chan struct{}
-	closing sync.Once
-}
-
-func (l *protocolListener) deliver(c *conn) {
-	select {
-	case l.conns <- c:
-	case <-l.closed:
-		_ = c.Close()
-	}
-}
-
-func (l *protocolListener) Accept() (net.Conn, error) {
-	select {
-	case c := <-l.conns:
-		return c, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *protocolListener) Close() error {
-	l.closing.Do(func() { close(l.closed) })
-	return nil
-}
-
-func (l *protocolListener) Addr() net.Addr { return l.address }
-
 // A lobby holds the connections that have not proved themselves. When it is full
 // the oldest goes, so outsiders that connect and stay silent cannot lock members out.
 type lobby struct {

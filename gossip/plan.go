@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A plan says, from a chart alone, which links this node could use and which it
@@ -87,14 +87,14 @@ func (c *chart) reachesAround(peer process) bool {
 }
 
 func (p *plan) planLost(c *chart) {
-	var lost []cardstore.Peer
+	var lost []record.Peer
 	for _, peer := range c.nodes {
 		// One that left is worth a try only to a node that has nobody else.
 		if !p.taken[peer.Address] && peer.ID != c.self.id && (!peer.Node.GetLeft() || len(c.contact) == 1) {
 			lost = append(lost, peer)
 		}
 	}
-	slices.SortFunc(lost, func(a, b cardstore.Peer) int { return cmp.Compare(lostAt(b), lostAt(a)) })
+	slices.SortFunc(lost, func(a, b record.Peer) int { return cmp.Compare(lostAt(b), lostAt(a)) })
 	p.lost = make(map[string][]string)
 	seen := make(map[string]bool)
 	for _, peer := range lost {
@@ -107,7 +107,7 @@ func (p *plan) planLost(c *chart) {
 }
 
 // lostAt orders losses. The store has no time yet for one that this chart found.
-func lostAt(peer cardstore.Peer) int64 {
+func lostAt(peer record.Peer) int64 {
 	if peer.InContact {
 		return math.MaxInt64
 	}
@@ -117,10 +117,10 @@ func lostAt(peer cardstore.Peer) int64 {
 // formerNeighbours is the addresses of a few nodes of this region that a node which
 // has just started remembers, those that were in contact last first.
 func (c *chart) formerNeighbours() (addresses []string) {
-	peers := slices.DeleteFunc(shuffled(slices.Collect(maps.Values(c.nodes))), func(peer cardstore.Peer) bool {
+	peers := slices.DeleteFunc(shuffled(slices.Collect(maps.Values(c.nodes))), func(peer record.Peer) bool {
 		return peer.Region != c.own.GetRegion() || peer.Address == c.own.GetAddress() || !peer.Node.GetReachable()
 	})
-	slices.SortStableFunc(peers, func(a, b cardstore.Peer) int { return cmp.Compare(lostAt(b), lostAt(a)) })
+	slices.SortStableFunc(peers, func(a, b record.Peer) int { return cmp.Compare(lostAt(b), lostAt(a)) })
 	for _, peer := range peers[:min(len(peers), fanout)] {
 		addresses = append(addresses, peer.Address)
 	}

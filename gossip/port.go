@@ -13,7 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/chanlisten"
+	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
 // The protocols that share the port, as ALPN names them.
@@ -28,12 +29,12 @@ type port struct {
 	listener net.Listener
 	network  Network
 	self     Self
-	store    *cardstore.Store
+	store    identityChecker
 	now      func() time.Time
 	log      *slog.Logger
 
 	// protocols is complete before run begins.
-	protocols map[string]*protocolListener
+	protocols map[string]*chanlisten.Listener
 	// turnedAway counts failed handshakes.
 	turnedAway atomic.Int64
 
@@ -45,12 +46,12 @@ type port struct {
 func newPort(cfg Config) *port {
 	return &port{
 		listener: cfg.Listener, network: cfg.Network, self: cfg.Self, store: cfg.Store, now: cfg.Now, log: cfg.Log,
-		protocols: make(map[string]*protocolListener), conns: make(map[*conn]struct{}), held: make(map[string]int),
+		protocols: make(map[string]*chanlisten.Listener), conns: make(map[*conn]struct{}), held: make(map[string]int),
 	}
 }
 
-func (p *port) listen(protocol string) *protocolListener {
-	l := &protocolListener{address: p.listener.Addr(), conns: make(chan *conn), closed: make(chan struct{})}
+func (p *port) listen(protocol string) *chanlisten.Listener {
+	l := chanlisten.New(p.listener.Addr())
 	p.protocols[protocol] = l
 	return l
 }
@@ -77,7 +78,7 @@ func (p *port) run(ctx context.Context) {
 		} else if err != nil {
 			// Out of descriptors, most likely, and that passes.
 			p.log.Debug("cannot accept a peer", "error", err)
-			sleep(ctx, tickInterval)
+			sleep.For(ctx, tickInterval)
 			continue
 		}
 		waiting.enter(raw)
@@ -89,7 +90,7 @@ func (p *port) run(ctx context.Context) {
 				p.log.Debug("turned a connection away", "from", raw.RemoteAddr(), "error", err)
 				return
 			}
-			p.protocols[c.protocol].deliver(c)
+			p.protocols[c.protocol].Deliver(c)
 		})
 	}
 }
@@ -202,12 +203,5 @@ func (p *port) close() {
 	p.mu.Unlock()
 	for c := range conns {
 		_ = c.Close()
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

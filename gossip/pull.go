@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -53,7 +52,7 @@ func (l *link) becomeLive() {
 func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error {
 	var offers []offer
 	blobs := make(record.Blobs)
-	origin := cardstore.Origin{Peer: l.peer.GetId()}
+	origin := record.Origin{Peer: l.peer.GetId()}
 	for _, frame := range frames {
 		ids, err := splitIDs(frame.GetIds())
 		if err != nil {
@@ -88,7 +87,7 @@ func (l *link) reconcile(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := l.admit(ctx, l.gossip.store.Wanted(), nil, cardstore.Origin{Peer: l.peer.GetId(), Reconciled: true}); err != nil {
+	if err := l.admit(ctx, l.gossip.store.Wanted(), nil, record.Origin{Peer: l.peer.GetId(), Reconciled: true}); err != nil {
 		return err
 	}
 	l.gossip.store.Reconciled(abandoned, time.Duration(l.skew.Load()))
@@ -123,7 +122,7 @@ func (l *link) reconcileKinds(ctx context.Context, kinds []peerv1.Kind) error {
 			}
 			missing, open = append(missing, ids...), append(open, differing...)
 		}
-		if err := l.acquireIDs(ctx, missing, cardstore.Origin{Peer: l.peer.GetId(), Reconciled: true}); err != nil {
+		if err := l.acquireIDs(ctx, missing, record.Origin{Peer: l.peer.GetId(), Reconciled: true}); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -44,7 +45,7 @@ func (g *Gossip) redial(ctx context.Context, address string) (started bool) {
 func (g *Gossip) awaitTurn(ctx context.Context) (end func()) {
 	ctx, cancel := context.WithTimeout(ctx, maxTurnWait)
 	defer cancel()
-	sleep(ctx, time.Duration(g.chart.Load().round())*turnInterval)
+	sleep.For(ctx, time.Duration(g.chart.Load().round())*turnInterval)
 	select {
 	case g.turn <- struct{}{}:
 		// The keeper needs a moment to chart what this turn has reached.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -63,7 +63,7 @@ func (g *Gossip) hearRevoked(c *conn, frame *peerv1.Revoked) error {
 		if err != nil || claim.GetRevocation() == nil {
 			return violation("it passed off something else as a revocation")
 		}
-		if _, err := g.store.Admit([]*record.Unverified{claim}, nil, cardstore.Origin{Peer: c.peer.String()}); err != nil {
+		if _, err := g.store.Admit([]*record.Unverified{claim}, nil, record.Origin{Peer: c.peer.String()}); err != nil {
 			return err
 		}
 		if g.store.RevocationOf(c.peer) == nil && g.store.Has(claim.ID) {
@@ -86,7 +86,7 @@ func (g *Gossip) refuseRevoked(c *conn, s stream, frame *peerv1.Frame) error {
 // Witnessed waits until a peer that is not revoked shows that it holds this
 // revocation, which is one that covers this node.
 func (g *Gossip) Witnessed(ctx context.Context, revocation record.ID) error {
-	for ; ctx.Err() == nil; sleep(ctx, announceInterval) {
+	for ; ctx.Err() == nil; sleep.For(ctx, announceInterval) {
 		if id := g.witnessed.Load(); id != nil && *id == revocation {
 			return nil
 		}

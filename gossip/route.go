@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/memberlist"
+
+	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
 // A route is the way for packets to one member. A pool has one for every member,
@@ -60,7 +62,7 @@ func (t *transport) dial(ctx context.Context, name string, r *route) {
 	c, err := t.open(ctx, name, packetPurpose)
 	if err != nil {
 		// memberlist sends in bursts, and each would be another dial.
-		sleep(ctx, probeInterval)
+		sleep.For(ctx, probeInterval)
 		return
 	}
 	t.carry(ctx, r, c)

@@ -7,9 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
-	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -21,10 +19,11 @@ type Finding struct {
 	Answer *peerv1.SurveyAnswer
 }
 
-// Survey asks every node in contact, over the links, whether it meets the goal.
+// Survey puts a question to every node in contact, over the links, and chooses its id.
 // It returns a finding for each, this node included, within a few seconds.
-func (g *Gossip) Survey(ctx context.Context, goal rollout.Goal) ([]Finding, error) {
-	survey := &peerv1.Survey{Id: rand.Uint64(), Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions}
+func (g *Gossip) Survey(ctx context.Context, question *peerv1.Survey) ([]Finding, error) {
+	survey := proto.CloneOf(question)
+	survey.Id = rand.Uint64()
 	if proto.Size(survey) > maxSurveySize {
 		return nil, fault.Errorf(fault.ErrInvalid, "the question takes over %d bytes: skip fewer regions", maxSurveySize)
 	}
@@ -142,12 +141,11 @@ func (g *Gossip) relaySurveys(ctx context.Context) {
 }
 
 func (g *Gossip) answerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
-	goal, err := rollout.ParseGoal(survey.GetAgent(), survey.GetDigest(), survey.GetVersionRange(), survey.GetSkipRegions()...)
-	if err != nil {
-		return nil
+	answer := g.answer(survey)
+	if answer != nil {
+		answer.Starts = []uint64{g.start}
 	}
-	met, serves := goal.Progress(g.store.View(cardstore.Caller{}))
-	return &peerv1.SurveyAnswer{Starts: []uint64{g.start}, Met: met, Serves: serves}
+	return answer
 }
 
 func (g *Gossip) correspondents() (links []correspondent) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A layout is node records by id. A node's region is the first letter of its id.
@@ -34,9 +34,9 @@ func (m layout) link(pairs ...string) layout {
 }
 
 func (m layout) treeAt(self, root string) tree {
-	var peers []cardstore.Peer
+	var peers []record.Peer
 	for id, node := range m {
-		peers = append(peers, cardstore.Peer{ID: id, Region: node.GetRegion(), Node: node})
+		peers = append(peers, record.Peer{ID: id, Region: node.GetRegion(), Node: node})
 	}
 	return newGraph(newChart(m[self], peers)).tree(root)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -40,7 +41,7 @@ func (l *link) write(ctx context.Context) error {
 		}
 		if err := l.sendWork(w); err != nil {
 			// The reader learns why, and ends the link with that.
-			sleep(ctx, suspectTimeout)
+			sleep.For(ctx, suspectTimeout)
 			return err
 		}
 	}

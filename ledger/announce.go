@@ -5,7 +5,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -21,7 +20,7 @@ func (l *Ledger) admit(proof *peerv1.Entry) error {
 	}
 	blobs := make(record.Blobs)
 	blobs.Add(proof.GetChain())
-	_, err = l.store.Admit([]*record.Unverified{claim}, blobs, cardstore.Origin{})
+	_, err = l.store.Admit([]*record.Unverified{claim}, blobs, record.Origin{})
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -77,7 +78,7 @@ func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
 		if cause == nil || ctx.Err() == nil {
 			cause = err
 		}
-		if l.lacksQuorum() || !sleep(ctx, tickInterval) {
+		if l.lacksQuorum() || !sleep.For(ctx, tickInterval) {
 			return unavailable("%s: the ledger has no quorum within reach: %v%s", outcome, cause, l.advice())
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -75,7 +74,7 @@ func TestCardThatIsReplacedAtOnceReachesTheHistory(t *testing.T) {
 			blobs.Add(f.member.Store().Blob(record.Hash(rec.GetInstance().GetBody())))
 		}
 		// In one batch, the second has replaced the first before any listener hears of it.
-		_, err := voter.Store().Admit(claims, blobs, cardstore.Origin{})
+		_, err := voter.Store().Admit(claims, blobs, record.Origin{})
 		f.must(err)
 		f.awaitStory(time.Minute, voter, "payments/scorer", "scorer@1 scorer@2")
 	})

@@ -92,11 +92,9 @@ func storedClaim(entry *peerv1.Entry) (*record.Unverified, error) {
 	return claim, err
 }
 
-func policyKey() record.Key { return record.Key{Kind: peerv1.Kind_KIND_POLICY} }
-
 // policy returns the entry of the last policy, or nil.
 func (b book) policy() (*peerv1.Entry, error) {
-	return b.entry(b.bucket(latestBucket).Get(subject(policyKey())))
+	return b.entry(b.bucket(latestBucket).Get(subject(record.PolicyKey())))
 }
 
 // add makes the next entry from a record and its blobs.

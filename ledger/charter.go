@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -140,7 +141,7 @@ func (l *Ledger) awaitEffect(ctx context.Context, charter *peerv1.Charter) error
 		if err != nil || status.GetQuorum() && status.GetEntries() > 0 && !slices.ContainsFunc(status.GetVoters(), removed) {
 			return err
 		}
-		if !sleep(ctx, tickInterval) {
+		if !sleep.For(ctx, tickInterval) {
 			return unavailable("the charter is stored, and takes effect once the ledger has a quorum%s", l.advice())
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -65,7 +66,7 @@ func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, err
 	)
 	for i, r := range routes {
 		trying.Go(func() {
-			if !sleep(ctx, time.Duration(i)*hedgeDelay) {
+			if !sleep.For(ctx, time.Duration(i)*hedgeDelay) {
 				return
 			}
 			c := r.follow(ctx, l.self.ID())
@@ -96,14 +97,4 @@ func (l *Ledger) callVoter(ctx context.Context, id string, call *peerv1.Call, ta
 		return err
 	}
 	return c.call(ctx, call, take)
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

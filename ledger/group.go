@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,8 +57,7 @@ func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
 	}
 	snapshots := g.machine.snapshots
 
-	g.transport = &transport{ledger: v.Ledger, group: name, self: nodeAddress(g.self), incoming: make(chan net.Conn)}
-	g.transport.open, g.transport.close = context.WithCancel(g.machine.failed)
+	g.transport = newTransport(g.machine.failed, v.Ledger, name, g.self)
 	network := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: g.transport, Logger: config.Logger, MaxPool: 2, MaxRPCsInFlight: 1, Timeout: messageTimeout,
 	})

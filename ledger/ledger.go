@@ -14,7 +14,6 @@ import (
 	"net"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -39,7 +38,7 @@ type Self interface {
 
 // Config is what a [Ledger] needs. All of it is required.
 type Config struct {
-	Store  *cardstore.Store
+	Store  Replica
 	Self   Self
 	Port   Port
 	Region string
@@ -52,7 +51,7 @@ type Config struct {
 
 // A Ledger is one node's way to the fleet's ledger. It is safe for concurrent use.
 type Ledger struct {
-	store  *cardstore.Store
+	store  Replica
 	self   Self
 	port   Port
 	region string

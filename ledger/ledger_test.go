@@ -245,7 +245,7 @@ func TestCommittedPolicySpreadsThoughItsLeaderDies(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		leader := f.leader()
 		f.member.Crash()
-		leader.Store().Listen(func(records []*record.Verified, _ cardstore.Origin) {
+		leader.Store().Listen(func(records []*record.Verified, _ record.Origin) {
 			if records[0].Rules != nil {
 				f.Cut([]*sim.Node{leader}, f.Nodes)
 			}

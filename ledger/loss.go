@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -70,7 +69,7 @@ func (l *Ledger) recentCheckpoints() map[string]*peerv1.Checkpoint {
 // signed without knowing of it, as on the other side of a partition. It tells of
 // that until the next one of that kind arrives.
 type overruleWatch struct {
-	store *cardstore.Store
+	store Replica
 	log   *slog.Logger
 
 	mu                      sync.Mutex
@@ -78,9 +77,9 @@ type overruleWatch struct {
 	lostCharter, lostPolicy string
 }
 
-func watchOverrules(store *cardstore.Store, log *slog.Logger) *overruleWatch {
+func watchOverrules(store Replica, log *slog.Logger) *overruleWatch {
 	w := &overruleWatch{store: store, log: log, charter: store.Charter(), policy: store.Policy()}
-	store.Listen(func(records []*record.Verified, _ cardstore.Origin) {
+	store.Listen(func(records []*record.Verified, _ record.Origin) {
 		if slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetCharter() != nil || r.Rules != nil }) {
 			w.update()
 		}
@@ -100,14 +99,14 @@ func (w *overruleWatch) update() {
 			w.lostCharter = w.warn("this node followed a second ledger, %.40s, which has given way to the fleet's first; see `a2a-node ledger status`", was)
 		default:
 			w.lostCharter = w.warn("the change to the ledger that was signed at %s has lost to one that did not know of it; "+
-				"see `a2a-node ledger status`, and make it again if it is still wanted", stamp(w.charter.Time()))
+				"see `a2a-node ledger status`, and make it again if it is still wanted", record.Stamp(w.charter.Time()))
 		}
 	}
 	if w.policy != nil && policy.Rules.ID != w.policy.Rules.ID {
 		w.lostPolicy = ""
 		if !continuesPolicy(policy, w.policy) {
 			w.lostPolicy = w.warn("policy %d, signed at %s, has lost to one that did not know of it; "+
-				"see `a2a-node policy show`, and apply its rules again", w.policy.GetSequence(), stamp(w.policy.Rules.Time()))
+				"see `a2a-node policy show`, and apply its rules again", w.policy.GetSequence(), record.Stamp(w.policy.Rules.Time()))
 		}
 	}
 	w.charter, w.policy = charter, policy
@@ -124,8 +123,6 @@ func (w *overruleWatch) problems() []string {
 	defer w.mu.Unlock()
 	return slices.DeleteFunc([]string{w.lostCharter, w.lostPolicy}, func(problem string) bool { return problem == "" })
 }
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // continuesCharter reports whether next keeps all that last did.
 func continuesCharter(next, last *record.Verified) bool {

@@ -98,7 +98,7 @@ func decide(b book, proof *peerv1.Entry, at int64) (verdict, error) {
 		return verdict{err: fault.Errorf(fault.ErrInvalid, "the record is not a policy")}, nil
 	}
 	if b.bucket(rulesBucket).Get(claim.Rules.ID[:]) == nil {
-		last, err := b.last(policyKey())
+		last, err := b.last(record.PolicyKey())
 		if err != nil {
 			return verdict{}, err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -98,7 +99,7 @@ func (v *voter) parkAt(ctx, parking context.Context, id string) {
 	for parking.Err() == nil {
 		c, err := v.dial(parking, id)
 		if err != nil {
-			sleep(parking, parkRetry)
+			sleep.For(parking, parkRetry)
 			continue
 		}
 		stop := c.closeWith(parking)
@@ -108,7 +109,7 @@ func (v *voter) parkAt(ctx, parking context.Context, id string) {
 		}
 		if stop(); err != nil {
 			_ = c.Close()
-			sleep(parking, parkRetry)
+			sleep.For(parking, parkRetry)
 			continue
 		}
 		v.tasks.Go(func() { v.serve(ctx, c) })

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A roster is the nodes that offer to vote, by id, as gossip tells of them. Only
 // the Raft group knows which of them have a seat.
-type roster map[string]cardstore.Peer
+type roster map[string]record.Peer
 
 // everyone is all nodes, for their names: one that no longer offers to vote may
 // still have a seat.
@@ -27,7 +27,7 @@ func (l *Ledger) everyone() roster {
 
 func (l *Ledger) roster() roster {
 	voters := l.everyone()
-	maps.DeleteFunc(voters, func(_ string, peer cardstore.Peer) bool { return !peer.Node.GetVoter() })
+	maps.DeleteFunc(voters, func(_ string, peer record.Peer) bool { return !peer.Node.GetVoter() })
 	return voters
 }
 

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -53,7 +54,7 @@ func (v *voter) serve(ctx context.Context, c *line) {
 		err = c.receive(call, maxCallSize, messageTimeout)
 	}
 	if g := v.group.Load(); err == nil && g != nil && call.GetRaft() == g.name && c.peer.Voter {
-		g.transport.deliver(c)
+		g.transport.Deliver(g.transport.adopt(c))
 		return
 	}
 	defer c.Close()
@@ -100,7 +101,7 @@ func (v *voter) relay(ctx context.Context, g *group, leader string, call *peerv1
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	watching.Go(func() {
-		for sleep(ctx, tickInterval) && !begun.Load() {
+		for sleep.For(ctx, tickInterval) && !begun.Load() {
 			if g.leader() != leader {
 				cancel()
 			}
@@ -138,7 +139,7 @@ func (v *voter) report(ctx context.Context, g *group, direct bool, take sink) er
 		}
 	}
 	err := v.file.read(func(b book) error {
-		policy, err := b.last(policyKey())
+		policy, err := b.last(record.PolicyKey())
 		report.Progress, report.PolicyVersion = b.progress, versionOf(policy)
 		return err
 	})

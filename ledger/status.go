@@ -187,7 +187,7 @@ func (l *Ledger) distantProblems() []string {
 
 func (v *voter) seatProblems() []string {
 	v.mu.Lock()
-	failure, leaderless := v.failure, time.Since(v.led) > leaderPatience
+	failure, leaderless := v.failure.Err(), time.Since(v.led) > leaderPatience
 	v.mu.Unlock()
 	g, voters := v.group.Load(), v.roster()
 	switch {

@@ -7,19 +7,26 @@ import (
 
 	"github.com/hashicorp/raft"
 
+	"github.com/a2a-node/a2a-node/internal/chanlisten"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
 // A transport is a [raft.StreamLayer] on the peer port. A voter's Raft address
 // is its id, which outlasts any network address.
 type transport struct {
-	ledger   *Ledger
-	group    string
-	self     nodeAddress
-	incoming chan net.Conn
-	// Every connection closes when open ends.
+	*chanlisten.Listener
+	ledger *Ledger
+	group  string
+	// The listener and every connection close when open ends.
 	open  context.Context
 	close context.CancelFunc
+}
+
+func newTransport(ctx context.Context, l *Ledger, group, self string) *transport {
+	t := &transport{Listener: chanlisten.New(nodeAddress(self)), ledger: l, group: group}
+	t.open, t.close = context.WithCancel(ctx)
+	context.AfterFunc(t.open, func() { _ = t.Listener.Close() })
+	return t
 }
 
 type nodeAddress string
@@ -27,28 +34,9 @@ type nodeAddress string
 func (nodeAddress) Network() string  { return Protocol }
 func (a nodeAddress) String() string { return string(a) }
 
-func (t *transport) Addr() net.Addr { return t.self }
-
 func (t *transport) Close() error {
 	t.close()
 	return nil
-}
-
-func (t *transport) Accept() (net.Conn, error) {
-	select {
-	case c := <-t.incoming:
-		return c, nil
-	case <-t.open.Done():
-		return nil, net.ErrClosed
-	}
-}
-
-func (t *transport) deliver(c *line) {
-	conn := t.adopt(c)
-	select {
-	case t.incoming <- conn:
-	case <-t.open.Done():
-	}
 }
 
 func (t *transport) Dial(id raft.ServerAddress, timeout time.Duration) (net.Conn, error) {

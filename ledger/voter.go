@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/lasterror"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -28,6 +28,7 @@ type voter struct {
 	calls     chan struct{}
 	foundings chan founding
 	tasks     sync.WaitGroup
+	failure   lasterror.Value // of the last step
 	arranging atomic.Bool
 	// headWanted has the next checkpoint signed early.
 	headWanted atomic.Bool
@@ -45,7 +46,6 @@ type voter struct {
 
 	mu      sync.Mutex
 	signers map[string]*signing.Identity
-	failure error
 	lost    []lostHistory
 	// led is when it last knew of a leader, or else when it entered the group.
 	led time.Time
@@ -77,7 +77,7 @@ func newVoter(l *Ledger) (*voter, error) {
 	return v, nil
 }
 
-func (v *voter) notice(records []*record.Verified, _ cardstore.Origin) {
+func (v *voter) notice(records []*record.Verified, _ record.Origin) {
 	founded := v.charter() != nil
 	for _, rec := range records {
 		v.noteSigner(rec)
@@ -136,14 +136,10 @@ func (v *voter) step(ctx context.Context) {
 		v.ruined = groupOf(charter)
 	}
 
-	v.mu.Lock()
-	was := v.failure
-	v.failure = err
-	v.mu.Unlock()
-	switch {
-	case err != nil && was == nil:
+	switch v.failure.Set(err) {
+	case lasterror.Failed:
 		v.log.Error("cannot vote in the ledger", "error", err)
-	case err == nil && was != nil:
+	case lasterror.Recovered:
 		v.log.Info("voting in the ledger again")
 	}
 }

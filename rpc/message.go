@@ -10,6 +10,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -101,7 +102,7 @@ func instanceMessage(fleet *signing.Fleet, instance catalog.Instance) *a2anodev1
 	}
 }
 
-func peerMessage(peer cardstore.Peer) *a2anodev1.Peer {
+func peerMessage(peer record.Peer) *a2anodev1.Peer {
 	message := &a2anodev1.Peer{
 		Id:        peer.ID,
 		Name:      peer.Name,

@@ -58,7 +58,7 @@ func timePropagation(store *cardstore.Store, now func() time.Time) prometheus.Co
 		Help:    "Time from the signing of a change to an agent until a peer pushed it here, by the two nodes' clocks.",
 		Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 60},
 	})
-	store.Listen(func(records []*record.Verified, origin cardstore.Origin) {
+	store.Listen(func(records []*record.Verified, origin record.Origin) {
 		if origin.Peer == "" || origin.Reconciled {
 			return
 		}

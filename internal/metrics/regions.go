@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // otherRegions stands for those past maxRegions. No region can have this name.
@@ -15,7 +15,7 @@ type contact struct{ nodes, inContact int }
 
 // contactByRegion names this node's region and then the largest, so that a peer
 // that invents regions does not push the real ones out.
-func contactByRegion(peers []cardstore.Peer, own string) map[string]contact {
+func contactByRegion(peers []record.Peer, own string) map[string]contact {
 	regions := map[string]contact{own: {}}
 	for _, peer := range peers {
 		c := regions[peer.Region]

@@ -8,9 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
+	"github.com/a2a-node/a2a-node/internal/lasterror"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -33,8 +33,7 @@ type credentialFile struct {
 	loaded stamp // of the files as last taken
 	warned []string
 
-	mu  sync.Mutex
-	err error
+	failure lasterror.Value
 }
 
 func (f *credentialFile) Run(ctx context.Context) error {
@@ -96,19 +95,17 @@ func (f *credentialFile) reload() {
 		f.loaded = before
 	}
 
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err != nil && f.err == nil {
+	change := f.failure.Set(err)
+	if change == lasterror.Failed {
 		f.log.Warn("cannot take the changed credential; keeping the last one", "path", f.path, "error", err)
 	}
-	f.err = err
 }
 
 // expiring returns a warning for each certificate of the chain that is near its end.
 func (f *credentialFile) expiring() (warnings []string) {
 	identity := f.publisher.Credential().Identity()
 	for _, cert := range identity.Certificates {
-		left, end := cert.NotAfter.Sub(f.now()), cert.NotAfter.UTC().Format(time.RFC3339)
+		left, end := cert.NotAfter.Sub(f.now()), record.Stamp(cert.NotAfter)
 		switch {
 		case left < 0 || left > min(expiryWarning, cert.NotAfter.Sub(cert.IssuedAt)/10):
 		case cert.Role == "root":
@@ -128,10 +125,8 @@ func (f *credentialFile) expiring() (warnings []string) {
 
 func (f *credentialFile) problems() []string {
 	problems := f.expiring()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.err != nil {
-		problems = append(problems, fmt.Sprintf("the node keeps its last credential, since it cannot take the one at %s: %v", f.path, f.err))
+	if err := f.failure.Err(); err != nil {
+		problems = append(problems, fmt.Sprintf("the node keeps its last credential, since it cannot take the one at %s: %v", f.path, err))
 	}
 	return problems
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/fault"
@@ -77,7 +78,7 @@ type Node struct {
 	gossip     *gossip.Gossip
 	ledger     *ledger.Ledger
 	server     *rpc.Server
-	*publisher.Publisher
+	publisher  *publisher.Publisher
 }
 
 // Open loads the credential, the cache and the cards. Nothing is sent or served
@@ -126,7 +127,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	n.sources = source.New(source.Config{Specs: cfg.Sources, Log: cfg.Log, Declare: func(d source.Declaration) error {
 		return n.Declare(publisher.Declaration(d))
 	}})
-	n.Publisher, err = publisher.New(publisher.Config{
+	n.publisher, err = publisher.New(publisher.Config{
 		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(), AllowingSecrets: n.sources.AllowingSecrets(),
 		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopback, Voter: cfg.Voter, Now: cfg.Now, Log: cfg.Log,
 	})
@@ -136,13 +137,13 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	if err := n.sources.Load(ctx); err != nil {
 		return err
 	}
-	_ = n.Settle() // A failure is in status, and lookups go on.
+	_ = n.publisher.Settle() // A failure is in status, and lookups go on.
 
-	n.credential = &credentialFile{path: cfg.Credential, publisher: n.Publisher, now: cfg.Now, log: cfg.Log}
+	n.credential = &credentialFile{path: cfg.Credential, publisher: n.publisher, now: cfg.Now, log: cfg.Log}
 	traffic := new(metrics.Traffic)
 	n.gossip = gossip.New(gossip.Config{
-		Store: n.store, Self: n.Publisher, Listener: traffic.Listener(cfg.Peer), Network: traffic.Network(cfg.Network),
-		Join: cfg.Join, Now: cfg.Now, Log: cfg.Log,
+		Store: n.store, Self: n.publisher, Listener: traffic.Listener(cfg.Peer), Network: traffic.Network(cfg.Network),
+		AnswerSurvey: n.answerSurvey, Join: cfg.Join, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err := n.openLedger(); err != nil {
 		return err
@@ -185,7 +186,7 @@ func (n *Node) Run(ctx context.Context) error {
 	defer stop()
 	parts, running := errgroup.WithContext(running)
 	for _, part := range []func(context.Context) error{
-		n.store.Run, n.Publisher.Run, n.sources.Run, n.gossip.Run, n.ledger.Run, n.credential.Run,
+		n.store.Run, n.publisher.Run, n.sources.Run, n.gossip.Run, n.ledger.Run, n.credential.Run,
 	} {
 		parts.Go(func() error { return part(running) })
 	}
@@ -206,7 +207,7 @@ func (n *Node) Run(ctx context.Context) error {
 	stop()
 	err := parts.Wait()
 	if !errors.Is(context.Cause(ctx), ErrCrash) {
-		if err := n.BackUp(); err != nil {
+		if err := n.publisher.BackUp(); err != nil {
 			n.cfg.Log.Warn("cannot back up the cards from the API", "error", err)
 		}
 	}
@@ -219,10 +220,10 @@ func (n *Node) Run(ctx context.Context) error {
 func (n *Node) farewell(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
 	defer cancel()
-	if n.Retire() == nil {
+	if n.publisher.Retire() == nil {
 		n.gossip.HandOver(ctx)
 	}
-	err := n.Leave()
+	err := n.publisher.Leave()
 	if err == nil && n.gossip.Stats().Links > 0 {
 		err = n.gossip.Flush(ctx)
 	}
@@ -230,6 +231,23 @@ func (n *Node) farewell(ctx context.Context) {
 		n.cfg.Log.Warn("stopping without a confirmed withdrawal; peers may show this node's agents as stale", "error", err)
 	}
 }
+
+// ID is the node's id. It changes only when another node proves to share it.
+func (n *Node) ID() string { return n.publisher.ID() }
+
+// Credential is the one that the node signs with now.
+func (n *Node) Credential() *signing.Credential { return n.publisher.Credential() }
+
+// Publish is [publisher.Publisher.Publish].
+func (n *Node) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error) {
+	return n.publisher.Publish(cards, ttl)
+}
+
+// Declare is [publisher.Publisher.Declare].
+func (n *Node) Declare(d publisher.Declaration) error { return n.publisher.Declare(d) }
+
+// Withdraw is [publisher.Publisher.Withdraw].
+func (n *Node) Withdraw(agent, node string) error { return n.publisher.Withdraw(agent, node) }
 
 // Store is the node's cache.
 func (n *Node) Store() *cardstore.Store { return n.store }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -25,7 +25,7 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 	}
 	n.awaitFirstSync(ctx)
 	// Admitted and not committed, so that it acts even on a full disk.
-	if _, err := n.store.Admit([]*record.Unverified{claim}, nil, cardstore.Origin{}); err != nil {
+	if _, err := n.store.Admit([]*record.Unverified{claim}, nil, record.Origin{}); err != nil {
 		return err
 	}
 
@@ -52,11 +52,7 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 func (n *Node) awaitFirstSync(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, joinPatience)
 	defer cancel()
-	for n.Unsynced() != nil {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(joinPoll):
-		}
+	for n.Unsynced() != nil && ctx.Err() == nil {
+		sleep.For(ctx, joinPoll)
 	}
 }

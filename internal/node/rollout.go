@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Rollout says whether this node meets the goal or, with everywhere, all nodes
@@ -21,18 +21,28 @@ func (n *Node) Rollout(ctx context.Context, goal rollout.Goal, everywhere bool) 
 	}
 	if !everywhere {
 		met, serves := goal.Progress(n.view())
-		return rolloutOf(goal, []gossip.Finding{{Node: n.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
+		return rolloutOf(goal, []gossip.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
 	}
-	findings, err := n.gossip.Survey(ctx, goal)
+	findings, err := n.gossip.Survey(ctx, &peerv1.Survey{Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions})
 	if err != nil {
 		return nil, err
 	}
 	return rolloutOf(goal, findings, n.store.Peers(), n.store.CutOff(goal.SkipRegions)), nil
 }
 
+// answerSurvey says whether this node meets a survey's goal, or returns nil if that is malformed.
+func (n *Node) answerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
+	goal, err := rollout.ParseGoal(survey.GetAgent(), survey.GetDigest(), survey.GetVersionRange(), survey.GetSkipRegions()...)
+	if err != nil {
+		return nil
+	}
+	met, serves := goal.Progress(n.view())
+	return &peerv1.SurveyAnswer{Met: met, Serves: serves}
+}
+
 // rolloutOf takes a peer with no finding to be out of contact, whatever has
 // become of it since the survey.
-func rolloutOf(goal rollout.Goal, findings []gossip.Finding, peers []cardstore.Peer, cutOff bool) *a2anodev1.Rollout {
+func rolloutOf(goal rollout.Goal, findings []gossip.Finding, peers []record.Peer, cutOff bool) *a2anodev1.Rollout {
 	r := &a2anodev1.Rollout{Agent: goal.Agent, Nodes: int32(len(findings)), CutOff: cutOff}
 	asked, reached := make(map[string]bool), make(map[string]bool)
 	for _, f := range findings {

@@ -19,7 +19,7 @@ const maxNamed = 5
 
 // Status describes the node and all that is wrong with it.
 func (n *Node) Status() *a2anodev1.Status {
-	credential, published := n.Credential(), n.Agents()
+	credential, published := n.Credential(), n.publisher.Agents()
 	identity := credential.Identity()
 	status := &a2anodev1.Status{
 		Name: n.cfg.Name, Id: n.ID(), Region: n.cfg.Region, Fleet: credential.Fleet().Name(), Namespace: identity.Namespace,
@@ -75,10 +75,10 @@ func (n *Node) storeProblems() (problems []string) {
 	if aside := n.store.SetAside(); aside != "" {
 		problems = append(problems, fmt.Sprintf("the cache was damaged and has been set aside as %s; it refills from peers, but cards published through the API may need publishing again", aside))
 	}
-	if n.folder.lostCache && !n.Restored() {
+	if n.folder.lostCache && !n.publisher.Restored() {
 		problems = append(problems, "the cache was missing at the start; it refills from peers, but cards published through the API may need publishing again")
 	}
-	err := n.Err()
+	err := n.publisher.Err()
 	// The publisher learns of its own revocation only when it next tries to sign.
 	if identity := n.Credential().Identity(); n.store.RevocationOf(identity) != nil {
 		err = fmt.Errorf("this node is revoked, and the fleet ignores it: %w", n.store.CheckIdentity(identity, n.cfg.Now()))
@@ -141,7 +141,7 @@ func secretProblems(published []publisher.Agent) (problems []string) {
 
 func (n *Node) lossProblems() (problems []string) {
 	var gone, older []string
-	for _, loss := range n.Losses() {
+	for _, loss := range n.publisher.Losses() {
 		if card := fmt.Sprintf("%s (%s)", loss.Name, loss.Digest); loss.OlderKept {
 			older = append(older, card)
 		} else {

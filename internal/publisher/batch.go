@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -54,7 +53,7 @@ func (b *batch) follow(held *record.Verified, step uint64) *peerv1.Record {
 	if held != nil {
 		if !b.publisher.canFollow(held) {
 			b.err = fmt.Errorf("%w: it has a record numbered %d and dated %s, which nothing can follow",
-				errNeedsNewID, held.GetSequence(), held.Time().UTC().Format(time.RFC3339))
+				errNeedsNewID, held.GetSequence(), record.Stamp(held.Time()))
 		}
 		rec.Sequence += held.GetSequence()
 		// Never earlier than held, or held could outlive what replaced it.
@@ -140,6 +139,6 @@ func (b *batch) admit() error {
 	if err != nil {
 		return err
 	}
-	_, refusal := b.publisher.store.Admit(claims, b.blobs, cardstore.Origin{})
+	_, refusal := b.publisher.store.Admit(claims, b.blobs, record.Origin{})
 	return refusal
 }

@@ -117,7 +117,7 @@ func (n *node) pull(peer *node) {
 		for _, hash := range lacking {
 			blobs.Add(peer.store.Blob(hash))
 		}
-		_, refusal := n.store.Admit([]*record.Unverified{claim}, blobs, cardstore.Origin{Peer: peer.ID()})
+		_, refusal := n.store.Admit([]*record.Unverified{claim}, blobs, record.Origin{Peer: peer.ID()})
 		check(refusal)
 	}
 	check(n.Settle())

@@ -19,6 +19,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/lasterror"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -53,7 +54,7 @@ type Publisher struct {
 
 	credential atomic.Pointer[signing.Credential]
 	id         atomic.Pointer[string]
-	failure    atomic.Pointer[error]
+	failure    lasterror.Value
 
 	// mu is held while records are signed and written, so that each has a
 	// sequence number above the last.
@@ -104,7 +105,7 @@ func New(cfg Config) (*Publisher, error) {
 
 // notice wakes the publisher when a peer brings a record about this node, or a
 // revocation, which may have taken one away.
-func (p *Publisher) notice(records []*record.Verified, origin cardstore.Origin) {
+func (p *Publisher) notice(records []*record.Verified, origin record.Origin) {
 	if origin.Peer == "" {
 		return
 	}
@@ -150,16 +151,15 @@ func (p *Publisher) Settle() error {
 		}
 	}
 
-	var failure *error
 	var failing map[record.Key]bool
 	if err != nil {
-		failure, failing = &err, p.failing()
+		failing = p.failing()
 	}
 	p.store.SetFailing(failing)
-	switch was := p.failure.Swap(failure); {
-	case err != nil && was == nil:
+	switch p.failure.Set(err) {
+	case lasterror.Failed:
 		p.cfg.Log.Error("cannot publish", "error", err)
-	case err == nil && was != nil:
+	case lasterror.Recovered:
 		p.cfg.Log.Info("publishing again")
 	}
 	return err
@@ -180,12 +180,7 @@ func (p *Publisher) canSign() error {
 }
 
 // Err is why the last attempt to settle failed, or nil.
-func (p *Publisher) Err() error {
-	if failure := p.failure.Load(); failure != nil {
-		return *failure
-	}
-	return nil
-}
+func (p *Publisher) Err() error { return p.failure.Err() }
 
 // Credential is the one that the node signs with now.
 func (p *Publisher) Credential() *signing.Credential { return p.credential.Load() }

@@ -8,7 +8,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -71,7 +70,7 @@ func (p *Publisher) supplyCards() error {
 		blobs[a.body.hash] = a.body.blob
 		return false
 	})
-	_, refusal := p.store.Admit(wanted, blobs, cardstore.Origin{})
+	_, refusal := p.store.Admit(wanted, blobs, record.Origin{})
 	return refusal
 }
 

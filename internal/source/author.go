@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/internal/sleep"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -30,7 +31,7 @@ func readAuthorKeys(ctx context.Context, path string) authorKeys {
 	if keys := loadAuthorKeys(path); keys.err == nil {
 		return keys
 	}
-	awaitSave(ctx)
+	sleep.For(ctx, settleTime)
 	return loadAuthorKeys(path)
 }
 

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
 // files reads a file, or the *.json files of a folder. It polls, because change
@@ -51,7 +53,7 @@ func (f *files) close() {}
 func (f *files) read(ctx context.Context) reading {
 	found, err := f.scan()
 	if err != nil || f.lostIn(found) {
-		awaitSave(ctx)
+		sleep.For(ctx, settleTime)
 		found, err = f.scan()
 	}
 	if err != nil {
@@ -66,14 +68,6 @@ func (f *files) read(ctx context.Context) reading {
 		r.err = fmt.Errorf("%s is gone, so its cards are withdrawn", f.spec.Location)
 	}
 	return r
-}
-
-// awaitSave gives a save in progress the time to finish.
-func awaitSave(ctx context.Context) {
-	select {
-	case <-time.After(settleTime):
-	case <-ctx.Done():
-	}
 }
 
 // lostIn reports whether a file has gone, or turned bad, since the last scan.

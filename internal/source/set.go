@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
 // A Declaration is all that one source says.
@@ -243,12 +244,7 @@ func (s *source) startPollers(ctx context.Context, pollers *sync.WaitGroup, upda
 
 // poll waits and looks, in turn.
 func poll(ctx context.Context, updates chan<- update, wait func() time.Duration, look func() update) {
-	for {
-		select {
-		case <-time.After(wait()):
-		case <-ctx.Done():
-			return
-		}
+	for sleep.For(ctx, wait()) {
 		u := look()
 		if ctx.Err() != nil {
 			return // A look that was cut short says nothing about the agent.

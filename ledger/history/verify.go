@@ -175,7 +175,7 @@ func (v *Verifier) meetHeads() error {
 			v.matched = v.entries
 		case v.binds(h):
 			return fmt.Errorf("entry %d is not the one that voter %s signed for at %s: the history was rewritten between entries %d and %[1]d",
-				v.entries, h.GetNode(), stamp(h.record.Time()), since)
+				v.entries, h.GetNode(), record.Stamp(h.record.Time()), since)
 		}
 	}
 	return nil
@@ -196,7 +196,7 @@ func (v *Verifier) Finish() (*Report, error) {
 			voters[h.GetNode()] = true
 		case v.binds(h):
 			return nil, fmt.Errorf("the history is cut short: it ends at entry %d, and voter %s signed for entry %d at %s",
-				v.entries, h.GetNode(), h.GetIndex(), stamp(h.record.Time()))
+				v.entries, h.GetNode(), h.GetIndex(), record.Stamp(h.record.Time()))
 		default:
 			reason = cmp.Or(reason, fmt.Sprintf("it is of epoch %d, and a recovery has lost or replaced that entry", h.GetEpoch()))
 			report.SetAside = append(report.SetAside, SetAside{Voter: h.GetNode(), Index: h.GetIndex(), Reason: reason})
@@ -219,5 +219,3 @@ func (r *Report) count(h *head) {
 		r.Covered, r.CoveredAt = h.GetIndex(), at
 	}
 }
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/source"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -124,7 +123,7 @@ func TestBothCopiesOfADataFolderAreFoundAndTheFleetStaysQuiet(t *testing.T) {
 		f.settle()
 
 		var records atomic.Int64
-		eu[0].Store().Listen(func(admitted []*record.Verified, _ cardstore.Origin) { records.Add(int64(len(admitted))) })
+		eu[0].Store().Listen(func(admitted []*record.Verified, _ record.Origin) { records.Add(int64(len(admitted))) })
 		f.throughout(30*time.Second, "both stay", both)
 		if n := records.Load(); n > 0 {
 			f.T.Errorf("%d records were signed while nothing changed", n)

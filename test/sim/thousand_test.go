@@ -115,7 +115,7 @@ func inTurn(batch group, do func(*sim.Node)) {
 func (p *planet) start(n *sim.Node) {
 	n.Start()
 	p.nodeRecords.Add(1)
-	n.Store().Listen(func(records []*record.Verified, origin cardstore.Origin) {
+	n.Store().Listen(func(records []*record.Verified, origin record.Origin) {
 		if origin.Peer == "" && records[0].GetNode() != nil {
 			p.nodeRecords.Add(1)
 		}
@@ -139,7 +139,7 @@ func (p *planet) rest() string {
 		return nil
 	})
 	p.check(onEach(p.Nodes, func(n *sim.Node) error {
-		peers := slices.DeleteFunc(n.Store().Nodes(), func(peer cardstore.Peer) bool { return !peer.InContact })
+		peers := slices.DeleteFunc(n.Store().Nodes(), func(peer record.Peer) bool { return !peer.InContact })
 		if len(peers) != len(p.Nodes) {
 			return fmt.Errorf("it is in contact with %d nodes of %d", len(peers), len(p.Nodes))
 		}

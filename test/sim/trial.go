@@ -9,7 +9,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/testkit/simnet"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -129,7 +128,7 @@ func (tr *trial) running() []*machine {
 
 func (tr *trial) boot(m *machine) {
 	m.Start()
-	m.Store().Listen(func(records []*record.Verified, _ cardstore.Origin) {
+	m.Store().Listen(func(records []*record.Verified, _ record.Origin) {
 		if slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetNode() == nil && r.GetCheckpoint() == nil }) {
 			select {
 			case tr.admitted <- struct{}{}:

@@ -1,0 +1,29 @@
+package record
+
+import (
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// An Origin says how records reached this node. The zero value is this node.
+type Origin struct {
+	// Peer is the id of the node that brought them.
+	Peer string
+	// Reconciled is set when they are not news but were found to be missing.
+	Reconciled bool
+}
+
+// A Listener is told of admitted records, in the order of their admission. A record has
+// its Card only if it brought that here. A listener must neither block nor change the store.
+type Listener func([]*Verified, Origin)
+
+// A Peer is a node of the fleet, as this node knows it.
+type Peer struct {
+	ID, Name, Region, Address string
+	InContact, Self           bool
+	// LastContact is set when the node is out of contact.
+	LastContact time.Time
+	// Node is its latest node record.
+	Node *peerv1.Node
+}
