@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	"github.com/a2a-node/a2a-node/ledger/history"
@@ -91,7 +92,10 @@ func TestAgentsHistoryGivesItsLatestEventsNewestFirst(t *testing.T) {
 		Total  int
 	}
 	for i := 1; i <= versions; i++ {
-		publish(t, n, scorer(fmt.Sprintf("%d.0.0", i), "fraud"))
+		cards, err := agentcard.ReadAll(fmt.Appendf(nil, `{"name":"Fraud Scorer","version":"%d.0.0","url":"https://fraud.acme.example/a2a"}`, i))
+		must(t, err)
+		_, err = n.Publish(cards, 0)
+		must(t, err)
 		nodetest.Eventually(t, "the version is recorded", func() bool {
 			_, _, body := get(t, n, path, "")
 			must(t, json.Unmarshal([]byte(body), &latest))
@@ -100,5 +104,12 @@ func TestAgentsHistoryGivesItsLatestEventsNewestFirst(t *testing.T) {
 	}
 	if e := latest.Events; len(e) != 20 || e[0].Instance.Version != "22.0.0" || e[19].Instance.Version != "3.0.0" || len(e[19].Instance.Changes) != 1 {
 		t.Errorf("got %+v, want versions 22 down to 3, each with its change", e)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

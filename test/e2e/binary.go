@@ -21,12 +21,7 @@ import (
 // A Binary is the path of an a2a-node executable.
 type Binary string
 
-// Build compiles the command into dir. The working folder must be in the module.
-func Build(ctx context.Context, dir string) (Binary, error) {
-	return BuildFrom(ctx, ".", dir)
-}
-
-// BuildFrom is [Build] for the copy of the module that holds the folder source.
+// BuildFrom compiles the command into dir, from the module that holds the folder source.
 func BuildFrom(ctx context.Context, source, dir string) (Binary, error) {
 	path := filepath.Join(dir, "a2a-node")
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", path, "github.com/a2a-node/a2a-node/cmd/a2a-node")

@@ -18,7 +18,7 @@ import (
 // unitSetting returns the words of every line of the unit that sets name.
 func unitSetting(t *testing.T, name string) (words []string) {
 	t.Helper()
-	unit, err := os.ReadFile("systemd/a2a-node.service")
+	unit, err := os.ReadFile(repository + "/deploy/systemd/a2a-node.service")
 	must(t, err)
 	for line := range strings.Lines(string(unit)) {
 		if value, ok := strings.CutPrefix(line, name+"="); ok {
@@ -60,19 +60,20 @@ func TestTheUnitRestartsAfterAPanic(t *testing.T) {
 
 func TestTheUnitRestartsAfterAFatalErrorAndNotAfterWrongUsage(t *testing.T) {
 	dir := t.TempDir()
-	binary, err := e2e.Build(t.Context(), dir)
+	binary, err := e2e.UnderTest(t.Context(), repository, dir)
 	must(t, err)
 	fleet, err := e2e.NewFleet(t.Context(), binary, dir, "acme")
 	must(t, err)
 	credential, err := fleet.Credential(t.Context(), "payments")
 	must(t, err)
-	api := freeAddress(t)
+	api, err := e2e.FreeAddress()
+	must(t, err)
 	node := []string{string(binary), "run", "--credential", credential, "--data-dir", filepath.Join(dir, "data"), "--listen", "127.0.0.1:0", "--api", api}
 
 	for _, signal := range []syscall.Signal{syscall.SIGSEGV, syscall.SIGQUIT} {
 		cmd := asService(t, node...)
 		must(t, cmd.Start())
-		must(t, e2e.Await(t.Context(), func() error { return get("http://" + api + "/readyz") }))
+		must(t, e2e.Await(t.Context(), func() error { return e2e.Probe(t.Context(), "http://"+api+"/readyz") }))
 		must(t, cmd.Process.Signal(signal))
 		_ = cmd.Wait() // The outcome is in cmd.ProcessState.
 		if !isRestarted(t, cmd.ProcessState) {

@@ -1,6 +1,6 @@
-// Package deploy_test holds the manifests and the service's settings to the
-// Kubernetes API, to each other and to the real command.
-package deploy_test
+// Package kubernetes_test checks the manifests against the Kubernetes API, each
+// other and the real command.
+package kubernetes_test
 
 import (
 	"os"
@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	peerPort = 7420
-	dataDir  = "/var/lib/a2a-node" // as in the Dockerfile
+	repository = "../../.."
+	peerPort   = 7420
+	dataDir    = "/var/lib/a2a-node" // as in the Dockerfile
 )
 
 type manifests struct {
@@ -36,7 +37,7 @@ type manifests struct {
 func readManifests(t *testing.T) manifests {
 	t.Helper()
 	m := manifests{services: map[string]corev1.Service{}}
-	files, err := filepath.Glob("kubernetes/*.yaml")
+	files, err := filepath.Glob(repository + "/deploy/kubernetes/*.yaml")
 	must(t, err)
 	for _, file := range files {
 		text, err := os.ReadFile(file)

@@ -1,4 +1,5 @@
-package web_test
+// Package browser_test drives the web page of real nodes in headless Chromium.
+package browser_test
 
 import (
 	"context"
