@@ -11,11 +11,12 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/rpc/apierror"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// storeQuery turns a query's message into the store's terms.
-func storeQuery(q *a2anodev1.Query) (catalog.Query, error) {
+// StoreQuery turns a query's message into the store's terms.
+func StoreQuery(q *a2anodev1.Query) (catalog.Query, error) {
 	query := catalog.Query{
 		Text:            q.GetText(),
 		Tags:            q.GetSkills().GetTags(),
@@ -31,37 +32,37 @@ func storeQuery(q *a2anodev1.Query) (catalog.Query, error) {
 		OutputMode:      q.GetOutputMode(),
 	}
 	for _, name := range q.GetStatuses() {
-		if err := addStatus(&query, name); err != nil {
+		if err := AddStatus(&query, name); err != nil {
 			return catalog.Query{}, err
 		}
 	}
 	return query, nil
 }
 
-// storeLookup is storeQuery for a whole request.
-func storeLookup(request *a2anodev1.FindRequest) (catalog.Query, error) {
-	query, err := storeQuery(request.GetQuery())
+// StoreLookup is StoreQuery for a whole request.
+func StoreLookup(request *a2anodev1.FindRequest) (catalog.Query, error) {
+	query, err := StoreQuery(request.GetQuery())
 	query.Limit, query.PageToken = int(request.GetLimit()), request.GetPageToken()
 	return query, err
 }
 
-func agentMessages(host string, matches []cardstore.Match) []*a2anodev1.Agent {
+func agentMessages(c Caller, matches []cardstore.Match) []*a2anodev1.Agent {
 	agents := make([]*a2anodev1.Agent, len(matches))
 	for i, match := range matches {
-		agents[i] = agentMessage(host, match)
+		agents[i] = AgentMessage(c, match)
 	}
 	return agents
 }
 
-// agentMessage is short enough to be inlined, so a message that is only encoded
+// AgentMessage describes a match. It is short enough to be inlined, so a message that is only encoded
 // stays off the heap.
-func agentMessage(host string, match cardstore.Match) *a2anodev1.Agent {
+func AgentMessage(c Caller, match cardstore.Match) *a2anodev1.Agent {
 	agent := new(a2anodev1.Agent)
-	describe(agent, host, match)
+	describe(agent, c, match)
 	return agent
 }
 
-func describe(agent *a2anodev1.Agent, host string, match cardstore.Match) {
+func describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match) {
 	*agent = a2anodev1.Agent{
 		Id:             match.Agent,
 		Status:         match.Status.String(),
@@ -70,7 +71,7 @@ func describe(agent *a2anodev1.Agent, host string, match cardstore.Match) {
 		Region:         match.Region,
 		Node:           match.NodeName,
 		Instances:      int32(match.Instances),
-		CardUrl:        cardURL(host, match.Agent, match.Card.Ref),
+		CardUrl:        cardURL(c.Host, match.Agent, match.Card.Ref),
 		LastContact:    timestamp(match.LastContact),
 		Score:          float64(match.Score),
 		MatchingSkills: match.MatchingSkills,
@@ -121,10 +122,10 @@ func peerMessage(peer record.Peer) *a2anodev1.Peer {
 	return message
 }
 
-func eventMessage(host string, event cardstore.Event) *a2anodev1.WatchEvent {
+func eventMessage(c Caller, event cardstore.Event) *a2anodev1.WatchEvent {
 	switch event.Kind {
 	case cardstore.Put:
-		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_PUT, Agent: agentMessage(host, event.Match)}
+		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_PUT, Agent: AgentMessage(c, event.Match)}
 	case cardstore.Delete:
 		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_DELETE, Agent: &a2anodev1.Agent{Id: event.Agent}}
 	default:
@@ -138,4 +139,14 @@ func timestamp(t time.Time) *timestamppb.Timestamp {
 		return nil
 	}
 	return timestamppb.New(t)
+}
+
+// AddStatus adds the status with that name to a query.
+func AddStatus(query *catalog.Query, name string) error {
+	status, err := catalog.ParseStatus(name)
+	if err != nil {
+		return apierror.New(apierror.Invalid, "%v", err)
+	}
+	query.Statuses = append(query.Statuses, status)
+	return nil
 }

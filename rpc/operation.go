@@ -1,141 +1,214 @@
 package rpc
 
 import (
-	"errors"
-	"net/http"
+	"cmp"
 	"strings"
 
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/rpc/apierror"
+	"github.com/a2a-node/a2a-node/rpc/auth"
 )
 
-// A face is a way into the service.
-type face uint8
+// An Operation is one thing that a caller can ask for. The transports take from it
+// their routes, the access rule's input, the limits and what they log.
+type Operation struct {
+	// Name is what logs call it. If it is empty, they give the route's pattern.
+	Name string
+	// Right is what a caller needs.
+	Right auth.Right
+	// IsWrite is set if it changes the fleet.
+	IsWrite bool
+	// IsReport is set if the size of its HTTP answer is not known before that is sent.
+	IsReport bool
+	// MaxRequest bounds its body or message. The default is [QueryLimit].
+	MaxRequest SizeLimit
+	// Method and Paths are its HTTP routes, if it has any.
+	Method string
+	Paths  []string
+	// GRPC is the full name of its gRPC method, if it has one.
+	GRPC string
+}
 
-const (
-	overHTTP face = iota
-	overGRPC
-	overMCP
-	overARD
-	faceCount
+// A SizeLimit is the most bytes that a request may have, and the error for one that has more.
+type SizeLimit struct {
+	Size int64
+	Err  error
+}
+
+// QueryLimit bounds a query string, and any request with no limit of its own.
+var QueryLimit = SizeLimit{maxQuerySize, apierror.New(apierror.TooLarge, "the query is larger than the limit of %d KiB: use fewer filters", maxQuerySize>>10)}
+
+var (
+	signedLimit  = SizeLimit{maxSignedSize, apierror.New(apierror.TooLarge, "the request is larger than the limit of %d KiB, which no policy, charter or revocation reaches", maxSignedSize>>10)}
+	publishLimit = SizeLimit{maxPublishSize, apierror.New(apierror.TooLarge, "the request is larger than the limit of %d MiB: publish the cards in several requests", maxPublishSize>>20)}
 )
 
-func (f face) String() string { return [...]string{"http", "grpc", "mcp", "ard"}[f] }
-
-// An operation is what a call asks for. Its name is that of the gRPC method, on
-// every face, or else the route's pattern. It holds nothing that a caller wrote.
-type operation struct {
-	name string
-	face face
-}
-
-const unknownOperation = "unknown"
-
-func httpOperation(r *http.Request) operation {
-	byMethod := func(read, method, write string) operation {
-		if r.Method == method {
-			return operation{name: write}
-		}
-		return operation{name: read}
-	}
-	switch r.Pattern {
-	case "/v1/agents":
-		return byMethod("Find", http.MethodPost, "Publish")
-	case "/v1/agents/{namespace}/{name}":
-		return byMethod("Get", http.MethodDelete, "Withdraw")
-	case "/v1/policy":
-		return byMethod("GetPolicy", http.MethodPost, "ApplyPolicy")
-	case "/v1/ledger":
-		return byMethod("GetLedger", http.MethodPost, "EnactCharter")
-	case "/v1/query":
-		return operation{name: "Find"}
-	case "/v1/watch":
-		return operation{name: "Watch"}
-	case "/v1/revocations":
-		return operation{name: "Revoke"}
-	case "/v1/history", "/v1/agents/{namespace}/{name}/history":
-		return operation{name: "History"}
-	case "/mcp":
-		return operation{"Find", overMCP}
-	case "/search":
-		return operation{"Find", overARD}
-	case "/.well-known/ard.json", "/.well-known/ai-catalog.json":
-		return operation{r.Pattern, overARD}
-	case "/":
-		return operation{name: unknownOperation}
-	}
-	return operation{name: r.Pattern}
-}
-
-// grpcOperation takes a method that the server has.
-func grpcOperation(method string) operation {
-	if strings.HasPrefix(method, "/grpc.") {
-		return operation{method, overGRPC}
-	}
-	return operation{method[strings.LastIndexByte(method, '/')+1:], overGRPC}
-}
-
-func (o operation) isLookup() bool { return o.name == "Find" }
-
-func (o operation) isWrite() bool {
-	switch o.name {
-	case "Publish", "Withdraw", "Revoke", "ApplyPolicy", "EnactCharter":
-		return true
-	}
-	return false
-}
-
-// isReport tells the HTTP answers whose size is not known before they are sent.
-func (o operation) isReport() bool {
-	return o.face == overMCP || o.face == overARD || o.name == "History"
-}
-
-func isWatch(method string) bool { return method == a2anodev1.Discovery_Watch_FullMethodName }
-
-// An outcome is how a call ended.
-type outcome uint8
-
-const (
-	succeeded outcome = iota
-	wasInvalid
-	wasNotFound
-	wasConflict
-	wasUnavailable
-	wasDenied
-	wasTooLarge
-	wasOverLimit
-	failed
-	outcomeCount
+// The Discovery, Rollouts and Tokens services.
+var (
+	OpFind = define(Operation{
+		Name: "Find", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/agents"},
+		GRPC: a2anodev1.Discovery_Find_FullMethodName,
+	})
+	OpQuery = define(Operation{Name: "Find", Right: auth.Read, Method: "POST", Paths: []string{"/v1/query"}})
+	OpGet   = define(Operation{
+		Name: "Get", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}"},
+		GRPC: a2anodev1.Discovery_Get_FullMethodName,
+	})
+	OpWhy = define(Operation{
+		Name: "Why", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/why"},
+		GRPC: a2anodev1.Discovery_Why_FullMethodName,
+	})
+	OpGetOriginal = define(Operation{
+		Name: "GetOriginal", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/original"},
+		GRPC: a2anodev1.Discovery_GetOriginal_FullMethodName,
+	})
+	OpGetKeys = define(Operation{
+		Name: "GetKeys", Right: auth.Read,
+		Method: "GET", Paths: []string{"/.well-known/jwks.json", "/agents/{namespace}/jwks.json"},
+		GRPC: a2anodev1.Discovery_GetKeys_FullMethodName,
+	})
+	OpGetCard = define(Operation{Right: auth.Read, Method: "GET", Paths: cardPaths()})
+	OpWatch   = define(Operation{
+		Name: "Watch", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/watch"},
+		GRPC: a2anodev1.Discovery_Watch_FullMethodName,
+	})
+	OpListPeers = define(Operation{
+		Name: "ListPeers", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/peers"},
+		GRPC: a2anodev1.Discovery_ListPeers_FullMethodName,
+	})
+	OpGetStatus = define(Operation{
+		Name: "GetStatus", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/status"},
+		GRPC: a2anodev1.Discovery_GetStatus_FullMethodName,
+	})
+	OpGetRollout = define(Operation{
+		Name: "GetRollout", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/rollout"},
+		GRPC: a2anodev1.Rollouts_GetRollout_FullMethodName,
+	})
+	OpProveToken = define(Operation{Name: "ProveToken", Right: auth.Read, GRPC: a2anodev1.Tokens_ProveToken_FullMethodName})
+	OpPublish    = define(Operation{
+		Name: "Publish", Right: auth.Write, IsWrite: true, MaxRequest: publishLimit,
+		Method: "POST", Paths: []string{"/v1/agents"},
+		GRPC: a2anodev1.Discovery_Publish_FullMethodName,
+	})
+	OpWithdraw = define(Operation{
+		Name: "Withdraw", Right: auth.Write, IsWrite: true,
+		Method: "DELETE", Paths: []string{"/v1/agents/{namespace}/{name}"},
+		GRPC: a2anodev1.Discovery_Withdraw_FullMethodName,
+	})
 )
 
-func (o outcome) String() string {
-	return [...]string{"ok", "invalid", "not_found", "conflict", "unavailable", "denied", "too_large", "over_limit", "error"}[o]
+// The Governance service. Its writes need only the right to read: the root's signature is their authority.
+var (
+	OpGetFleet = define(Operation{
+		Name: "GetFleet", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/fleet"},
+		GRPC: a2anodev1.Governance_GetFleet_FullMethodName,
+	})
+	OpPreviewRevocation = define(Operation{
+		Name: "PreviewRevocation", Right: auth.Read, MaxRequest: signedLimit,
+		Method: "POST", Paths: []string{"/v1/revocations/preview"},
+		GRPC: a2anodev1.Governance_PreviewRevocation_FullMethodName,
+	})
+	OpRevoke = define(Operation{
+		Name: "Revoke", Right: auth.Read, IsWrite: true, MaxRequest: signedLimit,
+		Method: "POST", Paths: []string{"/v1/revocations"},
+		GRPC: a2anodev1.Governance_Revoke_FullMethodName,
+	})
+	OpGetPolicy = define(Operation{
+		Name: "GetPolicy", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/policy"},
+		GRPC: a2anodev1.Governance_GetPolicy_FullMethodName,
+	})
+	OpPreviewPolicy = define(Operation{
+		Name: "PreviewPolicy", Right: auth.Read, MaxRequest: signedLimit,
+		Method: "POST", Paths: []string{"/v1/policy/preview"},
+		GRPC: a2anodev1.Governance_PreviewPolicy_FullMethodName,
+	})
+	OpApplyPolicy = define(Operation{
+		Name: "ApplyPolicy", Right: auth.Read, IsWrite: true, MaxRequest: signedLimit,
+		Method: "POST", Paths: []string{"/v1/policy"},
+		GRPC: a2anodev1.Governance_ApplyPolicy_FullMethodName,
+	})
+	OpGetLedger = define(Operation{
+		Name: "GetLedger", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/ledger"},
+		GRPC: a2anodev1.Governance_GetLedger_FullMethodName,
+	})
+	OpDraftCharter = define(Operation{Name: "DraftCharter", Right: auth.Read, GRPC: a2anodev1.Governance_DraftCharter_FullMethodName})
+	OpEnactCharter = define(Operation{
+		Name: "EnactCharter", Right: auth.Read, IsWrite: true, MaxRequest: signedLimit,
+		Method: "POST", Paths: []string{"/v1/ledger"},
+		GRPC: a2anodev1.Governance_EnactCharter_FullMethodName,
+	})
+	OpHistory = define(Operation{
+		Name: "History", Right: auth.Read, IsReport: true,
+		Method: "GET", Paths: []string{"/v1/history"},
+		GRPC: a2anodev1.Governance_History_FullMethodName,
+	})
+	OpAgentHistory = define(Operation{Name: "History", Right: auth.Read, IsReport: true, Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/history"}})
+	OpGetAnchors   = define(Operation{Name: "GetAnchors", Right: auth.Read, GRPC: a2anodev1.Governance_GetAnchors_FullMethodName})
+)
+
+// MCP and Agentic Resource Discovery.
+var (
+	OpMCP        = define(Operation{Name: "Find", Right: auth.Read, IsReport: true, Method: "POST", Paths: []string{"/mcp"}})
+	OpARDSearch  = define(Operation{Name: "Find", Right: auth.Read, IsReport: true, Method: "POST", Paths: []string{"/search"}})
+	OpARDCatalog = define(Operation{Right: auth.Read, IsReport: true, Method: "GET", Paths: []string{"/.well-known/ard.json", "/.well-known/ai-catalog.json"}})
+	OpARDExplore = define(Operation{Right: auth.Read, Method: "POST", Paths: []string{"/explore"}})
+)
+
+// The web page, metrics and probes. The port for probes shows metrics to anyone.
+var (
+	OpPage         = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/{$}", "/page/{file}"}})
+	OpMetrics      = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/metrics"}})
+	OpProbeMetrics = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/metrics"}})
+	OpHealthz      = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/healthz"}})
+	OpReadyz       = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/readyz"}})
+)
+
+// cardPaths has several paths for a card: some SDKs fetch its URL as it is, and
+// others append a well-known path.
+func cardPaths() (paths []string) {
+	for _, base := range []string{"/agents/{namespace}/{name}/", "/agents/{namespace}/{name}/{hash}/"} {
+		paths = append(paths, base+"{$}", base+".well-known/agent-card.json", base+".well-known/agent.json")
+	}
+	return paths
 }
 
-// isAlarming tells what an operator should hear of from a caller's own mistake.
-func (o outcome) isAlarming() bool { return o >= wasDenied }
+// byGRPCMethod is filled by define, and does not change after initialisation.
+var byGRPCMethod = make(map[string]*Operation)
 
-func outcomeOf(err error) outcome {
-	if err == nil || errors.Is(err, errCallerLeft) {
-		return succeeded
+func define(op Operation) *Operation {
+	op.MaxRequest = cmp.Or(op.MaxRequest, QueryLimit)
+	if op.GRPC != "" {
+		byGRPCMethod[op.GRPC] = &op
 	}
-	switch refusalOf(err).class {
-	case notFound:
-		return wasNotFound
-	case conflict:
-		return wasConflict
-	case unavailable:
-		return wasUnavailable
-	case unauthenticated, forbidden:
-		return wasDenied
-	case tooLarge:
-		return wasTooLarge
-	case overLimit:
-		return wasOverLimit
-	case internal, storageFailed:
-		return failed
-	}
-	return wasInvalid
+	return &op
 }
 
-// errCallerLeft is how a stream normally ends.
-var errCallerLeft = errors.New("the caller left")
+// GRPCOperation returns the operation of a gRPC method that a server has, including
+// gRPC's own health and reflection. Any other is [Unknown] and needs the right to write.
+func GRPCOperation(method string) *Operation {
+	switch op := byGRPCMethod[method]; {
+	case op != nil:
+		return op
+	case strings.HasPrefix(method, "/grpc.health."):
+		return &Operation{Name: method, Right: auth.Probe, MaxRequest: QueryLimit}
+	case strings.HasPrefix(method, "/grpc.reflection."):
+		return &Operation{Name: method, Right: auth.Read, MaxRequest: QueryLimit}
+	}
+	return Unknown(auth.Write)
+}
+
+// Unknown stands for a call that the API does not have. Only a caller with the right is told so.
+func Unknown(need auth.Right) *Operation {
+	return &Operation{Name: "unknown", Right: need, MaxRequest: QueryLimit}
+}

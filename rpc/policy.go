@@ -8,28 +8,31 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/rpc/apierror"
 )
 
-func (g *governance) GetPolicy(context.Context, *a2anodev1.GetPolicyRequest) (*a2anodev1.Policy, error) {
-	unsynced := g.node.Unsynced()
-	switch rec := g.store.Policy(); {
+// GetPolicy describes the policy in force.
+func (g *Governance) GetPolicy(_ context.Context, c Caller, _ *a2anodev1.GetPolicyRequest) (*a2anodev1.Policy, error) {
+	unsynced := g.service.node.Unsynced()
+	switch rec := g.service.store.Policy(); {
 	case rec != nil:
-		return g.policyMessage(rec.Rules), nil
+		return g.policyMessage(c, rec.Rules), nil
 	case unsynced != nil:
-		return nil, refuse(unavailable, "%v", unsynced)
+		return nil, apierror.New(apierror.Unavailable, "%v", unsynced)
 	}
 	return &a2anodev1.Policy{}, nil
 }
 
-func (g *governance) PreviewPolicy(ctx context.Context, request *a2anodev1.PreviewPolicyRequest) (*a2anodev1.PolicyPreview, error) {
-	current, err := g.GetPolicy(ctx, nil)
+// PreviewPolicy says what rules would hide and restore.
+func (g *Governance) PreviewPolicy(ctx context.Context, c Caller, request *a2anodev1.PreviewPolicyRequest) (*a2anodev1.PolicyPreview, error) {
+	current, err := g.GetPolicy(ctx, c, nil)
 	if err != nil {
 		return nil, err
 	}
-	hidden := affected(g.view().WouldHide(request.GetRules()))
+	hidden := affected(g.service.view(c).WouldHide(request.GetRules()))
 	return &a2anodev1.PolicyPreview{
 		Current: current, Hidden: hidden, Restored: without(current.GetHidden(), hidden),
-		Unmatched: g.view().Unmatched(request.GetRules()),
+		Unmatched: g.service.view(c).Unmatched(request.GetRules()),
 	}, nil
 }
 
@@ -47,23 +50,23 @@ func without(all, some []*a2anodev1.AffectedInstance) []*a2anodev1.AffectedInsta
 
 // ApplyPolicy describes the rules that it was given, and not the policy in
 // force, which may be a later one already.
-func (g *governance) ApplyPolicy(ctx context.Context, request *a2anodev1.ApplyPolicyRequest) (*a2anodev1.Policy, error) {
-	rules, err := fromRoot(g.store, request.GetRules(), "policy", (*peerv1.Record).GetRules)
+func (g *Governance) ApplyPolicy(ctx context.Context, c Caller, request *a2anodev1.ApplyPolicyRequest) (*a2anodev1.Policy, error) {
+	rules, err := fromRoot(g.service.store, request.GetRules(), "policy", (*peerv1.Record).GetRules)
 	if err != nil {
 		return nil, err
 	}
 	if err := g.governor.ApplyPolicy(ctx, rules.Signed); err != nil {
 		return nil, err
 	}
-	return g.policyMessage(rules), nil
+	return g.policyMessage(c, rules), nil
 }
 
-func (g *governance) policyMessage(rules *record.Unverified) *a2anodev1.Policy {
+func (g *Governance) policyMessage(c Caller, rules *record.Unverified) *a2anodev1.Policy {
 	return &a2anodev1.Policy{
 		Version:  rules.GetSequence(),
 		Id:       hex.EncodeToString(rules.ID[:]),
 		SignedAt: timestamp(rules.Time()),
 		Text:     rules.GetRules().GetText(),
-		Hidden:   affected(g.view().WouldHide(rules.GetRules())),
+		Hidden:   affected(g.service.view(c).WouldHide(rules.GetRules())),
 	}
 }

@@ -1,8 +1,13 @@
+// Package rpc is a node's API without its transports: the services, the [Caller]
+// that each of their methods takes, and the table of operations. Package
+// rpc/server serves it over HTTP and gRPC.
+//
+// Its invariant: both transports call the same methods, which read agents only
+// through the view made for the caller, so they cannot give different answers.
 package rpc
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"time"
 
@@ -11,38 +16,106 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/rpc/apierror"
+	"github.com/a2a-node/a2a-node/rpc/auth"
+	"github.com/a2a-node/a2a-node/rpc/limit"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A service answers the API's messages, and knows no transport. Its methods
-// take the host by which the caller reached the node, to build card URLs on.
-type service struct {
-	rollouts rollouts
-	store    *cardstore.Store
-	view     cardstore.View
-	node     Node
+// Node is what the API needs of a node, beyond its cache. An error that wraps
+// one of the classes of package fault gets that class's code, and its text is shown to
+// the caller.
+type Node interface {
+	// Publish publishes all the cards or none. A zero ttl means no limit.
+	Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error)
+	// Withdraw withdraws an instance of the agent: this node's when node is
+	// empty, else that of the dead node with that name or id.
+	Withdraw(agent, node string) error
+	// Status describes the node.
+	Status() *a2anodev1.Status
+	// Ready says why the node should get no traffic yet, or returns nil.
+	Ready() error
+	// Unsynced says why a lookup with no match proves nothing yet, or returns
+	// nil. It is called on every lookup.
+	Unsynced() error
 }
 
-func (s *service) find(host string, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
-	query, err := storeLookup(request)
+// A Caller is who makes a call.
+type Caller struct {
+	// Host is the host by which the caller reached the node. Card URLs are built on it.
+	Host string
+	// Right is what the caller was authorised to do.
+	Right auth.Right
+}
+
+// Config is what a Service is made from. Without a Governor it has no [Governance].
+type Config struct {
+	Store    *cardstore.Store
+	Node     Node
+	Governor Governor
+	Surveyor Surveyor
+	// Answers is the quota of large answers. It also bounds the cards being read from the store.
+	Answers *limit.Quota
+}
+
+// A Service answers the API's calls, and knows no transport.
+type Service struct {
+	// Governance is nil if the node has no Governor.
+	Governance *Governance
+
+	store    *cardstore.Store
+	memory   cardstore.Memory
+	node     Node
+	surveyor Surveyor
+}
+
+// NewService returns the service of a node.
+func NewService(config Config) *Service {
+	s := &Service{store: config.Store, memory: limit.Memory{Quota: config.Answers}, node: config.Node, surveyor: config.Surveyor}
+	if config.Governor != nil {
+		s.Governance = &Governance{service: s, governor: config.Governor}
+	}
+	return s
+}
+
+// view is the only place where a call gets to read agents. Today every caller sees the same ones.
+func (s *Service) view(Caller) cardstore.View {
+	return s.store.View(cardstore.Caller{Memory: s.memory})
+}
+
+// Status describes the node.
+func (s *Service) Status(Caller) *a2anodev1.Status { return s.node.Status() }
+
+// Ready says why the node should get no traffic yet, or returns nil.
+func (s *Service) Ready() error { return s.node.Ready() }
+
+// Unsynced says why a lookup with no match proves nothing yet, or returns nil.
+func (s *Service) Unsynced() error { return s.node.Unsynced() }
+
+// Fleet is the node's fleet.
+func (s *Service) Fleet() *signing.Fleet { return s.store.Fleet() }
+
+// Find looks agents up.
+func (s *Service) Find(c Caller, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
+	query, err := StoreLookup(request)
 	if err != nil {
 		return nil, err
 	}
-	page, err := s.lookUp(query)
+	page, err := s.LookUp(c, query)
 	if err != nil {
 		return nil, err
 	}
 	return &a2anodev1.FindResponse{
-		Agents:        agentMessages(host, page.Matches),
+		Agents:        agentMessages(c, page.Matches),
 		Total:         int32(page.Total),
 		NextPageToken: page.NextPageToken,
 	}, nil
 }
 
-// lookUp is find in the store's terms, for a face that needs no messages.
-func (s *service) lookUp(query catalog.Query) (cardstore.Page, error) {
+// LookUp is Find in the store's terms, for a transport that needs no messages.
+func (s *Service) LookUp(c Caller, query catalog.Query) (cardstore.Page, error) {
 	unsynced := s.node.Unsynced()
-	page, err := s.view.Find(query)
+	page, err := s.view(c).Find(query)
 	if err != nil {
 		return page, err
 	}
@@ -52,89 +125,91 @@ func (s *service) lookUp(query catalog.Query) (cardstore.Page, error) {
 // checkSynced refuses an answer that the first sync could change: any while that is
 // under way, and "there is none" until it is done. before is what [Node.Unsynced]
 // said before the store was read, so that a sync which ends meanwhile vouches for nothing.
-func (s *service) checkSynced(before error, found bool) error {
+func (s *Service) checkSynced(before error, found bool) error {
 	after := s.node.Unsynced()
 	if before == nil && after == nil {
 		return nil
 	}
 	changed := before == nil || after == nil
 	if !found || changed || errors.Is(before, fault.ErrPartial) || errors.Is(after, fault.ErrPartial) {
-		return refuse(unavailable, "%v", cmp.Or(after, before))
+		return apierror.New(apierror.Unavailable, "%v", cmp.Or(after, before))
 	}
 	return nil
 }
 
 // checkFound is checkSynced for a read of one thing, which ended with err.
-func (s *service) checkFound(before, err error) error {
+func (s *Service) checkFound(before, err error) error {
 	if err != nil && !errors.Is(err, fault.ErrNotFound) {
 		return err
 	}
 	return cmp.Or(s.checkSynced(before, err == nil), err)
 }
 
-// get also lists the agent's cards that meet query, unless that is nil.
-func (s *service) get(host, id string, query *catalog.Query) (*a2anodev1.GetResponse, error) {
+// Get returns an agent. It also lists its cards that meet query, unless that is nil.
+func (s *Service) Get(c Caller, id string, query *catalog.Query) (*a2anodev1.GetResponse, error) {
 	unsynced := s.node.Unsynced()
-	agent, err := s.view.Get(id)
+	agent, err := s.view(c).Get(id)
 	var matches []cardstore.Match
 	if err == nil && query != nil {
-		matches, err = s.view.Matches(id, *query)
+		matches, err = s.view(c).Matches(id, *query)
 	}
 	if err := s.checkFound(unsynced, err); err != nil {
 		return nil, err
 	}
-	response := &a2anodev1.GetResponse{Agent: agentMessage(host, agent.Best), Drift: agent.Drift, Matches: agentMessages(host, matches)}
+	response := &a2anodev1.GetResponse{Agent: AgentMessage(c, agent.Best), Drift: agent.Drift, Matches: agentMessages(c, matches)}
 	for _, instance := range agent.Instances {
 		response.Instances = append(response.Instances, instanceMessage(s.store.Fleet(), instance))
 	}
 	return response, nil
 }
 
-// card returns the agent's card that a card URL names, or with no ref its best one.
-func (s *service) card(id, ref string) (*catalog.Card, error) {
+// Card returns the agent's card that a card URL names, or with no ref its best one.
+func (s *Service) Card(c Caller, id, ref string) (*catalog.Card, error) {
 	unsynced := s.node.Unsynced()
 	if ref != "" {
-		card, err := s.view.Card(id, ref)
+		card, err := s.view(c).Card(id, ref)
 		return card, s.checkFound(unsynced, err)
 	}
-	best, err := s.view.Best(id)
+	best, err := s.view(c).Best(id)
 	if err := s.checkFound(unsynced, err); err != nil {
 		return nil, err
 	}
 	return best.Card, nil
 }
 
-func (s *service) original(id string) ([]byte, error) {
+// Original returns the author's bytes of an agent's best card.
+func (s *Service) Original(c Caller, id string) ([]byte, error) {
 	unsynced := s.node.Unsynced()
-	original, err := s.view.Original(id)
+	original, err := s.view(c).Original(id)
 	return original, s.checkFound(unsynced, err)
 }
 
-// keys returns the JWKS of a namespace, or with none that of the fleet.
-func (s *service) keys(namespace string) ([]byte, error) {
+// Keys returns the JWKS of a namespace, or with none that of the fleet.
+func (s *Service) Keys(c Caller, namespace string) ([]byte, error) {
 	if namespace != "" {
 		if err := signing.CheckNamespace(namespace); err != nil {
-			return nil, refuse(invalid, "%v", err)
+			return nil, apierror.New(apierror.Invalid, "%v", err)
 		}
 	}
 	unsynced := s.node.Unsynced()
-	identities := s.view.Identities(namespace)
+	identities := s.view(c).Identities(namespace)
 	if err := s.checkSynced(unsynced, len(identities) > 0); err != nil {
 		return nil, err
 	}
 	return signing.JWKS(identities)
 }
 
-func (s *service) publish(host string, data []byte, ttl time.Duration, allowSecrets bool) (*a2anodev1.PublishResponse, error) {
-	if len(data) > maxPublishSize {
-		return nil, errPublishTooLarge
+// Publish publishes all the cards in data, or none.
+func (s *Service) Publish(c Caller, data []byte, ttl time.Duration, allowSecrets bool) (*a2anodev1.PublishResponse, error) {
+	if int64(len(data)) > OpPublish.MaxRequest.Size {
+		return nil, OpPublish.MaxRequest.Err
 	}
 	cards, err := agentcard.ReadAll(data)
 	switch {
 	case errors.Is(err, agentcard.ErrTooLarge):
 		return nil, err
 	case err != nil:
-		return nil, refuse(invalid, "%v", err)
+		return nil, apierror.New(apierror.Invalid, "%v", err)
 	}
 	if !allowSecrets {
 		if err := checkSecrets(cards); err != nil {
@@ -145,57 +220,31 @@ func (s *service) publish(host string, data []byte, ttl time.Duration, allowSecr
 	if err != nil {
 		return nil, err
 	}
-	return &a2anodev1.PublishResponse{Agents: agentMessages(host, matches)}, nil
+	return &a2anodev1.PublishResponse{Agents: agentMessages(c, matches)}, nil
 }
 
 func checkSecrets(cards []*agentcard.Card) error {
 	for _, card := range cards {
 		if err := agentcard.CheckSecrets(card.Original()); err != nil {
-			return refuse(invalid, "cannot publish %s: %v\n  if that is no secret, add --allow-secrets, or allowSecrets=true in the API", card.Name(), err)
+			return apierror.New(apierror.Invalid, "cannot publish %s: %v\n  if that is no secret, add --allow-secrets, or allowSecrets=true in the API", card.Name(), err)
 		}
 	}
 	return nil
 }
 
-func (s *service) withdraw(id, node string) (*a2anodev1.WithdrawResponse, error) {
+// Withdraw withdraws an instance, as [Node.Withdraw] does.
+func (s *Service) Withdraw(_ Caller, id, node string) (*a2anodev1.WithdrawResponse, error) {
 	if err := s.node.Withdraw(id, node); err != nil {
 		return nil, err
 	}
 	return &a2anodev1.WithdrawResponse{}, nil
 }
 
-func (s *service) peers() *a2anodev1.ListPeersResponse {
+// Peers lists the nodes of the fleet.
+func (s *Service) Peers(Caller) *a2anodev1.ListPeersResponse {
 	response := &a2anodev1.ListPeersResponse{}
 	for _, peer := range s.store.Peers() {
 		response.Peers = append(response.Peers, peerMessage(peer))
 	}
 	return response
 }
-
-// A watch is a stream of events, which its owner must close.
-type watch struct {
-	changes *cardstore.Watch
-	host    string
-}
-
-func (s *service) watch(host string, query catalog.Query) (*watch, error) {
-	// Its `synced` event would say that there is nothing more to know.
-	if unsynced := s.node.Unsynced(); unsynced != nil {
-		return nil, refuse(unavailable, "%v", unsynced)
-	}
-	changes, err := s.view.Watch(query)
-	if err != nil {
-		return nil, err
-	}
-	return &watch{changes: changes, host: host}, nil
-}
-
-func (w *watch) next(ctx context.Context) (*a2anodev1.WatchEvent, error) {
-	event, err := w.changes.Next(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return eventMessage(w.host, event), nil
-}
-
-func (w *watch) close() { w.changes.Close() }

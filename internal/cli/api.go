@@ -13,7 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/client"
-	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/apijson"
 )
 
 // callTimeout keeps a script from hanging on a node that is frozen.
@@ -82,7 +82,7 @@ func blameUsage(err error) error {
 }
 
 func printJSON(w io.Writer, message proto.Message) error {
-	body, err := rpc.JSON(message)
+	body, err := apijson.Marshal(message)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/client"
-	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/auth"
 )
 
 // tokens are what a command may present to a node.
@@ -22,7 +22,7 @@ type tokens struct {
 // findTokens returns the token in the named file, or else those in data folders.
 func findTokens(named string, address client.Address) (tokens, error) {
 	if named != "" {
-		secret, err := rpc.ReadToken(named)
+		secret, err := auth.ReadToken(named)
 		return tokens{named: secret, origin: "the token came from " + named}, err
 	}
 	if !address.IsLoopback() {
@@ -36,7 +36,7 @@ func searchDataDirs(dirs []string) tokens {
 	var found, paths, notes []string
 	for _, dir := range dirs {
 		path := filepath.Join(dir, "api-token")
-		switch secret, err := rpc.ReadToken(path); {
+		switch secret, err := auth.ReadToken(path); {
 		case err == nil:
 			found, paths = append(found, secret), append(paths, path)
 		case dir == serviceDataDir && errors.Is(err, fs.ErrPermission):

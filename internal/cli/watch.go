@@ -9,7 +9,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/apijson"
 )
 
 func newWatchCommand() *cobra.Command {
@@ -54,7 +54,7 @@ func eventName(event *a2anodev1.WatchEvent) string {
 
 // printEventJSON prints the two fields of a server-sent event as a line of JSON.
 func printEventJSON(w io.Writer, event *a2anodev1.WatchEvent) error {
-	data, err := rpc.JSON(event)
+	data, err := apijson.Marshal(event)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/source"
-	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/auth"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -88,7 +88,7 @@ func (d *demo) startNode(ctx context.Context, config node.Config, card *a2a.Agen
 		name: config.Name, region: config.Region, dataDir: config.DataDir, card: card,
 		peer: config.Peer.Addr().String(), api: config.API.Addr().String(),
 	}
-	tokens, err := rpc.LoadTokens(s.dataDir)
+	tokens, err := auth.LoadTokens(s.dataDir)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,8 @@ import (
 	"github.com/a2a-node/a2a-node/internal/web"
 	"github.com/a2a-node/a2a-node/ledger"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/auth"
+	"github.com/a2a-node/a2a-node/rpc/server"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -77,7 +78,7 @@ type Node struct {
 	sources    *source.Set
 	gossip     *gossip.Gossip
 	ledger     *ledger.Ledger
-	server     *rpc.Server
+	server     *server.Server
 	publisher  *publisher.Publisher
 }
 
@@ -119,7 +120,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	if err := n.folder.claim(credential.Identity().Namespace); err != nil {
 		return err
 	}
-	tokens, err := rpc.LoadTokens(cfg.DataDir)
+	tokens, err := auth.LoadTokens(cfg.DataDir)
 	if err != nil {
 		return err
 	}
@@ -153,7 +154,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 		Certificates: func() []signing.Certificate { return n.Credential().Identity().Certificates }, Now: cfg.Now,
 		API: func() []prometheus.Collector { return n.server.Collectors() },
 	})
-	n.server = rpc.NewServer(rpc.Config{Store: n.store, Node: n, Governor: n, Surveyor: n, Tokens: tokens, Metrics: exported, Page: web.Handler(), Log: cfg.Log})
+	n.server = server.New(server.Config{Store: n.store, Node: n, Governor: n, Surveyor: n, Tokens: tokens, Metrics: exported, Page: web.Handler(), Log: cfg.Log})
 	return nil
 }
 

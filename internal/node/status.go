@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -39,14 +40,9 @@ func (n *Node) Status() *a2anodev1.Status {
 	problems = slices.Concat(n.credential.problems(), n.storeProblems(), problems, n.policyProblems(),
 		loopbackProblems(published), secretProblems(published), n.lossProblems(), n.gossip.Problems(), n.fleetProblems(), n.ledger.Problems())
 	for _, problem := range problems {
-		status.Problems = append(status.Problems, sentence(problem))
+		status.Problems = append(status.Problems, explain.OneLine(problem))
 	}
 	return status
-}
-
-// sentence puts an error and its fix on one line.
-func sentence(problem string) string {
-	return strings.ToValidUTF8(strings.NewReplacer("\n  ", "; ", "\n", "; ").Replace(problem), "?")
 }
 
 func (n *Node) counts(published int) *a2anodev1.Counts {

@@ -1,5 +1,5 @@
-// Package ard speaks Agentic Resource Discovery (ARD): it reads search requests
-// and describes agents as catalog entries. It knows no transport and no store.
+// Package ard speaks Agentic Resource Discovery (ARD): it reads search requests,
+// answers them from a node's service, and describes agents as catalog entries.
 //
 // Its invariant: whatever a card holds, its entry meets ARD's schema, and no two
 // agents of a fleet share an identifier.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/node"
-	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/auth"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -49,7 +49,7 @@ type Node struct {
 	*node.Node
 	// API and Peer are HOST:PORT.
 	API, Peer, DataDir string
-	Tokens             rpc.Tokens
+	Tokens             auth.Tokens
 	Config             node.Config
 
 	stop func(cause error)
@@ -75,7 +75,7 @@ func (f *Fleet) Start(namespace string, edits ...func(*node.Config)) *Node {
 
 	opened, err := node.Open(f.tb.Context(), cfg)
 	must(f.tb, err)
-	tokens, err := rpc.LoadTokens(cfg.DataDir)
+	tokens, err := auth.LoadTokens(cfg.DataDir)
 	must(f.tb, err)
 
 	ctx, cancel := context.WithCancelCause(context.Background())

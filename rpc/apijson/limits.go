@@ -1,0 +1,6 @@
+package apijson
+
+const (
+	// maxPooledSize keeps one huge answer from pinning its buffer.
+	maxPooledSize = 1 << 20
+)

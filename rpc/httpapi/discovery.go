@@ -1,0 +1,209 @@
+package httpapi
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/apierror"
+	"github.com/a2a-node/a2a-node/rpc/apijson"
+	"github.com/a2a-node/a2a-node/rpc/limit"
+)
+
+func (s *Server) find(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	query, err := parseLookup(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	return s.lookUp(w, r, c, query)
+}
+
+func (s *Server) query(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	body, err := readBody(w, r, rpc.OpQuery)
+	if err != nil {
+		return err
+	}
+	request, err := parseQueryBody(body)
+	if err != nil {
+		return err
+	}
+	query, err := rpc.StoreLookup(request)
+	if err != nil {
+		return err
+	}
+	return s.lookUp(w, r, c, query)
+}
+
+func (s *Server) lookUp(w http.ResponseWriter, r *http.Request, c rpc.Caller, query catalog.Query) error {
+	page, err := s.Service.LookUp(c, query)
+	if err != nil {
+		return err
+	}
+	weight := rpc.WeighPage(page)
+	if err := s.Quotas.Answers.Take(weight); err != nil {
+		return err
+	}
+	defer s.Quotas.Answers.Release(weight)
+	e := apijson.Borrow(weight)
+	defer e.Release()
+	e.BeginPage()
+	for i, match := range page.Matches {
+		e.PageAgent(i, rpc.AgentMessage(c, match))
+	}
+	e.EndPage(int32(page.Total), page.NextPageToken)
+	e.Raw("\n")
+	if size := len(e.Bytes()); size > maxBufferedSize && size <= limit.MaxSmallSize {
+		connectionOf(r).writeWhole(w, e.Bytes())
+	} else {
+		writeJSON(w, http.StatusOK, e.Bytes())
+	}
+	return nil
+}
+
+func (s *Server) get(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	var query *catalog.Query
+	if r.URL.RawQuery != "" {
+		filters, err := parseFilters(r.URL.RawQuery)
+		if err != nil {
+			return err
+		}
+		query = &filters
+	}
+	response, err := s.Service.Get(c, agentOf(r), query)
+	if err != nil {
+		return err
+	}
+	return s.writeHeld(w, response)
+}
+
+func (s *Server) original(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	original, err := s.Service.Original(c, agentOf(r))
+	if err != nil {
+		return err
+	}
+	weight := limit.Charge(int64(len(original)))
+	if err := s.Quotas.Answers.Take(weight); err != nil {
+		return err
+	}
+	defer s.Quotas.Answers.Release(weight)
+	writeJSON(w, http.StatusOK, original)
+	return nil
+}
+
+func (s *Server) card(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	card, err := s.Service.Card(c, agentOf(r), r.PathValue("hash"))
+	if err != nil {
+		return err
+	}
+	etag := `"` + card.Hash + `"`
+	w.Header().Set("ETag", etag)
+	w.Header().Set("Cache-Control", "no-cache")
+	if hasCached(r, etag) {
+		w.WriteHeader(http.StatusNotModified)
+		return nil
+	}
+	writeJSON(w, http.StatusOK, []byte(card.Served))
+	return nil
+}
+
+// hasCached makes the weak comparison of RFC 9110, section 13.1.2.
+func hasCached(r *http.Request, etag string) bool {
+	for _, line := range r.Header.Values("If-None-Match") {
+		for tag := range strings.SplitSeq(line, ",") {
+			if tag = strings.TrimSpace(tag); tag == "*" || strings.TrimPrefix(tag, "W/") == etag {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *Server) keys(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	jwks, err := s.Service.Keys(c, r.PathValue("namespace"))
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Cache-Control", "no-cache")
+	writeJSON(w, http.StatusOK, jwks)
+	return nil
+}
+
+func (s *Server) publish(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	ttl, allowSecrets, err := parsePublish(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	body, err := readBody(w, r, rpc.OpPublish)
+	if err != nil {
+		return err
+	}
+	response, err := s.Service.Publish(c, body, ttl, allowSecrets)
+	// The time spent on signing thousands of cards is not the client's.
+	if err := errors.Join(err, renewWriteDeadline(w)); err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (s *Server) withdraw(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	node, err := parseOption(r.URL.RawQuery, "node")
+	if err != nil {
+		return err
+	}
+	response, err := s.Service.Withdraw(c, agentOf(r), node)
+	if err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (s *Server) peers(w http.ResponseWriter, _ *http.Request, c rpc.Caller) error {
+	return s.writeHeld(w, s.Service.Peers(c))
+}
+
+func (s *Server) status(w http.ResponseWriter, _ *http.Request, c rpc.Caller) error {
+	return writeMessage(w, s.Service.Status(c))
+}
+
+func (s *Server) healthz(w http.ResponseWriter, _ *http.Request, _ rpc.Caller) error {
+	writeJSON(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
+	return nil
+}
+
+func (s *Server) readyz(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	if err := s.Service.Ready(); err != nil {
+		return apierror.New(apierror.Unavailable, "%v", err)
+	}
+	return s.healthz(w, r, c)
+}
+
+func agentOf(r *http.Request) string {
+	return r.PathValue("namespace") + "/" + r.PathValue("name")
+}
+
+func (s *Server) why(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	query, err := parseFilters(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	response, err := s.Service.Why(c, agentOf(r), query)
+	if err != nil {
+		return err
+	}
+	return writeMessage(w, response)
+}
+
+func (s *Server) rollout(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	request, err := parseRollout(r.URL.RawQuery)
+	if err != nil {
+		return err
+	}
+	request.Agent = agentOf(r)
+	rollout, err := s.Service.GetRollout(r.Context(), c, request)
+	if err != nil {
+		return err
+	}
+	return writeMessage(w, rollout)
+}

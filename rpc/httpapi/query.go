@@ -1,0 +1,244 @@
+package httpapi
+
+import (
+	"bytes"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"google.golang.org/protobuf/encoding/protojson"
+
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/rpc/apierror"
+)
+
+// Every parser here refuses what it does not understand, since a filter that
+// is dropped in silence widens the query.
+
+const (
+	filterParameters = "q, tag, skill, version, namespace, region, capability, auth, binding, protocolVersion, inputMode, outputMode, status"
+	lookupParameters = filterParameters + ", limit, pageToken"
+	queryShape       = `send {"query":{…},"limit":20,"pageToken":"…"}, where the query may hold "skills":{"tags":[…],"id":"…"}, ` +
+		`the strings text, version, binding, protocolVersion, inputMode and outputMode, ` +
+		`and the lists namespaces, regions, capabilities, auth and statuses`
+)
+
+// parseLookup reads the query string of GET /v1/agents.
+func parseLookup(rawQuery string) (catalog.Query, error) {
+	var query catalog.Query
+	var limit string
+	err := eachParameter(rawQuery, func(name, value string) error {
+		switch name {
+		case "limit":
+			return setOnce(&limit, name, value)
+		case "pageToken":
+			if value == "" { // as a paging loop sends at first
+				return nil
+			}
+			return setOnce(&query.PageToken, name, value)
+		}
+		return setFilter(&query, name, value, lookupParameters)
+	})
+	if err != nil || limit == "" {
+		return query, err
+	}
+	n, err := strconv.ParseInt(limit, 10, 32)
+	if err != nil || n < 1 {
+		return query, apierror.New(apierror.Invalid, "limit is %.40q: give a whole number from 1 to %d", limit, catalog.MaxLimit)
+	}
+	query.Limit = int(n)
+	return query, nil
+}
+
+// parseFilters reads the query string of GET /v1/watch, and of an agent and its /why.
+func parseFilters(rawQuery string) (query catalog.Query, err error) {
+	err = eachParameter(rawQuery, func(name, value string) error {
+		return setFilter(&query, name, value, filterParameters)
+	})
+	return query, err
+}
+
+// parseOption reads a query string that may hold one parameter and no other.
+func parseOption(rawQuery, option string) (string, error) {
+	var found string
+	err := eachParameter(rawQuery, func(name, value string) error {
+		if name != option {
+			return unknownParameter(name, option)
+		}
+		return setOnce(&found, name, value)
+	})
+	return found, err
+}
+
+// parsePublish reads the query string of POST /v1/agents.
+func parsePublish(rawQuery string) (ttl time.Duration, allowSecrets bool, err error) {
+	var ttlText, allowText string
+	err = eachParameter(rawQuery, func(name, value string) error {
+		switch name {
+		case "ttl":
+			return setOnce(&ttlText, name, value)
+		case "allowSecrets":
+			return setOnce(&allowText, name, value)
+		}
+		return unknownParameter(name, "ttl, allowSecrets")
+	})
+	if err != nil {
+		return 0, false, err
+	}
+	if ttl, err = time.ParseDuration(ttlText); ttlText != "" && (err != nil || ttl <= 0) {
+		return 0, false, apierror.New(apierror.Invalid, "ttl is %.40q: give a positive duration with its unit, such as 30s or 5m", ttlText)
+	}
+	allowSecrets, err = parseFlag("allowSecrets", allowText)
+	return ttl, allowSecrets, err
+}
+
+// parseFlag reads a parameter that is true, false or left out.
+func parseFlag(name, value string) (bool, error) {
+	if value != "" && value != "true" && value != "false" {
+		return false, apierror.New(apierror.Invalid, "%s is %.40q: give true or false", name, value)
+	}
+	return value == "true", nil
+}
+
+// parseNothing refuses a query string that holds any parameter.
+func parseNothing(rawQuery string) error {
+	return eachParameter(rawQuery, func(name, _ string) error { return unknownParameter(name, "none") })
+}
+
+// parseQueryBody reads the body of POST /v1/query.
+func parseQueryBody(body []byte) (*a2anodev1.FindRequest, error) {
+	body, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+	if err != nil {
+		return nil, apierror.New(apierror.Invalid, "cannot read the query as text: %v: send it as UTF-8", err)
+	}
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil, apierror.New(apierror.Invalid, "the request has no body: %s", queryShape)
+	}
+	request := &a2anodev1.FindRequest{}
+	if err := protojson.Unmarshal(body, request); err != nil {
+		cause := strings.TrimSpace(strings.TrimPrefix(err.Error(), "proto:"))
+		return nil, apierror.New(apierror.Invalid, "cannot read the query: %.200s: %s", cause, queryShape)
+	}
+	return request, nil
+}
+
+func setFilter(query *catalog.Query, name, value, known string) error {
+	switch name {
+	case "q":
+		return setOnce(&query.Text, name, value)
+	case "tag":
+		return add(&query.Tags, name, value)
+	case "skill":
+		return setOnce(&query.Skill, name, value)
+	case "version":
+		return setOnce(&query.Version, name, value)
+	case "namespace":
+		return add(&query.Namespaces, name, value)
+	case "region":
+		return add(&query.Regions, name, value)
+	case "capability":
+		return add(&query.Capabilities, name, value)
+	case "auth":
+		return add(&query.Auth, name, value)
+	case "binding":
+		return setOnce(&query.Binding, name, restorePlus(value))
+	case "protocolVersion":
+		return setOnce(&query.ProtocolVersion, name, value)
+	case "inputMode":
+		return setOnce(&query.InputMode, name, restorePlus(value))
+	case "outputMode":
+		return setOnce(&query.OutputMode, name, restorePlus(value))
+	case "status":
+		if value == "" {
+			return emptyParameter(name)
+		}
+		return rpc.AddStatus(query, value)
+	}
+	return unknownParameter(name, known)
+}
+
+// restorePlus mends HTTP+JSON and application/ld+json as people type them in a
+// URL, where a plus reads as a space. No binding or media type holds a space.
+func restorePlus(value string) string { return strings.ReplaceAll(value, " ", "+") }
+
+// eachParameter visits the parameters of a query string, decoded and in order.
+// Unlike url.ParseQuery it builds no map, and so reports the first fault.
+func eachParameter(rawQuery string, visit func(name, value string) error) error {
+	if int64(len(rawQuery)) > rpc.QueryLimit.Size {
+		return rpc.QueryLimit.Err
+	}
+	for pair := range strings.SplitSeq(rawQuery, "&") {
+		if pair == "" {
+			continue
+		}
+		rawName, rawValue, _ := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(rawName)
+		value, valueErr := url.QueryUnescape(rawValue)
+		if nameErr != nil || valueErr != nil || !utf8.ValidString(value) || strings.Contains(pair, ";") {
+			return apierror.New(apierror.Invalid, "cannot read the parameter %.80q: percent-encode it as UTF-8, with %%25 for %% and %%3B for a semicolon", pair)
+		}
+		if err := visit(name, strings.TrimSpace(value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func setOnce(field *string, name, value string) error {
+	switch {
+	case value == "":
+		return emptyParameter(name)
+	case *field != "":
+		return apierror.New(apierror.Invalid, "the parameter %q is repeated: give it once", name)
+	}
+	*field = value
+	return nil
+}
+
+func add(list *[]string, name, value string) error {
+	if value == "" {
+		return emptyParameter(name)
+	}
+	*list = append(*list, value)
+	return nil
+}
+
+func emptyParameter(name string) error {
+	return apierror.New(apierror.Invalid, "the parameter %q is empty: give it a value or leave it out", name)
+}
+
+func unknownParameter(name, known string) error {
+	return apierror.New(apierror.Invalid, "unknown parameter %.80q: this request takes %s", name, known)
+}
+
+// parseRollout reads the query string of GET /v1/agents/NS/NAME/rollout.
+func parseRollout(rawQuery string) (*a2anodev1.GetRolloutRequest, error) {
+	request := new(a2anodev1.GetRolloutRequest)
+	var everywhere string
+	err := eachParameter(rawQuery, func(name, value string) error {
+		switch name {
+		case "digest":
+			return setOnce(&request.Digest, name, value)
+		case "version":
+			return setOnce(&request.Version, name, value)
+		case "everywhere":
+			return setOnce(&everywhere, name, value)
+		case "skipRegion":
+			return add(&request.SkipRegions, name, value)
+		}
+		return unknownParameter(name, "digest, version, everywhere, skipRegion")
+	})
+	if err != nil {
+		return nil, err
+	}
+	if request.Everywhere, err = parseFlag("everywhere", everywhere); err != nil {
+		return nil, err
+	}
+	return request, nil
+}

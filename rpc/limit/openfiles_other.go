@@ -1,0 +1,5 @@
+//go:build !unix
+
+package limit
+
+func currentFileLimit() fileLimit { return ampleFiles }

@@ -1,5 +1,0 @@
-//go:build !unix
-
-package rpc
-
-func currentFileLimit() fileLimit { return ampleFiles }

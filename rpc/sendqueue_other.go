@@ -1,8 +1,0 @@
-//go:build !linux
-
-package rpc
-
-import "net"
-
-// limitSendQueue bounds what the kernel keeps for a client that does not read.
-func limitSendQueue(conn *net.TCPConn) error { return conn.SetWriteBuffer(sendBufferSize) }
