@@ -240,7 +240,9 @@ func (t *Table) Covered(revocation *peerv1.Revocation) (residents []*record.Veri
 	return residents, slices.Collect(t.InstancesBy(func(p *Publisher) bool { return covered[p.chain] }))
 }
 
-func (t *Table) indexes() []*hashIndex { return []*hashIndex{&t.byID, &t.byKey, &t.byBody, &t.agents.byID} }
+func (t *Table) indexes() []*hashIndex {
+	return []*hashIndex{&t.byID, &t.byKey, &t.byBody, &t.agents.byID}
+}
 
 // Sparse reports whether most rows are free.
 func (t *Table) Sparse() bool { return len(t.rows.free) > max(pageSize, t.rows.len()) }
