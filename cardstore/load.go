@@ -175,7 +175,9 @@ func (s *Store) readIndex(c *contents) error {
 	}
 	c.fit()
 	c.catalog.SetRules(c.catalog.PlanRules(c.policy()))
-	if err := c.catalog.ListAll(c.now()); err != nil {
+	group.Go(func() error { return c.catalog.ListAll(c.now()) })
+	c.table.IndexLoaded()
+	if err := group.Wait(); err != nil {
 		return damaged("%w", err)
 	}
 	return s.replayJournal(c)

@@ -137,6 +137,8 @@ func hashOfKey(agent AgentID, node string) uint32 {
 	return uint32(maphash.String(seed, node) ^ maphash.Comparable(seed, agent))
 }
 
+func (i Instance) keyHash() uint32 { return hashOfKey(i.AgentID(), i.Publisher().Node) }
+
 // InstanceByID returns the instance with a record.
 func (t *Table) InstanceByID(id record.ID) (_ Instance, ok bool) {
 	for slot := range t.byID.find(hashOfRecord(id)) {
@@ -216,13 +218,15 @@ func (t *Table) PutInstance(r *record.Verified) Instance {
 		next.agent = t.agents.intern(r.Agent())
 		i = Instance{t, Slot(t.rows.add(next))}
 		t.link(i)
+		t.byKey.add(i.keyHash(), uint32(i.Slot))
 	}
+	t.byID.add(hashOfRecord(r.ID), uint32(i.Slot))
 	t.occupy(i)
 	t.changed(i)
 	return i
 }
 
-// link adds a new row to its agent and its key.
+// link adds a new row to its agent.
 func (t *Table) link(i Instance) {
 	r := i.row()
 	a := &t.agents.values[r.agent]
@@ -231,12 +235,10 @@ func (t *Table) link(i Instance) {
 	}
 	a.first = i.Slot
 	a.instances++
-	t.byKey.add(hashOfKey(r.agent, i.Publisher().Node), uint32(i.Slot))
 }
 
 // occupy and vacate begin and end a record's use of a row.
 func (t *Table) occupy(i Instance) {
-	t.byID.add(hashOfRecord(i.ID()), uint32(i.Slot))
 	t.charge(i, 1)
 	t.wakeAt(i.row().expiresAt())
 }
@@ -259,7 +261,7 @@ func (t *Table) changed(i Instance) {
 func (t *Table) removeInstance(i Instance) {
 	r := i.row()
 	t.changed(i)
-	t.byKey.remove(hashOfKey(r.agent, i.Publisher().Node), uint32(i.Slot))
+	t.byKey.remove(i.keyHash(), uint32(i.Slot))
 	t.vacate(i)
 
 	a := &t.agents.values[r.agent]

@@ -125,9 +125,7 @@ func (t *Table) Sizes() (slots, cards, instances, residents uint32) {
 func (t *Table) Load(slots, cards uint32, identify func(chain record.Hash) (*signing.Identity, error)) Loader {
 	t.rows.values, t.cards.values = make([]row, slots), make([]card, cards)
 	t.agents.values = make([]agent, 0, slots)
-	for _, x := range t.indexes() {
-		x.resize(int(slots))
-	}
+	t.agents.byID.resize(int(slots))
 	return Loader{t, identify, slots, cards}
 }
 
@@ -190,7 +188,6 @@ func (l Loader) card(in *pageReader, i Instance, flags byte) (ok bool) {
 	held := &l.t.cards.values[number]
 	if held.users == 0 {
 		*held = c
-		l.t.byBody.add(hashOfBody(c.body), number)
 		if flags&flagStored != 0 {
 			l.t.setHolding(CardID(number), i.Publisher().usage, Stored)
 		}
@@ -200,8 +197,24 @@ func (l Loader) card(in *pageReader, i Instance, flags byte) (ok bool) {
 	return held.claim == c.claim
 }
 
-// Finish follows the last page.
+// Finish follows the last page. The table can then be read by agent and by slot.
 func (l Loader) Finish() {
 	l.t.rows.findFree(func(r *row) bool { return r.agent == 0 })
 	l.t.cards.findFree(func(c *card) bool { return c.users == 0 })
+}
+
+// IndexLoaded ends the loading. It may run beside reads by agent and by slot.
+func (t *Table) IndexLoaded() {
+	t.byID.resize(t.rows.len())
+	t.byKey.resize(t.rows.len())
+	for i := range t.Instances {
+		t.byID.add(hashOfRecord(i.ID()), uint32(i.Slot))
+		t.byKey.add(i.keyHash(), uint32(i.Slot))
+	}
+	t.byBody.resize(t.cards.len())
+	for number := range t.cards.values {
+		if c := &t.cards.values[number]; c.users > 0 {
+			t.byBody.add(hashOfBody(c.body), uint32(number))
+		}
+	}
 }

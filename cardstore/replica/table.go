@@ -240,10 +240,6 @@ func (t *Table) Covered(revocation *peerv1.Revocation) (residents []*record.Veri
 	return residents, slices.Collect(t.InstancesBy(func(p *Publisher) bool { return covered[p.chain] }))
 }
 
-func (t *Table) indexes() []*hashIndex {
-	return []*hashIndex{&t.byID, &t.byKey, &t.byBody, &t.agents.byID}
-}
-
 // Sparse reports whether most rows are free.
 func (t *Table) Sparse() bool { return len(t.rows.free) > max(pageSize, t.rows.len()) }
 
@@ -252,7 +248,7 @@ func (t *Table) Shrink() {
 	t.rows.shrink()
 	t.cards.shrink()
 	t.agents.shrink()
-	for _, x := range t.indexes() {
+	for _, x := range []*hashIndex{&t.byID, &t.byKey, &t.byBody, &t.agents.byID} {
 		x.resize(x.used)
 	}
 }

@@ -26,8 +26,8 @@ func measureChurn(ctx context.Context, l *lab) ([]row, error) {
 	overHTTP, overGRPC := editor.disturb(quiet.http), editor.disturb(quiet.grpc)
 	err = l.contest(ctx, quiet.http, overHTTP, quiet.grpc, overGRPC)
 	return slices.Concat(
-		overHTTP.against(quiet.http, "HTTP lookups, 100 changes a second", atLeast(0.8)),
-		overGRPC.against(quiet.grpc, "gRPC lookups, 100 changes a second", atLeast(0.8)),
+		overHTTP.against(quiet.http, "HTTP lookups, 100 changes a second", atLeast(0.85)),
+		overGRPC.against(quiet.grpc, "gRPC lookups, 100 changes a second", atLeast(0.85)),
 	), err
 }
 

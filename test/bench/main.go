@@ -65,7 +65,7 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	flags.IntVar(&o.simulated, "simulated", 100, "how many nodes thousand simulates; its time grows with their square")
 	flags.Usage = func() {
 		fmt.Fprintf(stderr, "Usage: scripts/bench [--build DIR | --reuse DIR] [FLAG...] [MEASURE...]\n\n"+
-			"Measures (with none named, all but the last two):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
+			"Measures (with none named, all but limit, false-stale and thousand):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
 			listMeasures(), flags.FlagUsages())
 	}
 	if err := flags.Parse(args); err != nil {

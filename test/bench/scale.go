@@ -2,33 +2,38 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"os"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/a2a-node/a2a-node/test/e2e"
 )
 
-const manyNamespaces = 10
+const (
+	manyNamespaces = 10
+	memoryLimit    = 192 << 20
+)
 
 func measureScale(ctx context.Context, l *lab) ([]row, error) {
-	namespaces := pick(l, manyNamespaces, 3)
-	agents := humanize.Comma(int64(namespaces * namespaceSize))
-	resident := row{Name: "Node with " + agents + " agents: resident", Unit: "MB", Target: under(120 * float64(namespaces))}
-	peak := row{Name: "  at its peak", Unit: "MB"}
-	large, err := l.fillReader(ctx, namespaces)
+	agents := pick(l, manyNamespaces, 3) * namespaceSize
+	among, lookups := humanize.Comma(int64(agents)), lookupsAmong(agents)
+	restart, weights := restartRow(agents), newWeights(agents)
+	large, largeWaits, err := l.fillReader(ctx, agents, nil)
 	if err != nil {
 		return nil, err
 	}
-	lookups := lookupsAmong(namespaces * namespaceSize)
-	if err := l.weigh(ctx, large, lookups, &resident, &peak); err != nil {
+	if err := l.weigh(ctx, large, lookups, weights); err != nil {
 		return nil, err
 	}
-	small, err := l.fillReader(ctx, 1)
+	small, smallWaits, err := l.fillReader(ctx, namespaceSize, nil)
 	if err != nil {
 		return nil, err
 	}
-	many, err := l.faces(ctx, "at "+agents, large, lookups)
+	many, err := l.faces(ctx, "at "+among, large, lookups)
 	if err != nil {
 		return nil, err
 	}
@@ -36,39 +41,97 @@ func measureScale(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = l.contest(ctx, many.http, few.http, many.grpc, few.grpc)
+	if err := l.contest(ctx, many.http, few.http, many.grpc, few.grpc); err != nil {
+		return nil, err
+	}
+	reads, err := l.compareReads(ctx, large, agents, 5)
+	for round := 0; round < 5 && err == nil; round++ {
+		err = timeRestart(ctx, large, lookups[round], &restart)
+	}
 	return slices.Concat(
-		many.http.against(few.http, "HTTP lookups among "+agents, atLeast(0.9)),
-		many.grpc.against(few.grpc, "gRPC lookups among "+agents, atLeast(0.9)),
-		[]row{resident, peak},
+		many.http.against(few.http, "HTTP lookups among "+among, atLeast(0.9)),
+		many.grpc.against(few.grpc, "gRPC lookups among "+among, atLeast(0.9)),
+		reads, weights.rows(), []row{restart, smallWaits, largeWaits},
 	), err
 }
 
-// fillReader returns a node that has learnt full namespaces by gossip. Each
-// publisher joins only once it has published, and is killed once it has been
-// heard, or ten nodes would each verify and hold everything. So the agents are stale.
-func (l *lab) fillReader(ctx context.Context, namespaces int) (*e2e.Node, error) {
+// measureLimit fails if the node does not outlive its sync and its load.
+func measureLimit(ctx context.Context, l *lab) ([]row, error) {
+	agents := pick(l, manyNamespaces, 3) * namespaceSize
+	group, err := l.newCgroup(memoryLimit)
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a cgroup: %w\n  run it as root", err)
+	}
+	n, _, err := l.fillReader(ctx, agents, group.add)
+	if err != nil {
+		return nil, err
+	}
+	limited, err := l.faces(ctx, "limited", n, lookupsAmong(agents))
+	if err != nil {
+		return nil, err
+	}
+	if err := l.contest(ctx, limited.http, limited.grpc); err != nil {
+		return nil, err
+	}
+	private, privateErr := memoryOf("RssAnon", n.PID())
+	peak, peakErr := group.peak()
+	return []row{
+		{Name: "Cgroup's peak with " + humanize.Comma(int64(agents)), Unit: "MiB", Ours: []float64{peak}, Target: atMost(memoryLimit >> 20)},
+		{Name: "  private memory under load", Unit: "MB", Ours: []float64{private}},
+		{Name: "  HTTP lookups of any agent", Unit: "/s", Ours: limited.http.rates},
+		{Name: "  gRPC lookups of any agent", Unit: "/s", Ours: limited.grpc.rates},
+	}, errors.Join(privateErr, peakErr)
+}
+
+// fillReader returns a node that has learnt full namespaces by gossip, and how long its
+// lookups waited as it lost the last. started, unless it is nil, gets its process first.
+//
+// Each publisher joins only once it has published, and is killed once it has been heard,
+// or ten nodes would each verify and hold everything. So the agents are stale.
+func (l *lab) fillReader(ctx context.Context, agents int, started func(pid int) error) (_ *e2e.Node, waits row, err error) {
 	fleet, err := l.newFleet(ctx)
 	if err != nil {
-		return nil, err
+		return nil, waits, err
 	}
 	reader, err := fleet.Start(ctx, e2e.Spec{Name: "reader", Namespace: "callers"})
+	if err == nil && started != nil {
+		err = started(reader.PID())
+	}
+	waits = row{Name: "Longest lookup as 10,000 of " + humanize.Comma(int64(agents)) + " go stale", Unit: "ms", Target: atMost(10)}
+	for first := agent(0); int(first) < agents && err == nil; first += namespaceSize {
+		var longest time.Duration
+		longest, err = teach(ctx, fleet, reader, first)
+		waits.Ours = []float64{longest.Seconds() * 1000}
+	}
+	return reader, waits, err
+}
+
+// teach has the reader learn a namespace, and returns its longest lookup from the death
+// of the publisher until all is stale.
+func teach(ctx context.Context, fleet *e2e.Fleet, reader *e2e.Node, first agent) (longest time.Duration, err error) {
+	publisher, err := startPublisher(ctx, fleet, first)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	for i := range namespaces {
-		publisher, err := startPublisher(ctx, fleet, agent(i*namespaceSize))
-		if err != nil {
-			return nil, err
-		}
-		publisher.Kill()
-		if err := publisher.Start(ctx, "--join", reader.Peer); err != nil {
-			return nil, err
-		}
-		if err := awaitAgents(ctx, reader, "up&status=stale", (i+1)*namespaceSize); err != nil {
-			return nil, err
-		}
-		publisher.Kill()
+	defer os.RemoveAll(publisher.DataDir)
+	publisher.Kill()
+	if err := publisher.Start(ctx, "--join", reader.Peer); err != nil {
+		return 0, err
 	}
-	return reader, awaitAgents(ctx, reader, "stale", namespaces*namespaceSize)
+	if err := awaitAgents(ctx, reader, "up&status=stale", int(first)+namespaceSize); err != nil {
+		return 0, err
+	}
+	if err := publisher.Signal(os.Kill); err != nil {
+		return 0, err
+	}
+	defer publisher.Kill()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		began := time.Now()
+		body, err := reader.Get(ctx, "/v1/agents?limit=1&status=stale")
+		longest = max(longest, time.Since(began))
+		if found, _ := decodeAnswer(body); err != nil || found.Total == int(first)+namespaceSize {
+			return longest, err
+		}
+	}
+	return 0, errors.New("the agents of a dead publisher do not go stale")
 }

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/a2a-node/a2a-node/test/e2e"
@@ -30,9 +31,7 @@ func measureSync(ctx context.Context, l *lab) ([]row, error) {
 	}
 	yardstick := fmt.Sprintf("%d signatures each", signaturesPerAgent)
 	first := row{Name: "First sync of 10,000 agents", Unit: "ms", Peer: yardstick, Target: atMost(3)}
-	restart := row{Name: "Restart to first answer", Unit: "ms", Peer: yardstick, Target: atMost(2)}
-	resident := row{Name: "Node with 10,000 agents: resident", Unit: "MB", Target: under(120)}
-	peak := row{Name: "  at its peak", Unit: "MB"}
+	restart, weights := restartRow(namespaceSize), newWeights(namespaceSize)
 	for round := range pick(l, 3, 1) {
 		var n *e2e.Node
 		err := errors.Join(
@@ -41,21 +40,19 @@ func measureSync(ctx context.Context, l *lab) ([]row, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := l.weigh(ctx, n, c.lookups, &resident, &peak); err != nil {
+		if err := l.weigh(ctx, n, c.lookups, weights); err != nil {
 			return nil, err
 		}
-		if err := n.Stop(); err != nil {
-			return nil, err
-		}
-		err = errors.Join(
-			timeInto(&restart.Theirs, verify),
-			timeInto(&restart.Ours, func() error { return restartAndAsk(ctx, n, c.lookups[round]) }))
-		if err != nil {
+		if err := timeRestart(ctx, n, c.lookups[round], &restart); err != nil {
 			return nil, err
 		}
 		n.Kill()
 	}
-	return []row{first, restart, resident, peak}, nil
+	return append([]row{first, restart}, weights.rows()...), nil
+}
+
+func restartRow(agents int) row {
+	return row{Name: "Restart to first answer, " + humanize.Comma(int64(agents)), Unit: "ms", Target: atMost(100)}
 }
 
 func timeInto(millis *[]float64, work func() error) error {
@@ -74,37 +71,23 @@ func (c *catalog) syncNewNode(ctx context.Context, round int) (*e2e.Node, error)
 	return n, awaitAgents(ctx, n, "up", namespaceSize)
 }
 
-func restartAndAsk(ctx context.Context, n *e2e.Node, q lookup) error {
-	if err := n.Start(ctx); err != nil {
+// timeRestart stops a node, and adds to a row the time from its start to its first right answer.
+func timeRestart(ctx context.Context, n *e2e.Node, q lookup, restart *row) error {
+	if err := n.Stop(); err != nil {
 		return err
 	}
-	return e2e.Await(ctx, func() error {
-		body, err := n.Get(ctx, q.path())
-		if err != nil {
+	return timeInto(&restart.Ours, func() error {
+		if err := n.Start(ctx); err != nil {
 			return err
 		}
-		return q.checkJSON(body)
+		return e2e.Await(ctx, func() error {
+			body, err := n.Get(ctx, q.path())
+			if err != nil {
+				return err
+			}
+			return q.checkJSON(body)
+		})
 	})
-}
-
-// weigh adds a node's memory to two rows, once it has answered a lookup for
-// each agent and a text search, so that nothing is left to be built at first use.
-func (l *lab) weigh(ctx context.Context, n *e2e.Node, lookups []lookup, resident, peak *row) error {
-	for _, call := range append(httpCalls(lookups), searchCalls(1)...) {
-		if _, err := call.send(ctx, n.API); err != nil {
-			return err
-		}
-	}
-	if err := pause(ctx, settleTime); err != nil {
-		return err
-	}
-	now, err := memoryOf("VmRSS", n.PID())
-	if err != nil {
-		return err
-	}
-	most, err := memoryOf("VmHWM", n.PID())
-	resident.Ours, peak.Ours = append(resident.Ours, now), append(peak.Ours, most)
-	return err
 }
 
 // prepareVerifying returns work that hashes and verifies the signatures of that
