@@ -23,10 +23,10 @@ type attempt struct {
 	// at is when the last attempt ended, err how, and leadsTo whom it reached.
 	at       time.Time
 	err      error
-	leadsTo  process
+	leadsTo  incarnation
 	failures int
-	// consulted is when a --join name or the plan last led here.
-	consulted time.Time
+	// lookedUp is when a --join name or the plan last led here.
+	lookedUp time.Time
 }
 
 func (a attempt) isSelf() bool { return errors.Is(a.err, errSelf) }
@@ -54,22 +54,22 @@ func (b *addressBook) begin(address string, maxWait time.Duration) bool {
 func (b *addressBook) finish(address string, peer *peerv1.Hello, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	a := attempt{at: time.Now(), err: err, consulted: b.entries[address].consulted}
+	a := attempt{at: time.Now(), err: err, lookedUp: b.entries[address].lookedUp}
 	if err != nil {
 		a.failures = b.entries[address].failures + 1
 	} else {
-		a.leadsTo = processOf(peer)
+		a.leadsTo = incarnationOf(peer)
 	}
 	b.entries[address] = a
 }
 
-// consult returns the last attempt on an address, and keeps it from being pruned.
-func (b *addressBook) consult(address string) attempt {
+// lookup returns the last attempt on an address, and keeps it from being pruned.
+func (b *addressBook) lookup(address string) attempt {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	a, ok := b.entries[address]
 	if ok {
-		a.consulted = time.Now()
+		a.lookedUp = time.Now()
 		b.entries[address] = a
 	}
 	return a
@@ -111,6 +111,6 @@ func (b *addressBook) prune() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	maps.DeleteFunc(b.entries, func(_ string, a attempt) bool {
-		return !a.busy && min(time.Since(a.at), time.Since(a.consulted)) > 2*slowRetry
+		return !a.busy && min(time.Since(a.at), time.Since(a.lookedUp)) > 2*slowRetry
 	})
 }

@@ -13,43 +13,43 @@ import (
 type conn struct {
 	*tls.Conn
 	port     *port
-	wire     *wire
+	raw      *activityConn
 	protocol string
-	// peer is who is at the other end, and credential how we proved ourselves.
+	// peer is who is at the other end, and credential is the one that this node presented.
 	peer       *signing.Identity
 	credential *signing.Credential
 }
 
-// Close skips TLS's farewell, which would wait for a peer that has stopped reading.
+// Close skips TLS's close_notify, which would wait for a peer that has stopped reading.
 func (c *conn) Close() error {
 	c.port.forget(c)
-	return c.wire.Close()
+	return c.raw.Close()
 }
 
-// A wire notes when bytes last arrived, so that a large frame on a slow path is
+// An activityConn records when bytes last arrived, so that a large frame on a slow path is
 // not taken for silence.
-type wire struct {
+type activityConn struct {
 	net.Conn
-	heard moment
+	lastRead atomicTime
 }
 
-func (w *wire) Read(p []byte) (int, error) {
+func (w *activityConn) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
 	if n > 0 {
-		w.heard.mark()
+		w.lastRead.setNow()
 	}
 	return n, err
 }
 
-// A moment is a reading of the monotonic clock that goroutines share.
-type moment struct{ at atomic.Pointer[time.Time] }
+// An atomicTime is a reading of the monotonic clock that goroutines share.
+type atomicTime struct{ at atomic.Pointer[time.Time] }
 
-func (m *moment) mark() {
+func (m *atomicTime) setNow() {
 	now := time.Now()
 	m.at.Store(&now)
 }
 
-func (m *moment) time() time.Time {
+func (m *atomicTime) load() time.Time {
 	if at := m.at.Load(); at != nil {
 		return *at
 	}

@@ -7,68 +7,69 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// A process is one start of one node.
-type process struct {
-	id    string
-	start uint64
+// An incarnation is one run of one node: its id, and the random boot id that the protocol
+// calls start.
+type incarnation struct {
+	id     string
+	bootID uint64
 }
 
-// A named is a message that names a process.
-type named interface {
+// An incarnationMessage is a message that names an incarnation.
+type incarnationMessage interface {
 	GetId() string
 	GetStart() uint64
 }
 
-func processOf(n named) process { return process{n.GetId(), n.GetStart()} }
+func incarnationOf(n incarnationMessage) incarnation { return incarnation{n.GetId(), n.GetStart()} }
 
-// A chart is the fleet's links at one moment, as this node knows them: its own at
-// first hand, and the rest from node records. It never changes.
-type chart struct {
-	self  process
+// A linkGraph is an immutable snapshot of the fleet's links: this node's from its open
+// connections, and the rest from node records.
+type linkGraph struct {
+	self  incarnation
 	nodes map[string]record.Peer
 	// own is this node's record as it would be signed now.
 	own *peerv1.Node
-	// contact is the processes that a chain of links leads to.
-	contact map[process]bool
-	// addresses gives the set of theirs, which is shared.
+	// contact is the incarnations that a chain of links leads to.
+	contact map[incarnation]bool
+	// addresses returns the addresses of the nodes in contact. Callers must not change the
+	// set.
 	addresses func() map[string]bool
 }
 
-func newChart(own *peerv1.Node, peers []record.Peer) *chart {
-	c := &chart{self: processOf(own), own: own, nodes: make(map[string]record.Peer, len(peers))}
+func newLinkGraph(own *peerv1.Node, peers []record.Peer) *linkGraph {
+	lg := &linkGraph{self: incarnationOf(own), own: own, nodes: make(map[string]record.Peer, len(peers))}
 	for _, peer := range peers {
-		c.nodes[peer.ID] = peer
+		lg.nodes[peer.ID] = peer
 	}
-	c.contact = c.walk(c.self, len(peers), func(_, to process) bool { return !c.record(to).GetLeft() })
-	c.addresses = sync.OnceValue(c.collectAddresses)
-	return c
+	lg.contact = lg.walk(lg.self, len(peers), func(_, to incarnation) bool { return !lg.record(to).GetLeft() })
+	lg.addresses = sync.OnceValue(lg.collectAddresses)
+	return lg
 }
 
-// record is what p says of itself, or nil. A record of another start says nothing
-// of p: its links died with it.
-func (c *chart) record(p process) *peerv1.Node {
-	if p == c.self {
-		return c.own
+// record returns p's node record, or nil. A record with another boot id is ignored, since
+// links do not survive a restart.
+func (lg *linkGraph) record(p incarnation) *peerv1.Node {
+	if p == lg.self {
+		return lg.own
 	}
-	if node := c.nodes[p.id].Node; node.GetStart() == p.start {
+	if node := lg.nodes[p.id].Node; node.GetStart() == p.bootID {
 		return node
 	}
 	return nil
 }
 
-// walk is the contact walk: it returns the processes reached from one by
-// following the links that each lists, where follow allows. It makes room for
-// about that many.
+// walk is the contact walk: it returns the incarnations reached from one by following the
+// links that each lists, where follow allows. about is a size hint for the result.
 //
 // It needs no clock and no heartbeat. A dead node's own record goes on listing
 // its links, but nothing leads to that record once its neighbours have dropped
 // it from theirs; and their records do arrive, because they are in contact.
-func (c *chart) walk(from process, about int, follow func(from, to process) bool) map[process]bool {
-	reached := make(map[process]bool, about)
+func (lg *linkGraph) walk(from incarnation, about int, follow func(from, to incarnation) bool) map[incarnation]bool {
+	reached := make(map[incarnation]bool, about)
 	reached[from] = true
-	for queue := []process{from}; len(queue) > 0; queue = queue[1:] {
-		for _, link := range c.record(queue[0]).GetLinks() {
-			if next := processOf(link); !reached[next] && follow(queue[0], next) {
+	for queue := []incarnation{from}; len(queue) > 0; queue = queue[1:] {
+		for _, link := range lg.record(queue[0]).GetLinks() {
+			if next := incarnationOf(link); !reached[next] && follow(queue[0], next) {
 				reached[next] = true
 				queue = append(queue, next)
 			}
@@ -78,37 +79,37 @@ func (c *chart) walk(from process, about int, follow func(from, to process) bool
 }
 
 // regions gives the region of each node in contact, by id.
-func (c *chart) regions() map[string]string {
-	regions := make(map[string]string, len(c.contact))
-	for p := range c.contact {
-		regions[p.id] = c.nodes[p.id].Region
+func (lg *linkGraph) regions() map[string]string {
+	regions := make(map[string]string, len(lg.contact))
+	for p := range lg.contact {
+		regions[p.id] = lg.nodes[p.id].Region
 	}
 	return regions
 }
 
-func (c *chart) collectAddresses() map[string]bool {
-	addresses := make(map[string]bool, len(c.contact))
-	for p := range c.contact {
-		if node := c.record(p); node != nil {
+func (lg *linkGraph) collectAddresses() map[string]bool {
+	addresses := make(map[string]bool, len(lg.contact))
+	for p := range lg.contact {
+		if node := lg.record(p); node != nil {
 			addresses[node.GetAddress()] = true
 		}
 	}
 	return addresses
 }
 
-// island is the part of p's region that p reaches without leaving it, over nodes
-// that mean to stay.
-func (c *chart) island(p process) map[process]bool {
-	region := c.record(p).GetRegion()
-	return c.walk(p, 0, func(_, to process) bool { return c.record(to).GetRegion() == region && c.stays(to) })
+// regionComponent returns the nodes that p reaches by links within its region, leaving out
+// nodes that are stopping.
+func (lg *linkGraph) regionComponent(p incarnation) map[incarnation]bool {
+	region := lg.record(p).GetRegion()
+	return lg.walk(p, 0, func(_, to incarnation) bool { return lg.record(to).GetRegion() == region && lg.stays(to) })
 }
 
 // lists reports whether a's record has a link to b.
-func (c *chart) lists(a, b process) bool { return hasLink(c.record(a), b) }
+func (lg *linkGraph) lists(a, b incarnation) bool { return hasLink(lg.record(a), b) }
 
-func hasLink(node *peerv1.Node, to process) bool {
+func hasLink(node *peerv1.Node, to incarnation) bool {
 	for _, link := range node.GetLinks() {
-		if processOf(link) == to {
+		if incarnationOf(link) == to {
 			return true
 		}
 	}
@@ -116,10 +117,10 @@ func hasLink(node *peerv1.Node, to process) bool {
 }
 
 // degree counts p's links within its region.
-func (c *chart) degree(p process) (links int) {
-	node := c.record(p)
+func (lg *linkGraph) degree(p incarnation) (links int) {
+	node := lg.record(p)
 	for _, link := range node.GetLinks() {
-		if c.nodes[link.GetId()].Region == node.GetRegion() {
+		if lg.nodes[link.GetId()].Region == node.GetRegion() {
 			links++
 		}
 	}

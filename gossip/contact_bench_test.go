@@ -36,7 +36,7 @@ func BenchmarkContactWalk(b *testing.B) {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			peers := randomFleet(size)
 			for b.Loop() {
-				if reached := len(newChart(peers[0].Node, peers).regions()); reached != size {
+				if reached := len(newLinkGraph(peers[0].Node, peers).regions()); reached != size {
 					b.Fatalf("it reached %d nodes", reached)
 				}
 			}

@@ -45,17 +45,17 @@ func (s sketch) list(from, to string) {
 	node.Links = append(node.Links, &peerv1.Neighbour{Id: to, Start: s.node(to).GetStart()})
 }
 
-func (s sketch) seenBy(self string) *chart {
+func (s sketch) seenBy(self string) *linkGraph {
 	var peers []record.Peer
 	for id, node := range s {
 		peers = append(peers, record.Peer{ID: id, Region: node.GetRegion(), Address: node.GetAddress(), Node: node})
 	}
-	return newChart(s.node(self), peers)
+	return newLinkGraph(s.node(self), peers)
 }
 
-func sorted(words []string) string { return strings.Join(slices.Sorted(slices.Values(words)), " ") }
+func sorted(fields []string) string { return strings.Join(slices.Sorted(slices.Values(fields)), " ") }
 
-func contactOf(c *chart) string { return sorted(slices.Collect(maps.Keys(c.regions()))) }
+func contactOf(lg *linkGraph) string { return sorted(slices.Collect(maps.Keys(lg.regions()))) }
 
 func TestContactIsWhatAChainOfLinksLeadsTo(t *testing.T) {
 	for name, tc := range map[string]struct{ links, want string }{
@@ -89,9 +89,9 @@ func TestNodeThatLeftIsOutOfContactWhileOthersStillListIt(t *testing.T) {
 	}
 }
 
-func TestIslandEndsAtTheRegionsEdge(t *testing.T) {
-	c := draw("a-b b-eu.x eu.x-c").seenBy("a")
-	if got, want := c.island(c.self), (map[process]bool{{"a", 1}: true, {"b", 1}: true}); !maps.Equal(got, want) {
-		t.Errorf("the island is %v, want %v", got, want)
+func TestRegionComponentEndsAtTheRegionsEdge(t *testing.T) {
+	lg := draw("a-b b-eu.x eu.x-c").seenBy("a")
+	if got, want := lg.regionComponent(lg.self), (map[incarnation]bool{{"a", 1}: true, {"b", 1}: true}); !maps.Equal(got, want) {
+		t.Errorf("the component is %v, want %v", got, want)
 	}
 }

@@ -9,10 +9,10 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// An offer is a record that a peer has. claim is nil if only its id has come.
+// An offer is a record that a peer has. record is nil if only its id has come.
 type offer struct {
-	id    record.ID
-	claim *record.Unverified
+	id     record.ID
+	record *record.Unverified
 	// withCard is set if the card has come too, so that nothing is worth waiting for.
 	withCard bool
 }
@@ -58,7 +58,7 @@ func (l *link) acquireIDs(ctx context.Context, ids []record.ID, origin record.Or
 	return l.acquire(ctx, offers, nil, origin)
 }
 
-// acquire returns when each offer has been to the gate, over this link or another.
+// acquire returns when each offer has been admitted or refused, over this link or another.
 func (l *link) acquire(ctx context.Context, offers []offer, blobs record.Blobs, origin record.Origin) error {
 	var awaited []offer
 	var ends []chan struct{}
@@ -76,7 +76,7 @@ func (l *link) acquire(ctx context.Context, offers []offer, blobs record.Blobs, 
 	}
 
 	// The other link may be slow, dead or withholding.
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, duplicateFetchDelay)
 	defer cancel()
 	for _, end := range ends {
 		select {
@@ -96,58 +96,58 @@ func (l *link) unknown(offers []offer) []offer {
 	return slices.DeleteFunc(offers, func(o offer) bool { return l.gossip.store.Has(o.id) })
 }
 
-// fetch gets what the offers lack from the peer, and takes them to the gate.
+// fetch gets what the offers lack from the peer, and passes the records to the store.
 func (l *link) fetch(ctx context.Context, offers []offer, blobs record.Blobs, origin record.Origin) error {
-	var claims []*record.Unverified
+	var records []*record.Unverified
 	var ids []byte
 	for _, o := range offers {
-		if o.claim != nil {
-			claims = append(claims, o.claim)
+		if o.record != nil {
+			records = append(records, o.record)
 		} else {
 			ids = append(ids, o.id[:]...)
 		}
 	}
-	if err := l.admit(ctx, claims, blobs, origin); err != nil {
+	if err := l.admit(ctx, records, blobs, origin); err != nil {
 		return err
 	}
 	request := func(ids []byte) *peerv1.Request { return &peerv1.Request{Kind: &peerv1.Request_Records{Records: ids}} }
 	return l.callForAll(ctx, ids, idSize, request, func(reply *peerv1.Reply) error {
-		claims, err := l.decode(reply.GetRecords())
+		records, err := l.decode(reply.GetRecords())
 		if err != nil {
 			return err
 		}
-		return l.admit(ctx, claims, nil, origin)
+		return l.admit(ctx, records, nil, origin)
 	})
 }
 
-// admit takes claims to the gate, a bounded weight of cards at a time.
-func (l *link) admit(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin record.Origin) error {
-	for len(claims) > 0 {
+// admit passes records to the store, about maxBatchSize of cards at a time.
+func (l *link) admit(ctx context.Context, records []*record.Unverified, given record.Blobs, origin record.Origin) error {
+	for len(records) > 0 {
 		n := 0
-		for size := 0; n < min(len(claims), maxBatch) && size < maxBatchSize; n++ {
-			size += int(claims[n].GetInstance().GetBodySize())
+		for size := 0; n < min(len(records), maxBatch) && size < maxBatchSize; n++ {
+			size += int(records[n].GetInstance().GetBodySize())
 		}
 		// Twice, since the store may let go of a blob just after it said that it had it.
-		incomplete, err := l.admitOnce(ctx, claims[:n], given, origin)
+		incomplete, err := l.admitOnce(ctx, records[:n], given, origin)
 		if err == nil && len(incomplete) > 0 {
 			_, err = l.admitOnce(ctx, incomplete, given, origin)
 		}
 		if err != nil {
 			return err
 		}
-		claims = claims[n:]
+		records = records[n:]
 	}
 	return nil
 }
 
-func (l *link) admitOnce(ctx context.Context, claims []*record.Unverified, given record.Blobs, origin record.Origin) ([]*record.Unverified, error) {
+func (l *link) admitOnce(ctx context.Context, records []*record.Unverified, given record.Blobs, origin record.Origin) ([]*record.Unverified, error) {
 	var wanted []*record.Unverified
 	var hashes []byte
 	blobs, asked := make(record.Blobs), make(map[record.Hash]bool)
-	for _, claim := range claims {
-		lacking, ok := l.gossip.store.MissingBlobs(claim)
+	for _, rec := range records {
+		lacking, ok := l.gossip.store.MissingBlobs(rec)
 		if ok {
-			wanted = append(wanted, claim)
+			wanted = append(wanted, rec)
 		}
 		for _, hash := range lacking {
 			if blob, ok := given[hash]; ok {
@@ -167,7 +167,9 @@ func (l *link) admitOnce(ctx context.Context, claims []*record.Unverified, given
 	}
 	err := l.callForAll(ctx, hashes, len(record.Hash{}), request, func(reply *peerv1.Reply) error {
 		for _, blob := range reply.GetBlobs() {
-			if size += len(blob); !asked[blobs.Add(blob)] || size > 4*maxBatchSize {
+			size += len(blob)
+			hash := blobs.Add(blob)
+			if !asked[hash] || size > 4*maxBatchSize {
 				return violation("it sent blobs other than those asked for")
 			}
 		}

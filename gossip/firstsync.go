@@ -21,23 +21,23 @@ import (
 //
 // A node whose --join names no other node founds a fleet, and needs no first sync.
 
-// advanceFirstSync runs before a new chart is in use, and fills in its own record.
-func (g *Gossip) advanceFirstSync(chart *chart) {
+// advanceFirstSync runs before a new link graph is in use, and fills in its own record.
+func (g *Gossip) advanceFirstSync(graph *linkGraph) {
 	if g.synced.Load() {
 		return
 	}
-	reachedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).reached })
-	_, awaited := chart.joiningNode()
-	done := g.losses.Load() == 0 && len(chart.own.GetLinks()) > 0 && (g.isFounder(chart) || reachedAll && !awaited) && !g.isPartial(chart)
+	reachedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, graph).reached })
+	_, awaited := graph.joiningNode()
+	done := g.losses.Load() == 0 && len(graph.own.GetLinks()) > 0 && (g.isFounder(graph) || reachedAll && !awaited) && !g.isPartial(graph)
 	for _, l := range g.allLinks() {
-		done = done || l.isComplete() && chart.lists(chart.self, processOf(l.peer))
+		done = done || l.isComplete() && graph.lists(graph.self, incarnationOf(l.peer))
 	}
 	if done {
 		g.store.SetSynced()
 		g.synced.Store(true)
 	}
 	g.joining.Store(!done && (!reachedAll || g.isFetchingFleet()))
-	chart.own.Joining = g.joining.Load()
+	graph.own.Joining = g.joining.Load()
 }
 
 // resyncAfterLoss starts the first sync over once the store has lost records.
@@ -58,9 +58,9 @@ func (g *Gossip) hasLost() bool { return g.synced.Load() && !g.store.Synced() }
 
 // joiningNode returns the name of another node in contact that has not reached all
 // that its --join names, that is still fetching the fleet, or that has yet to say.
-func (c *chart) joiningNode() (name string, found bool) {
-	for p := range c.contact {
-		if node := c.record(p); p != c.self && (node == nil || node.GetJoining()) {
+func (lg *linkGraph) joiningNode() (name string, found bool) {
+	for p := range lg.contact {
+		if node := lg.record(p); p != lg.self && (node == nil || node.GetJoining()) {
 			return cmp.Or(node.GetName(), p.id), true
 		}
 	}
@@ -68,63 +68,67 @@ func (c *chart) joiningNode() (name string, found bool) {
 }
 
 // isFounder reports whether --join names no other node.
-func (g *Gossip) isFounder(chart *chart) bool {
-	return !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).alone })
+func (g *Gossip) isFounder(graph *linkGraph) bool {
+	return !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, graph).alone })
 }
 
-// tellFirstSyncDone corrects the hellos that said that this node was unsynced.
-func (g *Gossip) tellFirstSyncDone() {
+// sendFirstSyncDone corrects the hellos that said that this node was unsynced.
+func (g *Gossip) sendFirstSyncDone() {
 	if !g.synced.Load() {
 		return
 	}
 	for _, l := range g.allLinks() {
-		if l.ours.GetUnsynced() && !l.toldSynced.Swap(true) {
+		if !l.ours.GetUnsynced() {
+			continue
+		}
+		alreadySent := l.sentSynced.Swap(true)
+		if !alreadySent {
 			l.outbox.send(&peerv1.Frame{Kind: &peerv1.Frame_FirstSyncDone{FirstSyncDone: true}})
 		}
 	}
 }
 
-// notePartial is called before claims are admitted. Agents from a peer that has synced,
+// notePartial is called before records are admitted. Agents from a peer that has synced,
 // or from nodes beyond a peer that has not, may be the first of many.
-func (l *link) notePartial(claims []*record.Unverified) {
+func (l *link) notePartial(records []*record.Unverified) {
 	g := l.gossip
 	if g.synced.Load() {
 		return
 	}
-	chart := g.chart.Load()
-	for _, claim := range claims {
-		switch node := claim.Key.Node; {
-		case !claim.Published():
+	graph := g.graph.Load()
+	for _, rec := range records {
+		switch node := rec.Key.Node; {
+		case !rec.Published():
 		case l.peerSynced.Load():
-			l.brought.Store(true)
-			g.partialAt.mark()
+			l.broughtAgents.Store(true)
+			g.partialAt.setNow()
 			return
-		case node != l.peer.GetId() && !chart.inContact(node) && !g.isFounder(chart):
-			g.strangers.add(node)
+		case node != l.peer.GetId() && !graph.inContact(node) && !g.isFounder(graph):
+			g.unreached.add(node)
 		}
 	}
 }
 
 // isPartial reports whether a first sync is under way, or broke off a moment ago.
-func (g *Gossip) isPartial(chart *chart) bool {
-	return g.isFetchingFleet() || g.strangers.anyOutOfContact(chart)
+func (g *Gossip) isPartial(graph *linkGraph) bool {
+	return g.isFetchingFleet() || g.unreached.anyOutOfContact(graph)
 }
 
 // isFetchingFleet is isPartial for a sync with a peer that has had its own.
 func (g *Gossip) isFetchingFleet() bool {
-	at := g.partialAt.time()
+	at := g.partialAt.load()
 	return !at.IsZero() && (time.Since(at) < resumeTime ||
-		slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.brought.Load() }))
+		slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.broughtAgents.Load() }))
 }
 
-// strangers are the nodes whose agents came from an unsynced peer while they were out
+// unreachedPublishers are the nodes whose agents came from an unsynced peer while they were out
 // of contact. In a new fleet their own records follow at once.
-type strangers struct {
+type unreachedPublishers struct {
 	mu   sync.Mutex
 	seen map[string]time.Time // by node id
 }
 
-func (s *strangers) add(node string) {
+func (s *unreachedPublishers) add(node string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.seen == nil {
@@ -133,12 +137,12 @@ func (s *strangers) add(node string) {
 	s.seen[node] = time.Now()
 }
 
-func (s *strangers) anyOutOfContact(chart *chart) bool {
+func (s *unreachedPublishers) anyOutOfContact(graph *linkGraph) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.DeleteFunc(s.seen, func(_ string, at time.Time) bool { return time.Since(at) >= resumeTime })
 	for node := range s.seen {
-		if !chart.inContact(node) {
+		if !graph.inContact(node) {
 			return true
 		}
 	}
@@ -151,25 +155,25 @@ func (g *Gossip) Ready() bool {
 	if g.ready.Load() {
 		return true
 	}
-	if waited := time.Since(g.started); waited >= maxReadyWait || waited >= readyWait && !g.isPartial(g.chart.Load()) || g.hasTriedToSync() {
+	if waited := time.Since(g.started); waited >= maxReadyWait || waited >= readyWait && !g.isPartial(g.graph.Load()) || g.hasTriedToSync() {
 		g.ready.Store(true)
 	}
 	return g.ready.Load()
 }
 
 func (g *Gossip) hasTriedToSync() bool {
-	chart := g.chart.Load()
+	graph := g.graph.Load()
 	// Read before the links, since a dial that succeeds counts as tried too.
-	triedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, chart).tried })
-	// Until its links are charted, it would answer that all else is stale.
-	if g.book.awaitsFormer() || !sameLinks(g.ownRecord(), chart.own) {
+	triedAll := !slices.ContainsFunc(g.joins, func(j *join) bool { return !g.stateOf(j, graph).tried })
+	// Until its links are in the graph, this node would answer that all else is stale.
+	if g.addresses.awaitsFormer() || !sameLinks(g.ownRecord(), graph.own) {
 		return false
 	}
-	linked := len(chart.own.GetLinks()) > 0
+	linked := len(graph.own.GetLinks()) > 0
 	switch {
-	case !g.usable(), linked && g.synced.Load() && g.hasRejoined(chart):
+	case !g.hasValidCredential(), linked && g.synced.Load() && g.hasRejoined(graph):
 		return true
-	case linked && (g.isPartial(chart) || time.Since(g.started) < connectTimeout):
+	case linked && (g.isPartial(graph) || time.Since(g.started) < connectTimeout):
 		return false // Its peers have just started too, and may be about to reach the fleet.
 	}
 	return triedAll
@@ -179,20 +183,20 @@ func (g *Gossip) hasTriedToSync() bool {
 // with one that ran before it did. Nodes that restart together may find each other
 // first, and would answer that the rest of the fleet is stale. One that remembers no
 // other has its first sync to go by.
-func (g *Gossip) hasRejoined(chart *chart) bool {
-	isMissing := func(p process) bool { return !chart.contact[p] && !chart.record(p).GetLeft() }
-	return len(g.remembered) == 0 || slices.ContainsFunc(g.remembered, func(p process) bool { return chart.contact[p] }) ||
-		!slices.ContainsFunc(chart.others(), isMissing)
+func (g *Gossip) hasRejoined(graph *linkGraph) bool {
+	isMissing := func(p incarnation) bool { return !graph.contact[p] && !graph.record(p).GetLeft() }
+	return len(g.remembered) == 0 || slices.ContainsFunc(g.remembered, func(p incarnation) bool { return graph.contact[p] }) ||
+		!slices.ContainsFunc(graph.others(), isMissing)
 }
 
-// others lists the process of each node but this one.
-func (c *chart) others() (processes []process) {
-	for id, peer := range c.nodes {
-		if id != c.self.id {
-			processes = append(processes, processOf(peer.Node))
+// others lists the incarnation of each node but this one.
+func (lg *linkGraph) others() (incarnations []incarnation) {
+	for id, peer := range lg.nodes {
+		if id != lg.self.id {
+			incarnations = append(incarnations, incarnationOf(peer.Node))
 		}
 	}
-	return processes
+	return incarnations
 }
 
 // Unsynced is nil once "no match" is an answer. While the first sync is under way not
@@ -204,28 +208,28 @@ func (g *Gossip) Unsynced() error {
 	if g.synced.Load() {
 		return nil
 	}
-	chart, class := g.chart.Load(), fault.ErrUnavailable
+	graph, class := g.graph.Load(), fault.ErrUnavailable
 	switch {
-	case g.isPartial(chart):
+	case g.isPartial(graph):
 		return fault.Errorf(fault.ErrPartial, "this node has not yet synced with its fleet: it holds only part of it so far")
-	case g.isFounder(chart):
+	case g.isFounder(graph):
 		return nil
 	case !g.Ready():
 		class = fault.ErrPartial
 	}
-	return fault.Errorf(class, "this node has not yet synced with its fleet: %w", g.whyUnsynced(chart))
+	return fault.Errorf(class, "this node has not yet synced with its fleet: %w", g.whyUnsynced(graph))
 }
 
-func (g *Gossip) whyUnsynced(chart *chart) error {
+func (g *Gossip) whyUnsynced(graph *linkGraph) error {
 	if err := g.store.CheckIdentity(g.self.Credential().Identity(), g.now()); err != nil {
 		return err
 	}
 	for _, j := range g.joins {
-		if err := g.stateOf(j, chart).err; err != nil {
+		if err := g.stateOf(j, graph).err; err != nil {
 			return err
 		}
 	}
-	if name, found := chart.joiningNode(); found {
+	if name, found := graph.joiningNode(); found {
 		return fmt.Errorf("its peers are new too, and %.80q has not reached all that its --join names, or is still syncing", name)
 	}
 	return errors.New("it is still joining")
@@ -233,15 +237,17 @@ func (g *Gossip) whyUnsynced(chart *chart) error {
 
 // syncProblems are those that no failing --join shows.
 func (g *Gossip) syncProblems() []string {
-	chart := g.chart.Load()
-	_, awaited := chart.joiningNode()
+	graph := g.graph.Load()
+	_, awaited := graph.joiningNode()
 	switch {
-	case len(g.joins) > 0 && len(chart.own.GetLinks()) == 0 && g.isFounder(chart):
+	case len(g.joins) > 0 && len(graph.own.GetLinks()) == 0 && g.isFounder(graph):
 		return []string{"--join leads only to this node itself, so it is a fleet of one; unless it is the first of its fleet, name another node"}
-	case awaited && !chart.own.GetJoining() && g.Ready() && g.Unsynced() != nil:
+	case awaited && !graph.own.GetJoining() && g.Ready() && g.Unsynced() != nil:
 		return []string{g.Unsynced().Error() + "; run `a2a-node status` there"}
 	}
 	return nil
 }
 
-func (c *chart) inContact(node string) bool { return c.contact[processOf(c.nodes[node].Node)] }
+func (lg *linkGraph) inContact(node string) bool {
+	return lg.contact[incarnationOf(lg.nodes[node].Node)]
+}

@@ -11,8 +11,8 @@ import (
 // tree that is wrong, or a node that withholds, costs only delay. Every other
 // record goes over every link at once, since it may be what says that links broke.
 
-// A passage is how a record came here, as far as that decides how it goes on.
-type passage struct {
+// A routeInfo is the facts that decide the sendMode of one record on one link.
+type routeInfo struct {
 	origin record.Origin
 	// batch is how many records came together.
 	batch int
@@ -20,33 +20,33 @@ type passage struct {
 	newCard bool
 	// leaving is set if the link leads out of the publisher's region.
 	leaving bool
-	duty    duty
+	role    treeRole
 }
 
-func (p passage) telling() telling {
+func (p routeInfo) sendMode() sendMode {
 	switch {
 	case p.origin.Reconciled && p.batch > maxEager:
-		return announce
+		return sendID
 	case p.origin.Reconciled:
-		return push
+		return sendRecord
 	// Nobody can have a card before its publisher sends it, nor another region
 	// before the publisher's does.
-	case p.origin.Peer == "" || p.leaving || p.duty == deliver:
+	case p.origin.Peer == "" || p.leaving || p.role == roleParent:
 		if p.newCard && p.batch <= maxEager {
-			return pushWithCard
+			return sendWithCard
 		}
-		return push
-	case p.duty == standBy:
-		return hold
+		return sendRecord
+	case p.role == roleBackup:
+		return sendIDLater
 	default:
-		return push
+		return sendRecord
 	}
 }
 
 // forward passes newly admitted records to every peer but the one that brought them.
 func (g *Gossip) forward(records []*record.Verified, origin record.Origin) {
 	if hasRevocation(records) {
-		g.enforce()
+		g.enforceRevocations()
 	}
 	trees := g.trees(records, origin)
 	ofNodes := slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetNode() != nil })
@@ -59,7 +59,7 @@ func (g *Gossip) forward(records []*record.Verified, origin record.Origin) {
 			// Or it tells of a broken link, which may be the one they were to take.
 			l.outbox.release()
 		}
-		l.offer(records, origin, trees)
+		l.queueRecords(records, origin, trees)
 	}
 	if ofNodes {
 		g.wake()
@@ -74,35 +74,35 @@ func (g *Gossip) trees(records []*record.Verified, origin record.Origin) map[str
 	trees := make(map[string]tree)
 	for _, rec := range records {
 		if _, found := trees[rec.Key.Node]; !found && rec.GetInstance() != nil {
-			trees[rec.Key.Node] = g.currentGraph().tree(rec.Key.Node)
+			trees[rec.Key.Node] = g.currentNumberedGraph().tree(rec.Key.Node)
 		}
 	}
 	return trees
 }
 
-// currentGraph numbers a chart only once a change has to cross it.
-func (g *Gossip) currentGraph() *graph {
-	chart, graph := g.chart.Load(), g.graph.Load()
-	if graph == nil || graph.chart != chart {
-		graph = newGraph(chart)
-		g.graph.Store(graph)
+// currentNumberedGraph builds the numberedGraph only when a change has to be forwarded.
+func (g *Gossip) currentNumberedGraph() *numberedGraph {
+	graph, numbered := g.graph.Load(), g.numbered.Load()
+	if numbered == nil || numbered.source != graph {
+		numbered = newNumberedGraph(graph)
+		g.numbered.Store(numbered)
 	}
-	return graph
+	return numbered
 }
 
-// offer queues records for the peer.
-func (l *link) offer(records []*record.Verified, origin record.Origin, trees map[string]tree) {
+// queueRecords queues records for the peer.
+func (l *link) queueRecords(records []*record.Verified, origin record.Origin, trees map[string]tree) {
 	changes := make([]change, 0, min(len(records), maxOutbox+1))
 	for _, rec := range records {
 		if len(changes) > maxOutbox || !slices.Contains(l.kinds, rec.Key.Kind) {
 			continue
 		}
-		p := passage{origin: origin, batch: len(records), newCard: rec.Card != nil}
+		p := routeInfo{origin: origin, batch: len(records), newCard: rec.Card != nil}
 		if instance := rec.GetInstance(); instance != nil {
 			p.leaving = l.isFar() && instance.GetRegion() == l.ours.GetRegion()
-			p.duty = trees[rec.Key.Node].duty(processOf(l.peer))
+			p.role = trees[rec.Key.Node].role(incarnationOf(l.peer))
 		}
-		changes = append(changes, change{rec.ID, p.telling()})
+		changes = append(changes, change{rec.ID, p.sendMode()})
 	}
 	l.outbox.add(changes)
 }

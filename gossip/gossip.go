@@ -53,50 +53,51 @@ type Gossip struct {
 	self   Self
 	answer func(*peerv1.Survey) *peerv1.SurveyAnswer
 	region string
-	start  uint64
+	bootID uint64
 	now    func() time.Time
 	log    *slog.Logger
 
-	port     *port
-	pool     *pool
-	book     *addressBook
-	joins    []*join
-	inflight inflight
+	port      *port
+	pool      *pool
+	addresses *addressBook
+	joins     []*join
+	inflight  inflight
 	// woken is signalled when a link or a node record has changed.
 	woken chan struct{}
 	// turn is held by the redial that is opening its link.
 	turn chan struct{}
-	// letters holds the frames of surveys until relaySurveys hears them.
-	letters chan letter
-	tasks   sync.WaitGroup
+	// surveyMessages holds the frames of surveys until relaySurveys reads them.
+	surveyMessages chan surveyMessage
+	tasks          sync.WaitGroup
 
 	// See firstsync.go.
 	started                time.Time
 	ready, synced, joining atomic.Bool
-	partialAt              moment        // when a synced peer last brought agents to a first sync
+	partialAt              atomicTime    // when a synced peer last brought agents to a first sync
 	losses                 atomic.Uint64 // how often the store has lost records
-	strangers              strangers
-	remembered             []process // those that the data folder knew at the start
+	unreached              unreachedPublishers
+	remembered             []incarnation // those that the data folder knew at the start
 
 	reachable atomic.Bool
 	leaving   atomic.Bool
-	chart     atomic.Pointer[chart]
-	graph     atomic.Pointer[graph]
-	// witnessed is the last revocation of this node that a sound peer showed it has.
-	witnessed atomic.Pointer[record.ID]
+	graph     atomic.Pointer[linkGraph]
+	numbered  atomic.Pointer[numberedGraph]
+	// confirmedRevocation is the last revocation of this node that an unrevoked peer has
+	// sent back.
+	confirmedRevocation atomic.Pointer[record.ID]
 
 	mu    sync.Mutex
 	links []*link // replaced, never changed in place
-	health
+	peerHealth
 }
 
 // New prepares a node's gossip. Nothing is sent before [Gossip.Run].
 func New(cfg Config) *Gossip {
 	node := cfg.Self.Node()
 	g := &Gossip{
-		store: cfg.Store, self: cfg.Self, answer: cfg.AnswerSurvey, region: node.GetRegion(), start: node.GetStart(), now: cfg.Now, log: cfg.Log,
-		port: newPort(cfg), book: newAddressBook(), woken: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		letters: make(chan letter, surveyQueue), started: time.Now(),
+		store: cfg.Store, self: cfg.Self, answer: cfg.AnswerSurvey, region: node.GetRegion(), bootID: node.GetStart(), now: cfg.Now, log: cfg.Log,
+		port: newPort(cfg), addresses: newAddressBook(), woken: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+		surveyMessages: make(chan surveyMessage, surveyQueue), started: time.Now(),
 	}
 	g.synced.Store(g.store.Synced())
 	g.pool = newPool(g.port, node, cfg.Log, g.suspect)
@@ -105,8 +106,8 @@ func New(cfg Config) *Gossip {
 	}
 	g.store.Listen(g.forward)
 	g.updateContact()
-	g.remembered = g.chart.Load().others()
-	if own := g.chart.Load().own; own.GetJoining() {
+	g.remembered = g.graph.Load().others()
+	if own := g.graph.Load().own; own.GetJoining() {
 		g.self.Announce(own) // No peer may see a record that does not say so.
 	}
 	return g
@@ -131,7 +132,7 @@ func (g *Gossip) Run(ctx context.Context) error {
 }
 
 // Flush waits until one peer holds all that this node does. With no link it
-// returns [ErrNoPeer] at once.
+// fails at once.
 func (g *Gossip) Flush(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var asking sync.WaitGroup
@@ -148,11 +149,11 @@ func (g *Gossip) Flush(ctx context.Context) error {
 			return nil
 		}
 	}
-	return ErrNoPeer
+	return errNoPeer
 }
 
-// ErrNoPeer reports that no peer confirmed that it holds this node's records.
-var ErrNoPeer = fault.Errorf(fault.ErrUnavailable, "no peer has confirmed it")
+// errNoPeer reports that no peer confirmed that it holds this node's records.
+var errNoPeer = fault.Errorf(fault.ErrUnavailable, "no peer has confirmed it")
 
 func (g *Gossip) wake() { signal(g.woken) }
 
@@ -169,11 +170,11 @@ func (g *Gossip) allLinks() []*link {
 	return g.links
 }
 
-// suspect has the links to a peer that the pool declared dead prove themselves.
-func (g *Gossip) suspect(start uint64) {
+// suspect pings the links to a peer that the pool has declared dead.
+func (g *Gossip) suspect(bootID uint64) {
 	for _, l := range g.allLinks() {
-		if l.peer.GetStart() == start {
-			l.challenge()
+		if l.peer.GetStart() == bootID {
+			l.probeSuspect()
 		}
 	}
 }

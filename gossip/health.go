@@ -12,8 +12,8 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// health is what has gone wrong between this node and its peers.
-type health struct {
+// peerHealth is what has gone wrong between this node and its peers.
+type peerHealth struct {
 	// undialable is why the last peer could not dial this node back.
 	undialable string
 	dropped    int
@@ -58,9 +58,9 @@ func (g *Gossip) isBanned(credential string) bool {
 	return ok && time.Since(o.at) < banTime
 }
 
-// noteDialBack takes a peer's word on whether this node can be dialled. Only then
-// does it enter the pool, where a member that nobody reaches is declared dead over
-// and over.
+// noteDialBack records whether a peer could dial this node back. Only after a success does
+// this node join the pool, where a member that nobody reaches is declared dead over and
+// over.
 func (g *Gossip) noteDialBack(peer *peerv1.Hello, failure string) {
 	if failure == "" {
 		g.reachable.Store(true)
@@ -75,16 +75,15 @@ func (g *Gossip) noteDialBack(peer *peerv1.Hello, failure string) {
 // Stats are the counts that status reports.
 type Stats struct {
 	Links int
-	// Dropped counts links ended for a hostile record, and TurnedAway connections
-	// that failed the handshake.
-	Dropped, TurnedAway int
+	// Dropped counts links ended for a hostile record.
+	Dropped int
 }
 
 // Stats counts links and refusals.
 func (g *Gossip) Stats() Stats {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return Stats{Links: len(g.chart.Load().own.GetLinks()), Dropped: g.dropped, TurnedAway: int(g.port.turnedAway.Load())}
+	return Stats{Links: len(g.graph.Load().own.GetLinks()), Dropped: g.dropped}
 }
 
 // Problems says in sentences what is wrong, and what to do.
@@ -93,16 +92,16 @@ func (g *Gossip) Problems() []string {
 }
 
 func (g *Gossip) dialProblems() (problems []string) {
-	chart, named := g.chart.Load(), make(map[string]bool)
+	graph, named := g.graph.Load(), make(map[string]bool)
 	for _, j := range g.joins {
-		if state := g.stateOf(j, chart); state.err != nil {
+		if state := g.stateOf(j, graph); state.err != nil {
 			problems = append(problems, fmt.Sprintf("%v; check --join, that a node of this fleet runs there, and that its peer port is open", state.err))
 			for _, address := range state.open {
 				named[address] = true
 			}
 		}
 	}
-	attempts := g.book.all()
+	attempts := g.addresses.all()
 	for _, address := range slices.Sorted(maps.Keys(attempts)) {
 		if foreign, ok := errors.AsType[*signing.ForeignError](attempts[address].err); ok && !named[address] {
 			problems = append(problems, fmt.Sprintf("cannot link to %s: %v; nothing crosses, and the address may have been reused", address, foreign))

@@ -18,7 +18,7 @@ var errSelf = errors.New("that address leads to this node itself")
 // accept runs a link that a peer dialled.
 func (g *Gossip) accept(ctx context.Context, c *conn) {
 	defer c.Close()
-	l, err := g.greet(c, false)
+	l, err := g.exchangeHellos(c, false)
 	if err != nil {
 		g.log.Debug("refused a link", "from", c.RemoteAddr(), "error", err)
 		return
@@ -28,24 +28,24 @@ func (g *Gossip) accept(ctx context.Context, c *conn) {
 
 // connect dials address and runs a link to it. It calls opened once, when the
 // link is live or has failed.
-func (g *Gossip) connect(ctx context.Context, address string, visit bool, opened func(*peerv1.Hello, error)) {
-	raw, err := g.port.reach(ctx, address)
+func (g *Gossip) connect(ctx context.Context, address string, isAudit bool, opened func(*peerv1.Hello, error)) {
+	raw, err := g.port.dialTCP(ctx, address)
 	if err != nil {
 		opened(nil, err)
 		return
 	}
-	g.openLink(ctx, raw, address, visit, opened)
+	g.openLink(ctx, raw, address, isAudit, opened)
 }
 
 // openLink is the rest of connect, once address has answered.
-func (g *Gossip) openLink(ctx context.Context, raw net.Conn, address string, visit bool, opened func(*peerv1.Hello, error)) {
-	c, err := g.port.secure(ctx, raw, tls.Client, []string{linkProtocol})
+func (g *Gossip) openLink(ctx context.Context, raw net.Conn, address string, isAudit bool, opened func(*peerv1.Hello, error)) {
+	c, err := g.port.handshake(ctx, raw, tls.Client, []string{linkProtocol})
 	if err != nil {
 		opened(nil, err)
 		return
 	}
 	defer c.Close()
-	l, err := g.greet(c, visit)
+	l, err := g.exchangeHellos(c, isAudit)
 	if err != nil {
 		opened(nil, err)
 		return
@@ -57,19 +57,19 @@ func (g *Gossip) openLink(ctx context.Context, raw net.Conn, address string, vis
 	}
 }
 
-// greet exchanges hellos.
-func (g *Gossip) greet(c *conn, visit bool) (*link, error) {
+// exchangeHellos exchanges hellos.
+func (g *Gossip) exchangeHellos(c *conn, isAudit bool) (*link, error) {
 	timeout := time.AfterFunc(handshakeTimeout, func() { _ = c.Close() })
 	defer timeout.Stop()
 
 	s := newStream(c)
-	if frame := g.revoked(c); frame != nil {
+	if frame := g.revokedFrame(c); frame != nil {
 		return nil, g.refuseRevoked(c, s, frame)
 	}
 	node := g.self.Node()
 	ours := &peerv1.Hello{
 		Id: node.GetId(), Start: node.GetStart(), Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
-		Kinds: record.Kinds(), DialBack: !g.reachable.Load(), Visit: visit, Unsynced: g.Unsynced() != nil, TakesHeaders: true,
+		Kinds: record.Kinds(), DialBack: !g.reachable.Load(), Visit: isAudit, Unsynced: g.Unsynced() != nil, TakesHeaders: true,
 	}
 	// If this fails, reading says why: a peer's refusal of our certificate arrives that way.
 	_ = s.Send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: ours}})
@@ -78,7 +78,7 @@ func (g *Gossip) greet(c *conn, visit bool) (*link, error) {
 		return nil, err
 	}
 	if revoked := frame.GetRevoked(); revoked != nil {
-		return nil, errors.Join(errRevoked, g.hearRevoked(c, revoked))
+		return nil, errors.Join(errRevoked, g.receiveRevoked(c, revoked))
 	}
 	theirs := frame.GetHello()
 	if err := g.checkHello(c, theirs); err != nil {
@@ -94,7 +94,7 @@ func (g *Gossip) checkHello(c *conn, hello *peerv1.Hello) error {
 		return fmt.Errorf("its hello is malformed: %w", err)
 	case record.NamespaceOf(hello.GetId()) != c.peer.Namespace:
 		return fmt.Errorf("it claims the id %s with a credential of namespace %s", hello.GetId(), c.peer.Namespace)
-	case hello.GetStart() == g.start:
+	case hello.GetStart() == g.bootID:
 		return errSelf
 	case g.isBanned(c.peer.KeyID):
 		return errors.New("its credential sent a hostile record a moment ago")

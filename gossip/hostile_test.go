@@ -31,7 +31,7 @@ func expectDrop(t *testing.T, reason record.Reason, offend func(p *peer, victim 
 	p := newPeer(t, fleet, "rogue")
 	gossip.Must(t, p.link(victim))
 	offend(p, victim)
-	if p.settle() == nil {
+	if p.sync() == nil {
 		t.Fatal("the link stayed up")
 	}
 	nodetest.Eventually(t, "the drop to be counted", func() bool { return victim.Status().GetCounts().GetDroppedPeers() == 1 })

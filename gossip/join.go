@@ -37,7 +37,8 @@ func (g *Gossip) resolve(ctx context.Context, j *join) {
 
 		j.mu.Lock()
 		first := !j.resolved
-		if j.resolved, j.err = true, err; err == nil {
+		j.resolved, j.err = true, err
+		if err == nil {
 			j.addresses = shuffled(addresses)
 		}
 		j.mu.Unlock()
@@ -64,7 +65,7 @@ type joinState struct {
 }
 
 // stateOf takes an address that a node in contact advertises to lead to that node.
-func (g *Gossip) stateOf(j *join, chart *chart) joinState {
+func (g *Gossip) stateOf(j *join, graph *linkGraph) joinState {
 	j.mu.Lock()
 	addresses := j.addresses
 	state := joinState{tried: j.resolved, alone: len(addresses) > 0, err: j.err}
@@ -72,8 +73,8 @@ func (g *Gossip) stateOf(j *join, chart *chart) joinState {
 
 	state.reached = len(addresses) > 0
 	for _, address := range addresses {
-		a := g.book.consult(address)
-		if chart.contact[a.leadsTo] || chart.addresses()[address] && address != chart.own.GetAddress() {
+		a := g.addresses.lookup(address)
+		if graph.contact[a.leadsTo] || graph.addresses()[address] && address != graph.own.GetAddress() {
 			state.joined, state.alone = true, false
 			continue
 		}
@@ -92,37 +93,37 @@ func (g *Gossip) stateOf(j *join, chart *chart) joinState {
 	return state
 }
 
-// dialFormerNeighbours has a node that restarts come back through its own region.
-// Through --join, a rollout would crowd one node with links that are soon shed.
-func (k *keeper) dialFormerNeighbours(ctx context.Context) {
-	former := k.chart.Load().formerNeighbours()
+// dialFormerNeighbours has a node that restarts come back through its own region. Through
+// --join, a rollout would give one node many links that are soon closed as surplus.
+func (m *linkMaintainer) dialFormerNeighbours(ctx context.Context) {
+	former := m.graph.Load().formerNeighbours()
 	for _, address := range former {
-		k.dial(ctx, address, slowRetry)
+		m.dial(ctx, address, slowRetry)
 	}
-	k.book.noteFormer(former)
+	m.addresses.noteFormer(former)
 }
 
-func (k *keeper) dialJoins(ctx context.Context) {
-	if k.book.awaitsFormer() {
+func (m *linkMaintainer) dialJoins(ctx context.Context) {
+	if m.addresses.awaitsFormer() {
 		return
 	}
 	var open []string
-	for _, j := range k.joins {
-		state := k.stateOf(j, k.chart.Load())
+	for _, j := range m.joins {
+		state := m.stateOf(j, m.graph.Load())
 		open = append(open, state.open...)
 		if state.err == nil && !state.joined {
 			continue // No dial has had a result yet.
 		}
 		switch j.failure.Set(state.err) {
 		case lasterror.Failed:
-			k.log.Warn("cannot join; will keep trying", "join", j.target, "error", state.err)
+			m.log.Warn("cannot join; will keep trying", "join", j.target, "error", state.err)
 		case lasterror.Recovered:
-			k.log.Info("joined", "join", j.target)
+			m.log.Info("joined", "join", j.target)
 		}
 	}
 	dials := 0
 	for _, address := range shuffled(open) {
-		if dials < maxJoinDials && k.redial(ctx, address) {
+		if dials < maxJoinDials && m.redial(ctx, address) {
 			dials++
 		}
 	}

@@ -12,25 +12,26 @@ import (
 // so that a rolling restart cuts no region off.
 func (g *Gossip) HandOver(ctx context.Context) {
 	for deadline := time.Now().Add(handoverWait); ctx.Err() == nil && time.Now().Before(deadline); sleep.For(ctx, handoverPoll) {
-		if !g.chart.Load().bridgesRegions() {
+		if !g.graph.Load().bridgesRegions() {
 			return
 		}
-		if !g.leaving.Swap(true) {
+		wasLeaving := g.leaving.Swap(true)
+		if !wasLeaving {
 			g.wake()
 		}
 	}
 }
 
-// stays reports whether p's links can be counted on.
-func (c *chart) stays(p process) bool {
-	node := c.record(p)
+// stays reports whether p is neither leaving nor has left.
+func (lg *linkGraph) stays(p incarnation) bool {
+	node := lg.record(p)
 	return !node.GetLeaving() && !node.GetLeft()
 }
 
 // awaitsHandover reports whether a node in contact is leaving.
-func (c *chart) awaitsHandover() bool {
-	for p := range c.contact {
-		if c.record(p).GetLeaving() {
+func (lg *linkGraph) awaitsHandover() bool {
+	for p := range lg.contact {
+		if lg.record(p).GetLeaving() {
 			return true
 		}
 	}
@@ -39,21 +40,21 @@ func (c *chart) awaitsHandover() bool {
 
 // bridgesRegions reports whether this node has a link to another region, and a
 // neighbour that stays would lose another without it.
-func (c *chart) bridgesRegions() bool {
-	var neighbours []process
+func (lg *linkGraph) bridgesRegions() bool {
+	var neighbours []incarnation
 	far := false
-	for _, link := range c.own.GetLinks() {
-		if peer := processOf(link); c.record(peer) != nil && c.stays(peer) {
+	for _, link := range lg.own.GetLinks() {
+		if peer := incarnationOf(link); lg.record(peer) != nil && lg.stays(peer) {
 			neighbours = append(neighbours, peer)
-			far = far || c.record(peer).GetRegion() != c.own.GetRegion()
+			far = far || lg.record(peer).GetRegion() != lg.own.GetRegion()
 		}
 	}
 	if !far {
 		return false
 	}
 	// Only links that both ends list, which both then know to be reconciled.
-	reached := c.walk(neighbours[0], len(c.contact), func(from, to process) bool {
-		return to != c.self && c.stays(to) && c.lists(to, from)
+	reached := lg.walk(neighbours[0], len(lg.contact), func(from, to incarnation) bool {
+		return to != lg.self && lg.stays(to) && lg.lists(to, from)
 	})
 	for _, peer := range neighbours {
 		if !reached[peer] {

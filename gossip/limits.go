@@ -11,9 +11,9 @@ const (
 	// fanout is how many links a node dials within its region. Others dial it
 	// too, so it has twice as many on average.
 	fanout = 3
-	// A node with more links than crowd in its region is relieved of some: the
-	// one that all others joined through, for instance.
-	crowd = 3 * fanout
+	// A node with more than maxDegree links in its region has some closed by its peers. That
+	// happens to the node that all others joined through, for instance.
+	maxDegree = 3 * fanout
 	// regionLinks is how many links stay between two regions.
 	regionLinks = 2
 	// maxFarLinks is how many links to other regions a node has before it stops
@@ -45,14 +45,14 @@ const (
 	tickInterval = 500 * time.Millisecond
 	// announceInterval merges a burst of link changes into one node record.
 	announceInterval = 20 * time.Millisecond
-	// announceDelay is how long a change that moves nobody's contact is held back.
+	// announceDelay is how long a change that affects no node's contact is delayed.
 	announceDelay = 2 * time.Second
-	// After chartBurst walks in a row, they are chartPace apart for each node known,
-	// but at most a tick.
-	chartBurst = crowd
-	chartPace  = 2 * time.Millisecond
-	// farPatience is how long a link between regions is left to the node whose turn it is.
-	farPatience = 5 * time.Second
+	// After graphRebuildBurst walks in a row, they are graphRebuildPace apart for each node
+	// known, but at most a tick.
+	graphRebuildBurst = maxDegree
+	graphRebuildPace  = 2 * time.Millisecond
+	// farDialDelay is how long a link between regions is left to the node whose turn it is.
+	farDialDelay = 5 * time.Second
 	// A stopping node waits handoverWait for others to take over its links, and looks
 	// every handoverPoll.
 	handoverWait = 1500 * time.Millisecond
@@ -77,10 +77,10 @@ const (
 	pingTimeout    = 3 * time.Second
 	suspectTimeout = 1500 * time.Millisecond
 
-	// Retries of an address that would restore contact stay brisk for ever, so
+	// Retries of an address that would restore contact stay fastRetry apart for ever, so
 	// that a partition of any length heals within seconds. Others back off.
-	briskRetry = time.Second
-	slowRetry  = time.Minute
+	fastRetry = time.Second
+	slowRetry = time.Minute
 	// turnInterval is the time that one round of redials has to restore contact
 	// before the next begins. None waits longer than maxTurnWait.
 	turnInterval = time.Second
@@ -88,23 +88,23 @@ const (
 	// resolveInterval is how often a --join name is looked up.
 	resolveInterval = 3 * time.Second
 
-	// holdTime is how long a change has to arrive by its tree before other links
+	// sendIDDelay is how long a change has to arrive by its tree before other links
 	// announce it. It is more than the way between any two regions takes.
-	holdTime = 200 * time.Millisecond
-	// patience is how long a link waits for another to fetch a record before it
+	sendIDDelay = 200 * time.Millisecond
+	// duplicateFetchDelay is how long a link waits for another to fetch a record before it
 	// fetches it too.
-	patience = time.Second
+	duplicateFetchDelay = time.Second
 	// auditInterval is the mean time between comparisons with a random node.
 	auditInterval = 2 * time.Minute
 	// snapshotLife is how long a snapshot is kept for a peer's next question.
 	snapshotLife = 10 * time.Second
 	// banTime is how long a peer that sent a hostile record is refused.
 	banTime = time.Minute
-	// severTime is how long a revoked link stays open, for the revocation to cross.
-	severTime = 600 * time.Millisecond
-	// handover is how long a link made with an old credential or id is kept, for a
+	// revokedCloseDelay is how long a revoked link stays open, for the revocation to cross.
+	revokedCloseDelay = 600 * time.Millisecond
+	// outdatedLinkLife is how long a link made with an old credential or id is kept, for a
 	// new one to take its place.
-	handover = 5 * time.Second
+	outdatedLinkLife = 5 * time.Second
 
 	// The pool probes a member and gossips once in each probeInterval. It declares
 	// a suspect dead after suspicionRounds of them for each tenfold of its size.
@@ -151,19 +151,19 @@ const (
 const (
 	// surveyTimeout is how long the node that asks waits for answers.
 	surveyTimeout = 3 * time.Second
-	// A node holds answers back for echoPatience, to send them as one. After that
-	// it passes on what it has at each waveTick.
-	echoPatience = time.Second
-	waveTick     = 100 * time.Millisecond
-	// A node remembers a survey for waveLife, and at most maxWaves of them, which
-	// bounds their rate. No one link, nor the API, may fill over half of the room.
-	waveLife        = 2 * surveyTimeout
-	maxWaves        = 256
-	maxWavesPerLink = maxWaves / 2
-	// A node takes in echoShare bytes of one survey's answers for each node in
-	// contact, and for spareShares that it has not yet heard of.
-	echoShare   = 512
-	spareShares = 16
+	// A node holds answers back for echoBatchDelay, to send them as one. After that it
+	// passes on what it has at each surveyTick.
+	echoBatchDelay = time.Second
+	surveyTick     = 100 * time.Millisecond
+	// A node remembers a survey for surveyLife, and at most maxSurveys of them, which bounds
+	// their rate. No one link, nor the API, may use over half of them.
+	surveyLife        = 2 * surveyTimeout
+	maxSurveys        = 256
+	maxSurveysPerLink = maxSurveys / 2
+	// A node takes in echoBytesPerNode bytes of one survey's answers for each node in
+	// contact, and for spareEchoNodes that it has not yet heard of.
+	echoBytesPerNode = 512
+	spareEchoNodes   = 16
 
 	// Frames past these bounds are dropped, and read as silence.
 	maxSurveySize = 2 << 10

@@ -34,7 +34,7 @@ func TestBanHoldsAgainstANewIDAndPastManyOffenders(t *testing.T) {
 		p := newPeer(t, fleet, "rogue")
 		gossip.Must(t, p.link(victim))
 		p.push(p.sign(p.instance(victim.ID(), "till")))
-		_ = p.settle() // The node ends the link.
+		_ = p.sync() // The node ends the link.
 		nodetest.Eventually(t, "the drop", func() bool { return victim.Status().GetCounts().GetDroppedPeers() == i+1 })
 		if p.again().link(victim) == nil {
 			t.Fatalf("offender %d was let in again under a new id", i+1)
@@ -78,12 +78,12 @@ func TestRecordAnnouncedByIDIsNotCalledCatchingUp(t *testing.T) {
 	n, p := fleet.Start("shop"), newPeer(t, fleet, "bank")
 	gossip.Must(t, p.link(n))
 	signed := p.sign(p.instance(p.id, "vault"))
-	claim, err := record.Parse(signed)
+	rec, err := record.Parse(signed)
 	gossip.Must(t, err)
-	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Ids: claim.ID[:]}}})
+	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Ids: rec.ID[:]}}})
 	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetRequest().GetRecords() != nil }))
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: &peerv1.Reply{Records: []*peerv1.SignedRecord{signed}, Covered: 1}}})
-	gossip.Must(t, p.settle())
+	gossip.Must(t, p.sync())
 
 	e, err := explain.Why(n.Store().View(cardstore.Caller{}), "bank/vault", catalog.Query{})
 	gossip.Must(t, err)

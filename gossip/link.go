@@ -14,10 +14,10 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// A link carries records to and from one peer, with three goroutines. The reader
-// only sorts frames into bounded boxes, and so never stalls. The writer sends the
-// outbox and answers the peer's requests. The puller works through the inbox and
-// makes our requests. A slow peer can therefore stall nothing but its own link.
+// A link carries records to and from one peer, with three goroutines. The reader only
+// dispatches frames to bounded queues, and so never blocks. The writer sends the outbox
+// and answers the peer's requests. The puller works through the inbox and makes our
+// requests. A slow peer can therefore stall nothing but its own link.
 type link struct {
 	gossip *Gossip
 	conn   *conn
@@ -29,24 +29,25 @@ type link struct {
 	dialled string
 	onLive  func()
 
-	outbox  outbox
-	inbox   inbox
-	replies chan *peerv1.Reply
-	pulse   pulse
+	outbox   outbox
+	inbox    inbox
+	replies  chan *peerv1.Reply
+	liveness liveness
 
-	// live is set once we hold all that the peer did when the link opened. Only
-	// then does it count for contact, so that `up` never vouches for an old card.
+	// live is set once we hold all that the peer did when the link opened. Only then does it
+	// count for contact, so that an old card is never served as `up`.
 	live   atomic.Bool
 	synced chan struct{} // closed when live is set
 	skew   atomic.Int64  // how far the peer's clock is ahead
 
-	// For the first sync: the peer has had its own; it has brought us agents; and we have
+	// For the first sync: the peer has had its own; it has broughtAgents us agents; and we have
 	// corrected our hello.
-	peerSynced, brought, toldSynced atomic.Bool
-	completeUntil                   atomic.Uint64 // see [link.isComplete]
+	peerSynced, broughtAgents, sentSynced atomic.Bool
+	completeUntil                         atomic.Uint64 // see [link.isComplete]
 
-	// severed is the one frame left to send, once either end is revoked.
-	severed atomic.Pointer[peerv1.Frame]
+	// revokedFrame is set once either end is revoked, and is then the only frame that is
+	// sent.
+	revokedFrame atomic.Pointer[peerv1.Frame]
 
 	ending sync.Once
 	ended  chan struct{}
@@ -64,13 +65,13 @@ func newLink(g *Gossip, c *conn, s stream, ours, theirs *peerv1.Hello) *link {
 	return l
 }
 
-func (l *link) isVisit() bool { return l.ours.GetVisit() || l.peer.GetVisit() }
+func (l *link) isAuditLink() bool { return l.ours.GetVisit() || l.peer.GetVisit() }
 
 // isFar reports whether the peer is in another region.
 func (l *link) isFar() bool { return l.peer.GetRegion() != l.ours.GetRegion() }
 
 func (l *link) run(ctx context.Context) error {
-	l.severIfRevoked() // The revocation may have come during the hellos.
+	l.closeIfRevoked() // The revocation may have come during the hellos.
 	ctx, cancel := context.WithCancel(ctx)
 	var parts sync.WaitGroup
 	parts.Go(func() { l.end(l.write(ctx)) })
@@ -79,7 +80,7 @@ func (l *link) run(ctx context.Context) error {
 		parts.Go(func() { l.dialBack(ctx) })
 	}
 	if l.ours.GetVisit() {
-		parts.Go(func() { l.finishVisit(ctx) })
+		parts.Go(func() { l.finishAuditLink(ctx) })
 	}
 	l.end(l.read())
 	cancel()
@@ -102,23 +103,23 @@ func (l *link) read() error {
 		if err != nil {
 			return err
 		}
-		l.pulse.framed.mark()
-		if err := l.sort(frame); err != nil {
+		l.liveness.lastFrame.setNow()
+		if err := l.dispatch(frame); err != nil {
 			return err
 		}
 	}
 }
 
-func (l *link) sort(frame *peerv1.Frame) error {
+func (l *link) dispatch(frame *peerv1.Frame) error {
 	if revoked := frame.GetRevoked(); revoked != nil {
-		return l.gossip.hearRevoked(l.conn, revoked)
+		return l.gossip.receiveRevoked(l.conn, revoked)
 	}
-	if l.severed.Load() != nil {
+	if l.revokedFrame.Load() != nil {
 		return nil
 	}
 	switch kind := frame.GetKind().(type) {
 	case *peerv1.Frame_Changes:
-		return l.hearChanges(kind.Changes)
+		return l.receiveChanges(kind.Changes)
 	case *peerv1.Frame_Request:
 		return l.outbox.ask(kind.Request)
 	case *peerv1.Frame_Reply:
@@ -136,11 +137,12 @@ func (l *link) sort(frame *peerv1.Frame) error {
 	case *peerv1.Frame_Synced:
 		l.outbox.confirm(kind.Synced)
 	case *peerv1.Frame_FirstSyncDone:
-		if !l.peerSynced.Swap(true) && !l.gossip.synced.Load() {
+		wasSynced := l.peerSynced.Swap(true)
+		if !wasSynced && !l.gossip.synced.Load() {
 			l.inbox.resync(0)
 		}
 	case *peerv1.Frame_Survey, *peerv1.Frame_Echo:
-		l.gossip.post(l, frame)
+		l.gossip.queueSurveyFrame(l, frame)
 	case *peerv1.Frame_DialedBack:
 		if l.ours.GetDialBack() {
 			l.gossip.noteDialBack(l.peer, kind.DialedBack.GetError())
@@ -149,8 +151,8 @@ func (l *link) sort(frame *peerv1.Frame) error {
 	return nil
 }
 
-// hearChanges spares waking the puller for the commonest frame: ids that are all known.
-func (l *link) hearChanges(changes *peerv1.Changes) error {
+// receiveChanges spares waking the puller for the commonest frame: ids that are all known.
+func (l *link) receiveChanges(changes *peerv1.Changes) error {
 	ids, err := splitIDs(changes.GetIds())
 	if err != nil {
 		return err
@@ -182,14 +184,15 @@ func (l *link) flush(ctx context.Context) error {
 	case <-l.outbox.requestSync():
 		return nil
 	case <-l.ended:
-		return ErrNoPeer
+		return errNoPeer
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// finishVisit ends a visit once each side holds what the other does.
-func (l *link) finishVisit(ctx context.Context) {
+// finishAuditLink ends a short-lived audit link (a "visit" in the protocol) once each side
+// holds what the other does.
+func (l *link) finishAuditLink(ctx context.Context) {
 	select {
 	case <-l.synced:
 		l.end(errors.Join(errors.New("the visit is over"), l.flush(ctx)))
@@ -200,7 +203,7 @@ func (l *link) finishVisit(ctx context.Context) {
 // dialBack tells the peer whether its advertised address leads to it.
 func (l *link) dialBack(ctx context.Context) {
 	result := new(peerv1.DialedBack)
-	if err := l.gossip.pool.knock(ctx, l.peer); err != nil {
+	if err := l.gossip.pool.dialBack(ctx, l.peer); err != nil {
 		result.Error = strings.ToValidUTF8(err.Error(), "?")
 	}
 	l.outbox.send(&peerv1.Frame{Kind: &peerv1.Frame_DialedBack{DialedBack: result}})

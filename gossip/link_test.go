@@ -121,7 +121,8 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	for {
 		frame, err := p.receive()
 		gossip.Must(t, err)
-		if queued += len(frame.GetChanges().GetRecords()); frame.GetResync() != 0 {
+		queued += len(frame.GetChanges().GetRecords())
+		if frame.GetResync() != 0 {
 			break
 		}
 	}
@@ -130,8 +131,8 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	}
 }
 
-// By every chart the peer delivers its own changes to both nodes, so neither is
-// due to deliver them to the other.
+// By every link graph the peer delivers its own changes to both nodes, so neither is due
+// to deliver them to the other.
 func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
@@ -146,11 +147,11 @@ func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	gossip.Must(t, toB.link(b))
 	node := &peerv1.Node{Id: toA.id, Start: toA.start, Name: "by-hand", Region: "default", Address: a.Peer}
 	for _, n := range []*nodetest.Node{a, b} {
-		start := n.Store().Record(record.NodeKey(n.ID())).GetNode().GetStart()
-		node.Links = append(node.Links, &peerv1.Neighbour{Id: n.ID(), Start: start})
+		bootID := n.Store().Record(record.NodeKey(n.ID())).GetNode().GetStart()
+		node.Links = append(node.Links, &peerv1.Neighbour{Id: n.ID(), Start: bootID})
 	}
 	toA.push(toA.sign(toA.record(&peerv1.Record{Kind: &peerv1.Record_Node{Node: node}})))
-	gossip.Must(t, toA.settle())
+	gossip.Must(t, toA.sync())
 	nodetest.Eventually(t, "every link to be listed", func() bool {
 		peers := a.Store().Nodes()
 		return len(peers) == 3 && !slices.ContainsFunc(peers, func(p record.Peer) bool { return len(p.Node.GetLinks()) < 2 })
@@ -181,7 +182,7 @@ func TestNewerKindsAndFieldsLeaveTheLinkUp(t *testing.T) {
 	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetReply() != nil }))
 	known := p.sign(withNewerField(p.instance(p.id, "known")))
 	p.push(p.sign(withNewerField(p.record(new(peerv1.Record)))), known)
-	gossip.Must(t, p.settle())
+	gossip.Must(t, p.sync())
 
 	key := record.InstanceKey(p.id, "known")
 	nodetest.Eventually(t, "the known record to be passed on", func() bool { return b.Store().Record(key) != nil })

@@ -15,14 +15,14 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// A keeper is the state of the one goroutine that decides on links.
-type keeper struct {
+// A linkMaintainer is the state of the one goroutine that decides on links.
+type linkMaintainer struct {
 	*Gossip
-	plan *plan // nil when the chart has changed since it was made
+	plan *plan // nil when the link graph has changed since it was made
 
 	announcer
-	walks    *rate.Limiter
-	chartDue <-chan time.Time // set while node records wait to be charted
+	walks      *rate.Limiter
+	rebuildDue <-chan time.Time // set while node records wait for the graph to be rebuilt
 	// shortSince is when each region was first seen to have too few links to this.
 	shortSince map[string]time.Time
 	outdated   map[*link]time.Time
@@ -30,31 +30,31 @@ type keeper struct {
 	// wanted is how many cards the store has wanted, for wantedTicks ticks.
 	wanted      int
 	wantedTicks uint
-	nextChart   time.Time
+	nextRebuild time.Time
 }
 
 // maintain keeps the links and the contact walk current until ctx ends.
 func (g *Gossip) maintain(ctx context.Context) {
-	k := &keeper{Gossip: g, walks: rate.NewLimiter(rate.Every(chartPace), chartBurst), outdated: make(map[*link]time.Time), nextAudit: nextAudit()}
+	m := &linkMaintainer{Gossip: g, walks: rate.NewLimiter(rate.Every(graphRebuildPace), graphRebuildBurst), outdated: make(map[*link]time.Time), nextAudit: nextAudit()}
 	tick := time.NewTicker(tickInterval)
 	defer tick.Stop()
-	if k.usable() {
-		k.dialFormerNeighbours(ctx)
+	if m.hasValidCredential() {
+		m.dialFormerNeighbours(ctx)
 	}
-	k.tick(ctx)
+	m.tick(ctx)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-g.woken:
-			k.notice(ctx)
-		case <-k.chartDue:
-			k.chartDue = nil
-			k.update(ctx)
-		case <-k.announceDue:
-			k.announce()
+			m.handleWake(ctx)
+		case <-m.rebuildDue:
+			m.rebuildDue = nil
+			m.update(ctx)
+		case <-m.announceDue:
+			m.announce()
 		case <-tick.C:
-			k.tick(ctx)
+			m.tick(ctx)
 		}
 	}
 }
@@ -64,7 +64,7 @@ func (g *Gossip) ownRecord() *peerv1.Node {
 	own := g.self.Node()
 	own.Reachable, own.Leaving, own.Joining = g.reachable.Load(), g.leaving.Load(), g.joining.Load()
 	for _, l := range g.allLinks() {
-		if l.live.Load() && !l.isVisit() && l.severed.Load() == nil {
+		if l.live.Load() && !l.isAuditLink() && l.revokedFrame.Load() == nil {
 			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart()})
 		}
 	}
@@ -75,7 +75,7 @@ func (g *Gossip) ownRecord() *peerv1.Node {
 	return own
 }
 
-func sameNeighbour(a, b *peerv1.Neighbour) bool { return processOf(a) == processOf(b) }
+func sameNeighbour(a, b *peerv1.Neighbour) bool { return incarnationOf(a) == incarnationOf(b) }
 
 func sameState(a, b *peerv1.Node) bool {
 	return a.GetReachable() == b.GetReachable() && a.GetLeaving() == b.GetLeaving() && a.GetJoining() == b.GetJoining()
@@ -87,54 +87,54 @@ func sameLinks(a, b *peerv1.Node) bool {
 
 // updateContact walks the links and tells the store who is in contact.
 func (g *Gossip) updateContact() {
-	chart := newChart(g.ownRecord(), g.store.Nodes())
-	g.store.SetContact(chart.self.id, chart.regions())
-	g.advanceFirstSync(chart)
-	g.chart.Store(chart)
-	g.tellFirstSyncDone()
+	graph := newLinkGraph(g.ownRecord(), g.store.Nodes())
+	g.store.SetContact(graph.self.id, graph.regions())
+	g.advanceFirstSync(graph)
+	g.graph.Store(graph)
+	g.sendFirstSyncDone()
 }
 
-// notice acts at once on a change of this node's links, and on the few node records
+// handleWake acts at once on a change of this node's links, and on the few node records
 // that tell of one death. The records of a longer run share walks, so that walking
 // takes a small part of a core in any fleet.
-func (k *keeper) notice(ctx context.Context) {
-	if !sameLinks(k.chart.Load().own, k.ownRecord()) {
-		k.update(ctx)
+func (m *linkMaintainer) handleWake(ctx context.Context) {
+	if !sameLinks(m.graph.Load().own, m.ownRecord()) {
+		m.update(ctx)
 		return
 	}
-	if k.chartDue != nil {
+	if m.rebuildDue != nil {
 		return
 	}
-	k.walks.SetLimit(rate.Every(min(time.Duration(len(k.chart.Load().nodes))*chartPace, tickInterval)))
-	if wait := k.walks.Reserve().Delay(); wait > 0 {
-		k.chartDue = time.After(wait)
+	m.walks.SetLimit(rate.Every(min(time.Duration(len(m.graph.Load().nodes))*graphRebuildPace, tickInterval)))
+	if wait := m.walks.Reserve().Delay(); wait > 0 {
+		m.rebuildDue = time.After(wait)
 	} else {
-		k.update(ctx)
+		m.update(ctx)
 	}
 }
 
-// update makes a new chart, and does what cannot wait for the next tick.
-func (k *keeper) update(ctx context.Context) {
-	before := k.chart.Load().own
-	k.updateContact()
-	k.plan = nil
-	k.announce()
-	if !k.usable() {
+// update makes a new link graph, and does what cannot wait for the next tick.
+func (m *linkMaintainer) update(ctx context.Context) {
+	before := m.graph.Load().own
+	m.updateContact()
+	m.plan = nil
+	m.announce()
+	if !m.hasValidCredential() {
 		return
 	}
-	if own := k.chart.Load().own; len(own.GetLinks()) < min(fanout, len(before.GetLinks())) {
-		k.dialNear(ctx) // Its other neighbours may be about to go too.
+	if own := m.graph.Load().own; len(own.GetLinks()) < min(fanout, len(before.GetLinks())) {
+		m.dialNear(ctx) // Its other neighbours may be about to go too.
 	}
-	if k.chart.Load().awaitsHandover() {
-		k.dialFar(ctx)
+	if m.graph.Load().awaitsHandover() {
+		m.dialFar(ctx)
 	}
-	if !k.Ready() {
-		k.dialJoins(ctx)
+	if !m.Ready() {
+		m.dialJoins(ctx)
 	}
 }
 
-// usable reports whether peers would take this node's credential.
-func (g *Gossip) usable() bool {
+// hasValidCredential reports whether peers would take this node's credential.
+func (g *Gossip) hasValidCredential() bool {
 	return g.store.CheckIdentity(g.self.Credential().Identity(), g.now()) == nil
 }
 
@@ -143,153 +143,154 @@ func (g *Gossip) expired(c *conn) bool {
 	return c.peer.ValidAt(now) != nil || c.credential.Identity().ValidAt(now) != nil
 }
 
-func (k *keeper) tick(ctx context.Context) {
-	k.port.evict(k.expired)
-	k.resyncAfterLoss()
-	for _, l := range k.allLinks() {
-		if k.pool.watches(l.peer) {
-			l.checkPulse(slowHeartbeat)
+func (m *linkMaintainer) tick(ctx context.Context) {
+	m.port.evict(m.expired)
+	m.resyncAfterLoss()
+	for _, l := range m.allLinks() {
+		if m.pool.watches(l.peer) {
+			l.checkLiveness(slowHeartbeat)
 		} else {
-			l.checkPulse(heartbeat)
+			l.checkLiveness(heartbeat)
 		}
 	}
 	// Node records also go when their leases end, and nothing signals that.
-	if now := time.Now(); now.After(k.nextChart) {
-		k.nextChart = now.Add(slowRetry)
-		k.update(ctx)
-		k.book.prune()
-	} else if !k.synced.Load() && len(k.allLinks()) > 0 {
-		k.update(ctx) // A first sync also depends on names and on time.
+	if now := time.Now(); now.After(m.nextRebuild) {
+		m.nextRebuild = now.Add(slowRetry)
+		m.update(ctx)
+		m.addresses.prune()
+	} else if !m.synced.Load() && len(m.allLinks()) > 0 {
+		m.update(ctx) // A first sync also depends on names and on time.
 	}
-	if !k.usable() {
+	if !m.hasValidCredential() {
 		return
 	}
 
-	k.replaceOutdated(ctx)
-	k.shed()
-	k.dialJoins(ctx)
-	k.dialPlanned(ctx)
-	k.tendPool(ctx)
-	k.audit(ctx)
+	m.replaceOutdated(ctx)
+	m.closeSurplus()
+	m.dialJoins(ctx)
+	m.dialPlanned(ctx)
+	m.syncPool(ctx)
+	m.audit(ctx)
 }
 
-// currentPlan makes a plan only when the chart has changed, so idling costs little.
-func (k *keeper) currentPlan() *plan {
-	if k.plan == nil {
-		var dialled []process
-		for _, l := range k.allLinks() {
-			if l.dialled != "" && !l.isFar() && !l.isVisit() && !slices.Contains(dialled, processOf(l.peer)) {
-				dialled = append(dialled, processOf(l.peer))
+// currentPlan makes a plan only when the link graph has changed, so idling costs little.
+func (m *linkMaintainer) currentPlan() *plan {
+	if m.plan == nil {
+		var dialled []incarnation
+		for _, l := range m.allLinks() {
+			if l.dialled != "" && !l.isFar() && !l.isAuditLink() && !slices.Contains(dialled, incarnationOf(l.peer)) {
+				dialled = append(dialled, incarnationOf(l.peer))
 			}
 		}
-		k.plan = newPlan(k.chart.Load(), dialled)
+		m.plan = newPlan(m.graph.Load(), dialled)
 	}
-	return k.plan
+	return m.plan
 }
 
 // replaceOutdated renews the links made under an old credential or id. The new
 // link opens before the old one closes, so nobody sees this node go stale.
-func (k *keeper) replaceOutdated(ctx context.Context) {
-	links, credential, id := k.allLinks(), k.self.Credential(), k.self.Node().GetId()
+func (m *linkMaintainer) replaceOutdated(ctx context.Context) {
+	links, credential, id := m.allLinks(), m.self.Credential(), m.self.Node().GetId()
 	outdated := make(map[*link]time.Time)
 	for _, l := range links {
 		if l.conn.credential == credential && l.ours.GetId() == id {
 			continue
 		}
-		since, known := k.outdated[l]
+		since, known := m.outdated[l]
 		if !known {
 			since = time.Now()
-			k.dial(ctx, cmp.Or(l.dialled, l.peer.GetAddress()), briskRetry)
+			m.dial(ctx, cmp.Or(l.dialled, l.peer.GetAddress()), fastRetry)
 		}
-		if outdated[l] = since; time.Since(since) >= handover {
+		outdated[l] = since
+		if time.Since(since) >= outdatedLinkLife {
 			l.end(errors.New("it was made under an old credential or id"))
 		}
 	}
-	k.outdated = outdated
+	m.outdated = outdated
 }
 
-// shed closes the links that the plan does not need, and second links to one peer.
-func (k *keeper) shed() {
-	links, surplus := k.allLinks(), k.currentPlan().surplus
+// closeSurplus closes the links that the plan does not need, and second links to one peer.
+func (m *linkMaintainer) closeSurplus() {
+	links, surplus := m.allLinks(), m.currentPlan().surplus
 	for i, l := range links {
-		if !l.live.Load() || l.isVisit() {
+		if !l.live.Load() || l.isAuditLink() {
 			continue
 		}
-		if slices.Contains(surplus, processOf(l.peer)) {
+		if slices.Contains(surplus, incarnationOf(l.peer)) {
 			l.end(errors.New("it is not needed"))
 		}
 		for j, other := range links {
 			// Only a link's dialler closes it as a double, and of two diallers the
 			// one with the higher start, so one link always stays.
-			yields := l.dialled != "" && (other.dialled != "" && j > i || other.dialled == "" && k.start > l.peer.GetStart())
-			if yields && processOf(other.peer) == processOf(l.peer) && k.isSound(other) {
+			yields := l.dialled != "" && (other.dialled != "" && j > i || other.dialled == "" && m.bootID > l.peer.GetStart())
+			if yields && incarnationOf(other.peer) == incarnationOf(l.peer) && m.isHealthy(other) {
 				l.end(errors.New("another link leads to that peer"))
 			}
 		}
 	}
 }
 
-func (k *keeper) isSound(l *link) bool {
-	_, outdated := k.outdated[l]
-	l.pulse.mu.Lock()
-	defer l.pulse.mu.Unlock()
-	return l.live.Load() && !l.isVisit() && !outdated && !l.pingIsOpen()
+func (m *linkMaintainer) isHealthy(l *link) bool {
+	_, outdated := m.outdated[l]
+	l.liveness.mu.Lock()
+	defer l.liveness.mu.Unlock()
+	return l.live.Load() && !l.isAuditLink() && !outdated && !l.pingIsOpen()
 }
 
-func (k *keeper) dialPlanned(ctx context.Context) {
-	k.dialNear(ctx)
-	k.dialFar(ctx)
-	if address, ok := k.currentPlan().pickLost(); ok {
-		k.redial(ctx, address)
+func (m *linkMaintainer) dialPlanned(ctx context.Context) {
+	m.dialNear(ctx)
+	m.dialFar(ctx)
+	if address, ok := m.currentPlan().pickLost(); ok {
+		m.redial(ctx, address)
 	}
 }
 
-func (k *keeper) dialNear(ctx context.Context) {
-	p := k.currentPlan()
-	wanted := p.wanted - k.book.dialling(p.near)
+func (m *linkMaintainer) dialNear(ctx context.Context) {
+	p := m.currentPlan()
+	wanted := p.wanted - m.addresses.dialling(p.near)
 	for _, address := range p.near {
-		if wanted > 0 && !k.leadsToNeighbour(address) && k.dial(ctx, address, slowRetry) {
+		if wanted > 0 && !m.leadsToNeighbour(address) && m.dial(ctx, address, slowRetry) {
 			wanted--
 		}
 	}
 }
 
 // dialFar leaves a region to the nodes whose turn it is, until they have had time.
-func (k *keeper) dialFar(ctx context.Context) {
-	p, shortSince := k.currentPlan(), make(map[string]time.Time)
+func (m *linkMaintainer) dialFar(ctx context.Context) {
+	p, shortSince := m.currentPlan(), make(map[string]time.Time)
 	for region, addresses := range p.far {
-		shortSince[region] = cmp.Or(k.shortSince[region], time.Now())
-		overdue := time.Since(shortSince[region]) >= farPatience
-		if k.book.dialling(addresses) == 0 && (p.farFirst[region] || overdue && rand.Float64() < p.farShare) {
-			k.dial(ctx, pick(addresses), slowRetry)
+		shortSince[region] = cmp.Or(m.shortSince[region], time.Now())
+		overdue := time.Since(shortSince[region]) >= farDialDelay
+		if m.addresses.dialling(addresses) == 0 && (p.farFirst[region] || overdue && rand.Float64() < p.farShare) {
+			m.dial(ctx, pick(addresses), slowRetry)
 		}
 	}
-	k.shortSince = shortSince
+	m.shortSince = shortSince
 }
 
 // leadsToNeighbour reports whether address, when last dialled, reached a node that
 // is linked already. Sites behind NAT often use the same private addresses.
-func (k *keeper) leadsToNeighbour(address string) bool {
-	chart := k.chart.Load()
-	return address == chart.own.GetAddress() || chart.lists(chart.self, k.book.consult(address).leadsTo)
+func (m *linkMaintainer) leadsToNeighbour(address string) bool {
+	graph := m.graph.Load()
+	return address == graph.own.GetAddress() || graph.lists(graph.self, m.addresses.lookup(address).leadsTo)
 }
 
-// tendPool keeps the pool and the chart in agreement: a pool that has split does
-// not mend itself, and a member that is alive but out of contact needs a link.
-func (k *keeper) tendPool(ctx context.Context) {
-	if !k.reachable.Load() {
+// syncPool keeps the pool and the link graph in agreement: a pool that has split does not
+// merge by itself, and a member that is alive but out of contact needs a link.
+func (m *linkMaintainer) syncPool(ctx context.Context) {
+	if !m.reachable.Load() {
 		return
 	}
-	taken := k.currentPlan().taken
-	for _, address := range shuffled(k.pool.addresses()) {
-		if !taken[address] && k.redial(ctx, address) {
+	taken := m.currentPlan().taken
+	for _, address := range shuffled(m.pool.addresses()) {
+		if !taken[address] && m.redial(ctx, address) {
 			break
 		}
 	}
-	chart := k.chart.Load()
-	for _, l := range k.allLinks() {
-		if !l.isFar() && chart.record(processOf(l.peer)).GetReachable() && !k.pool.watches(l.peer) {
-			k.pool.join(&k.tasks, l.peer)
+	graph := m.graph.Load()
+	for _, l := range m.allLinks() {
+		if !l.isFar() && graph.record(incarnationOf(l.peer)).GetReachable() && !m.pool.watches(l.peer) {
+			m.pool.join(&m.tasks, l.peer)
 		}
 	}
 }
@@ -298,9 +299,9 @@ func (k *keeper) tendPool(ctx context.Context) {
 // region. That catches records that came too early or were withheld, even by all
 // of this node's neighbours. Records that look abandoned call for it at once, and
 // so do cards that the store has found room for.
-func (k *keeper) audit(ctx context.Context) {
-	due := time.Now().After(k.nextAudit)
-	if links := k.allLinks(); len(links) > 0 && (due || len(k.store.Abandoned()) > 0 || k.awaitsCards()) {
+func (m *linkMaintainer) audit(ctx context.Context) {
+	due := time.Now().After(m.nextAudit)
+	if links := m.allLinks(); len(links) > 0 && (due || len(m.store.Abandoned()) > 0 || m.awaitsCards()) {
 		if l := pick(links); due || time.Duration(l.skew.Load()).Abs() <= record.MaxSkew {
 			l.inbox.resync(0)
 		}
@@ -308,10 +309,10 @@ func (k *keeper) audit(ctx context.Context) {
 	if !due {
 		return
 	}
-	k.nextAudit = nextAudit()
-	if near := k.currentPlan().near; len(near) > 0 {
+	m.nextAudit = nextAudit()
+	if near := m.currentPlan().near; len(near) > 0 {
 		address := pick(near)
-		k.tasks.Go(func() { k.connect(ctx, address, true, func(*peerv1.Hello, error) {}) })
+		m.tasks.Go(func() { m.connect(ctx, address, true, func(*peerv1.Hello, error) {}) })
 	}
 }
 
@@ -320,7 +321,7 @@ func nextAudit() time.Time { return time.Now().Add(auditInterval/2 + rand.N(audi
 // dial opens a link to address in the background, unless that is under way or has
 // failed too recently. Retries slow down until they are maxWait apart.
 func (g *Gossip) dial(ctx context.Context, address string, maxWait time.Duration) (started bool) {
-	if !g.book.begin(address, maxWait) {
+	if !g.addresses.begin(address, maxWait) {
 		return false
 	}
 	g.tasks.Go(func() {
@@ -330,7 +331,7 @@ func (g *Gossip) dial(ctx context.Context, address string, maxWait time.Duration
 }
 
 func (g *Gossip) noteDial(ctx context.Context, address string, peer *peerv1.Hello, err error) {
-	g.book.finish(address, peer, err)
+	g.addresses.finish(address, peer, err)
 	if !g.ready.Load() || !g.synced.Load() && err == nil {
 		g.wake() // --join may have been waiting for this.
 	}
@@ -341,11 +342,11 @@ func (g *Gossip) noteDial(ctx context.Context, address string, peer *peerv1.Hell
 
 // awaitsCards reports whether to ask a peer for the cards that the store wants. While
 // none arrives it asks less and less often, since no peer may have them.
-func (k *keeper) awaitsCards() bool {
-	wanted := k.store.CountWanted()
-	if wanted != k.wanted {
-		k.wanted, k.wantedTicks = wanted, 0
+func (m *linkMaintainer) awaitsCards() bool {
+	wanted := m.store.CountWanted()
+	if wanted != m.wanted {
+		m.wanted, m.wantedTicks = wanted, 0
 	}
-	k.wantedTicks++
-	return wanted > 0 && bits.OnesCount(k.wantedTicks) == 1
+	m.wantedTicks++
+	return wanted > 0 && bits.OnesCount(m.wantedTicks) == 1
 }

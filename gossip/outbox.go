@@ -15,11 +15,11 @@ type outbox struct {
 
 	mu   sync.Mutex
 	work work
-	// held is the records that the peer should be getting from another node. While
-	// timing, announceRipe is due when the first ripe of them have waited for holdTime.
-	held   []record.ID
-	ripe   int
-	timing bool
+	// delayed is the records that the peer should be getting from another node. While
+	// timerSet, a timer will call announceDue to send the first due of them.
+	delayed  []record.ID
+	due      int
+	timerSet bool
 	// syncs numbers the resyncs asked of the peer, and waiting holds who wants to
 	// know of each.
 	syncs   uint64
@@ -41,21 +41,21 @@ type work struct {
 // A change is a record to tell the peer of. It holds only the id, so that a slow
 // peer cannot keep replaced cards in memory.
 type change struct {
-	id  record.ID
-	how telling
+	id   record.ID
+	mode sendMode
 }
 
-type telling uint8
+type sendMode uint8
 
 const (
-	// announce sends the id of a record that the peer probably has.
-	announce telling = iota
-	// push sends the record, and the peer asks for its card if it needs it.
-	push
-	// pushWithCard saves that round trip.
-	pushWithCard
-	// hold announces the record once it has had time to arrive another way.
-	hold
+	// sendID sends the id of a record that the peer probably has.
+	sendID sendMode = iota
+	// sendRecord sends the record, and the peer asks for its card if it needs it.
+	sendRecord
+	// sendWithCard saves that round trip.
+	sendWithCard
+	// sendIDLater announces the record once it has had time to arrive another way.
+	sendIDLater
 )
 
 func (o *outbox) edit(change func(*work)) {
@@ -96,27 +96,27 @@ func (o *outbox) add(changes []change) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, c := range changes {
-		if c.how == hold {
-			o.held = append(o.held, c.id)
+		if c.mode == sendIDLater {
+			o.delayed = append(o.delayed, c.id)
 		} else {
 			o.work.changes = append(o.work.changes, c)
 		}
 	}
-	if len(o.held) > maxOutbox {
-		o.unhold(len(o.held)-maxOutbox, announce)
+	if len(o.delayed) > maxOutbox {
+		o.queueDelayed(len(o.delayed)-maxOutbox, sendID)
 	}
-	o.settle()
+	o.schedule()
 }
 
-// release pushes what is held, so that nothing added later overtakes it.
+// release queues all delayed records, so that nothing added later overtakes it.
 func (o *outbox) release() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.unhold(len(o.held), push)
-	o.settle()
+	o.queueDelayed(len(o.delayed), sendRecord)
+	o.schedule()
 }
 
-// drop lets go of held records that the peer has shown it has.
+// drop removes the delayed records that the peer has shown it has.
 func (o *outbox) drop(ids []record.ID) {
 	shown := make(map[record.ID]bool, len(ids))
 	for _, id := range ids {
@@ -125,28 +125,28 @@ func (o *outbox) drop(ids []record.ID) {
 	isShown := func(id record.ID) bool { return shown[id] }
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	ripe, rest := slices.DeleteFunc(o.held[:o.ripe], isShown), slices.DeleteFunc(o.held[o.ripe:], isShown)
-	o.held, o.ripe = slices.Concat(ripe, rest), len(ripe)
+	due, rest := slices.DeleteFunc(o.delayed[:o.due], isShown), slices.DeleteFunc(o.delayed[o.due:], isShown)
+	o.delayed, o.due = slices.Concat(due, rest), len(due)
 }
 
-func (o *outbox) announceRipe() {
+func (o *outbox) announceDue() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.timing = false
-	o.unhold(o.ripe, announce)
-	o.settle()
+	o.timerSet = false
+	o.queueDelayed(o.due, sendID)
+	o.schedule()
 }
 
-// unhold queues the n records that have been held longest.
-func (o *outbox) unhold(n int, how telling) {
-	for _, id := range o.held[:n] {
-		o.work.changes = append(o.work.changes, change{id, how})
+// queueDelayed queues the n records that have been delayed longest.
+func (o *outbox) queueDelayed(n int, mode sendMode) {
+	for _, id := range o.delayed[:n] {
+		o.work.changes = append(o.work.changes, change{id, mode})
 	}
-	o.held, o.ripe = o.held[n:], max(0, o.ripe-n)
+	o.delayed, o.due = o.delayed[n:], max(0, o.due-n)
 }
 
-// settle bounds the queue, and sees that all in it and all that is held will go.
-func (o *outbox) settle() {
+// schedule bounds the queue, wakes the writer, and sets the timer for delayed records.
+func (o *outbox) schedule() {
 	if len(o.work.changes) > maxOutbox {
 		o.syncs++
 		o.work.changes, o.work.resync = nil, o.syncs
@@ -154,9 +154,9 @@ func (o *outbox) settle() {
 	if len(o.work.changes) > 0 || o.work.resync != 0 {
 		signal(o.ready)
 	}
-	if len(o.held) > 0 && !o.timing {
-		o.ripe, o.timing = len(o.held), true
-		time.AfterFunc(holdTime, o.announceRipe)
+	if len(o.delayed) > 0 && !o.timerSet {
+		o.due, o.timerSet = len(o.delayed), true
+		time.AfterFunc(sendIDDelay, o.announceDue)
 	}
 }
 

@@ -61,7 +61,7 @@ func (p *peer) link(n *nodetest.Node) error {
 	if err := p.open(n, p.credential.TLSConfig(time.Now)); err != nil {
 		return err
 	}
-	return p.settle()
+	return p.sync()
 }
 
 // send leaves a failure for the next receive to report.
@@ -87,9 +87,9 @@ func (p *peer) push(records ...*peerv1.SignedRecord) {
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Records: records}}})
 }
 
-// settle returns nil once the node has dealt with all that was sent, and an error
+// sync returns nil once the node has dealt with all that was sent, and an error
 // if it ends the link instead.
-func (p *peer) settle() error {
+func (p *peer) sync() error {
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Resync{Resync: 1}})
 	return p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetSynced() != 0 })
 }

@@ -10,11 +10,11 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// A plan says, from a chart alone, which links this node could use and which it
-// can do without.
+// A plan says, from a link graph alone, which links this node could use and which it can
+// do without.
 type plan struct {
 	// surplus is the peers whose links are not needed.
-	surplus []process
+	surplus []incarnation
 	// near is the addresses of this region's nodes to dial, the best first, and
 	// wanted how many of them.
 	near   []string
@@ -36,29 +36,29 @@ type plan struct {
 }
 
 // newPlan makes a plan. dialled is the peers of this region that this node dialled.
-func newPlan(c *chart, dialled []process) *plan {
-	p := &plan{taken: c.addresses()}
-	p.planNear(c, dialled)
-	p.planFar(c)
-	p.planLost(c)
+func newPlan(lg *linkGraph, dialled []incarnation) *plan {
+	p := &plan{taken: lg.addresses()}
+	p.planNear(lg, dialled)
+	p.planFar(lg)
+	p.planLost(lg)
 	return p
 }
 
 // planNear keeps fanout links of this node's choosing in its region. A random
 // graph of that degree stays connected through any few failures.
-func (p *plan) planNear(c *chart, dialled []process) {
-	var crowded []process
+func (p *plan) planNear(lg *linkGraph, dialled []incarnation) {
+	var overloaded []incarnation
 	for _, peer := range dialled {
-		if c.degree(peer) > crowd {
-			crowded = append(crowded, peer)
+		if lg.degree(peer) > maxDegree {
+			overloaded = append(overloaded, peer)
 		}
 	}
-	p.wanted = fanout - (len(dialled) - len(crowded))
+	p.wanted = fanout - (len(dialled) - len(overloaded))
 
 	var proven, unproven []string
-	for peer := range c.contact {
-		node := c.record(peer)
-		if peer == c.self || node.GetRegion() != c.own.GetRegion() || node.GetLeft() || c.lists(c.self, peer) || c.degree(peer) >= crowd {
+	for peer := range lg.contact {
+		node := lg.record(peer)
+		if peer == lg.self || node.GetRegion() != lg.own.GetRegion() || node.GetLeft() || lg.lists(lg.self, peer) || lg.degree(peer) >= maxDegree {
 			continue
 		}
 		if node.GetReachable() {
@@ -71,8 +71,8 @@ func (p *plan) planNear(c *chart, dialled []process) {
 
 	// One at a time, and only if the peer stays within reach in this region.
 	if len(dialled) > fanout {
-		slices.SortFunc(dialled, func(a, b process) int { return cmp.Compare(c.degree(b), c.degree(a)) })
-		if peer := dialled[0]; p.wanted <= 0 && c.degree(peer) > fanout+1 && c.reachesAround(peer) {
+		slices.SortFunc(dialled, func(a, b incarnation) int { return cmp.Compare(lg.degree(b), lg.degree(a)) })
+		if peer := dialled[0]; p.wanted <= 0 && lg.degree(peer) > fanout+1 && lg.reachesAround(peer) {
 			p.surplus = append(p.surplus, peer)
 		}
 	}
@@ -80,17 +80,17 @@ func (p *plan) planNear(c *chart, dialled []process) {
 
 // reachesAround reports whether this node reaches a neighbour by other links of
 // its region.
-func (c *chart) reachesAround(peer process) bool {
-	return c.walk(c.self, 0, func(from, to process) bool {
-		return (from != c.self || to != peer) && c.record(to).GetRegion() == c.own.GetRegion()
+func (lg *linkGraph) reachesAround(peer incarnation) bool {
+	return lg.walk(lg.self, 0, func(from, to incarnation) bool {
+		return (from != lg.self || to != peer) && lg.record(to).GetRegion() == lg.own.GetRegion()
 	})[peer]
 }
 
-func (p *plan) planLost(c *chart) {
+func (p *plan) planLost(lg *linkGraph) {
 	var lost []record.Peer
-	for _, peer := range c.nodes {
+	for _, peer := range lg.nodes {
 		// One that left is worth a try only to a node that has nobody else.
-		if !p.taken[peer.Address] && peer.ID != c.self.id && (!peer.Node.GetLeft() || len(c.contact) == 1) {
+		if !p.taken[peer.Address] && peer.ID != lg.self.id && (!peer.Node.GetLeft() || len(lg.contact) == 1) {
 			lost = append(lost, peer)
 		}
 	}
@@ -103,10 +103,10 @@ func (p *plan) planLost(c *chart) {
 			p.lost[peer.Region] = append(p.lost[peer.Region], peer.Address)
 		}
 	}
-	p.lostShare = float64(len(seen)) / float64(len(c.contact))
+	p.lostShare = float64(len(seen)) / float64(len(lg.contact))
 }
 
-// lostAt orders losses. The store has no time yet for one that this chart found.
+// lostAt orders losses. The store has no time yet for one that this link graph found.
 func lostAt(peer record.Peer) int64 {
 	if peer.InContact {
 		return math.MaxInt64
@@ -116,9 +116,9 @@ func lostAt(peer record.Peer) int64 {
 
 // formerNeighbours is the addresses of a few nodes of this region that a node which
 // has just started remembers, those that were in contact last first.
-func (c *chart) formerNeighbours() (addresses []string) {
-	peers := slices.DeleteFunc(shuffled(slices.Collect(maps.Values(c.nodes))), func(peer record.Peer) bool {
-		return peer.Region != c.own.GetRegion() || peer.Address == c.own.GetAddress() || !peer.Node.GetReachable()
+func (lg *linkGraph) formerNeighbours() (addresses []string) {
+	peers := slices.DeleteFunc(shuffled(slices.Collect(maps.Values(lg.nodes))), func(peer record.Peer) bool {
+		return peer.Region != lg.own.GetRegion() || peer.Address == lg.own.GetAddress() || !peer.Node.GetReachable()
 	})
 	slices.SortStableFunc(peers, func(a, b record.Peer) int { return cmp.Compare(lostAt(b), lostAt(a)) })
 	for _, peer := range peers[:min(len(peers), fanout)] {
@@ -127,9 +127,9 @@ func (c *chart) formerNeighbours() (addresses []string) {
 	return addresses
 }
 
-// pickLost chooses a lost node to dial on this tick, if it is this node's turn.
-// Each region is as likely as another, so that one dead for good, or full of dead
-// pods, does not crowd out one that is only cut off.
+// pickLost chooses a lost node to dial on this tick, if it is this node's turn. Each
+// region is as likely as another, so that one dead for good, or full of dead pods, does
+// not take all the dials from one that is only cut off.
 func (p *plan) pickLost() (address string, ok bool) {
 	if len(p.lost) == 0 || rand.Float64() >= p.lostShare {
 		return "", false

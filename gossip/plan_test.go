@@ -8,9 +8,9 @@ import (
 	"testing"
 )
 
-func processes(ids string) (named []process) {
+func incarnations(ids string) (named []incarnation) {
 	for id := range strings.FieldsSeq(ids) {
-		named = append(named, process{id, 1})
+		named = append(named, incarnation{id, 1})
 	}
 	return named
 }
@@ -25,19 +25,19 @@ func star(hub string, points int) (links string) {
 func TestPlanDialsUnlinkedNodesOfItsRegionProvenFirst(t *testing.T) {
 	s := draw("a-b b-proven b-unproven b-left b-eu.x lost>b")
 	s["unproven"].Reachable, s["left"].Left = false, true
-	p := newPlan(s.seenBy("a"), processes("b"))
+	p := newPlan(s.seenBy("a"), incarnations("b"))
 	if want := []string{"proven", "unproven"}; !slices.Equal(p.near, want) || p.wanted != fanout-1 {
 		t.Errorf("it dials %d of %v, want %d of %v", p.wanted, p.near, fanout-1, want)
 	}
 }
 
-func TestPlanRelievesACrowdedNodeOnlyIfItStaysInReach(t *testing.T) {
-	links, dialled := "a-hub a-b a-c a-d"+star("hub", crowd), "hub b c d"
-	if p := newPlan(draw(links).seenBy("a"), processes(dialled)); len(p.surplus) > 0 {
-		t.Errorf("it sheds %v, the only way to the hub", p.surplus)
+func TestPlanUnlinksANodeOverMaxDegreeOnlyIfItStaysInReach(t *testing.T) {
+	links, dialled := "a-hub a-b a-c a-d"+star("hub", maxDegree), "hub b c d"
+	if p := newPlan(draw(links).seenBy("a"), incarnations(dialled)); len(p.surplus) > 0 {
+		t.Errorf("it closes %v, the only way to the hub", p.surplus)
 	}
-	if p := newPlan(draw(links+" b-hub").seenBy("a"), processes(dialled)); !slices.Equal(p.surplus, processes("hub")) {
-		t.Errorf("it sheds %v, want the hub", p.surplus)
+	if p := newPlan(draw(links+" b-hub").seenBy("a"), incarnations(dialled)); !slices.Equal(p.surplus, incarnations("hub")) {
+		t.Errorf("it closes %v, want the hub", p.surplus)
 	}
 }
 
@@ -48,24 +48,24 @@ func TestPlanSeeksRegionsWithTooFewLinks(t *testing.T) {
 	}
 }
 
-func TestRegionsKeepTheirLinksWhenAllShedAtOnce(t *testing.T) {
+func TestRegionsKeepTheirLinksWhenAllCloseTheirSurplusAtOnce(t *testing.T) {
 	for seed := range uint64(50) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		s := draw(star("eu.n", 5) + star("us.n", 5))
-		crossings := make(map[string]bool)
+		outgoing := make(map[string]bool)
 		for _, n := range random.Perm(25)[:regionLinks+random.IntN(10)] {
 			eu, us := fmt.Sprint("eu.n", n/5), fmt.Sprint("us.n", n%5)
 			s.list(eu, us)
 			s.list(us, eu)
-			crossings[sorted([]string{eu, us})] = true
+			outgoing[sorted([]string{eu, us})] = true
 		}
 		for id := range s {
 			for _, peer := range newPlan(s.seenBy(id), nil).surplus {
-				delete(crossings, sorted([]string{id, peer.id}))
+				delete(outgoing, sorted([]string{id, peer.id}))
 			}
 		}
-		if len(crossings) != regionLinks {
-			t.Fatalf("seed %d: %v stay, want %d links", seed, crossings, regionLinks)
+		if len(outgoing) != regionLinks {
+			t.Fatalf("seed %d: %v stay, want %d links", seed, outgoing, regionLinks)
 		}
 	}
 }
@@ -82,15 +82,15 @@ func TestPlanRedialsANodeThatLeftOnlyWhenAlone(t *testing.T) {
 
 func TestAsManyNodesDialARegionAsItLacksLinks(t *testing.T) {
 	regions := star("eu.n", 5) + star("us.n", 5) + " eu.n-zz.n us.n-zz.n"
-	for crossings, want := range map[string]int{"": 2, " eu.n1-us.n1": 1, " eu.n1-us.n1 eu.n2-us.n2": 0} {
-		s, diallers := draw(regions+crossings), 0
+	for outgoing, want := range map[string]int{"": 2, " eu.n1-us.n1": 1, " eu.n1-us.n1 eu.n2-us.n2": 0} {
+		s, diallers := draw(regions+outgoing), 0
 		for id := range s {
 			if first := newPlan(s.seenBy(id), nil).farFirst; !strings.HasPrefix(id, "zz") && (first["eu"] || first["us"]) {
 				diallers++
 			}
 		}
 		if diallers != want {
-			t.Errorf("with the links %q, %d nodes dial, want %d", crossings, diallers, want)
+			t.Errorf("with the links %q, %d nodes dial, want %d", outgoing, diallers, want)
 		}
 	}
 }

@@ -23,12 +23,12 @@ import (
 // it only says which links to test and which nodes to dial. So a false death costs
 // a ping, and a member that lies to it gains nothing.
 type pool struct {
-	transport *transport
+	transport *poolTransport
 	name      string
 	log       *slog.Logger
-	onDeath   func(start uint64)
+	onDeath   func(bootID uint64)
 
-	list *memberlist.Memberlist // nil until the first join; the keeper's
+	list *memberlist.Memberlist // nil until the first join; only the linkMaintainer uses it
 
 	mu       sync.Mutex
 	members  map[string]string // name to address
@@ -38,24 +38,26 @@ type pool struct {
 
 func newPool(port *port, self *peerv1.Node, log *slog.Logger, onDeath func(uint64)) *pool {
 	name := memberName(self.GetStart(), self.GetAddress())
-	return &pool{transport: newTransport(port, name, self.GetRegion()), name: name, log: log, onDeath: onDeath, members: make(map[string]string)}
+	return &pool{transport: newPoolTransport(port, name, self.GetRegion()), name: name, log: log, onDeath: onDeath, members: make(map[string]string)}
 }
 
 // memberName is unique to each start, since memberlist refuses a name that comes
 // back on a new address, and it carries the address, since memberlist's is an IP.
-func memberName(start uint64, address string) string { return fmt.Sprintf("%016x@%s", start, address) }
+func memberName(bootID uint64, address string) string {
+	return fmt.Sprintf("%016x@%s", bootID, address)
+}
 
-func parseMemberName(name string) (start uint64, address string, err error) {
+func parseMemberName(name string) (bootID uint64, address string, err error) {
 	hex, address, _ := strings.Cut(name, "@")
-	start, err = strconv.ParseUint(hex, 16, 64)
-	return start, address, errors.Join(err, record.CheckAddress(address))
+	bootID, err = strconv.ParseUint(hex, 16, 64)
+	return bootID, address, errors.Join(err, record.CheckAddress(address))
 }
 
 func (p *pool) listen(ctx context.Context, tasks *sync.WaitGroup) { p.transport.listen(ctx, tasks) }
 
-// knock checks that a peer's advertised address leads to that peer.
-func (p *pool) knock(ctx context.Context, peer *peerv1.Hello) error {
-	c, err := p.transport.open(ctx, memberName(peer.GetStart(), peer.GetAddress()), knockPurpose)
+// dialBack checks that a peer's advertised address leads to that peer.
+func (p *pool) dialBack(ctx context.Context, peer *peerv1.Hello) error {
+	c, err := p.transport.open(ctx, memberName(peer.GetStart(), peer.GetAddress()), dialBackPurpose)
 	if err != nil {
 		return err
 	}
@@ -70,11 +72,11 @@ func (p *pool) create() (err error) {
 	config.LogOutput = io.Discard
 	config.RequireNodeNames = true
 	config.ProbeInterval, config.ProbeTimeout = probeInterval, probeTimeout
-	// On the probe's beat, so that an idle process wakes once for both.
+	// At the probe interval, so that an idle process wakes once for both.
 	config.GossipInterval, config.GossipNodes = probeInterval, poolFanout
-	// The verdict can be hasty, since a ping decides.
+	// A member may be declared dead early, since only an unanswered ping ends a link.
 	config.SuspicionMult = suspicionRounds
-	// The packets travel over TCP already, and tendPool mends what gossip misses.
+	// The packets travel over TCP already, and syncPool mends what gossip misses.
 	config.DisableTcpPings, config.PushPullInterval = true, 0
 	config.EnableCompression = false
 	config.TCPTimeout = connectTimeout
@@ -102,7 +104,7 @@ func (p *pool) join(tasks *sync.WaitGroup, peer *peerv1.Hello) {
 	p.joining = true
 	tasks.Go(func() {
 		_, err := p.list.Join([]string{memberName(peer.GetStart(), peer.GetAddress()) + "/" + placeholderAddress})
-		wait := briskRetry
+		wait := fastRetry
 		if err != nil {
 			p.log.Debug("cannot join the pool", "peer", peer.GetName(), "error", err)
 			wait = slowHeartbeat
@@ -159,9 +161,9 @@ func (p *pool) NotifyLeave(node *memberlist.Node) {
 	p.mu.Lock()
 	delete(p.members, node.Name)
 	p.mu.Unlock()
-	p.transport.hangUp(node.Name)
-	start, _, _ := parseMemberName(node.Name)
-	p.onDeath(start)
+	p.transport.closeRoute(node.Name)
+	bootID, _, _ := parseMemberName(node.Name)
+	p.onDeath(bootID)
 }
 
 func (p *pool) NotifyUpdate(*memberlist.Node) {}

@@ -27,7 +27,7 @@ func startMember(t *testing.T, credential *signing.Credential, join ...string) (
 		Store: store, Credential: credential, Dir: dir, Name: "member", Region: "home", Address: listener.Addr().String(), Now: time.Now, Log: log,
 	})
 	Must(t, err)
-	Must(t, self.Settle())
+	Must(t, self.Reconcile())
 	g = New(Config{Store: store, Self: self, Listener: listener, Network: TCP{}, Join: join, Now: time.Now, Log: log})
 
 	ctx, cancel := context.WithCancel(t.Context())
@@ -84,7 +84,7 @@ func FuzzMemberName(f *testing.F) {
 		f.Add(name)
 	}
 	f.Fuzz(func(t *testing.T, name string) {
-		start, address, err := parseMemberName(name)
+		bootID, address, err := parseMemberName(name)
 		if err != nil {
 			return
 		}
@@ -92,7 +92,7 @@ func FuzzMemberName(f *testing.F) {
 		if strings.ContainsAny(name, "/ \t\r\n") {
 			t.Fatalf("%q was accepted", name)
 		}
-		if s, a, err := parseMemberName(memberName(start, address)); s != start || a != address || err != nil {
+		if s, a, err := parseMemberName(memberName(bootID, address)); s != bootID || a != address || err != nil {
 			t.Fatalf("%q came back as %x, %q, %v", name, s, a, err)
 		}
 	})

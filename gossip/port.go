@@ -10,7 +10,6 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/chanlisten"
@@ -23,8 +22,8 @@ const (
 	poolProtocol = "a2a-pool/1"
 )
 
-// A port makes and takes mutual TLS connections, and hands each to the listener
-// of its protocol. Nothing behind it ever sees an outsider.
+// A port makes and takes mutual TLS connections, and hands each to the listener of its
+// protocol. Only connections from members of the fleet reach those listeners.
 type port struct {
 	listener net.Listener
 	network  Network
@@ -35,8 +34,6 @@ type port struct {
 
 	// protocols is complete before run begins.
 	protocols map[string]*chanlisten.Listener
-	// turnedAway counts failed handshakes.
-	turnedAway atomic.Int64
 
 	mu    sync.Mutex
 	conns map[*conn]struct{} // nil once closed
@@ -69,7 +66,7 @@ func (p *port) serve(protocol string, tasks *sync.WaitGroup, handle func(*conn))
 func (p *port) run(ctx context.Context) {
 	var handshakes sync.WaitGroup
 	defer handshakes.Wait()
-	var waiting lobby
+	var waiting pendingHandshakes
 	protocols := slices.Sorted(maps.Keys(p.protocols))
 	for {
 		raw, err := p.listener.Accept()
@@ -81,12 +78,11 @@ func (p *port) run(ctx context.Context) {
 			sleep.For(ctx, tickInterval)
 			continue
 		}
-		waiting.enter(raw)
+		waiting.add(raw)
 		handshakes.Go(func() {
-			c, err := p.secure(ctx, raw, tls.Server, protocols)
-			waiting.leave(raw)
+			c, err := p.handshake(ctx, raw, tls.Server, protocols)
+			waiting.remove(raw)
 			if err != nil {
-				p.turnedAway.Add(1)
 				p.log.Debug("turned a connection away", "from", raw.RemoteAddr(), "error", err)
 				return
 			}
@@ -95,23 +91,23 @@ func (p *port) run(ctx context.Context) {
 	}
 }
 
-// reach opens a connection, and sends nothing on it.
-func (p *port) reach(ctx context.Context, address string) (net.Conn, error) {
+// dialTCP opens a connection, and sends nothing on it.
+func (p *port) dialTCP(ctx context.Context, address string) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	return p.network.Dial(ctx, address)
 }
 
 func (p *port) dial(ctx context.Context, address, protocol string) (*conn, error) {
-	raw, err := p.reach(ctx, address)
+	raw, err := p.dialTCP(ctx, address)
 	if err != nil {
 		return nil, err
 	}
-	return p.secure(ctx, raw, tls.Client, []string{protocol})
+	return p.handshake(ctx, raw, tls.Client, []string{protocol})
 }
 
-// secure runs one side of the handshake, and closes raw if it fails.
-func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, protocols []string) (_ *conn, err error) {
+// handshake runs one side of the handshake, and closes raw if it fails.
+func (p *port) handshake(ctx context.Context, raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, protocols []string) (_ *conn, err error) {
 	defer func() {
 		if err != nil {
 			_ = raw.Close()
@@ -120,12 +116,12 @@ func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tl
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 
-	c := &conn{port: p, wire: &wire{Conn: raw}, credential: p.self.Credential()}
+	c := &conn{port: p, raw: &activityConn{Conn: raw}, credential: p.self.Credential()}
 	config := c.credential.TLSConfig(p.now)
 	config.NextProtos = protocols
 	// A frame is of no use until it is whole, and each small record is a system call.
 	config.DynamicRecordSizingDisabled = true
-	c.Conn = side(c.wire, config)
+	c.Conn = side(c.raw, config)
 	if err := c.HandshakeContext(ctx); err != nil {
 		if _, plain := errors.AsType[tls.RecordHeaderError](err); plain {
 			return nil, errors.New("what answers there is not a node's peer port, and may be its --api port")
@@ -133,7 +129,8 @@ func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tl
 		return nil, err
 	}
 	state := c.ConnectionState()
-	if c.protocol = state.NegotiatedProtocol; c.protocol == "" {
+	c.protocol = state.NegotiatedProtocol
+	if c.protocol == "" {
 		return nil, errors.New("it speaks none of the peer protocols")
 	}
 	if c.peer, err = c.credential.Fleet().Peer(state, p.now()); err != nil {
@@ -142,8 +139,8 @@ func (p *port) secure(ctx context.Context, raw net.Conn, side func(net.Conn, *tl
 	if err := p.track(c); err != nil {
 		return nil, err
 	}
-	// After tracking, so that a revocation on its way finds the connection. A link
-	// goes on, to be told.
+	// After tracking, so that a revocation on its way finds the connection. A link stays
+	// open, so that it can send the revocation.
 	if c.protocol != linkProtocol && (p.store.RevocationOf(c.peer) != nil || p.store.RevocationOf(c.credential.Identity()) != nil) {
 		_ = c.Close()
 		return nil, errRevoked

@@ -9,8 +9,8 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// pull brings the peer's records to the gate. Each side pulls for itself, so each
-// sets its own pace and knows when it is up to date.
+// pull fetches the peer's records into the store. Each side pulls for itself, so each sets
+// its own pace and knows when it is up to date.
 func (l *link) pull(ctx context.Context) error {
 	// Before any change that was pushed, which the policy may block.
 	if err := l.reconcile(ctx); err != nil {
@@ -61,16 +61,16 @@ func (l *link) pullChanges(ctx context.Context, frames []*peerv1.Changes) error 
 		if err := l.acquireIDs(ctx, ids, origin); err != nil {
 			return err
 		}
-		claims, err := l.decode(frame.GetRecords())
+		records, err := l.decode(frame.GetRecords())
 		if err != nil {
 			return err
 		}
 		for _, blob := range frame.GetBlobs() {
 			blobs.Add(blob)
 		}
-		for _, claim := range claims {
-			withCard := claim.Published() && blobs[record.Hash(claim.GetInstance().GetBody())] != nil
-			offers = append(offers, offer{id: claim.ID, claim: claim, withCard: withCard})
+		for _, rec := range records {
+			withCard := rec.Published() && blobs[record.Hash(rec.GetInstance().GetBody())] != nil
+			offers = append(offers, offer{id: rec.ID, record: rec, withCard: withCard})
 		}
 	}
 	return l.acquire(ctx, offers, blobs, origin)
@@ -91,7 +91,11 @@ func (l *link) reconcile(ctx context.Context) error {
 		return err
 	}
 	l.gossip.store.Reconciled(abandoned, time.Duration(l.skew.Load()))
-	if peerSynced && l.completeUntil.Swap(losses+1) <= losses {
+	if !peerSynced {
+		return nil
+	}
+	previous := l.completeUntil.Swap(losses + 1)
+	if previous <= losses {
 		l.gossip.wake()
 	}
 	return nil
@@ -141,15 +145,15 @@ func (l *link) compare(ctx context.Context, request *peerv1.Compare, prefixes []
 }
 
 // decode skips a record of a kind that this version does not know.
-func (l *link) decode(records []*peerv1.SignedRecord) ([]*record.Unverified, error) {
-	claims := make([]*record.Unverified, 0, len(records))
-	for _, signed := range records {
-		claim, err := l.gossip.store.Decode(signed)
+func (l *link) decode(envelopes []*peerv1.SignedRecord) ([]*record.Unverified, error) {
+	records := make([]*record.Unverified, 0, len(envelopes))
+	for _, signed := range envelopes {
+		rec, err := l.gossip.store.Decode(signed)
 		if record.IsHostile(err) {
 			return nil, err
 		} else if err == nil {
-			claims = append(claims, claim)
+			records = append(records, rec)
 		}
 	}
-	return claims, nil
+	return records, nil
 }

@@ -30,18 +30,18 @@ func expectQueued(t *testing.T, o *outbox, want ...change) {
 	}
 }
 
-func TestHeldChangeIsAnnouncedOnlyOnceItHasWaited(t *testing.T) {
+func TestDelayedChangeIsAnnouncedOnlyOnceItHasWaited(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var o outbox
 		first, second := record.ID{1}, record.ID{2}
-		o.add([]change{{first, hold}})
-		time.Sleep(holdTime - time.Millisecond)
-		o.add([]change{{second, hold}})
+		o.add([]change{{first, sendIDLater}})
+		time.Sleep(sendIDDelay - time.Millisecond)
+		o.add([]change{{second, sendIDLater}})
 		expectQueued(t, &o)
 		time.Sleep(time.Millisecond)
-		expectQueued(t, &o, change{first, announce})
-		time.Sleep(holdTime)
-		expectQueued(t, &o, change{second, announce})
+		expectQueued(t, &o, change{first, sendID})
+		time.Sleep(sendIDDelay)
+		expectQueued(t, &o, change{second, sendID})
 	})
 }
 
@@ -49,31 +49,31 @@ func TestReleasedChangeGoesFirstAndOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var o outbox
 		card, node := record.ID{1}, record.ID{2}
-		o.add([]change{{card, hold}})
+		o.add([]change{{card, sendIDLater}})
 		o.release()
-		o.add([]change{{node, push}})
-		time.Sleep(2 * holdTime)
-		expectQueued(t, &o, change{card, push}, change{node, push})
+		o.add([]change{{node, sendRecord}})
+		time.Sleep(2 * sendIDDelay)
+		expectQueued(t, &o, change{card, sendRecord}, change{node, sendRecord})
 	})
 }
 
 func TestPeerIsNotToldOfWhatItHasAnnounced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var o outbox
-		shown, ripe, late := record.ID{1}, record.ID{2}, record.ID{3}
-		o.add([]change{{shown, hold}, {ripe, hold}})
-		o.add([]change{{late, hold}})
+		shown, due, late := record.ID{1}, record.ID{2}, record.ID{3}
+		o.add([]change{{shown, sendIDLater}, {due, sendIDLater}})
+		o.add([]change{{late, sendIDLater}})
 		o.drop([]record.ID{shown})
-		time.Sleep(holdTime)
-		expectQueued(t, &o, change{ripe, announce})
-		time.Sleep(holdTime)
-		expectQueued(t, &o, change{late, announce})
+		time.Sleep(sendIDDelay)
+		expectQueued(t, &o, change{due, sendID})
+		time.Sleep(sendIDDelay)
+		expectQueued(t, &o, change{late, sendID})
 	})
 }
 
 func TestOutboxHoldsABoundedNumberOfChanges(t *testing.T) {
 	var o outbox
-	o.add(slices.Repeat([]change{{how: hold}}, maxOutbox+1))
+	o.add(slices.Repeat([]change{{mode: sendIDLater}}, maxOutbox+1))
 	if queued := len(o.take().changes); queued != 1 {
 		t.Errorf("%d were queued, want the one too many", queued)
 	}

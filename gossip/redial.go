@@ -16,11 +16,11 @@ import (
 // costs a handshake, a reconcile and two node records. So a connection stays silent
 // until its turn, and is dropped if contact has returned by then.
 func (g *Gossip) redial(ctx context.Context, address string) (started bool) {
-	if !g.book.begin(address, briskRetry) {
+	if !g.addresses.begin(address, fastRetry) {
 		return false
 	}
 	g.tasks.Go(func() {
-		raw, err := g.port.reach(ctx, address)
+		raw, err := g.port.dialTCP(ctx, address)
 		if err != nil {
 			g.noteDial(ctx, address, nil, err)
 			return
@@ -30,7 +30,7 @@ func (g *Gossip) redial(ctx context.Context, address string) (started bool) {
 			g.noteDial(ctx, address, peer, err)
 			endTurn()
 		}
-		if chart := g.chart.Load(); chart.addresses()[address] && address != chart.own.GetAddress() {
+		if graph := g.graph.Load(); graph.addresses()[address] && address != graph.own.GetAddress() {
 			_ = raw.Close()
 			opened(nil, nil)
 			return
@@ -45,10 +45,10 @@ func (g *Gossip) redial(ctx context.Context, address string) (started bool) {
 func (g *Gossip) awaitTurn(ctx context.Context) (end func()) {
 	ctx, cancel := context.WithTimeout(ctx, maxTurnWait)
 	defer cancel()
-	sleep.For(ctx, time.Duration(g.chart.Load().round())*turnInterval)
+	sleep.For(ctx, time.Duration(g.graph.Load().round())*turnInterval)
 	select {
 	case g.turn <- struct{}{}:
-		// The keeper needs a moment to chart what this turn has reached.
+		// The linkMaintainer needs time to add the new link to the graph.
 		return func() { time.AfterFunc(announceInterval, func() { <-g.turn }) }
 	case <-ctx.Done():
 		return func() {}
@@ -58,10 +58,10 @@ func (g *Gossip) awaitTurn(ctx context.Context) (end func()) {
 // round is how many rounds of redialling go before this node's. The nodes in contact
 // agree on it unasked: the one with the lowest id goes first, and each round
 // doubles the number that have gone, in case those cannot get through.
-func (c *chart) round() int {
+func (lg *linkGraph) round() int {
 	var ahead uint
-	for p := range c.contact {
-		if p.id < c.self.id {
+	for p := range lg.contact {
+		if p.id < lg.self.id {
 			ahead++
 		}
 	}

@@ -13,34 +13,34 @@ import (
 // and since every node ranks them alike, no two nodes each drop the link that the
 // other relies on.
 //
-// The rule holds between islands, not names: sites that share a region's name but
-// cannot reach each other each keep links of their own.
-func (p *plan) planFar(c *chart) {
-	if !c.stays(c.self) {
+// The rule holds between connected components of regions, not names: sites that share a
+// region's name but cannot reach each other each keep links of their own.
+func (p *plan) planFar(lg *linkGraph) {
+	if !lg.stays(lg.self) {
 		return
 	}
-	home := c.island(c.self)
-	p.farShare = 1 / float64(len(home))
+	component := lg.regionComponent(lg.self)
+	p.farShare = 1 / float64(len(component))
 
-	var crossings []crossing
+	var outgoing []interRegionLink
 	linked := make(map[string]int) // by region
-	for from := range home {
-		for _, link := range c.record(from).GetLinks() {
-			if to := processOf(link); !home[to] && c.stays(to) && c.lists(to, from) {
-				crossings = append(crossings, newCrossing(from, to))
-				linked[c.record(to).GetRegion()]++
+	for from := range component {
+		for _, link := range lg.record(from).GetLinks() {
+			if to := incarnationOf(link); !component[to] && lg.stays(to) && lg.lists(to, from) {
+				outgoing = append(outgoing, newInterRegionLink(from, to))
+				linked[lg.record(to).GetRegion()]++
 			}
 		}
 	}
-	slices.SortFunc(crossings, func(a, b crossing) int { return bytes.Compare(a.hash[:], b.hash[:]) })
+	slices.SortFunc(outgoing, func(a, b interRegionLink) int { return bytes.Compare(a.hash[:], b.hash[:]) })
 
 	own := 0
-	for i, x := range crossings {
-		if x.from != c.self {
+	for i, x := range outgoing {
+		if x.from != lg.self {
 			continue
 		}
 		own++
-		if linked[c.record(x.to).GetRegion()] > regionLinks && countInto(crossings[:i], c.island(x.to)) >= regionLinks {
+		if linked[lg.record(x.to).GetRegion()] > regionLinks && countInto(outgoing[:i], lg.regionComponent(x.to)) >= regionLinks {
 			p.surplus = append(p.surplus, x.to)
 		}
 	}
@@ -49,38 +49,38 @@ func (p *plan) planFar(c *chart) {
 	}
 
 	p.far = make(map[string][]string)
-	for peer := range c.contact {
-		node := c.record(peer)
+	for peer := range lg.contact {
+		node := lg.record(peer)
 		region := node.GetRegion()
-		if node.GetReachable() && c.stays(peer) && region != c.own.GetRegion() && linked[region] < regionLinks && !c.lists(c.self, peer) {
+		if node.GetReachable() && lg.stays(peer) && region != lg.own.GetRegion() && linked[region] < regionLinks && !lg.lists(lg.self, peer) {
 			p.far[region] = append(p.far[region], node.GetAddress())
 		}
 	}
 	p.farFirst = make(map[string]bool)
 	for region := range p.far {
-		p.farFirst[region] = c.dialsFirst(home, region, regionLinks-linked[region])
+		p.farFirst[region] = lg.dialsFirst(component, region, regionLinks-linked[region])
 	}
 }
 
-// dialsFirst reports whether this node is one of those at home that are to make the
-// links that it lacks to a region. A far link takes seconds to open and be heard of,
-// so if all tried, most of their links would be shed again.
+// dialsFirst reports whether this node is one of those at home that are to make the links
+// that it lacks to a region. A far link takes seconds to open and be heard of, so if all
+// tried, most of their links would be closed again as surplus.
 //
 // Of two regions the one whose name sorts first dials, or else one that cannot be
 // dialled. Its nodes rank themselves by hash, those without such a link first.
-func (c *chart) dialsFirst(home map[process]bool, region string, lacking int) bool {
-	if c.own.GetReachable() && region < c.own.GetRegion() {
+func (lg *linkGraph) dialsFirst(component map[incarnation]bool, region string, lacking int) bool {
+	if lg.own.GetReachable() && region < lg.own.GetRegion() {
 		return false
 	}
-	rank := func(p process) []byte {
+	rank := func(p incarnation) []byte {
 		hash := sha256.Sum256([]byte(p.id + " " + region))
-		if slices.ContainsFunc(c.record(p).GetLinks(), func(l *peerv1.Neighbour) bool { return c.nodes[l.GetId()].Region == region }) {
+		if slices.ContainsFunc(lg.record(p).GetLinks(), func(l *peerv1.Neighbour) bool { return lg.nodes[l.GetId()].Region == region }) {
 			return append([]byte{1}, hash[:]...)
 		}
 		return append([]byte{0}, hash[:]...)
 	}
-	own, ahead := rank(c.self), 0
-	for p := range home {
+	own, ahead := rank(lg.self), 0
+	for p := range component {
 		if bytes.Compare(rank(p), own) < 0 {
 			ahead++
 		}
@@ -88,19 +88,19 @@ func (c *chart) dialsFirst(home map[process]bool, region string, lacking int) bo
 	return ahead < lacking
 }
 
-// A crossing is a link that leaves this node's island.
-type crossing struct {
-	from, to process
+// An interRegionLink is a link that leaves this node's region component.
+type interRegionLink struct {
+	from, to incarnation
 	hash     [sha256.Size]byte
 }
 
-func newCrossing(from, to process) crossing {
-	return crossing{from, to, sha256.Sum256([]byte(min(from.id, to.id) + " " + max(from.id, to.id)))}
+func newInterRegionLink(from, to incarnation) interRegionLink {
+	return interRegionLink{from, to, sha256.Sum256([]byte(min(from.id, to.id) + " " + max(from.id, to.id)))}
 }
 
-func countInto(crossings []crossing, island map[process]bool) (n int) {
-	for _, x := range crossings {
-		if island[x.to] {
+func countInto(outgoing []interRegionLink, component map[incarnation]bool) (n int) {
+	for _, x := range outgoing {
+		if component[x.to] {
 			n++
 		}
 	}

@@ -18,8 +18,8 @@ import (
 
 var errRevoked = errors.New("a credential at one end of it is revoked")
 
-// revoked is the frame that ends a connection, or nil if neither end is revoked.
-func (g *Gossip) revoked(c *conn) *peerv1.Frame {
+// revokedFrame is the frame that ends a connection, or nil if neither end is revoked.
+func (g *Gossip) revokedFrame(c *conn) *peerv1.Frame {
 	var revocations []*peerv1.SignedRecord
 	for _, identity := range []*signing.Identity{c.peer, c.credential.Identity()} {
 		if rec := g.store.RevocationOf(identity); rec != nil {
@@ -32,42 +32,42 @@ func (g *Gossip) revoked(c *conn) *peerv1.Frame {
 	return &peerv1.Frame{Kind: &peerv1.Frame_Revoked{Revoked: &peerv1.Revoked{Revocations: revocations}}}
 }
 
-// enforce acts on a new revocation.
-func (g *Gossip) enforce() {
+// enforceRevocations acts on a new revocation.
+func (g *Gossip) enforceRevocations() {
 	for _, l := range g.allLinks() {
-		if !l.severIfRevoked() {
-			// What was dropped may have stood in the way of records that still hold.
+		if !l.closeIfRevoked() {
+			// A purged record may have superseded a valid one, which must now be fetched again.
 			l.inbox.resync(0)
 		}
 	}
-	g.port.evict(func(c *conn) bool { return c.protocol != linkProtocol && g.revoked(c) != nil })
+	g.port.evict(func(c *conn) bool { return c.protocol != linkProtocol && g.revokedFrame(c) != nil })
 	g.wake()
 }
 
-func (l *link) severIfRevoked() bool {
-	frame := l.gossip.revoked(l.conn)
-	if frame != nil && l.severed.CompareAndSwap(nil, frame) {
+func (l *link) closeIfRevoked() bool {
+	frame := l.gossip.revokedFrame(l.conn)
+	if frame != nil && l.revokedFrame.CompareAndSwap(nil, frame) {
 		signal(l.outbox.ready)
-		time.AfterFunc(severTime, func() { l.end(errRevoked) })
+		time.AfterFunc(revokedCloseDelay, func() { l.end(errRevoked) })
 	}
 	return frame != nil
 }
 
-// hearRevoked takes in the revocations with which a peer ends a connection.
-func (g *Gossip) hearRevoked(c *conn, frame *peerv1.Revoked) error {
+// receiveRevoked takes in the revocations with which a peer ends a connection.
+func (g *Gossip) receiveRevoked(c *conn, frame *peerv1.Revoked) error {
 	if len(frame.GetRevocations()) > 2 {
 		return violation("it named more revocations than a link has ends")
 	}
 	for _, signed := range frame.GetRevocations() {
-		claim, err := g.store.Decode(signed)
-		if err != nil || claim.GetRevocation() == nil {
+		rec, err := g.store.Decode(signed)
+		if err != nil || rec.GetRevocation() == nil {
 			return violation("it passed off something else as a revocation")
 		}
-		if _, err := g.store.Admit([]*record.Unverified{claim}, nil, record.Origin{Peer: c.peer.String()}); err != nil {
+		if _, err := g.store.Admit([]*record.Unverified{rec}, nil, record.Origin{Peer: c.peer.String()}); err != nil {
 			return err
 		}
-		if g.store.RevocationOf(c.peer) == nil && g.store.Has(claim.ID) {
-			g.witnessed.Store(&claim.ID)
+		if g.store.RevocationOf(c.peer) == nil && g.store.Has(rec.ID) {
+			g.confirmedRevocation.Store(&rec.ID)
 		}
 	}
 	return nil
@@ -76,22 +76,22 @@ func (g *Gossip) hearRevoked(c *conn, frame *peerv1.Revoked) error {
 // refuseRevoked answers a new connection in place of a hello, and waits for the
 // peer to have read that.
 func (g *Gossip) refuseRevoked(c *conn, s stream, frame *peerv1.Frame) error {
-	defer time.AfterFunc(severTime, func() { _ = c.Close() }).Stop()
+	defer time.AfterFunc(revokedCloseDelay, func() { _ = c.Close() }).Stop()
 	for err := s.Send(frame); err == nil; {
 		_, err = s.Recv()
 	}
 	return errRevoked
 }
 
-// Witnessed waits until a peer that is not revoked shows that it holds this
+// AwaitRevocation waits until a peer that is not revoked shows that it holds this
 // revocation, which is one that covers this node.
-func (g *Gossip) Witnessed(ctx context.Context, revocation record.ID) error {
+func (g *Gossip) AwaitRevocation(ctx context.Context, revocation record.ID) error {
 	for ; ctx.Err() == nil; sleep.For(ctx, announceInterval) {
-		if id := g.witnessed.Load(); id != nil && *id == revocation {
+		if id := g.confirmedRevocation.Load(); id != nil && *id == revocation {
 			return nil
 		}
 	}
-	return ErrNoPeer
+	return errNoPeer
 }
 
 func hasRevocation(records []*record.Verified) bool {

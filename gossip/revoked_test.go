@@ -17,11 +17,11 @@ import (
 
 func revocationOf(t *testing.T, fleet *nodetest.Fleet, n *nodetest.Node) *peerv1.SignedRecord {
 	t.Helper()
-	claim, err := record.SignAsRoot(fleet.Authority, record.RevokeKey(n.Credential().Identity().KeyID, time.Now()))
+	rec, err := record.SignAsRoot(fleet.Authority, record.RevokeKey(n.Credential().Identity().KeyID, time.Now()))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return claim.Signed
+	return rec.Signed
 }
 
 func startPublishing(t *testing.T, fleet *nodetest.Fleet, namespace string, edits ...func(*node.Config)) *nodetest.Node {

@@ -13,7 +13,7 @@ import (
 
 // A Finding is what a survey learned of one node.
 type Finding struct {
-	// Node is what it last said of itself, as far as that is known here.
+	// Node is its latest node record, or only its id if none is held.
 	Node *peerv1.Node
 	// Answer is nil if it gave none.
 	Answer *peerv1.SurveyAnswer
@@ -27,8 +27,8 @@ func (g *Gossip) Survey(ctx context.Context, question *peerv1.Survey) ([]Finding
 	if proto.Size(survey) > maxSurveySize {
 		return nil, fault.Errorf(fault.ErrInvalid, "the question takes over %d bytes: skip fewer regions", maxSurveySize)
 	}
-	echoes := make(asker, surveyTimeout/waveTick+1)
-	g.post(echoes, &peerv1.Frame{Kind: &peerv1.Frame_Survey{Survey: survey}})
+	echoes := make(localCaller, surveyTimeout/surveyTick+1)
+	g.queueSurveyFrame(echoes, &peerv1.Frame{Kind: &peerv1.Frame_Survey{Survey: survey}})
 
 	var answers []*peerv1.SurveyAnswer
 	timeout := time.After(surveyTimeout)
@@ -43,30 +43,30 @@ func (g *Gossip) Survey(ctx context.Context, question *peerv1.Survey) ([]Finding
 		}
 	}
 	if len(answers) == 0 {
-		return nil, fault.Errorf(fault.ErrUnavailable, "this node is passing on too many questions to the whole fleet: try again in %s", waveLife)
+		return nil, fault.Errorf(fault.ErrUnavailable, "this node is passing on too many questions to the whole fleet: try again in %s", surveyLife)
 	}
-	return g.chart.Load().findings(answers), nil
+	return g.graph.Load().findings(answers), nil
 }
 
-// findings matches answers with the nodes in contact. A no outweighs a yes, and
-// counts even from a node that the chart does not reach.
-func (c *chart) findings(answers []*peerv1.SurveyAnswer) []Finding {
+// findings matches answers with the nodes in contact. A negative answer overrides a
+// positive one, and counts even from a node that the link graph does not reach.
+func (lg *linkGraph) findings(answers []*peerv1.SurveyAnswer) []Finding {
 	said := make(map[uint64]*peerv1.SurveyAnswer)
 	for _, answer := range answers {
-		for _, start := range answer.GetStarts() {
-			if said[start] == nil || !answer.GetMet() {
-				said[start] = answer
+		for _, bootID := range answer.GetStarts() {
+			if said[bootID] == nil || !answer.GetMet() {
+				said[bootID] = answer
 			}
 		}
 	}
-	findings := make([]Finding, 0, len(c.contact))
-	for p := range c.contact {
-		node := c.record(p)
+	findings := make([]Finding, 0, len(lg.contact))
+	for p := range lg.contact {
+		node := lg.record(p)
 		if node == nil {
 			node = &peerv1.Node{Id: p.id}
 		}
-		findings = append(findings, Finding{node, said[p.start]})
-		delete(said, p.start)
+		findings = append(findings, Finding{node, said[p.bootID]})
+		delete(said, p.bootID)
 	}
 	for _, answer := range said {
 		if !answer.GetMet() {
@@ -76,23 +76,23 @@ func (c *chart) findings(answers []*peerv1.SurveyAnswer) []Finding {
 	return findings
 }
 
-// An asker takes the echoes of a survey that began here.
-type asker chan *peerv1.Echo
+// A localCaller takes the echoes of a survey that began here.
+type localCaller chan *peerv1.Echo
 
-func (a asker) tell(frame *peerv1.Frame) {
+func (a localCaller) sendSurveyFrame(frame *peerv1.Frame) {
 	select {
 	case a <- frame.GetEcho():
 	default:
 	}
 }
 
-func isAsker(c correspondent) bool {
-	_, ok := c.(asker)
+func isLocalCaller(c surveyPeer) bool {
+	_, ok := c.(localCaller)
 	return ok
 }
 
-// tell queues a survey's frame, to go after the records that wait.
-func (l *link) tell(frame *peerv1.Frame) {
+// sendSurveyFrame queues a survey's frame, to go after the records that wait.
+func (l *link) sendSurveyFrame(frame *peerv1.Frame) {
 	const frameOverhead = 128
 	size := proto.Size(frame) + frameOverhead
 	l.outbox.edit(func(w *work) {
@@ -102,19 +102,19 @@ func (l *link) tell(frame *peerv1.Frame) {
 	})
 }
 
-// A letter is a survey or an echo that waits to be heard.
-type letter struct {
-	from  correspondent
+// A surveyMessage is a survey or echo frame in the queue of relaySurveys.
+type surveyMessage struct {
+	from  surveyPeer
 	frame *peerv1.Frame
 }
 
-// post never blocks, since a link's reader calls it.
-func (g *Gossip) post(from correspondent, frame *peerv1.Frame) {
-	if proto.Size(frame.GetSurvey()) > maxSurveySize || max(proto.Size(frame), weigh(frame.GetEcho().GetAnswers()...)) > maxEchoSize {
+// queueSurveyFrame never blocks, since a link's reader calls it.
+func (g *Gossip) queueSurveyFrame(from surveyPeer, frame *peerv1.Frame) {
+	if proto.Size(frame.GetSurvey()) > maxSurveySize || max(proto.Size(frame), answersSize(frame.GetEcho().GetAnswers()...)) > maxEchoSize {
 		return
 	}
 	select {
-	case g.letters <- letter{from, frame}:
+	case g.surveyMessages <- surveyMessage{from, frame}:
 	default:
 	}
 }
@@ -122,20 +122,20 @@ func (g *Gossip) post(from correspondent, frame *peerv1.Frame) {
 // relaySurveys is the one goroutine that takes part in surveys. It sleeps while
 // there are none.
 func (g *Gossip) relaySurveys(ctx context.Context) {
-	ws := &waves{answer: g.answerSurvey, links: g.correspondents, nodes: func() int { return len(g.chart.Load().contact) }}
+	r := &surveyRelay{answer: g.answerSurvey, links: g.surveyPeers, nodes: func() int { return len(g.graph.Load().contact) }}
 	var tick <-chan time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case l := <-g.letters:
-			ws.hear(l.from, l.frame, time.Now())
+		case message := <-g.surveyMessages:
+			r.receive(message.from, message.frame, time.Now())
 		case <-tick:
-			ws.tick(time.Now())
+			r.tick(time.Now())
 			tick = nil
 		}
-		if tick == nil && len(ws.open) > 0 {
-			tick = time.After(waveTick)
+		if tick == nil && len(r.open) > 0 {
+			tick = time.After(surveyTick)
 		}
 	}
 }
@@ -143,14 +143,14 @@ func (g *Gossip) relaySurveys(ctx context.Context) {
 func (g *Gossip) answerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
 	answer := g.answer(survey)
 	if answer != nil {
-		answer.Starts = []uint64{g.start}
+		answer.Starts = []uint64{g.bootID}
 	}
 	return answer
 }
 
-func (g *Gossip) correspondents() (links []correspondent) {
+func (g *Gossip) surveyPeers() (links []surveyPeer) {
 	for _, l := range g.allLinks() {
-		if !l.isVisit() && l.severed.Load() == nil {
+		if !l.isAuditLink() && l.revokedFrame.Load() == nil {
 			links = append(links, l)
 		}
 	}

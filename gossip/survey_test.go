@@ -26,7 +26,7 @@ func awaitRollout(t *testing.T, n *nodetest.Node, version string, nodes int32, l
 	t.Helper()
 	goal, err := rollout.ParseGoal("shop/till", "", version)
 	gossip.Must(t, err)
-	nodetest.Eventually(t, "the survey to settle", func() bool {
+	nodetest.Eventually(t, "the survey to give the expected result", func() bool {
 		r, _ = n.Rollout(t.Context(), goal, true) // It fails until the node has synced.
 		if r.GetDone() && len(lagging) > 0 {
 			t.Fatalf("the rollout is done while %s lag", lagging)

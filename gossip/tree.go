@@ -2,26 +2,26 @@ package gossip
 
 import "slices"
 
-// A graph is a chart's links by number, so that finding a tree takes microseconds.
-// It has only the links that both ends list, and this node is number 0.
-type graph struct {
-	chart     *chart
-	processes []process
-	numbers   map[string]int32 // by id
+// A numberedGraph is a linkGraph with integer node ids, so that finding a tree takes
+// microseconds. It has only the links that both ends list, and this node is number 0.
+type numberedGraph struct {
+	source       *linkGraph
+	incarnations []incarnation
+	numbers      map[string]int32 // by id
 	// near and far are each node's links within its region and out of it.
 	near, far [][]int32
 }
 
-func newGraph(c *chart) *graph {
-	g := &graph{chart: c, processes: []process{c.self}, numbers: map[string]int32{c.self.id: 0}}
-	for i := 0; i < len(g.processes); i++ {
-		from := g.processes[i]
-		node := c.record(from)
+func newNumberedGraph(lg *linkGraph) *numberedGraph {
+	g := &numberedGraph{source: lg, incarnations: []incarnation{lg.self}, numbers: map[string]int32{lg.self.id: 0}}
+	for i := 0; i < len(g.incarnations); i++ {
+		from := g.incarnations[i]
+		node := lg.record(from)
 		var near, far []int32
 		for _, link := range node.GetLinks() {
-			switch to := processOf(link); {
-			case !c.lists(to, from):
-			case c.record(to).GetRegion() == node.GetRegion():
+			switch to := incarnationOf(link); {
+			case !lg.lists(to, from):
+			case lg.record(to).GetRegion() == node.GetRegion():
 				near = append(near, g.number(to))
 			default:
 				far = append(far, g.number(to))
@@ -32,31 +32,31 @@ func newGraph(c *chart) *graph {
 	return g
 }
 
-func (g *graph) number(p process) int32 {
+func (g *numberedGraph) number(p incarnation) int32 {
 	number, known := g.numbers[p.id]
 	if !known {
-		number = int32(len(g.processes))
-		g.numbers[p.id], g.processes = number, append(g.processes, p)
+		number = int32(len(g.incarnations))
+		g.numbers[p.id], g.incarnations = number, append(g.incarnations, p)
 	}
 	return number
 }
 
-// A tree is the way that one node's changes take: to every other node by the
-// fewest crossings between regions, and then by the fewest links. Nodes with the
-// same chart find the same tree, since it follows the order of links in records.
+// A tree is the way that one node's changes take: to every other node by the fewest links
+// between regions, and then by the fewest links. Nodes with the same link graph find the
+// same tree, since it follows the order of links in records.
 type tree struct {
-	graph   *graph
+	graph   *numberedGraph
 	parents []int32
 }
 
 // tree is the zero value if the root is not in the graph.
-func (g *graph) tree(root string) tree {
+func (g *numberedGraph) tree(root string) tree {
 	number, known := g.numbers[root]
 	if !known {
 		return tree{}
 	}
 	const unreached = -1
-	parents := slices.Repeat([]int32{unreached}, len(g.processes))
+	parents := slices.Repeat([]int32{unreached}, len(g.incarnations))
 	parents[number] = number
 	order := append(make([]int32, 0, len(parents)), number)
 	grow := func(from int32, links []int32) {
@@ -78,28 +78,28 @@ func (g *graph) tree(root string) tree {
 	return tree{g, parents}
 }
 
-// A duty is what a tree asks of this node for one peer.
-type duty uint8
+// A treeRole says whether this node forwards to one peer in a tree.
+type treeRole uint8
 
 const (
-	// uncharted means that the tree lacks the peer or the root, and so says nothing.
-	uncharted duty = iota
-	// deliver means that the peer is this node's child.
-	deliver
-	// standBy means that another node delivers to the peer.
-	standBy
+	// roleUnknown means that the tree lacks the peer or the root, and so says nothing.
+	roleUnknown treeRole = iota
+	// roleParent means that the peer is this node's child.
+	roleParent
+	// roleBackup means that another node delivers to the peer.
+	roleBackup
 )
 
-func (t tree) duty(peer process) duty {
+func (t tree) role(peer incarnation) treeRole {
 	if t.graph == nil {
-		return uncharted
+		return roleUnknown
 	}
 	switch number, known := t.graph.numbers[peer.id]; {
-	case !known || t.graph.processes[number] != peer:
-		return uncharted
+	case !known || t.graph.incarnations[number] != peer:
+		return roleUnknown
 	case t.parents[number] == 0:
-		return deliver
+		return roleParent
 	default:
-		return standBy
+		return roleBackup
 	}
 }

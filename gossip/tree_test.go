@@ -38,13 +38,13 @@ func (m layout) treeAt(self, root string) tree {
 	for id, node := range m {
 		peers = append(peers, record.Peer{ID: id, Region: node.GetRegion(), Node: node})
 	}
-	return newGraph(newChart(m[self], peers)).tree(root)
+	return newNumberedGraph(newLinkGraph(m[self], peers)).tree(root)
 }
 
 // senders gives the nodes that each, by its own tree, deliver to a node.
 func (m layout) senders(root, to string) (ids []string) {
 	for _, link := range m[to].GetLinks() {
-		if m.treeAt(link.GetId(), root).duty(processOf(m[to])) == deliver {
+		if m.treeAt(link.GetId(), root).role(incarnationOf(m[to])) == roleParent {
 			ids = append(ids, link.GetId())
 		}
 	}
@@ -87,13 +87,13 @@ func TestTreeTakesNoShortCutThroughAnotherRegion(t *testing.T) {
 func TestTreeSaysNothingOfWhatItCannotBeSureOf(t *testing.T) {
 	m := layout{}.link("a1-a2", "a2-a3")
 	m.list("a2", "a4")
-	for name, got := range map[string]duty{
-		"a link that one end lists": m.treeAt("a2", "a1").duty(process{"a4", 1}),
-		"a peer that has restarted": m.treeAt("a2", "a1").duty(process{"a3", 2}),
-		"an unknown root":           m.treeAt("a2", "a9").duty(process{"a3", 1}),
+	for name, got := range map[string]treeRole{
+		"a link that one end lists": m.treeAt("a2", "a1").role(incarnation{"a4", 1}),
+		"a peer that has restarted": m.treeAt("a2", "a1").role(incarnation{"a3", 2}),
+		"an unknown root":           m.treeAt("a2", "a9").role(incarnation{"a3", 1}),
 	} {
-		if got != uncharted {
-			t.Errorf("%s: the duty is %d", name, got)
+		if got != roleUnknown {
+			t.Errorf("%s: the role is %d", name, got)
 		}
 	}
 }

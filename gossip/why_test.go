@@ -17,7 +17,7 @@ func TestWhyNamesAForgeryButNotAgainstAHealthyAgent(t *testing.T) {
 	for name, want := range map[string]explain.Verdict{"new": explain.VerdictRefused, "till": explain.VerdictReturned} {
 		expectDrop(t, record.Trespass, func(p *peer, victim *nodetest.Node) {
 			p.push(p.sign(p.instance(victim.ID(), name)))
-			if p.settle() == nil {
+			if p.sync() == nil {
 				t.Fatal("the link stayed up")
 			}
 			e, err := explain.Why(victim.Store().View(cardstore.Caller{}), "shop/"+name, catalog.Query{})

@@ -23,7 +23,7 @@ func (l *link) write(ctx context.Context) error {
 		case <-l.outbox.ready:
 		}
 
-		if last := l.severed.Load(); last != nil {
+		if last := l.revokedFrame.Load(); last != nil {
 			_ = l.stream.Send(last) // The link ends soon, whether or not this arrives.
 			<-ctx.Done()
 			return errRevoked
@@ -51,7 +51,7 @@ func (l *link) write(ctx context.Context) error {
 // stalled link holds one at most.
 func (l *link) sendWork(w work) (err error) {
 	send := func(frame *peerv1.Frame) {
-		if err == nil && l.severed.Load() == nil {
+		if err == nil && l.revokedFrame.Load() == nil {
 			err = l.stream.Send(frame)
 		}
 	}
@@ -86,14 +86,14 @@ func (l *link) fill(changes []change) (*peerv1.Frame, []change) {
 		if rec == nil || rec.HeaderOnly && !l.peer.GetTakesHeaders() {
 			continue // It has been replaced, or the peer could not get its card here.
 		}
-		if changes[0].how == announce {
+		if changes[0].mode == sendID {
 			filled.Ids = append(filled.Ids, rec.ID[:]...)
 			continue
 		}
 		filled.Records = append(filled.Records, rec.Envelope())
 		size += signedSize(rec.Signed)
 		// A record and a blob that both ran over the budget could exceed maxFrameSize.
-		if changes[0].how != pushWithCard || size >= frameBudget {
+		if changes[0].mode != sendWithCard || size >= frameBudget {
 			continue
 		}
 		if blob := l.gossip.store.Blob(record.Hash(rec.GetInstance().GetBody())); blob != nil {

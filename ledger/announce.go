@@ -9,32 +9,32 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// admit hands a record to the cache's gate, and so to gossip.
+// admit passes a record to the store's gate, from which gossip spreads it.
 func (l *Ledger) admit(proof *peerv1.Entry) error {
-	claim, err := l.store.Decode(proof.GetRecord())
+	rec, err := l.store.Decode(proof.GetRecord())
 	if err != nil {
 		return err
 	}
-	if _, wanted := l.store.MissingBlobs(claim); !wanted {
+	if _, wanted := l.store.MissingBlobs(rec); !wanted {
 		return nil
 	}
 	blobs := make(record.Blobs)
 	blobs.Add(proof.GetChain())
-	_, err = l.store.Admit([]*record.Unverified{claim}, blobs, record.Origin{})
+	_, err = l.store.Admit([]*record.Unverified{rec}, blobs, record.Origin{})
 	return err
 }
 
 func (l *Ledger) sign(rec *peerv1.Record) (*peerv1.Entry, error) {
 	credential := l.self.Credential()
 	rec.SignedAt = l.now().UnixMilli()
-	claim, err := record.Sign(credential, rec)
+	signed, err := record.Sign(credential, rec)
 	if err != nil {
 		return nil, err
 	}
-	return &peerv1.Entry{Record: claim.Signed, Chain: credential.Identity().Chain()}, nil
+	return &peerv1.Entry{Record: signed.Signed, Chain: credential.Identity().Chain()}, nil
 }
 
-// countersign is this voter's word that the ledger committed rules.
+// countersign signs, as this voter, that the ledger committed rules.
 func (v *voter) countersign(rules *record.Unverified) (*peerv1.Entry, error) {
 	policy := &peerv1.Policy{Rules: rules.Signed, Ledger: v.charter().GetLedger()}
 	return v.sign(&peerv1.Record{Sequence: rules.GetSequence(), Kind: &peerv1.Record_Policy{Policy: policy}})
@@ -43,8 +43,8 @@ func (v *voter) countersign(rules *record.Unverified) (*peerv1.Entry, error) {
 // announcePolicy countersigns anew a policy that the history has taken over from
 // another ledger, which nodes would otherwise rank below all of this one's.
 func (v *voter) announcePolicy(policy *peerv1.Entry) (err error) {
-	if claim := claimIn(policy); claim != nil && claim.OfOtherLedger(v.store.Charter()) {
-		if policy, err = v.countersign(claim.Rules); err != nil {
+	if rec := recordIn(policy); rec != nil && rec.OfOtherLedger(v.store.Charter()) {
+		if policy, err = v.countersign(rec.Rules); err != nil {
 			return err
 		}
 	}
@@ -56,16 +56,18 @@ func (v *voter) announcePolicy(policy *peerv1.Entry) (err error) {
 func (v *voter) announce(g *group) error {
 	var policy *peerv1.Entry
 	var progress *peerv1.Progress
-	err := v.file.read(func(b book) (err error) {
-		if progress = b.progress; progress.GetGroup() == g.name && !proto.Equal(progress, v.announced) {
-			policy, err = b.policy()
+	err := v.file.read(func(h historyTx) (err error) {
+		progress = h.progress
+		if progress.GetGroup() == g.name && !proto.Equal(progress, v.announced) {
+			policy, err = h.policy()
 		}
 		return err
 	})
 	if err != nil || progress.GetGroup() != g.name || progress.GetApplied() == 0 {
 		return err
 	}
-	if v.announced = progress; policy != nil {
+	v.announced = progress
+	if policy != nil {
 		if err := v.announcePolicy(policy); err != nil {
 			v.log.Error("the ledger holds a policy that does not pass the gate", "error", err)
 		}

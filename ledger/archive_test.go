@@ -23,7 +23,7 @@ import (
 
 const cardSize = 64 << 10
 
-func withSnapshots(t *testing.T) *machine {
+func withSnapshots(t *testing.T) *stateMachine {
 	m := newMachine(t)
 	var err error
 	m.snapshots, err = openSnapshotStore(t.TempDir(), hclog.NewNullLogger(), m.fail)
@@ -32,7 +32,7 @@ func withSnapshots(t *testing.T) *machine {
 }
 
 // store stores what persist writes as a snapshot at a Raft index.
-func store(t *testing.T, m *machine, index uint64, persist func(raft.SnapshotSink) error) string {
+func store(t *testing.T, m *stateMachine, index uint64, persist func(raft.SnapshotSink) error) string {
 	_, network := raft.NewInmemTransport("")
 	sink, err := m.snapshots.Create(raft.SnapshotVersionMax, index, 1, raft.Configuration{}, 1, network)
 	must(t, err)
@@ -41,7 +41,7 @@ func store(t *testing.T, m *machine, index uint64, persist func(raft.SnapshotSin
 }
 
 // grow adds an entry and takes a snapshot.
-func grow(t *testing.T, m *machine, revision uint64) string {
+func grow(t *testing.T, m *stateMachine, revision uint64) string {
 	m.Apply(change(t, "payments", revision, cardSize, 0))
 	next, err := m.Snapshot()
 	must(t, err)
@@ -96,15 +96,15 @@ func TestArchiveThatWasCutIsNotSentAndTheNextSnapshotMendsIt(t *testing.T) {
 }
 
 func TestSnapshotOrCommandOfALaterFormatStopsTheVoterAndIsNotDamage(t *testing.T) {
-	for name, meet := range map[string]func(*machine){
-		"snapshot": func(m *machine) {
+	for name, meet := range map[string]func(*stateMachine){
+		"snapshot": func(m *stateMachine) {
 			_, _, _ = m.snapshots.Open(store(t, m, 1, func(sink raft.SnapshotSink) error {
 				_, err := protodelim.MarshalTo(sink, &peerv1.Progress{Format: 2})
 				must(t, err)
 				return sink.Close()
 			}))
 		},
-		"command": func(m *machine) {
+		"command": func(m *stateMachine) {
 			data, err := proto.Marshal(&peerv1.Command{Format: 2})
 			must(t, err)
 			m.Apply(&raft.Log{Index: 1, Data: data})
@@ -128,7 +128,7 @@ func TestBacklogTakesNoMoreOfANamespaceThanItsLimitAndRereadsNothingWhileItWaits
 	eventAt := func(namespace string, revision uint64, size int) event {
 		command := new(peerv1.Command)
 		must(t, proto.Unmarshal(change(t, namespace, revision, size, 0).Data, command))
-		return event{claimIn(command.GetObserved()[0]), command.GetObserved()[0]}
+		return event{recordIn(command.GetObserved()[0]), command.GetObserved()[0]}
 	}
 	events := []event{eventAt("quiet", 99, 1)}
 	for revision := range uint64(maxBacklog/size + 2) {

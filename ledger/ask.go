@@ -14,7 +14,7 @@ import (
 
 // ask makes a call of the nearest voter that will answer it. It tries the next
 // only while there has been no answer at all, and returns the one that answered.
-func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take sink) (string, error) {
+func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take answerFunc) (string, error) {
 	voters := l.roster()
 	ids, _ := voters.split(voters.eligible(l.charter().GetRemoved(), l.region))
 	failure, begun := unavailable("no voter is in contact"), false
@@ -23,7 +23,7 @@ func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take sink) (string,
 		return take(answer)
 	}
 	for asked := false; len(ids) > 0 && ctx.Err() == nil; asked = true {
-		var c *line
+		var c *callConn
 		var err error
 		id := ids[0]
 		if id == l.self.ID() {
@@ -89,17 +89,17 @@ func (l *Ledger) readRules(signed *peerv1.SignedRecord) (*record.Unverified, err
 }
 
 func (l *Ledger) readFromRoot(signed *peerv1.SignedRecord, what string, is func(*record.Unverified) bool) (*record.Unverified, error) {
-	claim, err := record.Parse(signed)
+	rec, err := record.Parse(signed)
 	if err == nil {
-		err = (record.Verifier{Fleet: l.store.Fleet()}).VerifyRoot(claim)
+		err = (record.Verifier{Fleet: l.store.Fleet()}).VerifyRoot(rec)
 	}
 	switch {
 	case err != nil:
 		return nil, invalid("cannot take the %s: %v", what, err)
-	case !is(claim):
+	case !is(rec):
 		return nil, invalid("the record is not a %s", what)
 	}
-	return claim, nil
+	return rec, nil
 }
 
 // History yields the entries about an agent in order, or all if agent is empty.

@@ -16,8 +16,8 @@ import (
 // An event is a record that may be news, with its blobs, which the cache keeps
 // only until the record is replaced.
 type event struct {
-	claim *record.Unverified
-	proof *peerv1.Entry
+	record *record.Unverified
+	proof  *peerv1.Entry
 }
 
 func eventOf(rec *record.Verified) event { return event{&rec.Unverified, rec.Proof()} }
@@ -25,7 +25,7 @@ func eventOf(rec *record.Verified) event { return event{&rec.Unverified, rec.Pro
 // key orders events by time and then sequence.
 func (e event) key() []byte {
 	const signBit = 1 << 63
-	return slices.Concat(number(uint64(e.claim.GetSignedAt())^signBit), number(e.claim.GetSequence()), e.claim.ID[:])
+	return slices.Concat(uint64Key(uint64(e.record.GetSignedAt())^signBit), uint64Key(e.record.GetSequence()), e.record.ID[:])
 }
 
 // An inbox holds events until the voter's next tick, since the cache's listener
@@ -69,7 +69,7 @@ func (in *inbox) drain(save func(events []event, overflowed bool) error) error {
 // keeps one, in the history's file, so what passed without a leader can be recorded
 // by the next, however long that takes and whoever restarts.
 type backlog struct {
-	file *file
+	file *historyFile
 	now  func() time.Time
 	// displaced reports whether a record has lost to one of the fleet's ledger.
 	displaced func(*record.Unverified) bool
@@ -97,20 +97,20 @@ func (q *backlog) add(events []event) error {
 	}
 	slices.SortFunc(events, func(a, b event) int { return bytes.Compare(a.key(), b.key()) })
 	var news []event
-	err := q.file.read(func(b book) error {
+	err := q.file.read(func(h historyTx) error {
 		for _, e := range events {
-			wanted, err := q.wants(b, e)
+			wanted, err := q.wants(h, e)
 			if err != nil {
 				return err
 			}
-			if wanted && b.bucket(backlogBucket).Get(e.key()) == nil && q.addCard(e) && q.reserve(e) {
+			if wanted && h.bucket(backlogBucket).Get(e.key()) == nil && q.addCard(e) && q.reserve(e) {
 				news = append(news, e)
 			}
 		}
 		return nil
 	})
 	for err == nil && len(news) > 0 {
-		err = q.file.write(func(b book) error { return putBatch(b, &news) })
+		err = q.file.write(func(h historyTx) error { return putBatch(h, &news) })
 	}
 	if err != nil {
 		q.prunedAt = nil
@@ -121,21 +121,21 @@ func (q *backlog) add(events []event) error {
 // addCard gives an event the card that it names, unless it has it. It reports false if
 // the cache lacks that card too.
 func (q *backlog) addCard(e event) bool {
-	if e.claim.Published() && e.proof.GetBody() == nil {
-		e.proof.Body = q.blob(e.claim.BodyHash())
+	if e.record.Published() && e.proof.GetBody() == nil {
+		e.proof.Body = q.blob(e.record.BodyHash())
 		return e.proof.GetBody() != nil
 	}
 	return true
 }
 
-func putBatch(b book, events *[]event) error {
+func putBatch(h historyTx, events *[]event) error {
 	for size := 0; size < batchSize && len(*events) > 0; *events = (*events)[1:] {
 		e := (*events)[0]
 		data, err := proto.Marshal(e.proof)
 		if err != nil {
 			return err
 		}
-		if err := b.bucket(backlogBucket).Put(e.key(), data); err != nil {
+		if err := h.bucket(backlogBucket).Put(e.key(), data); err != nil {
 			return err
 		}
 		size += len(data)
@@ -143,16 +143,16 @@ func putBatch(b book, events *[]event) error {
 	return nil
 }
 
-// wants reports whether b would take e, after the events that wait ahead of it.
-func (q *backlog) wants(b book, e event) (bool, error) {
-	if q.displaced(e.claim) || b.overBudget(e.claim.Namespace(), q.now().UnixMilli()) {
+// wants reports whether h would take e, after the events that wait ahead of it.
+func (q *backlog) wants(h historyTx, e event) (bool, error) {
+	if q.displaced(e.record) || h.overBudget(e.record.Namespace(), q.now().UnixMilli()) {
 		return false, nil
 	}
-	if last := q.latest[e.claim.Key]; last != nil && !precedes(e.claim, last) {
-		return isNews(e.claim, last), nil
+	if last := q.latest[e.record.Key]; last != nil && !precedes(e.record, last) {
+		return isNews(e.record, last), nil
 	}
-	last, err := b.last(e.claim.Key)
-	return isNews(e.claim, last), err
+	last, err := h.last(e.record.Key)
+	return isNews(e.record, last), err
 }
 
 func precedes(a, b *record.Unverified) bool {
@@ -161,7 +161,7 @@ func precedes(a, b *record.Unverified) bool {
 
 // reserve counts e as stored, or reports that its namespace has no room.
 func (q *backlog) reserve(e event) bool {
-	namespace := e.claim.Namespace()
+	namespace := e.record.Namespace()
 	if namespace != "" && q.size[namespace] >= maxBacklog {
 		q.refusedMu.Lock()
 		defer q.refusedMu.Unlock()
@@ -173,9 +173,9 @@ func (q *backlog) reserve(e event) bool {
 }
 
 func (q *backlog) count(e event) {
-	q.size[e.claim.Namespace()] += max(proto.Size(e.proof), minEntryCost)
-	if last := q.latest[e.claim.Key]; last == nil || !precedes(e.claim, last) {
-		q.latest[e.claim.Key] = e.claim
+	q.size[e.record.Namespace()] += max(proto.Size(e.proof), minEntryCost)
+	if last := q.latest[e.record.Key]; last == nil || !precedes(e.record, last) {
+		q.latest[e.record.Key] = e.record
 	}
 }
 
@@ -183,15 +183,15 @@ func (q *backlog) count(e event) {
 // while the history stands still, as it does without a leader.
 func (q *backlog) prune() error {
 	var obsolete [][]byte
-	err := q.file.read(func(b book) error {
-		if proto.Equal(b.progress, q.prunedAt) {
+	err := q.file.read(func(h historyTx) error {
+		if proto.Equal(h.progress, q.prunedAt) {
 			return nil
 		}
-		q.prunedAt, q.latest, q.size = b.progress, make(map[record.Key]*record.Unverified), make(map[string]int)
-		return b.bucket(backlogBucket).ForEach(func(key, data []byte) (err error) {
+		q.prunedAt, q.latest, q.size = h.progress, make(map[record.Key]*record.Unverified), make(map[string]int)
+		return h.bucket(backlogBucket).ForEach(func(key, data []byte) (err error) {
 			e, wanted := decodeEvent(data)
 			if wanted {
-				wanted, err = q.wants(b, e)
+				wanted, err = q.wants(h, e)
 			}
 			if wanted {
 				q.count(e)
@@ -202,9 +202,9 @@ func (q *backlog) prune() error {
 		})
 	})
 	if err == nil && len(obsolete) > 0 {
-		err = q.file.write(func(b book) (err error) {
+		err = q.file.write(func(h historyTx) (err error) {
 			for _, key := range obsolete {
-				err = cmp.Or(err, b.bucket(backlogBucket).Delete(key))
+				err = cmp.Or(err, h.bucket(backlogBucket).Delete(key))
 			}
 			return err
 		})
@@ -220,16 +220,16 @@ func decodeEvent(data []byte) (event, bool) {
 	if proto.Unmarshal(data, proof) != nil {
 		return event{}, false
 	}
-	claim := claimIn(proof)
-	return event{claim, proof}, claim != nil
+	rec := recordIn(proof)
+	return event{rec, proof}, rec != nil
 }
 
 // eachBatch passes the events to use in order, and holds no transaction meanwhile.
 func (q *backlog) eachBatch(use func([]*peerv1.Entry) error) error {
 	for from := []byte{}; ; {
 		var batch []*peerv1.Entry
-		err := q.file.read(func(b book) error {
-			cursor, size := b.bucket(backlogBucket).Cursor(), 0
+		err := q.file.read(func(h historyTx) error {
+			cursor, size := h.bucket(backlogBucket).Cursor(), 0
 			for key, data := cursor.Seek(from); key != nil && size < batchSize; key, data = cursor.Next() {
 				if e, ok := decodeEvent(data); ok {
 					batch, size = append(batch, e.proof), size+len(data)

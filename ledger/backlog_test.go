@@ -26,7 +26,7 @@ func TestChangesSeenWithoutAQuorumOutlastTheVotersRestart(t *testing.T) {
 		f.voters[0].Crash()
 		f.voters[0].Start()
 		f.voters[1].Start()
-		f.awaitStory(time.Minute, f.member, "", "charter scorer@1 scorer@2 scorer@3")
+		f.awaitHistory(time.Minute, f.member, "", "charter scorer@1 scorer@2 scorer@3")
 	})
 }
 
@@ -56,7 +56,7 @@ func TestFortyMegabytesOfChangesWaitForAQuorum(t *testing.T) {
 			}
 			return nil
 		})
-		f.awaitStory(0, f.voters[0], "platform/scorer", strings.Join(want, " "))
+		f.awaitHistory(0, f.voters[0], "platform/scorer", strings.Join(want, " "))
 	})
 }
 
@@ -64,19 +64,19 @@ func TestCardThatIsReplacedAtOnceReachesTheHistory(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		voter := f.voters[0]
 		f.Cut(f.voters, f.Nodes[3:])
-		var claims []*record.Unverified
+		var records []*record.Unverified
 		blobs := make(record.Blobs)
 		for _, tag := range []string{"fraud", "risk"} {
 			f.publish(f.member, "scorer", tag)
 			rec := f.member.Store().Record(record.InstanceKey(f.member.ID(), "scorer"))
-			claims = append(claims, &rec.Unverified)
+			records = append(records, &rec.Unverified)
 			blobs.Add(rec.Signer.Chain())
 			blobs.Add(f.member.Store().Blob(record.Hash(rec.GetInstance().GetBody())))
 		}
 		// In one batch, the second has replaced the first before any listener hears of it.
-		_, err := voter.Store().Admit(claims, blobs, record.Origin{})
+		_, err := voter.Store().Admit(records, blobs, record.Origin{})
 		f.must(err)
-		f.awaitStory(time.Minute, voter, "payments/scorer", "scorer@1 scorer@2")
+		f.awaitHistory(time.Minute, voter, "payments/scorer", "scorer@1 scorer@2")
 	})
 }
 
@@ -93,7 +93,7 @@ func TestOfTwoChartersSignedAcrossAPartitionTheLoserIsReported(t *testing.T) {
 		f.Heal()
 		f.awaitProblem(f.member, "the change to the ledger that was signed at")
 		f.awaitProblem(alone, "has lost 2 entries")
-		f.Within(time.Minute, "word of the policy that lost", func() error {
+		f.Within(time.Minute, "a report of the policy that lost", func() error {
 			for _, n := range f.Nodes {
 				if strings.Contains(strings.Join(n.Status().GetProblems(), "\n"), "policy 1, signed at") {
 					return nil

@@ -18,7 +18,7 @@ import (
 
 var errFounded = conflict("this fleet has a ledger already\n  see `a2a-node ledger status`; new voters join it by themselves")
 
-// Draft words a change to the ledger, for the root to sign.
+// Draft builds a change to the ledger, for the root to sign.
 func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterRequest) (*a2anodev1.CharterDraft, error) {
 	draft := &a2anodev1.CharterDraft{Draft: &peerv1.Record{Sequence: 1, SignedAt: l.now().UnixMilli()}}
 	current, err := l.currentCharter(request.GetLastSigned())
@@ -100,12 +100,12 @@ func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name
 // Enact puts a charter that the root has signed into effect. After an error of class
 // [fault.ErrInvalid] or [fault.ErrConflict], no node has taken the charter.
 func (l *Ledger) Enact(ctx context.Context, signed *peerv1.SignedRecord) error {
-	claim, err := l.readCharter(signed)
+	rec, err := l.readCharter(signed)
 	if err != nil {
 		return err
 	}
-	if held := l.store.Charter(); held == nil || held.ID != claim.ID {
-		err := l.beginEpoch(ctx, claim, held)
+	if held := l.store.Charter(); held == nil || held.ID != rec.ID {
+		err := l.beginEpoch(ctx, rec, held)
 		if !isFinal(err) && !errors.Is(err, errUncertain) {
 			return conflict("the ledger was not changed: %v", err)
 		}
@@ -116,20 +116,20 @@ func (l *Ledger) Enact(ctx context.Context, signed *peerv1.SignedRecord) error {
 			return err
 		}
 	}
-	return l.awaitEffect(ctx, claim.GetCharter())
+	return l.awaitEffect(ctx, rec.GetCharter())
 }
 
 // beginEpoch has the founder begin the epoch of a charter that follows held, if
 // that epoch is new.
-func (l *Ledger) beginEpoch(ctx context.Context, claim *record.Unverified, held *record.Verified) error {
-	if err := l.checkCharter(claim, held); err != nil {
+func (l *Ledger) beginEpoch(ctx context.Context, rec *record.Unverified, held *record.Verified) error {
+	if err := l.checkCharter(rec, held); err != nil {
 		return err
 	}
-	if held != nil && groupOf(claim.GetCharter()) == groupOf(held.GetCharter()) {
+	if held != nil && groupOf(rec.GetCharter()) == groupOf(held.GetCharter()) {
 		return nil
 	}
-	call := &peerv1.Call{Kind: &peerv1.Call_Found{Found: claim.Signed}}
-	return l.callVoter(ctx, claim.GetCharter().GetFounder(), call, func(*peerv1.Answer) error { return nil })
+	call := &peerv1.Call{Kind: &peerv1.Call_Found{Found: rec.Signed}}
+	return l.callVoter(ctx, rec.GetCharter().GetFounder(), call, func(*peerv1.Answer) error { return nil })
 }
 
 func (l *Ledger) awaitEffect(ctx context.Context, charter *peerv1.Charter) error {
@@ -151,15 +151,15 @@ func (l *Ledger) readCharter(signed *peerv1.SignedRecord) (*record.Unverified, e
 	return l.readFromRoot(signed, "charter", func(c *record.Unverified) bool { return c.GetCharter() != nil })
 }
 
-// checkCharter returns an error unless claim follows held, which may be nil.
-func (l *Ledger) checkCharter(claim *record.Unverified, held *record.Verified) error {
+// checkCharter returns an error unless rec follows held, which may be nil.
+func (l *Ledger) checkCharter(rec *record.Unverified, held *record.Verified) error {
 	switch {
 	case held == nil:
 		return l.self.Synced()
-	case claim.GetCharter().GetLedger() != held.GetCharter().GetLedger():
+	case rec.GetCharter().GetLedger() != held.GetCharter().GetLedger():
 		return errFounded
-	case claim.GetSequence() <= held.GetSequence(), record.CompareCharters(claim, &held.Unverified) < 0,
-		claim.GetCharter().GetEpoch() < held.GetCharter().GetEpoch():
+	case rec.GetSequence() <= held.GetSequence(), record.CompareCharters(rec, &held.Unverified) < 0,
+		rec.GetCharter().GetEpoch() < held.GetCharter().GetEpoch():
 		return conflict("the ledger has changed since that charter was drafted\n  see `a2a-node ledger status`, and run the command again")
 	}
 	return nil

@@ -109,14 +109,14 @@ func (g *boltGuard) catch(do func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			g.panicked.Store(true)
-			err = g.condemn(fmt.Errorf("%.200v", cause))
+			err = g.markDamaged(fmt.Errorf("%.200v", cause))
 		}
 	}()
 	return do()
 }
 
-// condemn marks the file as damaged, and returns the first damage that was found.
-func (g *boltGuard) condemn(cause error) error {
+// markDamaged marks the file as damaged, and returns the first damage that was found.
+func (g *boltGuard) markDamaged(cause error) error {
 	g.damage.CompareAndSwap(nil, &damageError{g.path, cause})
 	return g.damage.Load()
 }
@@ -128,7 +128,7 @@ func (g *boltGuard) read(do func() error) error {
 	seen := g.size.Load()
 	if info, err := g.file.Stat(); err == nil {
 		if info.Size() < seen {
-			return g.condemn(errCutShort)
+			return g.markDamaged(errCutShort)
 		}
 		g.size.CompareAndSwap(seen, info.Size())
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // dial connects to the address that a node last gossiped, so voters may move.
-func (l *Ledger) dial(ctx context.Context, id string) (*line, error) {
+func (l *Ledger) dial(ctx context.Context, id string) (*callConn, error) {
 	rec := l.store.Record(record.NodeKey(id))
 	if rec == nil {
 		return nil, unavailable("the address of voter %s is not known", id)
@@ -20,40 +20,40 @@ func (l *Ledger) dial(ctx context.Context, id string) (*line, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newLine(l.port, c), nil
+	return newCallConn(l.port, c), nil
 }
 
-// A route is one way to get a line to a voter.
-type route struct {
+// A dialOption is one way to get a connection to a voter.
+type dialOption struct {
 	id   string
-	open func(context.Context, string) (*line, error)
-	// again is set where the next line may be sound though one was not.
-	again bool
+	open func(context.Context, string) (*callConn, error)
+	// retry is set where the next connection may be sound though one was not.
+	retry bool
 }
 
-// follow returns a line that has been greeted, or nil.
-func (r route) follow(ctx context.Context, self string) *line {
+// connect returns a connection that has been greeted, or nil.
+func (r dialOption) connect(ctx context.Context, self string) *callConn {
 	for ctx.Err() == nil {
 		c, err := r.open(ctx, r.id)
 		if err == nil && c.greet(ctx, self, r.id) == nil {
 			return c
 		}
-		if !r.again {
+		if !r.retry {
 			break
 		}
 	}
 	return nil
 }
 
-// connect returns a line to whichever of these voters answers first, with a head
+// connect returns a connection to whichever of these voters answers first, with a head
 // start for those that are listed earlier.
-func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, error) {
-	var routes []route
+func (l *Ledger) connect(ctx context.Context, ids ...string) (*callConn, string, error) {
+	var routes []dialOption
 	for _, id := range ids {
 		if l.voter != nil {
-			routes = append(routes, route{id: id, open: l.voter.lot.take, again: true})
+			routes = append(routes, dialOption{id: id, open: l.voter.reverseConns.take, retry: true})
 		}
-		routes = append(routes, route{id: id, open: l.dial})
+		routes = append(routes, dialOption{id: id, open: l.dial})
 	}
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
@@ -61,7 +61,7 @@ func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, err
 	var (
 		trying sync.WaitGroup
 		first  sync.Once
-		won    *line
+		won    *callConn
 		winner string
 	)
 	for i, r := range routes {
@@ -69,7 +69,7 @@ func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, err
 			if !sleep.For(ctx, time.Duration(i)*hedgeDelay) {
 				return
 			}
-			c := r.follow(ctx, l.self.ID())
+			c := r.connect(ctx, l.self.ID())
 			if c == nil {
 				return
 			}
@@ -88,7 +88,7 @@ func (l *Ledger) connect(ctx context.Context, ids ...string) (*line, string, err
 }
 
 // callVoter makes a call of one voter, which may be this node.
-func (l *Ledger) callVoter(ctx context.Context, id string, call *peerv1.Call, take sink) error {
+func (l *Ledger) callVoter(ctx context.Context, id string, call *peerv1.Call, take answerFunc) error {
 	if l.voter != nil && id == l.self.ID() {
 		return l.voter.answer(ctx, call, take)
 	}

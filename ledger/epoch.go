@@ -37,7 +37,8 @@ func (l *Ledger) draftRecovery(ctx context.Context, charter *peerv1.Charter, for
 	if err != nil {
 		return "", err
 	}
-	if loss = l.describeLoss(charter, founder, has); !force {
+	loss = l.describeLoss(charter, founder, has)
+	if !force {
 		return "", conflict("%s\n  bring the missing voters back, or if they are stopped for good, and not just cut off, add --force", loss)
 	}
 	charter.Founder, charter.InheritedEntries = founder, new(has.GetEntries())
@@ -74,9 +75,9 @@ func isAhead(a, b *peerv1.Progress, group string) bool {
 
 // describeLoss says what is given up by going on from the history that founder has.
 func (l *Ledger) describeLoss(charter *peerv1.Charter, founder string, has *peerv1.Progress) string {
-	nodes, voters := l.everyone(), l.roster()
+	nodes, voters := l.allNodes(), l.roster()
 	missing := "the missing voters"
-	if _, absent := voters.split(l.seated(voters)); len(absent) > 0 {
+	if _, absent := voters.split(l.knownVoters(voters)); len(absent) > 0 {
 		missing += ", " + nodes.names(absent) + ","
 	}
 	best := fmt.Sprintf("the best voter within reach, %s,", nodes.names([]string{founder}))

@@ -83,7 +83,7 @@ func TestRecoveryLosesSignedHistoryOnlyByForceAndItCanBeBroughtBack(t *testing.T
 		f.must(os.Rename(aside[0], filepath.Join(fresh.Config.DataDir, "ledger", "history.db")))
 		f.restart(fresh)
 		f.must(f.forceRecovery(fresh))
-		f.awaitStory(time.Minute, f.member, "", "charter policy policy charter charter")
+		f.awaitHistory(time.Minute, f.member, "", "charter policy policy charter charter")
 	})
 }
 
@@ -132,8 +132,8 @@ func TestVoterStartedWithoutItsFlagIsToldAndNamed(t *testing.T) {
 		f.restart(n)
 		f.awaitProblem(n, "runs without --voter")
 		f.awaitProblem(f.voters[0], "out of contact: ap (ap)")
-		if seat := f.awaitVoters(3).GetVoters()[0]; seat.GetName() != "ap" || !seat.GetNotVoting() || seat.GetInContact() {
-			f.T.Errorf("its seat is %v", seat)
+		if member := f.awaitVoters(3).GetVoters()[0]; member.GetName() != "ap" || !member.GetNotVoting() || member.GetInContact() {
+			f.T.Errorf("it is listed as %v", member)
 		}
 		f.must(f.enact(f.member, remove, "ap"))
 		f.Within(time.Minute, "the problem's end", func() error {

@@ -86,9 +86,9 @@ func (f *fleet) refused(err, class error, words ...string) {
 }
 
 func (f *fleet) sign(rec *peerv1.Record) *record.Unverified {
-	claim, err := record.SignAsRoot(f.Authority, rec)
+	signed, err := record.SignAsRoot(f.Authority, rec)
 	f.must(err)
-	return claim
+	return signed
 }
 
 func (f *fleet) enact(n *sim.Node, action a2anodev1.DraftCharterRequest_Action, voter string) error {
@@ -128,7 +128,7 @@ func (f *fleet) publishCard(n *sim.Node, card *agentcard.Card) {
 
 func (f *fleet) awaitVoters(want int) (status *a2anodev1.Ledger) {
 	f.T.Helper()
-	f.Within(time.Minute, "seating", func() (err error) {
+	f.Within(time.Minute, "the voters to join", func() (err error) {
 		if status, err = f.member.Ledger(f.T.Context()); err == nil && (!status.GetQuorum() || len(status.GetVoters()) != want) {
 			return fmt.Errorf("want a quorum of %d voters, have %v", want, status)
 		}
@@ -143,8 +143,9 @@ func (f *fleet) leader() *sim.Node {
 	return f.voters[slices.IndexFunc(f.voters, func(n *sim.Node) bool { return n.Config.Name == name })]
 }
 
-// story tells a history in a word or two for each entry, and checks its proofs.
-func (f *fleet) story(n *sim.Node, agent string) (string, error) {
+// describeHistory tells a history with a short label for each entry, and checks its
+// proofs.
+func (f *fleet) describeHistory(n *sim.Node, agent string) (string, error) {
 	var events []string
 	var head []byte
 	for entry, err := range n.History(f.T.Context(), agent) {
@@ -172,10 +173,10 @@ func (f *fleet) story(n *sim.Node, agent string) (string, error) {
 	return strings.Join(events, " "), nil
 }
 
-func (f *fleet) awaitStory(limit time.Duration, n *sim.Node, agent, want string) {
+func (f *fleet) awaitHistory(limit time.Duration, n *sim.Node, agent, want string) {
 	f.T.Helper()
 	f.Within(limit, "the history", func() error {
-		got, err := f.story(n, agent)
+		got, err := f.describeHistory(n, agent)
 		if err == nil && got != want {
 			return fmt.Errorf("it is %q, want %q", got, want)
 		}

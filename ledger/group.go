@@ -33,9 +33,9 @@ func groupOf(charter *peerv1.Charter) string {
 type group struct {
 	*raft.Raft
 	name, self string
-	machine    *machine
+	machine    *stateMachine
 	logs       *raftStore
-	transport  *transport
+	transport  *raftTransport
 	// promoting is the voter whose vote is in the log and not yet committed.
 	promoting atomic.Pointer[string]
 
@@ -44,10 +44,10 @@ type group struct {
 	futures sync.WaitGroup
 }
 
-// openGroup starts Raft. Only a founder begins with a seat; others wait for the
-// leader to call.
+// openGroup starts Raft. Only a founder begins as a member; others wait for the leader to
+// call.
 func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
-	g := &group{name: name, self: v.self.ID(), machine: &machine{file: v.file, group: name}}
+	g := &group{name: name, self: v.self.ID(), machine: &stateMachine{file: v.file, group: name}}
 	g.machine.failed, g.machine.fail = context.WithCancelCause(context.Background())
 	config := raftConfig(g.self)
 	config.Logger = raftLogger(v.log)
@@ -57,7 +57,7 @@ func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
 	}
 	snapshots := g.machine.snapshots
 
-	g.transport = newTransport(g.machine.failed, v.Ledger, name, g.self)
+	g.transport = newRaftTransport(g.machine.failed, v.Ledger, name, g.self)
 	network := raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 		Stream: g.transport, Logger: config.Logger, MaxPool: 2, MaxRPCsInFlight: 1, Timeout: messageTimeout,
 	})
@@ -75,7 +75,7 @@ func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
 		return nil, errors.Join(cmp.Or(context.Cause(g.machine.failed), err), network.Close(), g.logs.close())
 	}
 	if len(g.voters()) == 1 {
-		g.hurry()
+		g.electNow()
 	}
 	return g, nil
 }
@@ -106,21 +106,22 @@ func raftConfig(self string) *raft.Config {
 	return config
 }
 
-// hurry spares a lone voter the wait for a leader that cannot exist: Raft checks
-// on its leader at once when its timeout is shortened.
-func (g *group) hurry() {
+// electNow skips a lone voter's wait for a leader that cannot exist: Raft checks on its
+// leader at once when its timeout is shortened.
+func (g *group) electNow() {
 	config := g.ReloadableConfig()
 	config.HeartbeatTimeout = electionTimeout
 	_ = g.ReloadConfig(config) // It would only be slower.
 }
 
-// stagger has the leader's first heir stand again sooner than the rest. Between
-// regions a vote takes so long that equal timeouts would often split it twice.
-func (g *group) stagger(leader string) {
-	heirs := slices.DeleteFunc(g.voters(), func(id string) bool { return id == leader })
+// staggerElections gives the follower with the lowest id a shorter election timeout than
+// the rest. Between regions a vote takes so long that equal timeouts would often split it
+// twice.
+func (g *group) staggerElections(leader string) {
+	followers := slices.DeleteFunc(g.voters(), func(id string) bool { return id == leader })
 	config := g.ReloadableConfig()
 	config.ElectionTimeout = 2 * config.HeartbeatTimeout
-	if len(heirs) > 0 && slices.Min(heirs) == g.self {
+	if len(followers) > 0 && slices.Min(followers) == g.self {
 		config.ElectionTimeout = config.HeartbeatTimeout
 	}
 	_ = g.ReloadConfig(config) // It would only be slower.
@@ -133,8 +134,8 @@ func (g *group) found(config *raft.Config, snapshots raft.SnapshotStore, network
 	if err := raft.BootstrapCluster(config, g.logs, g.logs, snapshots, network, alone); err != nil {
 		return err
 	}
-	err := g.machine.file.write(func(b book) error {
-		b.progress.Group, b.progress.Applied = g.name, 1
+	err := g.machine.file.write(func(h historyTx) error {
+		h.progress.Group, h.progress.Applied = g.name, 1
 		return nil
 	})
 	if err != nil {
@@ -197,7 +198,7 @@ func (g *group) commit(ctx context.Context, command *peerv1.Command) (*peerv1.En
 	case err != nil:
 		return nil, uncertain("the leader lost its quorum while committing")
 	}
-	v := future.Response().(verdict)
+	v := future.Response().(applyResult)
 	return v.entry, v.err
 }
 
@@ -207,19 +208,19 @@ func (g *group) leader() string {
 	return string(id)
 }
 
-func (g *group) seats() []raft.Server { return g.GetConfiguration().Configuration().Servers }
+func (g *group) membership() []raft.Server { return g.GetConfiguration().Configuration().Servers }
 
-// settledVoters leaves out a promotion that would be lost with this leader.
-func (g *group) settledVoters() []string {
+// committedVoters leaves out a promotion that would be lost with this leader.
+func (g *group) committedVoters() []string {
 	voters, promoting := g.voters(), g.promoting.Load()
 	return slices.DeleteFunc(voters, func(id string) bool { return promoting != nil && id == *promoting })
 }
 
-// voters lists the ids of the seats that have a vote.
+// voters lists the ids of the Raft members that have a vote.
 func (g *group) voters() (ids []string) {
-	for _, seat := range g.seats() {
-		if seat.Suffrage == raft.Voter {
-			ids = append(ids, string(seat.ID))
+	for _, member := range g.membership() {
+		if member.Suffrage == raft.Voter {
+			ids = append(ids, string(member.ID))
 		}
 	}
 	return ids

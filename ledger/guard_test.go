@@ -9,12 +9,12 @@ import (
 
 func TestAHistoryThatWasCopiedStillNoticesBeingCutShort(t *testing.T) {
 	dir := t.TempDir()
-	f, err := openFile(dir, time.Now())
+	f, err := openHistoryFile(dir, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer f.close()
-	if err := f.read(func(b book) error { return b.tx.CopyFile(filepath.Join(dir, "copy"), 0o600) }); err != nil {
+	if err := f.read(func(h historyTx) error { return h.tx.CopyFile(filepath.Join(dir, "copy"), 0o600) }); err != nil {
 		t.Fatal(err)
 	}
 	info, err := os.Stat(f.path)

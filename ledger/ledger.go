@@ -1,10 +1,10 @@
 // Package ledger gives a fleet what gossip cannot: one order of events. A few
 // voters run Raft over the peer port, and agree on the policy and the history.
 //
-// The ledger is never on the path of a lookup, a publish or a revocation. It takes
-// records from the cache (record.go), orders them in a hash chain (machine.go),
-// and hands the policy and the chain's head back to gossip (announce.go). A node
-// that does not vote keeps no files and runs no goroutine: it asks a voter when asked.
+// The ledger is never on the path of a lookup, a publish or a revocation. It takes records
+// from the cache (observe.go), orders them in a hash chain (statemachine.go), and hands
+// the policy and the chain's head back to gossip (announce.go). A node that does not vote
+// keeps no files and runs no goroutine: it forwards each request to a voter.
 package ledger
 
 import (
@@ -60,13 +60,13 @@ type Ledger struct {
 	log    *slog.Logger
 	voter  *voter // nil unless this node votes
 
-	overruled *overruleWatch
+	lostChanges *lostChangeWatch
 }
 
 // Open prepares a ledger. The caller must call [Ledger.Run], which closes it.
 func Open(cfg Config) (_ *Ledger, err error) {
 	l := &Ledger{store: cfg.Store, self: cfg.Self, port: cfg.Port, region: cfg.Region, dir: cfg.Dir, now: cfg.Now, log: cfg.Log}
-	l.overruled = watchOverrules(l.store, l.log)
+	l.lostChanges = watchLostChanges(l.store, l.log)
 	if !cfg.Voter {
 		return l, cfg.Port.Close()
 	}

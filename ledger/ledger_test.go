@@ -17,7 +17,7 @@ func TestHistoryHoldsEachEventOnceAndNoRenewals(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		f.publish(f.member, "scorer", "fraud")
 		f.publish(f.member, "scorer", "risk")
-		f.awaitStory(5*time.Second, f.member, "", "charter scorer@1 scorer@2")
+		f.awaitHistory(5*time.Second, f.member, "", "charter scorer@1 scorer@2")
 		f.StepClocks(9 * time.Hour)
 		time.Sleep(5 * time.Second)
 		f.publish(f.member, "desk")
@@ -27,8 +27,8 @@ func TestHistoryHoldsEachEventOnceAndNoRenewals(t *testing.T) {
 		f.must(f.apply(f.voters[2], "payments/desk"))
 		f.must(f.member.Revoke(f.T.Context(), f.sign(record.RevokeNamespace("gone", f.Now())).Signed))
 
-		f.awaitStory(5*time.Second, f.voters[1], "", "charter scorer@1 scorer@2 desk@1 -scorer policy revocation")
-		f.awaitStory(0, f.member, "payments/scorer", "scorer@1 scorer@2 -scorer")
+		f.awaitHistory(5*time.Second, f.voters[1], "", "charter scorer@1 scorer@2 desk@1 -scorer policy revocation")
+		f.awaitHistory(0, f.member, "payments/scorer", "scorer@1 scorer@2 -scorer")
 		f.awaitCheckpoints(f.voters...)
 		f.awaitProblem(f.member, "hides payments/desk from lookups, by the rule: block payments/desk")
 	})
@@ -46,7 +46,7 @@ func TestOnlyOnePolicyFollowsEachAndOnlyIfTheRootSignedIt(t *testing.T) {
 		f.Authority, err = signing.NewAuthority("acme", f.Now())
 		f.must(err)
 		f.refused(f.apply(f.member, "c/c"), fault.ErrInvalid, "did not sign")
-		f.awaitStory(0, f.member, "", "charter policy")
+		f.awaitHistory(0, f.member, "", "charter policy")
 	})
 }
 
@@ -81,7 +81,7 @@ func TestPolicyAndHistoryGoOnWithinTenSecondsOfLosingTheLeader(t *testing.T) {
 				f.publish(survivor, "scorer")
 				rules := f.rules(survivor, "a/a").Signed
 				f.Within(10*time.Second, "applying", func() error { return survivor.ApplyPolicy(f.T.Context(), rules) })
-				f.awaitStory(5*time.Second, survivor, "platform/scorer", "scorer@1")
+				f.awaitHistory(5*time.Second, survivor, "platform/scorer", "scorer@1")
 				if took := time.Since(lost); took > 10*time.Second {
 					f.T.Errorf("it took %s of simulated time", took)
 				}
@@ -111,7 +111,7 @@ func TestWithoutAQuorumOnlyPolicyStopsAndHistoryCatchesUp(t *testing.T) {
 		})
 
 		f.voters[1].Start()
-		f.awaitStory(time.Minute, late, "", "charter scorer@1 scorer@2")
+		f.awaitHistory(time.Minute, late, "", "charter scorer@1 scorer@2")
 	})
 }
 
@@ -119,17 +119,17 @@ func TestVoterRestartedWithoutAQuorumKeepsItsHistory(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		f.must(f.apply(f.member, "a/a"))
 		f.publish(f.member, "scorer")
-		f.awaitStory(5*time.Second, f.member, "", "charter policy scorer@1")
+		f.awaitHistory(5*time.Second, f.member, "", "charter policy scorer@1")
 		for _, n := range f.voters {
 			n.Crash()
 		}
 		f.voters[0].Start()
-		f.awaitStory(time.Second, f.voters[0], "", "charter policy scorer@1")
+		f.awaitHistory(time.Second, f.voters[0], "", "charter policy scorer@1")
 
 		f.voters[1].Move()
 		f.voters[1].Start()
 		f.Within(time.Minute, "applying with a voter that has moved", func() error { return f.apply(f.member, "b/b") })
-		f.awaitStory(0, f.member, "", "charter policy scorer@1 policy")
+		f.awaitHistory(0, f.member, "", "charter policy scorer@1 policy")
 	})
 }
 
@@ -144,14 +144,14 @@ func TestRemovedVoterStaysOutEvenIfItLed(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		f.awaitVoters(2)
 		f.must(f.apply(leader, "a/a"))
-		f.awaitStory(0, f.member, "", "charter charter policy")
+		f.awaitHistory(0, f.member, "", "charter charter policy")
 
 		f.must(f.enact(f.member, remove, "us"))
 		f.refused(f.enact(f.member, remove, "ap"), fault.ErrConflict, "without a quorum")
 	})
 }
 
-func TestRevokedVoterLosesItsSeat(t *testing.T) {
+func TestRevokedVoterLosesItsMembership(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		revoked := f.voters[2]
 		f.must(f.member.Revoke(f.T.Context(), f.sign(record.RevokeKey(revoked.Credential().Identity().KeyID, f.Now())).Signed))
@@ -179,7 +179,7 @@ func TestRecoveryKeepsTheHistoryAndLateVotersGetItBySnapshot(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		f.must(f.apply(f.member, "a/a"))
 		f.publish(f.member, "scorer")
-		f.awaitStory(5*time.Second, f.member, "", "charter policy scorer@1")
+		f.awaitHistory(5*time.Second, f.member, "", "charter policy scorer@1")
 		f.refused(f.enact(f.member, recovery, ""), fault.ErrConflict, "has a quorum")
 		f.voters[1].Crash()
 		f.voters[2].Crash()
@@ -198,8 +198,8 @@ func TestRecoveryKeepsTheHistoryAndLateVotersGetItBySnapshot(t *testing.T) {
 
 		f.voters[0].Crash()
 		f.voters[1].Crash()
-		f.awaitStory(10*time.Second, late, "", "charter policy scorer@1 charter policy")
-		f.awaitStory(0, late, "payments/scorer", "scorer@1")
+		f.awaitHistory(10*time.Second, late, "", "charter policy scorer@1 charter policy")
+		f.awaitHistory(0, late, "payments/scorer", "scorer@1")
 	})
 }
 
@@ -231,13 +231,13 @@ func TestVoterThatOnlyDialsOutVotesAndServesItsRegion(t *testing.T) {
 			return to != hidden.IP
 		})
 		f.found()
-		time.Sleep(3 * time.Minute) // Parked connections are renewed.
+		time.Sleep(3 * time.Minute) // Reverse connections are renewed.
 		f.must(f.apply(behind, "a/a"))
 
 		f.leader().Crash()
 		rules := f.rules(behind, "b/b").Signed
 		f.Within(10*time.Second, "applying", func() error { return behind.ApplyPolicy(f.T.Context(), rules) })
-		f.awaitStory(0, behind, "", "charter policy policy")
+		f.awaitHistory(0, behind, "", "charter policy policy")
 	})
 }
 

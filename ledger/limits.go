@@ -14,7 +14,8 @@ const (
 	snapshotEvery    = 4096
 	trailingCommands = 1024
 	commandsPerCall  = 8
-	// maxVoters bounds the group. Further nodes that offer to vote wait for a seat.
+	// maxVoters bounds the group. Further nodes that offer to vote wait until a member is
+	// removed.
 	maxVoters = 7
 )
 
@@ -32,8 +33,8 @@ const (
 	rescanInterval = time.Hour
 	// reopenDelay is how long a voter stays out after its disk has failed.
 	reopenDelay = 10 * time.Second
-	// leaderPatience is how long a voter has no leader before that is a problem.
-	leaderPatience = 10 * time.Second
+	// leaderlessGrace is how long a voter has no leader before that is a problem.
+	leaderlessGrace = 10 * time.Second
 	// lossNotice is how long every node tells of a lost history, from the last
 	// checkpoint of it.
 	lossNotice = 7 * 24 * time.Hour
@@ -43,20 +44,20 @@ const (
 	commitTimeout  = 4 * time.Second
 	reportTimeout  = 5 * time.Second
 	connectTimeout = 3 * time.Second
-	// gatherTimeout is how long a new leader waits for a voter that may be dead.
-	gatherTimeout = 1500 * time.Millisecond
-	// gatherLimit is how long it reads the backlogs of those that answer.
-	gatherLimit = 5 * time.Minute
+	// backlogConnectTimeout is how long a new leader waits for a voter that may be dead.
+	backlogConnectTimeout = 1500 * time.Millisecond
+	// backlogFetchTimeout is how long it reads the backlogs of those that answer.
+	backlogFetchTimeout = 5 * time.Minute
 	// messageTimeout bounds the wait for one message, or for a peer to take one.
 	messageTimeout = 10 * time.Second
 	// readerTimeout is how long the reader of a history may pause.
 	readerTimeout = 5 * time.Minute
 	// hedgeDelay is the head start that each voter gets over the next to answer.
 	hedgeDelay = 300 * time.Millisecond
-	// parkedLife is short enough that a NAT does not forget a parked connection.
-	parkedLife  = time.Minute
-	parkRetry   = time.Second
-	lockTimeout = time.Second
+	// reverseConnLife is short enough that a NAT does not drop an idle reverse connection.
+	reverseConnLife  = time.Minute
+	reverseDialRetry = time.Second
+	lockTimeout      = time.Second
 )
 
 // Size.
@@ -65,8 +66,8 @@ const (
 	// entry costs at least minEntryCost.
 	dailyBudget  = 64 << 20
 	minEntryCost = 1024
-	// maxBacklog bounds one namespace's records that wait, on disk, for a quorum.
-	// It is more than the history would take of them in a day.
+	// maxBacklog bounds one namespace's records that wait, on disk, for a quorum. It is more
+	// than the history would accept of them in a day.
 	maxBacklog = 2 * dailyBudget
 	// maxInbox bounds the records that wait in memory for the next tick. Past it
 	// the voter reads them from the cache.
@@ -79,8 +80,9 @@ const (
 	maxEntrySize = 16 << 20
 	// maxCalls bounds the calls that a voter serves at once for nodes that do not vote.
 	maxCalls = 64
-	// parkedLines is how many connections a voter keeps ready at each other voter.
-	parkedLines = 2
+	// reverseConnsPerVoter is how many connections a voter keeps open to each other voter,
+	// for that one to use.
+	reverseConnsPerVoter = 2
 )
 
 // scanBatch is how many records of the cache are held at once in a scan.

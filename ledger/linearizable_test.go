@@ -125,7 +125,8 @@ func (f *fleet) swap(n *sim.Node, blocked string) porcupine.Operation {
 	rules := f.rules(n, blocked)
 	op := porcupine.Operation{Input: swap{string(rules.GetRules().GetPredecessor()), string(rules.ID[:])}, Call: time.Now().UnixNano()}
 	op.Output = resultOf(n.ApplyPolicy(f.T.Context(), rules.Signed))
-	if op.Return = time.Now().UnixNano(); op.Output == unknown {
+	op.Return = time.Now().UnixNano()
+	if op.Output == unknown {
 		op.Return = math.MaxInt64
 	}
 	return op

@@ -15,7 +15,7 @@ import (
 // lossProblems tells of what the root signed or the voters committed, and the fleet
 // no longer has.
 func (l *Ledger) lossProblems() []string {
-	problems := slices.Concat(l.lostHistoryProblems(), l.overruled.problems())
+	problems := slices.Concat(l.lostHistoryProblems(), l.lostChanges.problems())
 	if l.voter != nil {
 		problems = slices.Concat(problems, l.voter.setAsideProblems(), l.voter.backlogProblems())
 	}
@@ -37,17 +37,17 @@ func (l *Ledger) lostHistoryProblems() (problems []string) {
 			earlierEpoch = append(earlierEpoch, c)
 		case c.GetLostEntries() > 0 && c.GetNode() != l.self.ID():
 			problems = append(problems, fmt.Sprintf("the ledger has lost %d entries, to a recovery or with a second ledger; voter %s has set them aside, and its status says where",
-				c.GetLostEntries(), l.everyone().names([]string{c.GetNode()})))
+				c.GetLostEntries(), l.allNodes().names([]string{c.GetNode()})))
 		}
 	}
 	slices.Sort(problems)
 	if c := furthest(otherLedger); c != nil {
 		problems = append(problems, fmt.Sprintf("a second ledger, %.40s, was founded apart from the fleet's, and its %d entries are lost from the history; "+
-			"voter %s sets them aside; check `a2a-node policy show`", c.GetLedger(), c.GetIndex(), l.everyone().names([]string{c.GetNode()})))
+			"voter %s sets them aside; check `a2a-node policy show`", c.GetLedger(), c.GetIndex(), l.allNodes().names([]string{c.GetNode()})))
 	}
 	if c := furthest(earlierEpoch); c != nil {
 		problems = append(problems, fmt.Sprintf("the ledger's recovery lost entries %d to %d of the history, which voter %s signed for; "+
-			"it sets them aside if it returns; check `a2a-node policy show`", charter.GetInheritedEntries()+1, c.GetIndex(), l.everyone().names([]string{c.GetNode()})))
+			"it sets them aside if it returns; check `a2a-node policy show`", charter.GetInheritedEntries()+1, c.GetIndex(), l.allNodes().names([]string{c.GetNode()})))
 	}
 	return problems
 }
@@ -65,10 +65,10 @@ func (l *Ledger) recentCheckpoints() map[string]*peerv1.Checkpoint {
 	return last
 }
 
-// An overruleWatch notices when a charter or a policy is replaced by one that was
-// signed without knowing of it, as on the other side of a partition. It tells of
-// that until the next one of that kind arrives.
-type overruleWatch struct {
+// A lostChangeWatch notices when a charter or a policy is replaced by one that was signed
+// without knowing of it, as on the other side of a partition. It tells of that until the
+// next one of that kind arrives.
+type lostChangeWatch struct {
 	store Replica
 	log   *slog.Logger
 
@@ -77,8 +77,8 @@ type overruleWatch struct {
 	lostCharter, lostPolicy string
 }
 
-func watchOverrules(store Replica, log *slog.Logger) *overruleWatch {
-	w := &overruleWatch{store: store, log: log, charter: store.Charter(), policy: store.Policy()}
+func watchLostChanges(store Replica, log *slog.Logger) *lostChangeWatch {
+	w := &lostChangeWatch{store: store, log: log, charter: store.Charter(), policy: store.Policy()}
 	store.Listen(func(records []*record.Verified, _ record.Origin) {
 		if slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetCharter() != nil || r.Rules != nil }) {
 			w.update()
@@ -87,7 +87,7 @@ func watchOverrules(store Replica, log *slog.Logger) *overruleWatch {
 	return w
 }
 
-func (w *overruleWatch) update() {
+func (w *lostChangeWatch) update() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	charter, policy := w.store.Charter(), w.store.Policy()
@@ -112,13 +112,13 @@ func (w *overruleWatch) update() {
 	w.charter, w.policy = charter, policy
 }
 
-func (w *overruleWatch) warn(format string, args ...any) string {
+func (w *lostChangeWatch) warn(format string, args ...any) string {
 	problem := fmt.Sprintf(format, args...)
 	w.log.Warn("a change that the root signed is lost", "problem", problem)
 	return problem
 }
 
-func (w *overruleWatch) problems() []string {
+func (w *lostChangeWatch) problems() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.DeleteFunc([]string{w.lostCharter, w.lostPolicy}, func(problem string) bool { return problem == "" })
@@ -144,7 +144,7 @@ func (v *voter) setAsideProblems() (problems []string) {
 		problems = append(problems, fmt.Sprintf("the ledger has lost %d entries that this voter had; they are set aside in %s; "+
 			"check `a2a-node policy show`, and move that file away", aside.entries, aside.path))
 	}
-	for _, path := range v.file.beside(damagedSuffix) {
+	for _, path := range v.file.setAsideFiles(damagedSuffix) {
 		problems = append(problems, fmt.Sprintf("this voter's history was damaged, and refills from Raft's log and the other voters; "+
 			"run `a2a-node audit verify`, and then delete %s", path))
 	}

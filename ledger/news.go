@@ -9,35 +9,36 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// historic lists the kinds of record that the history holds.
-func historic() []peerv1.Kind {
+// historyKinds lists the kinds of record that the history holds.
+func historyKinds() []peerv1.Kind {
 	return []peerv1.Kind{peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_INSTANCE}
 }
 
-// isNews reports whether claim belongs in a history whose last record of the same
-// key is last, which may be nil.
-func isNews(claim, last *record.Unverified) bool {
+// isNews reports whether rec belongs in a history whose last record of the same key is
+// last, which may be nil.
+func isNews(rec, last *record.Unverified) bool {
 	switch {
 	case last == nil:
 		return true
-	case claim.GetInstance() != nil:
+	case rec.GetInstance() != nil:
 		// Time counts too, since a revocation lets the numbering start again.
-		later := claim.GetSequence() > last.GetSequence() || claim.GetSignedAt() > last.GetSignedAt()
-		return later && !restates(claim, last)
-	case claim.GetSequence() != last.GetSequence():
-		return claim.GetSequence() > last.GetSequence()
-	case claim.GetRevocation() != nil, claim.Rules != nil && claim.Rules.ID == last.Rules.ID:
+		later := rec.GetSequence() > last.GetSequence() || rec.GetSignedAt() > last.GetSignedAt()
+		return later && !restates(rec, last)
+	case rec.GetSequence() != last.GetSequence():
+		return rec.GetSequence() > last.GetSequence()
+	case rec.GetRevocation() != nil, rec.Rules != nil && rec.Rules.ID == last.Rules.ID:
 		return false
 	default:
-		// Two sides of a partition have each had their say. Follow the merge rule.
-		return claim.ID.Compare(last.ID) > 0
+		// Two sides of a partition have each signed a record with this sequence. Follow the
+		// merge rule.
+		return rec.ID.Compare(last.ID) > 0
 	}
 }
 
 // restates reports whether an instance is only a renewal or a change of health.
-func restates(claim, last *record.Unverified) bool {
-	is, was := claim.GetInstance(), last.GetInstance()
-	if !claim.Published() || !last.Published() {
+func restates(rec, last *record.Unverified) bool {
+	is, was := rec.GetInstance(), last.GetInstance()
+	if !rec.Published() || !last.Published() {
 		return is.GetState() == was.GetState() && is.GetRevision() == was.GetRevision()
 	}
 	return is.GetRevision() == was.GetRevision() && bytes.Equal(is.GetDigest(), was.GetDigest())
@@ -64,9 +65,9 @@ func lostTo(policy *record.Unverified) error {
 		"  read that with `a2a-node policy show`, and apply again", versionOf(policy))
 }
 
-// subject is a record's key in the file.
-func subject(key record.Key) []byte {
+// latestKey is a record's key in the file.
+func latestKey(key record.Key) []byte {
 	return fmt.Appendf(nil, "%d\x00%s\x00%s", key.Kind, key.Node, key.Name)
 }
 
-func isHistoric(claim *record.Unverified) bool { return slices.Contains(historic(), claim.Key.Kind) }
+func isHistoric(rec *record.Unverified) bool { return slices.Contains(historyKinds(), rec.Key.Kind) }

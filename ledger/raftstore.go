@@ -80,7 +80,7 @@ func (s *raftStore) GetLog(index uint64, log *raft.Log) error {
 		err = errors.New("an entry of the log is malformed")
 	}
 	if err != nil {
-		s.fail(s.guard.condemn(err))
+		s.fail(s.guard.markDamaged(err))
 		*log = raft.Log{Index: index, Type: raft.LogNoop}
 	}
 	return nil

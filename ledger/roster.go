@@ -10,13 +10,13 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// A roster is the nodes that offer to vote, by id, as gossip tells of them. Only
-// the Raft group knows which of them have a seat.
+// A roster is the nodes that offer to vote, by id, as gossip tells of them. Only the Raft
+// group knows which of them are members.
 type roster map[string]record.Peer
 
-// everyone is all nodes, for their names: one that no longer offers to vote may
-// still have a seat.
-func (l *Ledger) everyone() roster {
+// allNodes is all nodes, for their names: one that no longer offers to vote may still be a
+// Raft member.
+func (l *Ledger) allNodes() roster {
 	nodes := make(roster)
 	for _, peer := range l.store.Nodes() {
 		peer.InContact = peer.InContact && !peer.Node.GetLeft()
@@ -26,7 +26,7 @@ func (l *Ledger) everyone() roster {
 }
 
 func (l *Ledger) roster() roster {
-	voters := l.everyone()
+	voters := l.allNodes()
 	maps.DeleteFunc(voters, func(_ string, peer record.Peer) bool { return !peer.Node.GetVoter() })
 	return voters
 }

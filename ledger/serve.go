@@ -16,12 +16,12 @@ func (v *voter) accept(ctx context.Context) {
 		if err != nil {
 			return
 		}
-		v.tasks.Go(func() { v.receive(ctx, newLine(v.port, c)) })
+		v.tasks.Go(func() { v.receive(ctx, newCallConn(v.port, c)) })
 	}
 }
 
-// receive takes a line that a peer has dialled.
-func (v *voter) receive(ctx context.Context, c *line) {
+// receive takes a connection that a peer has dialled.
+func (v *voter) receive(ctx context.Context, c *callConn) {
 	if !c.peer.Voter {
 		select {
 		case v.calls <- struct{}{}:
@@ -39,14 +39,14 @@ func (v *voter) receive(ctx context.Context, c *line) {
 	case err == nil && !greeting.GetPark():
 		v.serve(ctx, c)
 	case err == nil && c.isVoter(greeting.GetNode()) && v.store.Record(record.NodeKey(greeting.GetNode())) != nil:
-		v.lot.put(greeting.GetNode(), c)
+		v.reverseConns.put(greeting.GetNode(), c)
 	default:
 		_ = c.Close()
 	}
 }
 
-// serve answers the call on a line whose peer has greeted this voter.
-func (v *voter) serve(ctx context.Context, c *line) {
+// serve answers the call on a connection whose peer has sent its Greeting.
+func (v *voter) serve(ctx context.Context, c *callConn) {
 	defer c.closeWith(ctx)()
 	call := new(peerv1.Call)
 	err := c.send(&peerv1.Greeting{Node: v.self.ID()}, messageTimeout)
@@ -54,7 +54,7 @@ func (v *voter) serve(ctx context.Context, c *line) {
 		err = c.receive(call, maxCallSize, messageTimeout)
 	}
 	if g := v.group.Load(); err == nil && g != nil && call.GetRaft() == g.name && c.peer.Voter {
-		g.transport.Deliver(g.transport.adopt(c))
+		g.transport.Deliver(g.transport.wrap(c))
 		return
 	}
 	defer c.Close()
@@ -64,9 +64,9 @@ func (v *voter) serve(ctx context.Context, c *line) {
 	}
 }
 
-// answer passes a call to the leader, whose word is the latest. Failing that, a
-// read is answered from this voter's own file.
-func (v *voter) answer(ctx context.Context, call *peerv1.Call, take sink) error {
+// answer passes a call to the leader, whose history is the latest. Failing that, a read is
+// answered from this voter's own file.
+func (v *voter) answer(ctx context.Context, call *peerv1.Call, take answerFunc) error {
 	if charter := call.GetFound(); charter != nil {
 		return v.askToFound(ctx, charter)
 	}
@@ -94,7 +94,7 @@ func (v *voter) answer(ctx context.Context, call *peerv1.Call, take sink) error 
 
 // relay makes a call of the leader, and reports whether any answer came. Until one
 // has, it gives up as soon as Raft gives up on that leader.
-func (v *voter) relay(ctx context.Context, g *group, leader string, call *peerv1.Call, take sink) (bool, error) {
+func (v *voter) relay(ctx context.Context, g *group, leader string, call *peerv1.Call, take answerFunc) (bool, error) {
 	var begun atomic.Bool
 	var watching sync.WaitGroup
 	defer watching.Wait()
@@ -124,41 +124,42 @@ func (g *group) remoteLeader() string {
 	return ""
 }
 
-var errNotSeated = unavailable("the voter has not caught up with the ledger yet")
+var errNotCaughtUp = unavailable("the voter has not caught up with the ledger yet")
 
-func holds(progress *peerv1.Progress, g *group) bool {
+func hasHistoryOf(progress *peerv1.Progress, g *group) bool {
 	return g != nil && progress.GetGroup() == g.name && progress.GetApplied() > 0
 }
 
-func (v *voter) report(ctx context.Context, g *group, direct bool, take sink) error {
+func (v *voter) report(ctx context.Context, g *group, direct bool, take answerFunc) error {
 	v.headWanted.Store(true) // Whoever asks where the history ends may want that signed.
 	report := new(peerv1.Report)
 	if g != nil {
-		if report.Voters = g.settledVoters(); g.leader() == g.self && g.confirm(ctx) == nil {
+		report.Voters = g.committedVoters()
+		if g.leader() == g.self && g.confirm(ctx) == nil {
 			report.Leader = g.self
 		}
 	}
-	err := v.file.read(func(b book) error {
-		policy, err := b.last(record.PolicyKey())
-		report.Progress, report.PolicyVersion = b.progress, versionOf(policy)
+	err := v.file.read(func(h historyTx) error {
+		policy, err := h.last(record.PolicyKey())
+		report.Progress, report.PolicyVersion = h.progress, versionOf(policy)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if !direct && !holds(report.GetProgress(), g) {
-		return errNotSeated
+	if !direct && !hasHistoryOf(report.GetProgress(), g) {
+		return errNotCaughtUp
 	}
 	return take(&peerv1.Answer{Kind: &peerv1.Answer_Report{Report: report}})
 }
 
-func (v *voter) read(g *group, agent string, take sink) error {
+func (v *voter) read(g *group, agent string, take answerFunc) error {
 	end, err := v.file.progress()
 	if err != nil {
 		return err
 	}
-	if !holds(end, g) {
-		return errNotSeated
+	if !hasHistoryOf(end, g) {
+		return errNotCaughtUp
 	}
 	for entry, err := range v.file.entries(agent, 0, end) {
 		if err == nil {
@@ -173,7 +174,7 @@ func (v *voter) read(g *group, agent string, take sink) error {
 
 // propose countersigns rules and commits them. The countersignature leaves the
 // Raft log only if they win.
-func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedRecord, take sink) error {
+func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedRecord, take answerFunc) error {
 	rules, err := v.readRules(signed)
 	if err != nil {
 		return err

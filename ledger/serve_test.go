@@ -25,16 +25,16 @@ func TestOnlyAVoterOfTheSameEpochReachesRaft(t *testing.T) {
 		group   string
 		reaches bool
 	}{{true, "epoch-2", true}, {false, "epoch-2", false}, {true, "epoch-1", false}} {
-		raft := newTransport(t.Context(), nil, "epoch-2", "platform/1")
+		raft := newRaftTransport(t.Context(), nil, "epoch-2", "platform/1")
 		v := &voter{Ledger: &Ledger{self: named{id: "platform/1"}}}
 		v.group.Store(&group{name: "epoch-2", transport: raft})
 		near, far := net.Pipe()
 		go func() {
 			defer raft.Close()
-			v.serve(t.Context(), &line{Conn: far, in: bufio.NewReader(far), peer: &signing.Identity{Voter: test.voter}})
+			v.serve(t.Context(), &callConn{Conn: far, in: bufio.NewReader(far), peer: &signing.Identity{Voter: test.voter}})
 		}()
 
-		caller := &line{Conn: near, in: bufio.NewReader(near)}
+		caller := &callConn{Conn: near, in: bufio.NewReader(near)}
 		must(t, caller.receive(new(peerv1.Greeting), maxCallSize, time.Minute))
 		must(t, caller.send(&peerv1.Call{Kind: &peerv1.Call_Raft{Raft: test.group}}, time.Minute))
 		if _, err := raft.Accept(); (err == nil) != test.reaches {

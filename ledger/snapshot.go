@@ -18,12 +18,12 @@ import (
 // A snapshot is the history up to some point. Entries never change, so it holds
 // nothing but that point, and streams them from the file.
 type snapshot struct {
-	*machine
+	*stateMachine
 	end *peerv1.Progress
 }
 
 // Snapshot implements [raft.FSM].
-func (m *machine) Snapshot() (raft.FSMSnapshot, error) {
+func (m *stateMachine) Snapshot() (raft.FSMSnapshot, error) {
 	end, err := m.file.progress()
 	return snapshot{m, end}, errors.Join(err, context.Cause(m.failed))
 }
@@ -58,7 +58,7 @@ func (snapshot) Release() {}
 
 // Restore implements [raft.FSM]. Within one group every history is a prefix of
 // any longer one, so it adds only what the file lacks, and can resume after a crash.
-func (m *machine) Restore(source io.ReadCloser) error {
+func (m *stateMachine) Restore(source io.ReadCloser) error {
 	err := m.restore(bufio.NewReader(source))
 	if err != nil {
 		m.fail(fmt.Errorf("cannot restore a snapshot: %w", err))
@@ -66,7 +66,7 @@ func (m *machine) Restore(source io.ReadCloser) error {
 	return err
 }
 
-func (m *machine) restore(r *bufio.Reader) error {
+func (m *stateMachine) restore(r *bufio.Reader) error {
 	end := new(peerv1.Progress)
 	if err := readMessage(r, end, maxCallSize); err != nil {
 		return err
@@ -84,50 +84,50 @@ func (m *machine) restore(r *bufio.Reader) error {
 	}
 
 	for left := end.GetEntries(); left > 0; {
-		if err := m.file.write(func(b book) error { return copyBatch(b, r, &left) }); err != nil {
+		if err := m.file.write(func(h historyTx) error { return copyBatch(h, r, &left) }); err != nil {
 			return err
 		}
 	}
-	return m.file.write(func(b book) error {
-		if !bytes.Equal(b.progress.GetHead(), end.GetHead()) {
+	return m.file.write(func(h historyTx) error {
+		if !bytes.Equal(h.progress.GetHead(), end.GetHead()) {
 			return errors.New("its entries do not lead to its head")
 		}
-		b.progress.Applied = end.GetApplied()
+		h.progress.Applied = end.GetApplied()
 		return nil
 	})
 }
 
 // leaveEpoch makes way for a new founder's history. The old one is kept beside
 // the file, since it may hold entries that the founder never had.
-func (m *machine) leaveEpoch(has *peerv1.Progress) error {
+func (m *stateMachine) leaveEpoch(has *peerv1.Progress) error {
 	if has.GetEntries() > 0 {
-		err := m.file.read(func(b book) error { return b.tx.CopyFile(m.file.path+"."+has.GetGroup(), 0o600) })
+		err := m.file.read(func(h historyTx) error { return h.tx.CopyFile(m.file.path+"."+has.GetGroup(), 0o600) })
 		if err != nil {
 			return err
 		}
 	}
-	return m.file.write(func(b book) error {
-		err := b.clear()
-		b.progress.Group = m.group
+	return m.file.write(func(h historyTx) error {
+		err := h.clear()
+		h.progress.Group = m.group
 		return err
 	})
 }
 
-// copyBatch reads a batch of the entries that are left, and adds those that b lacks.
-func copyBatch(b book, r *bufio.Reader, left *uint64) error {
+// copyBatch reads a batch of the entries that are left, and adds those that h lacks.
+func copyBatch(h historyTx, r *bufio.Reader, left *uint64) error {
 	for size := 0; size < batchSize && *left > 0; *left-- {
 		entry := new(peerv1.Entry)
 		if err := readMessage(r, entry, maxEntrySize); err != nil {
 			return err
 		}
-		if entry.GetIndex() <= b.progress.GetEntries() {
+		if entry.GetIndex() <= h.progress.GetEntries() {
 			continue
 		}
-		claim := claimIn(entry)
-		if claim == nil {
+		rec := recordIn(entry)
+		if rec == nil {
 			return fmt.Errorf("entry %d is malformed", entry.GetIndex())
 		}
-		if err := b.add(claim, entry, entry.GetRecordedAt()); err != nil {
+		if err := h.add(rec, entry, entry.GetRecordedAt()); err != nil {
 			return err
 		}
 		size += proto.Size(entry)

@@ -30,7 +30,7 @@ func (l *Ledger) Status(ctx context.Context) (*a2anodev1.Ledger, error) {
 		return nil
 	})
 	if report.GetProgress().GetGroup() != groupOf(charter) {
-		report, source = l.hearsay(charter), ""
+		report, source = l.reportFromGossip(charter), ""
 	}
 
 	status := &a2anodev1.Ledger{
@@ -40,7 +40,7 @@ func (l *Ledger) Status(ctx context.Context) (*a2anodev1.Ledger, error) {
 	if policy := l.store.Policy(); policy != nil {
 		status.PolicyVersion = max(status.GetPolicyVersion(), policy.GetSequence())
 	}
-	nodes := l.everyone()
+	nodes := l.allNodes()
 	source = cmp.Or(report.GetLeader(), source)
 	status.CopyOf = cmp.Or(nodes[source].Name, source)
 	for _, id := range report.GetVoters() {
@@ -49,7 +49,8 @@ func (l *Ledger) Status(ctx context.Context) (*a2anodev1.Ledger, error) {
 			Id: id, Name: cmp.Or(peer.Name, id), Region: peer.Region, Address: peer.Address, Leader: id == report.GetLeader(),
 			InContact: peer.InContact && peer.Node.GetVoter(), NotVoting: peer.InContact && !peer.Node.GetVoter(),
 		}
-		if status.Voters = append(status.Voters, voter); voter.GetLeader() {
+		status.Voters = append(status.Voters, voter)
+		if voter.GetLeader() {
 			status.Leader = voter.GetName()
 		}
 	}
@@ -59,10 +60,10 @@ func (l *Ledger) Status(ctx context.Context) (*a2anodev1.Ledger, error) {
 	return status, nil
 }
 
-// hearsay is a report made from what reached this node by gossip.
-func (l *Ledger) hearsay(charter *peerv1.Charter) *peerv1.Report {
+// reportFromGossip builds a report from gossiped checkpoints and node records.
+func (l *Ledger) reportFromGossip(charter *peerv1.Charter) *peerv1.Report {
 	signed := furthest(l.checkpoints(charter))
-	return &peerv1.Report{Voters: l.seated(l.roster()), Progress: &peerv1.Progress{Entries: signed.GetIndex(), Head: signed.GetHash()}}
+	return &peerv1.Report{Voters: l.knownVoters(l.roster()), Progress: &peerv1.Progress{Entries: signed.GetIndex(), Head: signed.GetHash()}}
 }
 
 // checkpoints lists those of a charter's epoch, but for voters that it removes.
@@ -90,7 +91,7 @@ func furthest(signed []*peerv1.Checkpoint) *peerv1.Checkpoint {
 	})
 }
 
-// members is the voters that are known to have sat in a charter's epoch.
+// members is the voters that are known to have been Raft members in a charter's epoch.
 func (l *Ledger) members(charter *peerv1.Charter) map[string]bool {
 	ids := make(map[string]bool)
 	if founder := charter.GetFounder(); l.store.Record(record.NodeKey(founder)) != nil && !slices.Contains(charter.GetRemoved(), founder) {
@@ -102,8 +103,8 @@ func (l *Ledger) members(charter *peerv1.Charter) map[string]bool {
 	return ids
 }
 
-// seated lists the voters as well as this node can tell without asking.
-func (l *Ledger) seated(voters roster) []string {
+// knownVoters lists the voters as well as this node can tell without a call.
+func (l *Ledger) knownVoters(voters roster) []string {
 	if l.voter != nil {
 		if g := l.voter.group.Load(); g != nil && len(g.voters()) > 0 {
 			return g.voters()
@@ -123,44 +124,44 @@ func (l *Ledger) seated(voters roster) []string {
 // lacksQuorum reports whether too few voters are in contact to wait for an election.
 func (l *Ledger) lacksQuorum() bool {
 	voters := l.roster()
-	present, absent := voters.split(l.seated(voters))
+	present, absent := voters.split(l.knownVoters(voters))
 	return len(present) <= len(absent)
 }
 
 // advice ends the message of a failure with who is missing, and what to do.
 func (l *Ledger) advice() string {
-	if l.isShutOut() {
+	if l.isCredentialRefused() {
 		return "\n  the voters refuse this node's credential, which is revoked or not valid now; use another node, or give this one a new credential"
 	}
 	voters := l.roster()
-	if _, absent := voters.split(l.seated(voters)); len(absent) > 0 {
-		return fmt.Sprintf("; out of contact: %s\n  bring them back, or if they are lost for good run `a2a-node ledger recover`", l.everyone().names(absent))
+	if _, absent := voters.split(l.knownVoters(voters)); len(absent) > 0 {
+		return fmt.Sprintf("; out of contact: %s\n  bring them back, or if they are lost for good run `a2a-node ledger recover`", l.allNodes().names(absent))
 	}
 	return "\n  check that the voters run and can reach each other's peer port, and see `a2a-node ledger status`"
 }
 
-// isShutOut reports whether peers refuse this node, which then cannot tell how the
+// isCredentialRefused reports whether peers refuse this node, which then cannot tell how the
 // voters are.
-func (l *Ledger) isShutOut() bool {
+func (l *Ledger) isCredentialRefused() bool {
 	return l.store.CheckIdentity(l.self.Credential().Identity(), l.now()) != nil
 }
 
 // Problems says what is wrong with the ledger, each with its fix. It asks no one.
 func (l *Ledger) Problems() []string {
-	if l.isShutOut() {
+	if l.isCredentialRefused() {
 		return nil
 	}
 	if l.voter == nil {
-		return slices.Concat(l.abandonedSeatProblems(), l.distantProblems(), l.lossProblems())
+		return slices.Concat(l.formerVoterProblems(), l.nonVoterProblems(), l.lossProblems())
 	}
 	if l.charter() == nil {
 		return []string{"this node offers to vote, but the fleet has no ledger; found it with `a2a-node ledger init`"}
 	}
-	return slices.Concat(l.voter.seatProblems(), l.voter.budgetProblems(), l.lossProblems())
+	return slices.Concat(l.voter.membershipProblems(), l.voter.budgetProblems(), l.lossProblems())
 }
 
-// abandonedSeatProblems tells of a voter that was started again without --voter.
-func (l *Ledger) abandonedSeatProblems() []string {
+// formerVoterProblems tells of a voter that was started again without --voter.
+func (l *Ledger) formerVoterProblems() []string {
 	if _, err := os.Stat(l.dir); err != nil || slices.Contains(l.charter().GetRemoved(), l.self.ID()) {
 		return nil
 	}
@@ -168,26 +169,26 @@ func (l *Ledger) abandonedSeatProblems() []string {
 		"start it with --voter, or run `a2a-node ledger remove %s` and delete that folder", l.dir, l.self.ID())}
 }
 
-// distantProblems are those that a node which does not vote can see. It cannot
-// tell a seat from a voter that a recovery left behind, so it goes by the voters
-// that are known to have sat in this epoch.
-func (l *Ledger) distantProblems() []string {
+// nonVoterProblems are those that a node which does not vote can see. Such a node cannot
+// tell a Raft member from a voter that a recovery left out, so it goes by the known
+// members of this epoch.
+func (l *Ledger) nonVoterProblems() []string {
 	charter := l.charter()
 	if charter == nil {
 		return nil
 	}
 	members := l.members(charter)
 	voters := l.roster()
-	present, absent := voters.split(l.seated(voters))
+	present, absent := voters.split(l.knownVoters(voters))
 	if absent = slices.DeleteFunc(absent, func(id string) bool { return !members[id] }); len(present) > len(absent) {
 		return nil
 	}
 	return []string{"too few of the ledger's voters are in contact, so policy cannot change and history waits" + l.advice()}
 }
 
-func (v *voter) seatProblems() []string {
+func (v *voter) membershipProblems() []string {
 	v.mu.Lock()
-	failure, leaderless := v.failure.Err(), time.Since(v.led) > leaderPatience
+	failure, leaderless := v.failure.Err(), time.Since(v.led) > leaderlessGrace
 	v.mu.Unlock()
 	g, voters := v.group.Load(), v.roster()
 	switch {
@@ -203,7 +204,7 @@ func (v *voter) seatProblems() []string {
 		return []string{"the ledger has no quorum, so policy cannot change and history waits" + v.advice()}
 	}
 	if _, absent := voters.split(g.voters()); len(absent) > 0 {
-		return []string{fmt.Sprintf("voters of the ledger are out of contact: %s; bring them back, or run `a2a-node ledger remove` for each that is lost for good", v.everyone().names(absent))}
+		return []string{fmt.Sprintf("voters of the ledger are out of contact: %s; bring them back, or run `a2a-node ledger remove` for each that is lost for good", v.allNodes().names(absent))}
 	}
 	return nil
 }
@@ -223,9 +224,9 @@ func (v *voter) explainFailure(failure error) string {
 }
 
 func (v *voter) budgetProblems() (problems []string) {
-	_ = v.file.read(func(b book) error { // seatProblems tells of a failing file.
-		return b.bucket(spentBucket).ForEach(func(namespace, _ []byte) error {
-			if b.overBudget(string(namespace), v.now().UnixMilli()) {
+	_ = v.file.read(func(h historyTx) error { // membershipProblems tells of a failing file.
+		return h.bucket(spentBucket).ForEach(func(namespace, _ []byte) error {
+			if h.overBudget(string(namespace), v.now().UnixMilli()) {
 				problems = append(problems, fmt.Sprintf("namespace %s has used its %d MiB of history for today, and its changes go unrecorded until midnight UTC; "+
 					"`a2a-node audit` shows which agent changes so often", namespace, dailyBudget>>20))
 			}

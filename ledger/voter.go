@@ -19,22 +19,22 @@ import (
 // A voter is the part of a [Ledger] that only a voting node has.
 type voter struct {
 	*Ledger
-	file    *file
-	group   atomic.Pointer[group] // nil while it is in none
-	inbox   inbox
-	backlog backlog
-	lot     lot
+	file         *historyFile
+	group        atomic.Pointer[group] // nil while it is in none
+	inbox        inbox
+	backlog      backlog
+	reverseConns reverseConns
 	// calls holds a token for each call in progress from a node that does not vote.
-	calls     chan struct{}
-	foundings chan founding
-	tasks     sync.WaitGroup
-	failure   lasterror.Value // of the last step
-	arranging atomic.Bool
+	calls              chan struct{}
+	foundings          chan founding
+	tasks              sync.WaitGroup
+	failure            lasterror.Value // of the last step
+	updatingMembership atomic.Bool
 	// headWanted has the next checkpoint signed early.
 	headWanted atomic.Bool
 
 	// These belong to run.
-	parking      map[string]context.CancelFunc
+	reverseDials map[string]context.CancelFunc
 	announced    *peerv1.Progress
 	checkpointed time.Time
 	scanned      time.Time // zero while it does not lead
@@ -42,7 +42,7 @@ type voter struct {
 	leader       string
 	refilling    bool   // the history began empty, and has not been signed for since
 	compared     string // the group with whose history those set aside were compared
-	ruined       string // the group whose Raft files are damaged
+	damagedGroup string // the group whose Raft files are damaged
 
 	mu      sync.Mutex
 	signers map[string]*signing.Identity
@@ -58,26 +58,26 @@ type founding struct {
 }
 
 func newVoter(l *Ledger) (*voter, error) {
-	f, err := openFile(l.dir, l.now())
+	f, err := openHistoryFile(l.dir, l.now())
 	if err != nil {
 		return nil, err
 	}
 	progress, _ := f.progress() // The first step meets the same error.
 	v := &voter{
-		Ledger: l, file: f, lot: lot{spaces: make(map[string]chan *line)},
+		Ledger: l, file: f, reverseConns: reverseConns{queues: make(map[string]chan *callConn)},
 		calls: make(chan struct{}, maxCalls), foundings: make(chan founding),
-		parking: make(map[string]context.CancelFunc), signers: make(map[string]*signing.Identity),
+		reverseDials: make(map[string]context.CancelFunc), signers: make(map[string]*signing.Identity),
 		refilling: progress.GetEntries() == 0,
 	}
 	v.backlog = backlog{file: f, now: l.now, displaced: v.isDisplaced, blob: l.store.Blob, refused: make(map[string]time.Time)}
 	for _, rec := range l.store.Records(peerv1.Kind_KIND_NODE) {
 		v.noteSigner(rec)
 	}
-	l.store.Listen(v.notice)
+	l.store.Listen(v.onAdmitted)
 	return v, nil
 }
 
-func (v *voter) notice(records []*record.Verified, _ record.Origin) {
+func (v *voter) onAdmitted(records []*record.Verified, _ record.Origin) {
 	founded := v.charter() != nil
 	for _, rec := range records {
 		v.noteSigner(rec)
@@ -119,10 +119,10 @@ func (v *voter) step(ctx context.Context) {
 		v.forgetSigners(nil)
 		return
 	}
-	if time.Since(v.failedAt) < reopenDelay || v.ruined == groupOf(charter) {
+	if time.Since(v.failedAt) < reopenDelay || v.damagedGroup == groupOf(charter) {
 		return
 	}
-	g, err := v.follow(charter)
+	g, err := v.groupFor(charter)
 	if g != nil {
 		err = v.work(ctx, g)
 	}
@@ -133,7 +133,7 @@ func (v *voter) step(ctx context.Context) {
 		v.forgetSigners(g)
 	}
 	if v.isRaftDamage(err) {
-		v.ruined = groupOf(charter)
+		v.damagedGroup = groupOf(charter)
 	}
 
 	switch v.failure.Set(err) {
@@ -151,8 +151,8 @@ func (v *voter) isRaftDamage(err error) bool {
 	return ok && damage.path != v.file.path
 }
 
-// follow returns the group that the charter puts this voter in, or nil.
-func (v *voter) follow(charter *peerv1.Charter) (*group, error) {
+// groupFor returns the group that the charter puts this voter in, or nil.
+func (v *voter) groupFor(charter *peerv1.Charter) (*group, error) {
 	name, self, g := groupOf(charter), v.self.ID(), v.group.Load()
 	current := g != nil && g.name == name && g.self == self
 	// A removed voter stays until the group has let it go, which may take its vote.
@@ -230,23 +230,23 @@ func (v *voter) work(ctx context.Context, g *group) error {
 		return err
 	}
 	voters := v.roster()
-	v.park(ctx, voters)
+	v.maintainReverseConns(ctx, voters)
 	v.noteLeader(g.leader(), voters)
 	if v.leader != "" {
-		g.stagger(v.leader)
+		g.staggerElections(v.leader)
 	}
 	if v.leader != g.self {
 		v.scanned = time.Time{}
 		return v.announce(g)
 	}
 	// A newcomer that does not answer must not hold up the history.
-	if v.arranging.CompareAndSwap(false, true) {
+	if v.updatingMembership.CompareAndSwap(false, true) {
 		v.tasks.Go(func() {
-			defer v.arranging.Store(false)
-			v.arrangeSeats(ctx, g, voters)
+			defer v.updatingMembership.Store(false)
+			v.updateMembership(ctx, g, voters)
 		})
 	}
-	return errors.Join(v.record(ctx, g), v.announce(g))
+	return errors.Join(v.commitBacklog(ctx, g), v.announce(g))
 }
 
 func (v *voter) noteLeader(leader string, voters roster) {
@@ -257,7 +257,8 @@ func (v *voter) noteLeader(leader string, voters roster) {
 	default:
 		v.log.Info("the ledger has a leader", "leader", voters.names([]string{leader}))
 	}
-	if v.leader = leader; leader != "" {
+	v.leader = leader
+	if leader != "" {
 		v.mu.Lock()
 		defer v.mu.Unlock()
 		v.led = time.Now()

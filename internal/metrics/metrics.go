@@ -28,7 +28,7 @@ type Config struct {
 	Traffic *Traffic
 	Status  func() *a2anodev1.Status
 	Ready   func() error
-	Ledger  func() ledger.Glance
+	Ledger  func() ledger.Summary
 	// Certificates returns the chain of the node's credential.
 	Certificates func() []signing.Certificate
 	// API returns the API's own collectors.

@@ -19,7 +19,8 @@ func contactByRegion(peers []record.Peer, own string) map[string]contact {
 	regions := map[string]contact{own: {}}
 	for _, peer := range peers {
 		c := regions[peer.Region]
-		if c.nodes++; peer.InContact {
+		c.nodes++
+		if peer.InContact {
 			c.inContact++
 		}
 		regions[peer.Region] = c

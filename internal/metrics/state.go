@@ -61,12 +61,12 @@ func (s state) collectPeers(out samples, status *a2anodev1.Status) {
 }
 
 func (s state) collectLedger(out samples) {
-	glance := s.Ledger()
-	out.flag("ledger_founded", "Whether the fleet has a ledger.", glance.Founded)
-	out.flag("ledger_leader", "Whether this node leads the ledger.", glance.Leader)
-	out.gauge("ledger_voters", "The ledger's voters, as far as this node knows.", glance.Voters, nil)
-	out.gauge("ledger_voters_in_contact", "Voters that are in contact.", glance.VotersInContact, nil)
-	out.gauge("ledger_entries", "Entries in the longest history that a voter has signed.", int(glance.Entries), nil)
+	summary := s.Ledger()
+	out.flag("ledger_founded", "Whether the fleet has a ledger.", summary.Founded)
+	out.flag("ledger_leader", "Whether this node leads the ledger.", summary.Leader)
+	out.gauge("ledger_voters", "The ledger's voters, as far as this node knows.", summary.Voters, nil)
+	out.gauge("ledger_voters_in_contact", "Voters that are in contact.", summary.VotersInContact, nil)
+	out.gauge("ledger_entries", "Entries in the longest history that a voter has signed.", int(summary.Entries), nil)
 	version := 0
 	if policy := s.Store.Policy(); policy != nil {
 		version = int(policy.GetSequence())

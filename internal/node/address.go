@@ -75,7 +75,8 @@ func routedHost(wildcard string) string {
 	for _, address := range elsewhere {
 		if c, err := net.Dial("udp", address); err == nil {
 			ip := c.LocalAddr().(*net.UDPAddr).IP
-			if _ = c.Close(); ip.IsGlobalUnicast() {
+			_ = c.Close()
+			if ip.IsGlobalUnicast() {
 				return ip.String()
 			}
 		}

@@ -30,7 +30,7 @@ type credentialFile struct {
 	now       func() time.Time
 	log       *slog.Logger
 
-	loaded stamp // of the files as last taken
+	loaded fileVersions // of the files as last taken
 	warned []string
 
 	failure lasterror.Value
@@ -56,10 +56,10 @@ func (f *credentialFile) Run(ctx context.Context) error {
 	}
 }
 
-// A stamp describes a credential's file, or the files in its folder.
-type stamp []os.FileInfo
+// fileVersions describes a credential's file, or the files in its folder.
+type fileVersions []os.FileInfo
 
-func (f *credentialFile) stamp() (s stamp) {
+func (f *credentialFile) stat() (s fileVersions) {
 	for _, name := range []string{"", "tls.crt", "tls.key", "ca.crt"} {
 		if info, err := os.Stat(filepath.Join(f.path, name)); err == nil {
 			s = append(s, info)
@@ -70,20 +70,20 @@ func (f *credentialFile) stamp() (s stamp) {
 
 // equal also tells apart files of one size and time, which a swap of links, as
 // Kubernetes makes it, may exchange.
-func (s stamp) equal(other stamp) bool {
+func (s fileVersions) equal(other fileVersions) bool {
 	return slices.EqualFunc(s, other, func(a, b os.FileInfo) bool {
 		return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 	})
 }
 
 func (f *credentialFile) reload() {
-	before := f.stamp()
+	before := f.stat()
 	if before != nil && before.equal(f.loaded) {
 		return
 	}
 	credential, err := signing.LoadCredential(f.path)
-	if !before.equal(f.stamp()) {
-		return // The files may be half old and half new. The next look settles it.
+	if !before.equal(f.stat()) {
+		return // The files may be half old and half new. The next reload reads them again.
 	}
 	if err == nil && !bytes.Equal(credential.Identity().Chain(), f.publisher.Credential().Identity().Chain()) {
 		if err = f.publisher.Rotate(credential); err == nil {

@@ -55,9 +55,9 @@ func inspectFolder(dir string) (*dataFolder, error) {
 	return f, nil
 }
 
-// claim refuses a folder of another namespace, whose cards this node would publish
+// bindNamespace refuses a folder of another namespace, whose cards this node would publish
 // as its own. The caller holds the cache's lock.
-func (f *dataFolder) claim(namespace string) error {
+func (f *dataFolder) bindNamespace(namespace string) error {
 	if f.namespace != "" && f.namespace != namespace {
 		return fmt.Errorf("the data folder %s belongs to namespace %.80q, and this credential to %q\n"+
 			"  use a credential of that namespace, or choose another folder with --data-dir", f.dir, f.namespace, namespace)

@@ -47,7 +47,7 @@ func (n *Node) Synced() error {
 // Ledger describes the ledger and its voters.
 func (n *Node) Ledger(ctx context.Context) (*a2anodev1.Ledger, error) { return n.ledger.Status(ctx) }
 
-// DraftCharter words a change to the ledger, for the root to sign.
+// DraftCharter builds a change to the ledger, for the root to sign.
 func (n *Node) DraftCharter(ctx context.Context, request *a2anodev1.DraftCharterRequest) (*a2anodev1.CharterDraft, error) {
 	return n.ledger.Draft(ctx, request)
 }

@@ -35,13 +35,13 @@ const (
 	// DefaultRegion is the region of a node that names none.
 	DefaultRegion = "default"
 
-	// farewellTimeout is how long a stopping node waits, in all, for others to take
+	// shutdownTimeout is how long a stopping node waits, in all, for others to take
 	// over its links and for a peer to have its withdrawals.
-	farewellTimeout = 2 * time.Second
+	shutdownTimeout = 2 * time.Second
 )
 
-// ErrCrash stops a node without a word to its peers, as a kill would, when it is
-// the cause with which Run's context ends.
+// ErrCrash stops a node without notifying its peers, as a kill would, when it is the cause
+// with which Run's context ends.
 var ErrCrash = errors.New("crash")
 
 // Config is what a node needs. Credential, DataDir and Peer are required.
@@ -117,7 +117,7 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 
 func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loopback uint64) (err error) {
 	cfg := n.cfg
-	if err := n.folder.claim(credential.Identity().Namespace); err != nil {
+	if err := n.folder.bindNamespace(credential.Identity().Namespace); err != nil {
 		return err
 	}
 	tokens, err := auth.LoadTokens(cfg.DataDir)
@@ -138,7 +138,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	if err := n.sources.Load(ctx); err != nil {
 		return err
 	}
-	_ = n.publisher.Settle() // A failure is in status, and lookups go on.
+	_ = n.publisher.Reconcile() // A failure is in status, and lookups go on.
 
 	n.credential = &credentialFile{path: cfg.Credential, publisher: n.publisher, now: cfg.Now, log: cfg.Log}
 	traffic := new(metrics.Traffic)
@@ -150,7 +150,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 		return err
 	}
 	exported := metrics.NewHandler(metrics.Config{
-		Store: n.store, Traffic: traffic, Status: n.Status, Ready: n.Ready, Ledger: n.ledger.Glance,
+		Store: n.store, Traffic: traffic, Status: n.Status, Ready: n.Ready, Ledger: n.ledger.Summary,
 		Certificates: func() []signing.Certificate { return n.Credential().Identity().Certificates }, Now: cfg.Now,
 		API: func() []prometheus.Collector { return n.server.Collectors() },
 	})
@@ -182,7 +182,7 @@ func (cfg *Config) complete() (err error) {
 // Run runs the node until ctx ends. It then withdraws the node's agents, waits
 // briefly for a peer to have that, and closes the node.
 func (n *Node) Run(ctx context.Context) error {
-	// The parts outlive ctx, since the farewell needs them.
+	// The parts outlive ctx, since shutdown needs them.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	parts, running := errgroup.WithContext(running)
@@ -202,7 +202,7 @@ func (n *Node) Run(ctx context.Context) error {
 	case <-running.Done():
 	case <-ctx.Done():
 		if !errors.Is(context.Cause(ctx), ErrCrash) {
-			n.farewell(running)
+			n.shutdown(running)
 		}
 	}
 	stop()
@@ -218,10 +218,10 @@ func (n *Node) Run(ctx context.Context) error {
 	return err
 }
 
-func (n *Node) farewell(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
+func (n *Node) shutdown(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
 	defer cancel()
-	if n.publisher.Retire() == nil {
+	if err := n.publisher.Retire(); err == nil {
 		n.gossip.HandOver(ctx)
 	}
 	err := n.publisher.Leave()

@@ -11,25 +11,25 @@ import (
 )
 
 // A revocation waits this long, and looks this often, for a node that is still joining.
-const joinPatience, joinPoll = 3 * time.Second, 20 * time.Millisecond
+const joinTimeout, joinPoll = 3 * time.Second, 20 * time.Millisecond
 
 // Revoke takes in a revocation that the root has signed, and returns once a node
 // of the fleet that is not revoked has stored it.
 func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
-	claim, err := record.Parse(signed)
+	revocation, err := record.Parse(signed)
 	if err != nil {
 		return err
 	}
-	if claim.GetRevocation() == nil {
+	if revocation.GetRevocation() == nil {
 		return fault.Errorf(fault.ErrInvalid, "that is not a revocation: make one with `a2a-node revoke --out FILE`")
 	}
 	n.awaitFirstSync(ctx)
 	// Admitted and not committed, so that it acts even on a full disk.
-	if _, err := n.store.Admit([]*record.Unverified{claim}, nil, record.Origin{}); err != nil {
+	if _, err := n.store.Admit([]*record.Unverified{revocation}, nil, record.Origin{}); err != nil {
 		return err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, farewellTimeout)
+	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
 	defer cancel()
 	stored := n.store.Flush() == nil
 	switch unsynced := n.Unsynced(); {
@@ -37,7 +37,7 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 		return fault.Errorf(fault.ErrUnavailable, "the revocation has not reached the fleet: %w\n"+
 			"  submit it again through a node that has joined", unsynced)
 	case n.store.RevocationOf(n.Credential().Identity()) != nil:
-		if n.gossip.Witnessed(ctx, claim.ID) != nil {
+		if n.gossip.AwaitRevocation(ctx, revocation.ID) != nil {
 			return fault.Errorf(fault.ErrUnavailable, "this node is revoked, and no node that is not has confirmed the revocation\n"+
 				"  submit it again through another node")
 		}
@@ -48,9 +48,10 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 	return nil
 }
 
-// awaitFirstSync spares a node that has just started from refusing a revocation.
+// awaitFirstSync waits up to joinTimeout, so that a node that has just started does not
+// refuse a revocation.
 func (n *Node) awaitFirstSync(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, joinPatience)
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
 	for n.Unsynced() != nil && ctx.Err() == nil {
 		sleep.For(ctx, joinPoll)

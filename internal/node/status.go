@@ -91,16 +91,16 @@ func (n *Node) fleetProblems() (problems []string) {
 		problems = append(problems, outage+"; its agents are served as stale; check that those nodes run, and that their peer ports can be reached from here")
 	}
 	if agents := n.view().OverQuota(); len(agents) > 0 {
-		problems = append(problems, fmt.Sprintf("this node refuses cards of %s, whose namespace is over its quota; withdraw some of its agents, or raise --namespace-quota on every node", some(agents)))
+		problems = append(problems, fmt.Sprintf("this node refuses cards of %s, whose namespace is over its quota; withdraw some of its agents, or raise --namespace-quota on every node", listFirst(agents)))
 	}
 	if namespaces := n.view().Overfull(); len(namespaces) > 0 {
-		problems = append(problems, fmt.Sprintf("this node holds more of namespace %s than its quota; it keeps those cards and takes no more; raise --namespace-quota, or withdraw some", some(namespaces)))
+		problems = append(problems, fmt.Sprintf("this node holds more of namespace %s than its quota; it keeps those cards and takes no more; raise --namespace-quota, or withdraw some", listFirst(namespaces)))
 	}
 	if clashes := n.view().NameClashes(); len(clashes) > 0 {
-		problems = append(problems, fmt.Sprintf("cards with different names have one id, and are taken for replicas: %s; rename one of each pair", some(clashes)))
+		problems = append(problems, fmt.Sprintf("cards with different names have one id, and are taken for replicas: %s; rename one of each pair", listFirst(clashes)))
 	}
 	if agents := n.view().Drifting(); len(agents) > 0 {
-		problems = append(problems, fmt.Sprintf("drift in %s: instances that are up share a version, yet their cards differ; `a2a-node get` lists them; publish one card everywhere, or give each its own version", some(agents)))
+		problems = append(problems, fmt.Sprintf("drift in %s: instances that are up share a version, yet their cards differ; `a2a-node get` lists them; publish one card everywhere, or give each its own version", listFirst(agents)))
 	}
 	return problems
 }
@@ -123,7 +123,7 @@ func loopbackProblems(published []publisher.Agent) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("other machines will not return %s, whose endpoints are all on loopback; say where they reach it with --public-url", some(names))}
+	return []string{fmt.Sprintf("other machines will not return %s, whose endpoints are all on loopback; say where they reach it with --public-url", listFirst(names))}
 }
 
 func secretProblems(published []publisher.Agent) (problems []string) {
@@ -146,16 +146,16 @@ func (n *Node) lossProblems() (problems []string) {
 	}
 	const cause = "this data folder has lost cards that were published through the API before the node last stopped"
 	if len(gone) > 0 {
-		problems = append(problems, fmt.Sprintf("%s: %s; publish or withdraw each", cause, some(gone)))
+		problems = append(problems, fmt.Sprintf("%s: %s; publish or withdraw each", cause, listFirst(gone)))
 	}
 	if len(older) > 0 {
-		problems = append(problems, fmt.Sprintf("%s, and publishes older ones in their place: %s; publish or withdraw each", cause, some(older)))
+		problems = append(problems, fmt.Sprintf("%s, and publishes older ones in their place: %s; publish or withdraw each", cause, listFirst(older)))
 	}
 	return problems
 }
 
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
+// listFirst lists the first few names, and counts the rest.
+func listFirst(names []string) string {
 	if len(names) <= maxNamed {
 		return strings.Join(names, ", ")
 	}

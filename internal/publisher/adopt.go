@@ -12,19 +12,19 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// sinceStart dates a withdrawal by this process, which is later than any word
-// that it has forgotten, whatever the clock says.
+// sinceStart dates a withdrawal by this process, which is later than any change that its
+// disk has lost, whatever the clock says.
 const sinceStart = math.MaxInt64
 
-// adoptLaterWords mends a data folder that is behind the fleet, as after a
-// restore. A --card source says for itself what is current; for a card from the
-// API, the fleet's record is the only memory of the last word.
-func (p *Publisher) adoptLaterWords(held map[string]*record.Verified) {
+// adoptNewerChanges updates a data folder that is behind the fleet, as after a restore. A
+// --card source declares its current cards itself; for a card from the API, only the
+// fleet's record has the latest change.
+func (p *Publisher) adoptNewerChanges(held map[string]*record.Verified) {
 	changes := make(map[string]*peerv1.Posted)
-	p.disownRevoked(changes)
+	p.dropRevokedAdoptions(changes)
 	for name, rec := range held {
 		switch {
-		case !p.isLaterWord(rec):
+		case !p.isNewerThanDisk(rec):
 		case rec.Published():
 			if whole := p.store.WithCard(rec); whole != nil {
 				changes[name] = adopted(whole)
@@ -36,7 +36,8 @@ func (p *Publisher) adoptLaterWords(held map[string]*record.Verified) {
 		}
 	}
 
-	// Memory follows even if the disk does not, or the old word would be restated.
+	// The change is made in memory even if saving it fails, or the old card would be signed
+	// again.
 	for name, posted := range changes {
 		p.cfg.Log.Warn("the fleet has a later word on an agent than this data folder; adopting it",
 			"agent", name, "published", posted != nil)
@@ -54,8 +55,8 @@ func (p *Publisher) adoptLaterWords(held map[string]*record.Verified) {
 func adopted(rec *record.Verified) *peerv1.Posted {
 	posted := &peerv1.Posted{Original: rec.Card.Original, Digest: rec.Card.Digest[:], At: rec.GetSignedAt(), AdoptedFrom: rec.Signer.Chain()}
 	// Only a ttl takes a card from the API down, and not every release's record gives it.
-	if said := rec.GetInstance(); said.GetTtlMs() > 0 || said.GetState() == peerv1.Instance_STATE_DOWN {
-		posted.TtlMs, posted.ExpiresAt = max(said.GetTtlMs(), 1), 1
+	if stated := rec.GetInstance(); stated.GetTtlMs() > 0 || stated.GetState() == peerv1.Instance_STATE_DOWN {
+		posted.TtlMs, posted.ExpiresAt = max(stated.GetTtlMs(), 1), 1
 	}
 	return posted
 }
@@ -82,16 +83,16 @@ type Loss struct {
 	OlderKept bool
 }
 
-// Losses lists, by name, those that no publish or withdrawal has made good.
+// Losses lists, by name, those that no publish or withdrawal has resolved.
 func (p *Publisher) Losses() []Loss {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.SortedFunc(maps.Values(p.lost), func(a, b Loss) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// disownRevoked drops the cards adopted from a credential that has been revoked.
+// dropRevokedAdoptions drops the cards adopted from a credential that has been revoked.
 // Otherwise a thief could have this node sign a card that outlives the revocation.
-func (p *Publisher) disownRevoked(changes map[string]*peerv1.Posted) {
+func (p *Publisher) dropRevokedAdoptions(changes map[string]*peerv1.Posted) {
 	for name, a := range p.agents {
 		if chain := a.posted.GetAdoptedFrom(); chain != nil {
 			if a.adoptedFrom == nil {
@@ -104,14 +105,14 @@ func (p *Publisher) disownRevoked(changes map[string]*peerv1.Posted) {
 	}
 }
 
-// isLaterWord reports whether held tells of a use of the API that this node has
-// forgotten.
-func (p *Publisher) isLaterWord(held *record.Verified) bool {
-	said, a := held.GetInstance(), p.agents[held.Key.Name]
+// isNewerThanDisk reports whether held is a publish or withdrawal that the local disk
+// lacks, as after a restore from a backup.
+func (p *Publisher) isNewerThanDisk(held *record.Verified) bool {
+	stated, a := held.GetInstance(), p.agents[held.Key.Name]
 	switch {
-	case said.GetSource() != 0 || held.GetSignedAt() < p.deleted[held.Key.Name]:
+	case stated.GetSource() != 0 || held.GetSignedAt() < p.deleted[held.Key.Name]:
 		return false
-	case a == nil && said.GetState() == peerv1.Instance_STATE_LEFT:
+	case a == nil && stated.GetState() == peerv1.Instance_STATE_LEFT:
 		// One from this node's own disk was for a --card source that has been dropped.
 		_, noted := p.lost[held.Key.Name]
 		arrival := p.store.ArrivalOf(held.ID)
@@ -121,6 +122,6 @@ func (p *Publisher) isLaterWord(held *record.Verified) bool {
 	case a.source != "" || a.fresh || held.GetSignedAt() < a.posted.GetAt():
 		return false
 	default:
-		return said.GetState() == peerv1.Instance_STATE_WITHDRAWN || !bytes.Equal(said.GetDigest(), a.digest[:])
+		return stated.GetState() == peerv1.Instance_STATE_WITHDRAWN || !bytes.Equal(stated.GetDigest(), a.digest[:])
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-func TestRestoredNodeAdoptsTheLaterWordOnPostedCards(t *testing.T) {
+func TestRestoredNodeAdoptsNewerChangesToPostedCards(t *testing.T) {
 	f := newFleet(t)
 	a, peer := f.node("a"), f.node("peer")
 	a.publish(card("edited", "1"), card("kept", "1"), card("withdrawn", "1"))
@@ -19,7 +19,7 @@ func TestRestoredNodeAdoptsTheLaterWordOnPostedCards(t *testing.T) {
 	restored := f.start(backup)
 	for range 2 {
 		f.pass(renewAfter)
-		restored.settled()
+		restored.reconcile()
 	}
 	peer.pull(restored)
 	restored.pull(peer)
@@ -73,7 +73,7 @@ func TestBackupDoesNotOvertakeACardPublishedAfterItsWithdrawalWasForgotten(t *te
 	check(a.Withdraw("pay/x", ""))
 	f.pass(7 * 24 * time.Hour)
 	a.store.Sweep()
-	a.settled()
+	a.reconcile()
 	a.publish(card("x", "2"))
 	peer.pull(a)
 

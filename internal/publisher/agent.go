@@ -16,7 +16,7 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// An agent is a card that this node means to publish.
+// An agent is the desired state of one card that this node publishes.
 type agent struct {
 	name      string
 	original  []byte
@@ -144,7 +144,7 @@ func newBody(credential *signing.Credential, blob []byte, size uint32, facts *ag
 	}
 }
 
-// instance is the record that says the agent as it is now.
+// instance builds the record of the agent's desired state.
 func (p *Publisher) instance(a *agent) *peerv1.Instance {
 	return &peerv1.Instance{
 		Node: p.ID(), Name: a.name, State: a.state(), Region: p.cfg.Region, NodeName: p.cfg.Name,
@@ -153,12 +153,12 @@ func (p *Publisher) instance(a *agent) *peerv1.Instance {
 	}
 }
 
-// says reports whether said is the agent as it is now. It is asked of every agent
-// each second, so it builds nothing.
-func (p *Publisher) says(said *peerv1.Instance, a *agent) bool {
-	return said.GetState() == a.state() && bytes.Equal(said.GetBody(), a.body.hash[:]) && said.GetSource() == sourceID(a.source) &&
-		said.GetRegion() == p.cfg.Region && said.GetNodeName() == p.cfg.Name && said.GetLoopback() == p.loopback(a) &&
-		said.GetTtlMs() == a.posted.GetTtlMs()
+// matches reports whether a stored instance matches the agent's desired state. It is
+// called for every agent each second, so it builds nothing.
+func (p *Publisher) matches(stated *peerv1.Instance, a *agent) bool {
+	return stated.GetState() == a.state() && bytes.Equal(stated.GetBody(), a.body.hash[:]) && stated.GetSource() == sourceID(a.source) &&
+		stated.GetRegion() == p.cfg.Region && stated.GetNodeName() == p.cfg.Name && stated.GetLoopback() == p.loopback(a) &&
+		stated.GetTtlMs() == a.posted.GetTtlMs()
 }
 
 func (a *agent) state() peerv1.Instance_State {

@@ -68,7 +68,7 @@ func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
 	} else {
 		b.posted[a.name] = a.posted
 	}
-	p.state(b, a, held)
+	p.addIfChanged(b, a, held)
 }
 
 // Withdraw withdraws an agent that came through the API, and returns once that is

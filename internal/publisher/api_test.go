@@ -41,7 +41,7 @@ func TestPublishIsAllOrNone(t *testing.T) {
 	fails(t, n.try(card("x", "1"), card("owned", "2")), fault.ErrConflict)
 	fails(t, n.try(card("x", "1"), card("X", "2")), fault.ErrInvalid)
 	fails(t, n.try(card("x", "1"), must(agentcard.Read([]byte(`{"name": "no endpoint", "skills": []}`)))), fault.ErrInvalid)
-	n.settled()
+	n.reconcile()
 	n.shows("owned 1 up")
 }
 
@@ -59,7 +59,7 @@ func TestAgentGoesDownUnlessPostedWithinItsTTL(t *testing.T) {
 		post()
 		wait(ttl - time.Second)
 		equal(t, "the record, kept alive", n.record("x").ID, first)
-		wait(time.Second + settleInterval)
+		wait(time.Second + reconcileInterval)
 		n.shows("x 1 down")
 		post()
 		n.shows("x 1 up")
@@ -106,7 +106,7 @@ func TestTTLRunsOnWhileTheNodeIsAway(t *testing.T) {
 				pass := func(d time.Duration) { time.Sleep(d); f.pass(d) }
 				for range 3 {
 					must(n.Publish([]*agentcard.Card{card("x", "1")}, time.Hour))
-					n.settled()
+					n.reconcile()
 					pass(40 * time.Minute)
 				}
 				stop(n)

@@ -33,17 +33,17 @@ func (p *Publisher) newBatch() *batch {
 
 // canFollow reports whether a record that replaces held would pass the gate.
 func (p *Publisher) canFollow(held *record.Verified) bool {
-	return held.GetSequence() < math.MaxUint64-2*wordStride && !held.Time().After(p.cfg.Now().Add(record.MaxSkew))
+	return held.GetSequence() < math.MaxUint64-2*revisionStep && !held.Time().After(p.cfg.Now().Add(record.MaxSkew))
 }
 
-// needsSigning reports whether held, though true, must be said again. One that
-// nothing can follow counts: peers refuse a record from a clock that ran ahead,
-// and trying to replace it is what leads to a new id.
+// needsSigning reports whether held must be signed again though its content is current.
+// That includes a record that canFollow refuses: peers refuse a record from a clock that
+// ran ahead, and trying to replace it is what leads to a new id.
 func (p *Publisher) needsSigning(held *record.Verified) bool {
-	return p.cfg.Now().Sub(held.Time()) >= renewAfter || !p.signed(held) || !p.canFollow(held)
+	return p.cfg.Now().Sub(held.Time()) >= renewAfter || !p.hasCurrentSigner(held) || !p.canFollow(held)
 }
 
-func (p *Publisher) signed(held *record.Verified) bool {
+func (p *Publisher) hasCurrentSigner(held *record.Verified) bool {
 	return bytes.Equal(held.Signer.Chain(), p.Credential().Identity().Chain())
 }
 
@@ -79,22 +79,22 @@ func (b *batch) addInstance(instance *peerv1.Instance, held *record.Verified) {
 	step := uint64(1)
 	if held == nil {
 		step = firstSequence(b.now)
-	} else if isNewWord(instance, was) {
-		step = wordStride
+	} else if isUserChange(instance, was) {
+		step = revisionStep
 	}
 	b.follow(held, step).Kind = &peerv1.Record_Instance{Instance: instance}
 }
 
 // firstSequence numbers an agent of which no record is held. The name may have had
-// records, forgotten or revoked since, that a backup still holds. Starting a word
-// higher for each second of the clock keeps those from overtaking this one.
+// records, forgotten or revoked since, that a backup still holds. Starting one
+// revisionStep higher for each second of the clock keeps those from overtaking this one.
 func firstSequence(now time.Time) uint64 {
-	return uint64(min(max(now.Unix(), 1), maxFirstWord)) * wordStride
+	return uint64(min(max(now.Unix(), 1), maxFirstStep)) * revisionStep
 }
 
-// isNewWord reports whether a user has changed or withdrawn the card, where
+// isUserChange reports whether a user has changed or withdrawn the card, where
 // otherwise the node only restates it.
-func isNewWord(is, was *peerv1.Instance) bool {
+func isUserChange(is, was *peerv1.Instance) bool {
 	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
 	return !bytes.Equal(is.GetDigest(), was.GetDigest()) || (is.GetState() == withdrawn) != (was.GetState() == withdrawn)
 }
@@ -104,9 +104,9 @@ func (b *batch) sign() ([]*record.Unverified, error) {
 		return nil, b.err
 	}
 	b.blobs.Add(b.credential.Identity().Chain())
-	claims := make([]*record.Unverified, len(b.records))
-	return claims, parallel.Each(len(claims), func(i int) (err error) {
-		claims[i], err = record.Sign(b.credential, b.records[i])
+	signed := make([]*record.Unverified, len(b.records))
+	return signed, parallel.Each(len(signed), func(i int) (err error) {
+		signed[i], err = record.Sign(b.credential, b.records[i])
 		return err
 	})
 }
@@ -116,11 +116,11 @@ func (b *batch) commit() error {
 	if len(b.records) == 0 && len(b.posted) == 0 {
 		return nil
 	}
-	claims, err := b.sign()
+	signed, err := b.sign()
 	if err != nil {
 		return err
 	}
-	if err := b.publisher.store.Commit(claims, b.blobs, b.posted); err != nil {
+	if err := b.publisher.store.Commit(signed, b.blobs, b.posted); err != nil {
 		return err
 	}
 	for name := range b.posted {
@@ -129,16 +129,16 @@ func (b *batch) commit() error {
 	return nil
 }
 
-// admit stores the batch without waiting for the disk. It is for what must go out
-// even when the disk is full, and can be said again if a crash loses it.
+// admit stores the batch without waiting for the disk. It is for what must go out even
+// when the disk is full, and can be signed again if a crash loses it.
 func (b *batch) admit() error {
 	if len(b.records) == 0 {
 		return nil
 	}
-	claims, err := b.sign()
+	signed, err := b.sign()
 	if err != nil {
 		return err
 	}
-	_, refusal := b.publisher.store.Admit(claims, b.blobs, record.Origin{})
+	_, refusal := b.publisher.store.Admit(signed, b.blobs, record.Origin{})
 	return refusal
 }

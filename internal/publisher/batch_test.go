@@ -8,7 +8,7 @@ import (
 
 func TestAgentThatStartsAfreshOutranksABackupOfSecondsAgo(t *testing.T) {
 	then := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	restated := firstSequence(then) + wordStride + 1 // changed once, and signed again
+	restated := firstSequence(then) + revisionStep + 1 // changed once, and signed again
 	if afresh := firstSequence(then.Add(2 * time.Second)); afresh <= restated {
 		t.Errorf("it starts at %d, and the backup says %d", afresh, restated)
 	}
@@ -16,7 +16,7 @@ func TestAgentThatStartsAfreshOutranksABackupOfSecondsAgo(t *testing.T) {
 
 func TestFirstSequenceLeavesRoomOnAnyClock(t *testing.T) {
 	for _, year := range []int{1960, 2030, 2106, 9999} {
-		if first := firstSequence(time.Date(year, 2, 7, 6, 28, 15, 0, time.UTC)); first == 0 || first > math.MaxUint64-1e9*wordStride {
+		if first := firstSequence(time.Date(year, 2, 7, 6, 28, 15, 0, time.UTC)); first == 0 || first > math.MaxUint64-1e9*revisionStep {
 			t.Errorf("in %d it is %d", year, first)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A Declaration is all that one --card source says.
+// A Declaration is the whole current state of one --card source.
 type Declaration struct {
 	Source string
 	Cards  []*agentcard.Card
@@ -25,11 +25,10 @@ type Declaration struct {
 	Untrusted map[string]bool
 }
 
-// Declare replaces all that a --card source says. An error changes nothing.
+// Declare replaces the cards and health of a --card source. An error changes nothing.
 //
-// The node's records follow at the next [Publisher.Settle], which a running
-// publisher does at once. So a failing disk or credential delays a declaration
-// and never refuses it.
+// The node's records follow at the next [Publisher.Reconcile], which a running publisher
+// does at once. So a failing disk or credential delays a declaration and never refuses it.
 func (p *Publisher) Declare(d Declaration) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -62,7 +61,7 @@ func (p *Publisher) Declare(d Declaration) error {
 
 // prepare checks and signs the cards of one source, or of the API if it is empty.
 func (p *Publisher) prepare(d Declaration) ([]*agent, error) {
-	if err := p.checkRoom(d.Source, d.Cards); err != nil {
+	if err := p.checkOwnersAndCount(d.Source, d.Cards); err != nil {
 		return nil, err
 	}
 	agents, errs := make([]*agent, len(d.Cards)), make([]error, len(d.Cards))
@@ -136,8 +135,8 @@ func (p *Publisher) checkNames(agents []*agent) error {
 	return nil
 }
 
-// checkRoom fails if the cards' names are another source's, or would be too many.
-func (p *Publisher) checkRoom(source string, cards []*agentcard.Card) error {
+// checkOwnersAndCount fails if the cards' names are another source's, or would be too many.
+func (p *Publisher) checkOwnersAndCount(source string, cards []*agentcard.Card) error {
 	names := make(map[string]bool, len(cards))
 	for _, card := range cards {
 		names[card.Name()] = true

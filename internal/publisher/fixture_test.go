@@ -78,7 +78,7 @@ func (f *fleet) start(cfg Config) *node {
 func (n *node) open(cfg Config) {
 	cfg.Store = must(cardstore.Open(cardstore.Config{Dir: cfg.Dir, Fleet: cfg.Credential.Fleet(), Region: cfg.Region, Now: cfg.Now}))
 	n.Publisher = must(New(cfg))
-	n.settled()
+	n.reconcile()
 }
 
 func (n *node) restart(sources ...string) {
@@ -96,8 +96,8 @@ func (n *node) backup() Config {
 	return cfg
 }
 
-func (n *node) settled() {
-	check(n.Settle())
+func (n *node) reconcile() {
+	check(n.Reconcile())
 	n.store.SetContact(n.ID(), nil)
 }
 
@@ -105,22 +105,22 @@ func (n *node) publish(cards ...*agentcard.Card) { must(n.Publish(cards, 0)) }
 
 func (n *node) declare(source string, healthy bool, cards ...*agentcard.Card) {
 	check(n.Declare(Declaration{Source: source, Cards: cards, Healthy: healthy}))
-	n.settled()
+	n.reconcile()
 }
 
 // pull fetches what a reconcile with peer would, and leaves only peer in contact.
 func (n *node) pull(peer *node) {
 	for _, id := range peer.store.Inventory(record.Kinds(), n.fleet.now) {
-		claim := must(n.store.Decode(peer.store.RecordByID(id).Signed))
-		lacking, _ := n.store.MissingBlobs(claim)
+		rec := must(n.store.Decode(peer.store.RecordByID(id).Signed))
+		lacking, _ := n.store.MissingBlobs(rec)
 		blobs := record.Blobs{}
 		for _, hash := range lacking {
 			blobs.Add(peer.store.Blob(hash))
 		}
-		_, refusal := n.store.Admit([]*record.Unverified{claim}, blobs, record.Origin{Peer: peer.ID()})
+		_, refusal := n.store.Admit([]*record.Unverified{rec}, blobs, record.Origin{Peer: peer.ID()})
 		check(refusal)
 	}
-	check(n.Settle())
+	check(n.Reconcile())
 	n.store.SetContact(n.ID(), map[string]string{peer.ID(): "eu"})
 }
 

@@ -63,7 +63,7 @@ func (p *Publisher) changeID(cause error) error {
 		return err
 	}
 	p.cfg.Log.Warn("took a new node id", "old", old, "new", p.ID(), "cause", cause)
-	p.forgetStrikes()
+	p.resetIDConflicts()
 
 	batch := p.newBatch()
 	for _, held := range p.store.RecordsOf(old) {

@@ -14,7 +14,7 @@ func TestClonesEndWithTheirOwnIDsAndAllTheirAgents(t *testing.T) {
 	a := f.node("a")
 	a.publish(card("x", "1"))
 	clone := f.start(a.backup())
-	for range 2 * maxStrikes {
+	for range 2 * maxIDConflicts {
 		a.pull(clone)
 		clone.pull(a)
 	}
@@ -27,7 +27,7 @@ func TestClonesEndWithTheirOwnIDsAndAllTheirAgents(t *testing.T) {
 func TestRestartsKeepTheID(t *testing.T) {
 	n := newFleet(t).node("a")
 	id := n.ID()
-	for range 2 * maxStrikes {
+	for range 2 * maxIDConflicts {
 		n.restart()
 	}
 	equal(t, "id", n.ID(), id)
@@ -41,8 +41,8 @@ func TestFailingToReplaceARecordIsNoSignOfAClone(t *testing.T) {
 	id := n.ID()
 	n.Publisher = must(New(cfg))
 	n.Announce(&peerv1.Node{Links: []*peerv1.Neighbour{{Id: "not an id"}}, Reachable: true})
-	for range 2 * maxStrikes {
-		fails(t, n.Settle(), fault.ErrInvalid)
+	for range 2 * maxIDConflicts {
+		fails(t, n.Reconcile(), fault.ErrInvalid)
 	}
 	equal(t, "id", n.ID(), id)
 }
@@ -53,7 +53,7 @@ func TestCorrectedClockLeadsToRecordsThatPeersAccept(t *testing.T) {
 	n.publish(card("x", "1"))
 	old := n.ID()
 	f.pass(-5 * record.MaxSkew)
-	n.settled()
+	n.reconcile()
 	equal(t, "the id changed", n.ID() != old, true)
 	equal(t, "signed now", n.record("x").Time().Equal(f.now), true)
 	n.publish(card("x", "2"))

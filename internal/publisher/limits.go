@@ -13,20 +13,21 @@ const (
 	// renewAfter leaves a record two thirds of its lease when its node is cut off.
 	renewAfter = record.Lease / 3
 
-	settleInterval = time.Second
+	reconcileInterval = time.Second
 
 	// maxExpiryLag is how far the disk may be behind on the end of a ttl, so that most
 	// posts which only keep one alive write nothing. A crash can end a ttl that early.
 	maxExpiryLag = time.Minute
 
-	// maxStrikes is how often another process may overrule this node's record
+	// maxIDConflicts is how often another process may overrule this node's record
 	// before the two are taken to share one id.
-	maxStrikes = 3
+	maxIDConflicts = 3
 
-	// wordStride is what a publish or a withdrawal adds to a sequence number,
+	// revisionStep is what a publish or a withdrawal adds to a sequence number,
 	// where a renewal or a change of health adds one. However often a node
 	// restored from a backup restates an old card, it cannot overtake a later one.
-	wordStride = 1 << 32
-	// maxFirstWord leaves room for a billion more, however wrong the clock is.
-	maxFirstWord = 3 << 30
+	revisionStep = 1 << 32
+	// maxFirstStep bounds firstSequence, leaving room for a billion revisionSteps, however
+	// wrong the clock is.
+	maxFirstStep = 3 << 30
 )

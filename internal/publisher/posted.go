@@ -10,7 +10,8 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// restorePosted brings back what was said through the API before the start.
+// restorePosted loads the cards and withdrawals that came through the API before the
+// start.
 func (p *Publisher) restorePosted() error {
 	cards, err := p.loadPosted()
 	if err != nil {

@@ -1,9 +1,8 @@
-// Package publisher speaks for this node: it signs the records of its agents and
-// of the node itself.
+// Package publisher signs the records of this node and of its agents.
 //
-// It holds what the node means to say, and settles the store toward that, after
-// each change and once a second. So one path covers a new card, a renewal, a new
-// credential, a restored disk, and a retry after the disk or the clock has failed.
+// It holds the desired state, and reconciles the store with that, after each change and
+// once a second. So one path covers a new card, a renewal, a new credential, a restored
+// disk, and a retry after the disk or the clock has failed.
 package publisher
 
 import (
@@ -46,11 +45,11 @@ type Config struct {
 
 // A Publisher signs this node's records. It is safe for concurrent use.
 type Publisher struct {
-	cfg   Config
-	store *cardstore.Store
-	host  string // the advertised host
-	start uint64
-	woken chan struct{}
+	cfg    Config
+	store  *cardstore.Store
+	host   string // the advertised host
+	bootID uint64
+	woken  chan struct{}
 
 	credential atomic.Pointer[signing.Credential]
 	id         atomic.Pointer[string]
@@ -78,14 +77,14 @@ type Publisher struct {
 	self selfRecord
 }
 
-// New prepares a publisher. It says nothing until it is asked to.
+// New prepares a publisher. It signs nothing yet.
 func New(cfg Config) (*Publisher, error) {
 	host, _, err := net.SplitHostPort(cfg.Address)
 	if err != nil {
 		return nil, err
 	}
 	p := &Publisher{
-		cfg: cfg, store: cfg.Store, host: host, start: rand.Uint64(), woken: make(chan struct{}, 1),
+		cfg: cfg, store: cfg.Store, host: host, bootID: rand.Uint64(), woken: make(chan struct{}, 1),
 		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]int64),
 		unsaved: make(map[string]*peerv1.Posted), lost: make(map[string]Loss), secrets: make(map[record.Hash]bool),
 	}
@@ -99,13 +98,13 @@ func New(cfg Config) (*Publisher, error) {
 	if err := p.restorePosted(); err != nil {
 		return nil, err
 	}
-	p.store.Listen(p.notice)
+	p.store.Listen(p.onAdmitted)
 	return p, nil
 }
 
-// notice wakes the publisher when a peer brings a record about this node, or a
+// onAdmitted wakes the publisher when a peer brings a record about this node, or a
 // revocation, which may have taken one away.
-func (p *Publisher) notice(records []*record.Verified, origin record.Origin) {
+func (p *Publisher) onAdmitted(records []*record.Verified, origin record.Origin) {
 	if origin.Peer == "" {
 		return
 	}
@@ -127,7 +126,7 @@ func (p *Publisher) wake() {
 
 // Run keeps the node's records current until ctx ends.
 func (p *Publisher) Run(ctx context.Context) error {
-	tick := time.NewTicker(settleInterval)
+	tick := time.NewTicker(reconcileInterval)
 	defer tick.Stop()
 	for {
 		select {
@@ -136,18 +135,18 @@ func (p *Publisher) Run(ctx context.Context) error {
 		case <-tick.C:
 		case <-p.woken:
 		}
-		_ = p.Settle() // Err reports it.
+		_ = p.Reconcile() // Err reports it.
 	}
 }
 
-// Settle signs whatever the store lacks of what this node means to say.
-func (p *Publisher) Settle() error {
+// Reconcile signs a record wherever the store differs from the desired state.
+func (p *Publisher) Reconcile() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	err := p.settle()
+	err := p.reconcileOnce()
 	if errors.Is(err, errNeedsNewID) {
 		if err = p.changeID(err); err == nil {
-			err = p.settle()
+			err = p.reconcileOnce()
 		}
 	}
 
@@ -165,11 +164,11 @@ func (p *Publisher) Settle() error {
 	return err
 }
 
-func (p *Publisher) settle() error {
+func (p *Publisher) reconcileOnce() error {
 	if err := p.canSign(); err != nil {
 		return err
 	}
-	return errors.Join(p.settleSelf(), p.settleAgents())
+	return errors.Join(p.reconcileSelf(), p.reconcileAgents())
 }
 
 func (p *Publisher) canSign() error {
@@ -179,7 +178,7 @@ func (p *Publisher) canSign() error {
 	return nil
 }
 
-// Err is why the last attempt to settle failed, or nil.
+// Err is why the last attempt to reconcile failed, or nil.
 func (p *Publisher) Err() error { return p.failure.Err() }
 
 // Credential is the one that the node signs with now.
@@ -215,7 +214,7 @@ func (p *Publisher) Retire() error {
 	if err := p.canSign(); err != nil {
 		return err
 	}
-	return p.settleAgents()
+	return p.reconcileAgents()
 }
 
 // Leave withdraws the node's agents and then the node, for good.

@@ -10,41 +10,46 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// selfRecord is what the node means to say of itself. The record does not wait
-// for the disk: it is worth nothing after a restart, and a node that meets a lost
-// one jumps past it.
+// selfRecord is the desired state of the node's own record. The record does not wait for
+// the disk: it is worth nothing after a restart, and a node that receives one that it has
+// lost signs a higher sequence number.
 type selfRecord struct {
 	sync.Mutex
 	announced *peerv1.Node
 	left      bool
-	// strikes counts how often records of the start rival have replaced ours.
-	rival   uint64
-	strikes int
-	struck  record.ID // the last record counted
+	// idConflicts counts how often records with otherBootID have replaced this node's.
+	otherBootID  uint64
+	idConflicts  int
+	lastConflict record.ID // the last record counted
 }
 
-// strike counts a record of another start, once however often replacing it fails.
-func (s *selfRecord) strike(held *record.Verified) {
-	if start := held.GetNode().GetStart(); start != s.rival {
-		s.rival, s.strikes = start, 0
+// countIDConflict counts a record with another boot id, once however often replacing it
+// fails.
+func (s *selfRecord) countIDConflict(held *record.Verified) {
+	if start := held.GetNode().GetStart(); start != s.otherBootID {
+		s.otherBootID, s.idConflicts = start, 0
 	}
-	if held.ID != s.struck {
-		s.struck = held.ID
-		s.strikes++
+	if held.ID != s.lastConflict {
+		s.lastConflict = held.ID
+		s.idConflicts++
 	}
 }
 
 // Node describes this node, without its links.
 func (p *Publisher) Node() *peerv1.Node {
-	return &peerv1.Node{Id: p.ID(), Start: p.start, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address, Voter: p.cfg.Voter}
+	return &peerv1.Node{Id: p.ID(), Start: p.bootID, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address, Voter: p.cfg.Voter}
 }
 
-// Announce publishes the node's live links, and whether it can be dialled, is joining or is leaving.
+// Announce publishes the node's live links, and whether it can be dialled, is joining or
+// is leaving.
 func (p *Publisher) Announce(own *peerv1.Node) {
 	p.self.Lock()
 	p.self.announced = own
 	p.self.Unlock()
-	if p.canSign() == nil && p.settleSelf() != nil {
+	if p.canSign() != nil {
+		return
+	}
+	if err := p.reconcileSelf(); err != nil {
 		p.wake()
 	}
 }
@@ -53,21 +58,21 @@ func (p *Publisher) leaveSelf() error {
 	p.self.Lock()
 	p.self.left = true
 	p.self.Unlock()
-	return p.settleSelf()
+	return p.reconcileSelf()
 }
 
-func (p *Publisher) forgetStrikes() {
+func (p *Publisher) resetIDConflicts() {
 	p.self.Lock()
 	defer p.self.Unlock()
-	p.self.strikes = 0
+	p.self.idConflicts = 0
 }
 
-func (p *Publisher) settleSelf() error {
+func (p *Publisher) reconcileSelf() error {
 	p.self.Lock()
 	defer p.self.Unlock()
 	node := p.Node()
-	said := p.self.announced
-	node.Links, node.Reachable, node.Leaving, node.Joining = said.GetLinks(), said.GetReachable(), said.GetLeaving(), said.GetJoining()
+	stated := p.self.announced
+	node.Links, node.Reachable, node.Leaving, node.Joining = stated.GetLinks(), stated.GetReachable(), stated.GetLeaving(), stated.GetJoining()
 	if p.self.left {
 		node = departure(node)
 	}
@@ -76,8 +81,9 @@ func (p *Publisher) settleSelf() error {
 	if held != nil && proto.Equal(held.GetNode(), node) && !p.needsSigning(held) {
 		return nil
 	}
-	if held != nil && held.GetNode().GetStart() != p.start {
-		if p.self.strike(held); p.self.strikes > maxStrikes {
+	if held != nil && held.GetNode().GetStart() != p.bootID {
+		p.self.countIDConflict(held)
+		if p.self.idConflicts > maxIDConflicts {
 			return fmt.Errorf("%w: another running node has a copy of this data folder", errNeedsNewID)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// authorKeys is what a source's jwks= file holds now. Cards are judged against
-// it afresh when it changes, so an author's new key and new card may arrive in
-// either order. The zero value stands for a source without the option.
+// authorKeys is what a source's jwks= file holds now. Cards are verified against it again
+// when it changes, so an author's new key and new card may arrive in either order. The
+// zero value stands for a source without the option.
 type authorKeys struct {
 	path string
 	set  *signing.KeySet
@@ -31,11 +31,11 @@ func readAuthorKeys(ctx context.Context, path string) authorKeys {
 	if keys := loadAuthorKeys(path); keys.err == nil {
 		return keys
 	}
-	sleep.For(ctx, settleTime)
+	sleep.For(ctx, saveDelay)
 	return loadAuthorKeys(path)
 }
 
-// update takes next, unless it has the same keys, whose verdicts then hold.
+// update takes next, unless it has the same keys, so that cached results stay valid.
 func (k *authorKeys) update(next authorKeys) {
 	if k.set == nil || next.set == nil || !k.set.Equal(next.set) {
 		*k = next
@@ -45,9 +45,9 @@ func (k *authorKeys) update(next authorKeys) {
 // A signedCard is a card as its author signed it, before name= applied.
 type signedCard struct {
 	*agentcard.Card
-	// The last verdict, which only the goroutine that declares may use.
-	judgedBy *signing.KeySet
-	err      error
+	// The last result of verify, which only the goroutine that declares may use.
+	verifiedWith *signing.KeySet
+	err          error
 }
 
 // verify demands a signature over all of the card, because the node's own will
@@ -56,8 +56,8 @@ func (k authorKeys) verify(card *signedCard) error {
 	if k.err != nil {
 		return k.err
 	}
-	if card.judgedBy != k.set {
-		card.judgedBy, card.err = k.set, k.set.VerifyWholeCard(card.Original())
+	if card.verifiedWith != k.set {
+		card.verifiedWith, card.err = k.set, k.set.VerifyWholeCard(card.Original())
 	}
 	if card.err != nil {
 		return fmt.Errorf("%s does not verify against %s: %w", card.Name(), k.path, card.err)

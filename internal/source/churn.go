@@ -22,7 +22,7 @@ type churn struct {
 	published   fields
 }
 
-// changes is the recent history of a field that has not settled.
+// changes is the recent history of a field that has changed lately.
 type changes struct {
 	count int
 	quiet int // fetches since the last
@@ -32,7 +32,7 @@ type changes struct {
 func (c *churn) observe(doc document, now time.Time) {
 	recent := make(map[string]changes, len(c.recent))
 	for field, was := range c.recent {
-		if was.quiet+1 < fetchesToSettle {
+		if was.quiet+1 < fetchesToSteady {
 			recent[field] = changes{was.count, was.quiet + 1}
 		}
 	}
@@ -57,7 +57,7 @@ func (c *churn) holdsBack(now time.Time) bool {
 	}
 	differing := c.published.differingIn(c.fields)
 	if len(differing) == 0 {
-		return now.Sub(c.sameSince) < signatureSettleTime
+		return now.Sub(c.sameSince) < signatureStableTime
 	}
 	return now.Sub(c.publishedAt) < volatileInterval && !slices.ContainsFunc(differing, c.isSteady)
 }

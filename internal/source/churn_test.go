@@ -46,7 +46,7 @@ func TestChangingFieldIsNamedAndSeldomPublishedWhileRealChangesGoOut(t *testing.
 				r.want("up a@2")
 
 				m.use(serving(withMember(cardAt("a", "2"), member(1000))))
-				advance((fetchesToSettle + 1) * nearInterval)
+				advance((fetchesToSteady + 1) * nearInterval)
 				r.want("up a@2")
 				check(t, r.err())
 				if log := r.logged(); strings.Count(log, "\n") != 2 {
@@ -76,7 +76,7 @@ func TestFreshSignaturesAreNotPublishedButLastingOnesAre(t *testing.T) {
 		r.want("up a@1")
 
 		m.use(serving(signed(signNext, 2)))
-		advance(signatureSettleTime + nearInterval)
+		advance(signatureStableTime + nearInterval)
 		r.want("up a@1")
 	})
 }

@@ -78,8 +78,8 @@ func sameCards(a, b []*agentcard.Card) bool {
 // owners maps an agent's name to the origin of its card.
 type owners map[string]string
 
-// claim adds cards, unless one has a name that is taken.
-func (o owners) claim(origin string, cards []*agentcard.Card) error {
+// add adds cards, unless one has a name that is taken.
+func (o owners) add(origin string, cards []*agentcard.Card) error {
 	for _, card := range cards {
 		if other, taken := o[card.Name()]; taken {
 			return fmt.Errorf("two cards are named %q, in %s and in %s\n  rename one, or give it a source of its own with \";name=…\"", card.Name(), other, origin)

@@ -53,7 +53,7 @@ func (f *files) close() {}
 func (f *files) read(ctx context.Context) reading {
 	found, err := f.scan()
 	if err != nil || f.lostIn(found) {
-		sleep.For(ctx, settleTime)
+		sleep.For(ctx, saveDelay)
 		found, err = f.scan()
 	}
 	if err != nil {
@@ -119,7 +119,7 @@ func (f *files) list() ([]string, error) {
 	}
 	var paths []string
 	for _, entry := range entries {
-		// Editors and Kubernetes keep their working files behind a dot.
+		// Editors and Kubernetes keep their working files under names that start with a dot.
 		name := entry.Name()
 		if !entry.IsDir() && !strings.HasPrefix(name, ".") && strings.EqualFold(filepath.Ext(name), ".json") {
 			paths = append(paths, filepath.Join(location, name))

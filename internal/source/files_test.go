@@ -73,7 +73,7 @@ func TestSaveInProgressIsNeitherRemovalNorProblem(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inFolder(t, func(t *testing.T, r *rig, in func(string) string) {
 				check(t, begin(in("a.json")))
-				advance(pollInterval + settleTime/2)
+				advance(pollInterval + saveDelay/2)
 				write(t, in("a.json"), cardAt("a", "20"))
 				advance(fileDelay)
 				r.want("up a@20 b@1")

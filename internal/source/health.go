@@ -9,7 +9,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/fetch"
 )
 
-// health turns the results of checks into a verdict. It starts out down.
+// health turns the results of checks into up or down. It starts out down.
 type health struct {
 	up       bool
 	failures int   // in a row

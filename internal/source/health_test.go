@@ -92,7 +92,7 @@ func TestHangingCheckMeansDownAndDelaysNoEdit(t *testing.T) {
 		advance(fileDelay)
 		r.want("up a@1", "up a@20")
 
-		r.refuse("b") // Nor does a refused card hold back the verdict.
+		r.refuse("b") // Nor does a refused card delay a change of health.
 		write(t, path, card("b"))
 		advance(3*nearTimeout - fileDelay)
 		r.want("down a@20")

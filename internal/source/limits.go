@@ -27,15 +27,15 @@ const (
 	reuseIntervals = 30
 	minReuse       = time.Minute
 
-	// A field is volatile from its changesToVolatile-th change, until it stays
-	// the same for fetchesToSettle fetches.
+	// A field is volatile from its changesToVolatile-th change, until it stays the same for
+	// fetchesToSteady fetches.
 	changesToVolatile = 3
-	fetchesToSettle   = 5
+	fetchesToSteady   = 5
 	// volatileInterval paces the publishing of changes to volatile fields alone.
 	volatileInterval = 5 * time.Minute
-	// signatureSettleTime is how long new signatures on the same card must stay,
+	// signatureStableTime is how long new signatures on the same card must stay,
 	// before they are published.
-	signatureSettleTime = time.Minute
+	signatureStableTime = time.Minute
 	// maxFieldsShown bounds the volatile fields that a problem names.
 	maxFieldsShown = 5
 	// maxFieldPath bounds the path of a field whose parts are told apart.
@@ -48,9 +48,9 @@ const (
 	// keysInterval paces the looks at a jwks= file.
 	keysInterval = time.Second
 
-	// settleTime is how long a save in progress gets to finish, before a
-	// missing or bad file is believed.
-	settleTime = 200 * time.Millisecond
+	// saveDelay is how long a save in progress gets to finish, before a missing or bad file
+	// is reported.
+	saveDelay = 200 * time.Millisecond
 
 	// timestampGrain is the coarsest modification time among file systems.
 	timestampGrain = 2 * time.Second

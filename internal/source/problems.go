@@ -48,13 +48,13 @@ func (s *source) problems() []problem {
 	return problems
 }
 
-// A journal logs each problem once, and once more when it ends.
-type journal struct {
+// A problemLog logs each problem once, and once more when it ends.
+type problemLog struct {
 	log  *slog.Logger
 	open map[string]string // detail by subject
 }
 
-func (j *journal) record(problems []problem) {
+func (j *problemLog) record(problems []problem) {
 	open := make(map[string]string, len(problems))
 	for _, p := range problems {
 		open[p.subject] = p.detail

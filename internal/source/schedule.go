@@ -15,8 +15,8 @@ import (
 
 // A schedule paces the checks of one URL. One goroutine at a time uses it.
 //
-// Checks go on while the server asks to be left alone, but make no request and
-// repeat its last answer. So a long Retry-After delays no verdict.
+// Checks go on while the server asks to be left alone, but make no request and repeat its
+// last answer. So a long Retry-After does not delay marking the agent down.
 type schedule struct {
 	client   *fetch.Client
 	near     bool

@@ -22,7 +22,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
-// A Declaration is all that one source says.
+// A Declaration is the whole current state of one source.
 type Declaration struct {
 	Source string // stable across restarts, and free of secrets
 	Cards  []*agentcard.Card
@@ -39,15 +39,14 @@ type Declaration struct {
 // Config describes a [Set].
 type Config struct {
 	Specs []Spec
-	// Declare replaces all that a source says. It is called on a change of
-	// cards or health, one call at a time, and not before the source's cards
-	// are known. An error must change nothing; the change is offered again at
-	// the next poll.
+	// Declare replaces the cards and health of a source. It is called on a change of cards
+	// or health, one call at a time, and not before the source's cards are known. An error
+	// must change nothing; the change is offered again at the next poll.
 	Declare func(Declaration) error
 	Log     *slog.Logger
 }
 
-// A State is how one source fares.
+// A State is the status of one source.
 type State struct {
 	Source  string
 	Agents  []string // the names of the cards that it publishes, sorted
@@ -69,10 +68,11 @@ func New(cfg Config) *Set {
 	for _, spec := range cfg.Specs {
 		// URLs that differ only in their secrets are told apart by position.
 		id := spec.id()
-		if seen[id]++; seen[id] > 1 {
+		seen[id]++
+		if seen[id] > 1 {
 			id = fmt.Sprintf("%s (%d)", id, seen[id])
 		}
-		s := &source{id: id, spec: spec, declare: cfg.Declare, journal: journal{log: log.With("source", id)}}
+		s := &source{id: id, spec: spec, declare: cfg.Declare, problemLog: problemLog{log: log.With("source", id)}}
 		s.report()
 		set.sources = append(set.sources, s)
 	}
@@ -156,7 +156,7 @@ func (set *Set) readAll(ctx context.Context) {
 	wg.Wait()
 }
 
-// checkFiles returns what the operator must mend before the node can start.
+// checkFiles returns what the operator must fix before the node can start.
 func checkFiles(sources []*source) error {
 	var errs []error
 	names := make(owners)
@@ -166,7 +166,7 @@ func checkFiles(sources []*source) error {
 		}
 		for _, key := range slices.Sorted(maps.Keys(s.documents)) {
 			doc := s.documents[key]
-			if err := cmp.Or(s.fault(doc), names.claim(doc.origin, doc.cards)); err != nil {
+			if err := cmp.Or(s.fault(doc), names.add(doc.origin, doc.cards)); err != nil {
 				errs = append(errs, err)
 			}
 		}
@@ -178,7 +178,7 @@ func checkFiles(sources []*source) error {
 // the node refuses.
 func (s *source) declareFiles() error {
 	if len(s.documents) == 0 {
-		s.journal.log.Warn("card folder has no *.json file yet")
+		s.problemLog.log.Warn("card folder has no *.json file yet")
 		return s.apply(nil)
 	}
 	s.reconcile()
@@ -189,8 +189,8 @@ func (s *source) declareFiles() error {
 	return joinFirst(errs)
 }
 
-// An update is news for a source. Pollers do the waiting, and Run applies what
-// they find, so a slow agent delays no other.
+// An update is a poller's result for one source. Pollers do the waiting, and Run applies
+// what they find, so a slow agent delays no other.
 type update struct {
 	source *source
 	apply  func()
@@ -224,7 +224,7 @@ func (s *source) startPollers(ctx context.Context, pollers *sync.WaitGroup, upda
 	}
 	start(s.reader.wait, func() update {
 		r := s.reader.read(ctx)
-		keys := readAuthorKeys(ctx, s.spec.JWKS) // No card is judged by keys older than itself.
+		keys := readAuthorKeys(ctx, s.spec.JWKS) // No card is verified with keys older than itself.
 		return update{s, func() { s.observe(r); s.keys.update(keys) }}
 	})
 	if s.healthCheck != nil {

@@ -42,8 +42,8 @@ type source struct {
 	acceptedUntrusted map[string]bool
 	refused           map[string]error // by document
 
-	journal journal
-	state   atomic.Pointer[State]
+	problemLog problemLog
+	state      atomic.Pointer[State]
 }
 
 func (s *source) open() (err error) {
@@ -65,7 +65,7 @@ func (s *source) open() (err error) {
 	if s.healthCheck == nil {
 		s.health.up = true // Files with no check have nothing to fail.
 		if s.spec.Fetch.HasHeaders() || s.spec.Fetch.CAFile != "" || s.spec.Interval != 0 || s.spec.Timeout != 0 {
-			s.journal.log.Warn("card source makes no request without health=, so header=, header-file=, ca=, interval= and timeout= do nothing")
+			s.problemLog.log.Warn("card source makes no request without health=, so header=, header-file=, ca=, interval= and timeout= do nothing")
 		}
 	}
 	s.reader, err = openFiles(s.spec)
@@ -203,7 +203,7 @@ func (s *source) apply(keys []string) error {
 	}
 	names := make(owners)
 	for _, key := range slices.Sorted(maps.Keys(next)) {
-		if err := names.claim(key, next[key].cards); err != nil {
+		if err := names.add(key, next[key].cards); err != nil {
 			return err
 		}
 		d.Cards = append(d.Cards, next[key].cards...)
@@ -222,7 +222,7 @@ func (s *source) apply(keys []string) error {
 // report brings the state and the log up to date.
 func (s *source) report() {
 	problems := s.problems()
-	s.journal.record(problems)
+	s.problemLog.record(problems)
 	state := State{Source: s.id, Agents: []string{}, Healthy: s.health.up && len(s.acceptedUntrusted) == 0}
 	for _, doc := range s.accepted {
 		for _, card := range doc.cards {

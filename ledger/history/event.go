@@ -93,7 +93,7 @@ type Policy struct {
 	Text    string `json:"text"`
 }
 
-// A Charter is the root's word on the ledger.
+// A Charter is the root's signed description of the ledger.
 type Charter struct {
 	Ledger  string `json:"ledger"`
 	Epoch   uint32 `json:"epoch"`

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEventsSayWhatChangedAndWhatIsMissing(t *testing.T) {
-	b := newBook()
+	b := newTestLedger()
 	b.publish(nodeA, 1, "1")
 	b.publish(nodeA, 4, "4")
 	b.publish(nodeB, 1, "5")

@@ -8,7 +8,7 @@ import (
 )
 
 func ExampleVerifyExport() {
-	b := sampleBook()
+	b := sampleLedger()
 	export, trusted := b.export(""), b.authority.Fleet()
 
 	report, err := history.VerifyExport(strings.NewReader(export), trusted)

@@ -41,8 +41,8 @@ func expectError(t *testing.T, err error, want string) {
 	}
 }
 
-// A book is a fleet's history and anchors, as voters would make them.
-type book struct {
+// A testLedger is a fleet's history and anchors, as voters would make them.
+type testLedger struct {
 	now              time.Time
 	authority        *signing.Authority
 	credentials      map[string]*signing.Credential // by node
@@ -50,17 +50,17 @@ type book struct {
 	entries, anchors []*peerv1.Entry
 }
 
-// newBook has one entry, which founds the ledger.
-func newBook() *book {
+// newTestLedger has one entry, which founds the ledger.
+func newTestLedger() *testLedger {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	b := &book{now: now, authority: must(signing.NewAuthority("acme", now)), credentials: make(map[string]*signing.Credential)}
+	b := &testLedger{now: now, authority: must(signing.NewAuthority("acme", now)), credentials: make(map[string]*signing.Credential)}
 	b.enact(1)
 	return b
 }
 
-// sampleBook has seven entries, all signed for.
-func sampleBook() *book {
-	b := newBook()
+// sampleLedger has seven entries, all signed for.
+func sampleLedger() *testLedger {
+	b := newTestLedger()
 	b.publish(nodeA, 1, "1.0.0")
 	b.publish(nodeA, 2, "1.1.0")
 	b.signHead(voter2)
@@ -72,7 +72,7 @@ func sampleBook() *book {
 	return b
 }
 
-func (b *book) credential(node string) *signing.Credential {
+func (b *testLedger) credential(node string) *signing.Credential {
 	if b.credentials[node] == nil {
 		namespace := record.NamespaceOf(node)
 		b.credentials[node] = must(b.authority.Issue(signing.Request{Namespace: namespace, Label: "test", Voter: namespace == "ops"}, b.now))
@@ -80,17 +80,17 @@ func (b *book) credential(node string) *signing.Credential {
 	return b.credentials[node]
 }
 
-func (b *book) sign(node string, rec *peerv1.Record) *peerv1.Entry {
+func (b *testLedger) sign(node string, rec *peerv1.Record) *peerv1.Entry {
 	rec.SignedAt = b.now.UnixMilli()
 	return &peerv1.Entry{Record: must(record.Sign(b.credential(node), rec)).Signed, Chain: b.credential(node).Identity().Chain()}
 }
 
-func (b *book) signAsRoot(rec *peerv1.Record) *peerv1.Entry {
+func (b *testLedger) signAsRoot(rec *peerv1.Record) *peerv1.Entry {
 	rec.SignedAt = b.now.UnixMilli()
 	return &peerv1.Entry{Record: must(record.SignAsRoot(b.authority, rec)).Signed}
 }
 
-func (b *book) add(entry *peerv1.Entry) {
+func (b *testLedger) add(entry *peerv1.Entry) {
 	entry = proto.CloneOf(entry)
 	entry.RecordedAt, b.now = b.now.UnixMilli(), b.now.Add(time.Second)
 	b.entries = append(b.entries, entry)
@@ -98,7 +98,7 @@ func (b *book) add(entry *peerv1.Entry) {
 }
 
 // rechain numbers and links the entries again, as a careful forger would.
-func (b *book) rechain() {
+func (b *testLedger) rechain() {
 	var previous []byte
 	for i, entry := range b.entries {
 		entry.Index, entry.Previous = uint64(i+1), previous
@@ -106,32 +106,32 @@ func (b *book) rechain() {
 	}
 }
 
-func (b *book) enact(epoch uint32, removed ...string) {
+func (b *testLedger) enact(epoch uint32, removed ...string) {
 	b.charter = &peerv1.Charter{Ledger: "ledger", Epoch: epoch, Founder: voter1, Removed: removed}
 	entry := b.signAsRoot(&peerv1.Record{Sequence: uint64(b.now.Unix()), Kind: &peerv1.Record_Charter{Charter: b.charter}})
 	b.anchors = append(b.anchors, entry)
 	b.add(entry)
 }
 
-func (b *book) revoke(node string) {
+func (b *testLedger) revoke(node string) {
 	entry := b.signAsRoot(record.RevokeKey(b.credential(node).Identity().KeyID, b.now))
 	b.anchors = append(b.anchors, entry)
 	b.add(entry)
 }
 
-func (b *book) apply(text string) {
+func (b *testLedger) apply(text string) {
 	rules := b.signAsRoot(&peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Rules{Rules: &peerv1.Rules{Text: text}}})
 	b.add(b.sign(voter1, &peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Policy{Policy: &peerv1.Policy{Rules: rules.GetRecord()}}}))
 }
 
-func (b *book) signHead(voter string) {
+func (b *testLedger) signHead(voter string) {
 	last := b.entries[len(b.entries)-1]
 	b.anchors = append(b.anchors, b.sign(voter, &peerv1.Record{Kind: &peerv1.Record_Checkpoint{Checkpoint: &peerv1.Checkpoint{
 		Node: voter, Ledger: b.charter.GetLedger(), Epoch: b.charter.GetEpoch(), Index: last.GetIndex(), Hash: history.Hash(last),
 	}}}))
 }
 
-func (b *book) publish(node string, revision uint64, version string) {
+func (b *testLedger) publish(node string, revision uint64, version string) {
 	original := fmt.Appendf(nil, `{"name":"Scorer","description":"Scores.","version":%q,
 		"supportedInterfaces":[{"url":"https://agent.example/a2a","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`, version)
 	served := must(b.credential(node).SignCard(must(must(agentcard.Read(original)).Serve(agentcard.Placement{}))))
@@ -145,16 +145,16 @@ func (b *book) publish(node string, revision uint64, version string) {
 	b.add(entry)
 }
 
-func (b *book) withdraw(node string, revision uint64) {
+func (b *testLedger) withdraw(node string, revision uint64) {
 	b.add(b.signInstance(&peerv1.Instance{Node: node, State: peerv1.Instance_STATE_WITHDRAWN, Revision: revision}))
 }
 
-func (b *book) signInstance(instance *peerv1.Instance) *peerv1.Entry {
+func (b *testLedger) signInstance(instance *peerv1.Instance) *peerv1.Entry {
 	instance.Name, instance.Region, instance.NodeName = "scorer", "eu", "eu-1"
 	return b.sign(instance.GetNode(), &peerv1.Record{Sequence: uint64(len(b.entries)), Kind: &peerv1.Record_Instance{Instance: instance}})
 }
 
-func (b *book) verify() (*history.Report, error) {
+func (b *testLedger) verify() (*history.Report, error) {
 	verifier, err := history.NewVerifier(b.authority.Fleet(), b.anchors)
 	if err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func (b *book) verify() (*history.Report, error) {
 	return verifier.Finish()
 }
 
-func (b *book) export(agent string) string {
+func (b *testLedger) export(agent string) string {
 	var out bytes.Buffer
 	exporter := must(history.NewExporter(&out, b.authority.Fleet().Certificate(), b.anchors, agent))
 	for _, entry := range b.entries {
@@ -177,6 +177,6 @@ func (b *book) export(agent string) string {
 	return out.String()
 }
 
-func (b *book) verifyExport(export string) (*history.Report, error) {
+func (b *testLedger) verifyExport(export string) (*history.Report, error) {
 	return history.VerifyExport(strings.NewReader(export), b.authority.Fleet())
 }

@@ -18,11 +18,11 @@ func Mask(entry *peerv1.Entry) *peerv1.Entry {
 	shown := &peerv1.Entry{
 		Index: entry.GetIndex(), Previous: entry.GetPrevious(), RecordedAt: entry.GetRecordedAt(), Record: entry.GetRecord(), Chain: entry.GetChain(),
 	}
-	claim, err := record.Parse(entry.GetRecord())
+	rec, err := record.Parse(entry.GetRecord())
 	if err != nil {
 		return shown
 	}
-	body, err := claim.Unpack(entry.GetBody())
+	body, err := rec.Unpack(entry.GetBody())
 	if err != nil {
 		return shown
 	}

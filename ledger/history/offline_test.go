@@ -11,7 +11,7 @@ import (
 )
 
 func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	export, want := b.export(""), must(b.verify())
 	var sorted strings.Builder
 	for line := range strings.Lines(export) {
@@ -34,7 +34,7 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 }
 
 func TestReadableFieldsMustAgreeWithTheProof(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	export := b.export("")
 	for _, c := range []struct{ old, new, want string }{
 		{`"credential":"pay/test"`, `"credential":"ops/test"`, `line 3: entry 2 was changed: its "credential" reads "ops/test"`},
@@ -52,7 +52,7 @@ func TestReadableFieldsMustAgreeWithTheProof(t *testing.T) {
 }
 
 func TestNoLineOfAnExportCanBeDroppedMovedOrCut(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	lines := slices.Collect(strings.Lines(b.export("")))
 	for i, line := range lines {
 		moved, j := slices.Clone(lines), (i+1)%len(lines)
@@ -72,22 +72,22 @@ func TestNoLineOfAnExportCanBeDroppedMovedOrCut(t *testing.T) {
 }
 
 func TestAnExportWithAFalseLastLineIsCutShort(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	b.entries = b.entries[:5]
 	_, err := b.verifyExport(b.export(""))
 	expectError(t, err, "cut short: it ends at entry 5, and voter "+voter1+" signed for entry 7")
 }
 
 func TestAnExportCannotVouchForItself(t *testing.T) {
-	b := sampleBook()
-	_, err := b.verifyExport(sampleBook().export(""))
+	b := sampleLedger()
+	_, err := b.verifyExport(sampleLedger().export(""))
 	expectError(t, err, "the trusted root is")
 	_, err = b.verifyExport(b.export("pay/scorer"))
 	expectError(t, err, "its chain cannot be checked")
 }
 
 func TestAnExportWithAnEntryRemovedAndRelinkedFailsUnderAnOlderHead(t *testing.T) {
-	b := newBook()
+	b := newTestLedger()
 	b.publish(nodeA, 1, "1.0.0")
 	b.signHead(voter1)
 	b.publish(nodeB, 1, "6.6.6")
@@ -99,7 +99,7 @@ func TestAnExportWithAnEntryRemovedAndRelinkedFailsUnderAnOlderHead(t *testing.T
 }
 
 func TestAWithheldCardIsCountedAndLendsItsEntryNoFalseField(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	entry := b.entries[2]
 	entry.Body, entry.Withheld, entry.MaskedCard = nil, true, []byte(`{"version":"6.6.6"}`)
 	export := b.export("")
@@ -116,7 +116,7 @@ func TestAWithheldCardIsCountedAndLendsItsEntryNoFalseField(t *testing.T) {
 // FuzzVerifyExport splices text into an export. Keys are new in each process, so
 // whole exports would make poor seeds.
 func FuzzVerifyExport(f *testing.F) {
-	b := sampleBook()
+	b := sampleLedger()
 	export, want := b.export(""), must(b.verify())
 	f.Add(uint16(0), uint16(0), " \n")
 	f.Add(uint16(0), uint16(len(export)), `{"format":"a2a-node history 1"}`)

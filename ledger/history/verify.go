@@ -106,7 +106,7 @@ func (v *Verifier) heed(rec *record.Verified) {
 	}
 }
 
-// distrust says why the voter's word does not count, or "" if it does.
+// distrust says why the voter's signature does not count, or "" if it does.
 func (v *Verifier) distrust(h *head) string {
 	switch charter := v.charter.GetCharter(); {
 	case h.revoked:
@@ -202,7 +202,8 @@ func (v *Verifier) Finish() (*Report, error) {
 			report.SetAside = append(report.SetAside, SetAside{Voter: h.GetNode(), Index: h.GetIndex(), Reason: reason})
 		}
 	}
-	if report.Voters = len(voters); report.Voters == 0 {
+	report.Voters = len(voters)
+	if report.Voters == 0 {
 		return nil, fmt.Errorf("no voter in good standing has signed for any of the %d entries, so nothing shows that they are the whole history\n"+
 			"  check `a2a-node ledger status`, and read the history again once a voter is in contact", v.entries)
 	}

@@ -10,33 +10,33 @@ import (
 )
 
 func TestAnEditedHistoryFailsAtTheEntry(t *testing.T) {
-	swap := func(b *book) { b.entries[3], b.entries[4] = b.entries[4], b.entries[3] }
-	remove := func(b *book) { b.entries = slices.Delete(b.entries, 3, 4) }
-	backdate := func(b *book) { b.entries[3].RecordedAt-- }
+	swap := func(b *testLedger) { b.entries[3], b.entries[4] = b.entries[4], b.entries[3] }
+	remove := func(b *testLedger) { b.entries = slices.Delete(b.entries, 3, 4) }
+	backdate := func(b *testLedger) { b.entries[3].RecordedAt-- }
 	for name, c := range map[string]struct {
-		edits []func(*book)
+		edits []func(*testLedger)
 		want  string
 	}{
-		"signature":      {[]func(*book){func(b *book) { b.entries[3].Record.Signature[9]++ }}, "entry 4 was changed"},
-		"card":           {[]func(*book){func(b *book) { b.entries[3].Body = b.entries[1].Body }}, "entry 4 was changed"},
-		"certificate":    {[]func(*book){func(b *book) { b.entries[3].Chain = b.entries[1].Chain }}, "entry 4 was changed"},
-		"stowaway":       {[]func(*book){func(b *book) { b.entries[4].Body = b.entries[1].Body }}, "entry 5 was changed"},
-		"time":           {[]func(*book){backdate}, "entry 5 does not follow from entry 4"},
-		"removed":        {[]func(*book){remove}, "entry 4 was removed or moved"},
-		"reordered":      {[]func(*book){swap}, "entry 4 was removed or moved"},
-		"no start":       {[]func(*book){func(b *book) { b.entries = b.entries[1:] }}, "entry 1 was removed or moved"},
-		"no end":         {[]func(*book){func(b *book) { b.entries = b.entries[:6] }}, "cut short: it ends at entry 6"},
-		"nothing":        {[]func(*book){func(b *book) { b.entries = nil }}, "cut short: it ends at entry 0"},
-		"time relinked":  {[]func(*book){backdate, (*book).rechain}, "rewritten between entries 4 and 7"},
-		"order relinked": {[]func(*book){swap, (*book).rechain}, "rewritten between entries 4 and 7"},
-		"hole relinked":  {[]func(*book){remove, (*book).rechain}, "cut short: it ends at entry 6"},
-		"no heads":       {[]func(*book){func(b *book) { b.anchors = b.anchors[:1] }}, "no voter in good standing"},
-		"no charter":     {[]func(*book){func(b *book) { b.anchors = b.anchors[1:] }}, "has no ledger"},
-		"member's head":  {[]func(*book){func(b *book) { b.signHead(nodeA) }}, "only a voter may"},
-		"head as entry":  {[]func(*book){func(b *book) { b.add(b.anchors[1]) }}, "entry 8 was changed or forged"},
+		"signature":      {[]func(*testLedger){func(b *testLedger) { b.entries[3].Record.Signature[9]++ }}, "entry 4 was changed"},
+		"card":           {[]func(*testLedger){func(b *testLedger) { b.entries[3].Body = b.entries[1].Body }}, "entry 4 was changed"},
+		"certificate":    {[]func(*testLedger){func(b *testLedger) { b.entries[3].Chain = b.entries[1].Chain }}, "entry 4 was changed"},
+		"stowaway":       {[]func(*testLedger){func(b *testLedger) { b.entries[4].Body = b.entries[1].Body }}, "entry 5 was changed"},
+		"time":           {[]func(*testLedger){backdate}, "entry 5 does not follow from entry 4"},
+		"removed":        {[]func(*testLedger){remove}, "entry 4 was removed or moved"},
+		"reordered":      {[]func(*testLedger){swap}, "entry 4 was removed or moved"},
+		"no start":       {[]func(*testLedger){func(b *testLedger) { b.entries = b.entries[1:] }}, "entry 1 was removed or moved"},
+		"no end":         {[]func(*testLedger){func(b *testLedger) { b.entries = b.entries[:6] }}, "cut short: it ends at entry 6"},
+		"nothing":        {[]func(*testLedger){func(b *testLedger) { b.entries = nil }}, "cut short: it ends at entry 0"},
+		"time relinked":  {[]func(*testLedger){backdate, (*testLedger).rechain}, "rewritten between entries 4 and 7"},
+		"order relinked": {[]func(*testLedger){swap, (*testLedger).rechain}, "rewritten between entries 4 and 7"},
+		"hole relinked":  {[]func(*testLedger){remove, (*testLedger).rechain}, "cut short: it ends at entry 6"},
+		"no heads":       {[]func(*testLedger){func(b *testLedger) { b.anchors = b.anchors[:1] }}, "no voter in good standing"},
+		"no charter":     {[]func(*testLedger){func(b *testLedger) { b.anchors = b.anchors[1:] }}, "has no ledger"},
+		"member's head":  {[]func(*testLedger){func(b *testLedger) { b.signHead(nodeA) }}, "only a voter may"},
+		"head as entry":  {[]func(*testLedger){func(b *testLedger) { b.add(b.anchors[1]) }}, "entry 8 was changed or forged"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := sampleBook()
+			b := sampleLedger()
 			for _, edit := range c.edits {
 				edit(b)
 			}
@@ -47,7 +47,7 @@ func TestAnEditedHistoryFailsAtTheEntry(t *testing.T) {
 }
 
 func TestAHistoryPassesOnlyOnceItsLastEntryIsSignedFor(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	b.publish(nodeA, 3, "2.0.0")
 	_, err := b.verify()
 	expectError(t, err, "no voter has signed for entries 8 to 8")
@@ -58,11 +58,11 @@ func TestAHistoryPassesOnlyOnceItsLastEntryIsSignedFor(t *testing.T) {
 }
 
 func TestADismissedVoterNeitherVouchesNorAccuses(t *testing.T) {
-	for reason, dismiss := range map[string]func(*book){
-		"revoked": func(b *book) { b.revoke(voter2) },
-		"removed": func(b *book) { b.enact(1, voter2) },
+	for reason, dismiss := range map[string]func(*testLedger){
+		"revoked": func(b *testLedger) { b.revoke(voter2) },
+		"removed": func(b *testLedger) { b.enact(1, voter2) },
 	} {
-		b := sampleBook()
+		b := sampleLedger()
 		truth := b.entries
 		b.entries = []*peerv1.Entry{{Index: 5}}
 		b.signHead(voter2)
@@ -80,7 +80,7 @@ func TestADismissedVoterNeitherVouchesNorAccuses(t *testing.T) {
 }
 
 func TestARevocationInTheHistoryCountsWithoutItsAnchor(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	b.revoke(voter1)
 	b.anchors = b.anchors[:len(b.anchors)-1]
 	_, err := b.verify()
@@ -88,7 +88,7 @@ func TestARevocationInTheHistoryCountsWithoutItsAnchor(t *testing.T) {
 }
 
 func TestWhatARecoveryLostIsReported(t *testing.T) {
-	b := sampleBook()
+	b := sampleLedger()
 	b.entries = b.entries[:4]
 	// What was signed while there was no quorum is recorded before the new charter.
 	for revision := range uint64(3) {

@@ -11,35 +11,36 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A seating is the changes that would bring a group in line with the fleet.
-type seating struct{ unseat, seat, promote []string }
+// A membershipPlan is the changes that would bring a group in connection with the fleet.
+type membershipPlan struct{ remove, add, promote []string }
 
-// planSeats takes out those who are barred, and seats those who are present. A
-// newcomer has no vote until it has caught up, so it cannot cost the quorum.
-// Absence alone never costs a vote: that takes the root's word.
-func planSeats(seats []raft.Server, present []string, barred func(id string) bool) (plan seating) {
-	var seated []string
-	for _, seat := range seats {
-		switch id := string(seat.ID); {
-		case barred(id), seat.Suffrage != raft.Voter && !slices.Contains(present, id):
-			plan.unseat = append(plan.unseat, id)
-		case seat.Suffrage != raft.Voter:
+// planMembership removes the voters that are excluded, and adds those that are present. A
+// newcomer has no vote until it has caught up, so it cannot cost the quorum. Absence alone
+// never costs a vote: that takes a charter signed by the root.
+func planMembership(members []raft.Server, present []string, isExcluded func(id string) bool) (plan membershipPlan) {
+	var kept []string
+	for _, member := range members {
+		switch id := string(member.ID); {
+		case isExcluded(id), member.Suffrage != raft.Voter && !slices.Contains(present, id):
+			plan.remove = append(plan.remove, id)
+		case member.Suffrage != raft.Voter:
 			plan.promote = append(plan.promote, id)
 			fallthrough
 		default:
-			seated = append(seated, id)
+			kept = append(kept, id)
 		}
 	}
 	for _, id := range present {
-		if !slices.Contains(seated, id) && !barred(id) && len(seated)+len(plan.seat) < maxVoters {
-			plan.seat = append(plan.seat, id)
+		if !slices.Contains(kept, id) && !isExcluded(id) && len(kept)+len(plan.add) < maxVoters {
+			plan.add = append(plan.add, id)
 		}
 	}
 	return plan
 }
 
-// arrangeSeats is a leader's duty. What fails is tried again at the next tick.
-func (v *voter) arrangeSeats(ctx context.Context, g *group, voters roster) {
+// updateMembership runs on the leader, and applies a membershipPlan. What fails is tried
+// again at the next tick.
+func (v *voter) updateMembership(ctx context.Context, g *group, voters roster) {
 	// A revoked leader reaches nobody. Its own removal would stay uncommitted in its
 	// log, and keep it from voting even with a new credential.
 	if v.store.RevocationOf(v.self.Credential().Identity()) != nil {
@@ -47,16 +48,16 @@ func (v *voter) arrangeSeats(ctx context.Context, g *group, voters roster) {
 	}
 	removed := v.charter().GetRemoved()
 	present, _ := voters.split(voters.eligible(removed, ""))
-	plan := planSeats(g.seats(), present, func(id string) bool { return slices.Contains(removed, id) || v.isRevoked(id) })
+	plan := planMembership(g.membership(), present, func(id string) bool { return slices.Contains(removed, id) || v.isRevoked(id) })
 	change := func(id, news string, ask func() raft.IndexFuture) {
 		if g.await(ctx, func() error { return ask().Error() }) == nil {
-			v.log.Info(news, "voter", v.everyone().names([]string{id}))
+			v.log.Info(news, "voter", v.allNodes().names([]string{id}))
 		}
 	}
-	for _, id := range plan.unseat {
+	for _, id := range plan.remove {
 		change(id, "took a voter out of the ledger", func() raft.IndexFuture { return g.RemoveServer(raft.ServerID(id), 0, commitTimeout) })
 	}
-	for _, id := range plan.seat {
+	for _, id := range plan.add {
 		change(id, "a voter is catching up with the ledger", func() raft.IndexFuture {
 			return g.AddNonvoter(raft.ServerID(id), raft.ServerAddress(id), 0, commitTimeout)
 		})
@@ -92,18 +93,18 @@ func (v *voter) noteSigner(rec *record.Verified) {
 	}
 }
 
-// forgetSigners keeps the credentials of the voters that the fleet remembers, or that
-// have a seat in g, which may be nil.
+// forgetSigners keeps the credentials of the voters that the fleet remembers, or that are
+// members of g, which may be nil.
 func (v *voter) forgetSigners(g *group) {
-	var seats []raft.Server
+	var members []raft.Server
 	if g != nil {
-		seats = g.seats()
+		members = g.membership()
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	maps.DeleteFunc(v.signers, func(id string, _ *signing.Identity) bool {
-		seated := slices.ContainsFunc(seats, func(seat raft.Server) bool { return string(seat.ID) == id })
-		return !seated && v.store.Record(record.NodeKey(id)) == nil
+		kept := slices.ContainsFunc(members, func(member raft.Server) bool { return string(member.ID) == id })
+		return !kept && v.store.Record(record.NodeKey(id)) == nil
 	})
 }
 

@@ -24,11 +24,11 @@ func (v *voter) checkSetAside(g *group) error {
 	if v.compared == g.name {
 		return nil
 	}
-	if progress, err := v.file.progress(); err != nil || !holds(progress, g) {
+	if progress, err := v.file.progress(); err != nil || !hasHistoryOf(progress, g) {
 		return err
 	}
 	var lost []lostHistory
-	for _, path := range v.file.beside(epochPrefix) {
+	for _, path := range v.file.setAsideFiles(epochPrefix) {
 		switch entries, err := v.file.countLacking(path); {
 		case err != nil:
 			v.log.Warn("cannot read a history that was set aside", "file", path, "error", err)
@@ -55,7 +55,7 @@ func (v *voter) lostHistories() []lostHistory {
 }
 
 // countLacking counts the entries of the history at path that f does not have.
-func (f *file) countLacking(path string) (lacking int, err error) {
+func (f *historyFile) countLacking(path string) (lacking int, err error) {
 	db := &historyDB{guard: boltGuard{path: path}}
 	options := db.guard.options()
 	options.ReadOnly = true
@@ -65,7 +65,7 @@ func (f *file) countLacking(path string) (lacking int, err error) {
 	defer db.close()
 	err = db.guard.read(func() error {
 		return db.View(func(tx *bbolt.Tx) error {
-			theirs, err := openBook(tx)
+			theirs, err := openHistoryTx(tx)
 			if err != nil {
 				return err
 			}
@@ -82,16 +82,16 @@ func (f *file) countLacking(path string) (lacking int, err error) {
 	return lacking, err
 }
 
-func (f *file) sharesEntry(other book, index uint64) (same bool, _ error) {
-	theirs, err := other.bare(number(index))
+func (f *historyFile) sharesEntry(other historyTx, index uint64) (same bool, _ error) {
+	theirs, err := other.entryWithoutBlobs(uint64Key(index))
 	if err != nil {
 		return false, err
 	}
-	err = f.read(func(b book) error {
-		if index > b.progress.GetEntries() {
+	err = f.read(func(h historyTx) error {
+		if index > h.progress.GetEntries() {
 			return nil
 		}
-		ours, err := b.bare(number(index))
+		ours, err := h.entryWithoutBlobs(uint64Key(index))
 		same = bytes.Equal(history.Hash(ours), history.Hash(theirs))
 		return err
 	})

@@ -22,13 +22,13 @@ const placeholderAddress = "127.0.0.1:1"
 // A pool connection opens with a message from each side. The dialler's is
 // "PURPOSE REGION NAME", and the answer is a name.
 const (
-	packetPurpose = "packets"
-	streamPurpose = "stream"
-	knockPurpose  = "knock"
+	packetPurpose   = "packets"
+	streamPurpose   = "stream"
+	dialBackPurpose = "knock"
 )
 
-// A transport carries memberlist's packets and streams over the peer port.
-type transport struct {
+// A poolTransport carries memberlist's packets and streams over the peer port.
+type poolTransport struct {
 	port         *port
 	name, region string
 	// serving is set once memberlist reads the two channels.
@@ -41,35 +41,35 @@ type transport struct {
 	tasks *sync.WaitGroup
 
 	mu     sync.Mutex
-	routes map[string]*route // by member name; nil after Shutdown
+	routes map[string]*packetRoute // by member name; nil after Shutdown
 }
 
-var _ memberlist.NodeAwareTransport = (*transport)(nil)
+var _ memberlist.NodeAwareTransport = (*poolTransport)(nil)
 
-func newTransport(port *port, name, region string) *transport {
-	return &transport{
-		port: port, name: name, region: region, routes: make(map[string]*route),
+func newPoolTransport(port *port, name, region string) *poolTransport {
+	return &poolTransport{
+		port: port, name: name, region: region, routes: make(map[string]*packetRoute),
 		packets: make(chan *memberlist.Packet), streams: make(chan net.Conn),
 	}
 }
 
-func (t *transport) listen(ctx context.Context, tasks *sync.WaitGroup) {
+func (t *poolTransport) listen(ctx context.Context, tasks *sync.WaitGroup) {
 	t.ctx, t.tasks = ctx, tasks
 	t.port.serve(poolProtocol, tasks, t.accept)
 }
 
-func (t *transport) accept(c *conn) {
+func (t *poolTransport) accept(c *conn) {
 	_ = c.SetDeadline(time.Now().Add(handshakeTimeout))
 	opening, err := readMessage(c)
-	words := strings.Fields(string(opening))
-	if err != nil || len(words) != 3 || writeMessage(c, []byte(t.name)) != nil || words[1] != t.region || !t.serving.Load() {
+	fields := strings.Fields(string(opening))
+	if err != nil || len(fields) != 3 || writeMessage(c, []byte(t.name)) != nil || fields[1] != t.region || !t.serving.Load() {
 		_ = c.Close()
 		return
 	}
 	_ = c.SetDeadline(time.Time{})
-	switch words[0] {
+	switch fields[0] {
 	case packetPurpose:
-		t.adopt(words[2], c)
+		t.acceptRoute(fields[2], c)
 		return
 	case streamPurpose:
 		select {
@@ -82,7 +82,7 @@ func (t *transport) accept(c *conn) {
 }
 
 // open dials a member, and makes sure that it is that member who answers.
-func (t *transport) open(ctx context.Context, name, purpose string) (net.Conn, error) {
+func (t *poolTransport) open(ctx context.Context, name, purpose string) (net.Conn, error) {
 	_, address, err := parseMemberName(name)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func (t *transport) open(ctx context.Context, name, purpose string) (net.Conn, e
 	return c, nil
 }
 
-func (t *transport) DialAddressTimeout(to memberlist.Address, timeout time.Duration) (net.Conn, error) {
+func (t *poolTransport) DialAddressTimeout(to memberlist.Address, timeout time.Duration) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(t.ctx, timeout)
 	defer cancel()
 	return t.open(ctx, to.Name, streamPurpose)
@@ -116,20 +116,20 @@ func (t *transport) DialAddressTimeout(to memberlist.Address, timeout time.Durat
 
 var errNoName = errors.New("a member is reached by its name")
 
-func (t *transport) WriteTo([]byte, string) (time.Time, error) { return time.Time{}, errNoName }
+func (t *poolTransport) WriteTo([]byte, string) (time.Time, error) { return time.Time{}, errNoName }
 
-func (t *transport) DialTimeout(string, time.Duration) (net.Conn, error) { return nil, errNoName }
+func (t *poolTransport) DialTimeout(string, time.Duration) (net.Conn, error) { return nil, errNoName }
 
-func (t *transport) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
+func (t *poolTransport) FinalAdvertiseAddr(string, int) (net.IP, int, error) {
 	address := netip.MustParseAddrPort(placeholderAddress)
 	return address.Addr().AsSlice(), int(address.Port()), nil
 }
 
-func (t *transport) PacketCh() <-chan *memberlist.Packet { return t.packets }
+func (t *poolTransport) PacketCh() <-chan *memberlist.Packet { return t.packets }
 
-func (t *transport) StreamCh() <-chan net.Conn { return t.streams }
+func (t *poolTransport) StreamCh() <-chan net.Conn { return t.streams }
 
-func (t *transport) Shutdown() error {
+func (t *poolTransport) Shutdown() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.routes = nil

@@ -16,7 +16,7 @@ import (
 // saveEvents moves the inbox to the backlog. A voter that has no history yet would
 // take everything for news, so it waits.
 func (v *voter) saveEvents(g *group) error {
-	if progress, err := v.file.progress(); err != nil || !holds(progress, g) {
+	if progress, err := v.file.progress(); err != nil || !hasHistoryOf(progress, g) {
 		return err
 	}
 	return v.inbox.drain(func(events []event, overflowed bool) error {
@@ -29,21 +29,21 @@ func (v *voter) saveEvents(g *group) error {
 
 // isDisplaced reports whether a charter or a policy has lost to the one in force
 // without being its predecessor. In the history it would pass for the later.
-func (v *voter) isDisplaced(claim *record.Unverified) bool {
+func (v *voter) isDisplaced(rec *record.Unverified) bool {
 	switch {
-	case claim.GetCharter() != nil:
+	case rec.GetCharter() != nil:
 		held := v.store.Charter()
-		return claim.GetCharter().GetLedger() != held.GetCharter().GetLedger() || claim.GetSequence() == held.GetSequence() && claim.ID != held.ID
-	case claim.Rules != nil:
-		return claim.OfOtherLedger(v.store.Charter()) && !v.store.Has(claim.ID)
+		return rec.GetCharter().GetLedger() != held.GetCharter().GetLedger() || rec.GetSequence() == held.GetSequence() && rec.ID != held.ID
+	case rec.Rules != nil:
+		return rec.OfOtherLedger(v.store.Charter()) && !v.store.Has(rec.ID)
 	}
 	return false
 }
 
-// record is a leader's duty: it commits the backlog, a batch at a time.
-func (v *voter) record(ctx context.Context, g *group) error {
+// commitBacklog runs on the leader, and commits the backlog, a batch at a time.
+func (v *voter) commitBacklog(ctx context.Context, g *group) error {
 	if v.scanned.IsZero() {
-		v.gather(ctx, g)
+		v.fetchBacklogs(ctx, g)
 	}
 	if v.backlog.needsRefill() || time.Since(v.scanned) >= rescanInterval {
 		v.scanned = time.Now()
@@ -64,11 +64,12 @@ func (v *voter) record(ctx context.Context, g *group) error {
 // scan offers the backlog each record of the cache that a history may hold.
 func (v *voter) scan() error {
 	var events []event
-	for _, rec := range v.store.Records(historic()...) {
+	for _, rec := range v.store.Records(historyKinds()...) {
 		events = append(events, eventOf(rec))
 	}
 	for rec := range v.store.InstanceRecords {
-		if events = append(events, eventOf(rec)); len(events) >= scanBatch {
+		events = append(events, eventOf(rec))
+		if len(events) >= scanBatch {
 			if err := v.backlog.add(events); err != nil {
 				return err
 			}
@@ -78,10 +79,10 @@ func (v *voter) scan() error {
 	return v.backlog.add(events)
 }
 
-// gather adds the other voters' backlogs to this one's. A new leader may be the
-// very voter that was away, and know only the last word on each agent.
-func (v *voter) gather(ctx context.Context, g *group) {
-	ctx, cancel := context.WithTimeout(ctx, gatherLimit)
+// fetchBacklogs adds the other voters' backlogs to this one's. A new leader may be the
+// very voter that was away, and hold only the latest record of each agent.
+func (v *voter) fetchBacklogs(ctx context.Context, g *group) {
+	ctx, cancel := context.WithTimeout(ctx, backlogFetchTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
 	for _, id := range g.voters() {
@@ -94,7 +95,7 @@ func (v *voter) gather(ctx context.Context, g *group) {
 
 // fetchBacklog adds as much of a voter's backlog as arrives and proves genuine.
 func (v *voter) fetchBacklog(ctx context.Context, id string) {
-	connecting, cancel := context.WithTimeout(ctx, gatherTimeout)
+	connecting, cancel := context.WithTimeout(ctx, backlogConnectTimeout)
 	defer cancel()
 	c, _, err := v.connect(connecting, id)
 	if err != nil {
@@ -114,7 +115,8 @@ func (v *voter) fetchBacklog(ctx context.Context, id string) {
 		if isHistoric(&rec.Unverified) && (rec.Signer == nil || v.store.RevocationOf(rec.Signer) == nil) {
 			batch = append(batch, eventOf(rec))
 		}
-		if size += proto.Size(proof); size >= batchSize {
+		size += proto.Size(proof)
+		if size >= batchSize {
 			err = v.backlog.add(batch)
 			batch, size = nil, 0
 		}
@@ -123,7 +125,7 @@ func (v *voter) fetchBacklog(ctx context.Context, id string) {
 	_ = v.backlog.add(batch) // A failing file fails the leader's next step too.
 }
 
-func (v *voter) sendBacklog(take sink) error {
+func (v *voter) sendBacklog(take answerFunc) error {
 	return v.backlog.eachBatch(func(batch []*peerv1.Entry) error {
 		for _, proof := range batch {
 			if err := take(&peerv1.Answer{Kind: &peerv1.Answer_Entry{Entry: proof}}); err != nil {

@@ -24,21 +24,21 @@ func must(tb testing.TB, err error) {
 	}
 }
 
-func newMachine(tb testing.TB) *machine {
-	f, err := openFile(tb.TempDir(), time.Now())
+func newMachine(tb testing.TB) *stateMachine {
+	f, err := openHistoryFile(tb.TempDir(), time.Now())
 	must(tb, err)
 	tb.Cleanup(func() { _ = f.close() })
 	f.db.Load().NoSync = true
-	m := &machine{file: f, group: "epoch-1"}
+	m := &stateMachine{file: f, group: "epoch-1"}
 	m.failed, m.fail = context.WithCancelCause(context.Background())
 	must(tb, m.leaveEpoch(nil))
 	return m
 }
 
-// change is the command that records one revision of an agent, with a card of some
-// size. It is unsigned, since a machine trusts its leader's gate.
+// change is the command that records one revision of an agent, with a card of some size.
+// It is unsigned, since the state machine trusts the leader to have verified it.
 func change(tb testing.TB, namespace string, revision uint64, size int, at time.Duration) *raft.Log {
-	body := append(make([]byte, size), number(revision)...)
+	body := append(make([]byte, size), uint64Key(revision)...)
 	hash := sha256.Sum256(body)
 	record, err := proto.Marshal(&peerv1.Record{Sequence: revision, Chain: make([]byte, len(hash)), Kind: &peerv1.Record_Instance{Instance: &peerv1.Instance{
 		Node: namespace + "/0123456789abcdef", Name: "scorer", State: peerv1.Instance_STATE_UP, Revision: revision,
@@ -50,19 +50,21 @@ func change(tb testing.TB, namespace string, revision uint64, size int, at time.
 	return &raft.Log{Index: revision, Data: data}
 }
 
-func progressOf(tb testing.TB, m *machine) *peerv1.Progress {
+func progressOf(tb testing.TB, m *stateMachine) *peerv1.Progress {
 	progress, err := m.file.progress()
 	must(tb, err)
 	return progress
 }
 
-func snapshotOf(tb testing.TB, m *machine) []byte {
+func snapshotOf(tb testing.TB, m *stateMachine) []byte {
 	var data bytes.Buffer
 	must(tb, snapshot{m, progressOf(tb, m)}.writeTo(&data))
 	return data.Bytes()
 }
 
-func restore(m *machine, data []byte) error { return m.Restore(io.NopCloser(bytes.NewReader(data))) }
+func restore(m *stateMachine, data []byte) error {
+	return m.Restore(io.NopCloser(bytes.NewReader(data)))
+}
 
 func TestSnapshotCompletesAHistoryAfterAnInterruptedRestore(t *testing.T) {
 	leader, behind := newMachine(t), newMachine(t)
@@ -101,7 +103,7 @@ func TestMachineSkipsNoCommandWhenItsFileFails(t *testing.T) {
 	m.file.db.Load().MaxSize = 1 << 20
 	m.Apply(change(t, "payments", 1, 2<<20, 0))
 	m.file.db.Load().MaxSize = 0
-	if v := m.Apply(change(t, "payments", 2, 1, 0)).(verdict); v.err == nil || progressOf(t, m).GetApplied() != 0 {
+	if v := m.Apply(change(t, "payments", 2, 1, 0)).(applyResult); v.err == nil || progressOf(t, m).GetApplied() != 0 {
 		t.Fatalf("it went on to %v", progressOf(t, m))
 	}
 	if _, err := m.Snapshot(); err == nil {
@@ -111,11 +113,11 @@ func TestMachineSkipsNoCommandWhenItsFileFails(t *testing.T) {
 
 func TestFileOfAnotherFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	f, err := openFile(dir, time.Now())
+	f, err := openHistoryFile(dir, time.Now())
 	must(t, err)
 	must(t, f.db.Load().Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte(metaBucket)).Put([]byte(formatKey), []byte("2")) }))
 	must(t, f.close())
-	if _, err := openFile(dir, time.Now()); err == nil || !strings.Contains(err.Error(), `format "2"`) {
+	if _, err := openHistoryFile(dir, time.Now()); err == nil || !strings.Contains(err.Error(), `format "2"`) {
 		t.Fatalf("got %v", err)
 	}
 }

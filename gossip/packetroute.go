@@ -11,9 +11,9 @@ import (
 	"github.com/a2a-node/a2a-node/internal/sleep"
 )
 
-// A route is the way for packets to one member. A pool has one for every member,
-// so it costs only a connection and the goroutine that reads it.
-type route struct {
+// A packetRoute is the connection that carries packets to one member. A pool has one for
+// every member, so it costs only a connection and the goroutine that reads it.
+type packetRoute struct {
 	cancel context.CancelFunc
 	// conn is nil while the member is being dialled, and until then packets wait.
 	// The transport's mutex guards both.
@@ -23,12 +23,13 @@ type route struct {
 
 // WriteToAddress sends a packet or drops it. It never fails: on an error
 // memberlist abandons the probe, and a dead member would stay alive.
-func (t *transport) WriteToAddress(packet []byte, to memberlist.Address) (time.Time, error) {
+func (t *poolTransport) WriteToAddress(packet []byte, to memberlist.Address) (time.Time, error) {
 	var c net.Conn
 	t.mu.Lock()
-	t.addRoute(to.Name, func(ctx context.Context, r *route) { t.dial(ctx, to.Name, r) })
+	t.addRoute(to.Name, func(ctx context.Context, r *packetRoute) { t.dial(ctx, to.Name, r) })
 	if r := t.routes[to.Name]; r != nil {
-		if c = r.conn; c == nil && len(r.waiting) < packetQueue {
+		c = r.conn
+		if c == nil && len(r.waiting) < packetQueue {
 			r.waiting = append(r.waiting, packet)
 		}
 	}
@@ -41,12 +42,12 @@ func (t *transport) WriteToAddress(packet []byte, to memberlist.Address) (time.T
 
 // addRoute makes a route that lasts while run does, unless the member has one or
 // there is no room. The caller holds the mutex.
-func (t *transport) addRoute(name string, run func(context.Context, *route)) (added bool) {
+func (t *poolTransport) addRoute(name string, run func(context.Context, *packetRoute)) (added bool) {
 	if t.routes[name] != nil || t.routes == nil || len(t.routes) >= 2*maxPoolSize {
 		return false
 	}
 	ctx, cancel := context.WithCancel(t.ctx)
-	r := &route{cancel: cancel}
+	r := &packetRoute{cancel: cancel}
 	t.routes[name] = r
 	t.tasks.Go(func() {
 		defer cancel()
@@ -58,29 +59,29 @@ func (t *transport) addRoute(name string, run func(context.Context, *route)) (ad
 	return true
 }
 
-func (t *transport) dial(ctx context.Context, name string, r *route) {
+func (t *poolTransport) dial(ctx context.Context, name string, r *packetRoute) {
 	c, err := t.open(ctx, name, packetPurpose)
 	if err != nil {
 		// memberlist sends in bursts, and each would be another dial.
 		sleep.For(ctx, probeInterval)
 		return
 	}
-	t.carry(ctx, r, c)
+	t.runRoute(ctx, r, c)
 }
 
-// adopt receives on a connection that a member dialled. Answers go back the same
+// acceptRoute receives on a connection that a member dialled. Answers go back the same
 // way if they have no other, which halves the connections.
-func (t *transport) adopt(name string, c net.Conn) {
+func (t *poolTransport) acceptRoute(name string, c net.Conn) {
 	t.mu.Lock()
-	added := t.addRoute(name, func(ctx context.Context, r *route) { t.carry(ctx, r, c) })
+	added := t.addRoute(name, func(ctx context.Context, r *packetRoute) { t.runRoute(ctx, r, c) })
 	t.mu.Unlock()
 	if !added {
 		t.receive(c)
 	}
 }
 
-// carry makes c the route's connection, until either ends.
-func (t *transport) carry(ctx context.Context, r *route, c net.Conn) {
+// runRoute makes c the route's connection, until either ends.
+func (t *poolTransport) runRoute(ctx context.Context, r *packetRoute, c net.Conn) {
 	defer context.AfterFunc(ctx, func() { _ = c.Close() })()
 	t.mu.Lock()
 	waiting := r.waiting
@@ -105,7 +106,7 @@ func writePacket(c net.Conn, packet []byte) {
 	_ = c.SetReadDeadline(time.Now().Add(poolIdleLife))
 }
 
-func (t *transport) receive(c net.Conn) {
+func (t *poolTransport) receive(c net.Conn) {
 	defer c.Close()
 	from := net.TCPAddrFromAddrPort(netip.MustParseAddrPort(placeholderAddress))
 	for {
@@ -122,9 +123,9 @@ func (t *transport) receive(c net.Conn) {
 	}
 }
 
-// hangUp drops the route to a dead member. After a partition its connection could
+// closeRoute drops the route to a dead member. After a partition its connection could
 // take minutes to retransmit, where a new one works at once.
-func (t *transport) hangUp(name string) {
+func (t *poolTransport) closeRoute(name string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if r := t.routes[name]; r != nil {

@@ -26,8 +26,8 @@ const (
 // errMalformed marks what no sound file holds.
 var errMalformed = errors.New("is malformed")
 
-// A file is a voter's history on disk. It outlives restarts and epochs.
-type file struct {
+// A historyFile is a voter's history on disk. It outlives restarts and epochs.
+type historyFile struct {
 	path string
 	db   atomic.Pointer[historyDB]
 }
@@ -46,12 +46,12 @@ func (db *historyDB) open(options *bbolt.Options) error {
 
 func (db *historyDB) close() error { return db.guard.close(db.Close) }
 
-// openFile replaces a damaged file with an empty one, which Raft refills.
-func openFile(dir string, now time.Time) (*file, error) {
+// openHistoryFile replaces a damaged file with an empty one, which Raft refills.
+func openHistoryFile(dir string, now time.Time) (*historyFile, error) {
 	if err := prepareFolder(dir); err != nil {
 		return nil, err
 	}
-	f := &file{path: filepath.Join(dir, fileName)}
+	f := &historyFile{path: filepath.Join(dir, fileName)}
 	err := f.open()
 	if isDamage(err) {
 		err = f.replace(now)
@@ -59,7 +59,7 @@ func openFile(dir string, now time.Time) (*file, error) {
 	return f, err
 }
 
-func (f *file) open() error {
+func (f *historyFile) open() error {
 	db := &historyDB{guard: boltGuard{path: f.path}}
 	if err := db.open(db.guard.options()); err != nil {
 		return err
@@ -72,10 +72,10 @@ func (f *file) open() error {
 	return nil
 }
 
-func (f *file) isDamaged() bool { return f.db.Load().guard.damage.Load() != nil }
+func (f *historyFile) isDamaged() bool { return f.db.Load().guard.damage.Load() != nil }
 
 // replace sets a damaged file aside, and opens an empty one.
-func (f *file) replace(now time.Time) error {
+func (f *historyFile) replace(now time.Time) error {
 	if db := f.db.Load(); db != nil {
 		_ = db.close() // Nothing in it is used again.
 	}
@@ -86,8 +86,8 @@ func (f *file) replace(now time.Time) error {
 	return f.open()
 }
 
-// beside lists the files that were set aside under a suffix.
-func (f *file) beside(suffix string) (paths []string) {
+// setAsideFiles lists the files that were set aside under a suffix.
+func (f *historyFile) setAsideFiles(suffix string) (paths []string) {
 	dir := filepath.Dir(f.path)
 	files, _ := os.ReadDir(dir) // A folder that cannot be read fails the voter.
 	for _, file := range files {
@@ -98,7 +98,7 @@ func (f *file) beside(suffix string) (paths []string) {
 	return paths
 }
 
-func (f *file) close() error { return f.db.Load().close() }
+func (f *historyFile) close() error { return f.db.Load().close() }
 
 func prepare(tx *bbolt.Tx) error {
 	meta, err := tx.CreateBucketIfNotExists([]byte(metaBucket))
@@ -116,52 +116,52 @@ func prepare(tx *bbolt.Tx) error {
 	return meta.Put([]byte(formatKey), []byte(format))
 }
 
-func openBook(tx *bbolt.Tx) (book, error) {
-	b := book{tx: tx, progress: new(peerv1.Progress)}
-	if proto.Unmarshal(b.bucket(metaBucket).Get([]byte(progressKey)), b.progress) != nil {
-		return b, fmt.Errorf("its progress %w", errMalformed)
+func openHistoryTx(tx *bbolt.Tx) (historyTx, error) {
+	h := historyTx{tx: tx, progress: new(peerv1.Progress)}
+	if proto.Unmarshal(h.bucket(metaBucket).Get([]byte(progressKey)), h.progress) != nil {
+		return h, fmt.Errorf("its progress %w", errMalformed)
 	}
-	return b, nil
+	return h, nil
 }
 
-// withBook adapts do to a transaction, and takes what is malformed for damage.
-func (db *historyDB) withBook(do func(book) error) func(*bbolt.Tx) error {
+// withHistoryTx adapts do to a transaction, and takes what is malformed for damage.
+func (db *historyDB) withHistoryTx(do func(historyTx) error) func(*bbolt.Tx) error {
 	return func(tx *bbolt.Tx) error {
-		b, err := openBook(tx)
+		h, err := openHistoryTx(tx)
 		if err == nil {
-			err = do(b)
+			err = do(h)
 		}
 		if errors.Is(err, errMalformed) {
-			return db.guard.condemn(err)
+			return db.guard.markDamaged(err)
 		}
 		return err
 	}
 }
 
-func (f *file) read(do func(book) error) error {
+func (f *historyFile) read(do func(historyTx) error) error {
 	db := f.db.Load()
-	return db.guard.read(func() error { return db.View(db.withBook(do)) })
+	return db.guard.read(func() error { return db.View(db.withHistoryTx(do)) })
 }
 
-// write saves the book's progress together with what do has changed.
-func (f *file) write(do func(book) error) error {
+// write saves the transaction's progress together with what do has changed.
+func (f *historyFile) write(do func(historyTx) error) error {
 	db := f.db.Load()
-	update := db.withBook(func(b book) error {
-		if err := do(b); err != nil {
+	update := db.withHistoryTx(func(h historyTx) error {
+		if err := do(h); err != nil {
 			return err
 		}
-		progress, err := proto.Marshal(b.progress)
+		progress, err := proto.Marshal(h.progress)
 		if err != nil {
 			return err
 		}
-		return b.bucket(metaBucket).Put([]byte(progressKey), progress)
+		return h.bucket(metaBucket).Put([]byte(progressKey), progress)
 	})
 	return db.guard.write(func() error { return db.Update(update) })
 }
 
-func (f *file) progress() (progress *peerv1.Progress, err error) {
-	err = f.read(func(b book) error {
-		progress = b.progress
+func (f *historyFile) progress() (progress *peerv1.Progress, err error) {
+	err = f.read(func(h historyTx) error {
+		progress = h.progress
 		return nil
 	})
 	return progress, err
@@ -169,15 +169,15 @@ func (f *file) progress() (progress *peerv1.Progress, err error) {
 
 // entries yields the history after an entry, as far as it had come at end. It reads a
 // batch at a time, so a slow reader holds no transaction open.
-func (f *file) entries(agent string, after uint64, end *peerv1.Progress) iter.Seq2[*peerv1.Entry, error] {
+func (f *historyFile) entries(agent string, after uint64, end *peerv1.Progress) iter.Seq2[*peerv1.Entry, error] {
 	return func(yield func(*peerv1.Entry, error) bool) {
 		for next := after + 1; ; {
 			var page []*peerv1.Entry
-			err := f.read(func(b book) (err error) {
-				if b.progress.GetGroup() != end.GetGroup() {
+			err := f.read(func(h historyTx) (err error) {
+				if h.progress.GetGroup() != end.GetGroup() {
 					return unavailable("the ledger began a new epoch while its history was being read")
 				}
-				page, err = b.page(agent, next, end.GetEntries())
+				page, err = h.page(agent, next, end.GetEntries())
 				return err
 			})
 			if err != nil {

@@ -1,7 +1,7 @@
 package ledger
 
-// A Glance is what a node can tell of the ledger without asking anyone.
-type Glance struct {
+// A Summary is what a node can tell of the ledger without asking anyone.
+type Summary struct {
 	Founded bool
 	// Leader is set on the voter that leads.
 	Leader                  bool
@@ -10,22 +10,22 @@ type Glance struct {
 	Entries uint64
 }
 
-// Glance reads only this node's memory.
-func (l *Ledger) Glance() Glance {
+// Summary reads only this node's memory.
+func (l *Ledger) Summary() Summary {
 	charter := l.charter()
 	if charter == nil {
-		return Glance{}
+		return Summary{}
 	}
 	voters := l.roster()
-	present, absent := voters.split(l.seated(voters))
-	glance := Glance{
+	present, absent := voters.split(l.knownVoters(voters))
+	summary := Summary{
 		Founded: true, Voters: len(present) + len(absent), VotersInContact: len(present),
 		Entries: furthest(l.checkpoints(charter)).GetIndex(),
 	}
 	if l.voter != nil {
 		if g := l.voter.group.Load(); g != nil {
-			glance.Leader = g.leader() == g.self
+			summary.Leader = g.leader() == g.self
 		}
 	}
-	return glance
+	return summary
 }

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// pulse is what a link knows of whether its path still works.
-type pulse struct {
-	framed moment // when a whole frame last arrived
+// liveness tracks pings, to tell whether a link's connection still works.
+type liveness struct {
+	lastFrame atomicTime // when a whole frame last arrived
 
 	mu sync.Mutex
 	// A ping is open if nothing has been heard since pinged.
@@ -18,7 +18,7 @@ type pulse struct {
 // probe pings the peer, and has the link end if nothing is heard within timeout.
 func (l *link) probe(timeout time.Duration) {
 	now := time.Now()
-	p := &l.pulse
+	p := &l.liveness
 	p.mu.Lock()
 	if deadline := now.Add(timeout); !l.pingIsOpen() {
 		p.pinged, p.deadline = now, deadline
@@ -29,22 +29,23 @@ func (l *link) probe(timeout time.Duration) {
 	l.outbox.ping(true)
 }
 
-// challenge is a probe that does not wait for the next tick to be judged.
-func (l *link) challenge() {
+// probeSuspect is a probe that checks its deadline on a timer, without waiting for the
+// next tick.
+func (l *link) probeSuspect() {
 	l.probe(suspectTimeout)
-	time.AfterFunc(suspectTimeout, func() { l.checkPulse(slowHeartbeat) })
+	time.AfterFunc(suspectTimeout, func() { l.checkLiveness(slowHeartbeat) })
 }
 
-func (l *link) pingIsOpen() bool { return l.conn.wire.heard.time().Before(l.pulse.pinged) }
+func (l *link) pingIsOpen() bool { return l.conn.raw.lastRead.load().Before(l.liveness.pinged) }
 
-// checkPulse pings a link that has been quiet for interval, and ends one whose
+// checkLiveness pings a link that has been quiet for interval, and ends one whose
 // ping went unanswered. Silence alone never ends it, so a node that was itself
 // paused does not blame its peers.
-func (l *link) checkPulse(interval time.Duration) {
-	now, heard := time.Now(), l.conn.wire.heard.time()
-	l.pulse.mu.Lock()
-	open, deadline := l.pingIsOpen(), l.pulse.deadline
-	l.pulse.mu.Unlock()
+func (l *link) checkLiveness(interval time.Duration) {
+	now, heard := time.Now(), l.conn.raw.lastRead.load()
+	l.liveness.mu.Lock()
+	open, deadline := l.pingIsOpen(), l.liveness.deadline
+	l.liveness.mu.Unlock()
 
 	switch {
 	case open && !now.Before(deadline):
@@ -52,7 +53,7 @@ func (l *link) checkPulse(interval time.Duration) {
 	case open:
 	case now.Sub(heard) >= interval:
 		l.probe(pingTimeout)
-	case now.Sub(heard) <= tickInterval && heard.Sub(l.pulse.framed.time()) > tickInterval:
+	case now.Sub(heard) <= tickInterval && heard.Sub(l.liveness.lastFrame.load()) > tickInterval:
 		// A large frame is trickling in, and the peer's pings are stuck behind it.
 		l.outbox.ping(false)
 	}

@@ -13,11 +13,11 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// settleAgents signs a record for each agent of which the store says anything
-// other than what the node means.
-func (p *Publisher) settleAgents() error {
+// reconcileAgents signs a record for each agent whose stored record differs from its
+// desired state.
+func (p *Publisher) reconcileAgents() error {
 	held := p.heldInstances()
-	p.adoptLaterWords(held)
+	p.adoptNewerChanges(held)
 	var err error
 
 	// A new card goes to the disk before anyone sees it. The rest does not wait.
@@ -30,14 +30,14 @@ func (p *Publisher) settleAgents() error {
 			continue
 		}
 		if rec := held[name]; rec != nil && bytes.Equal(rec.GetInstance().GetDigest(), a.digest[:]) {
-			p.state(restatements, a, rec)
+			p.addIfChanged(restatements, a, rec)
 		} else {
-			p.state(cards, a, rec)
+			p.addIfChanged(cards, a, rec)
 		}
 	}
 	for name, rec := range held {
 		if p.left || p.agents[name] == nil {
-			p.disown(restatements, rec)
+			p.withdrawOrphan(restatements, rec)
 		}
 	}
 	for name := range p.deleted {
@@ -46,9 +46,9 @@ func (p *Publisher) settleAgents() error {
 		}
 	}
 	err = errors.Join(err, restatements.admit())
-	if cards.commit() != nil {
-		// Nobody waits for these to be acknowledged, and their source will say them
-		// again. So neither a full disk nor one card over quota holds the rest back.
+	if commitErr := cards.commit(); commitErr != nil {
+		// No caller waits for these cards, and their source will declare them again. So
+		// neither a full disk nor one card over quota holds the rest back.
 		err = errors.Join(err, cards.admit())
 	}
 	if !p.left {
@@ -74,8 +74,8 @@ func (p *Publisher) supplyCards() error {
 	return refusal
 }
 
-// failing returns this node's records that say "up" and are not so, for when it
-// cannot replace them.
+// failing returns this node's records that are "up" but no longer match their agent, for
+// when it cannot replace them.
 func (p *Publisher) failing() map[record.Key]bool {
 	failing := make(map[record.Key]bool)
 	for name, rec := range p.heldInstances() {
@@ -109,26 +109,27 @@ func (p *Publisher) packAll(b *batch) error {
 	return parallel.Each(len(unpacked), func(i int) error { return p.pack(unpacked[i], nil, b.credential) })
 }
 
-// state adds the agent's record to b, unless held says it already.
-func (p *Publisher) state(b *batch, a *agent, held *record.Verified) {
-	if held != nil && p.says(held.GetInstance(), a) && !p.needsSigning(held) {
+// addIfChanged adds the agent's record to b, unless held matches it and needs no renewal.
+func (p *Publisher) addIfChanged(b *batch, a *agent, held *record.Verified) {
+	if held != nil && p.matches(held.GetInstance(), a) && !p.needsSigning(held) {
 		return
 	}
 	b.blobs[a.body.hash] = a.body.blob
 	b.addInstance(p.instance(a), held)
 }
 
-// disown adds to b what is to be said of a record that no agent stands behind.
-func (p *Publisher) disown(b *batch, held *record.Verified) {
+// withdrawOrphan adds to b the successor of a record that has no agent: a withdrawal or,
+// while its source is pending, the same card as down.
+func (p *Publisher) withdrawOrphan(b *batch, held *record.Verified) {
 	was := held.GetInstance()
 	pending := p.pending[was.GetSource()] && !p.holdsForbiddenSecret(held)
 	switch {
 	case !held.Published():
 		// Revoking the old credential must not take the withdrawal with it.
-		if !p.signed(held) && b.now.Before(held.Expiry()) && p.canFollow(held) {
+		if !p.hasCurrentSigner(held) && b.now.Before(held.Expiry()) && p.canFollow(held) {
 			b.addInstance(p.withdrawal(held, was.GetState()), held)
 		}
-	case p.left || pending && !p.signed(held):
+	case p.left || pending && !p.hasCurrentSigner(held):
 		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_LEFT), held)
 	case !pending:
 		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)

@@ -11,9 +11,9 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// A transport is a [raft.StreamLayer] on the peer port. A voter's Raft address
+// A raftTransport is a [raft.StreamLayer] on the peer port. A voter's Raft address
 // is its id, which outlasts any network address.
-type transport struct {
+type raftTransport struct {
 	*chanlisten.Listener
 	ledger *Ledger
 	group  string
@@ -22,8 +22,8 @@ type transport struct {
 	close context.CancelFunc
 }
 
-func newTransport(ctx context.Context, l *Ledger, group, self string) *transport {
-	t := &transport{Listener: chanlisten.New(nodeAddress(self)), ledger: l, group: group}
+func newRaftTransport(ctx context.Context, l *Ledger, group, self string) *raftTransport {
+	t := &raftTransport{Listener: chanlisten.New(nodeAddress(self)), ledger: l, group: group}
 	t.open, t.close = context.WithCancel(ctx)
 	context.AfterFunc(t.open, func() { _ = t.Listener.Close() })
 	return t
@@ -34,12 +34,12 @@ type nodeAddress string
 func (nodeAddress) Network() string  { return Protocol }
 func (a nodeAddress) String() string { return string(a) }
 
-func (t *transport) Close() error {
+func (t *raftTransport) Close() error {
 	t.close()
 	return nil
 }
 
-func (t *transport) Dial(id raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
+func (t *raftTransport) Dial(id raft.ServerAddress, timeout time.Duration) (net.Conn, error) {
 	c, _, err := t.ledger.connect(t.open, string(id))
 	if err != nil {
 		return nil, err
@@ -48,16 +48,16 @@ func (t *transport) Dial(id raft.ServerAddress, timeout time.Duration) (net.Conn
 		_ = c.Close()
 		return nil, err
 	}
-	return t.adopt(c), nil
+	return t.wrap(c), nil
 }
 
-func (t *transport) adopt(c *line) net.Conn {
+func (t *raftTransport) wrap(c *callConn) net.Conn {
 	_ = c.SetDeadline(time.Time{}) // Raft sets its own.
-	return &raftConn{line: c, open: t.open, release: c.closeWith(t.open)}
+	return &raftConn{callConn: c, open: t.open, release: c.closeWith(t.open)}
 }
 
 type raftConn struct {
-	*line
+	*callConn
 	open    context.Context
 	release func() bool
 }
@@ -68,10 +68,10 @@ func (c *raftConn) Write(p []byte) (int, error) {
 	if c.open.Err() != nil {
 		return 0, net.ErrClosed
 	}
-	return c.line.Write(p)
+	return c.callConn.Write(p)
 }
 
 func (c *raftConn) Close() error {
 	c.release()
-	return c.line.Close()
+	return c.callConn.Close()
 }

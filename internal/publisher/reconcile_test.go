@@ -31,7 +31,7 @@ func TestSourceDisplacesTheAPIButNotAnotherSource(t *testing.T) {
 	n.publish(card("x", "1"))
 	n.declare("file", true, card("x", "2"))
 	fails(t, n.Declare(Declaration{Source: "other", Cards: []*agentcard.Card{card("y", "1"), card("x", "3")}, Healthy: true}), fault.ErrConflict)
-	n.settled()
+	n.reconcile()
 	n.shows("x 2 up")
 	n.restart()
 	n.shows()
@@ -57,7 +57,7 @@ func TestRecordsAreRenewedInTimeAndNoSooner(t *testing.T) {
 	equal(t, "the instance, renewed early", n.record("x").Time().Equal(f.now), false)
 
 	f.pass(renewAfter)
-	n.settled()
+	n.reconcile()
 	equal(t, "records good for another lease", len(n.store.Inventory(record.Kinds(), f.now.Add(record.Lease-time.Second))), len(before))
 	equal(t, "revision", n.record("x").GetInstance().GetRevision(), 1)
 }
@@ -72,7 +72,7 @@ func TestLeaveWithdrawsAllAndPostedCardsReturn(t *testing.T) {
 
 	check(a.Leave())
 	fails(t, a.try(card("z", "1")), fault.ErrUnavailable)
-	a.settled()
+	a.reconcile()
 	b.pull(a)
 	b.shows()
 	equal(t, "peers", len(b.store.Peers()), 1)
@@ -92,7 +92,7 @@ func TestRotateSignsEverythingAgain(t *testing.T) {
 
 	next := f.issue("pay")
 	check(n.Rotate(next))
-	n.settled()
+	n.reconcile()
 	n.shows("x 1 up", "y 1 up")
 	signers := n.store.View(cardstore.Caller{}).Identities("pay")
 	equal(t, "signers", len(signers), 1)
@@ -119,11 +119,11 @@ func TestExpiredCredentialStopsPublishingUntilItIsReplaced(t *testing.T) {
 	n.publish(card("x", "1"))
 	f.now = n.Credential().Identity().NotAfter.Add(time.Hour)
 	fails(t, n.try(card("y", "1")), fault.ErrUnavailable)
-	fails(t, n.Settle(), fault.ErrUnavailable)
+	fails(t, n.Reconcile(), fault.ErrUnavailable)
 	fails(t, n.Err(), fault.ErrUnavailable)
 
 	check(n.Rotate(f.issue("pay")))
-	n.settled()
+	n.reconcile()
 	equal(t, "Err", n.Err(), nil)
 	n.shows("x 1 up")
 }
@@ -133,7 +133,7 @@ func TestFailingDiskDoesNotRefuseASourceThatTakesOverAPostedCard(t *testing.T) {
 	n.publish(card("x", "1"))
 	check(n.store.Close())
 	check(n.Declare(Declaration{Source: "file", Cards: []*agentcard.Card{card("x", "2")}, Healthy: true}))
-	fails(t, n.Settle(), fault.ErrStorage)
+	fails(t, n.Reconcile(), fault.ErrStorage)
 	equal(t, "the version", n.store.View(cardstore.Caller{}).Instances(n.namespace() + "/x")[0].Version, "2")
 	n.open(n.cfg)
 }

@@ -11,12 +11,12 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// A mesh runs waves over lanes that keep their order, and deliver in a seeded one.
+// A mesh runs surveyRelays over lanes that keep their order, and deliver in a seeded one.
 type mesh struct {
 	random        *rand.Rand
-	nodes         []*waves
-	lanes         [][]correspondent // by node
-	busy          []*lane           // one for each frame in flight
+	nodes         []*surveyRelay
+	lanes         [][]surveyPeer // by node
+	busy          []*lane        // one for each frame in flight
 	frames, bytes int
 	now           time.Time
 }
@@ -29,7 +29,7 @@ type lane struct {
 	queue []*peerv1.Frame
 }
 
-func (w *lane) tell(frame *peerv1.Frame) {
+func (w *lane) sendSurveyFrame(frame *peerv1.Frame) {
 	w.queue, w.mesh.busy = append(w.queue, proto.CloneOf(frame)), append(w.mesh.busy, w)
 	w.mesh.frames++
 	w.mesh.bytes += proto.Size(frame)
@@ -37,13 +37,13 @@ func (w *lane) tell(frame *peerv1.Frame) {
 
 // newMesh has each node dial fanout earlier ones. Every tenth node lags.
 func newMesh(size int) *mesh {
-	m := &mesh{random: rand.New(rand.NewPCG(1, 2)), lanes: make([][]correspondent, size)}
+	m := &mesh{random: rand.New(rand.NewPCG(1, 2)), lanes: make([][]surveyPeer, size)}
 	for i := range size {
-		m.nodes = append(m.nodes, &waves{
+		m.nodes = append(m.nodes, &surveyRelay{
 			answer: func(*peerv1.Survey) *peerv1.SurveyAnswer {
 				return &peerv1.SurveyAnswer{Starts: []uint64{uint64(i)}, Met: i%10 != 0}
 			},
-			links: func() []correspondent { return slices.Clone(m.lanes[i]) },
+			links: func() []surveyPeer { return slices.Clone(m.lanes[i]) },
 			nodes: func() int { return size },
 		})
 		for range min(i, fanout) {
@@ -63,14 +63,14 @@ func (m *mesh) deliver() {
 		frame := w.queue[0]
 		m.busy, w.queue = slices.Delete(m.busy, at, at+1), w.queue[1:]
 		if node := m.nodes[w.to]; node != nil {
-			node.hear(w.back, frame, m.now)
+			node.receive(w.back, frame, m.now)
 		}
 	}
 }
 
 func (m *mesh) pass(d time.Duration) {
-	for range d / waveTick {
-		m.now = m.now.Add(waveTick)
+	for range d / surveyTick {
+		m.now = m.now.Add(surveyTick)
 		for _, node := range m.nodes {
 			if node != nil {
 				node.tick(m.now)
@@ -85,18 +85,18 @@ func surveyFrame(id uint64) *peerv1.Frame {
 }
 
 // ask returns who said what, and whether the last echo came.
-func (m *mesh) ask(patience time.Duration) (met map[uint64]bool, last bool) {
-	echoes := make(asker, 100)
-	m.nodes[0].hear(echoes, surveyFrame(1), m.now)
+func (m *mesh) ask(timeout time.Duration) (met map[uint64]bool, last bool) {
+	echoes := make(localCaller, 100)
+	m.nodes[0].receive(echoes, surveyFrame(1), m.now)
 	m.deliver()
-	m.pass(patience)
+	m.pass(timeout)
 	close(echoes)
 	met = make(map[uint64]bool)
 	for echo := range echoes {
 		last = echo.GetLast()
 		for _, answer := range echo.GetAnswers() {
-			for _, start := range answer.GetStarts() {
-				met[start] = answer.GetMet()
+			for _, bootID := range answer.GetStarts() {
+				met[bootID] = answer.GetMet()
 			}
 		}
 	}
@@ -109,9 +109,9 @@ func TestSurveyOfAThousandNodesCostsOneFrameEachWayOnEachLink(t *testing.T) {
 	if len(met) != 1000 || !last {
 		t.Fatalf("%d nodes answered, and the end came: %t", len(met), last)
 	}
-	for start, said := range met {
-		if said != (start%10 != 0) {
-			t.Errorf("node %d is reported as %t", start, said)
+	for bootID, said := range met {
+		if said != (bootID%10 != 0) {
+			t.Errorf("node %d is reported as %t", bootID, said)
 		}
 	}
 	if lanes := len(slices.Concat(m.lanes...)); m.frames != lanes {
@@ -129,34 +129,35 @@ func TestFrozenNodeHoldsBackNoOtherAnswer(t *testing.T) {
 	}
 }
 
-func TestOneLinkCannotFloodTheFleetWithSurveysOrCrowdOutOthers(t *testing.T) {
+func TestOneLinkCannotFloodTheFleetWithSurveysOrDisplaceOthers(t *testing.T) {
 	m := newMesh(20)
-	for id := range uint64(10 * maxWaves) {
-		m.nodes[0].hear(m.lanes[0][0], surveyFrame(2+id), m.now)
+	for id := range uint64(10 * maxSurveys) {
+		m.nodes[0].receive(m.lanes[0][0], surveyFrame(2+id), m.now)
 	}
-	if open := len(m.nodes[0].open); open != maxWavesPerLink {
-		t.Errorf("%d surveys were passed on, want %d", open, maxWavesPerLink)
+	if open := len(m.nodes[0].open); open != maxSurveysPerLink {
+		t.Errorf("%d surveys were passed on, want %d", open, maxSurveysPerLink)
 	}
 	m.deliver()
 	if met, _ := m.ask(0); len(met) != 20 {
 		t.Errorf("%d of 20 nodes answered another survey", len(met))
 	}
-	m.pass(waveLife)
-	if slices.ContainsFunc(m.nodes, func(ws *waves) bool { return len(ws.open) > 0 }) {
+	m.pass(surveyLife)
+	if slices.ContainsFunc(m.nodes, func(r *surveyRelay) bool { return len(r.open) > 0 }) {
 		t.Error("a survey is remembered past its life")
 	}
 }
 
 func TestSilenceAndAnyNoCountAgainstANode(t *testing.T) {
 	own := &peerv1.Node{Id: "self", Start: 1, Links: []*peerv1.Neighbour{{Id: "silent", Start: 2}, {Id: "disputed", Start: 3}}}
-	findings := newChart(own, nil).findings([]*peerv1.SurveyAnswer{{Starts: []uint64{3, 4}}, {Starts: []uint64{1, 3, 5}, Met: true}})
+	findings := newLinkGraph(own, nil).findings([]*peerv1.SurveyAnswer{{Starts: []uint64{3, 4}}, {Starts: []uint64{1, 3, 5}, Met: true}})
 	var lagging []string
 	for _, f := range findings {
 		if !f.Answer.GetMet() {
 			lagging = append(lagging, f.Node.GetId())
 		}
 	}
-	if slices.Sort(lagging); len(findings) != 4 || !slices.Equal(lagging, []string{"", "disputed", "silent"}) {
+	slices.Sort(lagging)
+	if len(findings) != 4 || !slices.Equal(lagging, []string{"", "disputed", "silent"}) {
 		t.Errorf("of %d nodes, %q lag", len(findings), lagging)
 	}
 }
@@ -176,18 +177,18 @@ func FuzzSurveyFrames(f *testing.F) {
 		if proto.Unmarshal(data, frame) != nil || frame.GetSurvey() == nil && frame.GetEcho() == nil {
 			return
 		}
-		m, echoes := newMesh(2), make(asker, 100)
-		m.nodes[0].hear(echoes, surveyFrame(1), m.now)
+		m, echoes := newMesh(2), make(localCaller, 100)
+		m.nodes[0].receive(echoes, surveyFrame(1), m.now)
 		for range 20 {
-			m.nodes[0].hear(m.lanes[0][0], proto.CloneOf(frame), m.now)
+			m.nodes[0].receive(m.lanes[0][0], proto.CloneOf(frame), m.now)
 		}
-		m.pass(waveLife)
+		m.pass(surveyLife)
 		close(echoes)
 		size := 0
 		for echo := range echoes {
 			size += proto.Size(echo)
 		}
-		if limit := (3 + spareShares) * echoShare; size == 0 || size > limit {
+		if limit := (3 + spareEchoNodes) * echoBytesPerNode; size == 0 || size > limit {
 			t.Errorf("%d bytes were echoed, want 1 to %d", size, limit)
 		}
 	})
