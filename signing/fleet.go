@@ -13,7 +13,6 @@ import (
 type Fleet struct {
 	name, id string
 	root     *x509.Certificate
-	memo     *Memo // nil outside a simulation
 }
 
 func newFleet(root *x509.Certificate) (*Fleet, error) {
@@ -61,10 +60,6 @@ func (e *ForeignError) Error() string {
 // the clock (see [Identity.ValidAt]) and keeps no reference to chain. A chain
 // of another fleet gets a [*ForeignError].
 func (f *Fleet) Identify(chain []byte) (*Identity, error) {
-	return f.memo.identify(f, chain, func() (*Identity, error) { return f.identifyChain(chain) })
-}
-
-func (f *Fleet) identifyChain(chain []byte) (*Identity, error) {
 	if len(chain) > MaxChainSize {
 		return nil, errChainSize(len(chain))
 	}

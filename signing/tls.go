@@ -28,11 +28,7 @@ func (c *Credential) TLSConfig(now func() time.Time) *tls.Config {
 // Peer returns the identity at the other end of a connection, if it is of this
 // fleet and valid at now. A node of another fleet gets a [*ForeignError].
 func (f *Fleet) Peer(state tls.ConnectionState, now time.Time) (*Identity, error) {
-	var chain []byte
-	for _, cert := range state.PeerCertificates {
-		chain = append(chain, cert.Raw...)
-	}
-	id, err := f.memo.identify(f, chain, func() (*Identity, error) { return f.identify(state.PeerCertificates) })
+	id, err := f.identify(state.PeerCertificates)
 	if err != nil {
 		return nil, err
 	}

@@ -65,8 +65,6 @@ type Config struct {
 	// Now is the wall clock, and Network the way to peers. Nil means the real one.
 	Now     func() time.Time
 	Network gossip.Network
-	// Memo is nil except in a simulation of many nodes.
-	Memo *signing.Memo
 }
 
 // A Node is one member of a fleet.
@@ -92,7 +90,6 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg.Memo.Attach(credential)
 	if err := cfg.checkVoter(credential); err != nil {
 		return nil, err
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/testkit/simnet"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
 	"github.com/a2a-node/a2a-node/test/sim"
 )
 
@@ -73,11 +72,9 @@ type planet struct {
 
 func newPlanet(f fleet, size int) *planet {
 	p := &planet{fleet: f, regions: make([]group, regionCount), batches: make([]group, batchCount)}
-	memo := new(signing.Memo)
 	for i := range size {
 		region := i % regionCount
 		n := f.Add(fmt.Sprint("node-", i), fmt.Sprint("region-", region), "shop", f.Nodes[:min(i, 2)]...)
-		n.Config.Memo = memo
 		p.regions[region] = append(p.regions[region], n)
 	}
 	f.Nodes[0].Config.Join = []string{f.Nodes[1].Address()}
