@@ -7,7 +7,7 @@ import (
 	"time"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func TestWhichCharterWinsDoesNotDependOnItsHash(t *testing.T) {
@@ -47,7 +47,7 @@ func TestWhichCharterWinsDoesNotDependOnItsHash(t *testing.T) {
 func TestCheckpointsThinOutWithAgeAndEveryEntryKeepsOneNearIt(t *testing.T) {
 	const day, days = 24 * time.Hour, 1000
 	f := newForge()
-	f.credentials["pay"] = must(f.authority.Issue(signing.Request{Namespace: "pay", Voter: true, Life: 2 * days * day}, f.now))
+	f.credentials["pay"] = must(f.authority.Issue(ca.Request{Namespace: "pay", Voter: true, Life: 2 * days * day}, f.now))
 	c := f.open(t)
 	for index := range uint64(days) {
 		c.admit(t, f.sign(nodeA, &peerv1.Record{Sequence: 1, SignedAt: f.now.UnixMilli(), Kind: &peerv1.Record_Checkpoint{

@@ -10,19 +10,19 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // A peer's signed record passes the gate, and its agent is found by tag.
 func Example() {
-	authority := must(signing.NewAuthority("acme", time.Now()))
+	authority := must(ca.NewAuthority("acme", time.Now()))
 	dir := must(os.MkdirTemp("", "cardstore"))
 	defer os.RemoveAll(dir)
 	store := must(cardstore.Open(cardstore.Config{Dir: dir, Fleet: authority.Fleet(), Region: "eu"}))
 	defer store.Close()
 
 	// What the peer does.
-	credential := must(authority.Issue(signing.Request{Namespace: "payments"}, time.Now()))
+	credential := must(authority.Issue(ca.Request{Namespace: "payments"}, time.Now()))
 	card := must(agentcard.Read([]byte(`{"name": "Fraud Scorer", "version": "2.1.0", "url": "https://fraud.example/a2a",
 		"skills": [{"id": "score", "name": "Score", "tags": ["fraud"]}]}`)))
 	blob, size, err := record.Pack(card.Original(), must(credential.SignCard(must(card.Serve(agentcard.Placement{})))))

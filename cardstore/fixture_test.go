@@ -25,6 +25,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // TestMain seeds the property tests. The command line can still override it.
@@ -72,21 +73,21 @@ const (
 // A forge is a fleet with a clock. It signs records, true or not.
 type forge struct {
 	now         time.Time
-	authority   *signing.Authority
+	authority   *ca.Authority
 	credentials map[string]*signing.Credential
 	blobs       record.Blobs
 }
 
 func newForge() *forge {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	return &forge{now: now, authority: must(signing.NewAuthority("acme", now)), credentials: map[string]*signing.Credential{}, blobs: record.Blobs{}}
+	return &forge{now: now, authority: must(ca.NewAuthority("acme", now)), credentials: map[string]*signing.Credential{}, blobs: record.Blobs{}}
 }
 
 // credential is that of a namespace, or of a node's namespace.
 func (f *forge) credential(id string) *signing.Credential {
 	namespace := record.NamespaceOf(id)
 	if f.credentials[namespace] == nil {
-		f.credentials[namespace] = must(f.authority.Issue(signing.Request{Namespace: namespace}, f.now))
+		f.credentials[namespace] = must(f.authority.Issue(ca.Request{Namespace: namespace}, f.now))
 	}
 	return f.credentials[namespace]
 }

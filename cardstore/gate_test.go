@@ -11,6 +11,7 @@ import (
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func (c *cache) receive(signed *peerv1.SignedRecord) error {
@@ -32,7 +33,7 @@ func TestRefusedRecordIsCountedAndLeavesNoTrace(t *testing.T) {
 	f := newForge()
 	card, other := cardJSON("x", "2"), cardJSON("y", "2")
 	pay, support, foreign := f.credential("pay"), f.credential("support"), newForge().credential("pay")
-	lapsed := must(f.authority.Issue(signing.Request{Namespace: "pay", Life: time.Minute}, f.now))
+	lapsed := must(f.authority.Issue(ca.Request{Namespace: "pay", Life: time.Minute}, f.now))
 	by := func(credential *signing.Credential, edits ...edit) *peerv1.SignedRecord {
 		return f.seal(credential, f.draft(nodeA, 2, card, edits...))
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const nodeV = "voters/000000000000000e"
@@ -19,7 +19,7 @@ func (f *forge) rules(version uint64, rules *peerv1.Rules) *record.Unverified {
 // vouch is a node's word that the ledger committed rules.
 func (f *forge) vouch(node string, rules *record.Unverified) *record.Unverified {
 	if f.credentials["voters"] == nil {
-		f.credentials["voters"] = must(f.authority.Issue(signing.Request{Namespace: "voters", Voter: true}, f.now))
+		f.credentials["voters"] = must(f.authority.Issue(ca.Request{Namespace: "voters", Voter: true}, f.now))
 	}
 	return f.sign(node, &peerv1.Record{
 		Sequence: rules.GetSequence(), SignedAt: f.now.UnixMilli(),

@@ -13,7 +13,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/jws"
 )
 
 // ErrNoAgent is the class of errors from a [Client.Connect] that found no match,
@@ -143,7 +143,7 @@ func (d *dialer) dial(ctx context.Context, agent *a2anodev1.Agent) (*Remote, err
 // verifiedCard returns an agent's card, if it is that agent's and one of the
 // keys signed all of it.
 func verifiedCard(agent *a2anodev1.Agent, jwks string) (*a2a.AgentCard, *agentcard.Facts, error) {
-	keys, err := signing.ParseKeySet([]byte(jwks))
+	keys, err := jws.ParseKeySet([]byte(jwks))
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read its namespace's JWKS: %w", err)
 	}

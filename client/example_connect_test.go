@@ -16,7 +16,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/source"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // From "who can score a refund?" to a verified call.
@@ -49,7 +49,7 @@ func startScorerAndNode() (api string, stop func()) {
 		Credential: filepath.Join(dir, "payments.pem"), DataDir: dir, Name: "eu-1", Sources: []source.Spec{{Location: scorer.URL}},
 		Peer: must(net.Listen("tcp", "127.0.0.1:0")), API: must(net.Listen("tcp", "127.0.0.1:0")),
 	}
-	credential := must(must(signing.NewAuthority("acme", time.Now())).Issue(signing.Request{Namespace: "payments"}, time.Now()))
+	credential := must(must(ca.NewAuthority("acme", time.Now())).Issue(ca.Request{Namespace: "payments"}, time.Now()))
 	must(0, credential.WriteFile(config.Credential))
 
 	ctx, cancel := context.WithCancel(context.Background())

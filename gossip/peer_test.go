@@ -17,6 +17,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // A peer speaks the link protocol by hand, and sends whatever a test likes.
@@ -32,7 +33,7 @@ type peer struct {
 
 func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
 	t.Helper()
-	credential, err := fleet.Issue(signing.Request{Namespace: namespace}, time.Now())
+	credential, err := fleet.Issue(ca.Request{Namespace: namespace}, time.Now())
 	gossip.Must(t, err)
 	p := &peer{t: t, credential: credential, id: record.NewNodeID(namespace), start: rand.Uint64(), blobs: make(record.Blobs)}
 	p.blobs.Add(credential.Identity().Chain())

@@ -12,6 +12,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // startMember runs gossip with only the parts that it needs, so that its pool
@@ -67,9 +68,9 @@ func awaitPools(t *testing.T, members ...*Gossip) {
 
 func TestPoolGathersItsRegionAndNoticesADeath(t *testing.T) {
 	t.Parallel()
-	authority, err := signing.NewAuthority("acme", time.Now())
+	authority, err := ca.NewAuthority("acme", time.Now())
 	Must(t, err)
-	credential, err := authority.Issue(signing.Request{Namespace: "shop"}, time.Now())
+	credential, err := authority.Issue(ca.Request{Namespace: "shop"}, time.Now())
 	Must(t, err)
 	a, _ := startMember(t, credential)
 	b, _ := startMember(t, credential, a.self.Node().GetAddress())

@@ -19,6 +19,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const cardSize = 64 << 10
@@ -151,7 +152,7 @@ func TestBacklogTakesNoMoreOfANamespaceThanItsLimitAndRereadsNothingWhileItWaits
 }
 
 func TestVoterForgetsTheCredentialOfANodeThatIsGone(t *testing.T) {
-	authority, err := signing.NewAuthority("acme", time.Now())
+	authority, err := ca.NewAuthority("acme", time.Now())
 	must(t, err)
 	cache, err := cardstore.Open(cardstore.Config{Dir: t.TempDir(), Fleet: authority.Fleet(), Region: "eu"})
 	must(t, err)

@@ -16,7 +16,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 	"github.com/a2a-node/a2a-node/test/sim"
 )
 
@@ -58,7 +58,7 @@ func founded(t *testing.T, seed uint64, test func(*fleet)) {
 func (f *fleet) addVoter(name, region string) *sim.Node {
 	n := f.Add(name, region, "platform", f.voters...)
 	n.Config.Voter = true
-	n.Issue(signing.Request{Namespace: "platform", Voter: true})
+	n.Issue(ca.Request{Namespace: "platform", Voter: true})
 	return n
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 	"github.com/a2a-node/a2a-node/test/sim"
 )
 
@@ -43,7 +43,7 @@ func TestOnlyOnePolicyFollowsEachAndOnlyIfTheRootSignedIt(t *testing.T) {
 		f.refused(f.enact(f.voters[1], initialize, ""), fault.ErrConflict, "has a ledger already")
 
 		var err error
-		f.Authority, err = signing.NewAuthority("acme", f.Now())
+		f.Authority, err = ca.NewAuthority("acme", f.Now())
 		f.must(err)
 		f.refused(f.apply(f.member, "c/c"), fault.ErrInvalid, "did not sign")
 		f.awaitHistory(0, f.member, "", "charter policy")
@@ -169,7 +169,7 @@ func TestRevokedLeaderVotesAgainWithANewCredential(t *testing.T) {
 		f.must(leader.Revoke(f.T.Context(), f.sign(record.RevokeKey(leader.Credential().Identity().KeyID, f.Now())).Signed))
 		time.Sleep(5 * time.Second)
 
-		leader.Issue(signing.Request{Namespace: "platform", Voter: true})
+		leader.Issue(ca.Request{Namespace: "platform", Voter: true})
 		rules := f.rules(f.member, "a/a").Signed
 		f.Within(time.Minute, "applying", func() error { return f.member.ApplyPolicy(f.T.Context(), rules) })
 	})

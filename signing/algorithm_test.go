@@ -1,4 +1,4 @@
-package signing
+package signing_test
 
 import (
 	"bytes"
@@ -10,35 +10,39 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/asn1"
-	"math/big"
 	"slices"
 	"testing"
+
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
 )
 
 func TestCredentialsOfEveryKeyTypeAndEncodingSign(t *testing.T) {
-	p256, p384 := must(newKey()), must(ecdsa.GenerateKey(elliptic.P384(), rand.Reader))
+	p256, p384 := must(sigkey.Generate()), must(ecdsa.GenerateKey(elliptic.P384(), rand.Reader))
 	rsaKey := must(rsa.GenerateKey(rand.Reader, 2048))
 	edKey := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
-	root := rootOf(acme())
-	issuer := root.intermediate()
+	root := signtest.Acme().Root
+	issuer := root.Intermediate()
 	for name, c := range map[string]struct {
 		key       crypto.Signer
 		text, alg string
 	}{
 		"P-256 in SEC 1":  {p256, pemText("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(p256))), "ES256"},
 		"P-384 in SEC 1":  {p384, pemText("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(p384))), "ES384"},
-		"P-384 in PKCS 8": {p384, keyText(p384), "ES384"},
+		"P-384 in PKCS 8": {p384, signtest.KeyText(p384), "ES384"},
 		"RSA in PKCS 1":   {rsaKey, pemText("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(rsaKey)), "RS256"},
-		"RSA in PKCS 8":   {rsaKey, keyText(rsaKey), "RS256"},
-		"Ed25519, twice":  {edKey, keyText(edKey) + keyText(edKey), "EdDSA"},
+		"RSA in PKCS 8":   {rsaKey, signtest.KeyText(rsaKey), "RS256"},
+		"Ed25519, twice":  {edKey, signtest.KeyText(edKey) + signtest.KeyText(edKey), "EdDSA"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			template := leafTemplate(spiffeID{"acme", "payments", "api"}, false)
-			template.Subject, template.NotBefore, template.NotAfter = pkix.Name{}, today, today.Add(defaultLife)
-			leaf := holder{cert: must(certify(template, c.key.Public(), issuer.cert, issuer.key))}
-			credential := must(LoadCredential(writeFolder(t, map[string]string{
-				tlsKeyFile: c.text, tlsCertFile: certText(leaf, issuer), tlsRootFile: certText(root),
+			template := profile.LeafTemplate(profile.Name{Fleet: "acme", Namespace: "payments", Label: "api"}, false)
+			template.Subject, template.NotBefore, template.NotAfter = pkix.Name{}, signtest.Today, signtest.Today.Add(signtest.Year)
+			leaf := signtest.Holder{Cert: must(profile.Certify(template, c.key.Public(), issuer.Cert, issuer.Key))}
+			credential := must(signing.LoadCredential(signtest.WriteFolder(t, map[string]string{
+				keyfile.TLSKey: c.text, keyfile.TLSCert: signtest.CertText(leaf, issuer), keyfile.TLSRoot: signtest.CertText(root),
 			})))
 			checkSigned(t, credential, servedCard())
 
@@ -53,18 +57,5 @@ func TestCredentialsOfEveryKeyTypeAndEncodingSign(t *testing.T) {
 				t.Errorf("the JWKS says %s, want %s", got, c.alg)
 			}
 		})
-	}
-}
-
-func TestNonsenseFromAKMSIsAnError(t *testing.T) {
-	curve, one := elliptic.P256(), big.NewInt(1)
-	for _, der := range [][]byte{
-		nil,
-		make([]byte, 64),
-		must(asn1.Marshal(scalars{new(big.Int).Lsh(one, 300), one})),
-		must(asn1.Marshal(scalars{one, big.NewInt(-1)})),
-	} {
-		_, err := joinScalars(curve, der)
-		wantError(t, err, "not an ECDSA P-256 signature")
 	}
 }

@@ -1,33 +1,15 @@
 package signing
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"slices"
 	"sync"
 
-	"github.com/go-jose/go-jose/v4"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/signing/internal/detached"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
-
-// A jwsHeader is the protected header of a card's signature. It has no "jku":
-// every node serves the same bytes, and each has its own address for the keys.
-type jwsHeader struct {
-	Algorithm jose.SignatureAlgorithm `json:"alg"`
-	KeyID     string                  `json:"kid"`
-	Type      string                  `json:"typ"`
-	Critical  jsontext.Value          `json:"crit,omitzero"`
-}
-
-// jwsMessage is what a JWS signs (RFC 7515, section 5.1).
-func jwsMessage(protected string, payload []byte) io.Reader {
-	return bytes.NewReader(base64.RawURLEncoding.AppendEncode([]byte(protected+"."), payload))
-}
 
 // SignCard returns a served card with detached JWS signatures in front of those
 // by other keys: one over [agentcard.PayloadB] and, where that differs, one over
@@ -36,11 +18,11 @@ func jwsMessage(protected string, payload []byte) io.Reader {
 func (c *Credential) SignCard(served []byte) ([]byte, error) {
 	// B is first because the JavaScript SDK logs a stack trace for each signature
 	// that it tries in vain. Those who check A pass over B in silence.
-	return c.author().attach(served, agentcard.FormB, agentcard.FormA)
+	return c.cardSigner().Attach(served, agentcard.FormB, agentcard.FormA)
 }
 
-func (c *Credential) author() *Author {
-	return &Author{signer: c.signer, public: c.identity.key, alg: c.identity.alg, keyID: c.identity.KeyID}
+func (c *Credential) cardSigner() detached.Signer {
+	return detached.Signer{Key: c.signer, Algorithm: c.identity.alg, KeyID: c.identity.KeyID}
 }
 
 // A payload is about the size of its card, so each that became garbage would leave
@@ -58,7 +40,7 @@ func (id *Identity) VerifyCard(served []byte) error {
 		return fmt.Errorf("cannot verify the card: %w", err)
 	}
 	*buffer = payload
-	sigs = id.claimed(sigs)
+	sigs = id.ownSignatures(sigs)
 	if len(sigs) == 0 {
 		return fmt.Errorf("the card has no signature by %s", id)
 	}
@@ -67,7 +49,7 @@ func (id *Identity) VerifyCard(served []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("the card is not as %s signed it: %w", id, errBadSignature)
+	return fmt.Errorf("the card is not as %s signed it: %w", id, sigkey.ErrBadSignature)
 }
 
 // SignedInOrder reports whether a card that this identity signed has its signatures
@@ -77,19 +59,19 @@ func (id *Identity) SignedInOrder(served []byte) bool {
 	if err != nil || len(sigs) == 0 || !id.namedIn(sigs[0].Protected) {
 		return false
 	}
-	own := id.claimed(sigs)
+	own := id.ownSignatures(sigs)
 	return len(own) == 1 || id.holds(own[len(own)-1], payload)
 }
 
 func (id *Identity) holds(sig agentcard.Signature, payload []byte) bool {
 	raw, err := base64.RawURLEncoding.Strict().DecodeString(sig.Signature)
-	return err == nil && verify(id.verifier, jwsMessage(sig.Protected, payload), raw) == nil
+	return err == nil && sigkey.Verify(id.verifier, detached.Message(sig.Protected, payload), raw) == nil
 }
 
-// claimed returns the last few signatures that name this identity's key.
+// ownSignatures returns the last few signatures that name this identity's key.
 // SignCard removes any that the card's author put there, so they cannot crowd
 // out the node's own.
-func (id *Identity) claimed(sigs []agentcard.Signature) []agentcard.Signature {
+func (id *Identity) ownSignatures(sigs []agentcard.Signature) []agentcard.Signature {
 	var own []agentcard.Signature
 	for _, sig := range sigs {
 		if id.namedIn(sig.Protected) {
@@ -100,14 +82,6 @@ func (id *Identity) claimed(sigs []agentcard.Signature) []agentcard.Signature {
 }
 
 func (id *Identity) namedIn(protected string) bool {
-	header, err := parseHeader(protected)
-	return err == nil && header.Algorithm == id.alg.name && header.KeyID == id.KeyID && header.Critical == nil
-}
-
-func parseHeader(protected string) (header jwsHeader, err error) {
-	text, err := base64.RawURLEncoding.DecodeString(protected)
-	if err == nil {
-		err = json.Unmarshal(text, &header)
-	}
-	return header, err
+	header, err := detached.ParseHeader(protected)
+	return err == nil && header.Algorithm == id.alg.Name && header.KeyID == id.KeyID && header.Critical == nil
 }

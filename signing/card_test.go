@@ -1,4 +1,4 @@
-package signing
+package signing_test
 
 import (
 	"bytes"
@@ -19,6 +19,10 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
+	"github.com/a2a-node/a2a-node/signing/jws"
 )
 
 // servedCard has a top-level "url", which payload B leaves out.
@@ -27,8 +31,8 @@ func servedCard() []byte {
 	return must(card.Serve(agentcard.Placement{}))
 }
 
-func keySet(ids ...*Identity) (set jose.JSONWebKeySet) {
-	if err := json.Unmarshal(must(JWKS(ids)), &set); err != nil {
+func keySet(ids ...*signing.Identity) (set jose.JSONWebKeySet) {
+	if err := json.Unmarshal(must(signing.JWKS(ids)), &set); err != nil {
 		panic(err)
 	}
 	return set
@@ -49,7 +53,7 @@ func sdkAccepts(card []byte, set jose.JSONWebKeySet) bool {
 	})
 }
 
-func checkSigned(t *testing.T, c *Credential, served []byte) {
+func checkSigned(t *testing.T, c *signing.Credential, served []byte) {
 	t.Helper()
 	id, signed := c.Identity(), must(c.SignCard(served))
 	if err := id.VerifyCard(signed); err != nil || !sdkAccepts(signed, keySet(id)) {
@@ -65,11 +69,11 @@ func checkSigned(t *testing.T, c *Credential, served []byte) {
 }
 
 func TestSignedCardVerifiesInTheSDKUntilTampered(t *testing.T) {
-	checkSigned(t, payments(acme()), servedCard())
+	checkSigned(t, signtest.Payments(signtest.Acme()), servedCard())
 }
 
 func TestRealCardsVerifyInTheSDKUntilTampered(t *testing.T) {
-	c := payments(acme())
+	c := signtest.Payments(signtest.Acme())
 	checked := 0
 	for _, path := range must(filepath.Glob(filepath.Join(corpus.Path(t, "cards", "wild"), "*.json"))) {
 		card, err := agentcard.Read(must(os.ReadFile(path)))
@@ -87,14 +91,14 @@ func TestRealCardsVerifyInTheSDKUntilTampered(t *testing.T) {
 }
 
 func TestBothSignaturesAreDetachedJWSAndPayloadBComesFirst(t *testing.T) {
-	c, served := payments(acme()), servedCard()
+	c, served := signtest.Payments(signtest.Acme()), servedCard()
 	sigs := must(agentcard.Signatures(must(c.SignCard(served))))
 	if len(sigs) != 2 {
 		t.Fatalf("%d signatures, want 2", len(sigs))
 	}
 	for i, payload := range [][]byte{must(agentcard.PayloadB(served)), must(agentcard.PayloadA(served))} {
-		jws := must(jose.ParseDetached(sigs[i].Protected+".."+sigs[i].Signature, payload, []jose.SignatureAlgorithm{jose.ES256}))
-		if _, err := jws.Verify(keySet(c.Identity())); err != nil {
+		parsed := must(jose.ParseDetached(sigs[i].Protected+".."+sigs[i].Signature, payload, []jose.SignatureAlgorithm{jose.ES256}))
+		if _, err := parsed.Verify(keySet(c.Identity())); err != nil {
 			t.Errorf("signature %d: %v", i, err)
 		}
 	}
@@ -102,34 +106,34 @@ func TestBothSignaturesAreDetachedJWSAndPayloadBComesFirst(t *testing.T) {
 
 func TestEqualPayloadsAreSignedOnce(t *testing.T) {
 	card := must(agentcard.PayloadB(servedCard()))
-	if sigs := must(agentcard.Signatures(must(payments(acme()).SignCard(card)))); len(sigs) != 1 {
+	if sigs := must(agentcard.Signatures(must(signtest.Payments(signtest.Acme()).SignCard(card)))); len(sigs) != 1 {
 		t.Errorf("%d signatures, want 1", len(sigs))
 	}
 }
 
 func TestOnlyThisKeysSignatureOverPayloadACounts(t *testing.T) {
-	a := acme()
-	c, served := payments(a), servedCard()
-	onlyB := must(agentcard.ReplaceSignatures(served, must(c.author().signDetached(must(agentcard.PayloadB(served))))))
-	wantError(t, c.Identity().VerifyCard(onlyB), "not as payments/default signed it")
-	wantError(t, c.Identity().VerifyCard(served), "no signature by")
-	wantError(t, c.Identity().VerifyCard(must(payments(a).SignCard(served))), "no signature by")
-	wantError(t, c.Identity().VerifyCard(append([]byte(`{"name":"x",`), must(c.SignCard(served))[1:]...)), "cannot verify")
+	a := signtest.Acme()
+	c, served := signtest.Payments(a), servedCard()
+	onlyB := must(agentcard.ReplaceSignatures(served, must(c.CardSigner().Sign(must(agentcard.PayloadB(served))))))
+	signtest.WantError(t, c.Identity().VerifyCard(onlyB), "not as payments/default signed it")
+	signtest.WantError(t, c.Identity().VerifyCard(served), "no signature by")
+	signtest.WantError(t, c.Identity().VerifyCard(must(signtest.Payments(a).SignCard(served))), "no signature by")
+	signtest.WantError(t, c.Identity().VerifyCard(append([]byte(`{"name":"x",`), must(c.SignCard(served))[1:]...)), "cannot verify")
 }
 
 func TestFewSignaturesAreTriedAndTheNodesAreAmongThem(t *testing.T) {
-	c := payments(acme())
-	junk := slices.Repeat([]agentcard.Signature{must(c.author().signDetached([]byte("{}")))}, maxSignaturesTried)
+	c := signtest.Payments(signtest.Acme())
+	junk := slices.Repeat([]agentcard.Signature{must(c.CardSigner().Sign([]byte("{}")))}, signing.MaxSignaturesTried)
 	signed := must(c.SignCard(must(agentcard.ReplaceSignatures(servedCard(), junk...))))
 	if err := c.Identity().VerifyCard(signed); err != nil {
 		t.Error(err)
 	}
-	wantError(t, c.Identity().VerifyCard(must(agentcard.ReplaceSignatures(signed, append(must(agentcard.Signatures(signed)), junk...)...))), "does not hold")
+	signtest.WantError(t, c.Identity().VerifyCard(must(agentcard.ReplaceSignatures(signed, append(must(agentcard.Signatures(signed)), junk...)...))), "does not hold")
 }
 
 func TestANodesSignaturesGoBeforeTheAuthors(t *testing.T) {
-	c := payments(acme())
-	author, _ := newPartner(must(newKey()))
+	c := signtest.Payments(signtest.Acme())
+	author := must(jws.NewAuthor(sigkey.NewSigner(must(sigkey.Generate())), "k"))
 	authored := must(author.SignCard(servedCard()))
 	want := slices.Concat(must(agentcard.Signatures(must(c.SignCard(servedCard())))), must(agentcard.Signatures(authored)))
 	if got := must(agentcard.Signatures(must(c.SignCard(authored)))); !reflect.DeepEqual(got, want) {
@@ -138,7 +142,7 @@ func TestANodesSignaturesGoBeforeTheAuthors(t *testing.T) {
 }
 
 func TestACardSignedInTheOrderOfOlderNodesVerifies(t *testing.T) {
-	c := payments(acme())
+	c := signtest.Payments(signtest.Acme())
 	signed := must(c.SignCard(servedCard()))
 	sigs := must(agentcard.Signatures(signed))
 	slices.Reverse(sigs)
@@ -152,13 +156,13 @@ func TestACardSignedInTheOrderOfOlderNodesVerifies(t *testing.T) {
 }
 
 func TestJWKSListsEachPublicKeyOnceInOrder(t *testing.T) {
-	a := acme()
-	x, y := payments(a).Identity(), payments(a).Identity()
-	text := string(must(JWKS([]*Identity{x, y, x})))
-	if text != string(must(JWKS([]*Identity{y, x}))) || len(keySet(x, y, x).Keys) != 2 || strings.Contains(text, `"d"`) {
+	a := signtest.Acme()
+	x, y := signtest.Payments(a).Identity(), signtest.Payments(a).Identity()
+	text := string(must(signing.JWKS([]*signing.Identity{x, y, x})))
+	if text != string(must(signing.JWKS([]*signing.Identity{y, x}))) || len(keySet(x, y, x).Keys) != 2 || strings.Contains(text, `"d"`) {
 		t.Errorf("JWKS = %s", text)
 	}
-	if got := string(must(JWKS(nil))); got != `{"keys":[]}` {
+	if got := string(must(signing.JWKS(nil))); got != `{"keys":[]}` {
 		t.Errorf("empty JWKS = %s", got)
 	}
 }

@@ -11,6 +11,10 @@ import (
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/sigstore/sigstore/pkg/signature"
+
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 const issueHint = "\n  a credential is the file that \"a2a-node issue NAMESPACE\" writes"
@@ -25,20 +29,25 @@ type Credential struct {
 	pem      []byte
 }
 
-func newCredential(key crypto.Signer, chain []*x509.Certificate, fleet *Fleet) (*Credential, error) {
+// NewCredential returns the credential of a key, whose chain runs from the key's own
+// certificate up to the fleet's root, without the root.
+func NewCredential(key crypto.Signer, chain []*x509.Certificate, fleet *Fleet) (*Credential, error) {
 	identity, err := fleet.identify(chain)
 	if err != nil {
 		return nil, err
+	}
+	if !sigkey.Equal(key.Public(), identity.key) {
+		return nil, errors.New("the key is not that of the chain's first certificate")
 	}
 	text, err := cryptoutils.MarshalPrivateKeyToPEM(key)
 	if err != nil {
 		return nil, err
 	}
 	for _, cert := range chain {
-		text = append(text, certificatePEM(cert.Raw)...)
+		text = append(text, keyfile.CertificatePEM(cert.Raw)...)
 	}
-	text = append(text, certificatePEM(fleet.root.Raw)...)
-	return &Credential{fleet: fleet, identity: identity, key: key, signer: deterministicSigner{key}, pem: text}, nil
+	text = append(text, keyfile.CertificatePEM(fleet.root.Raw)...)
+	return &Credential{fleet: fleet, identity: identity, key: key, signer: sigkey.NewSigner(key), pem: text}, nil
 }
 
 // LoadCredential reads a PEM file, or a folder with tls.key, tls.crt and
@@ -56,32 +65,32 @@ func LoadCredential(path string) (*Credential, error) {
 
 func readCredential(path string) (*Credential, error) {
 	paths := []string{path}
-	if isFolder(path) {
-		if exists(filepath.Join(path, rootKeyFile)) || exists(filepath.Join(path, rootRefFile)) {
+	if keyfile.IsFolder(path) {
+		if keyfile.Exists(filepath.Join(path, keyfile.RootKey)) || keyfile.Exists(filepath.Join(path, keyfile.RootRef)) {
 			return nil, errors.New("it is a fleet's folder, whose root key must stay off the nodes" + issueHint)
 		}
-		paths = []string{filepath.Join(path, tlsKeyFile), filepath.Join(path, tlsCertFile), filepath.Join(path, tlsRootFile)}
+		paths = []string{filepath.Join(path, keyfile.TLSKey), filepath.Join(path, keyfile.TLSCert), filepath.Join(path, keyfile.TLSRoot)}
 	}
-	b, err := readBundle(paths...)
+	b, err := keyfile.ReadBundle(paths...)
 	if err != nil {
 		return nil, err
 	}
-	return b.credential()
+	return credentialOf(b)
 }
 
-func (b *bundle) credential() (*Credential, error) {
-	if len(b.keys) == 0 {
+func credentialOf(b *keyfile.Bundle) (*Credential, error) {
+	if len(b.Keys) == 0 {
 		return nil, errors.New("it has no private key" + issueHint)
 	}
-	key, err := b.key()
+	key, err := b.Key()
 	if err != nil {
 		return nil, err
 	}
-	leaf, err := b.leafOf(key)
+	leaf, err := leafOf(b, key)
 	if err != nil {
 		return nil, err
 	}
-	chain, root, err := b.pathFrom(leaf)
+	chain, root, err := b.PathFrom(leaf)
 	if err != nil {
 		return nil, err
 	}
@@ -89,19 +98,19 @@ func (b *bundle) credential() (*Credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newCredential(key, chain, fleet)
+	return NewCredential(key, chain, fleet)
 }
 
-func (b *bundle) leafOf(key crypto.Signer) (*x509.Certificate, error) {
-	leaves := b.certificatesOf(key.Public())
+func leafOf(b *keyfile.Bundle, key crypto.Signer) (*x509.Certificate, error) {
+	leaves := b.CertificatesOf(key.Public())
 	switch {
-	case len(b.certs) == 0:
+	case len(b.Certs) == 0:
 		return nil, errors.New("it has a key and no certificate; if that is the fleet's root key, keep it off the nodes" + issueHint)
 	case len(leaves) == 0:
 		return nil, errors.New("its key belongs to none of its certificates; take the key and the certificate from one credential")
 	case len(leaves) > 1:
 		return nil, fmt.Errorf("it has %d certificates for its key; keep only the current one", len(leaves))
-	case isRoot(leaves[0]):
+	case profile.IsRoot(leaves[0]):
 		return nil, errors.New("it holds a fleet's root key, which must stay off the nodes" + issueHint)
 	}
 	return leaves[0], nil
@@ -120,5 +129,5 @@ func (c *Credential) PEM() []byte { return slices.Clone(c.pem) }
 // WriteFile writes [Credential.PEM], after a line that names its format, to a new
 // file that only its owner can read. If path exists, the error matches [fs.ErrExist].
 func (c *Credential) WriteFile(path string) error {
-	return explainWrite("the credential", createFile(path, withFormat(c.pem), private))
+	return keyfile.ExplainWrite("the credential", keyfile.Create(path, keyfile.WithFormat(c.pem), keyfile.Private))
 }

@@ -1,32 +1,25 @@
-package signing
+package signing_test
 
 import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
 )
 
-func writeFolder(t *testing.T, files map[string]string) string {
+func loadText(t *testing.T, text string) (*signing.Credential, error) {
 	t.Helper()
-	dir := t.TempDir()
-	for name, text := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
-}
-
-func loadText(t *testing.T, text string) (*Credential, error) {
-	t.Helper()
-	return LoadCredential(filepath.Join(writeFolder(t, map[string]string{"my.pem": text}), "my.pem"))
+	return signing.LoadCredential(filepath.Join(signtest.WriteFolder(t, map[string]string{"my.pem": text}), "my.pem"))
 }
 
 func pemText(kind string, der []byte) string {
@@ -34,9 +27,9 @@ func pemText(kind string, der []byte) string {
 }
 
 func TestCredentialLoadsHoweverItWasSaved(t *testing.T) {
-	root := rootOf(acme())
-	chain := root.descend(2)
-	key, certs := keyText(chain[0].key), certText(chain...)+certText(root)
+	root := signtest.Acme().Root
+	chain := root.Descend(2)
+	key, certs := signtest.KeyText(chain[0].Key), signtest.CertText(chain...)+signtest.CertText(root)
 	clean := key + certs
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 
@@ -49,12 +42,12 @@ func TestCredentialLoadsHoweverItWasSaved(t *testing.T) {
 		"indented":       "  " + strings.ReplaceAll(clean, "\n", " \n  "),
 		"double-spaced":  strings.ReplaceAll(clean, "\n", "\n\n"),
 		"run together":   strings.TrimSpace(key) + strings.TrimSpace(certs),
-		"reordered":      certText(root, chain[1], chain[0]) + key + certText(chain[2]),
+		"reordered":      signtest.CertText(root, chain[1], chain[0]) + key + signtest.CertText(chain[2]),
 		"repeated":       clean + certs,
 		"repeated whole": clean + clean,
 		"with text":      "Caf\xe9 team\nBag Attributes\n  id: 1\n" + key + "subject=x\n" + certs + "Regards",
-		"other roots":    certText(rootOf(acme())) + clean,
-		"OpenSSL's key":  pemText("EC PARAMETERS", []byte{6}) + pemText("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(chain[0].key))) + certs,
+		"other roots":    signtest.CertText(signtest.Acme().Root) + clean,
+		"OpenSSL's key":  pemText("EC PARAMETERS", []byte{6}) + pemText("EC PRIVATE KEY", must(x509.MarshalECPrivateKey(chain[0].Key))) + certs,
 	} {
 		t.Run(name, func(t *testing.T) {
 			c, err := loadText(t, text)
@@ -69,10 +62,10 @@ func TestCredentialLoadsHoweverItWasSaved(t *testing.T) {
 }
 
 func TestCredentialLoadsFromATLSSecret(t *testing.T) {
-	a := acme()
-	chain := rootOf(a).descend(1)
-	c := must(LoadCredential(writeFolder(t, map[string]string{
-		"tls.key": keyText(chain[0].key), "tls.crt": certText(chain...), "ca.crt": certText(rootOf(a)),
+	a := signtest.Acme()
+	chain := a.Root.Descend(1)
+	c := must(signing.LoadCredential(signtest.WriteFolder(t, map[string]string{
+		"tls.key": signtest.KeyText(chain[0].Key), "tls.crt": signtest.CertText(chain...), "ca.crt": signtest.CertText(a.Root),
 	})))
 	if c.Identity().String() != "payments/api" || c.Fleet().ID() != a.Fleet().ID() {
 		t.Errorf("loaded %s of fleet %s", c.Identity(), c.Fleet().ID())
@@ -80,51 +73,64 @@ func TestCredentialLoadsFromATLSSecret(t *testing.T) {
 }
 
 func TestBadCredentialFilesAreExplained(t *testing.T) {
-	root := rootOf(acme())
-	leaf := root.leaf()
-	key, certs := keyText(leaf.key), certText(leaf, root)
-	renewed := holder{cert: must(certify(leaf.cert, leaf.key.Public(), root.cert, root.key))}
-	deep := root.descend(maxIntermediates + 1)
-	stranger := holder{&x509.Certificate{Subject: root.cert.Subject, IsCA: true, BasicConstraintsValid: true}, root.key}
-	stranger.cert = must(certify(stranger.cert, root.key.Public(), stranger.cert, root.key))
+	root := signtest.Acme().Root
+	leaf := root.Leaf()
+	key, certs := signtest.KeyText(leaf.Key), signtest.CertText(leaf, root)
+	renewed := signtest.Holder{Cert: must(profile.Certify(leaf.Cert, leaf.Key.Public(), root.Cert, root.Key))}
+	deep := root.Descend(profile.MaxIntermediates + 1)
+	stranger := signtest.Holder{Cert: &x509.Certificate{Subject: root.Cert.Subject, IsCA: true, BasicConstraintsValid: true}, Key: root.Key}
+	stranger.Cert = must(profile.Certify(stranger.Cert, root.Key.Public(), stranger.Cert, root.Key))
 
 	for name, c := range map[string]struct{ text, want string }{
 		"empty":             {"", "not PEM text"},
 		"a card":            {`{"name":"x"}`, "not PEM text"},
-		"huge":              {strings.Repeat(" ", maxFileSize) + key + certs, "too many"},
-		"too many blocks":   {strings.Repeat(certs, maxBlocks), "more than 256"},
+		"huge":              {strings.Repeat(" ", keyfile.MaxSize) + key + certs, "too many"},
+		"too many blocks":   {strings.Repeat(certs, keyfile.MaxBlocks), "more than 256"},
 		"no key":            {certs, "no private key"},
-		"two keys":          {keyText(root.key) + key + certs, "2 private keys"},
-		"another's key":     {keyText(root.leaf().key) + certs, "belongs to none"},
-		"root key":          {keyText(root.key), "root key"},
-		"root key and cert": {keyText(root.key) + certText(root), "holds a fleet's root key"},
-		"short RSA":         {keyText(must(rsa.GenerateKey(rand.Reader, 1024))) + certs, "privateKey.algorithm"},
+		"two keys":          {signtest.KeyText(root.Key) + key + certs, "2 private keys"},
+		"another's key":     {signtest.KeyText(root.Leaf().Key) + certs, "belongs to none"},
+		"root key":          {signtest.KeyText(root.Key), "root key"},
+		"root key and cert": {signtest.KeyText(root.Key) + signtest.CertText(root), "holds a fleet's root key"},
+		"short RSA":         {signtest.KeyText(must(rsa.GenerateKey(rand.Reader, 1024))) + certs, "privateKey.algorithm"},
 		"encrypted":         {pemText("ENCRYPTED PRIVATE KEY", []byte{1}) + certs, "password"},
 		"bad key":           {pemText("PRIVATE KEY", []byte{1}) + certs, "block 1 is not a readable private key"},
 		"bad certificate":   {key + pemText("CERTIFICATE", []byte{1}), "block 2 is not a readable certificate"},
 		"cut short":         {key + certs[:len(certs)-40], "block 3 is damaged or cut short"},
-		"no root":           {key + certText(leaf), "lacks the certificate of the issuer"},
-		"another's root":    {key + certText(leaf, rootOf(acme())), "lacks the certificate of the issuer"},
-		"nameless root":     {key + certText(leaf, stranger), "names no fleet"},
-		"two certificates":  {key + certs + certText(renewed), "2 certificates"},
-		"too deep":          {keyText(deep[0].key) + certText(deep...) + certText(root), "more than 4 intermediates"},
+		"no root":           {key + signtest.CertText(leaf), "lacks the certificate of the issuer"},
+		"another's root":    {key + signtest.CertText(leaf, signtest.Acme().Root), "lacks the certificate of the issuer"},
+		"nameless root":     {key + signtest.CertText(leaf, stranger), "names no fleet"},
+		"two certificates":  {key + certs + signtest.CertText(renewed), "2 certificates"},
+		"too deep":          {signtest.KeyText(deep[0].Key) + signtest.CertText(deep...) + signtest.CertText(root), "more than 4 intermediates"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := loadText(t, c.text)
-			wantError(t, err, "my.pem", c.want)
+			signtest.WantError(t, err, "my.pem", c.want)
 		})
 	}
 }
 
 func TestBadCredentialFoldersAreExplained(t *testing.T) {
-	root := rootOf(acme())
-	leaf := root.leaf()
+	root := signtest.Acme().Root
+	leaf := root.Leaf()
 	for want, files := range map[string]map[string]string{
 		"a2a-node issue":         {},
-		"it is a fleet's folder": {rootKeyFile: keyText(root.key), rootCertFile: certText(root)},
-		"ca.crt: it is not PEM":  {"tls.key": keyText(leaf.key), "tls.crt": certText(leaf), "ca.crt": ""},
+		"it is a fleet's folder": {keyfile.RootKey: signtest.KeyText(root.Key), keyfile.RootCert: signtest.CertText(root)},
+		"ca.crt: it is not PEM":  {"tls.key": signtest.KeyText(leaf.Key), "tls.crt": signtest.CertText(leaf), "ca.crt": ""},
 	} {
-		_, err := LoadCredential(writeFolder(t, files))
-		wantError(t, err, want)
+		_, err := signing.LoadCredential(signtest.WriteFolder(t, files))
+		signtest.WantError(t, err, want)
 	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestACredentialNeedsTheKeyOfItsCertificate(t *testing.T) {
+	a := signtest.Acme()
+	_, err := signing.NewCredential(a.Root.Leaf().Key, []*x509.Certificate{a.Root.Leaf().Cert}, a.Fleet())
+	signtest.WantError(t, err, "the key is not that of")
 }

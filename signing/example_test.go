@@ -5,16 +5,16 @@ import (
 	"log"
 	"time"
 
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func Example() {
 	now := time.Now()
-	authority, err := signing.NewAuthority("acme", now)
+	authority, err := ca.NewAuthority("acme", now)
 	if err != nil {
 		log.Fatal(err)
 	}
-	credential, err := authority.Issue(signing.Request{Namespace: "payments"}, now)
+	credential, err := authority.Issue(ca.Request{Namespace: "payments"}, now)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,11 +1,13 @@
 package signing
 
 import (
-	"bytes"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // A Fleet is a root certificate: all that it takes to tell members from
@@ -16,24 +18,18 @@ type Fleet struct {
 }
 
 func newFleet(root *x509.Certificate) (*Fleet, error) {
-	if !isRoot(root) {
+	if !profile.IsRoot(root) {
 		return nil, errors.New("the certificate is not a fleet's root: it is not a self-signed authority")
 	}
-	name, err := fleetNameOf(root)
+	name, err := profile.FleetNameOf(root)
 	if err != nil {
 		return nil, err
 	}
-	id, err := keyID(root.PublicKey)
+	id, err := sigkey.ID(root.PublicKey)
 	if err != nil {
 		return nil, err
 	}
 	return &Fleet{name: name, id: id, root: root}, nil
-}
-
-func isRoot(cert *x509.Certificate) bool { return cert.IsCA && issuedBy(cert, cert) }
-
-func issuedBy(cert, issuer *x509.Certificate) bool {
-	return bytes.Equal(cert.RawIssuer, issuer.RawSubject) && cert.CheckSignatureFrom(issuer) == nil
 }
 
 // Name returns the name that the fleet was given. Two fleets may share one.
@@ -74,19 +70,19 @@ func (f *Fleet) identify(certs []*x509.Certificate) (*Identity, error) {
 	if err := checkShape(certs); err != nil {
 		return nil, err
 	}
-	name, err := spiffeIDOf(certs[0])
+	name, err := profile.NameOf(certs[0])
 	if err != nil {
 		return nil, err
 	}
 	path := append(slices.Clone(certs), f.root)
 	if err := verifyPath(path); err != nil {
-		if !issuedBy(certs[len(certs)-1], f.root) {
-			return nil, &ForeignError{Theirs: name.fleet, Ours: f.name}
+		if !profile.IssuedBy(certs[len(certs)-1], f.root) {
+			return nil, &ForeignError{Theirs: name.Fleet, Ours: f.name}
 		}
 		return nil, err
 	}
-	if name.fleet != f.name {
-		return nil, fmt.Errorf("the certificate names fleet %q, but its root is that of %q", name.fleet, f.name)
+	if name.Fleet != f.name {
+		return nil, fmt.Errorf("the certificate names fleet %q, but its root is that of %q", name.Fleet, f.name)
 	}
 	return newIdentity(name, path)
 }
@@ -104,8 +100,8 @@ func checkShape(certs []*x509.Certificate) error {
 	switch {
 	case len(certs) == 0:
 		return errors.New("the certificate chain is empty")
-	case len(certs) > 1+maxIntermediates:
-		return fmt.Errorf("the certificate chain has more than %d intermediates", maxIntermediates)
+	case len(certs) > 1+profile.MaxIntermediates:
+		return fmt.Errorf("the certificate chain has more than %d intermediates", profile.MaxIntermediates)
 	case size > MaxChainSize:
 		return errChainSize(size)
 	case certs[0].IsCA:
@@ -123,7 +119,7 @@ func checkShape(certs []*x509.Certificate) error {
 func verifyPath(path []*x509.Certificate) error {
 	notBefore, notAfter := validity(path)
 	if notAfter.Before(notBefore) {
-		return fmt.Errorf("the certificate chain is never valid: one certificate ends at %s, and another starts at %s", stamp(notAfter), stamp(notBefore))
+		return fmt.Errorf("the certificate chain is never valid: one certificate ends at %s, and another starts at %s", profile.FormatTime(notAfter), profile.FormatTime(notBefore))
 	}
 	opts := x509.VerifyOptions{
 		Roots:         x509.NewCertPool(),

@@ -1,4 +1,4 @@
-package signing
+package signing_test
 
 import (
 	"bytes"
@@ -12,21 +12,26 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
 )
 
 func TestIdentityLivesOnlyWhileItsWholeChainDoes(t *testing.T) {
-	a := acme()
-	start, end := today.Add(time.Hour), today.Add(2*time.Hour)
-	upper := rootOf(a).intermediate(func(c *x509.Certificate) { c.NotAfter = end })
-	lower := upper.intermediate(func(c *x509.Certificate) { c.NotBefore = start })
-	id := must(a.Fleet().Identify(chainOf(lower.leaf(), lower, upper)))
+	a := signtest.Acme()
+	start, end := signtest.Today.Add(time.Hour), signtest.Today.Add(2*time.Hour)
+	upper := a.Root.Intermediate(func(c *x509.Certificate) { c.NotAfter = end })
+	lower := upper.Intermediate(func(c *x509.Certificate) { c.NotBefore = start })
+	id := must(a.Fleet().Identify(signtest.ChainOf(lower.Leaf(), lower, upper)))
 
 	if err := errors.Join(id.ValidAt(start), id.ValidAt(end)); err != nil {
 		t.Error(err)
 	}
-	wantError(t, id.ValidAt(start.Add(-time.Second)), "not yet valid", "2030-05-17T13:00:00Z", "2030-05-17T12:59:59Z")
-	wantError(t, id.ValidAt(end.Add(time.Second)), "expired", "2030-05-17T14:00:00Z", "2030-05-17T14:00:01Z")
-	if !id.IssuedAt.Equal(today) {
+	signtest.WantError(t, id.ValidAt(start.Add(-time.Second)), "not yet valid", "2030-05-17T13:00:00Z", "2030-05-17T12:59:59Z")
+	signtest.WantError(t, id.ValidAt(end.Add(time.Second)), "expired", "2030-05-17T14:00:00Z", "2030-05-17T14:00:01Z")
+	if !id.IssuedAt.Equal(signtest.Today) {
 		t.Errorf("IssuedAt = %v, want the leaf's start", id.IssuedAt)
 	}
 }
@@ -34,16 +39,16 @@ func TestIdentityLivesOnlyWhileItsWholeChainDoes(t *testing.T) {
 func TestIdentifyIgnoresTheClock(t *testing.T) {
 	for _, year := range []int{1990, 2120} {
 		then := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
-		a := must(NewAuthority("acme", then))
-		if _, err := a.Fleet().Identify(must(a.Issue(Request{Namespace: "a"}, then)).Identity().Chain()); err != nil {
+		a := must(ca.NewAuthority("acme", then))
+		if _, err := a.Fleet().Identify(must(a.Issue(ca.Request{Namespace: "a"}, then)).Identity().Chain()); err != nil {
 			t.Errorf("issued in %d: %v", year, err)
 		}
 	}
 }
 
 func TestIdentityKeepsNoReferenceToItsInput(t *testing.T) {
-	a := acme()
-	want := chainOf(rootOf(a).descend(maxIntermediates)...)
+	a := signtest.Acme()
+	want := signtest.ChainOf(a.Root.Descend(profile.MaxIntermediates)...)
 	input := slices.Clone(want)
 	id := must(a.Fleet().Identify(input))
 	clear(input)
@@ -53,50 +58,52 @@ func TestIdentityKeepsNoReferenceToItsInput(t *testing.T) {
 }
 
 func TestKeyIDNamesTheKeyAndNotTheCertificate(t *testing.T) {
-	a := acme()
-	root := rootOf(a)
-	first := root.leaf()
-	second := must(certify(first.cert, first.key.Public(), root.cert, root.key))
+	a := signtest.Acme()
+	root := a.Root
+	first := root.Leaf()
+	second := must(profile.Certify(first.Cert, first.Key.Public(), root.Cert, root.Key))
 	idOf := func(der []byte) string { return must(a.Fleet().Identify(der)).KeyID }
-	if first.cert.Equal(second) || idOf(first.cert.Raw) != idOf(second.Raw) {
+	if first.Cert.Equal(second) || idOf(first.Cert.Raw) != idOf(second.Raw) {
 		t.Error("two certificates of one key must share a KeyID")
 	}
-	if idOf(first.cert.Raw) == idOf(root.leaf().cert.Raw) {
+	if idOf(first.Cert.Raw) == idOf(root.Leaf().Cert.Raw) {
 		t.Error("two keys share a KeyID")
 	}
 }
 
 func TestMemberCannotIssueCredentials(t *testing.T) {
-	a := acme()
+	a := signtest.Acme()
 	for name, edit := range map[string]func(*x509.Certificate){
 		"as issued":      func(*x509.Certificate) {},
 		"no constraints": func(c *x509.Certificate) { c.BasicConstraintsValid, c.KeyUsage = false, 0 },
 		"may sign certs": func(c *x509.Certificate) { c.KeyUsage |= x509.KeyUsageCertSign },
 	} {
 		t.Run(name, func(t *testing.T) {
-			member := rootOf(a).leaf(edit)
-			_, err := a.Fleet().Identify(chainOf(member.leaf(), member))
-			wantError(t, err, "not an authority")
+			member := a.Root.Leaf(edit)
+			_, err := a.Fleet().Identify(signtest.ChainOf(member.Leaf(), member))
+			signtest.WantError(t, err, "not an authority")
 		})
 	}
 }
 
 func TestBadChainsAreRefused(t *testing.T) {
-	a := acme()
-	root := rootOf(a)
+	a := signtest.Acme()
+	root := a.Root
 	named := func(uris ...string) []byte {
-		return chainOf(root.leaf(func(c *x509.Certificate) {
+		return signtest.ChainOf(root.Leaf(func(c *x509.Certificate) {
 			c.URIs = nil
 			for _, uri := range uris {
 				c.URIs = append(c.URIs, must(url.Parse(uri)))
 			}
 		}))
 	}
-	edited := func(edit func(*x509.Certificate)) []byte { return chainOf(root.leaf(edit)) }
-	deep := root.descend(3)
-	last := root.intermediate(func(c *x509.Certificate) { c.MaxPathLenZero = true })
-	fenced := root.intermediate(func(c *x509.Certificate) { c.PermittedURIDomains = []string{"other"} })
-	ended := root.intermediate(func(c *x509.Certificate) { c.NotBefore, c.NotAfter = today.Add(-time.Hour), today.Add(-time.Minute) })
+	edited := func(edit func(*x509.Certificate)) []byte { return signtest.ChainOf(root.Leaf(edit)) }
+	deep := root.Descend(3)
+	last := root.Intermediate(func(c *x509.Certificate) { c.MaxPathLenZero = true })
+	fenced := root.Intermediate(func(c *x509.Certificate) { c.PermittedURIDomains = []string{"other"} })
+	ended := root.Intermediate(func(c *x509.Certificate) {
+		c.NotBefore, c.NotAfter = signtest.Today.Add(-time.Hour), signtest.Today.Add(-time.Minute)
+	})
 	p521 := must(ecdsa.GenerateKey(elliptic.P521(), rand.Reader))
 
 	for name, c := range map[string]struct {
@@ -104,17 +111,17 @@ func TestBadChainsAreRefused(t *testing.T) {
 		want  string
 	}{
 		"empty":            {nil, "empty"},
-		"trailing bytes":   {append(chainOf(root.leaf()), 0), "malformed"},
-		"oversized":        {make([]byte, MaxChainSize+1), "limit"},
-		"too deep":         {chainOf(root.descend(maxIntermediates + 1)...), "more than 4 intermediates"},
-		"the root":         {chainOf(root), "an authority's"},
-		"with the root":    {chainOf(root.leaf(), root), "does not need"},
-		"with a stranger":  {chainOf(root.leaf(), root.intermediate()), "does not need"},
-		"out of order":     {chainOf(deep[0], deep[2], deep[1], deep[3]), "out of order"},
-		"borrowed issuer":  {chainOf(rootOf(acme()).descend(1)[0], root.intermediate()), "does not hold"},
-		"past path length": {chainOf(append(last.descend(1), last)...), "does not hold"},
-		"name constraint":  {chainOf(fenced.leaf(), fenced), "does not hold"},
-		"never valid":      {chainOf(ended.leaf(), ended), "never valid"},
+		"trailing bytes":   {append(signtest.ChainOf(root.Leaf()), 0), "malformed"},
+		"oversized":        {make([]byte, signing.MaxChainSize+1), "limit"},
+		"too deep":         {signtest.ChainOf(root.Descend(profile.MaxIntermediates + 1)...), "more than 4 intermediates"},
+		"the root":         {signtest.ChainOf(root), "an authority's"},
+		"with the root":    {signtest.ChainOf(root.Leaf(), root), "does not need"},
+		"with a stranger":  {signtest.ChainOf(root.Leaf(), root.Intermediate()), "does not need"},
+		"out of order":     {signtest.ChainOf(deep[0], deep[2], deep[1], deep[3]), "out of order"},
+		"borrowed issuer":  {signtest.ChainOf(signtest.Acme().Root.Descend(1)[0], root.Intermediate()), "does not hold"},
+		"past path length": {signtest.ChainOf(append(last.Descend(1), last)...), "does not hold"},
+		"name constraint":  {signtest.ChainOf(fenced.Leaf(), fenced), "does not hold"},
+		"never valid":      {signtest.ChainOf(ended.Leaf(), ended), "never valid"},
 		"no name":          {named(), "0 URI names"},
 		"two names":        {named("spiffe://acme/ns/a/sa/b", "spiffe://acme/ns/c/sa/d"), "2 URI names"},
 		"other scheme":     {named("https://acme/ns/a/sa/b"), "not of the form"},
@@ -125,13 +132,13 @@ func TestBadChainsAreRefused(t *testing.T) {
 		"leaf is a CA":     {edited(func(c *x509.Certificate) { c.IsCA = true }), "an authority's"},
 		"may not sign":     {edited(func(c *x509.Certificate) { c.KeyUsage = x509.KeyUsageKeyAgreement }), "key usage"},
 		"bad issue time": {edited(func(c *x509.Certificate) {
-			c.ExtraExtensions = []pkix.Extension{{Id: oidIssuedAt, Value: []byte{5, 0}}}
+			c.ExtraExtensions = []pkix.Extension{{Id: profile.OIDIssuedAt, Value: []byte{5, 0}}}
 		}), "issue time"},
-		"other curve": {must(certify(root.leaf().cert, p521.Public(), root.cert, root.key)).Raw, "P-256"},
+		"other curve": {must(profile.Certify(root.Leaf().Cert, p521.Public(), root.Cert, root.Key)).Raw, "P-256"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := a.Fleet().Identify(c.chain)
-			wantError(t, err, c.want)
+			signtest.WantError(t, err, c.want)
 		})
 	}
 }
@@ -141,9 +148,9 @@ func TestAnotherFleetIsNamed(t *testing.T) {
 		"staging": `that node belongs to fleet "staging", and this credential to "acme"`,
 		"acme":    `another fleet that is also named "acme"`,
 	} {
-		_, err := acme().Fleet().Identify(payments(must(NewAuthority(name, today))).Identity().Chain())
-		wantError(t, err, want)
-		if foreign, ok := errors.AsType[*ForeignError](err); !ok || *foreign != (ForeignError{Theirs: name, Ours: "acme"}) {
+		_, err := signtest.Acme().Fleet().Identify(signtest.Payments(must(ca.NewAuthority(name, signtest.Today))).Identity().Chain())
+		signtest.WantError(t, err, want)
+		if foreign, ok := errors.AsType[*signing.ForeignError](err); !ok || *foreign != (signing.ForeignError{Theirs: name, Ours: "acme"}) {
 			t.Errorf("error = %#v", err)
 		}
 	}

@@ -1,4 +1,4 @@
-package signing
+package signing_test
 
 import (
 	"bytes"
@@ -8,28 +8,32 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
 )
 
 // fixedRoot has the same key in every process, so that seeds made by the
 // fuzzer's coordinator hold in its workers.
-func fixedRoot() *Authority {
-	key := must(ecdsa.ParseRawPrivateKey(elliptic.P256(), bytes.Repeat([]byte{7}, scalarSize(elliptic.P256()))))
-	return must(found("acme", deterministicSigner{key}, today))
+func fixedRoot() signtest.Authority {
+	key := must(ecdsa.ParseRawPrivateKey(elliptic.P256(), bytes.Repeat([]byte{7}, 32)))
+	return signtest.NewAuthority("acme", key)
 }
 
-func parseCredential(data []byte) (*Credential, error) {
-	b := new(bundle)
-	if err := b.add(data); err != nil {
+func parseCredential(data []byte) (*signing.Credential, error) {
+	b := new(keyfile.Bundle)
+	if err := b.Add(data); err != nil {
 		return nil, err
 	}
-	return b.credential()
+	return signing.CredentialOf(b)
 }
 
 func FuzzCredential(f *testing.F) {
-	a := acme()
-	chain := rootOf(a).descend(2)
-	f.Add(payments(a).PEM())
-	f.Add([]byte(certText(rootOf(a)) + keyText(chain[0].key) + certText(chain...)))
+	a := signtest.Acme()
+	chain := a.Root.Descend(2)
+	f.Add(signtest.Payments(a).PEM())
+	f.Add([]byte(signtest.CertText(a.Root) + signtest.KeyText(chain[0].Key) + signtest.CertText(chain...)))
 	f.Add([]byte("\xff\xfe-\x00"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c, err := parseCredential(data)
@@ -46,9 +50,9 @@ func FuzzCredential(f *testing.F) {
 
 func FuzzIdentify(f *testing.F) {
 	a := fixedRoot()
-	f.Add(payments(a).Identity().Chain())
-	f.Add(payments(acme()).Identity().Chain())
-	f.Add(chainOf(rootOf(a).descend(2)...))
+	f.Add(signtest.Payments(a).Identity().Chain())
+	f.Add(signtest.Payments(signtest.Acme()).Identity().Chain())
+	f.Add(signtest.ChainOf(a.Root.Descend(2)...))
 	f.Fuzz(func(t *testing.T, chain []byte) {
 		id, err := a.Fleet().Identify(chain)
 		if err == nil && (id.Namespace != "payments" || id.Voter || !bytes.Equal(id.Chain(), chain)) {
@@ -58,9 +62,9 @@ func FuzzIdentify(f *testing.F) {
 }
 
 func FuzzVerifyCard(f *testing.F) {
-	root := rootOf(fixedRoot())
-	leaf := must(certify(root.leaf().cert, root.key.Public(), root.cert, root.key))
-	c := must(newCredential(root.key, []*x509.Certificate{leaf}, must(newFleet(root.cert))))
+	root := fixedRoot().Root
+	leaf := must(profile.Certify(root.Leaf().Cert, root.Key.Public(), root.Cert, root.Key))
+	c := must(signing.NewCredential(root.Key, []*x509.Certificate{leaf}, must(signing.ParseFleet(root.Cert.Raw))))
 	a, b := must(agentcard.PayloadA(servedCard())), must(agentcard.PayloadB(servedCard()))
 	f.Add(must(c.SignCard(servedCard())))
 	f.Fuzz(func(t *testing.T, card []byte) {

@@ -13,7 +13,7 @@ import (
 func JWKS(identities []*Identity) ([]byte, error) {
 	keys := make([]jose.JSONWebKey, len(identities))
 	for i, id := range identities {
-		keys[i] = jose.JSONWebKey{Key: id.key, KeyID: id.KeyID, Algorithm: string(id.alg.name), Use: "sig"}
+		keys[i] = jose.JSONWebKey{Key: id.key, KeyID: id.KeyID, Algorithm: string(id.alg.Name), Use: "sig"}
 	}
 	slices.SortFunc(keys, func(a, b jose.JSONWebKey) int { return cmp.Compare(a.KeyID, b.KeyID) })
 	keys = slices.CompactFunc(keys, func(a, b jose.JSONWebKey) bool { return a.KeyID == b.KeyID })

@@ -1,6 +1,14 @@
 package signing
 
+import (
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+)
+
+// CheckNamespace returns an error, which gives the rule, unless name can be a
+// namespace.
+func CheckNamespace(name string) error { return profile.CheckNamespace(name) }
+
 // SPIFFEID is the name that an identity's certificate gives it in this fleet.
 func (f *Fleet) SPIFFEID(id *Identity) string {
-	return spiffeID{fleet: f.name, namespace: id.Namespace, label: id.Label}.url().String()
+	return profile.Name{Fleet: f.name, Namespace: id.Namespace, Label: id.Label}.URL().String()
 }

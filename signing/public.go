@@ -4,8 +4,11 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
+
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // ParseFleet returns the fleet whose root certificate is der.
@@ -31,15 +34,15 @@ func LoadFleet(path string) (*Fleet, error) {
 }
 
 func readRoot(path string) (*Fleet, error) {
-	b, err := readCertificates(path)
+	b, err := keyfile.ReadCertificates(path)
 	if err != nil {
 		return nil, err
 	}
-	cert, err := b.subject()
+	cert, err := b.Subject()
 	if err != nil {
 		return nil, err
 	}
-	_, root, err := b.pathFrom(cert)
+	_, root, err := b.PathFrom(cert)
 	if err != nil {
 		return nil, err
 	}
@@ -58,50 +61,16 @@ func KeyIDOfFile(path string) (string, error) {
 }
 
 func readKeyID(path string) (string, error) {
-	b, err := readCertificates(path)
+	b, err := keyfile.ReadCertificates(path)
 	if err != nil {
 		return "", err
 	}
-	cert, err := b.subject()
+	cert, err := b.Subject()
 	if err != nil {
 		return "", err
 	}
-	if isRoot(cert) {
+	if profile.IsRoot(cert) {
 		return "", errors.New("it is a root; name a credential or an intermediate under it")
 	}
-	return keyID(cert.PublicKey)
-}
-
-// readCertificates reads a file, or the certificates of a fleet's or a
-// credential's folder. It passes over private keys.
-func readCertificates(path string) (*bundle, error) {
-	paths := []string{path}
-	switch {
-	case exists(filepath.Join(path, rootCertFile)):
-		paths = []string{filepath.Join(path, rootCertFile)}
-	case isFolder(path):
-		paths = []string{filepath.Join(path, tlsCertFile), filepath.Join(path, tlsRootFile)}
-	}
-	b := &bundle{skipKeys: true}
-	return b, b.read(paths...)
-}
-
-// subject returns the certificate that the others are there to vouch for: the
-// lowest of the bundle's one chain. Roots count only where there is nothing
-// else, since a bundle may carry unrelated ones.
-func (b *bundle) subject() (*x509.Certificate, error) {
-	certs := slices.DeleteFunc(slices.Clone(b.certs), isRoot)
-	if len(certs) == 0 {
-		certs = b.certs
-	}
-	lowest := slices.DeleteFunc(slices.Clone(certs), func(issuer *x509.Certificate) bool {
-		return slices.ContainsFunc(certs, func(c *x509.Certificate) bool { return c != issuer && issuedBy(c, issuer) })
-	})
-	switch len(lowest) {
-	case 0:
-		return nil, errors.New("it has no certificate")
-	case 1:
-		return lowest[0], nil
-	}
-	return nil, fmt.Errorf("it has %d unrelated certificates; keep only the one that you mean, and its issuers", len(lowest))
+	return sigkey.ID(cert.PublicKey)
 }

@@ -1,29 +1,21 @@
-package signing
+package signing_test
 
 import (
 	"bytes"
-	"crypto/ecdsa"
 	"crypto/elliptic"
 	"encoding/asn1"
-	"encoding/hex"
 	"fmt"
 	"math/big"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
 )
 
-// The key and signature are those of RFC 6979, appendix A.2.5.
-func TestSignerFollowsRFC6979(t *testing.T) {
-	key := must(ecdsa.ParseRawPrivateKey(elliptic.P256(), must(hex.DecodeString("C9AFA9D845BA75166B5C215767B1D6934E50C3DB36E89B127B8A622B120F6721"))))
-	const want = "F1ABB023518351CD71D881567B1EA663ED3EFCF6C5132B354F28D3B0B7D38367" + "019F4113742A2B14BD25926B49C649155F267E60D3814B4C0CC84250E46F0083"
-	if got := fmt.Sprintf("%X", must(sign(deterministicSigner{key}, strings.NewReader("test")))); got != want {
-		t.Errorf("signature = %s", got)
-	}
-}
-
 func TestReplicasSignRecordsAlike(t *testing.T) {
-	c := payments(acme())
+	c := signtest.Payments(signtest.Acme())
 	replica := must(loadText(t, string(c.PEM())))
 	for i := range 300 { // Enough to meet a high S, and a half with a leading zero.
 		payload := fmt.Append(nil, i)
@@ -35,8 +27,8 @@ func TestReplicasSignRecordsAlike(t *testing.T) {
 }
 
 func TestRecordHasExactlyOneSignature(t *testing.T) {
-	a := acme()
-	c := payments(a)
+	a := signtest.Acme()
+	c := signtest.Payments(a)
 	payload := []byte("record")
 	sig := must(c.SignRecord(payload))
 	r, s := new(big.Int).SetBytes(sig[:32]), new(big.Int).SetBytes(sig[32:])
@@ -46,10 +38,10 @@ func TestRecordHasExactlyOneSignature(t *testing.T) {
 		"zero":           make([]byte, 64),
 		"negated S":      slices.Concat(sig[:32], new(big.Int).Sub(elliptic.P256().Params().N, s).Bytes()),
 		"padded":         slices.Concat([]byte{0}, sig[:32], []byte{0}, sig[32:]),
-		"DER":            must(asn1.Marshal(scalars{r, s})),
+		"DER":            must(asn1.Marshal(struct{ R, S *big.Int }{r, s})),
 		"other payload":  must(c.SignRecord([]byte("recorD"))),
-		"other key":      must(payments(a).SignRecord(payload)),
-		"without prefix": must(sign(c.signer, bytes.NewReader(payload))),
+		"other key":      must(signtest.Payments(a).SignRecord(payload)),
+		"without prefix": must(sigkey.Sign(c.CardSigner().Key, bytes.NewReader(payload))),
 	} {
 		if c.Identity().VerifyRecord(payload, other) == nil {
 			t.Errorf("%s: the signature holds", name)
@@ -58,8 +50,8 @@ func TestRecordHasExactlyOneSignature(t *testing.T) {
 }
 
 func TestRecordPrefixIsFrozen(t *testing.T) {
-	c := payments(acme())
-	if err := c.Identity().VerifyRecord([]byte("x"), must(sign(c.signer, strings.NewReader("a2a-node record v1\x00x")))); err != nil {
+	c := signtest.Payments(signtest.Acme())
+	if err := c.Identity().VerifyRecord([]byte("x"), must(sigkey.Sign(c.CardSigner().Key, strings.NewReader("a2a-node record v1\x00x")))); err != nil {
 		t.Error(err)
 	}
 }

@@ -1,4 +1,4 @@
-package signing
+package signing_test
 
 import (
 	"crypto/tls"
@@ -6,6 +6,11 @@ import (
 	"net"
 	"testing"
 	"time"
+
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
 )
 
 func at(t time.Time) func() time.Time { return func() time.Time { return t } }
@@ -35,17 +40,17 @@ func handshake(t *testing.T, client, server *tls.Config) (atClient, atServer out
 }
 
 func TestMembersProveThemselvesOnEveryConnection(t *testing.T) {
-	a := acme()
-	chain := rootOf(a).descend(1)
-	client := must(loadText(t, keyText(chain[0].key)+certText(chain...)+certText(rootOf(a)))).TLSConfig(at(today))
+	a := signtest.Acme()
+	chain := a.Root.Descend(1)
+	client := must(loadText(t, signtest.KeyText(chain[0].Key)+signtest.CertText(chain...)+signtest.CertText(a.Root))).TLSConfig(at(signtest.Today))
 	client.SessionTicketsDisabled, client.ClientSessionCache, client.ServerName = false, tls.NewLRUClientSessionCache(1), "any"
-	server := must(a.Issue(Request{Namespace: "support"}, today)).TLSConfig(at(today))
+	server := must(a.Issue(ca.Request{Namespace: "support"}, signtest.Today)).TLSConfig(at(signtest.Today))
 	for range 2 {
 		atClient, atServer := handshake(t, client, server)
 		if err := errors.Join(atClient.err, atServer.err); err != nil || atClient.state.DidResume {
 			t.Fatalf("resumed: %v, error: %v", atClient.state.DidResume, err)
 		}
-		dialled, caller := must(a.Fleet().Peer(atClient.state, today)), must(a.Fleet().Peer(atServer.state, today))
+		dialled, caller := must(a.Fleet().Peer(atClient.state, signtest.Today)), must(a.Fleet().Peer(atServer.state, signtest.Today))
 		if dialled.Namespace != "support" || caller.Namespace != "payments" {
 			t.Errorf("the client met %s, and the server %s", dialled, caller)
 		}
@@ -53,36 +58,36 @@ func TestMembersProveThemselvesOnEveryConnection(t *testing.T) {
 }
 
 func TestEachEndTurnsAwayWhoeverIsNoMember(t *testing.T) {
-	a := acme()
-	member := payments(a).TLSConfig(at(today.Add(time.Hour)))
-	borrowed := payments(a).TLSConfig(nil)
-	borrowed.Certificates[0].PrivateKey = must(newKey())
-	old := payments(a).TLSConfig(nil)
+	a := signtest.Acme()
+	member := signtest.Payments(a).TLSConfig(at(signtest.Today.Add(time.Hour)))
+	borrowed := signtest.Payments(a).TLSConfig(nil)
+	borrowed.Certificates[0].PrivateKey = must(sigkey.Generate())
+	old := signtest.Payments(a).TLSConfig(nil)
 	old.MinVersion, old.MaxVersion = tls.VersionTLS12, tls.VersionTLS12
 
 	for want, other := range map[string]*tls.Config{
-		`fleet "staging"`:   payments(must(NewAuthority("staging", today))).TLSConfig(nil),
-		"also named":        payments(acme()).TLSConfig(nil),
-		"expired":           must(a.Issue(Request{Namespace: "a", Life: time.Minute}, today)).TLSConfig(nil),
-		"not yet valid":     must(a.Issue(Request{Namespace: "a"}, today.AddDate(0, 0, 2))).TLSConfig(nil),
+		`fleet "staging"`:   signtest.Payments(must(ca.NewAuthority("staging", signtest.Today))).TLSConfig(nil),
+		"also named":        signtest.Payments(signtest.Acme()).TLSConfig(nil),
+		"expired":           must(a.Issue(ca.Request{Namespace: "a", Life: time.Minute}, signtest.Today)).TLSConfig(nil),
+		"not yet valid":     must(a.Issue(ca.Request{Namespace: "a"}, signtest.Today.AddDate(0, 0, 2))).TLSConfig(nil),
 		"invalid signature": borrowed,
 		"version":           old,
 	} {
 		t.Run(want, func(t *testing.T) {
 			other.VerifyConnection = nil
 			atClient, _ := handshake(t, member, other)
-			wantError(t, atClient.err, want)
+			signtest.WantError(t, atClient.err, want)
 			_, atServer := handshake(t, other, member)
-			wantError(t, atServer.err, want)
+			signtest.WantError(t, atServer.err, want)
 		})
 	}
 	_, atServer := handshake(t, &tls.Config{InsecureSkipVerify: true}, member)
-	wantError(t, atServer.err, "didn't provide a certificate")
+	signtest.WantError(t, atServer.err, "didn't provide a certificate")
 }
 
 func TestHandshakeErrorIsAForeignError(t *testing.T) {
-	atClient, _ := handshake(t, payments(acme()).TLSConfig(at(today)), payments(acme()).TLSConfig(at(today)))
-	if _, ok := errors.AsType[*ForeignError](atClient.err); !ok {
+	atClient, _ := handshake(t, signtest.Payments(signtest.Acme()).TLSConfig(at(signtest.Today)), signtest.Payments(signtest.Acme()).TLSConfig(at(signtest.Today)))
+	if _, ok := errors.AsType[*signing.ForeignError](atClient.err); !ok {
 		t.Errorf("error = %#v", atClient.err)
 	}
 }

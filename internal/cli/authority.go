@@ -9,24 +9,24 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // passwordVariable has no flag, since every user of a machine can read those.
 const passwordVariable = "A2A_NODE_KEY_PASSWORD" //nolint:gosec // A name, not a password.
 
 // openAuthority opens the fleet in dir with its root key.
-func openAuthority(cmd *cobra.Command, dir string) (*signing.Authority, error) {
-	return signing.OpenAuthority(cmd.Context(), dir, keyPassword(cmd))
+func openAuthority(cmd *cobra.Command, dir string) (*ca.Authority, error) {
+	return ca.OpenAuthority(cmd.Context(), dir, keyPassword(cmd))
 }
 
 // keyPassword gives the password of a key that exists.
-func keyPassword(cmd *cobra.Command) signing.Password {
+func keyPassword(cmd *cobra.Command) ca.Password {
 	return func() ([]byte, error) { return readPassword(cmd, "Password of the key: ") }
 }
 
 // newKeyPassword asks twice, since a slip would lock the fleet for good.
-func newKeyPassword(cmd *cobra.Command) signing.Password {
+func newKeyPassword(cmd *cobra.Command) ca.Password {
 	return func() ([]byte, error) {
 		password, err := readPassword(cmd, "Password for the new key: ")
 		if err != nil {

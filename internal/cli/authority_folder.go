@@ -12,6 +12,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const resubmitAdvice = "  run `a2a-node revoke --resubmit` with --api of a node that has joined the fleet"
@@ -19,7 +20,7 @@ const resubmitAdvice = "  run `a2a-node revoke --resubmit` with --api of a node 
 // findFolder returns the fleet's folder at path, or nil if there is none. The path
 // may also be that of a certificate or a credential.
 func findFolder(path string) *fleetfolder.Folder {
-	if !signing.IsFleetFolder(path) {
+	if !ca.IsFleetFolder(path) {
 		return nil
 	}
 	folder, _ := fleetfolder.Open(path) // The commands that cannot do without it say what is wrong.

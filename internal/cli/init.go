@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const defaultFleetDir = "fleet"
@@ -67,11 +67,11 @@ func (o *initOptions) run(cmd *cobra.Command, name string) error {
 func (o *initOptions) found(cmd *cobra.Command, name string) (err error) {
 	switch {
 	case o.key != "":
-		_, err = signing.InitWithKey(cmd.Context(), o.dir, name, o.key, keyPassword(cmd), time.Now())
+		_, err = ca.InitWithKey(cmd.Context(), o.dir, name, o.key, keyPassword(cmd), time.Now())
 	case o.encrypt:
-		_, err = signing.InitEncrypted(o.dir, name, newKeyPassword(cmd), time.Now())
+		_, err = ca.InitEncrypted(o.dir, name, newKeyPassword(cmd), time.Now())
 	default:
-		_, err = signing.Init(o.dir, name, time.Now())
+		_, err = ca.Init(o.dir, name, time.Now())
 	}
 	return err
 }

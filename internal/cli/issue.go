@@ -11,6 +11,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 type issueOptions struct {
@@ -96,7 +97,7 @@ func (o *issueOptions) issueCredential(cmd *cobra.Command, subject string) error
 		return err
 	}
 	path := cmp.Or(o.out, strings.ReplaceAll(strings.TrimSuffix(subject, "/"), "/", "-")+".pem")
-	request := signing.Request{Namespace: namespace, Label: label, Life: time.Duration(o.life), Voter: o.voter}
+	request := ca.Request{Namespace: namespace, Label: label, Life: time.Duration(o.life), Voter: o.voter}
 	issued, err := authority.IssueFile(path, request, time.Now())
 	if err != nil {
 		return err
@@ -115,7 +116,7 @@ func (o *issueOptions) issueCredential(cmd *cobra.Command, subject string) error
 func checkNotRevoked(folder *fleetfolder.Folder, namespace string) error {
 	revocations, _ := folder.Revocations() // One that cannot be read is no reason to issue nothing.
 	for _, claim := range revocations {
-		if revokes(claim, signing.Issued{ID: "new", Namespace: namespace, IssuedAt: time.Now()}) {
+		if revokes(claim, ca.Issued{ID: "new", Namespace: namespace, IssuedAt: time.Now()}) {
 			return fmt.Errorf("namespace %s is revoked up to %s, which is after this machine's clock\n  check the clock, or wait until then", namespace, formatTime(claim.Time()))
 		}
 	}
@@ -128,7 +129,7 @@ func (o *issueOptions) issueIntermediate(cmd *cobra.Command, name string) error 
 		return err
 	}
 	dir := cmp.Or(o.out, name)
-	request := signing.IntermediateRequest{Label: name, Life: time.Duration(o.life), CSR: o.csr}
+	request := ca.IntermediateRequest{Label: name, Life: time.Duration(o.life), CSR: o.csr}
 	issued, err := authority.IssueIntermediate(dir, request, time.Now())
 	if err != nil {
 		return err
@@ -138,7 +139,7 @@ func (o *issueOptions) issueIntermediate(cmd *cobra.Command, name string) error 
 	return o.printIssued(cmd, issued)
 }
 
-func (o *issueOptions) printIssued(cmd *cobra.Command, issued signing.Issued) error {
+func (o *issueOptions) printIssued(cmd *cobra.Command, issued ca.Issued) error {
 	if o.json {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(issued)
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // An issuedList is all that a fleet's folder has issued and revoked.
@@ -19,7 +19,7 @@ type issuedList struct {
 }
 
 type listedCredential struct {
-	signing.Issued
+	ca.Issued
 	Revoked time.Time `json:"revoked,omitzero"`
 }
 
@@ -31,7 +31,7 @@ type listedRevocation struct {
 }
 
 func listIssued(dir string) (issuedList, error) {
-	issued, err := signing.ListIssued(dir)
+	issued, err := ca.ListIssued(dir)
 	if err != nil {
 		return issuedList{}, err
 	}
@@ -85,7 +85,7 @@ func (o *issueOptions) printList(cmd *cobra.Command) error {
 	return printTables(cmd.OutOrStdout(), issued, revoked)
 }
 
-func roleOf(issued signing.Issued) string {
+func roleOf(issued ca.Issued) string {
 	switch {
 	case issued.Intermediate:
 		return "intermediate"

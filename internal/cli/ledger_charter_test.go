@@ -10,7 +10,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func TestTheRootSignsOnlyTheCharterThatWasAskedFor(t *testing.T) {
@@ -21,7 +21,7 @@ func TestTheRootSignsOnlyTheCharterThatWasAskedFor(t *testing.T) {
 			Charter: &peerv1.Charter{Ledger: ledger, Epoch: epoch, Founder: founder, Removed: removed},
 		}}
 	}
-	authority, err := signing.NewAuthority("acme", time.Now())
+	authority, err := ca.NewAuthority("acme", time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}

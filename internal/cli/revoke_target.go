@@ -12,6 +12,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const (
@@ -26,7 +27,7 @@ type revokeTarget struct {
 	// issued is set when a certificate or the fleet's list shows that it exists.
 	issued bool
 	// listed is the namespace's credentials in the fleet's list.
-	listed []signing.Issued
+	listed []ca.Issued
 }
 
 func (t revokeTarget) String() string {
@@ -58,12 +59,12 @@ func (t revokeTarget) checkCovered(claim *record.Unverified) error {
 	return fmt.Errorf("the revocation spares these credentials, which are dated after this machine's clock; revoke each with --credential:\n%s", strings.Join(spared, "\n"))
 }
 
-func revokes(revocation *record.Unverified, i signing.Issued) bool {
+func revokes(revocation *record.Unverified, i ca.Issued) bool {
 	return revocation.Revokes(&signing.Identity{Namespace: i.Namespace, KeyIDs: []string{i.ID}, IssuedAt: i.IssuedAt})
 }
 
 func (o *revokeOptions) findTarget(fleet *signing.Fleet) (revokeTarget, error) {
-	issued, err := signing.ListIssued(o.fleetDir)
+	issued, err := ca.ListIssued(o.fleetDir)
 	if err != nil && !o.force {
 		return revokeTarget{}, err
 	}
@@ -71,7 +72,7 @@ func (o *revokeOptions) findTarget(fleet *signing.Fleet) (revokeTarget, error) {
 		if err := signing.CheckNamespace(o.namespace); err != nil {
 			return revokeTarget{}, usageError{err}
 		}
-		listed := slices.DeleteFunc(issued, func(i signing.Issued) bool { return i.Namespace != o.namespace })
+		listed := slices.DeleteFunc(issued, func(i ca.Issued) bool { return i.Namespace != o.namespace })
 		return revokeTarget{namespace: o.namespace, issued: len(listed) > 0, listed: listed}, nil
 	}
 	if _, err := os.Stat(o.credential); errors.Is(err, fs.ErrNotExist) {
@@ -80,7 +81,7 @@ func (o *revokeOptions) findTarget(fleet *signing.Fleet) (revokeTarget, error) {
 	return targetOfFile(o.credential, fleet, issued)
 }
 
-func targetOfFile(path string, fleet *signing.Fleet, issued []signing.Issued) (revokeTarget, error) {
+func targetOfFile(path string, fleet *signing.Fleet, issued []ca.Issued) (revokeTarget, error) {
 	id, err := signing.KeyIDOfFile(path)
 	if err != nil {
 		return revokeTarget{}, err
@@ -95,7 +96,7 @@ func targetOfFile(path string, fleet *signing.Fleet, issued []signing.Issued) (r
 	return revokeTarget{keyID: id, issued: true}, nil
 }
 
-func targetOfID(text string, fleet *signing.Fleet, issued []signing.Issued) (revokeTarget, error) {
+func targetOfID(text string, fleet *signing.Fleet, issued []ca.Issued) (revokeTarget, error) {
 	prefix := strings.ToLower(strings.TrimSpace(text))
 	if len(prefix) < minIDPrefix || len(prefix) > keyIDSize || strings.Trim(prefix, "0123456789abcdef") != "" {
 		return revokeTarget{}, fmt.Errorf("%.80q is neither a file nor a credential's id, which is %d to %d hex digits", text, minIDPrefix, keyIDSize)

@@ -8,7 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
+	"github.com/a2a-node/a2a-node/signing/jws"
 )
 
 type signOptions struct{ key, keyID, jwksOut string }
@@ -70,12 +71,12 @@ func (o signOptions) run(cmd *cobra.Command, path string) error {
 	return printSigned(cmd, signed)
 }
 
-func (o signOptions) openAuthor(cmd *cobra.Command) (*signing.Author, error) {
-	signer, err := signing.OpenSigner(cmd.Context(), o.key, keyPassword(cmd))
+func (o signOptions) openAuthor(cmd *cobra.Command) (*jws.Author, error) {
+	signer, err := ca.OpenSigner(cmd.Context(), o.key, keyPassword(cmd))
 	if err != nil {
 		return nil, err
 	}
-	return signing.NewAuthor(signer, o.keyID)
+	return jws.NewAuthor(signer, o.keyID)
 }
 
 // printSigned indents a card, unless that would take it past a node's limit.

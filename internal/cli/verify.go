@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/jws"
 )
 
 func newVerifyCommand() *cobra.Command {
@@ -41,26 +41,26 @@ FILE may be - for stdin. URL is an agent's base URL, or its card's.`,
 	return cmd
 }
 
-func verifyCard(cmd *cobra.Command, argument, jwks string) (signing.Verdict, error) {
+func verifyCard(cmd *cobra.Command, argument, jwks string) (jws.Verdict, error) {
 	if jwks == "" || strings.Contains(jwks, "://") {
-		return signing.Verdict{}, usagef("verify needs --jwks FILE: save the public keys of the card's author to one")
+		return jws.Verdict{}, usagef("verify needs --jwks FILE: save the public keys of the card's author to one")
 	}
-	keys, err := signing.LoadKeySet(jwks)
+	keys, err := jws.LoadKeySet(jwks)
 	if err != nil {
-		return signing.Verdict{}, err
+		return jws.Verdict{}, err
 	}
 	card, origin, err := readCardArgument(cmd, argument)
 	if err != nil {
-		return signing.Verdict{}, err
+		return jws.Verdict{}, err
 	}
 	verdict, err := keys.VerifyCard(card)
 	if err != nil {
-		return signing.Verdict{}, fmt.Errorf("%s does not verify: %w", origin, err)
+		return jws.Verdict{}, fmt.Errorf("%s does not verify: %w", origin, err)
 	}
 	return verdict, nil
 }
 
-func printVerdict(w io.Writer, verdict signing.Verdict, asJSON bool) error {
+func printVerdict(w io.Writer, verdict jws.Verdict, asJSON bool) error {
 	if asJSON {
 		text, err := json.Marshal(verdict, jsontext.WithIndent("  "))
 		if err == nil {

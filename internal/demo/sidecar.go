@@ -15,17 +15,17 @@ import (
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/source"
 	"github.com/a2a-node/a2a-node/rpc/auth"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // A fleet is a root key, and the node that its other nodes join.
 type fleet struct {
-	authority *signing.Authority
+	authority *ca.Authority
 	join      []string
 }
 
 func newFleet(name string, join ...string) (*fleet, error) {
-	authority, err := signing.NewAuthority(name, time.Now())
+	authority, err := ca.NewAuthority(name, time.Now())
 	return &fleet{authority, join}, err
 }
 
@@ -51,7 +51,7 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 		Version:    d.Version,
 		Voter:      votes(name),
 	}
-	if err := f.issue(signing.Request{Namespace: r.namespace, Voter: config.Voter}, config.Credential); err != nil {
+	if err := f.issue(ca.Request{Namespace: r.namespace, Voter: config.Voter}, config.Credential); err != nil {
 		return nil, err
 	}
 	if config.Peer, err = d.listen(); err != nil {
@@ -75,7 +75,7 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 	return d.startNode(ctx, config, agent.Card(url))
 }
 
-func (f *fleet) issue(request signing.Request, path string) error {
+func (f *fleet) issue(request ca.Request, path string) error {
 	credential, err := f.authority.Issue(request, time.Now())
 	if err != nil {
 		return err

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func sampleFile(tb testing.TB) (*record.Unverified, string) {
-	authority, err := signing.NewAuthority("acme", time.Now())
+	authority, err := ca.NewAuthority("acme", time.Now())
 	if err != nil {
 		tb.Fatal(err)
 	}

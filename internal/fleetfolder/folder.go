@@ -12,6 +12,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const (
@@ -38,7 +39,7 @@ func Open(dir string) (*Folder, error) {
 // read returns the records of one list that are shown to be the root's, and an
 // error if there are others.
 func (f *Folder) read(list string, read func(path string) (*record.Unverified, error)) (claims []*record.Unverified, failure error) {
-	paths, err := signing.ListKept(f.Dir, list, extension)
+	paths, err := ca.ListKept(f.Dir, list, extension)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +59,7 @@ func (f *Folder) read(list string, read func(path string) (*record.Unverified, e
 func keep(path string, claim *record.Unverified) error {
 	text, err := Encode(claim)
 	if err == nil {
-		err = signing.Keep(path, text)
+		err = ca.Keep(path, text)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot add to the fleet's folder, which must be writable: %w", err)

@@ -14,7 +14,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/policy"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const sample = `# Règles
@@ -128,7 +128,7 @@ func FuzzRead(f *testing.F) {
 	for text := range badPolicies() {
 		f.Add(text)
 	}
-	authority, err := signing.NewAuthority("acme", time.Now())
+	authority, err := ca.NewAuthority("acme", time.Now())
 	if err != nil {
 		f.Fatal(err)
 	}

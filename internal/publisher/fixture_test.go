@@ -13,6 +13,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func check(err error) {
@@ -41,18 +42,18 @@ func card(name, version string) *agentcard.Card {
 type fleet struct {
 	t         *testing.T
 	now       time.Time
-	authority *signing.Authority
+	authority *ca.Authority
 }
 
 func newFleet(t *testing.T) *fleet {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	return &fleet{t: t, now: now, authority: must(signing.NewAuthority("acme", now))}
+	return &fleet{t: t, now: now, authority: must(ca.NewAuthority("acme", now))}
 }
 
 func (f *fleet) pass(d time.Duration) { f.now = f.now.Add(d) }
 
 func (f *fleet) issue(namespace string) *signing.Credential {
-	return must(f.authority.Issue(signing.Request{Namespace: namespace}, f.now))
+	return must(f.authority.Issue(ca.Request{Namespace: namespace}, f.now))
 }
 
 // A node is a publisher in namespace pay, with its store.

@@ -9,6 +9,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func TestRecordsFollowTheirSource(t *testing.T) {
@@ -104,7 +105,7 @@ func TestRotateSignsEverythingAgain(t *testing.T) {
 func TestRotateKeepsTheCredentialWhenTheNewOneIsUnfit(t *testing.T) {
 	f := newFleet(t)
 	n := f.node("a")
-	old, brief := n.Credential(), must(f.authority.Issue(signing.Request{Namespace: "pay", Life: time.Minute}, f.now))
+	old, brief := n.Credential(), must(f.authority.Issue(ca.Request{Namespace: "pay", Life: time.Minute}, f.now))
 	f.pass(time.Hour)
 	for name, credential := range map[string]*signing.Credential{
 		"another fleet": newFleet(t).issue("pay"), "another namespace": f.issue("support"), "expired": brief,

@@ -6,7 +6,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/sleep"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/jws"
 )
 
 // authorKeys is what a source's jwks= file holds now. Cards are verified against it again
@@ -14,12 +14,12 @@ import (
 // zero value stands for a source without the option.
 type authorKeys struct {
 	path string
-	set  *signing.KeySet
+	set  *jws.KeySet
 	err  error // why there is no set; then no card is trusted
 }
 
 func loadAuthorKeys(path string) authorKeys {
-	set, err := signing.LoadKeySet(path)
+	set, err := jws.LoadKeySet(path)
 	return authorKeys{path, set, err}
 }
 
@@ -46,7 +46,7 @@ func (k *authorKeys) update(next authorKeys) {
 type signedCard struct {
 	*agentcard.Card
 	// The last result of verify, which only the goroutine that declares may use.
-	verifiedWith *signing.KeySet
+	verifiedWith *jws.KeySet
 	err          error
 }
 

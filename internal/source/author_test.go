@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // newAuthor returns a new key's JWKS, and a function that signs with that key.
 func newAuthor(t *testing.T) (jwks string, sign func(card string) string) {
-	authority, err := signing.NewAuthority("partner", time.Now())
+	authority, err := ca.NewAuthority("partner", time.Now())
 	check(t, err)
-	credential, err := authority.Issue(signing.Request{Namespace: "cards"}, time.Now())
+	credential, err := authority.Issue(ca.Request{Namespace: "cards"}, time.Now())
 	check(t, err)
 	keys, err := signing.JWKS([]*signing.Identity{credential.Identity()})
 	check(t, err)

@@ -14,6 +14,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const (
@@ -44,7 +45,7 @@ func expectError(t *testing.T, err error, want string) {
 // A testLedger is a fleet's history and anchors, as voters would make them.
 type testLedger struct {
 	now              time.Time
-	authority        *signing.Authority
+	authority        *ca.Authority
 	credentials      map[string]*signing.Credential // by node
 	charter          *peerv1.Charter
 	entries, anchors []*peerv1.Entry
@@ -53,7 +54,7 @@ type testLedger struct {
 // newTestLedger has one entry, which founds the ledger.
 func newTestLedger() *testLedger {
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	b := &testLedger{now: now, authority: must(signing.NewAuthority("acme", now)), credentials: make(map[string]*signing.Credential)}
+	b := &testLedger{now: now, authority: must(ca.NewAuthority("acme", now)), credentials: make(map[string]*signing.Credential)}
 	b.enact(1)
 	return b
 }
@@ -75,7 +76,7 @@ func sampleLedger() *testLedger {
 func (b *testLedger) credential(node string) *signing.Credential {
 	if b.credentials[node] == nil {
 		namespace := record.NamespaceOf(node)
-		b.credentials[node] = must(b.authority.Issue(signing.Request{Namespace: namespace, Label: "test", Voter: namespace == "ops"}, b.now))
+		b.credentials[node] = must(b.authority.Issue(ca.Request{Namespace: namespace, Label: "test", Voter: namespace == "ops"}, b.now))
 	}
 	return b.credentials[node]
 }

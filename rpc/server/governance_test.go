@@ -17,7 +17,7 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/apijson"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func byRoot(t *testing.T, fleet *nodetest.Fleet, rec *peerv1.Record) *peerv1.SignedRecord {
@@ -83,7 +83,7 @@ func TestAFleetWithNoLedgerSaysSo(t *testing.T) {
 func TestOfTwoLargePoliciesWithOnePredecessorExactlyOneWins(t *testing.T) {
 	fleet := nodetest.NewFleet(t)
 	n := fleet.Start("voters", func(cfg *node.Config) {
-		cfg.Voter, cfg.Credential = true, fleet.Credential(signing.Request{Namespace: "voters", Voter: true})
+		cfg.Voter, cfg.Credential = true, fleet.Credential(ca.Request{Namespace: "voters", Voter: true})
 	})
 	governance := a2anodev1.NewGovernanceClient(apiOf(t, n).dial())
 	var draft *a2anodev1.CharterDraft

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // findsAtOnce is awaitFound with no second try.
@@ -207,10 +207,10 @@ func TestWaitCountsAKilledReplicaThatLookupsStillReturn(t *testing.T) {
 func underAgingIntermediate(t *testing.T) string {
 	t.Helper()
 	const day = 24 * time.Hour
-	authority, err := signing.Init(filepath.Join(t.TempDir(), "fleet"), "acme", time.Now().Add(-400*day))
+	authority, err := ca.Init(filepath.Join(t.TempDir(), "fleet"), "acme", time.Now().Add(-400*day))
 	check(t, err)
 	dir, secret := t.TempDir(), t.TempDir()
-	_, err = authority.IssueIntermediate(dir, signing.IntermediateRequest{Label: "cluster", Life: 375 * day}, time.Now().Add(-365*day))
+	_, err = authority.IssueIntermediate(dir, ca.IntermediateRequest{Label: "cluster", Life: 375 * day}, time.Now().Add(-365*day))
 	check(t, err)
 	pair, err := tls.LoadX509KeyPair(filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key"))
 	check(t, err)

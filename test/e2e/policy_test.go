@@ -14,7 +14,7 @@ import (
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 func policyFile(t *testing.T, text string) string {
@@ -84,7 +84,7 @@ func TestAPolicyHidesAgentsEverywhereAndTellsTheirPublishersWhy(t *testing.T) {
 	awaitFound(t, voters[2], "", squatterUp)
 	awaitComplaint(t, owner, "block payments/owner")
 
-	outsider, err := signing.NewAuthority("acme", time.Now())
+	outsider, err := ca.NewAuthority("acme", time.Now())
 	check(t, err)
 	forged, err := record.SignAsRoot(outsider, &peerv1.Record{Sequence: 3, Kind: &peerv1.Record_Rules{Rules: &peerv1.Rules{}}})
 	check(t, err)

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // tryRoot runs a command that needs the fleet's root, and may fail.
@@ -127,9 +127,9 @@ func TestClocksThatDisagreeOnANamespacesRevocationAreReported(t *testing.T) {
 	t.Parallel()
 	f, ahead := newFleet(t, "acme"), time.Now().Add(time.Hour)
 	n := start(t, f, Spec{Name: "n", Namespace: "support"})
-	authority, err := signing.OpenAuthority(t.Context(), f.rootDir(), nil)
+	authority, err := ca.OpenAuthority(t.Context(), f.rootDir(), nil)
 	check(t, err)
-	issued, err := authority.IssueFile(filepath.Join(t.TempDir(), "early.pem"), signing.Request{Namespace: "payments"}, ahead)
+	issued, err := authority.IssueFile(filepath.Join(t.TempDir(), "early.pem"), ca.Request{Namespace: "payments"}, ahead)
 	check(t, err)
 	failsSaying(t, tryRoot(t, f, n, "revoke", "--namespace", "payments"), issued.ID)
 

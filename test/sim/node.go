@@ -11,6 +11,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const peerPort = 7420
@@ -39,13 +40,13 @@ func (w *World) Add(name, region, namespace string, join ...*Node) *Node {
 	for _, other := range join {
 		n.Config.Join = append(n.Config.Join, other.Address())
 	}
-	n.Issue(signing.Request{Namespace: namespace})
+	n.Issue(ca.Request{Namespace: namespace})
 	w.Nodes = append(w.Nodes, n)
 	return n
 }
 
 // Issue replaces the node's credential file, whether or not it is running.
-func (n *Node) Issue(request signing.Request) *signing.Credential {
+func (n *Node) Issue(request ca.Request) *signing.Credential {
 	credential, err := n.world.Authority.Issue(request, n.world.Now())
 	n.world.must(err)
 	n.world.must(os.WriteFile(n.Config.Credential, credential.PEM(), 0o600))

@@ -11,6 +11,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // A revocation is one that the root has signed. The trial lists the keys that it
@@ -68,7 +69,7 @@ func (tr *trial) revoke(through *machine, rec *peerv1.Record, keys []*signing.Id
 
 // issue gives m a new credential file.
 func (tr *trial) issue(m *machine) {
-	m.key, m.revoked = m.Issue(signing.Request{Namespace: m.namespace, Voter: m.Config.Voter}).Identity(), false
+	m.key, m.revoked = m.Issue(ca.Request{Namespace: m.namespace, Voter: m.Config.Voter}).Identity(), false
 	tr.keys[m.namespace] = append(tr.keys[m.namespace], m.key)
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/internal/source"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 	"github.com/a2a-node/a2a-node/test/sim"
 )
 
@@ -26,7 +26,7 @@ func TestNothingCrossesToAnotherFleetOnAReusedAddress(t *testing.T) {
 				eu[2].Crash()
 
 				var err error
-				f.Authority, err = signing.NewAuthority(name, f.Now())
+				f.Authority, err = ca.NewAuthority(name, f.Now())
 				f.check(err)
 				stranger := f.Add("stranger", "eu", "shop")
 				stranger.IP = eu[2].IP
@@ -189,7 +189,7 @@ func TestCredentialIsWarnedOfFromAMonthOrATenthOfItsLife(t *testing.T) {
 	for life, notice := range map[time.Duration]time.Duration{365 * oneDay: 30 * oneDay, 10 * oneDay: oneDay} {
 		scenario(t, func(f fleet) {
 			n := f.plan("eu", 1)[0]
-			end := n.Issue(signing.Request{Namespace: "shop", Life: life}).Identity().NotAfter
+			end := n.Issue(ca.Request{Namespace: "shop", Life: life}).Identity().NotAfter
 			n.Start()
 			f.pass(life - notice - time.Hour)
 			f.check(untroubled(f.Nodes)())
@@ -204,7 +204,7 @@ func TestNodeWithAnExpiredCredentialAnswersQuietlyUntilItGetsANewOne(t *testing.
 	scenario(t, func(f fleet) {
 		eu := f.plan("eu", 3)
 		n, logged := eu[2], new(logCounter)
-		n.Issue(signing.Request{Namespace: "shop", Life: 10 * oneDay})
+		n.Issue(ca.Request{Namespace: "shop", Life: 10 * oneDay})
 		n.Config.Log = slog.New(slog.NewTextHandler(logged, nil))
 		each(eu, (*sim.Node).Start)
 		f.publish(eu[0], "theirs", "1.0.0")
@@ -229,7 +229,7 @@ func TestNodeWithAnExpiredCredentialAnswersQuietlyUntilItGetsANewOne(t *testing.
 			f.T.Error("that is too many")
 		}
 
-		n.Issue(signing.Request{Namespace: "shop"})
+		n.Issue(ca.Request{Namespace: "shop"})
 		f.Within(promptly, "a new file mends it", allOf(answer(eu, "own 1.0.0 up", "theirs 1.0.0 up"), untroubled(eu)))
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/testkit/simnet"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 type World struct {
 	T         *testing.T
 	Net       *simnet.Network
-	Authority *signing.Authority
+	Authority *ca.Authority
 	Nodes     []*Node
 
 	offset time.Duration // of true time from the bubble's
@@ -37,7 +37,7 @@ func Run(t *testing.T, seed uint64, f func(*World)) {
 	synctest.Test(t, func(t *testing.T) {
 		w := &World{T: t, Net: simnet.New(seed)}
 		var err error
-		w.Authority, err = signing.NewAuthority("acme", w.Now())
+		w.Authority, err = ca.NewAuthority("acme", w.Now())
 		w.must(err)
 		defer func() {
 			for _, n := range w.Nodes {

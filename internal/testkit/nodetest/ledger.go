@@ -6,14 +6,14 @@ import (
 	"github.com/a2a-node/a2a-node/internal/node"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // StartVoter is [Fleet.Start] for a node that votes.
 func (f *Fleet) StartVoter(namespace string, edits ...func(*node.Config)) *Node {
 	f.tb.Helper()
 	voting := func(cfg *node.Config) {
-		cfg.Voter, cfg.Credential = true, f.Credential(signing.Request{Namespace: namespace, Voter: true})
+		cfg.Voter, cfg.Credential = true, f.Credential(ca.Request{Namespace: namespace, Voter: true})
 	}
 	return f.Start(namespace, append([]func(*node.Config){voting}, edits...)...)
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/rpc/auth"
-	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
 // patience is generous, since a test that passes never waits it out.
@@ -21,7 +21,7 @@ const patience = 30 * time.Second
 
 // A Fleet issues credentials and starts nodes under one root.
 type Fleet struct {
-	*signing.Authority
+	*ca.Authority
 	tb      testing.TB
 	started int
 }
@@ -29,13 +29,13 @@ type Fleet struct {
 // NewFleet makes a fleet named acme.
 func NewFleet(tb testing.TB) *Fleet {
 	tb.Helper()
-	authority, err := signing.NewAuthority("acme", time.Now())
+	authority, err := ca.NewAuthority("acme", time.Now())
 	must(tb, err)
 	return &Fleet{Authority: authority, tb: tb}
 }
 
 // Credential issues a credential and returns its path.
-func (f *Fleet) Credential(request signing.Request) string {
+func (f *Fleet) Credential(request ca.Request) string {
 	f.tb.Helper()
 	credential, err := f.Issue(request, time.Now())
 	must(f.tb, err)
@@ -60,7 +60,7 @@ func (f *Fleet) Start(namespace string, edits ...func(*node.Config)) *Node {
 	f.tb.Helper()
 	f.started++
 	cfg := node.Config{
-		Credential: f.Credential(signing.Request{Namespace: namespace}),
+		Credential: f.Credential(ca.Request{Namespace: namespace}),
 		Name:       fmt.Sprintf("node-%d", f.started), DataDir: f.tb.TempDir(), Version: "test",
 	}
 	for _, edit := range edits {

@@ -1,4 +1,4 @@
-package signing
+package profile
 
 import (
 	"crypto/x509"
@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	spiffeScheme = "spiffe"
-	spiffeForm   = "spiffe://FLEET/ns/NAMESPACE/sa/LABEL"
-	defaultLabel = "default"
+	// Scheme starts the URI name of every certificate.
+	Scheme     = "spiffe"
+	spiffeForm = "spiffe://FLEET/ns/NAMESPACE/sa/LABEL"
 )
 
 var (
@@ -30,60 +30,64 @@ func CheckNamespace(name string) error {
 	return nil
 }
 
-func checkFleetName(name string) error {
+// CheckFleetName is [CheckNamespace] for the name of a fleet.
+func CheckFleetName(name string) error {
 	if len(name) > maxNameSize || !fleetPattern.MatchString(name) {
 		return fmt.Errorf(`%.80q cannot name a fleet: use 1 to %d lower-case letters, digits, "-" and "_", with single dots between them if you like`, name, maxNameSize)
 	}
 	return nil
 }
 
-func checkLabel(label string) error {
+// CheckLabel is [CheckNamespace] for a label.
+func CheckLabel(label string) error {
 	if len(label) > maxLabelSize || !labelPattern.MatchString(label) {
 		return fmt.Errorf(`%.80q cannot be a label: use 1 to %d letters, digits, ".", "-" and "_", starting with a letter or digit`, label, maxLabelSize)
 	}
 	return nil
 }
 
-// A spiffeID is the name that a leaf certificate gives its holder.
-type spiffeID struct{ fleet, namespace, label string }
+// A Name is the name that a leaf certificate gives its holder.
+type Name struct{ Fleet, Namespace, Label string }
 
-func (id spiffeID) check() error {
-	if err := checkFleetName(id.fleet); err != nil {
+// Check returns an error unless each part of the name is valid.
+func (id Name) Check() error {
+	if err := CheckFleetName(id.Fleet); err != nil {
 		return err
 	}
-	if err := CheckNamespace(id.namespace); err != nil {
+	if err := CheckNamespace(id.Namespace); err != nil {
 		return err
 	}
-	return checkLabel(id.label)
+	return CheckLabel(id.Label)
 }
 
-func (id spiffeID) url() *url.URL {
-	return &url.URL{Scheme: spiffeScheme, Host: id.fleet, Path: "/ns/" + id.namespace + "/sa/" + id.label}
+// URL returns the name as a certificate holds it.
+func (id Name) URL() *url.URL {
+	return &url.URL{Scheme: Scheme, Host: id.Fleet, Path: "/ns/" + id.Namespace + "/sa/" + id.Label}
 }
 
-// spiffeIDOf reads the one name of a leaf. It matches the URI's escaped text,
+// NameOf reads the one name of a leaf. It matches the URI's escaped text,
 // so that ports, queries and escapes fail the checks and a name has one spelling.
-func spiffeIDOf(leaf *x509.Certificate) (spiffeID, error) {
+func NameOf(leaf *x509.Certificate) (Name, error) {
 	if len(leaf.URIs) != 1 {
-		return spiffeID{}, fmt.Errorf("the certificate has %d URI names and needs exactly one, %s", len(leaf.URIs), spiffeForm)
+		return Name{}, fmt.Errorf("the certificate has %d URI names and needs exactly one, %s", len(leaf.URIs), spiffeForm)
 	}
 	uri := leaf.URIs[0].String()
 	parts := spiffePattern.FindStringSubmatch(uri)
 	if parts == nil {
-		return spiffeID{}, fmt.Errorf("the certificate's URI name %.120q is not of the form %s", uri, spiffeForm)
+		return Name{}, fmt.Errorf("the certificate's URI name %.120q is not of the form %s", uri, spiffeForm)
 	}
-	id := spiffeID{fleet: parts[1], namespace: parts[2], label: parts[3]}
-	if err := id.check(); err != nil {
-		return spiffeID{}, fmt.Errorf("in the certificate's URI name, %w", err)
+	id := Name{Fleet: parts[1], Namespace: parts[2], Label: parts[3]}
+	if err := id.Check(); err != nil {
+		return Name{}, fmt.Errorf("in the certificate's URI name, %w", err)
 	}
 	return id, nil
 }
 
-// fleetNameOf reads the name that a root gives its fleet.
-func fleetNameOf(root *x509.Certificate) (string, error) {
-	if len(root.URIs) != 1 || root.URIs[0].Scheme != spiffeScheme {
+// FleetNameOf reads the name that a root gives its fleet.
+func FleetNameOf(root *x509.Certificate) (string, error) {
+	if len(root.URIs) != 1 || root.URIs[0].Scheme != Scheme {
 		return "", errors.New(`the root certificate names no fleet: it needs one URI name, spiffe://FLEET, as "a2a-node init" gives it`)
 	}
 	name := root.URIs[0].Host
-	return name, checkFleetName(name)
+	return name, CheckFleetName(name)
 }

@@ -1,4 +1,4 @@
-package signing
+package jws
 
 import (
 	"bytes"
@@ -10,6 +10,9 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // A KeySet is the public keys that a reader has chosen to trust. Nothing in a
@@ -18,7 +21,7 @@ type KeySet struct{ keys []jose.JSONWebKey }
 
 // LoadKeySet reads a JSON Web Key Set from a file.
 func LoadKeySet(path string) (set *KeySet, err error) {
-	data, err := readFile(path)
+	data, err := keyfile.Read(path)
 	if err == nil {
 		set, err = ParseKeySet(data)
 	}
@@ -32,11 +35,11 @@ func LoadKeySet(path string) (set *KeySet, err error) {
 // that it cannot use, so long as one remains.
 func ParseKeySet(data []byte) (*KeySet, error) {
 	const form = `a JWKS is {"keys": [{"kty": …, "kid": …}]}, as "a2a-node sign --jwks-out" writes it`
-	text, err := decodeText(data)
+	text, err := keyfile.DecodeText(data)
 	if err != nil {
 		return nil, err
 	}
-	if bytes.Contains(text, []byte(pemBegin)) && !jsontext.Value(text).IsValid() {
+	if bytes.Contains(text, []byte(keyfile.PEMBegin)) && !jsontext.Value(text).IsValid() {
 		return nil, errors.New("it is PEM text\n  " + form)
 	}
 	var file struct {
@@ -80,8 +83,8 @@ func parseKey(entry []byte) (key jose.JSONWebKey, err error) {
 		return key, errors.New(`has no "kid", by which a signature names its key`)
 	case key.Use != "" && key.Use != "sig":
 		return key, fmt.Errorf(`has the "use" %.20q, and not "sig"`, key.Use)
-	case rsaKey != nil && (rsaKey.N.BitLen() < minRSABits || rsaKey.N.BitLen() > maxRSABits):
-		return key, fmt.Errorf("is not RSA of %d to %d bits", minRSABits, maxRSABits)
+	case rsaKey != nil && (rsaKey.N.BitLen() < sigkey.MinRSABits || rsaKey.N.BitLen() > sigkey.MaxRSABits):
+		return key, fmt.Errorf("is not RSA of %d to %d bits", sigkey.MinRSABits, sigkey.MaxRSABits)
 	}
 	return key, nil
 }
@@ -89,6 +92,6 @@ func parseKey(entry []byte) (key jose.JSONWebKey, err error) {
 // Equal reports whether two sets have the same keys in the same order.
 func (s *KeySet) Equal(other *KeySet) bool {
 	return slices.EqualFunc(s.keys, other.keys, func(a, b jose.JSONWebKey) bool {
-		return a.KeyID == b.KeyID && a.Algorithm == b.Algorithm && sameKey(a.Key, b.Key)
+		return a.KeyID == b.KeyID && a.Algorithm == b.Algorithm && sigkey.Equal(a.Key, b.Key)
 	})
 }

@@ -1,4 +1,4 @@
-package signing
+package ca
 
 import (
 	"context"
@@ -13,19 +13,17 @@ import (
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 	"github.com/sigstore/sigstore/pkg/signature"
-)
 
-// The files of a fleet's folder. It has either the key or a reference to it.
-const (
-	rootCertFile = "root.crt"
-	rootKeyFile  = "root.key"
-	rootRefFile  = "root.ref"
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // A rootKey is a signer, and the file by which a fleet's folder finds it again.
 type rootKey struct {
 	signer signature.Signer
-	file   file
+	file   keyfile.File
 }
 
 // Init makes a fleet, and keeps its root and key in dir for [OpenAuthority].
@@ -57,7 +55,7 @@ func InitWithKey(ctx context.Context, dir, name, ref string, password Password, 
 		if err == nil && !kmsPattern.MatchString(ref) {
 			ref, err = filepath.Abs(ref)
 		}
-		return rootKey{signer, file{rootRefFile, []byte(ref + "\n"), private}}, err
+		return rootKey{signer, keyfile.File{Name: keyfile.RootRef, Data: []byte(ref + "\n"), Perm: keyfile.Private}}, err
 	})
 }
 
@@ -68,12 +66,12 @@ func newRootKey(secret []byte) (rootKey, error) {
 	if err != nil {
 		return rootKey{}, err
 	}
-	b := &bundle{password: func() ([]byte, error) { return secret, nil }}
-	if err := b.add(text); err != nil {
+	b := &keyfile.Bundle{Password: func() ([]byte, error) { return secret, nil }}
+	if err := b.Add(text); err != nil {
 		return rootKey{}, err
 	}
-	key, err := b.key()
-	return rootKey{deterministicSigner{key}, file{rootKeyFile, text, private}}, err
+	key, err := b.Key()
+	return rootKey{sigkey.NewSigner(key), keyfile.File{Name: keyfile.RootKey, Data: text, Perm: keyfile.Private}}, err
 }
 
 func initFolder(dir, name string, now time.Time, open func() (rootKey, error)) (*Authority, error) {
@@ -88,11 +86,11 @@ func initFolder(dir, name string, now time.Time, open func() (rootKey, error)) (
 
 // writeFleet refuses what it can before it asks for a password or calls a KMS.
 func writeFleet(dir, name string, now time.Time, open func() (rootKey, error)) (*Authority, error) {
-	if err := checkFleetName(name); err != nil {
+	if err := profile.CheckFleetName(name); err != nil {
 		return nil, err
 	}
-	for _, name := range []string{rootCertFile, rootKeyFile, rootRefFile} {
-		if path := filepath.Join(dir, name); exists(path) {
+	for _, name := range []string{keyfile.RootCert, keyfile.RootKey, keyfile.RootRef} {
+		if path := filepath.Join(dir, name); keyfile.Exists(path) {
 			return nil, &fs.PathError{Op: "create", Path: path, Err: fs.ErrExist}
 		}
 	}
@@ -100,17 +98,17 @@ func writeFleet(dir, name string, now time.Time, open func() (rootKey, error)) (
 	if err != nil {
 		return nil, err
 	}
-	a, err := found(name, key.signer, now)
+	a, err := NewAuthorityWithSigner(name, key.signer, now)
 	if err != nil {
 		return nil, err
 	}
 	a.dir = dir
-	return a, createFiles(dir, file{rootCertFile, withFormat(certificatePEM(a.fleet.root.Raw)), public}, key.file)
+	return a, keyfile.CreateAll(dir, keyfile.File{Name: keyfile.RootCert, Data: keyfile.WithFormat(keyfile.CertificatePEM(a.root.Raw)), Perm: keyfile.Public}, key.file)
 }
 
 // OpenAuthority reads the fleet in dir, and opens its key as [OpenSigner] does.
 func OpenAuthority(ctx context.Context, dir string, password Password) (*Authority, error) {
-	if _, err := os.Stat(filepath.Join(dir, rootCertFile)); err != nil {
+	if _, err := os.Stat(filepath.Join(dir, keyfile.RootCert)); err != nil {
 		return nil, errNoFleet(dir, err)
 	}
 	a, err := readFleet(ctx, dir, password)
@@ -125,9 +123,9 @@ func errNoFleet(dir string, err error) error {
 }
 
 func readFleet(ctx context.Context, dir string, password Password) (*Authority, error) {
-	b, err := readBundle(filepath.Join(dir, rootCertFile))
+	b, err := keyfile.ReadBundle(filepath.Join(dir, keyfile.RootCert))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", rootCertFile, err)
+		return nil, fmt.Errorf("%s: %w", keyfile.RootCert, err)
 	}
 	ref, err := rootRef(dir)
 	if err != nil {
@@ -141,32 +139,32 @@ func readFleet(ctx context.Context, dir string, password Password) (*Authority, 
 	if err != nil {
 		return nil, err
 	}
-	roots := b.certificatesOf(key)
+	roots := b.CertificatesOf(key)
 	if len(roots) != 1 {
-		return nil, fmt.Errorf("%s is not the key of %s; restore both from one backup, or name the KMS key's first version in %s", ref, rootCertFile, rootRefFile)
+		return nil, fmt.Errorf("%s is not the key of %s; restore both from one backup, or name the KMS key's first version in %s", ref, keyfile.RootCert, keyfile.RootRef)
 	}
-	fleet, err := newFleet(roots[0])
+	fleet, err := signing.ParseFleet(roots[0].Raw)
 	if err != nil {
 		return nil, err
 	}
-	return &Authority{fleet: fleet, signer: signer, dir: dir}, nil
+	return &Authority{fleet: fleet, root: roots[0], signer: signer, dir: dir}, nil
 }
 
 // rootRef says where the key of the fleet in dir is.
 func rootRef(dir string) (string, error) {
-	data, err := readFile(filepath.Join(dir, rootRefFile))
+	data, err := keyfile.Read(filepath.Join(dir, keyfile.RootRef))
 	if errors.Is(err, fs.ErrNotExist) {
-		return filepath.Join(dir, rootKeyFile), nil
+		return filepath.Join(dir, keyfile.RootKey), nil
 	} else if err != nil {
 		return "", err
 	}
-	text, err := decodeText(data)
+	text, err := keyfile.DecodeText(data)
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", rootRefFile, err)
+		return "", fmt.Errorf("%s: %w", keyfile.RootRef, err)
 	}
 	switch ref := strings.TrimSpace(string(text)); {
 	case ref == "" || strings.ContainsAny(ref, "\r\n"):
-		return "", fmt.Errorf("%s must hold one line: a KMS reference, or the path of the key's file", rootRefFile)
+		return "", fmt.Errorf("%s must hold one line: a KMS reference, or the path of the key's file", keyfile.RootRef)
 	case kmsPattern.MatchString(ref) || filepath.IsAbs(ref):
 		return ref, nil
 	default:

@@ -1,4 +1,4 @@
-package signing
+package sigkey
 
 import (
 	"bytes"
@@ -17,69 +17,71 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 )
 
+// The errors of a wrong signature and of a wrong kind of key.
 var (
-	errBadSignature = errors.New("the signature does not hold")
-	errKeyType      = fmt.Errorf("the key is not ECDSA (P-256 or P-384), Ed25519, or RSA of %d to %d bits\n"+
-		"  issue the credential for such a key; in cert-manager, set privateKey.algorithm and privateKey.size", minRSABits, maxRSABits)
+	ErrBadSignature = errors.New("the signature does not hold")
+	ErrType         = fmt.Errorf("the key is not ECDSA (P-256 or P-384), Ed25519, or RSA of %d to %d bits\n"+
+		"  issue the credential for such a key; in cert-manager, set privateKey.algorithm and privateKey.size", MinRSABits, MaxRSABits)
 )
 
-// An algorithm is the one way in which a key signs. The key decides it, and
+// An Algorithm is the one way in which a key signs. The key decides it, and
 // never a header that comes with a signature.
-type algorithm struct {
-	name  jose.SignatureAlgorithm
-	hash  crypto.Hash    // zero for Ed25519, which takes the whole message
-	curve elliptic.Curve // nil unless ECDSA
+type Algorithm struct {
+	Name  jose.SignatureAlgorithm
+	Hash  crypto.Hash    // zero for Ed25519, which takes the whole message
+	Curve elliptic.Curve // nil unless ECDSA
 }
 
-func algorithmOf(key crypto.PublicKey) (algorithm, error) {
+// AlgorithmOf returns [ErrType] for a key that a fleet does not use.
+func AlgorithmOf(key crypto.PublicKey) (Algorithm, error) {
 	switch key := key.(type) {
 	case *ecdsa.PublicKey:
 		switch key.Curve {
 		case elliptic.P256():
-			return algorithm{jose.ES256, crypto.SHA256, key.Curve}, nil
+			return Algorithm{jose.ES256, crypto.SHA256, key.Curve}, nil
 		case elliptic.P384():
-			return algorithm{jose.ES384, crypto.SHA384, key.Curve}, nil
+			return Algorithm{jose.ES384, crypto.SHA384, key.Curve}, nil
 		}
 	case *rsa.PublicKey:
-		if bits := key.N.BitLen(); minRSABits <= bits && bits <= maxRSABits {
-			return algorithm{name: jose.RS256, hash: crypto.SHA256}, nil
+		if bits := key.N.BitLen(); MinRSABits <= bits && bits <= MaxRSABits {
+			return Algorithm{Name: jose.RS256, Hash: crypto.SHA256}, nil
 		}
 	case ed25519.PublicKey:
-		return algorithm{name: jose.EdDSA}, nil
+		return Algorithm{Name: jose.EdDSA}, nil
 	}
-	return algorithm{}, errKeyType
+	return Algorithm{}, ErrType
 }
 
-func algorithmBehind(holder signature.PublicKeyProvider) (algorithm, error) {
+func algorithmBehind(holder signature.PublicKeyProvider) (Algorithm, error) {
 	key, err := holder.PublicKey()
 	if err != nil {
-		return algorithm{}, err
+		return Algorithm{}, err
 	}
-	return algorithmOf(key)
+	return AlgorithmOf(key)
 }
 
-// sign returns a signature as JWS writes it.
-func sign(signer signature.Signer, message io.Reader) ([]byte, error) {
+// Sign returns a signature as JWS writes it.
+func Sign(signer signature.Signer, message io.Reader) ([]byte, error) {
 	alg, err := algorithmBehind(signer)
 	if err != nil {
 		return nil, err
 	}
 	sig, err := signer.SignMessage(message)
-	if err != nil || alg.curve == nil {
+	if err != nil || alg.Curve == nil {
 		return sig, err
 	}
-	return joinScalars(alg.curve, sig)
+	return joinScalars(alg.Curve, sig)
 }
 
-// verify accepts only the form that sign gives. So nobody without the key can
+// Verify accepts only the form that Sign gives. So nobody without the key can
 // turn one valid signature into another, and pass off old bytes as new.
-func verify(verifier signature.Verifier, message io.Reader, sig []byte) error {
+func Verify(verifier signature.Verifier, message io.Reader, sig []byte) error {
 	alg, err := algorithmBehind(verifier)
-	if err == nil && alg.curve != nil {
-		sig, err = splitScalars(alg.curve, sig)
+	if err == nil && alg.Curve != nil {
+		sig, err = splitScalars(alg.Curve, sig)
 	}
 	if err != nil || verifier.VerifySignature(bytes.NewReader(sig), message) != nil {
-		return errBadSignature
+		return ErrBadSignature
 	}
 	return nil
 }
@@ -115,11 +117,11 @@ func joinScalars(curve elliptic.Curve, der []byte) ([]byte, error) {
 func splitScalars(curve elliptic.Curve, raw []byte) ([]byte, error) {
 	size := scalarSize(curve)
 	if len(raw) != 2*size {
-		return nil, errBadSignature
+		return nil, ErrBadSignature
 	}
 	sig := scalars{R: new(big.Int).SetBytes(raw[:size]), S: new(big.Int).SetBytes(raw[size:])}
 	if lowS(curve, sig.S).Cmp(sig.S) != 0 {
-		return nil, errBadSignature
+		return nil, ErrBadSignature
 	}
 	return asn1.Marshal(sig)
 }

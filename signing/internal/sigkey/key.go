@@ -1,19 +1,24 @@
-package signing
+// Package sigkey signs and verifies bytes with one key, and names that key.
+//
+// The key alone decides the algorithm, and only one encoding of a signature verifies.
+package sigkey
 
 import (
 	"crypto"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/x509"
 	"encoding/hex"
 	"io"
 
 	"github.com/sigstore/sigstore/pkg/signature"
-	"github.com/sigstore/sigstore/pkg/signature/options"
 )
 
-// keyID names a key by the SHA-256 of its SubjectPublicKeyInfo, in hex. Unlike
+// ID names a key by the SHA-256 of its SubjectPublicKeyInfo, in hex. Unlike
 // a certificate's fingerprint, the key's holder cannot vary it.
-func keyID(key crypto.PublicKey) (string, error) {
+func ID(key crypto.PublicKey) (string, error) {
 	der, err := x509.MarshalPKIXPublicKey(key)
 	if err != nil {
 		return "", err
@@ -22,7 +27,8 @@ func keyID(key crypto.PublicKey) (string, error) {
 	return hex.EncodeToString(sum[:]), nil
 }
 
-func sameKey(a, b crypto.PublicKey) bool {
+// Equal reports whether two public keys are the same.
+func Equal(a, b crypto.PublicKey) bool {
 	key, ok := a.(interface{ Equal(crypto.PublicKey) bool })
 	return ok && key.Equal(b)
 }
@@ -37,25 +43,21 @@ func (s deterministicSigner) PublicKey(...signature.PublicKeyOption) (crypto.Pub
 }
 
 func (s deterministicSigner) SignMessage(message io.Reader, opts ...signature.SignOption) ([]byte, error) {
-	alg, err := algorithmOf(s.key.Public())
+	alg, err := AlgorithmOf(s.key.Public())
 	if err != nil {
 		return nil, err
 	}
-	digest, hash, err := signature.ComputeDigestForSigning(message, alg.hash, []crypto.Hash{alg.hash}, opts...)
+	digest, hash, err := signature.ComputeDigestForSigning(message, alg.Hash, []crypto.Hash{alg.Hash}, opts...)
 	if err != nil {
 		return nil, err
 	}
 	return s.key.Sign(nil, digest, hash) // For ECDSA, no source of randomness selects RFC 6979.
 }
 
-// A certificateSigner lets crypto/x509 sign with any sigstore signer.
-type certificateSigner struct {
-	signer signature.Signer
-	public crypto.PublicKey
+// Generate makes an ECDSA P-256 key.
+func Generate() (*ecdsa.PrivateKey, error) {
+	return ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 }
 
-func (s certificateSigner) Public() crypto.PublicKey { return s.public }
-
-func (s certificateSigner) Sign(_ io.Reader, digest []byte, opts crypto.SignerOpts) ([]byte, error) {
-	return s.signer.SignMessage(nil, options.WithDigest(digest), options.WithCryptoSignerOpts(opts))
-}
+// NewSigner returns a signer that gives equal messages equal signatures.
+func NewSigner(key crypto.Signer) signature.Signer { return deterministicSigner{key} }

@@ -1,4 +1,4 @@
-package signing
+package ca
 
 import (
 	"cmp"
@@ -9,6 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // issuedFolder, in a fleet's folder, keeps each certificate that was issued, in
@@ -47,11 +51,11 @@ func ListIssued(dir string) ([]Issued, error) {
 }
 
 func readIssued(path string) (Issued, error) {
-	b, err := readCertificates(path)
+	b, err := keyfile.ReadCertificates(path)
 	if err != nil {
 		return Issued{}, err
 	}
-	cert, err := b.subject()
+	cert, err := b.Subject()
 	if err != nil {
 		return Issued{}, err
 	}
@@ -60,39 +64,39 @@ func readIssued(path string) (Issued, error) {
 
 func describe(cert *x509.Certificate) (issued Issued, err error) {
 	issued = Issued{Intermediate: cert.IsCA, Expires: cert.NotAfter}
-	if issued.ID, err = keyID(cert.PublicKey); err != nil {
+	if issued.ID, err = sigkey.ID(cert.PublicKey); err != nil {
 		return Issued{}, err
 	}
-	if issued.IssuedAt, err = issuedAt(cert); err != nil {
+	if issued.IssuedAt, err = profile.IssuedAt(cert); err != nil {
 		return Issued{}, err
 	}
 	if cert.IsCA {
 		issued.Label = cert.Subject.CommonName
 		return issued, nil
 	}
-	name, err := spiffeIDOf(cert)
-	issued.Namespace, issued.Label = name.namespace, name.label
-	issued.Voter = slices.Contains(cert.Subject.OrganizationalUnit, voterUnit)
+	name, err := profile.NameOf(cert)
+	issued.Namespace, issued.Label = name.Namespace, name.Label
+	issued.Voter = slices.Contains(cert.Subject.OrganizationalUnit, profile.VoterUnit)
 	return issued, err
 }
 
 // IssueFile makes a credential, adds it to the fleet's list, and writes it as
-// [Credential.WriteFile] does.
+// [signing.Credential.WriteFile] does.
 func (a *Authority) IssueFile(path string, req Request, now time.Time) (Issued, error) {
 	c, err := a.Issue(req, now)
 	if err != nil {
 		return Issued{}, err
 	}
-	leaf, err := x509.ParseCertificate(c.identity.certs[0])
+	leaf, err := x509.ParseCertificate(c.Identity().Chain())
 	if err != nil {
 		return Issued{}, err
 	}
-	return a.release(leaf, func() error { return c.WriteFile(path) })
+	return a.listThenWrite(leaf, func() error { return c.WriteFile(path) })
 }
 
-// release lists cert before write hands it out, so that not even a crash leaves
+// listThenWrite lists cert before write hands it out, so that not even a crash leaves
 // a credential that the list lacks. A fleet with no folder keeps no list.
-func (a *Authority) release(cert *x509.Certificate, write func() error) (Issued, error) {
+func (a *Authority) listThenWrite(cert *x509.Certificate, write func() error) (Issued, error) {
 	issued, err := describe(cert)
 	if err != nil {
 		return Issued{}, err
@@ -102,7 +106,7 @@ func (a *Authority) release(cert *x509.Certificate, write func() error) (Issued,
 	}
 	// An intermediate's key may be certified more than once.
 	path := filepath.Join(a.dir, issuedFolder, fmt.Sprintf("%s-%x.crt", issued.ID, cert.SerialNumber))
-	if err := Keep(path, certificatePEM(cert.Raw)); err != nil {
+	if err := Keep(path, keyfile.CertificatePEM(cert.Raw)); err != nil {
 		return Issued{}, fmt.Errorf("cannot add to the list of what was issued: %w\n  the fleet's folder must be writable", err)
 	}
 	if err := write(); err != nil {

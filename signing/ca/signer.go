@@ -1,4 +1,4 @@
-package signing
+package ca
 
 import (
 	"context"
@@ -13,6 +13,9 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature/kms"
 	"github.com/sigstore/sigstore/pkg/signature/kms/cliplugin"
 	"github.com/sigstore/sigstore/pkg/signature/options"
+
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // kmsPattern matches a KMS reference. Its first part names a program, and so
@@ -39,15 +42,15 @@ func openSigner(ctx context.Context, ref string, password Password) (signature.S
 	if kmsPattern.MatchString(ref) {
 		return openKMS(ctx, ref)
 	}
-	b := &bundle{password: password}
-	if err := b.read(ref); err != nil {
+	b := &keyfile.Bundle{Password: password}
+	if err := b.Read(ref); err != nil {
 		return nil, err
 	}
-	key, err := b.key()
+	key, err := b.Key()
 	if err != nil {
 		return nil, err
 	}
-	return deterministicSigner{key}, nil
+	return sigkey.NewSigner(key), nil
 }
 
 // A kmsSigner bounds each call of a plugin, and remembers the public key, since
@@ -73,12 +76,12 @@ func openKMS(ctx context.Context, ref string) (signature.Signer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w\n  check that the key exists, and that you may use it", err)
 	}
-	alg, err := algorithmOf(s.public)
+	alg, err := sigkey.AlgorithmOf(s.public)
 	if err != nil {
 		return nil, err
 	}
 	// A plugin is told its hash at the start, and only the key shows which it is.
-	if s.remote, err = kms.Get(ctx, ref, alg.hash); err != nil {
+	if s.remote, err = kms.Get(ctx, ref, alg.Hash); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -102,4 +105,16 @@ func askKMS[T any](ctx context.Context, call func(options.RequestContext) (T, er
 		err = fmt.Errorf("the KMS did not answer: %w", ctx.Err())
 	}
 	return answer, err
+}
+
+// A certificateSigner lets crypto/x509 sign with any sigstore signer.
+type certificateSigner struct {
+	signer signature.Signer
+	public crypto.PublicKey
+}
+
+func (s certificateSigner) Public() crypto.PublicKey { return s.public }
+
+func (s certificateSigner) Sign(_ io.Reader, digest []byte, opts crypto.SignerOpts) ([]byte, error) {
+	return s.signer.SignMessage(nil, options.WithDigest(digest), options.WithCryptoSignerOpts(opts))
 }

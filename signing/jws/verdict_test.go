@@ -1,4 +1,4 @@
-package signing
+package jws
 
 import (
 	"bytes"
@@ -26,18 +26,20 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
+	"github.com/a2a-node/a2a-node/signing/internal/signtest"
 )
 
 const partnerCard = `{"name":"Planner","description":"","note":"not in 1.0","capabilities":{"extensions":[]},
 	"supportedInterfaces":[{"url":"https://a.example","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`
 
 func newPartner(key crypto.Signer) (*Author, *KeySet) {
-	author := must(NewAuthor(deterministicSigner{key}, "k"))
+	author := must(NewAuthor(sigkey.NewSigner(key), "k"))
 	return author, must(ParseKeySet(must(author.JWKS())))
 }
 
 func signedAs(a *Author, form agentcard.Form) []byte {
-	return must(agentcard.ReplaceSignatures([]byte(partnerCard), must(a.signDetached(must(form.Payload([]byte(partnerCard)))))))
+	return must(agentcard.ReplaceSignatures([]byte(partnerCard), must(a.signer.Sign(must(form.Payload([]byte(partnerCard)))))))
 }
 
 // changeEach changes each value under v in turn, but for the signatures, and
@@ -77,7 +79,7 @@ func TestCardsThatTheSDKsSignedVerifyUntilASignedFieldChanges(t *testing.T) {
 		name, text := filepath.Base(path), must(os.ReadFile(path))
 		verdict, err := keys.VerifyCard(text)
 		if strings.Contains(name, "-v03") && !strings.Contains(name, ".go.") {
-			wantError(t, err, "leaves the endpoint", "unsigned")
+			signtest.WantError(t, err, "leaves the endpoint", "unsigned")
 			continue
 		}
 		if err != nil || strings.Contains(name, ".go") && verdict.Form != agentcard.FormA {
@@ -108,7 +110,7 @@ func TestCardsThatTheSDKsSignedVerifyUntilASignedFieldChanges(t *testing.T) {
 }
 
 func TestAVerdictSaysWhichFormHeldAndWhatItLeavesOut(t *testing.T) {
-	author, keys := newPartner(must(newKey()))
+	author, keys := newPartner(must(sigkey.Generate()))
 	for form, want := range map[agentcard.Form][]string{
 		agentcard.FormA:    nil,
 		agentcard.FormSpec: {"/capabilities/extensions", "/note"},
@@ -125,7 +127,7 @@ func TestAVerdictSaysWhichFormHeldAndWhatItLeavesOut(t *testing.T) {
 }
 
 func TestNoEndpointCanBeSlippedPastASignature(t *testing.T) {
-	author, keys := newPartner(must(newKey()))
+	author, keys := newPartner(must(sigkey.Generate()))
 	for _, form := range []agentcard.Form{agentcard.FormSpec, agentcard.FormB} {
 		card := signedAs(author, form)
 		for _, slip := range [][2]string{
@@ -146,8 +148,8 @@ func TestNoEndpointCanBeSlippedPastASignature(t *testing.T) {
 }
 
 func TestOnlyATrustedPublicKeyVerifiesACard(t *testing.T) {
-	author, keys := newPartner(must(newKey()))
-	stranger, _ := newPartner(must(newKey()))
+	author, keys := newPartner(must(sigkey.Generate()))
+	stranger, _ := newPartner(must(sigkey.Generate()))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		t.Error("jku was fetched")
 		_, _ = w.Write(must(stranger.JWKS()))
@@ -155,7 +157,7 @@ func TestOnlyATrustedPublicKeyVerifiesACard(t *testing.T) {
 	defer server.Close()
 
 	by := func(a *Author) func([]byte) []byte {
-		return func(message []byte) []byte { return must(sign(a.signer, bytes.NewReader(message))) }
+		return func(message []byte) []byte { return must(sigkey.Sign(a.signer.Key, bytes.NewReader(message))) }
 	}
 	hmacWithPublicKey := func(message []byte) []byte {
 		mac := hmac.New(sha256.New, must(x509.MarshalPKIXPublicKey(author.public)))
@@ -181,17 +183,17 @@ func TestOnlyATrustedPublicKeyVerifiesACard(t *testing.T) {
 		sig := test.sign([]byte(protected + "." + encode(must(agentcard.PayloadA([]byte(partnerCard))))))
 		_, err := keys.VerifyCard(must(agentcard.ReplaceSignatures([]byte(partnerCard), agentcard.Signature{Protected: protected, Signature: encode(sig)})))
 		if test.want != "" {
-			wantError(t, err, test.want)
+			signtest.WantError(t, err, test.want)
 		} else if err != nil {
 			t.Errorf("%s: %v", test.header, err)
 		}
 	}
 	_, err := keys.VerifyCard([]byte(partnerCard))
-	wantError(t, err, "not signed")
+	signtest.WantError(t, err, "not signed")
 }
 
 func TestWhatAnAuthorSignsVerifiesInTheGoSDK(t *testing.T) {
-	for _, key := range []crypto.Signer{must(newKey()), ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), must(rsa.GenerateKey(rand.Reader, minRSABits))} {
+	for _, key := range []crypto.Signer{must(sigkey.Generate()), ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), must(rsa.GenerateKey(rand.Reader, sigkey.MinRSABits))} {
 		author, keys := newPartner(key)
 		card := must(author.SignCard([]byte(partnerCard)))
 		if again := must(author.SignCard(card)); !bytes.Equal(card, again) {
@@ -212,19 +214,19 @@ func TestWhatAnAuthorSignsVerifiesInTheGoSDK(t *testing.T) {
 }
 
 func TestAKeySetThatVerifiesNothingSaysWhy(t *testing.T) {
-	author, _ := newPartner(must(newKey()))
+	author, _ := newPartner(must(sigkey.Generate()))
 	jwks := string(must(author.JWKS()))
 	for text, want := range map[string]string{
-		`{"kty":"EC"}`:          "no keys",
-		`[]`:                    `no list of "keys"`,
-		"{\n\"keys\":[],}":      "line 2",
-		keyText(must(newKey())): "PEM",
+		`{"kty":"EC"}`:     "no keys",
+		`[]`:               `no list of "keys"`,
+		"{\n\"keys\":[],}": "line 2",
+		signtest.KeyText(must(sigkey.Generate())):           "PEM",
 		`{"keys":[{"kty":"oct","kid":"k","k":"c2VjcmV0"}]}`: "secret",
 		strings.Replace(jwks, `"kid"`, `"id"`, 1):           `no "kid"`,
 		strings.Replace(jwks, `"sig"`, `"enc"`, 1):          `"use"`,
 	} {
 		_, err := ParseKeySet([]byte(text))
-		wantError(t, err, want)
+		signtest.WantError(t, err, want)
 	}
 	must(ParseKeySet([]byte("\ufeff" + strings.Replace(jwks, "[", `[{"kty":"future"},`, 1))))
 }
@@ -245,13 +247,20 @@ func FuzzKeySet(f *testing.F) {
 }
 
 func TestAnEmptyRequirementAddedToACardSignedWholeIsNoticed(t *testing.T) {
-	author, keys := newPartner(must(newKey()))
+	author, keys := newPartner(must(sigkey.Generate()))
 	for card, want := range map[string]string{
 		`{"name":"Planner","note":"n","supportedInterfaces":[{"url":"https://a.example"}]}`: "not as the key",
 		// This one has the same payload in the form of the Python SDK 0.3.
 		`{"name":"Planner","url":"https://a.example"}`: `leaves out "/security, /securityRequirements"`,
 	} {
 		changed := bytes.Replace(must(author.SignCard([]byte(card))), []byte("{"), []byte(`{"security":[{}],`), 1)
-		wantError(t, keys.VerifyWholeCard(changed), want)
+		signtest.WantError(t, keys.VerifyWholeCard(changed), want)
 	}
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
 }

@@ -1,4 +1,4 @@
-package signing
+package ca
 
 import (
 	"cmp"
@@ -12,6 +12,10 @@ import (
 	"time"
 
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
+
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
+	"github.com/a2a-node/a2a-node/signing/internal/profile"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // An IntermediateRequest describes an authority below the root, with which
@@ -36,20 +40,20 @@ func (a *Authority) IssueIntermediate(dir string, req IntermediateRequest, now t
 	if err != nil {
 		return Issued{}, err
 	}
-	if sameKey(key, a.fleet.root.PublicKey) {
+	if sigkey.Equal(key, a.root.PublicKey) {
 		return Issued{}, errors.New("the request is for the root's own key; make it with a new one")
 	}
 	cert, err := a.certify(template, key)
 	if err != nil {
 		return Issued{}, err
 	}
-	root := certificatePEM(a.fleet.root.Raw)
-	files = append(files, file{tlsCertFile, slices.Concat(certificatePEM(cert.Raw), root), public}, file{tlsRootFile, root, public})
-	return a.release(cert, func() error { return explainWrite("the intermediate", createFiles(dir, files...)) })
+	root := keyfile.CertificatePEM(a.root.Raw)
+	files = append(files, keyfile.File{Name: keyfile.TLSCert, Data: slices.Concat(keyfile.CertificatePEM(cert.Raw), root), Perm: keyfile.Public}, keyfile.File{Name: keyfile.TLSRoot, Data: root, Perm: keyfile.Public})
+	return a.listThenWrite(cert, func() error { return keyfile.ExplainWrite("the intermediate", keyfile.CreateAll(dir, files...)) })
 }
 
 func (a *Authority) intermediateTemplate(req IntermediateRequest, now time.Time) (*x509.Certificate, error) {
-	if err := checkLabel(req.Label); err != nil {
+	if err := profile.CheckLabel(req.Label); err != nil {
 		return nil, err
 	}
 	life := cmp.Or(req.Life, defaultLife)
@@ -58,18 +62,18 @@ func (a *Authority) intermediateTemplate(req IntermediateRequest, now time.Time)
 	}
 	template := &x509.Certificate{
 		// The unit keeps the subject from ever being the root's.
-		Subject:               pkix.Name{Organization: []string{a.fleet.name}, OrganizationalUnit: []string{"intermediate"}, CommonName: req.Label},
-		URIs:                  []*url.URL{{Scheme: spiffeScheme, Host: a.fleet.name}},
+		Subject:               pkix.Name{Organization: []string{a.fleet.Name()}, OrganizationalUnit: []string{"intermediate"}, CommonName: req.Label},
+		URIs:                  []*url.URL{{Scheme: profile.Scheme, Host: a.fleet.Name()}},
 		KeyUsage:              x509.KeyUsageCertSign | x509.KeyUsageCRLSign | x509.KeyUsageDigitalSignature,
 		BasicConstraintsValid: true,
 		IsCA:                  true,
-		MaxPathLen:            maxIntermediates - 1,
+		MaxPathLen:            profile.MaxIntermediates - 1,
 	}
-	return template, date(template, now, life)
+	return template, setValidity(template, now, life)
 }
 
 // intermediateKey returns the key to certify and, if it is new, its file.
-func intermediateKey(csr string) (crypto.PublicKey, []file, error) {
+func intermediateKey(csr string) (crypto.PublicKey, []keyfile.File, error) {
 	if csr != "" {
 		key, err := requestedKey(csr)
 		if err != nil {
@@ -77,27 +81,27 @@ func intermediateKey(csr string) (crypto.PublicKey, []file, error) {
 		}
 		return key, nil, nil
 	}
-	key, err := newKey()
+	key, err := sigkey.Generate()
 	if err != nil {
 		return nil, nil, err
 	}
 	text, err := cryptoutils.MarshalPrivateKeyToPEM(key)
-	return key.Public(), []file{{tlsKeyFile, text, private}}, err
+	return key.Public(), []keyfile.File{{Name: keyfile.TLSKey, Data: text, Perm: keyfile.Private}}, err
 }
 
 func requestedKey(path string) (crypto.PublicKey, error) {
-	b := &bundle{skipKeys: true}
-	if err := b.read(path); err != nil {
+	b := &keyfile.Bundle{SkipKeys: true}
+	if err := b.Read(path); err != nil {
 		return nil, err
 	}
-	if len(b.requests) != 1 {
-		return nil, fmt.Errorf("it has %d CERTIFICATE REQUEST blocks, and must have one", len(b.requests))
+	if len(b.Requests) != 1 {
+		return nil, fmt.Errorf("it has %d CERTIFICATE REQUEST blocks, and must have one", len(b.Requests))
 	}
-	request := b.requests[0]
+	request := b.Requests[0]
 	if err := request.CheckSignature(); err != nil {
 		return nil, fmt.Errorf("it is not signed by its own key: %w", err)
 	}
-	if _, err := algorithmOf(request.PublicKey); err != nil {
+	if _, err := sigkey.AlgorithmOf(request.PublicKey); err != nil {
 		return nil, err
 	}
 	return request.PublicKey, nil

@@ -1,4 +1,4 @@
-package signing
+package ca
 
 import (
 	"crypto/rand"
@@ -8,19 +8,22 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/a2a-node/a2a-node/signing"
+	"github.com/a2a-node/a2a-node/signing/internal/keyfile"
 )
 
 // Keep adds a file that holds no secret to a list in a fleet's folder. A reader
 // never meets half of it. If path exists, the error matches [fs.ErrExist].
 func Keep(path string, data []byte) error {
 	dir, draft := filepath.Dir(path), "."+rand.Text()
-	if err := createFiles(dir, file{draft, data, public}); err != nil {
+	if err := keyfile.CreateAll(dir, keyfile.File{Name: draft, Data: data, Perm: keyfile.Public}); err != nil {
 		return err
 	}
 	draft = filepath.Join(dir, draft)
 	defer os.Remove(draft)
 	// Of two commands that race, a link lets only one win. FAT has no links.
-	if err := os.Link(draft, path); err == nil || exists(path) {
+	if err := os.Link(draft, path); err == nil || keyfile.Exists(path) {
 		return err
 	}
 	return os.Rename(draft, path)
@@ -29,10 +32,10 @@ func Keep(path string, data []byte) error {
 // ListKept returns the paths of the files with an extension in one list of the
 // fleet in dir.
 func ListKept(dir, list, extension string) (paths []string, err error) {
-	if _, err := os.Stat(filepath.Join(dir, rootCertFile)); err != nil {
+	if _, err := os.Stat(filepath.Join(dir, keyfile.RootCert)); err != nil {
 		return nil, errNoFleet(dir, err)
 	}
-	if _, err := LoadFleet(dir); err != nil {
+	if _, err := signing.LoadFleet(dir); err != nil {
 		return nil, err
 	}
 	files, err := os.ReadDir(filepath.Join(dir, list))
@@ -48,4 +51,4 @@ func ListKept(dir, list, extension string) (paths []string, err error) {
 }
 
 // IsFleetFolder reports whether path is a folder that [Init] made.
-func IsFleetFolder(path string) bool { return exists(filepath.Join(path, rootCertFile)) }
+func IsFleetFolder(path string) bool { return keyfile.Exists(filepath.Join(path, keyfile.RootCert)) }

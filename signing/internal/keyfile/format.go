@@ -1,4 +1,4 @@
-package signing
+package keyfile
 
 import (
 	"fmt"
@@ -13,7 +13,10 @@ const (
 	format       = "1"
 )
 
-func withFormat(text []byte) []byte { return append([]byte(formatPrefix+format+"\n"), text...) }
+// WithFormat puts the line that names the format before text.
+func WithFormat(text []byte) []byte {
+	return append([]byte(formatPrefix+format+"\n"), text...)
+}
 
 func checkFormat(text []byte) error {
 	for line := range strings.Lines(string(text)) {

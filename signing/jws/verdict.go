@@ -1,4 +1,4 @@
-package signing
+package jws
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"github.com/go-jose/go-jose/v4"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/signing/internal/detached"
+	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
 
 // A Verdict describes the signature that holds over the most of a card.
@@ -25,7 +27,7 @@ type Verdict struct {
 // VerifyCard returns an error unless a signature by one of the keys holds, in
 // any [agentcard.Form], and covers every endpoint of the card.
 func (s *KeySet) VerifyCard(card []byte) (Verdict, error) {
-	claims, err := s.claims(card)
+	candidates, err := s.candidates(card)
 	if err != nil {
 		return Verdict{}, err
 	}
@@ -37,19 +39,19 @@ func (s *KeySet) VerifyCard(card []byte) (Verdict, error) {
 		if err != nil {
 			return Verdict{}, err
 		}
-		i := slices.IndexFunc(claims, func(c claim) bool { return c.holds(payload) })
-		if i >= 0 && (form == agentcard.FormA || allHold(claims, claims[i].key.KeyID, card, form)) {
-			return claims[i].verdict(card, form)
+		i := slices.IndexFunc(candidates, func(c candidate) bool { return c.holds(payload) })
+		if i >= 0 && (form == agentcard.FormA || allHold(candidates, candidates[i].key.KeyID, card, form)) {
+			return candidates[i].verdict(card, form)
 		}
 	}
 	return Verdict{}, fmt.Errorf("the card is not as the key %.80q signed it: %w\n  it has changed since, or another key of that name signed it",
-		claims[0].key.KeyID, errBadSignature)
+		candidates[0].key.KeyID, sigkey.ErrBadSignature)
 }
 
 // allHold reports whether each signature by a key holds over the payload of a
 // partial form, or over one that the same signer may have added to it. One that
 // does not was over more of the card, and shows that to have changed.
-func allHold(claims []claim, keyID string, card []byte, form agentcard.Form) bool {
+func allHold(candidates []candidate, keyID string, card []byte, form agentcard.Form) bool {
 	forms := []agentcard.Form{form}
 	if form == agentcard.FormSpec || form == agentcard.FormB {
 		forms = []agentcard.Form{agentcard.FormSpec, agentcard.FormB}
@@ -60,7 +62,7 @@ func allHold(claims []claim, keyID string, card []byte, form agentcard.Form) boo
 			payloads = append(payloads, payload)
 		}
 	}
-	return !slices.ContainsFunc(claims, func(c claim) bool {
+	return !slices.ContainsFunc(candidates, func(c candidate) bool {
 		return c.key.KeyID == keyID && !slices.ContainsFunc(payloads, c.holds)
 	})
 }
@@ -83,33 +85,33 @@ func (s *KeySet) VerifyWholeCard(card []byte) error {
 	return fmt.Errorf("the signature leaves out %.200q, which anyone could have written\n  %s", strings.Join(unsigned, ", "), fix)
 }
 
-// A claim is a signature with the trusted key that it names.
-type claim struct {
+// A candidate is a signature with the trusted key that it names.
+type candidate struct {
 	agentcard.Signature
 	alg jose.SignatureAlgorithm
 	key jose.JSONWebKey
 }
 
-// claims returns at least one claim, or why the card makes none.
-func (s *KeySet) claims(card []byte) ([]claim, error) {
+// candidates returns at least one candidate, or why the card has none.
+func (s *KeySet) candidates(card []byte) ([]candidate, error) {
 	sigs, err := agentcard.Signatures(card)
 	if err != nil {
 		return nil, err
 	}
-	var claims []claim
+	var candidates []candidate
 	var first error
 	for _, sig := range sigs {
-		found, err := s.claimsOf(sig)
-		claims, first = append(claims, found...), cmp.Or(first, err)
+		found, err := s.candidatesOf(sig)
+		candidates, first = append(candidates, found...), cmp.Or(first, err)
 	}
-	if len(claims) == 0 {
+	if len(candidates) == 0 {
 		return nil, cmp.Or(first, errors.New("the card is not signed\n  its author can sign it with \"a2a-node sign\""))
 	}
-	return claims, nil
+	return candidates, nil
 }
 
-func (s *KeySet) claimsOf(sig agentcard.Signature) (claims []claim, err error) {
-	header, err := parseHeader(sig.Protected)
+func (s *KeySet) candidatesOf(sig agentcard.Signature) (candidates []candidate, err error) {
+	header, err := detached.ParseHeader(sig.Protected)
 	switch {
 	case err != nil:
 		return nil, errors.New(`the signature's "protected" is not a JWS header in base64url`)
@@ -120,13 +122,13 @@ func (s *KeySet) claimsOf(sig agentcard.Signature) (claims []claim, err error) {
 	}
 	for _, key := range s.keys {
 		if key.KeyID == header.KeyID && (key.Algorithm == "" || key.Algorithm == string(header.Algorithm)) {
-			claims = append(claims, claim{sig, header.Algorithm, key})
+			candidates = append(candidates, candidate{sig, header.Algorithm, key})
 		}
 	}
-	if len(claims) == 0 {
+	if len(candidates) == 0 {
 		return nil, fmt.Errorf("the card is signed by an unknown key: the JWKS has no %s key %.80q\n  get the current keys from the card's author", header.Algorithm, header.KeyID)
 	}
-	return claims, nil
+	return candidates, nil
 }
 
 func isPublicKeyAlgorithm(alg jose.SignatureAlgorithm) bool {
@@ -136,13 +138,13 @@ func isPublicKeyAlgorithm(alg jose.SignatureAlgorithm) bool {
 }
 
 // holds leaves the check to go-jose, since other signers use algorithms, and
-// high values of S, that [verify] refuses.
-func (c claim) holds(payload []byte) bool {
-	jws, err := jose.ParseDetached(c.Protected+".."+c.Signature.Signature, payload, []jose.SignatureAlgorithm{c.alg})
-	return err == nil && jws.DetachedVerify(payload, c.key.Key) == nil
+// high values of S, that a fleet refuses.
+func (c candidate) holds(payload []byte) bool {
+	parsed, err := jose.ParseDetached(c.Protected+".."+c.Signature.Signature, payload, []jose.SignatureAlgorithm{c.alg})
+	return err == nil && parsed.DetachedVerify(payload, c.key.Key) == nil
 }
 
-func (c claim) verdict(card []byte, form agentcard.Form) (Verdict, error) {
+func (c candidate) verdict(card []byte, form agentcard.Form) (Verdict, error) {
 	gap, err := form.Gap(card)
 	if err != nil {
 		return Verdict{}, err

@@ -1,0 +1,11 @@
+package profile
+
+const (
+	// MaxIntermediates bounds the certificates between a leaf and the root.
+	MaxIntermediates = 4
+
+	// maxNameSize and maxLabelSize are Kubernetes' bounds on the names of a
+	// namespace and of a service account.
+	maxNameSize  = 63
+	maxLabelSize = 253
+)
