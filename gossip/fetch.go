@@ -13,7 +13,8 @@ import (
 type offer struct {
 	id     record.ID
 	record *record.Unverified
-	// withCard is set if the card has come too, so that nothing is worth waiting for.
+	// withCard is set if the card has come too, so there is no need to wait for another
+	// link's fetch.
 	withCard bool
 }
 
@@ -24,8 +25,8 @@ type inflight struct {
 	fetches map[record.ID]chan struct{}
 }
 
-// divide takes on the offers that nobody is fetching, until release is called.
-// For the others it returns channels that close when their fetches end.
+// divide reserves the offers that no link is fetching, until release is called. For the
+// others it returns channels that close when their fetches end.
 func (f *inflight) divide(offers []offer) (mine, others []offer, ends []chan struct{}, release func()) {
 	done := make(chan struct{})
 	f.mu.Lock()
@@ -127,7 +128,7 @@ func (l *link) admit(ctx context.Context, records []*record.Unverified, given re
 		for size := 0; n < min(len(records), maxBatch) && size < maxBatchSize; n++ {
 			size += int(records[n].GetInstance().GetBodySize())
 		}
-		// Twice, since the store may let go of a blob just after it said that it had it.
+		// Twice, since the store may drop a blob between MissingBlobs and Admit.
 		incomplete, err := l.admitOnce(ctx, records[:n], given, origin)
 		if err == nil && len(incomplete) > 0 {
 			_, err = l.admitOnce(ctx, incomplete, given, origin)

@@ -14,9 +14,9 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// A new data folder cannot tell "there is none" from "I have not heard" until its
-// first sync. That is done once the node has reconciled with a peer that has had its
-// own. In a new fleet there is no such peer, so it is also done once every node in
+// A new data folder cannot tell "there is none" from "I have not heard" until its first
+// sync. The first sync is done once the node has reconciled with a peer that has finished
+// its own. In a new fleet there is no such peer, so it is also done once every node in
 // contact has reached all that its --join names: nobody else is then known to exist.
 //
 // A node whose --join names no other node founds a fleet, and needs no first sync.
@@ -88,8 +88,9 @@ func (g *Gossip) sendFirstSyncDone() {
 	}
 }
 
-// notePartial is called before records are admitted. Agents from a peer that has synced,
-// or from nodes beyond a peer that has not, may be the first of many.
+// notePartial is called before records are admitted. It marks the first sync as partial
+// when agents come from a synced peer, or through an unsynced peer from a node that is out
+// of contact, since more may follow.
 func (l *link) notePartial(records []*record.Unverified) {
 	g := l.gossip
 	if g.synced.Load() {
@@ -114,15 +115,15 @@ func (g *Gossip) isPartial(graph *linkGraph) bool {
 	return g.isFetchingFleet() || g.unreached.anyOutOfContact(graph)
 }
 
-// isFetchingFleet is isPartial for a sync with a peer that has had its own.
+// isFetchingFleet is isPartial for a sync with a peer that has finished its first sync.
 func (g *Gossip) isFetchingFleet() bool {
 	at := g.partialAt.load()
 	return !at.IsZero() && (time.Since(at) < resumeTime ||
 		slices.ContainsFunc(g.allLinks(), func(l *link) bool { return l.broughtAgents.Load() }))
 }
 
-// unreachedPublishers are the nodes whose agents came from an unsynced peer while they were out
-// of contact. In a new fleet their own records follow at once.
+// unreachedPublishers are the nodes whose agents came from an unsynced peer while they
+// were out of contact. In a new fleet their own records follow at once.
 type unreachedPublishers struct {
 	mu   sync.Mutex
 	seen map[string]time.Time // by node id
@@ -235,7 +236,7 @@ func (g *Gossip) whyUnsynced(graph *linkGraph) error {
 	return errors.New("it is still joining")
 }
 
-// syncProblems are those that no failing --join shows.
+// syncProblems lists the problems of the first sync that dialProblems does not show.
 func (g *Gossip) syncProblems() []string {
 	graph := g.graph.Load()
 	_, awaited := graph.joiningNode()

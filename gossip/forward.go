@@ -90,7 +90,7 @@ func (g *Gossip) currentNumberedGraph() *numberedGraph {
 	return numbered
 }
 
-// queueRecords queues records for the peer.
+// queueRecords chooses each record's sendMode, and adds it to the outbox.
 func (l *link) queueRecords(records []*record.Verified, origin record.Origin, trees map[string]tree) {
 	changes := make([]change, 0, min(len(records), maxOutbox+1))
 	for _, rec := range records {

@@ -23,7 +23,7 @@ func (g *Gossip) accept(ctx context.Context, c *conn) {
 		g.log.Debug("refused a link", "from", c.RemoteAddr(), "error", err)
 		return
 	}
-	_ = g.runLink(ctx, l) // It has logged why the link ended.
+	_ = g.runLink(ctx, l) // runLink has logged why the link ended.
 }
 
 // connect dials address and runs a link to it. It calls opened once, when the
@@ -57,7 +57,7 @@ func (g *Gossip) openLink(ctx context.Context, raw net.Conn, address string, isA
 	}
 }
 
-// exchangeHellos exchanges hellos.
+// exchangeHellos checks the peer's Hello, and returns a link that is not running yet.
 func (g *Gossip) exchangeHellos(c *conn, isAudit bool) (*link, error) {
 	timeout := time.AfterFunc(handshakeTimeout, func() { _ = c.Close() })
 	defer timeout.Stop()

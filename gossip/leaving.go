@@ -22,7 +22,7 @@ func (g *Gossip) HandOver(ctx context.Context) {
 	}
 }
 
-// stays reports whether p is neither leaving nor has left.
+// stays reports whether p's record is marked neither Leaving nor Left.
 func (lg *linkGraph) stays(p incarnation) bool {
 	node := lg.record(p)
 	return !node.GetLeaving() && !node.GetLeft()

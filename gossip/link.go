@@ -40,8 +40,9 @@ type link struct {
 	synced chan struct{} // closed when live is set
 	skew   atomic.Int64  // how far the peer's clock is ahead
 
-	// For the first sync: the peer has had its own; it has broughtAgents us agents; and we have
-	// corrected our hello.
+	// For the first sync: peerSynced is set once the peer has finished its own,
+	// broughtAgents once the peer has sent agents, and sentSynced once this node has sent
+	// FirstSyncDone.
 	peerSynced, broughtAgents, sentSynced atomic.Bool
 	completeUntil                         atomic.Uint64 // see [link.isComplete]
 
@@ -151,7 +152,7 @@ func (l *link) dispatch(frame *peerv1.Frame) error {
 	return nil
 }
 
-// receiveChanges spares waking the puller for the commonest frame: ids that are all known.
+// receiveChanges avoids waking the puller for the commonest frame: ids that are all known.
 func (l *link) receiveChanges(changes *peerv1.Changes) error {
 	ids, err := splitIDs(changes.GetIds())
 	if err != nil {
@@ -165,7 +166,7 @@ func (l *link) receiveChanges(changes *peerv1.Changes) error {
 	return nil
 }
 
-// call makes a request and waits for its reply. Only the puller may.
+// call makes a request and waits for its reply. Only the puller goroutine may call it.
 func (l *link) call(ctx context.Context, request *peerv1.Request) (*peerv1.Reply, error) {
 	l.outbox.send(&peerv1.Frame{Kind: &peerv1.Frame_Request{Request: request}})
 	select {

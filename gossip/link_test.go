@@ -33,14 +33,12 @@ func publish(t *testing.T, n *nodetest.Node, originals ...[]byte) {
 	gossip.Must(t, err)
 }
 
-func awaitStatus(t *testing.T, n *nodetest.Node, agent string, status catalog.Status) (match cardstore.Match) {
+func awaitStatus(t *testing.T, n *nodetest.Node, agent string, status catalog.Status) {
 	t.Helper()
 	nodetest.Eventually(t, fmt.Sprintf("%s to be %s at %s", agent, status, n.Config.Name), func() bool {
-		var err error
-		match, err = n.Store().View(cardstore.Caller{}).Best(agent)
+		match, err := n.Store().View(cardstore.Caller{}).Best(agent)
 		return err == nil && match.Status == status
 	})
-	return match
 }
 
 func manyCards(n int) [][]byte {

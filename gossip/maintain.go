@@ -123,7 +123,7 @@ func (m *linkMaintainer) update(ctx context.Context) {
 		return
 	}
 	if own := m.graph.Load().own; len(own.GetLinks()) < min(fanout, len(before.GetLinks())) {
-		m.dialNear(ctx) // Its other neighbours may be about to go too.
+		m.dialNear(ctx) // The remaining neighbours may be about to stop too.
 	}
 	if m.graph.Load().awaitsHandover() {
 		m.dialFar(ctx)
@@ -255,7 +255,8 @@ func (m *linkMaintainer) dialNear(ctx context.Context) {
 	}
 }
 
-// dialFar leaves a region to the nodes whose turn it is, until they have had time.
+// dialFar dials the regions that lack links: at once where dialsFirst chose this node, and
+// otherwise after farDialDelay.
 func (m *linkMaintainer) dialFar(ctx context.Context) {
 	p, shortSince := m.currentPlan(), make(map[string]time.Time)
 	for region, addresses := range p.far {
@@ -295,10 +296,9 @@ func (m *linkMaintainer) syncPool(ctx context.Context) {
 	}
 }
 
-// audit reconciles again, now and then, with a neighbour and with any node of the
-// region. That catches records that came too early or were withheld, even by all
-// of this node's neighbours. Records that look abandoned call for it at once, and
-// so do cards that the store has found room for.
+// audit reconciles again, now and then, with a neighbour and with any node of the region.
+// That catches records that came too early or were withheld, even by all of this node's
+// neighbours. It reconciles at once when the store has abandoned records or wanted cards.
 func (m *linkMaintainer) audit(ctx context.Context) {
 	due := time.Now().After(m.nextAudit)
 	if links := m.allLinks(); len(links) > 0 && (due || len(m.store.Abandoned()) > 0 || m.awaitsCards()) {
@@ -340,8 +340,8 @@ func (g *Gossip) noteDial(ctx context.Context, address string, peer *peerv1.Hell
 	}
 }
 
-// awaitsCards reports whether to ask a peer for the cards that the store wants. While
-// none arrives it asks less and less often, since no peer may have them.
+// awaitsCards reports whether to ask a peer for the cards that the store wants. While none
+// arrives the interval doubles, since no peer may have them.
 func (m *linkMaintainer) awaitsCards() bool {
 	wanted := m.store.CountWanted()
 	if wanted != m.wanted {

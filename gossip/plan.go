@@ -21,15 +21,16 @@ type plan struct {
 	wanted int
 	// far is, for each region that this one has too few links to, its addresses.
 	far map[string][]string
-	// farFirst is those that it is for this node to dial, and farShare its part in
-	// dialling one that stays short all the same.
+	// farFirst marks the regions of far that this node dials at once. farShare is the chance
+	// in each tick that it dials a region that still lacks links after farDialDelay.
 	farFirst map[string]bool
 	farShare float64
 	// lost is, for each region, the addresses of its nodes that are out of
 	// contact, the most recently lost first.
 	lost map[string][]string
-	// lostShare is this node's part in dialling those. The fleet as a whole tries
-	// each about once a tick, and a node that is nearly alone tries on every tick.
+	// lostShare is the chance in each tick that this node dials a lost address. The fleet as
+	// a whole tries each about once a tick, and a node that is nearly alone tries on every
+	// tick.
 	lostShare float64
 	// taken is the addresses of the nodes in contact.
 	taken map[string]bool

@@ -73,7 +73,7 @@ func (p *port) run(ctx context.Context) {
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
-			// Out of descriptors, most likely, and that passes.
+			// Most likely the process is briefly out of file descriptors.
 			p.log.Debug("cannot accept a peer", "error", err)
 			sleep.For(ctx, tickInterval)
 			continue

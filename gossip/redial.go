@@ -56,8 +56,8 @@ func (g *Gossip) awaitTurn(ctx context.Context) (end func()) {
 }
 
 // round is how many rounds of redialling go before this node's. The nodes in contact
-// agree on it unasked: the one with the lowest id goes first, and each round
-// doubles the number that have gone, in case those cannot get through.
+// compute the same order without messages: the one with the lowest id goes first, and each
+// round doubles the number that have gone, in case those cannot get through.
 func (lg *linkGraph) round() int {
 	var ahead uint
 	for p := range lg.contact {

@@ -62,9 +62,9 @@ func (p *plan) planFar(lg *linkGraph) {
 	}
 }
 
-// dialsFirst reports whether this node is one of those at home that are to make the links
-// that it lacks to a region. A far link takes seconds to open and be heard of, so if all
-// tried, most of their links would be closed again as surplus.
+// dialsFirst reports whether this node is among those of its region component that should
+// dial the missing links to a region. A far link takes seconds to open and be heard of, so
+// if all tried, most of their links would be closed again as surplus.
 //
 // Of two regions the one whose name sorts first dials, or else one that cannot be
 // dialled. Its nodes rank themselves by hash, those without such a link first.

@@ -32,7 +32,8 @@ func (g *Gossip) revokedFrame(c *conn) *peerv1.Frame {
 	return &peerv1.Frame{Kind: &peerv1.Frame_Revoked{Revoked: &peerv1.Revoked{Revocations: revocations}}}
 }
 
-// enforceRevocations acts on a new revocation.
+// enforceRevocations closes the connections that have a revoked end, and has the other
+// links reconcile.
 func (g *Gossip) enforceRevocations() {
 	for _, l := range g.allLinks() {
 		if !l.closeIfRevoked() {

@@ -9,8 +9,8 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// A surveyPeer is where a survey's frames come from and go: a link, or the
-// caller that began it. tell does not block, and may drop the frame.
+// A surveyPeer is where a survey's frames come from and go: a link, or the caller that
+// began it. sendSurveyFrame does not block, and may drop the frame.
 type surveyPeer interface{ sendSurveyFrame(*peerv1.Frame) }
 
 // surveyRelay is one node's part in the echo algorithm. It does no I/O.

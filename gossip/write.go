@@ -84,7 +84,7 @@ func (l *link) fill(changes []change) (*peerv1.Frame, []change) {
 	for ; len(changes) > 0 && size < frameBudget; changes = changes[1:] {
 		rec := l.gossip.store.RecordByID(changes[0].id)
 		if rec == nil || rec.HeaderOnly && !l.peer.GetTakesHeaders() {
-			continue // It has been replaced, or the peer could not get its card here.
+			continue // The record has been replaced, or the peer could not get its card here.
 		}
 		if changes[0].mode == sendID {
 			filled.Ids = append(filled.Ids, rec.ID[:]...)

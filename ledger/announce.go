@@ -93,7 +93,8 @@ func (v *voter) checkpoint(progress *peerv1.Progress) {
 	}
 	rec := &peerv1.Record{Sequence: 1, Kind: &peerv1.Record_Checkpoint{Checkpoint: checkpoint}}
 	if held := v.store.Record(record.CheckpointKey(checkpoint.GetNode(), v.now())); held != nil {
-		// A voter that is refilling its history must not take back what it has signed.
+		// A voter that is refilling its history must not sign a checkpoint that is shorter
+		// than its last.
 		last := held.GetCheckpoint()
 		if proto.Equal(last, checkpoint) || v.refilling && isOfEpoch(last, charter) && last.GetIndex() > checkpoint.GetIndex() {
 			return
@@ -106,6 +107,6 @@ func (v *voter) checkpoint(progress *peerv1.Progress) {
 		err = v.admit(proof)
 	}
 	if err != nil {
-		v.log.Debug("cannot sign a checkpoint", "error", err) // The publisher has the same trouble, and tells of it.
+		v.log.Debug("cannot sign a checkpoint", "error", err) // The publisher fails for the same reason, and reports it.
 	}
 }

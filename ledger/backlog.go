@@ -47,7 +47,7 @@ func (in *inbox) add(e event) {
 	in.events, in.size = append(in.events, e), in.size+proto.Size(e.proof)
 }
 
-// drain passes the events to save, and forgets them unless that fails.
+// drain passes the events to save, and removes them unless that fails.
 func (in *inbox) drain(save func(events []event, overflowed bool) error) error {
 	in.mu.Lock()
 	events, size, overflowed := slices.Clone(in.events), in.size, in.overflowed
@@ -65,9 +65,9 @@ func (in *inbox) drain(save func(events []event, overflowed bool) error) error {
 	return nil
 }
 
-// A backlog is the events that a voter has met and its history lacks. Every voter
-// keeps one, in the history's file, so what passed without a leader can be recorded
-// by the next, however long that takes and whoever restarts.
+// A backlog is the events that a voter has seen and its history lacks. Every voter keeps
+// one, in the history's file, so what passed without a leader can be recorded by the next,
+// however long that takes and whoever restarts.
 type backlog struct {
 	file *historyFile
 	now  func() time.Time
@@ -88,7 +88,7 @@ type backlog struct {
 	refused   map[string]time.Time // when a namespace last had no room
 }
 
-// add stores those of the events that the history has a use for.
+// add stores those of the events that the history would accept.
 func (q *backlog) add(events []event) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -179,8 +179,8 @@ func (q *backlog) count(e event) {
 	}
 }
 
-// prune drops the events that the history has no more use for. It does nothing
-// while the history stands still, as it does without a leader.
+// prune drops the events that the history would no longer accept. It does nothing while
+// the history is unchanged, as it is without a leader.
 func (q *backlog) prune() error {
 	var obsolete [][]byte
 	err := q.file.read(func(h historyTx) error {

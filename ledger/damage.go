@@ -27,8 +27,8 @@ func isDamage(err error) bool {
 	return ok
 }
 
-// asDamage takes a failure to read path for damage, unless it may pass or the file
-// is a later version's.
+// asDamage classes a failure to read path as damage, unless it may be temporary or the
+// file is a later version's.
 func asDamage(path string, err error) error {
 	_, fromSystem := errors.AsType[syscall.Errno](err)
 	switch {

@@ -46,7 +46,7 @@ func (l *Ledger) draftRecovery(ctx context.Context, charter *peerv1.Charter, for
 	return loss, nil
 }
 
-// chooseFounder returns the nearest of the voters that know the most, and how far
+// chooseFounder returns the nearest of the voters with the longest history, and how far
 // its history goes.
 func (l *Ledger) chooseFounder(ctx context.Context, charter *peerv1.Charter) (founder string, most *peerv1.Progress, err error) {
 	voters := l.roster()

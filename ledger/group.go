@@ -65,7 +65,7 @@ func (v *voter) openGroup(name string, found bool) (_ *group, err error) {
 		err = g.found(config, snapshots, network)
 	}
 	if err == nil {
-		// It panics at a gap in the log.
+		// NewRaft panics at a gap in the log.
 		err = g.logs.guard.catch(func() (err error) {
 			g.Raft, err = raft.NewRaft(config, g.machine, g.logs, g.logs, snapshots, network)
 			return err
@@ -111,7 +111,7 @@ func raftConfig(self string) *raft.Config {
 func (g *group) electNow() {
 	config := g.ReloadableConfig()
 	config.HeartbeatTimeout = electionTimeout
-	_ = g.ReloadConfig(config) // It would only be slower.
+	_ = g.ReloadConfig(config) // A failure only slows the election.
 }
 
 // staggerElections gives the follower with the lowest id a shorter election timeout than
@@ -124,7 +124,7 @@ func (g *group) staggerElections(leader string) {
 	if len(followers) > 0 && slices.Min(followers) == g.self {
 		config.ElectionTimeout = config.HeartbeatTimeout
 	}
-	_ = g.ReloadConfig(config) // It would only be slower.
+	_ = g.ReloadConfig(config) // A failure only slows the election.
 }
 
 // found begins the group's log with a snapshot of this voter's history, which so
@@ -152,7 +152,8 @@ func (g *group) close() error {
 	return errors.Join(g.Shutdown().Error(), g.logs.close())
 }
 
-// await asks something of Raft, and waits for the result as long as it may.
+// await runs a Raft request, and waits for its result until ctx ends or commitTimeout
+// passes.
 func (g *group) await(ctx context.Context, ask func() error) error {
 	done := make(chan error, 1)
 	g.mu.Lock()

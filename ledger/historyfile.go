@@ -23,7 +23,7 @@ const (
 	damagedSuffix = "damaged-"
 )
 
-// errMalformed marks what no sound file holds.
+// errMalformed marks content that an undamaged file cannot have.
 var errMalformed = errors.New("is malformed")
 
 // A historyFile is a voter's history on disk. It outlives restarts and epochs.
@@ -124,7 +124,7 @@ func openHistoryTx(tx *bbolt.Tx) (historyTx, error) {
 	return h, nil
 }
 
-// withHistoryTx adapts do to a transaction, and takes what is malformed for damage.
+// withHistoryTx adapts do to a transaction, and marks the file as damaged on errMalformed.
 func (db *historyDB) withHistoryTx(do func(historyTx) error) func(*bbolt.Tx) error {
 	return func(tx *bbolt.Tx) error {
 		h, err := openHistoryTx(tx)

@@ -12,8 +12,8 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// lossProblems tells of what the root signed or the voters committed, and the fleet
-// no longer has.
+// lossProblems reports what the root signed or the voters committed, and the fleet no
+// longer has.
 func (l *Ledger) lossProblems() []string {
 	problems := slices.Concat(l.lostHistoryProblems(), l.lostChanges.problems())
 	if l.voter != nil {
@@ -138,7 +138,7 @@ func continuesPolicy(next, last *record.Verified) bool {
 	return next.GetSequence() > last.GetSequence()+1 || bytes.Equal(next.Rules.GetRules().GetPredecessor(), last.Rules.ID[:])
 }
 
-// setAsideProblems tells of each file that was set aside, until it is deleted.
+// setAsideProblems reports each file that was set aside, until it is deleted.
 func (v *voter) setAsideProblems() (problems []string) {
 	for _, aside := range v.lostHistories() {
 		problems = append(problems, fmt.Sprintf("the ledger has lost %d entries that this voter had; they are set aside in %s; "+

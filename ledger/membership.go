@@ -11,7 +11,8 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A membershipPlan is the changes that would bring a group in connection with the fleet.
+// A membershipPlan is the changes that make a Raft group's members match the fleet's
+// voters.
 type membershipPlan struct{ remove, add, promote []string }
 
 // planMembership removes the voters that are excluded, and adds those that are present. A

@@ -13,8 +13,8 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// saveEvents moves the inbox to the backlog. A voter that has no history yet would
-// take everything for news, so it waits.
+// saveEvents moves the inbox to the backlog. A voter that has no history yet would treat
+// every record as new, so it waits.
 func (v *voter) saveEvents(g *group) error {
 	if progress, err := v.file.progress(); err != nil || !hasHistoryOf(progress, g) {
 		return err
@@ -27,8 +27,8 @@ func (v *voter) saveEvents(g *group) error {
 	})
 }
 
-// isDisplaced reports whether a charter or a policy has lost to the one in force
-// without being its predecessor. In the history it would pass for the later.
+// isDisplaced reports whether a charter or a policy has lost the merge to the one in force
+// without being its predecessor. If recorded, it would look like the later of the two.
 func (v *voter) isDisplaced(rec *record.Unverified) bool {
 	switch {
 	case rec.GetCharter() != nil:

@@ -97,8 +97,8 @@ func (m *stateMachine) restore(r *bufio.Reader) error {
 	})
 }
 
-// leaveEpoch makes way for a new founder's history. The old one is kept beside
-// the file, since it may hold entries that the founder never had.
+// leaveEpoch clears the file for a new founder's history. The old one is kept beside the
+// file, since it may hold entries that the founder never had.
 func (m *stateMachine) leaveEpoch(has *peerv1.Progress) error {
 	if has.GetEntries() > 0 {
 		err := m.file.read(func(h historyTx) error { return h.tx.CopyFile(m.file.path+"."+has.GetGroup(), 0o600) })

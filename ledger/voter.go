@@ -33,7 +33,7 @@ type voter struct {
 	// headWanted has the next checkpoint signed early.
 	headWanted atomic.Bool
 
-	// These belong to run.
+	// Only the goroutine of run uses these.
 	reverseDials map[string]context.CancelFunc
 	announced    *peerv1.Progress
 	checkpointed time.Time
@@ -144,8 +144,8 @@ func (v *voter) step(ctx context.Context) {
 	}
 }
 
-// isRaftDamage reports whether err is of a kind that the voter cannot mend. To begin
-// Raft's files again would be to forget votes and acknowledged entries.
+// isRaftDamage reports whether err is of a kind that the voter cannot repair. New Raft
+// files would lose votes and acknowledged entries.
 func (v *voter) isRaftDamage(err error) bool {
 	damage, ok := errors.AsType[*damageError](err)
 	return ok && damage.path != v.file.path
@@ -155,7 +155,8 @@ func (v *voter) isRaftDamage(err error) bool {
 func (v *voter) groupFor(charter *peerv1.Charter) (*group, error) {
 	name, self, g := groupOf(charter), v.self.ID(), v.group.Load()
 	current := g != nil && g.name == name && g.self == self
-	// A removed voter stays until the group has let it go, which may take its vote.
+	// A removed voter stays until the group has committed its removal, which may need its
+	// vote.
 	removed := slices.Contains(charter.GetRemoved(), self)
 	if current && (!removed || slices.Contains(g.voters(), self)) {
 		return g, nil
@@ -186,7 +187,7 @@ func (v *voter) enter(name string, found bool) (*group, error) {
 	earlier, _ := filepath.Glob(filepath.Join(v.dir, epochPrefix+"*"))
 	for _, dir := range earlier {
 		if filepath.Base(dir) != name {
-			_ = os.RemoveAll(dir) // It only takes up room.
+			_ = os.RemoveAll(dir) // A folder that remains only wastes space.
 		}
 	}
 	return g, nil

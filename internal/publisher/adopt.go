@@ -61,7 +61,7 @@ func adopted(rec *record.Verified) *peerv1.Posted {
 	return posted
 }
 
-// noteLoss takes the record with which a clean stop withdrew a card that this data
+// noteLoss handles the record with which a clean stop withdrew a card that this data
 // folder lacks. No peer has kept that card, so an older one here stays.
 func (p *Publisher) noteLoss(left *record.Verified) {
 	name := left.Key.Name

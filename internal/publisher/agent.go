@@ -175,7 +175,7 @@ func (p *Publisher) loopback(a *agent) uint64 {
 	return 0
 }
 
-// withdrawal is the record that takes held away.
+// withdrawal builds the record that withdraws held.
 func (p *Publisher) withdrawal(held *record.Verified, state peerv1.Instance_State) *peerv1.Instance {
 	was := held.GetInstance()
 	gone := &peerv1.Instance{

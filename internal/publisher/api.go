@@ -111,7 +111,8 @@ func (p *Publisher) Withdraw(agent, node string) error {
 	return nil
 }
 
-// withdrawFor withdraws the instances of the nodes with this name or id that are out of contact.
+// withdrawFor withdraws the instances of the nodes with this name or id that are out of
+// contact.
 func (p *Publisher) withdrawFor(name, node string) error {
 	agent := p.namespace() + "/" + name
 	b, alive := p.newBatch(), false

@@ -129,8 +129,8 @@ func (b *batch) commit() error {
 	return nil
 }
 
-// admit stores the batch without waiting for the disk. It is for what must go out even
-// when the disk is full, and can be signed again if a crash loses it.
+// admit stores the batch without waiting for the disk. It is for records that must reach
+// peers even when the disk is full, and that can be signed again if a crash loses it.
 func (b *batch) admit() error {
 	if len(b.records) == 0 {
 		return nil

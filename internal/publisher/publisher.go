@@ -37,7 +37,7 @@ type Config struct {
 	// Sources names every --card source. One that has not declared itself yet
 	// keeps the agents that it had, as down.
 	Sources []string
-	// AllowingSecrets names those that may keep a card that seems to hold a secret.
+	// AllowingSecrets names the sources that may keep a card that seems to hold a secret.
 	AllowingSecrets []string
 	Now             func() time.Time
 	Log             *slog.Logger

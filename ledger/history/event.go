@@ -221,9 +221,8 @@ func (n *Narrator) instance(entry *peerv1.Entry, rec *record.Verified) (action A
 	}
 	if rec.Published() {
 		var card []byte
-		if card, instance.Version, err = cardOf(entry, rec); err == nil {
-			next.digest, err = digest, n.compare(instance, last.digest, digest, card)
-		}
+		card, instance.Version = cardOf(entry, rec)
+		next.digest, err = digest, n.compare(instance, last.digest, digest, card)
 	}
 	n.instances.put(rec.Key, next, 1)
 	return action, instance, err
@@ -243,16 +242,16 @@ func missingRevisions(last uint64, rec *record.Verified) uint64 {
 }
 
 // cardOf returns the card as its author wrote it, or masked, or nil.
-func cardOf(entry *peerv1.Entry, rec *record.Verified) (card []byte, version string, err error) {
+func cardOf(entry *peerv1.Entry, rec *record.Verified) (card []byte, version string) {
 	if rec.Card != nil {
-		return rec.Card.Original, rec.Card.Facts.Version, nil
+		return rec.Card.Original, rec.Card.Facts.Version
 	}
 	var masked map[string]jsontext.Value
 	if json.Unmarshal(entry.GetMaskedCard(), &masked) == nil {
 		card = entry.GetMaskedCard()
 		_ = json.Unmarshal(masked["version"], &version) // A card may have none.
 	}
-	return card, version, nil
+	return card, version
 }
 
 // compare notes in instance how a card, which may be nil, differs from the one that
