@@ -72,9 +72,9 @@ func call[T any](cmd *cobra.Command, o *apiOptions, request func(context.Context
 	return answer, err
 }
 
-// blameUsage is for requests made only of flags and arguments: if the node
+// invalidAsUsageError is for requests made only of flags and arguments: if the node
 // finds one invalid, the command line was wrong.
-func blameUsage(err error) error {
+func invalidAsUsageError(err error) error {
 	if status.Code(err) == codes.InvalidArgument {
 		return usageError{err}
 	}

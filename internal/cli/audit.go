@@ -17,10 +17,10 @@ import (
 )
 
 const (
-	// headPatience outlasts the pause between checkpoints of a voter that does not
-	// sign when asked, and copyPatience is for one that is behind another's head.
-	headPatience    = 12 * time.Second
-	copyPatience    = 3 * time.Second
+	// headTimeout outlasts the pause between checkpoints of a voter that does not
+	// sign when asked, and catchUpTimeout is for one that is behind another's head.
+	headTimeout     = 12 * time.Second
+	catchUpTimeout  = 3 * time.Second
 	auditRetryPause = 250 * time.Millisecond
 )
 
@@ -176,7 +176,7 @@ func awaitSignedHead(ctx context.Context, c *client.Client) (a auditAnchors, err
 	if err != nil {
 		return a, err
 	}
-	err = retryFor(ctx, headPatience, func() (bool, error) {
+	err = retryFor(ctx, headTimeout, func() (bool, error) {
 		a, err = fetchAnchors(ctx, c)
 		a.entries = max(ledger.GetEntries(), 1)
 		return err == nil && a.verifier.Promised() >= a.entries, err
@@ -188,7 +188,7 @@ func awaitSignedHead(ctx context.Context, c *client.Client) (a auditAnchors, err
 // wanted, it asks again for the rest, and at last leaves it to use to judge.
 func readHistory(ctx context.Context, c *client.Client, agent string, want span, use func(*peerv1.Entry) error) error {
 	var used uint64
-	return retryFor(ctx, copyPatience, func() (bool, error) {
+	return retryFor(ctx, catchUpTimeout, func() (bool, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		// A long history may take any time, but a frozen node must not.
@@ -198,7 +198,7 @@ func readHistory(ctx context.Context, c *client.Client, agent string, want span,
 		for entry, err := range c.History(ctx, agent) {
 			silence.Stop()
 			if read++; err == nil && read > used {
-				used, err = read, use(masked(entry))
+				used, err = read, use(withoutSecretCard(entry))
 			}
 			if err != nil || read == want.most {
 				return err == nil, err
@@ -209,17 +209,17 @@ func readHistory(ctx context.Context, c *client.Client, agent string, want span,
 	})
 }
 
-// masked withholds a card with a secret, which a node of an earlier version sends as it is.
-func masked(entry *peerv1.Entry) *peerv1.Entry {
+// withoutSecretCard withholds a card with a secret, which a node of an earlier version sends as it is.
+func withoutSecretCard(entry *peerv1.Entry) *peerv1.Entry {
 	if len(entry.GetBody()) == 0 {
 		return entry
 	}
 	return history.Mask(entry)
 }
 
-// retryFor calls try until it is done or fails. To run out of patience is no error.
-func retryFor(ctx context.Context, patience time.Duration, try func() (done bool, err error)) error {
-	for deadline := time.Now().Add(patience); ; {
+// retryFor calls try until it is done or fails. A timeout is no error.
+func retryFor(ctx context.Context, timeout time.Duration, try func() (done bool, err error)) error {
+	for deadline := time.Now().Add(timeout); ; {
 		if done, err := try(); done || err != nil || time.Now().After(deadline) {
 			return err
 		}

@@ -75,7 +75,7 @@ func (o *auditVerifyOptions) run(cmd *cobra.Command, args []string) (err error) 
 	return printAuditReport(cmd.OutOrStdout(), report, o.api.json)
 }
 
-// trustedAnchors takes the node's word for the root if trusted is nil. If the
+// trustedAnchors accepts the root that the node names if trusted is nil. If the
 // fleet's folder is there, the ledger must be the one that it pins.
 func (o *auditVerifyOptions) trustedAnchors(ctx context.Context, c *client.Client, trusted *signing.Fleet) (auditAnchors, error) {
 	a, err := awaitSignedHead(ctx, c)

@@ -25,7 +25,7 @@ func keyPassword(cmd *cobra.Command) ca.Password {
 	return func() ([]byte, error) { return readPassword(cmd, "Password of the key: ") }
 }
 
-// newKeyPassword asks twice, since a slip would lock the fleet for good.
+// newKeyPassword asks twice, since a typing mistake would lock the fleet for good.
 func newKeyPassword(cmd *cobra.Command) ca.Password {
 	return func() ([]byte, error) {
 		password, err := readPassword(cmd, "Password for the new key: ")

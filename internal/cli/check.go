@@ -83,7 +83,7 @@ func (o *checkOptions) run(cmd *cobra.Command, location string) error {
 	if err := o.writeEvidence(report); err != nil {
 		return err
 	}
-	return conclude(cmd, report)
+	return reportOutcome(cmd, report)
 }
 
 func (o *checkOptions) validate(location string) error {
@@ -155,8 +155,8 @@ func (o *checkOptions) writeEvidence(report *preflight.Report) error {
 	return nil
 }
 
-// conclude gives the verdict on stderr, as an error if the report has one.
-func conclude(cmd *cobra.Command, report *preflight.Report) error {
+// reportOutcome gives the verdict on stderr, as an error if the report has one.
+func reportOutcome(cmd *cobra.Command, report *preflight.Report) error {
 	counts := fmt.Sprintf("%s and %s",
 		countFindings(report, agentcard.SeverityError), countFindings(report, agentcard.SeverityWarning))
 	if !report.OK {

@@ -26,7 +26,7 @@ func fixCards(cmd *cobra.Command, report *preflight.Report, dev bool) error {
 	left := preflight.Check("the fixed card", clean, dev)
 	left.Findings, left.OK = report.Findings, left.OK && len(report.Findings) == 0
 	printFindings(cmd, left)
-	return conclude(cmd, left)
+	return reportOutcome(cmd, left)
 }
 
 func cleanCards(cmd *cobra.Command, report *preflight.Report) ([]byte, error) {

@@ -32,7 +32,7 @@ the most relevant first. Finding none is not a failure.`,
 			}
 			page, err := find(cmd, &api, &request)
 			if err != nil {
-				return blameUsage(err)
+				return invalidAsUsageError(err)
 			}
 			if api.json {
 				return printJSON(cmd.OutOrStdout(), page)

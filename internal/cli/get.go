@@ -28,9 +28,9 @@ func newGetCommand() *cobra.Command {
 		ValidArgsFunction: o.api.completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if o.original {
-				return blameUsage(o.getOriginal(cmd, args[0]))
+				return invalidAsUsageError(o.getOriginal(cmd, args[0]))
 			}
-			return blameUsage(o.get(cmd, args[0]))
+			return invalidAsUsageError(o.get(cmd, args[0]))
 		},
 	}
 	cmd.Flags().BoolVar(&o.card, "card", false, "print the signed card that nodes serve")

@@ -48,7 +48,7 @@ func (o *initOptions) run(cmd *cobra.Command, name string) error {
 	if cmd.Flags().Changed("key") && o.key == "" {
 		return usagef("--key is empty; give it a KMS reference or a file")
 	}
-	if err := o.found(cmd, name); err != nil {
+	if err := o.createFleet(cmd, name); err != nil {
 		return err
 	}
 	if o.key != "" {
@@ -64,7 +64,7 @@ func (o *initOptions) run(cmd *cobra.Command, name string) error {
 	return nil
 }
 
-func (o *initOptions) found(cmd *cobra.Command, name string) (err error) {
+func (o *initOptions) createFleet(cmd *cobra.Command, name string) (err error) {
 	switch {
 	case o.key != "":
 		_, err = ca.InitWithKey(cmd.Context(), o.dir, name, o.key, keyPassword(cmd), time.Now())

@@ -115,9 +115,9 @@ func (o *issueOptions) issueCredential(cmd *cobra.Command, subject string) error
 // checkNotRevoked refuses a credential that a revocation by a faster clock would cover.
 func checkNotRevoked(folder *fleetfolder.Folder, namespace string) error {
 	revocations, _ := folder.Revocations() // One that cannot be read is no reason to issue nothing.
-	for _, claim := range revocations {
-		if revokes(claim, ca.Issued{ID: "new", Namespace: namespace, IssuedAt: time.Now()}) {
-			return fmt.Errorf("namespace %s is revoked up to %s, which is after this machine's clock\n  check the clock, or wait until then", namespace, formatTime(claim.Time()))
+	for _, unverified := range revocations {
+		if revokes(unverified, ca.Issued{ID: "new", Namespace: namespace, IssuedAt: time.Now()}) {
+			return fmt.Errorf("namespace %s is revoked up to %s, which is after this machine's clock\n  check the clock, or wait until then", namespace, formatTime(unverified.Time()))
 		}
 	}
 	return nil

@@ -51,9 +51,9 @@ func listIssued(dir string) (issuedList, error) {
 		}
 		list.Issued = append(list.Issued, credential)
 	}
-	for _, claim := range revocations {
-		r := claim.GetRevocation()
-		list.Revocations = append(list.Revocations, listedRevocation{r.GetKeyId(), r.GetNamespace(), claim.Time().UTC()})
+	for _, unverified := range revocations {
+		r := unverified.GetRevocation()
+		list.Revocations = append(list.Revocations, listedRevocation{r.GetKeyId(), r.GetNamespace(), unverified.Time().UTC()})
 	}
 	return list, nil
 }

@@ -51,7 +51,7 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 		return err
 	}
 	rec, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*peerv1.Record, error) {
-		if err := followFolder(ctx, cmd, c, folder, request); err != nil {
+		if err := requireFolderCharter(ctx, cmd, c, folder, request); err != nil {
 			return nil, err
 		}
 		return draftCharter(ctx, cmd, c, folder.Fleet, request)
@@ -64,11 +64,11 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 		return err
 	}
 	rec.SignedAt = time.Now().UnixMilli()
-	claim, err := record.SignAsRoot(authority, rec)
+	unverified, err := record.SignAsRoot(authority, rec)
 	if err != nil {
 		return fmt.Errorf("cannot sign the charter: %w", err)
 	}
-	ledger, err := o.enact(cmd, folder, claim)
+	ledger, err := o.keepAndSubmit(cmd, folder, unverified)
 	if err != nil {
 		return err
 	}
@@ -76,16 +76,16 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 	return printLedger(cmd, o.api.json, ledger)
 }
 
-// enact keeps the charter first, so that none takes effect without the folder's knowing.
-func (o *charterOptions) enact(cmd *cobra.Command, folder *fleetfolder.Folder, claim *record.Unverified) (*a2anodev1.Ledger, error) {
-	if err := folder.KeepCharter(claim); err != nil {
+// keepAndSubmit keeps the charter first, so that none takes effect without the folder's knowing.
+func (o *charterOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Folder, unverified *record.Unverified) (*a2anodev1.Ledger, error) {
+	if err := folder.KeepCharter(unverified); err != nil {
 		return nil, err
 	}
 	ledger, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
-		return c.EnactCharter(ctx, claim.Signed)
+		return c.EnactCharter(ctx, unverified.Signed)
 	})
 	if code := status.Code(err); code == codes.FailedPrecondition || code == codes.InvalidArgument {
-		return nil, errors.Join(err, folder.DropCharter(claim))
+		return nil, errors.Join(err, folder.DropCharter(unverified))
 	}
 	return ledger, err
 }
@@ -101,9 +101,9 @@ func describeCharter(request *a2anodev1.DraftCharterRequest, charter *peerv1.Cha
 	}
 }
 
-// followFolder refuses a node that lacks the folder's last charter. Only a recovery
+// requireFolderCharter refuses a node that lacks the folder's last charter. Only a recovery
 // can go on from there, as after every data folder was lost.
-func followFolder(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder, request *a2anodev1.DraftCharterRequest) error {
+func requireFolderCharter(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder, request *a2anodev1.DraftCharterRequest) error {
 	held, err := exchangeRevocations(ctx, cmd, c, folder)
 	if err != nil {
 		return err
@@ -185,11 +185,11 @@ func currentCharter(fleet *signing.Fleet, signed *peerv1.SignedRecord) (*record.
 	if signed == nil {
 		return &record.Unverified{}, nil
 	}
-	claim, err := record.Parse(signed)
-	if err != nil || claim.GetCharter() == nil || (record.Verifier{Fleet: fleet}).VerifyRoot(claim) != nil {
+	unverified, err := record.Parse(signed)
+	if err != nil || unverified.GetCharter() == nil || (record.Verifier{Fleet: fleet}).VerifyRoot(unverified) != nil {
 		return nil, errors.New("builds on a charter that the root did not sign")
 	}
-	return claim, nil
+	return unverified, nil
 }
 
 func checkNewEpoch(old, got *peerv1.Charter, peers []*a2anodev1.Peer) error {
@@ -214,14 +214,14 @@ func checkRemoval(old, got *peerv1.Charter, voter string, peers []*a2anodev1.Pee
 		return errors.New("begins a new epoch")
 	case restores:
 		return errors.New("brings back a voter that was removed")
-	case len(added) != 1 || !isCalled(added[0], voter, peers):
+	case len(added) != 1 || !namesNode(added[0], voter, peers):
 		return fmt.Errorf("removes %.200q, and not %.80q alone", added, voter)
 	}
 	return nil
 }
 
-// isCalled reports whether voter is the id, or the name of the node that has it.
-func isCalled(id, voter string, peers []*a2anodev1.Peer) bool {
+// namesNode reports whether voter is the id, or the name of the node that has it.
+func namesNode(id, voter string, peers []*a2anodev1.Peer) bool {
 	if record.IsNodeID(voter) {
 		return id == voter
 	}

@@ -25,11 +25,11 @@ func TestTheRootSignsOnlyTheCharterThatWasAskedFor(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	claim, err := record.SignAsRoot(authority, charter(2, "l", 1, b, gone))
+	unverified, err := record.SignAsRoot(authority, charter(2, "l", 1, b, gone))
 	if err != nil {
 		t.Fatal(err)
 	}
-	current, unsigned := claim.Signed, &peerv1.SignedRecord{Record: claim.Signed.GetRecord()}
+	current, unsigned := unverified.Signed, &peerv1.SignedRecord{Record: unverified.Signed.GetRecord()}
 	found := &a2anodev1.DraftCharterRequest{Action: a2anodev1.DraftCharterRequest_ACTION_INIT}
 	remove := &a2anodev1.DraftCharterRequest{Action: a2anodev1.DraftCharterRequest_ACTION_REMOVE, Voter: "b"}
 	renew := &a2anodev1.DraftCharterRequest{Action: a2anodev1.DraftCharterRequest_ACTION_RECOVER}

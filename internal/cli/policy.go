@@ -45,7 +45,7 @@ func newPolicyShowCommand() *cobra.Command {
 				return nil
 			}
 			cmd.PrintErrf("Version %d, signed %s, hides %s.\n",
-				policy.GetVersion(), formatTimestamp(policy.GetSignedAt()), counted(len(policy.GetHidden()), "instance"))
+				policy.GetVersion(), formatTimestamp(policy.GetSignedAt()), countOf(len(policy.GetHidden()), "instance"))
 			if hidden {
 				return printHidden(cmd.OutOrStdout(), policy.GetHidden())
 			}

@@ -74,7 +74,7 @@ func (o *policyApplyOptions) run(cmd *cobra.Command, path string) error {
 	for _, rule := range preview.GetUnmatched() {
 		cmd.PrintErrf("Warning: nothing published matches %s.\n", printable(rule))
 	}
-	effect := fmt.Sprintf("hides %s and restores %d", counted(len(preview.GetHidden()), "instance"), len(preview.GetRestored()))
+	effect := fmt.Sprintf("hides %s and restores %d", countOf(len(preview.GetHidden()), "instance"), len(preview.GetRestored()))
 	if o.dryRun {
 		cmd.PrintErrf("This policy %s. Nothing was changed.\n", effect)
 		return o.printJSON(cmd, preview)
@@ -136,14 +136,14 @@ func (o *policyApplyOptions) apply(cmd *cobra.Command, rules *peerv1.Rules, curr
 	if rules.Predecessor, err = hex.DecodeString(current.GetId()); err != nil {
 		return nil, fmt.Errorf("the node gave a malformed id for its policy: %w", err)
 	}
-	claim, err := record.SignAsRoot(authority, &peerv1.Record{
+	unverified, err := record.SignAsRoot(authority, &peerv1.Record{
 		Sequence: current.GetVersion() + 1, SignedAt: time.Now().UnixMilli(), Kind: &peerv1.Record_Rules{Rules: rules},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign the policy: %w", err)
 	}
 	return call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Policy, error) {
-		return c.ApplyPolicy(ctx, claim.Signed)
+		return c.ApplyPolicy(ctx, unverified.Signed)
 	})
 }
 

@@ -93,14 +93,14 @@ func (o *revokeOptions) run(cmd *cobra.Command) error {
 
 // applyFile needs no folder, but uses that of the revocation's fleet if it is there.
 func (o *revokeOptions) applyFile(cmd *cobra.Command) error {
-	claim, err := fleetfolder.ReadRevocation(o.apply)
+	unverified, err := fleetfolder.ReadRevocation(o.apply)
 	if err != nil {
 		return err
 	}
-	if folder := findFolder(o.fleetDir); folder != nil && (record.Verifier{Fleet: folder.Fleet}).VerifyRoot(claim) == nil {
-		return o.keepAndSubmit(cmd, folder, claim)
+	if folder := findFolder(o.fleetDir); folder != nil && (record.Verifier{Fleet: folder.Fleet}).VerifyRoot(unverified) == nil {
+		return o.keepAndSubmit(cmd, folder, unverified)
 	}
-	return o.submit(cmd, claim)
+	return o.submit(cmd, unverified)
 }
 
 func (o *revokeOptions) resubmitAll(cmd *cobra.Command, folder *fleetfolder.Folder) error {
@@ -130,17 +130,17 @@ func (o *revokeOptions) revoke(cmd *cobra.Command, folder *fleetfolder.Folder, t
 		o.describeCutOff(cmd, preview.GetNodes())
 		return o.print(cmd, preview)
 	}
-	claim, err := o.sign(cmd, target)
+	unverified, err := o.sign(cmd, target)
 	if err != nil {
 		return err
 	}
-	return errors.Join(o.keepAndSubmit(cmd, folder, claim), target.checkCovered(claim))
+	return errors.Join(o.keepAndSubmit(cmd, folder, unverified), target.checkCovered(unverified))
 }
 
 // keepAndSubmit lets nothing that is wrong with the folder delay a revocation.
-func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Folder, claim *record.Unverified) error {
-	unkept := folder.KeepRevocation(claim)
-	if err := o.submit(cmd, claim); err != nil {
+func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Folder, unverified *record.Unverified) error {
+	unkept := folder.KeepRevocation(unverified)
+	if err := o.submit(cmd, unverified); err != nil {
 		return errors.Join(err, unkept)
 	}
 	if err := cmp.Or(unkept, o.exchange(cmd, folder)); err != nil {
@@ -182,36 +182,36 @@ func (o *revokeOptions) sign(cmd *cobra.Command, target revokeTarget) (*record.U
 	if err != nil {
 		return nil, err
 	}
-	claim, err := record.SignAsRoot(authority, target.record(time.Now()))
+	unverified, err := record.SignAsRoot(authority, target.record(time.Now()))
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign the revocation: %w", err)
 	}
-	return claim, nil
+	return unverified, nil
 }
 
 func (o *revokeOptions) signToFile(cmd *cobra.Command, folder *fleetfolder.Folder, target revokeTarget) error {
 	if !target.issued && !o.force {
 		return o.errUnknown(target, "")
 	}
-	claim, err := o.sign(cmd, target)
+	unverified, err := o.sign(cmd, target)
 	if err != nil {
 		return err
 	}
-	if err := writeRevocation(o.out, claim); err != nil {
+	if err := writeRevocation(o.out, unverified); err != nil {
 		return err
 	}
-	if err := folder.KeepRevocation(claim); err != nil {
+	if err := folder.KeepRevocation(unverified); err != nil {
 		return errors.Join(err, os.Remove(o.out))
 	}
 	cmd.PrintErrf("Wrote %s, which revokes %s.\nIt has no effect until a node has it:\n  %s\n"+
 		"%s keeps it too, so the next command that uses that folder with a node submits it.\n",
 		o.out, target, commandLine("revoke", "--apply", o.out), folder.Dir)
-	return target.checkCovered(claim)
+	return target.checkCovered(unverified)
 }
 
-func (o *revokeOptions) submit(cmd *cobra.Command, claim *record.Unverified) error {
+func (o *revokeOptions) submit(cmd *cobra.Command, unverified *record.Unverified) error {
 	done, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
-		return c.Revoke(ctx, claim.Signed)
+		return c.Revoke(ctx, unverified.Signed)
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
 		return fmt.Errorf("%w\n  the revocation may not have arrived; it is safe to submit it again", err)
@@ -233,10 +233,10 @@ func (o *revokeOptions) submit(cmd *cobra.Command, claim *record.Unverified) err
 }
 
 func describeEffect(r *a2anodev1.Revocation, cut, remove string) string {
-	return fmt.Sprintf("%s %s and %s %s", cut, counted(len(r.GetNodes()), "node"), remove, counted(len(r.GetInstances()), "instance"))
+	return fmt.Sprintf("%s %s and %s %s", cut, countOf(len(r.GetNodes()), "node"), remove, countOf(len(r.GetInstances()), "instance"))
 }
 
-func counted(n int, noun string) string {
+func countOf(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

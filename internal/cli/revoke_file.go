@@ -10,8 +10,8 @@ import (
 )
 
 // writeRevocation never overwrites, since the path might be a key's.
-func writeRevocation(path string, claim *record.Unverified) error {
-	body, err := fleetfolder.Encode(claim)
+func writeRevocation(path string, unverified *record.Unverified) error {
+	body, err := fleetfolder.Encode(unverified)
 	if err != nil {
 		return err
 	}

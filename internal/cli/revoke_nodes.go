@@ -58,7 +58,7 @@ func quorumWarning(ids []string, voters []*a2anodev1.Voter) string {
 	if len(lost) == 0 {
 		return ""
 	}
-	warning := fmt.Sprintf("the ledger would lose %d of its %s (%s)", len(lost), counted(len(voters), "voter"), strings.Join(lost, ", "))
+	warning := fmt.Sprintf("the ledger would lose %d of its %s (%s)", len(lost), countOf(len(voters), "voter"), strings.Join(lost, ", "))
 	if 2*left <= len(voters) {
 		warning += " and have no quorum, so policy could not change and history would wait"
 	}
@@ -75,6 +75,6 @@ func (o *revokeOptions) describeReach(cmd *cobra.Command, done *a2anodev1.Revoca
 	if len(others)+len(done.GetNodes()) == 0 {
 		cmd.PrintErrf("This node knows no other. If it is not the whole fleet:\n%s\n", resubmitAdvice)
 	} else if absent := slices.DeleteFunc(others, (*a2anodev1.Peer).GetInContact); len(absent) > 0 {
-		cmd.PrintErrf("It reaches %s only once back in contact; see `a2a-node peers`.\n", counted(len(absent), "node"))
+		cmd.PrintErrf("It reaches %s only once back in contact; see `a2a-node peers`.\n", countOf(len(absent), "node"))
 	}
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	keyIDSize = 64
-	// minIDPrefix keeps a slip of the hand from matching some credential.
+	// minIDPrefix keeps a typing mistake from matching some credential.
 	minIDPrefix = 8
 )
 
@@ -46,10 +46,10 @@ func (t revokeTarget) record(now time.Time) *peerv1.Record {
 
 // checkCovered fails if a namespace's revocation spares a credential that was
 // issued before it, by a clock that was ahead of this one.
-func (t revokeTarget) checkCovered(claim *record.Unverified) error {
+func (t revokeTarget) checkCovered(unverified *record.Unverified) error {
 	var spared []string
 	for _, i := range t.listed {
-		if !revokes(claim, i) {
+		if !revokes(unverified, i) {
 			spared = append(spared, i.ID)
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	exitUsage   = 2
 )
 
-// A usageError blames the command line, and not what the command met.
+// A usageError is a mistake in the command line.
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error {

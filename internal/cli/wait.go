@@ -21,12 +21,12 @@ import (
 
 const (
 	defaultWait = 5 * time.Minute
-	// The pause between looks doubles, since each may cross every link of the fleet.
+	// The pause between polls doubles, since each may cross every link of the fleet.
 	firstWaitPause = 50 * time.Millisecond
 	lastWaitPause  = 2 * time.Second
-	// lookTimeout outlasts a survey. A look may run past --timeout, so that even
+	// pollTimeout outlasts a survey. A poll may run past --timeout, so that even
 	// a short wait names the nodes that are silent.
-	lookTimeout = 10 * time.Second
+	pollTimeout = 10 * time.Second
 )
 
 type waitOptions struct {
@@ -55,7 +55,7 @@ On timeout it names the nodes that lag and what they serve, and exits 1.`,
 			if err := o.setGoal(cmd, args[0]); err != nil {
 				return err
 			}
-			return blameUsage(o.wait(cmd))
+			return invalidAsUsageError(o.wait(cmd))
 		},
 	}
 	flags := cmd.Flags()
@@ -112,10 +112,10 @@ func digestOf(cmd *cobra.Command, source, agent string) (string, error) {
 func (o *waitOptions) wait(cmd *cobra.Command) error {
 	deadline := time.Now().Add(time.Duration(o.timeout))
 	var said string
-	var answered *a2anodev1.Rollout // outlasts a look that fails
+	var answered *a2anodev1.Rollout // outlasts a poll that fails
 	for pause := firstWaitPause; ; pause = min(2*pause, lastWaitPause) {
-		rollout, err := o.look(cmd)
-		if err != nil && !mayPass(err) {
+		rollout, err := o.poll(cmd)
+		if err != nil && !isTransient(err) {
 			return err
 		}
 		answered = cmp.Or(rollout, answered)
@@ -124,7 +124,7 @@ func (o *waitOptions) wait(cmd *cobra.Command) error {
 			fmt.Fprintf(cmd.ErrOrStderr(), "Waiting: %s.\n", printable(progress))
 		}
 		if rollout.GetDone() || !time.Now().Before(deadline) {
-			return o.conclude(cmd, answered, err)
+			return o.reportOutcome(cmd, answered, err)
 		}
 		select {
 		case <-time.After(min(pause, time.Until(deadline))):
@@ -134,23 +134,23 @@ func (o *waitOptions) wait(cmd *cobra.Command) error {
 	}
 }
 
-// look connects afresh each time: a node that is starting has yet to write its token.
-func (o *waitOptions) look(cmd *cobra.Command) (*a2anodev1.Rollout, error) {
+// poll connects afresh each time: a node that is starting has yet to write its token.
+func (o *waitOptions) poll(cmd *cobra.Command) (*a2anodev1.Rollout, error) {
 	return call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Rollout, error) {
-		ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+		ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 		defer cancel()
 		return c.Rollout(ctx, &o.request)
 	})
 }
 
-// mayPass reports whether err is that of a node that is starting or busy.
-func mayPass(err error) bool {
+// isTransient reports whether err is that of a node that is starting or busy.
+func isTransient(err error) bool {
 	code := status.Code(err)
 	return code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.ResourceExhausted || errors.Is(err, fs.ErrNotExist)
 }
 
-// conclude reports the last look that was answered, and err if a later one failed.
-func (o *waitOptions) conclude(cmd *cobra.Command, rollout *a2anodev1.Rollout, err error) error {
+// reportOutcome reports the last poll that was answered, and err if a later one failed.
+func (o *waitOptions) reportOutcome(cmd *cobra.Command, rollout *a2anodev1.Rollout, err error) error {
 	if rollout == nil {
 		return fmt.Errorf("gave up on %s after %s: %w", o.request.Agent, &o.timeout, err)
 	}

@@ -17,14 +17,14 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// A tiringNode answers one look, and is too busy for the rest.
-type tiringNode struct {
+// A busyNode answers one poll, and is too busy for the rest.
+type busyNode struct {
 	a2anodev1.UnimplementedRolloutsServer
-	looks atomic.Int32
+	polls atomic.Int32
 }
 
-func (n *tiringNode) GetRollout(context.Context, *a2anodev1.GetRolloutRequest) (*a2anodev1.Rollout, error) {
-	if n.looks.Add(1) > 1 {
+func (n *busyNode) GetRollout(context.Context, *a2anodev1.GetRolloutRequest) (*a2anodev1.Rollout, error) {
+	if n.polls.Add(1) > 1 {
 		return nil, status.Error(codes.ResourceExhausted, "too busy")
 	}
 	return &a2anodev1.Rollout{Nodes: 2, Lagging: []*a2anodev1.RolloutNode{{Name: "us-1", Region: "us"}}}, nil
@@ -36,7 +36,7 @@ func TestWaitNamesTheNodeThatLagsEvenIfItsLastLookFails(t *testing.T) {
 		t.Fatal(err)
 	}
 	server := grpc.NewServer()
-	a2anodev1.RegisterRolloutsServer(server, new(tiringNode))
+	a2anodev1.RegisterRolloutsServer(server, new(busyNode))
 	go func() { _ = server.Serve(listener) }()
 	defer server.Stop()
 	token := filepath.Join(t.TempDir(), "token")

@@ -33,7 +33,7 @@ func newWatchCommand() *cobra.Command {
 		if api.json {
 			show = func(event *a2anodev1.WatchEvent) error { return printEventJSON(cmd.OutOrStdout(), event) }
 		}
-		return blameUsage(api.connect(func(c *client.Client) error {
+		return invalidAsUsageError(api.connect(func(c *client.Client) error {
 			for event, err := range c.Watch(ctx, query) {
 				if err != nil {
 					return unlessStopped(ctx, err)

@@ -36,7 +36,7 @@ none of them is a failure of this command.`,
 			return c.Why(ctx, args[0], query)
 		})
 		if err != nil {
-			return blameUsage(err)
+			return invalidAsUsageError(err)
 		}
 		if api.json {
 			return printJSON(cmd.OutOrStdout(), answer)

@@ -23,7 +23,7 @@ withdrawn by removing its card.`,
 		Args:              arguments("NAMESPACE/NAME"),
 		ValidArgsFunction: api.completeAgent,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			// An unset shell variable must not turn on the living instance.
+			// An unset shell variable must not withdraw the running instance.
 			if deadNode == "" && cmd.Flags().Changed("node") {
 				return usagef("--node is empty: name the dead node, or leave the flag out for this node's instance")
 			}
@@ -31,7 +31,7 @@ withdrawn by removing its card.`,
 				return &a2anodev1.WithdrawResponse{}, c.Withdraw(ctx, args[0], deadNode)
 			})
 			if err != nil {
-				return blameUsage(err)
+				return invalidAsUsageError(err)
 			}
 			if api.json {
 				return printJSON(cmd.OutOrStdout(), answer)

@@ -27,7 +27,7 @@ func findFolder(path string) *fleetfolder.Folder {
 	return folder
 }
 
-// checkSameFleet keeps the root from signing on the word of another fleet's node.
+// checkSameFleet keeps the root from signing what another fleet's node asks for.
 func checkSameFleet(ctx context.Context, c *client.Client, folder *fleetfolder.Folder) error {
 	theirs, err := c.Fleet(ctx)
 	if err != nil || theirs.GetId() == folder.Fleet.ID() {
@@ -49,20 +49,20 @@ func exchangeRevocations(ctx context.Context, cmd *cobra.Command, c *client.Clie
 	}
 	held, charter := signedByRoot(folder.Fleet, anchors)
 	kept, unreadable := folder.Revocations()
-	for _, claim := range fleetfolder.Missing(held, kept) {
-		if err := folder.KeepRevocation(claim); err != nil {
+	for _, unverified := range fleetfolder.Missing(held, kept) {
+		if err := folder.KeepRevocation(unverified); err != nil {
 			cmd.PrintErrf("Warning: the node has revocations that the folder lacks: %s\n", printable(err.Error()))
 			break
 		}
 	}
 	missing := fleetfolder.Missing(kept, held)
-	for _, claim := range missing {
-		if _, err := c.Revoke(ctx, claim.Signed); err != nil {
+	for _, unverified := range missing {
+		if _, err := c.Revoke(ctx, unverified.Signed); err != nil {
 			return nil, errors.Join(fmt.Errorf("cannot resubmit the revocations that the node lacks: %w", err), unreadable)
 		}
 	}
 	if len(missing) > 0 {
-		cmd.PrintErrf("Resubmitted %s that the node lacked.\n", counted(len(missing), "revocation"))
+		cmd.PrintErrf("Resubmitted %s that the node lacked.\n", countOf(len(missing), "revocation"))
 	}
 	return charter, unreadable
 }
@@ -70,12 +70,12 @@ func exchangeRevocations(ctx context.Context, cmd *cobra.Command, c *client.Clie
 // signedByRoot picks the revocations and the charter out of a node's anchors.
 func signedByRoot(fleet *signing.Fleet, anchors []*peerv1.Entry) (revocations []*record.Unverified, charter *record.Unverified) {
 	for _, anchor := range anchors {
-		switch claim, err := record.Parse(anchor.GetRecord()); {
-		case err != nil, claim.GetCheckpoint() != nil, (record.Verifier{Fleet: fleet}).VerifyRoot(claim) != nil:
-		case claim.GetRevocation() != nil:
-			revocations = append(revocations, claim)
-		case claim.GetCharter() != nil:
-			charter = claim
+		switch unverified, err := record.Parse(anchor.GetRecord()); {
+		case err != nil, unverified.GetCheckpoint() != nil, (record.Verifier{Fleet: fleet}).VerifyRoot(unverified) != nil:
+		case unverified.GetRevocation() != nil:
+			revocations = append(revocations, unverified)
+		case unverified.GetCharter() != nil:
+			charter = unverified
 		}
 	}
 	return revocations, charter
