@@ -124,7 +124,7 @@ func (s *Service) LookUp(c Caller, query catalog.Query) (cardstore.Page, error) 
 
 // checkSynced refuses an answer that the first sync could change: any while that is
 // under way, and "there is none" until it is done. before is what [Node.Unsynced]
-// said before the store was read, so that a sync which ends meanwhile vouches for nothing.
+// said before the store was read, so that a sync which ends meanwhile does not count as done.
 func (s *Service) checkSynced(before error, found bool) error {
 	after := s.node.Unsynced()
 	if before == nil && after == nil {

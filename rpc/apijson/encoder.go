@@ -43,13 +43,7 @@ func (e *Encoder) Release() {
 // Bytes returns what was written. They are valid until Release.
 func (e *Encoder) Bytes() []byte { return e.buf }
 
-// Write appends bytes as they are.
-func (e *Encoder) Write(p []byte) (int, error) {
-	e.buf = append(e.buf, p...)
-	return len(p), nil
-}
-
-// BeginPage, PageAgent and EndPage write what a FindResponse gives, without making one.
+// BeginPage starts a page. With PageAgent and EndPage it writes what a FindResponse gives, without making one.
 func (e *Encoder) BeginPage() { e.Raw(`{"agents":[`) }
 
 // PageAgent writes the agent at an index of a page.

@@ -17,7 +17,7 @@ func (s *Server) find(w http.ResponseWriter, r *http.Request, c rpc.Caller) erro
 	if err != nil {
 		return err
 	}
-	return s.lookUp(w, r, c, query)
+	return s.lookUp(w, c, query)
 }
 
 func (s *Server) query(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
@@ -33,10 +33,10 @@ func (s *Server) query(w http.ResponseWriter, r *http.Request, c rpc.Caller) err
 	if err != nil {
 		return err
 	}
-	return s.lookUp(w, r, c, query)
+	return s.lookUp(w, c, query)
 }
 
-func (s *Server) lookUp(w http.ResponseWriter, r *http.Request, c rpc.Caller, query catalog.Query) error {
+func (s *Server) lookUp(w http.ResponseWriter, c rpc.Caller, query catalog.Query) error {
 	page, err := s.Service.LookUp(c, query)
 	if err != nil {
 		return err
@@ -54,11 +54,7 @@ func (s *Server) lookUp(w http.ResponseWriter, r *http.Request, c rpc.Caller, qu
 	}
 	e.EndPage(int32(page.Total), page.NextPageToken)
 	e.Raw("\n")
-	if size := len(e.Bytes()); size > maxBufferedSize && size <= limit.MaxSmallSize {
-		connectionOf(r).writeWhole(w, e.Bytes())
-	} else {
-		writeJSON(w, http.StatusOK, e.Bytes())
-	}
+	writeJSON(w, http.StatusOK, e.Bytes())
 	return nil
 }
 

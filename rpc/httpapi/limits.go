@@ -7,9 +7,6 @@ import (
 const (
 	// maxEvents bounds the events in the answer about one agent's history.
 	maxEvents = 20
-	// maxBufferedSize is the largest answer that fits, with its headers, in
-	// net/http's buffer of 4 KiB.
-	maxBufferedSize = 4<<10 - 192
 	// maxHeaderSize bounds a request's line and headers. It fits a query
 	// past its limit, so that it gets our refusal.
 	maxHeaderSize = 128 << 10

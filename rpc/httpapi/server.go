@@ -56,7 +56,7 @@ func (s *Server) run(ctx context.Context, listener net.Listener, handler http.Ha
 		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(httpListener{listener}) }()
+	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
 		server.Close()

@@ -32,6 +32,9 @@ const (
 	maxHeldAnswers = 64 << 20
 	maxHeldEvents  = 32 << 20
 	maxHeldUnread  = 64 << 20
+)
+
+const (
 	// GreetingTimeout is how long a client has for its first bytes, and again
 	// for its HTTP headers or HTTP/2 settings.
 	GreetingTimeout = 10 * time.Second

@@ -2,7 +2,7 @@ package mcptools
 
 import "slices"
 
-// A budget is the room that is left for a card's text. All such text passes
+// A budget is the bytes that are left for a card's text. All such text passes
 // through one, which cleans it and notes whether any was left out.
 type budget struct {
 	left int
@@ -34,7 +34,7 @@ func (b *budget) texts(texts []string, size int) []string {
 	return slices.DeleteFunc(shown, func(text string) bool { return text == "" })
 }
 
-// spent is asked before each value, and so notes a cut when there is no room.
+// spent is asked before each value, and so notes a cut when none are left.
 func (b *budget) spent() bool {
 	spent := b.left < 2*valueOverhead
 	b.cut = b.cut || spent
@@ -58,7 +58,7 @@ func list[In, Out any](b *budget, size int, items []In, show func(*budget, In) O
 				return
 			}
 			shown = append(shown, show(b, item))
-			b.left -= len(`{},`) // even an empty item takes room
+			b.left -= len(`{},`) // even an empty item takes bytes
 		}
 	})
 	return shown

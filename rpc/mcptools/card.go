@@ -66,7 +66,7 @@ func detail(b *budget, facts *agentcard.Facts, skipped int) (shown card) {
 		shown.OutputModes = b.texts(facts.OutputModes, wordSize)
 	})
 	for _, s := range facts.Skills[min(skipped, len(facts.Skills)):] {
-		if b.left < skillBudget { // It will have more room on the next page.
+		if b.left < skillBudget { // It will have more bytes on the next page.
 			b.cut = true
 			break
 		}

@@ -32,7 +32,7 @@ func (outsideConn) RemoteAddr() net.Addr {
 	return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 2), Port: 50000}
 }
 
-func TestBothFacesApplyOneAccessRule(t *testing.T) {
+func TestBothTransportsApplyOneAccessRule(t *testing.T) {
 	n := nodetest.NewFleet(t).Start("payments")
 	inside := apiOf(t, n)
 	outside, _ := serveAgain(t, n, outsideListener{listen(t)}, (*server.Server).Serve)

@@ -162,7 +162,7 @@ func TestARDFilterKeysResolveThroughTheQuerysContext(t *testing.T) {
 
 func TestARDNamesAFullNodeByItsOwnCode(t *testing.T) {
 	a := startAPI(t)
-	c := crowd{api: a, probes: a, ctx: t.Context()}
+	c := slowClients{api: a, probes: a, ctx: t.Context()}
 	for range 64 {
 		c.send(c.head("POST /search", 100))
 	}

@@ -23,8 +23,8 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// A crowd is many clients of one node that read and send no more than they must.
-type crowd struct {
+// slowClients are many clients of one node that read and send no more than they must.
+type slowClients struct {
 	api
 	probes api
 	ctx    context.Context // ends when they all leave
@@ -32,7 +32,7 @@ type crowd struct {
 	conn   *grpc.ClientConn
 }
 
-func (c crowd) send(request string) net.Conn {
+func (c slowClients) send(request string) net.Conn {
 	conn, err := net.Dial("tcp", c.address)
 	must(c.t, err)
 	context.AfterFunc(c.ctx, func() { conn.Close() })
@@ -41,12 +41,12 @@ func (c crowd) send(request string) net.Conn {
 	return conn
 }
 
-func (c crowd) head(line string, length int) string {
+func (c slowClients) head(line string, length int) string {
 	return fmt.Sprintf("%s HTTP/1.1\r\nHost: localhost\r\n%s\r\nContent-Length: %d\r\n\r\n", line, bearer(c.tokens.API), length)
 }
 
 // ask sends a request's head alone, on a new connection.
-func (c crowd) ask(line string, length int) answer {
+func (c slowClients) ask(line string, length int) answer {
 	conn := c.send(c.head(line, length))
 	defer conn.Close()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
@@ -57,7 +57,7 @@ func (c crowd) ask(line string, length int) answer {
 	return answer{c.t, response.StatusCode, response.Header, string(body)}
 }
 
-func (c crowd) await(limit string, cond func(used int) bool) {
+func (c slowClients) await(limit string, cond func(used int) bool) {
 	c.t.Helper()
 	sample := regexp.MustCompile(`a2a_node_api_limit_used{limit="` + limit + `"} (.*)`)
 	nodetest.Eventually(c.t, "the use of "+limit, func() bool {
@@ -69,7 +69,7 @@ func (c crowd) await(limit string, cond func(used int) bool) {
 
 func reaches(want int) func(int) bool { return func(used int) bool { return used >= want } }
 
-func (c crowd) exhausted(err error, cause string) {
+func (c slowClients) exhausted(err error, cause string) {
 	c.t.Helper()
 	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), cause) {
 		c.t.Errorf("got %v, want a refusal that says %q", err, cause)
@@ -77,7 +77,7 @@ func (c crowd) exhausted(err error, cause string) {
 }
 
 // fillWatches returns the last gRPC watch. All follow the tag news.
-func (c crowd) fillWatches() (last grpc.ServerStreamingClient[a2anodev1.WatchEvent]) {
+func (c slowClients) fillWatches() (last grpc.ServerStreamingClient[a2anodev1.WatchEvent]) {
 	request := &a2anodev1.WatchRequest{Query: &a2anodev1.Query{Skills: &a2anodev1.SkillFilter{Tags: []string{"news"}}}}
 	watch := func() (grpc.ServerStreamingClient[a2anodev1.WatchEvent], error) {
 		stream, err := c.client.Watch(c.ctx, request)
@@ -98,8 +98,8 @@ func (c crowd) fillWatches() (last grpc.ServerStreamingClient[a2anodev1.WatchEve
 	return last
 }
 
-// fillAnswers leaves pages of 15 MB unread, on both faces.
-func (c crowd) fillAnswers() {
+// fillAnswers leaves pages of 15 MB unread, on both transports.
+func (c slowClients) fillAnswers() {
 	for range 2 {
 		c.send(c.head("GET /v1/agents", 0))
 		stream, err := c.conn.NewStream(c.ctx, new(grpc.StreamDesc), a2anodev1.Discovery_Find_FullMethodName)
@@ -112,7 +112,7 @@ func (c crowd) fillAnswers() {
 	c.exhausted(err, "64 MiB of large answers")
 }
 
-func (c crowd) fillBodies() {
+func (c slowClients) fillBodies() {
 	c.send(c.head("POST /v1/agents", 16<<20))
 	c.send(c.head("POST /v1/agents", 16<<20))
 	c.await("bodies", reaches(32<<20))
@@ -131,7 +131,7 @@ func (c crowd) fillBodies() {
 	c.publish(nodetest.Card("small"))
 }
 
-func (c crowd) fillCalls() {
+func (c slowClients) fillCalls() {
 	for range 64 {
 		c.send(c.head("POST /mcp", 100))
 	}
@@ -146,7 +146,7 @@ func (c crowd) fillCalls() {
 	c.await("uploads", func(used int) bool { return used == 2 })
 }
 
-func (c crowd) fillConnections() {
+func (c slowClients) fillConnections() {
 	for range 2048 - 512 {
 		c.send(c.head("GET /healthz", 0))
 	}
@@ -175,7 +175,7 @@ func TestOverloadIsRefusedAtTheLimitsWhileGossipGoesOn(t *testing.T) {
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
 	conn := a.dial(grpc.WithStaticStreamWindowSize(64 << 10))
-	c := crowd{api: a, probes: api{t: t, address: probes.Addr().String()}, ctx: ctx, conn: conn, client: a2anodev1.NewDiscoveryClient(conn)}
+	c := slowClients{api: a, probes: api{t: t, address: probes.Addr().String()}, ctx: ctx, conn: conn, client: a2anodev1.NewDiscoveryClient(conn)}
 	watch := c.fillWatches()
 	c.fillAnswers()
 	c.fillBodies()
@@ -199,7 +199,7 @@ func TestOverloadIsRefusedAtTheLimitsWhileGossipGoesOn(t *testing.T) {
 	nodetest.Eventually(t, "the goroutines have ended", func() bool { return runtime.NumGoroutine() < before+30 })
 }
 
-func TestLargeEventsReachEveryWatcherThroughLessRoomThanTheyTake(t *testing.T) {
+func TestLargeEventsReachEveryWatcherThroughAQuotaSmallerThanTheirSum(t *testing.T) {
 	a := startAPI(t, fmt.Appendf(nil, `{"name":"large","url":"https://a.example/","padding":%q}`, strings.Repeat("x", 1e6)))
 	client := a.discovery()
 	done := make(chan error)
@@ -218,5 +218,5 @@ func TestLargeEventsReachEveryWatcherThroughLessRoomThanTheyTake(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	crowd{api: a, probes: a}.await("events", func(used int) bool { return used == 0 })
+	slowClients{api: a, probes: a}.await("events", func(used int) bool { return used == 0 })
 }

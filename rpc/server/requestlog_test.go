@@ -63,7 +63,7 @@ func startLogged(t testing.TB, level slog.Level) (api, *logBook) {
 	})), book
 }
 
-func TestWritesAndDenialsAreLoggedAlikeOnBothFacesAndReadsAreNot(t *testing.T) {
+func TestWritesAndDenialsAreLoggedAlikeOnBothTransportsAndReadsAreNot(t *testing.T) {
 	a, book := startLogged(t, slog.LevelInfo)
 	a.get("/v1/agents").ok()
 	a.get("/v1/agents?typo=1")

@@ -40,7 +40,7 @@ func (a api) watch(parameters string) func() (event, data string) {
 	}
 }
 
-func TestBothFacesWatchTheSameEvents(t *testing.T) {
+func TestBothTransportsWatchTheSameEvents(t *testing.T) {
 	a := startAPI(t, []byte(scorer), nodetest.Card("Unrelated", "billing"))
 	next := a.watch("tag=fraud")
 	stream, err := a.discovery().Watch(t.Context(), &a2anodev1.WatchRequest{

@@ -15,9 +15,9 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// leaveUnread makes lookups on a new connection, and makes no room for their
+// leaveUnread makes lookups on a new connection, and opens no window for their
 // answers. A gRPC client would take small ones unasked, so this is bare HTTP/2.
-func (c crowd) leaveUnread(lookups int) {
+func (c slowClients) leaveUnread(lookups int) {
 	var frames, block bytes.Buffer
 	framer, encoder := http2.NewFramer(&frames, nil), hpack.NewEncoder(&block)
 	must(c.t, framer.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize}))
@@ -39,7 +39,7 @@ func TestUnreadSmallGRPCAnswersAreBoundedWhileLookupsGoOn(t *testing.T) {
 	a := startAPI(t, fmt.Appendf(nil, `{"name":"a","url":"https://a.example/","description":%q}`, strings.Repeat("x", 50<<10)))
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
-	c := crowd{api: a, probes: a, ctx: ctx}
+	c := slowClients{api: a, probes: a, ctx: ctx}
 	c.leaveUnread(1000)
 	c.leaveUnread(1000)
 	nodetest.Eventually(t, "some are refused", func() bool {
@@ -57,7 +57,7 @@ func TestGRPCCallsThatSendOnlyHeadersAreCounted(t *testing.T) {
 	a := startAPI(t)
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
-	c, conn := crowd{api: a, probes: a}, a.dial()
+	c, conn := slowClients{api: a, probes: a}, a.dial()
 	for range 500 {
 		_, err := conn.NewStream(ctx, new(grpc.StreamDesc), a2anodev1.Discovery_Find_FullMethodName)
 		must(t, err)

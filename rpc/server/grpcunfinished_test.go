@@ -17,7 +17,7 @@ import (
 
 // leaveUnfinished starts a lookup that declares size bytes, and sends half. No
 // gRPC client would, so this is bare HTTP/2.
-func (c crowd) leaveUnfinished(ctx context.Context, transport *http.Transport, size int) {
+func (c slowClients) leaveUnfinished(ctx context.Context, transport *http.Transport, size int) {
 	body, sender := io.Pipe()
 	context.AfterFunc(ctx, func() { sender.CloseWithError(net.ErrClosed) })
 	request := c.request("POST "+a2anodev1.Discovery_Find_FullMethodName, body, "Content-Type: application/grpc")
@@ -41,7 +41,7 @@ func isZero(used int) bool { return used == 0 }
 
 func TestUnfinishedGRPCRequestsAreBoundedWhileLookupsGoOn(t *testing.T) {
 	a := startAPI(t, nodetest.Card("scorer"))
-	c := crowd{api: a, probes: a}
+	c := slowClients{api: a, probes: a}
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
 	for range 7 {
@@ -63,7 +63,7 @@ func TestUnfinishedGRPCRequestsAreBoundedWhileLookupsGoOn(t *testing.T) {
 
 func TestManySmallUnfinishedGRPCRequestsCountTogether(t *testing.T) {
 	a := startAPI(t)
-	c, transport := crowd{api: a, probes: a}, newHTTP2(t)
+	c, transport := slowClients{api: a, probes: a}, newHTTP2(t)
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
 	for range 100 {
@@ -74,9 +74,9 @@ func TestManySmallUnfinishedGRPCRequestsCountTogether(t *testing.T) {
 	c.await("arrivals", isZero)
 }
 
-func TestGRPCRequestsThatAreRefusedKeepNoRoom(t *testing.T) {
+func TestGRPCRequestsThatAreRefusedKeepNoQuota(t *testing.T) {
 	a := startAPI(t)
-	c, conn := crowd{api: a, probes: a}, a.dial()
+	c, conn := slowClients{api: a, probes: a}, a.dial()
 	client, large := a2anodev1.NewDiscoveryClient(conn), strings.Repeat(" ", 1<<20)
 	for range 5 {
 		if _, err := client.Publish(t.Context(), cardsRequest(large)); err == nil {
