@@ -137,7 +137,7 @@ func TestSearchAgreesWithAScanUnderAnyFilterAndPageSize(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		for range 8 {
 			sequence++
-			p := drawProfile(t, fmt.Sprint("agent-", rapid.IntRange(0, 11).Draw(t, "agent")))
+			p := drawProfile(t, fmt.Sprint("agent-", rapid.IntRange(0, 39).Draw(t, "agent")))
 			card := described(p.name, one(t, "1.0.0", "2.0.0"), phrase.Draw(t, "description"))
 			switch node := one(t, nodes...); rapid.IntRange(0, 5).Draw(t, "kind") {
 			case 0:

@@ -120,7 +120,7 @@ func (c *Catalog) findDoc(id string, profile uint64, hint docRef) (_ docRef, fou
 func (c *Catalog) useDoc(ref docRef, agent replica.AgentID) {
 	if p := c.parts[ref.part]; p.agents[ref.doc] == 0 {
 		p.agents[ref.doc] = agent
-		p.used, c.documents, c.length = p.used+1, c.documents+1, c.length+int(p.Length(ref.doc))
+		p.used, c.documents, c.length = p.used+1, c.documents+1, c.length+int(p.Lengths()[ref.doc])
 	}
 }
 
@@ -130,7 +130,7 @@ func (c *Catalog) releaseDoc(ref docRef) {
 		return
 	}
 	p.agents[ref.doc] = 0
-	p.used, c.documents, c.length = p.used-1, c.documents-1, c.length-int(p.Length(ref.doc))
+	p.used, c.documents, c.length = p.used-1, c.documents-1, c.length-int(p.Lengths()[ref.doc])
 	row := p.Row(ref.doc)
 	p.mixed.set(p.Segment, row, false)
 	for cs := range p.eachClasses {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"math"
 	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
@@ -10,7 +11,6 @@ import (
 type searchBuffers struct {
 	postings []segment.Posting
 	scores   []float32 // by document
-	scored   []uint32  // the documents with a score
 }
 
 // Rank weighs the words of a search. It counts every document in use, eligible or not, so
@@ -31,17 +31,30 @@ func (c *Catalog) Rank(words *fulltext.Query, storage Storage) (*fulltext.Rankin
 	return words.Rank(statistics), nil
 }
 
-func (m *matcher) countInUse(p *part, list segment.List) (count int) {
-	if p.used == p.Len() {
-		return list.Len()
-	}
-	m.postings = list.AppendTo(m.postings[:0])
-	for _, posting := range m.postings {
-		if p.agents[posting.Position()] != 0 {
-			count++
+func (m *matcher) countInUse(p *part, list segment.List) int {
+	unused := 0
+	if counts, ok := list.Counts(p.Segment); ok {
+		for doc := range p.unused {
+			unused += min(1, int(counts[doc]))
+		}
+	} else if p.used < p.Len() {
+		m.postings = list.AppendTo(m.postings[:0])
+		for _, posting := range m.postings {
+			if p.agents[posting.Position()] == 0 {
+				unused++
+			}
 		}
 	}
-	return count
+	return list.Len() - unused
+}
+
+// unused yields the documents that are not in use.
+func (p *part) unused(yield func(doc int) bool) {
+	for doc, left := -1, p.Len()-p.used; left > 0; left-- {
+		if doc += 1 + slices.Index(p.agents[doc+1:], 0); !yield(doc) {
+			return
+		}
+	}
 }
 
 // searchPart counts the matches of a part that have any of the words, and offers those
@@ -61,34 +74,54 @@ func (m *matcher) searchPart(p *part, ranking *fulltext.Ranking, storage Storage
 	}
 	cs := m.classesFor(p, m.filter)
 	m.keepAdmitted(cs)
-	least := m.top.minScore()
-	for _, doc := range m.scored {
-		row := p.Row(doc)
-		if !m.rows.Has(row) {
-			continue
-		}
-		if m.total++; m.scores[doc] >= least {
-			r := cs.rank(m.filter, row)
-			r.score, r.agent = m.scores[doc], p.ID(doc)
-			m.top.offer(ranked{rank: r, number: p.agents[doc]})
-			least = m.top.minScore()
+	if m.rows.Len() < p.Len() {
+		for doc := range uint32(p.Len()) {
+			if m.scores[doc] > 0 && !m.rows.Has(p.Row(doc)) {
+				m.scores[doc] = 0
+			}
 		}
 	}
-	return nil
+	for doc := 0; ; doc++ {
+		passed, matches := skim(m.scores[doc:], max(m.top.minScore(), math.SmallestNonzeroFloat32))
+		m.total += matches
+		if doc += passed; doc == p.Len() {
+			return nil
+		}
+		r := cs.rank(m.filter, p.Row(uint32(doc)))
+		r.score, r.agent = m.scores[doc], p.ID(uint32(doc))
+		m.top.offer(ranked{rank: r, number: p.agents[doc]})
+		m.total++
+	}
+}
+
+// skim passes over scores below least, and counts those that are not zero. It does not
+// branch on that, which no processor could predict.
+func skim(scores []float32, least float32) (passed, matches int) {
+	for i, score := range scores {
+		if score >= least {
+			return i, matches
+		}
+		matches += int(-math.Float32bits(score) >> 31)
+	}
+	return len(scores), matches
 }
 
 func (m *matcher) score(p *part, text segment.Postings, ranking *fulltext.Ranking) {
-	scores, scored := slices.Grow(m.scores[:0], p.Len())[:p.Len()], m.scored[:0]
+	lengths := p.Lengths()
+	scores := slices.Grow(m.scores[:0], len(lengths))[:len(lengths)]
 	clear(scores)
 	for i, word := range m.filter.Words.Terms() {
-		m.postings = text.Find(wordTerm(word)).AppendTo(m.postings[:0])
-		for _, posting := range m.postings {
-			doc := posting.Position()
-			if scores[doc] == 0 {
-				scored = append(scored, doc)
+		list, gain := text.Find(wordTerm(word)), ranking.Gain(i)
+		if counts, ok := list.Counts(p.Segment); ok {
+			for doc, count := range counts[:len(lengths)] {
+				scores[doc] += gain.Of(int(count), int(lengths[doc]))
 			}
-			scores[doc] += ranking.Gain(i, posting.Count(), int(p.Length(doc)))
+			continue
+		}
+		m.postings = list.AppendTo(m.postings[:0])
+		for _, posting := range m.postings {
+			scores[posting.Position()] += gain.Of(posting.Count(), int(lengths[posting.Position()]))
 		}
 	}
-	m.scores, m.scored = scores, scored
+	m.scores = scores
 }

@@ -41,18 +41,23 @@ func (q *Query) Rank(s Statistics) *Ranking {
 	return r
 }
 
-// Gain is what count occurrences of the query's term i add to the score of a document
-// of that length. The conversions forbid fused operations, which would round
-// differently from one processor or call site to the next.
-func (r *Ranking) Gain(i, count, length int) float32 {
-	return float32(r.weights[i]*float32(count)) / (float32(count) + k1*(1-b) + float32(r.perLength*float32(length)))
+// A Gain is what one of a query's terms adds to scores.
+type Gain struct{ weight, perLength float32 }
+
+// Gain returns that of the query's term i.
+func (r *Ranking) Gain(i int) Gain { return Gain{r.weights[i], r.perLength} }
+
+// Of is what count occurrences add in a document of that length. The conversions forbid
+// fused operations, which would round differently from one processor or call site to the next.
+func (g Gain) Of(count, length int) float32 {
+	return float32(g.weight*float32(count)) / (float32(count) + k1*(1-b) + float32(g.perLength*float32(length)))
 }
 
 // Score adds up the gains of a document, in the order of the query's terms.
 func (r *Ranking) Score(d *Document) (score float32) {
 	for i, wanted := range r.query.entries {
 		if count := total(d.find(wanted.term())); count > 0 {
-			score += r.Gain(i, count, d.length)
+			score += r.Gain(i).Of(count, d.length)
 		}
 	}
 	return score
@@ -74,7 +79,7 @@ func (r *Ranking) Sections(d *Document) []int {
 			if !found {
 				hits = slices.Insert(hits, at, hit{section: e.section()})
 			}
-			hits[at].score += r.Gain(i, e.count(), d.length)
+			hits[at].score += r.Gain(i).Of(e.count(), d.length)
 		}
 	}
 	slices.SortStableFunc(hits, func(x, y hit) int { return cmp.Compare(y.score, x.score) })

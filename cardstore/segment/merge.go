@@ -42,13 +42,13 @@ func Merge(sources [2]Source) (*Segment, Postings) {
 		}
 		if kept {
 			docMoves[side][n] = uint32(len(b.docs))
-			b.add(s.ID(n), s.Version(n), s.Profile(n), count, s.Length(n))
+			b.add(s.ID(n), s.Version(n), s.Profile(n), count, s.lengths[n])
 		}
 	}
-	return b.finish(mergePostings(rows, rowMoves, b.rows)), mergePostings(text, docMoves, 0)
+	return b.finish(mergePostings(rows, rowMoves, b.rowsWriter())), mergePostings(text, docMoves, b.textWriter())
 }
 
-func mergePostings(sources [2]Postings, moves [2][]uint32, rows uint32) Postings {
+func mergePostings(sources [2]Postings, moves [2][]uint32, w postingsWriter) Postings {
 	var entries [2][]byte
 	for side, source := range sources {
 		if source != nil {
@@ -56,7 +56,7 @@ func mergePostings(sources [2]Postings, moves [2][]uint32, rows uint32) Postings
 		}
 	}
 	table := len(entries[0]) + len(entries[1])
-	w := postingsWriter{rows: rows, entries: make([]byte, 0, table), lists: make([]byte, 0, (len(sources[0])+len(sources[1])-table)*9/8)}
+	w.entries, w.lists = make([]byte, 0, table), make([]byte, 0, (len(sources[0])+len(sources[1])-table)*9/8)
 	var lists [2][]Posting
 	var merged []Posting
 	for len(entries[0])+len(entries[1]) > 0 {

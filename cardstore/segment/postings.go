@@ -27,15 +27,25 @@ func (p Posting) Count() int { return int(p & 15) }
 //	for each term, in order: the term (8 bytes) and the start of its list (4)
 //	the number of terms (4)
 //
-// A list starts with a varint: twice its length, plus one if it is a bitmap. Otherwise
-// each posting is a varint, with its position given as the step from the last.
+// A list starts with a varint: four times its length, plus its form.
 type Postings []byte
 
 const (
 	entrySize = 12
-	// A list of rows is a bitmap if it has one in denseShare of them, which bounds
+	// A list of rows is a bitmap if it has one in bitmapShare of them, which bounds
 	// both the bytes for each posting and the time to read any list.
-	denseShare = 64
+	bitmapShare = 64
+	// A list of documents is counts if it has one in countsShare of them.
+	countsShare = 4
+)
+
+// A form is how a list is laid out.
+type form uint8
+
+const (
+	asSteps  form = iota // a varint for each posting, with its position as the step from the last
+	asBitmap             // a bit for each row
+	asCounts             // a byte for each document
 )
 
 func (p Postings) terms() int { return int(le.Uint32(p[len(p)-4:])) }
@@ -48,7 +58,7 @@ func termAt(entries []byte, i int) Term { return Term(le.Uint64(entries[i*entryS
 func (p Postings) listAt(entries []byte, i int) List {
 	data := p[le.Uint32(entries[i*entrySize+8:]):]
 	head, size := binary.Uvarint(data)
-	return List{data: data[size:], length: int(head >> 1), dense: head&1 == 1}
+	return List{data: data[size:], length: int(head >> 2), form: form(head & 3)}
 }
 
 // Find returns the list of a term, which is empty if there is none.
@@ -80,25 +90,39 @@ func (p Postings) Find(term Term) List {
 type List struct {
 	data   []byte
 	length int
-	dense  bool
+	form   form
 }
 
 // Len counts the postings.
 func (l List) Len() int { return l.length }
 
-// First returns a list of the first few postings, where that is no bitmap.
+// First returns the first few postings of a list of documents.
 func (l List) First(count int) List {
-	if !l.dense {
-		l.length = min(l.length, count)
-	}
+	l.length = min(l.length, count)
 	return l
+}
+
+// Counts returns the count of each of a segment's documents, if the list is laid out so.
+func (l List) Counts(s *Segment) (counts []byte, ok bool) {
+	if l.form != asCounts {
+		return nil, false
+	}
+	return l.data[:s.Len()], true
 }
 
 // AppendTo decodes the postings.
 func (l List) AppendTo(postings []Posting) []Posting {
 	start := len(postings)
 	postings = slices.Grow(postings, min(l.length, 8*len(l.data)))
-	if l.dense {
+	if l.form == asCounts {
+		for doc := 0; len(postings)-start < l.length; doc++ {
+			if count := l.data[doc]; count > 0 {
+				postings = append(postings, NewPosting(uint32(doc), int(count)))
+			}
+		}
+		return postings
+	}
+	if l.form == asBitmap {
 		for w := 0; len(postings)-start < l.length; w++ {
 			for word := le.Uint64(l.data[8*w:]); word != 0; word &= word - 1 {
 				postings = append(postings, NewPosting(uint32(64*w+bits.TrailingZeros64(word)), 0))
@@ -110,11 +134,16 @@ func (l List) AppendTo(postings []Posting) []Posting {
 	var last Posting
 	data, at := l.data, 0
 	for i := start; i < len(postings); i++ {
-		step := Posting(data[at])
-		at++
-		if step >= 0x80 {
-			rest, size := binary.Uvarint(data[at:])
-			step, at = step&0x7f|Posting(rest)<<7, at+size
+		// Whether a step has a second byte is not branched on, since that cannot be
+		// predicted. The table of terms follows, so there is always a byte to read.
+		first, second := Posting(data[at]), Posting(data[at+1])
+		long := first >> 7
+		step := first&0x7f | second<<7&-long
+		if step < 1<<14 {
+			at += 1 + int(long)
+		} else {
+			whole, size := binary.Uvarint(data[at:])
+			step, at = Posting(whole), at+size
 		}
 		last = last&^15 + step
 		postings[i] = last
@@ -124,8 +153,8 @@ func (l List) AppendTo(postings []Posting) []Posting {
 
 // A postingsWriter takes lists in order of term.
 type postingsWriter struct {
-	// rows is how many positions there are, or zero if no list may be a bitmap.
-	rows           uint32
+	positions      uint32
+	dense          form // that of a long list
 	lists, entries []byte
 }
 
@@ -134,20 +163,25 @@ func (w *postingsWriter) add(term Term, postings []Posting) {
 		return
 	}
 	w.entries = le.AppendUint32(le.AppendUint64(w.entries, uint64(term)), uint32(len(w.lists)))
-	if w.rows > 0 && len(postings) >= 8 && len(postings)*denseShare >= int(w.rows) {
-		w.lists = binary.AppendUvarint(w.lists, uint64(len(postings))<<1|1)
-		start := len(w.lists)
-		w.lists = append(w.lists, make([]byte, (w.rows+63)/64*8)...)
-		for _, p := range postings {
-			w.lists[start+int(p.Position()/8)] |= 1 << (p.Position() % 8)
-		}
-		return
+	chosen, size, share := w.dense, w.positions, countsShare
+	if chosen == asBitmap {
+		size, share = (w.positions+63)/64*8, bitmapShare
 	}
-	w.lists = binary.AppendUvarint(w.lists, uint64(len(postings))<<1)
+	if len(postings) < 8 || len(postings)*share < int(w.positions) {
+		chosen, size = asSteps, 0
+	}
+	w.lists = append(binary.AppendUvarint(w.lists, uint64(len(postings))<<2|uint64(chosen)), make([]byte, size)...)
+	dense := w.lists[len(w.lists)-int(size):]
 	var last Posting
 	for _, p := range postings {
-		w.lists = binary.AppendUvarint(w.lists, uint64(p-last&^15))
-		last = p
+		switch chosen {
+		case asBitmap:
+			dense[p.Position()/8] |= 1 << (p.Position() % 8)
+		case asCounts:
+			dense[p.Position()] = byte(p.Count())
+		default:
+			w.lists, last = binary.AppendUvarint(w.lists, uint64(p-last&^15)), p
+		}
 	}
 }
 
@@ -161,14 +195,13 @@ type pair struct {
 	posting Posting
 }
 
-func encodePairs(pairs []pair, rows uint32) Postings {
+func encodePairs(pairs []pair, w postingsWriter) Postings {
 	slices.SortFunc(pairs, func(a, b pair) int {
 		if a.term != b.term {
 			return cmp.Compare(a.term, b.term)
 		}
 		return cmp.Compare(a.posting, b.posting)
 	})
-	w := postingsWriter{rows: rows}
 	var list []Posting
 	for i, p := range pairs {
 		if len(list) == 0 || list[len(list)-1].Position() != p.posting.Position() {

@@ -26,7 +26,7 @@ func (b Bitmap) Set(row uint32, on bool) {
 
 // Add sets the bits of a list's rows.
 func (b Bitmap) Add(l List) {
-	if l.dense {
+	if l.form == asBitmap {
 		for w := range b {
 			b[w] |= le.Uint64(l.data[8*w:])
 		}
@@ -63,7 +63,7 @@ func (r *RowSet) fill(s *Segment, low, high int) {
 
 // Load makes the set the rows of one of a segment's lists, which is not empty.
 func (r *RowSet) Load(s *Segment, l List) {
-	if l.dense {
+	if l.form == asBitmap {
 		r.Fill(s)
 		r.And(l)
 		return
@@ -94,7 +94,7 @@ func (r *RowSet) Empty() bool {
 // And keeps the rows that are in a list.
 func (r *RowSet) And(l List) {
 	words := r.words[r.low:r.high]
-	if l.dense {
+	if l.form == asBitmap {
 		data := l.data[8*r.low : 8*r.high]
 		for w := range words {
 			words[w] &= le.Uint64(data[8*w:])

@@ -52,10 +52,11 @@ type Doc struct {
 // A Segment is the documents and the index of their rows. The index of their text is
 // several times larger, and is handed around apart, as [Postings].
 type Segment struct {
-	docs   []doc
-	names  string // each document's id, and then its version
-	values []Value
-	rows   Postings
+	docs    []doc
+	lengths []uint32 // by document, and apart, since a search reads most of them
+	names   string   // each document's id, and then its version
+	values  []Value
+	rows    Postings
 
 	ends   []uint64 // a bit at the last row of each document
 	before []uint32 // for each word of ends, the documents that end before it
@@ -63,8 +64,8 @@ type Segment struct {
 
 // A doc is a document as it is stored.
 type doc struct {
-	Profile                            uint64
-	IDEnd, VersionEnd, LastRow, Length uint32
+	Profile                    uint64
+	IDEnd, VersionEnd, LastRow uint32
 }
 
 const docSize = 24
@@ -86,14 +87,15 @@ func Build(docs []Doc) (*Segment, Postings) {
 		b.add(d.ID, d.Version, d.Profile, uint32(len(d.Rows)), uint32(d.Length))
 		b.values = append(b.values, d.Values...)
 	}
-	return b.finish(encodePairs(rows, b.rows)), encodePairs(text, 0)
+	return b.finish(encodePairs(rows, b.rowsWriter())), encodePairs(text, b.textWriter())
 }
 
 type builder struct {
-	docs   []doc
-	names  strings.Builder
-	values []Value
-	rows   uint32
+	docs    []doc
+	lengths []uint32
+	names   strings.Builder
+	values  []Value
+	rows    uint32
 }
 
 func (b *builder) add(id, version string, profile uint64, rows, length uint32) {
@@ -101,13 +103,22 @@ func (b *builder) add(id, version string, profile uint64, rows, length uint32) {
 	b.names.WriteString(version)
 	b.rows += rows
 	end := uint32(b.names.Len())
-	b.docs = append(b.docs, doc{profile, end - uint32(len(version)), end, b.rows - 1, length})
+	b.docs = append(b.docs, doc{profile, end - uint32(len(version)), end, b.rows - 1})
+	b.lengths = append(b.lengths, length)
+}
+
+func (b *builder) rowsWriter() postingsWriter {
+	return postingsWriter{positions: b.rows, dense: asBitmap}
+}
+
+func (b *builder) textWriter() postingsWriter {
+	return postingsWriter{positions: uint32(len(b.docs)), dense: asCounts}
 }
 
 func (b *builder) finish(rows Postings) *Segment {
 	slices.SortFunc(b.values, func(a, b Value) int { return cmp.Or(cmp.Compare(a.Term&15, b.Term&15), cmp.Compare(a.Term, b.Term)) })
 	values := slices.DeleteFunc(slices.Compact(b.values), func(v Value) bool { return rows.Find(v.Term).Len() == 0 })
-	s := &Segment{docs: slices.Clone(b.docs), names: strings.Clone(b.names.String()), values: slices.Clone(values), rows: rows}
+	s := &Segment{docs: slices.Clone(b.docs), lengths: slices.Clone(b.lengths), names: strings.Clone(b.names.String()), values: slices.Clone(values), rows: rows}
 	s.markEnds()
 	return s
 }
@@ -149,8 +160,8 @@ func (s *Segment) Version(n uint32) string { return s.names[s.docs[n].IDEnd:s.do
 // Profile returns a document's profile.
 func (s *Segment) Profile(n uint32) uint64 { return s.docs[n].Profile }
 
-// Length returns the length of a document's text.
-func (s *Segment) Length(n uint32) uint32 { return s.docs[n].Length }
+// Lengths returns the length of each document's text. The caller must not change them.
+func (s *Segment) Lengths() []uint32 { return s.lengths }
 
 // Row returns a document's own row, which is its last.
 func (s *Segment) Row(n uint32) uint32 { return s.docs[n].LastRow }
@@ -192,9 +203,9 @@ func (s *Segment) Encode() []byte {
 	for _, count := range []int{len(s.docs), len(s.names), len(s.rows), len(s.values)} {
 		data = le.AppendUint32(data, uint32(count))
 	}
-	for _, d := range s.docs {
+	for i, d := range s.docs {
 		data = le.AppendUint64(data, d.Profile)
-		for _, n := range []uint32{d.IDEnd, d.VersionEnd, d.LastRow, d.Length} {
+		for _, n := range []uint32{d.IDEnd, d.VersionEnd, d.LastRow, s.lengths[i]} {
 			data = le.AppendUint32(data, n)
 		}
 	}
@@ -219,14 +230,14 @@ func Decode(data []byte) (*Segment, error) {
 	if data = data[16:]; len(data) < docSize*docs+names+rows+12*values {
 		return nil, errMalformed
 	}
-	s := &Segment{docs: make([]doc, docs), values: make([]Value, values)}
+	s := &Segment{docs: make([]doc, docs), lengths: make([]uint32, docs), values: make([]Value, values)}
 	var last doc
 	for n := range s.docs {
-		d := doc{le.Uint64(data), le.Uint32(data[8:]), le.Uint32(data[12:]), le.Uint32(data[16:]), le.Uint32(data[20:])}
+		d := doc{le.Uint64(data), le.Uint32(data[8:]), le.Uint32(data[12:]), le.Uint32(data[16:])}
 		if d.IDEnd < last.VersionEnd || d.VersionEnd < d.IDEnd || int(d.VersionEnd) > names || n > 0 && d.LastRow <= last.LastRow || d.LastRow >= maxPosition {
 			return nil, errMalformed
 		}
-		s.docs[n], last, data = d, d, data[docSize:]
+		s.docs[n], s.lengths[n], last, data = d, le.Uint32(data[20:]), d, data[docSize:]
 	}
 	s.names, s.rows, data = string(data[:names]), slices.Clone(data[names:][:rows]), data[names+rows:]
 	for i := range s.values {

@@ -87,7 +87,7 @@ spec:
         - name: a2a-credential
           secret: {secretName: a2a-payments, defaultMode: 0440}
         - name: a2a-data
-          emptyDir: {sizeLimit: 1Gi}
+          emptyDir: {sizeLimit: 4Gi}
 ---
 apiVersion: v1
 kind: Service

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -15,10 +16,11 @@ const (
 	// trimPause keeps a node that works in bursts from collecting after each.
 	trimPause = 5 * time.Second
 
-	// The heap may grow between collections by as much as it holds, as Go's does,
-	// up to ampleHeadroom. Past that it may grow by minGrowth percent.
-	ampleHeadroom = 24 << 20
-	minGrowth     = 33
+	// The heap may grow by headroom between collections, or by minGrowth percent if that
+	// is more. Go takes no heap for smaller than minHeap.
+	headroom  = 16 << 20
+	minGrowth = 33
+	minHeap   = 4 << 20
 )
 
 // A heapState is the runtime's account of the heap, in bytes.
@@ -39,11 +41,9 @@ func readHeap() heapState {
 	return heapState{samples[0].Value.Uint64(), samples[1].Value.Uint64(), samples[2].Value.Uint64() + samples[3].Value.Uint64()}
 }
 
-// growth is the GOGC for the heap. A large one is nearly all cache, so room for
-// as much again would be spent on garbage.
-func (h heapState) growth() int {
-	return int(min(100, max(minGrowth, 100*ampleHeadroom/max(h.live, 1))))
-}
+// growth is the GOGC for the heap. By Go's default a busy node with a small heap would
+// collect dozens of times a second, and one with a large index would double it.
+func (h heapState) growth() int { return int(max(minGrowth, 100*headroom/max(h.live, minHeap))) }
 
 // worthTrimming reports whether the node has been quiet since before, and holds
 // memory to spare. Both are in proportion to the heap, so that a large cache is
@@ -68,10 +68,11 @@ func manageMemory(ctx context.Context) {
 		case <-tick.C:
 		}
 		heap := readHeap()
-		if heap.growth() != before.growth() && os.Getenv("GOGC") == "" {
+		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(heap.growth())
 		}
 		if heap.worthTrimming(before) && time.Since(trimmed) >= trimPause {
+			runtime.GC() // What is pooled outlives one collection.
 			debug.FreeOSMemory()
 			trimmed = time.Now()
 		}

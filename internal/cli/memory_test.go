@@ -2,8 +2,8 @@ package cli
 
 import "testing"
 
-func TestOnlyALargeHeapGetsLessHeadroom(t *testing.T) {
-	for live, want := range map[uint64]int{0: 100, 4 << 20: 100, 2 * ampleHeadroom: 50, 1 << 30: minGrowth} {
+func TestHeadroomIsFixedUntilTheHeapIsLarge(t *testing.T) {
+	for live, want := range map[uint64]int{0: 400, headroom: 100, 2 * headroom: 50, 1 << 30: minGrowth} {
 		if got := (heapState{live: live}).growth(); got != want {
 			t.Errorf("a heap of %d bytes may grow by %d%%, want %d%%", live, got, want)
 		}
