@@ -1,8 +1,9 @@
 package keyfile
 
 const (
-	// MaxSize and MaxBlocks bound a file of keys. They leave room for a bundle
+	// MaxSize bounds the bytes of a file of keys. It leaves room for a bundle
 	// of unrelated roots beside the fleet's.
-	MaxSize   = 1 << 20
+	MaxSize = 1 << 20
+	// MaxBlocks bounds its PEM blocks.
 	MaxBlocks = 256
 )

@@ -1,8 +1,8 @@
 package sigkey
 
+// MinRSABits is the least that JWS allows, and MaxRSABits the most that
+// crypto/tls does.
 const (
-	// MinRSABits is the least that JWS allows, and maxRSABits the most that
-	// crypto/tls does.
 	MinRSABits = 2048
 	MaxRSABits = 8192
 )
