@@ -139,7 +139,7 @@ func (db *DB) Flush() error {
 	if cut == nil {
 		return nil
 	}
-	if err := db.Write(&cut.Batch); err != nil {
+	if err := db.write(&cut.Batch); err != nil {
 		return err
 	}
 	db.flushed.Store(nil)

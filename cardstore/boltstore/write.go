@@ -45,6 +45,16 @@ func (r *Reader) Has(bucket Bucket) bool { return r.open(bucket) != nil }
 // Write applies a batch in one transaction, ahead of what is staged, and returns once
 // that is durable.
 func (db *DB) Write(b *Batch) error {
+	// A successor's write replaces the old file, so the rows copied from that go first.
+	if db.replaces != nil {
+		if err := db.Flush(); err != nil {
+			return err
+		}
+	}
+	return db.write(b)
+}
+
+func (db *DB) write(b *Batch) error {
 	if db.replaces != nil {
 		return db.writeSuccessor(b)
 	}
