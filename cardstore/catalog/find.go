@@ -179,12 +179,18 @@ func (m *matcher) noteMixed(ref docRef, score float32) {
 
 // offerMixed counts each agent with several documents once, as its best instance that matches.
 func (m *matcher) offerMixed() {
-	for ref, score := range m.mixedScores {
+	seen := make(agentSet)
+	for ref := range m.mixedScores {
 		p := m.parts[ref.part]
 		agent := p.agents[ref.doc]
-		if slot := m.firstAdmitted(agent, m.mixedScores); slot != 0 && m.listings[slot].doc == ref {
+		if _, again := seen[agent]; again {
+			continue
+		}
+		seen[agent] = struct{}{}
+		if slot := m.firstAdmitted(agent, m.mixedScores); slot != 0 {
+			l := &m.listings[slot]
 			m.total++
-			m.top.offer(ranked{rank{m.listings[slot].status, m.listings[slot].far, score, p.ID(ref.doc)}, agent, slot})
+			m.top.offer(ranked{rank{l.status, l.far, m.mixedScores[l.doc], p.ID(ref.doc)}, agent, slot})
 		}
 	}
 }
