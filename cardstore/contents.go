@@ -73,7 +73,12 @@ func (c *contents) fit() {
 func inTurns[T any](c *contents, items []T, step func(T)) {
 	for len(items) > 0 {
 		c.turn(func() {
-			for steps := 0; len(items) > 0 && steps < chunkSize && c.catalog.Backlog() < maxTurn; steps++ {
+			// The first step is not counted, so that an agent with over maxTurn replicas is
+			// listed once for a run of their records, and not once for each.
+			step(items[0])
+			items = items[1:]
+			limit := c.catalog.Backlog() + maxTurn
+			for steps := 1; len(items) > 0 && steps < chunkSize && c.catalog.Backlog() < limit; steps++ {
 				step(items[0])
 				items = items[1:]
 			}

@@ -6,6 +6,8 @@ const (
 	MaxRefusals   = maxRefusals
 	RefusalLife   = refusalLife
 	DriftBudget   = driftBudget
+
+	MaxAwaitedPassedOver = maxAwaitedPassedOver
 )
 
 // Crash releases the file without writing what only memory holds.

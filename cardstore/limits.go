@@ -36,6 +36,9 @@ const (
 
 	// maxPassedOver is how many dead nodes one withdrawal names.
 	maxPassedOver = 256
+	// With maxAwaitedPassedOver instances remembered as passed over, a withdrawal adds
+	// only those that are held.
+	maxAwaitedPassedOver = 16 << 10
 	// maxMatches is how many different cards of one agent are listed.
 	maxMatches = 16
 	// watchPage is how many agents a new watch lists at a time.

@@ -128,8 +128,12 @@ func (s *Store) putInstance(c *contents, e *entrant, arrival *Arrival, mode merg
 func (c *contents) adoptPassedOver(withdrawal *record.Verified) {
 	nodes := withdrawal.GetInstance().GetPassedOver()
 	for _, node := range nodes[:min(len(nodes), maxPassedOver)] {
-		if record.IsNodeID(node) && record.NamespaceOf(node) == withdrawal.Namespace() && !c.presence.InContact(node) {
-			c.presence.PassOver(record.InstanceKey(node, withdrawal.Key.Name), withdrawal.GetSignedAt())
+		if !record.IsNodeID(node) || record.NamespaceOf(node) != withdrawal.Namespace() || c.presence.InContact(node) {
+			continue
+		}
+		key := record.InstanceKey(node, withdrawal.Key.Name)
+		if _, held := c.table.InstanceByKey(key); held || c.presence.CountPassedOver() < maxAwaitedPassedOver {
+			c.presence.PassOver(key, withdrawal.GetSignedAt())
 		}
 	}
 }

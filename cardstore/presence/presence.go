@@ -137,6 +137,9 @@ func (p *State) PassOver(key record.Key, at int64) {
 // PassedOverAt is when an instance was passed over, or zero.
 func (p *State) PassedOverAt(key record.Key) int64 { return p.passedOver[key] }
 
+// CountPassedOver counts the instances that are remembered as passed over.
+func (p *State) CountPassedOver() int { return len(p.passedOver) }
+
 // ForgetPassedOver forgets the instances of nodes that are in contact, and those that
 // are gone. One that a withdrawal named has a lease in which to arrive.
 func (p *State) ForgetPassedOver(now time.Time, published func(record.Key) bool) {

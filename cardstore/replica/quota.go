@@ -47,6 +47,7 @@ type usage struct {
 	headerFloor int64
 }
 
+// usageOf adds a namespace that is new, so it is not for readers.
 func (t *Table) usageOf(namespace string) *usage {
 	if t.usage[namespace] == nil {
 		t.usage[namespace] = new(usage)
@@ -143,7 +144,7 @@ func (t *Table) Fits(records []*record.Verified, inContact func(node string) boo
 	if growth <= 0 {
 		return true
 	}
-	u := t.usageOf(records[0].Namespace())
+	u := cmp.Or(t.usage[records[0].Namespace()], new(usage))
 	used := u.cards
 	if used+growth > t.limit(u) {
 		for _, c := range t.ranked(u, inContact) {
@@ -196,14 +197,17 @@ func (t *Table) ranked(u *usage, inContact func(node string) bool) (cards []rank
 }
 
 // A Step is one change to the table. Steps are planned together, while nothing else
-// changes it, and then taken in order.
+// changes it, and then taken in order. Readers go on during planning, so that writes nothing
+// that they read.
 type Step func()
 
 // Rebalance plans what brings each namespace back within its bounds, and has the cards
 // that now fit wanted. A stored card goes only once another needs its room.
 func (t *Table) Rebalance(inContact func(node string) bool) (steps []Step) {
 	for _, u := range t.usage {
-		u.inherited = min(u.inherited, u.cards)
+		if cards := u.cards; cards < u.inherited {
+			steps = append(steps, func() { u.inherited = cards })
+		}
 		if u.unstored > 0 || u.cards > t.limit(u) {
 			steps = append(steps, t.planCards(u, inContact)...)
 		}
@@ -221,7 +225,8 @@ func (t *Table) planCards(u *usage, inContact func(node string) bool) (steps []S
 		}
 	}
 	var surplus []ranked
-	room := t.limit(u)
+	limit := max(t.quota, min(u.inherited, u.cards)) // as Rebalance is about to leave it
+	room := limit
 	for _, c := range t.ranked(u, inContact) {
 		switch fits := c.weight() <= room; {
 		case fits:
@@ -233,7 +238,7 @@ func (t *Table) planCards(u *usage, inContact func(node string) bool) (steps []S
 			hold(c, OverQuota)
 		}
 	}
-	for used := u.cards; used > t.limit(u); surplus = surplus[:len(surplus)-1] {
+	for used := u.cards; used > limit; surplus = surplus[:len(surplus)-1] {
 		last := surplus[len(surplus)-1]
 		used -= last.weight()
 		hold(last, OverQuota)
@@ -257,13 +262,15 @@ func (t *Table) planHeaders(u *usage, count int, inContact func(node string) boo
 		slices.SortFunc(headers, func(a, b Instance) int { return cmp.Compare(a.SignedAt(), b.SignedAt()) })
 	}
 	for _, i := range append(spare, live...)[:count] {
-		u.headerFloor = max(u.headerFloor, i.SignedAt())
-		steps = append(steps, func() { t.removeInstance(i) })
+		steps = append(steps, func() {
+			u.headerFloor = max(u.headerFloor, i.SignedAt())
+			t.removeInstance(i)
+		})
 	}
 	return steps
 }
 
-// Unstored yields the instances whose cards are not stored, of one holding.
+// Unstored lists the instances whose cards are not stored, of one holding.
 func (t *Table) Unstored(holding Holding) (instances []Instance) {
 	some := func(p *Publisher) bool { return p.usage.unstored > 0 && (holding != Wanted || p.usage.wanted > 0) }
 	for i := range t.InstancesBy(some) {
