@@ -7,12 +7,14 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"pgregory.net/rapid"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/fault"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -148,5 +150,37 @@ func TestALowerQuotaDeletesNothing(t *testing.T) {
 		c.settle()
 		equal(t, "agents", c.Counts().Agents, 20)
 		equal(t, "it is reported", len(c.Overfull()) == 1, quota == 4096)
+	}
+}
+
+func TestPaddedRecordsCountAgainstTheirNamespace(t *testing.T) {
+	const padding, allowance = 200 << 10, 4 << 20
+	pad := func(r *peerv1.Record) {
+		r.ProtoReflect().SetUnknown(protowire.AppendBytes(protowire.AppendTag(nil, 999, protowire.BytesType), make([]byte, padding)))
+	}
+	for _, published := range []bool{false, true} {
+		f := newForge()
+		c := f.open(t)
+		c.setQuota(allowance)
+		c.hear(nodeA)
+		c.admit(t, f.publish(nodeA, 1, cardJSON("plain", "1")))
+		// In two runs, each within the allowance, so that sizes must outlast a restart.
+		for run := range 2 {
+			c.reopen()
+			for i := range 15 {
+				name := fmt.Sprintf("agent-%d-%d", run, i)
+				r := f.instance(nodeA, 1, name, peerv1.Instance_STATE_WITHDRAWN)
+				if published {
+					r = f.draft(nodeA, 1, cardJSON(name, "1"))
+				}
+				pad(r)
+				c.admit(t, f.sign(nodeA, r))
+			}
+		}
+		c.Sweep()
+		if held := c.rows("records") - 1; held*padding > allowance || held*padding < allowance/2 {
+			t.Fatalf("%d padded records are held, with an allowance of %d bytes", held, allowance)
+		}
+		must(c.Get("pay/plain"))
 	}
 }

@@ -13,10 +13,11 @@ import (
 
 // Every write leaves its transaction's number in stampBucket. A release that does not
 // know of that bucket writes without it, and so shows that it has been there.
-const (
-	stampBucket Bucket = "stamp"
-	stampKey           = "transaction"
+const stampBucket Bucket = "stamp"
 
+const stampKey = "transaction"
+
+const (
 	// minCompaction is the least free space for which the file is rewritten.
 	minCompaction = 4 << 20
 	// copySize is how much one transaction of a compaction holds in memory.

@@ -26,6 +26,8 @@ type row struct {
 	prev, next Slot   // among the agent's
 	state      uint8
 	lease      leaseState
+	// excess is how many more headers the record counts as, for its size.
+	excess uint16
 }
 
 func (r *row) expiresAt() int64 { return r.signedAt + record.Lease.Milliseconds() }
@@ -202,6 +204,7 @@ func (t *Table) InstancesBy(chosen func(*Publisher) bool) iter.Seq[Instance] {
 func (t *Table) PutInstance(r *record.Verified) Instance {
 	said := r.GetInstance()
 	next := row{id: r.ID, sequence: r.GetSequence(), signedAt: r.GetSignedAt(), checksum: Checksum(r.Signed), state: uint8(said.GetState())}
+	next.excess = uint16(len(r.Signed.GetRecord()) / headerWeight)
 	// Before the old row lets go of what the two may share.
 	next.publisher = t.usePublisher(publisherKey{said.GetNode(), said.GetNodeName(), said.GetRegion(), said.GetLoopback(), r.ChainHash()}, r.Signer)
 	if r.Published() {

@@ -47,7 +47,7 @@ func (unobserved) AgentChanged(AgentID)          {}
 
 func FuzzPage(f *testing.F) {
 	row := append(appendText([]byte{flagCard | flagStored, 1}, "pay/000000000000000a", "a", "eu"), make([]byte, 40)...)
-	row = append(appendText(row, "pay/x"), make([]byte, 37+116)...)
+	row = append(appendText(row, "pay/x"), make([]byte, 39+116)...)
 	f.Add(le.AppendUint32(row, 1))
 	f.Add(row)
 	load := func(data []byte) (*Table, error) {

@@ -17,7 +17,7 @@ import (
 //	flags and place in the page   2 bytes
 //	the publisher                 unless flagSamePublisher
 //	the agent's id                after its length
-//	the record                    37 bytes
+//	the record                    39 bytes
 //	the card                      if flagCard: 120 bytes
 const pageSize = 32
 
@@ -56,6 +56,7 @@ func (t *Table) EncodePage(page uint32) (data []byte) {
 		}
 		data = append(append(appendText(data, i.Agent()), r.id[:]...), r.state)
 		data = le.AppendUint32(le.AppendUint64(le.AppendUint64(data, r.sequence), uint64(r.signedAt)), r.checksum)
+		data = le.AppendUint16(data, r.excess)
 		if r.card == 0 {
 			continue
 		}
@@ -149,7 +150,7 @@ func (l Loader) Page(page uint32, data []byte) (err error) {
 		r := &t.rows.values[slot]
 		r.agent, r.publisher = t.agents.intern(string(in.text())), publisher
 		r.id, r.state = record.ID(in.take(len(r.id))), in.take(1)[0]
-		r.sequence, r.signedAt, r.checksum = in.uint64(), int64(in.uint64()), in.uint32()
+		r.sequence, r.signedAt, r.checksum, r.excess = in.uint64(), int64(in.uint64()), in.uint32(), le.Uint16(in.take(2))
 		if flags&flagRetired != 0 {
 			r.lease = retired
 		}

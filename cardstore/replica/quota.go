@@ -22,7 +22,8 @@ const (
 	cardOverhead = 512
 	// A header is a record beyond the one that comes with each stored card: a withdrawal, a
 	// replica that shares a card, or one whose card is not stored. A namespace may hold one
-	// for each headerWeight of its quota.
+	// for each headerWeight of its quota. Any record counts as one more for each
+	// headerWeight of its own size, which unknown fields can raise.
 	headerWeight = 1024
 	minHeaders   = 4096
 	// Its other records may take as much as its quota, by residentWeight.
@@ -67,7 +68,7 @@ func (u *usage) count(holding Holding, c *card, sign int) {
 // charge adds a row to its namespace's usage, or takes it out.
 func (t *Table) charge(i Instance, sign int) {
 	u := i.Publisher().usage
-	if u.headers += sign; i.CardID() != 0 && !i.Stored() {
+	if u.headers += sign * (1 + int(i.row().excess)); i.CardID() != 0 && !i.Stored() {
 		u.unstored += sign
 	}
 }
@@ -246,12 +247,20 @@ func (t *Table) planCards(u *usage, inContact func(node string) bool) (steps []S
 	return steps
 }
 
+// headers is how many fewer headers its namespace would hold without the instance.
+func (i Instance) headers() int {
+	if i.Stored() && i.card().users == 1 {
+		return int(i.row().excess)
+	}
+	return 1 + int(i.row().excess)
+}
+
 // planHeaders drops the oldest headers, and those that lookups return as up last.
 func (t *Table) planHeaders(u *usage, count int, inContact func(node string) bool) (steps []Step) {
 	var spare, live []Instance
 	for i := range t.InstancesBy(func(p *Publisher) bool { return p.usage == u }) {
 		switch {
-		case i.Stored() && i.card().users == 1:
+		case i.headers() == 0:
 		case i.Stored() && inContact(i.Publisher().Node):
 			live = append(live, i)
 		default:
@@ -261,7 +270,11 @@ func (t *Table) planHeaders(u *usage, count int, inContact func(node string) boo
 	for _, headers := range [][]Instance{spare, live} {
 		slices.SortFunc(headers, func(a, b Instance) int { return cmp.Compare(a.SignedAt(), b.SignedAt()) })
 	}
-	for _, i := range append(spare, live...)[:count] {
+	for _, i := range append(spare, live...) {
+		if count <= 0 {
+			break
+		}
+		count -= i.headers()
 		steps = append(steps, func() {
 			u.headerFloor = max(u.headerFloor, i.SignedAt())
 			t.removeInstance(i)
