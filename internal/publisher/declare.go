@@ -145,10 +145,18 @@ func (p *Publisher) checkOwnersAndCount(source string, cards []*agentcard.Card) 
 		}
 	}
 
-	total := len(names)
-	for name, a := range p.agents {
-		if !names[name] && (source == "" || a.source != source) {
+	total := len(p.agents)
+	for name := range names {
+		if p.agents[name] == nil {
 			total++
+		}
+	}
+	// A source's declaration replaces all of its agents.
+	if source != "" {
+		for name, a := range p.agents {
+			if a.source == source && !names[name] {
+				total--
+			}
 		}
 	}
 	if total > maxAgents {
