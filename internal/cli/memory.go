@@ -14,11 +14,11 @@ const (
 	// minTrim is the least memory worth a collection.
 	minTrim = 1 << 20
 	// trimPause keeps a node that works in bursts from collecting after each.
-	trimPause = 5 * time.Second
+	trimPause = 2 * time.Second
 
 	// The heap may grow by headroom between collections, or by minGrowth percent if that
 	// is more. Go takes no heap for smaller than minHeap.
-	headroom  = 16 << 20
+	headroom  = 8 << 20
 	minGrowth = 33
 	minHeap   = 4 << 20
 )

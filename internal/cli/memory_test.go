@@ -3,7 +3,7 @@ package cli
 import "testing"
 
 func TestHeadroomIsFixedUntilTheHeapIsLarge(t *testing.T) {
-	for live, want := range map[uint64]int{0: 400, headroom: 100, 2 * headroom: 50, 1 << 30: minGrowth} {
+	for live, want := range map[uint64]int{0: 200, headroom: 100, 2 * headroom: 50, 1 << 30: minGrowth} {
 		if got := (heapState{live: live}).growth(); got != want {
 			t.Errorf("a heap of %d bytes may grow by %d%%, want %d%%", live, got, want)
 		}
