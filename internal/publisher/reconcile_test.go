@@ -132,6 +132,7 @@ func TestExpiredCredentialStopsPublishingUntilItIsReplaced(t *testing.T) {
 func TestFailingDiskDoesNotRefuseASourceThatTakesOverAPostedCard(t *testing.T) {
 	n := newFleet(t).node("a", "file")
 	n.publish(card("x", "1"))
+	check(n.Reconcile()) // It reads its record, as it could on a full disk and cannot from a closed file.
 	check(n.store.Close())
 	check(n.Declare(Declaration{Source: "file", Cards: []*agentcard.Card{card("x", "2")}, Healthy: true}))
 	fails(t, n.Reconcile(), fault.ErrStorage)
