@@ -155,7 +155,7 @@ func (c *contents) latestRevocation(namespace string) (latest *record.Verified) 
 	return latest
 }
 
-// Similar lists some agents whose names have a few letters in a row in common with a name.
+// Similar lists some agents whose names are like a name.
 func (v View) Similar(name string) (ids []string, err error) {
 	err = v.store.read(func(r *reading) (err error) {
 		ids, err = r.catalog.Similar(name, r)

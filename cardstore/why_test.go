@@ -127,6 +127,21 @@ func TestWhySuggestsNearNames(t *testing.T) {
 	}
 }
 
+func TestWhySuggestsTheNearestOfManyLikeNames(t *testing.T) {
+	t.Parallel()
+	f := newForge()
+	c := f.open(t)
+	var records []*record.Unverified
+	for i := range 1500 {
+		records = append(records, f.publish(nodeA, 1, cardJSON(fmt.Sprintf("agent-%06d", i), "1")))
+	}
+	c.admit(t, records[1:]...)
+	c.admit(t, records[0]) // in a small part of its own
+	for _, number := range []string{"000000", "000077", "001499"} {
+		c.explains(t, "pay/agnet-"+number, catalog.Query{}, explain.VerdictUnknown, "Did you mean pay/agent-"+number)
+	}
+}
+
 func TestWhyIsHonestAboutHowLongARecordTook(t *testing.T) {
 	f := newForge()
 	c := f.open(t)

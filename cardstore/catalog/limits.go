@@ -7,8 +7,10 @@ const (
 
 	defaultLimit    = 20
 	maxFilterValues = 64
-	// maxSimilar is how many agents with a similar name are considered.
-	maxSimilar = 128
+	// maxSimilar is how many agents with a similar name are considered, and
+	// similarPostings about how many postings are read to choose them.
+	maxSimilar      = 32
+	similarPostings = 4096
 )
 
 // Caches of what filters name. Each part has its own but for the first.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore/segment"
@@ -18,39 +19,66 @@ func trigrams(name string) []segment.Term {
 	return slices.Compact(terms)
 }
 
-// Similar lists a bounded number of agents whose names have three bytes in a row in common
-// with a name, beginning with those that share the rarest. It may list one twice.
+// Similar lists a few agents whose names share the most of a name's rarer trigrams.
 func (c *Catalog) Similar(name string, storage Storage) (ids []string, err error) {
-	type source struct {
-		part *part
-		list segment.List
+	lists, err := c.rareTrigrams(name, storage)
+	if err != nil {
+		return nil, err
 	}
-	var sources []source
+	m := c.newMatcher(nil)
+	defer m.release()
+	byShared := make([][]docRef, len(lists)+1)
+	for p := range c.eachPart {
+		m.postings = m.postings[:0]
+		for _, byPart := range lists {
+			m.postings = byPart[p.number].First(similarPostings).AppendTo(m.postings)
+		}
+		shared := make([]uint8, p.Len())
+		for _, posting := range m.postings {
+			shared[posting.Position()]++
+		}
+		for _, posting := range m.postings {
+			doc := posting.Position()
+			if count := shared[doc]; count > 0 && len(byShared[count]) < maxSimilar && p.agents[doc] != 0 {
+				byShared[count], shared[doc] = append(byShared[count], docRef{p.number, doc}), 0
+			}
+		}
+	}
+	slices.Reverse(byShared)
+	refs := slices.Concat(byShared...)
+	for _, ref := range refs[:min(len(refs), maxSimilar)] {
+		ids = append(ids, c.parts[ref.part].ID(ref.doc))
+	}
+	return ids, nil
+}
+
+// rareTrigrams returns the lists, by part, of as many of a name's trigrams as can be read
+// in bounded time, the rarest first.
+func (c *Catalog) rareTrigrams(name string, storage Storage) ([][]segment.List, error) {
 	terms := trigrams(name)
+	lists := slices.Collect(slices.Chunk(make([]segment.List, len(terms)*len(c.parts)), len(c.parts)))
 	for p := range c.eachPart {
 		text, err := storage.Text(p.number)
 		if err != nil {
 			return nil, err
 		}
-		for _, term := range terms {
-			if list := text.Find(term); list.Len() > 0 {
-				sources = append(sources, source{p, list})
-			}
+		for i, term := range terms {
+			lists[i][p.number] = text.Find(term)
 		}
 	}
-	// By share, so that a small part's common trigram does not pass for a rare one.
-	slices.SortFunc(sources, func(a, b source) int { return cmp.Compare(a.list.Len()*b.part.Len(), b.list.Len()*a.part.Len()) })
-	var postings []segment.Posting
-	seen := make(map[docRef]bool)
-	for _, s := range sources {
-		postings = s.list.First(maxSimilar).AppendTo(postings[:0])
-		for _, posting := range postings {
-			if ref := (docRef{s.part.number, posting.Position()}); s.part.agents[ref.doc] != 0 && !seen[ref] {
-				if seen[ref], ids = true, append(ids, s.part.ID(ref.doc)); len(ids) == maxSimilar {
-					return ids, nil
-				}
-			}
+	size := func(byPart []segment.List) (postings int) {
+		for _, list := range byPart {
+			postings += list.Len()
+		}
+		return postings
+	}
+	lists = slices.DeleteFunc(lists, func(byPart []segment.List) bool { return size(byPart) == 0 })
+	slices.SortStableFunc(lists, func(a, b []segment.List) int { return cmp.Compare(size(a), size(b)) })
+	postings := 0
+	for i, byPart := range lists {
+		if postings += size(byPart); i > 0 && postings > similarPostings || i == math.MaxUint8 {
+			return lists[:i], nil
 		}
 	}
-	return ids, nil
+	return lists, nil
 }

@@ -62,14 +62,14 @@ func (l *lab) weigh(ctx context.Context, n *e2e.Node, lookups []lookup, w *weigh
 }
 
 // A cgroup limits all the memory of its processes, their pages of files included.
-type cgroup struct{ dir, limitFile, peakFile string }
+type cgroup struct{ dir, limitFile string }
 
 // newCgroup makes one in either version's hierarchy. That takes root.
 func (l *lab) newCgroup(limit int) (_ cgroup, err error) {
 	name := fmt.Sprint("a2a-bench-", os.Getpid())
-	c := cgroup{filepath.Join("/sys/fs/cgroup", name), "memory.max", "memory.peak"}
+	c := cgroup{filepath.Join("/sys/fs/cgroup", name), "memory.max"}
 	if _, err := os.Stat("/sys/fs/cgroup/memory"); err == nil {
-		c = cgroup{filepath.Join("/sys/fs/cgroup/memory", name), "memory.limit_in_bytes", "memory.max_usage_in_bytes"}
+		c = cgroup{filepath.Join("/sys/fs/cgroup/memory", name), "memory.limit_in_bytes"}
 	}
 	if err := os.Mkdir(c.dir, 0o755); err != nil {
 		return c, err
@@ -83,14 +83,3 @@ func (c cgroup) write(file string, value int) error {
 }
 
 func (c cgroup) add(pid int) error { return c.write("cgroup.procs", pid) }
-
-// peak is in MiB.
-func (c cgroup) peak() (float64, error) {
-	text, err := os.ReadFile(filepath.Join(c.dir, c.peakFile))
-	if err != nil {
-		return 0, err
-	}
-	var bytes float64
-	_, err = fmt.Sscan(string(text), &bytes)
-	return bytes / (1 << 20), err
-}

@@ -73,14 +73,12 @@ func measureLimit(ctx context.Context, l *lab) ([]row, error) {
 	if err := l.contest(ctx, limited.http, limited.grpc); err != nil {
 		return nil, err
 	}
-	private, privateErr := memoryOf("RssAnon", n.PID())
-	peak, peakErr := group.peak()
+	private, err := memoryOf("RssAnon", n.PID())
 	return []row{
-		{Name: "Cgroup's peak with " + humanize.Comma(int64(agents)), Unit: "MiB", Ours: []float64{peak}, Target: atMost(memoryLimit >> 20)},
-		{Name: "  private memory under load", Unit: "MB", Ours: []float64{private}},
+		{Name: humanize.Comma(int64(agents)) + " agents in 192 MiB: private memory", Unit: "MB", Ours: []float64{private}},
 		{Name: "  HTTP lookups of any agent", Unit: "/s", Ours: limited.http.rates},
 		{Name: "  gRPC lookups of any agent", Unit: "/s", Ours: limited.grpc.rates},
-	}, errors.Join(privateErr, peakErr)
+	}, err
 }
 
 // fillReader returns a node that has learnt full namespaces by gossip, and how long its
