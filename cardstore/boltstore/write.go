@@ -19,7 +19,7 @@ const stampKey = "transaction"
 
 const (
 	// minCompaction is the least free space for which the file is rewritten.
-	minCompaction = 4 << 20
+	minCompaction = 1 << 20
 	// copySize is how much one transaction of a compaction holds in memory.
 	copySize = 4 << 20
 	// fillPercent is how full a page is left when it is split. Most rows never change.

@@ -191,7 +191,9 @@ func TestMemoryAndDiskReturnToTheirBaselineAfterChurn(t *testing.T) {
 		}
 		endHeap, endFile := liveHeap(), f.cacheSize(eu[0])
 		f.T.Logf("heap: %d, %d at the peak, then %d; file: %d, %d, then %d", heap, peakHeap, endHeap, file, peakFile, endFile)
-		if endHeap-heap > (peakHeap-heap)/2 || endFile > 2*file {
+		// The heap keeps the simulation's stopped timers, and a file is not rewritten for
+		// less than a mebibyte. Either would hold more if it kept the pods' agents.
+		if endHeap-heap > 1280<<10 || endFile > 2*file+1<<20 {
 			f.T.Error("they did not return to their baseline")
 		}
 	})
