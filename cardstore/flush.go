@@ -6,6 +6,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore/boltstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/lasterror"
 )
 
 // Flush writes all that memory holds and the file does not, and replaces a damaged file.
@@ -94,7 +95,7 @@ func (s *Store) putLabels(b *boltstore.Batch) {
 // noteWrite takes the result of a write, and keeps [Store.DiskError] current.
 func (s *Store) noteWrite(c *contents, err error) error {
 	if err == nil {
-		if s.diskErr.Swap(nil) != nil {
+		if s.diskErr.Set(nil) == lasterror.Recovered {
 			s.cfg.Log.Info("the disk works again")
 		}
 		return nil
@@ -102,7 +103,7 @@ func (s *Store) noteWrite(c *contents, err error) error {
 	first := c.noteDamage(err)
 	err = fault.Errorf(fault.ErrStorage, "cannot write to the data folder %s: %w\n  free some space there; lookups go on meanwhile", s.cfg.Dir, err)
 	// New damage is about to be mended.
-	if !first && s.diskErr.Swap(&err) == nil {
+	if !first && s.diskErr.Set(err) == lasterror.Failed {
 		s.cfg.Log.Error("the disk is failing", "error", err)
 	}
 	return err
@@ -115,12 +116,7 @@ func (c *contents) noteDamage(err error) (first bool) {
 }
 
 // DiskError is the error of the last write, or nil if that succeeded.
-func (s *Store) DiskError() error {
-	if err := s.diskErr.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
+func (s *Store) DiskError() error { return s.diskErr.Err() }
 
 // SetAside is the path to which a damaged file was last moved since [Open], or "".
 func (s *Store) SetAside() string {

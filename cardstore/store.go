@@ -16,6 +16,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/watch"
+	"github.com/a2a-node/a2a-node/internal/lasterror"
 	"github.com/a2a-node/a2a-node/internal/recent"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -57,7 +58,7 @@ type Store struct {
 	diskMu    sync.Mutex
 	posted    map[string]*peerv1.Posted
 	rebuiltAt time.Time
-	diskErr   atomic.Pointer[error]
+	diskErr   lasterror.Value
 	aside     atomic.Pointer[string]
 	unsaved   chan struct{}
 

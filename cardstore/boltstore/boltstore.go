@@ -17,6 +17,8 @@ import (
 	"sync/atomic"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/a2a-node/a2a-node/internal/atomicfile"
 )
 
 // A Bucket is a table of the file.
@@ -205,11 +207,7 @@ func (db *DB) install(draft, old *file) error {
 	db.file.Store(draft)
 	db.replaces = nil
 	_ = old.close() // Nothing in it is needed any more.
-	folder, err := os.Open(filepath.Dir(db.path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return atomicfile.SyncFolder(filepath.Dir(db.path))
 }
 
 // writeSuccessor is [DB.Write] until a successor has taken the path.
