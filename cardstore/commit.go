@@ -100,9 +100,6 @@ func (s *Store) mergeJournaled(c *contents, entrants []*entrant, arrival *Arriva
 		admitted = append(admitted, s.merge(c, chunk, arrival, asAccepted)...)
 	}
 	inTurns(c, entrants, func(e *entrant) {
-		if e.Verified == nil {
-			return
-		}
 		// A later record, or a revocation, may have come from a peer during the write.
 		if c.batch.Delete(journalBucket, e.ID[:]); !c.table.Has(e.ID) {
 			c.RecordRemoved(e.ID, false)
