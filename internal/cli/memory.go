@@ -61,6 +61,7 @@ func manageMemory(ctx context.Context) {
 	defer tick.Stop()
 	var before heapState
 	var trimmed time.Time
+	growth := 0 // as last set
 	for {
 		select {
 		case <-ctx.Done():
@@ -68,8 +69,10 @@ func manageMemory(ctx context.Context) {
 		case <-tick.C:
 		}
 		heap := readHeap()
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(heap.growth())
+		// Setting it stops every goroutine for a moment.
+		if heap.growth() != growth && os.Getenv("GOGC") == "" {
+			growth = heap.growth()
+			debug.SetGCPercent(growth)
 		}
 		if heap.worthTrimming(before) && time.Since(trimmed) >= trimPause {
 			runtime.GC() // What is pooled outlives one collection.
