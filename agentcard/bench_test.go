@@ -6,6 +6,7 @@ import (
 	sdk "github.com/a2aproject/a2a-go/v2/a2aclient/agentcard"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 )
 
 // BenchmarkCard times each step beside the Go SDK's parser, on a real card.
@@ -21,7 +22,7 @@ func BenchmarkCard(b *testing.B) {
 		{"Identify", func() error { _, _, err := agentcard.Identify(original); return err }},
 		{"Describe", func() error { _, err := agentcard.Describe(served); return err }},
 		{"PayloadA", func() error { _, err := agentcard.PayloadA(served); return err }},
-		{"CheckSecrets", func() error { return agentcard.CheckSecrets(original) }},
+		{"CheckSecrets", func() error { return secret.Check(original) }},
 		{"Read", func() error { _, err := agentcard.Read(original); return err }},
 		{"Serve", func() error { _, err := card.Serve(agentcard.Placement{}); return err }},
 	} {

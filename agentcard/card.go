@@ -12,6 +12,8 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 // A Card is an agent card as its author wrote it. It is immutable.
@@ -39,7 +41,7 @@ func Read(data []byte) (*Card, error) {
 		return nil, err
 	}
 	card, err := readCard(data, text)
-	return card, withLine(err, text, 0)
+	return card, jsonscan.WithLine(err, text, 0)
 }
 
 // ReadAll reads one card or a JSON array of cards. If one is bad it returns none.
@@ -59,28 +61,28 @@ func ReadAll(data []byte) ([]*Card, error) {
 }
 
 func readList(text []byte) ([]*Card, error) {
-	s := newScanner(text, MaxDepth)
+	s := jsonscan.New(text, MaxDepth)
 	cards := []*Card{}
-	err := s.elements(func() error {
+	err := s.Elements(func() error {
 		if len(cards) == maxListCards {
 			return fmt.Errorf("%w: the list has over %d cards; split it", ErrTooLarge, maxListCards)
 		}
-		element, err := s.raw()
+		element, err := s.Raw()
 		if err != nil {
 			return err
 		}
 		card, err := readCard(element, element)
 		if err != nil {
-			return fmt.Errorf("card %d of the list: %w", len(cards)+1, withLine(err, text, s.offset()-len(element)))
+			return fmt.Errorf("card %d of the list: %w", len(cards)+1, jsonscan.WithLine(err, text, s.Offset()-len(element)))
 		}
 		cards = append(cards, card)
 		return nil
 	})
 	if err == nil {
-		err = s.end()
+		err = s.End()
 	}
 	if err != nil {
-		return nil, withLine(err, text, 0)
+		return nil, jsonscan.WithLine(err, text, 0)
 	}
 	return cards, nil
 }
@@ -110,7 +112,15 @@ func parseRespelled(text []byte) (object, error) {
 	}
 	card, err := respellObject(tree, cardShape)
 	if twins, ok := errors.AsType[*twinError](err); ok {
-		return nil, &textError{offsetOf(text, twins.path), twins.Error()}
+		return nil, &jsonscan.Error{Offset: jsonscan.OffsetOf(text, twins.path), Message: twins.Error()}
 	}
 	return card, err
+}
+
+// decodeText returns data, of at most limit bytes, as UTF-8.
+func decodeText(data []byte, limit int) ([]byte, error) {
+	if len(data) > limit {
+		return nil, tooLarge(limit)
+	}
+	return jsonscan.Decode(data)
 }

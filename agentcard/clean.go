@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 )
 
 // A Change is something of the author's that the clean form lacks or says
@@ -27,17 +29,17 @@ func (c *Card) Clean() ([]byte, []Change, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	secrets, err := findSecrets(text)
+	secrets, err := secret.Find(text)
 	if err != nil {
 		return nil, nil, err
 	}
-	written, err := parseTree(mask(text, secrets))
+	written, err := parseTree(secret.Replace(text, secrets))
 	if err != nil {
 		return nil, nil, err
 	}
 	log := &changeLog{speller: newSpeller(written)}
 	for _, s := range secrets {
-		log.note(s.at, "replaced what looks like %s with %s", s.kind, redacted)
+		log.note(s.At, "replaced what looks like %s with %s", s.Kind, secret.Redacted)
 	}
 	before, err := respellObject(written, cardShape)
 	if err != nil {
@@ -125,16 +127,16 @@ func (log *changeLog) compare(at route, before, after any) {
 		for _, key := range oldObject.keys() {
 			switch was := oldObject[key]; {
 			case newObject[key] == nil && !isEmpty(was):
-				log.note(at.to(key), "%s", fate(at, key, newObject))
+				log.note(at.To(key), "%s", fate(at, key, newObject))
 			case oldObject["x-"+key] == nil && newObject["x-"+key] != nil:
-				log.note(at.to(key), "does not fit A2A 1.0, and is kept as %q", "x-"+key)
+				log.note(at.To(key), "does not fit A2A 1.0, and is kept as %q", "x-"+key)
 			default:
-				log.compare(at.to(key), was, newObject[key])
+				log.compare(at.To(key), was, newObject[key])
 			}
 		}
 	case oldList != nil && len(oldList) <= len(newList):
 		for i := range oldList {
-			log.compare(at.to(i), oldList[i], newList[i])
+			log.compare(at.To(i), oldList[i], newList[i])
 		}
 	default:
 		text, _ := json.Marshal(after, json.Deterministic(true)) // A tree always encodes.

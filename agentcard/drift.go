@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/ascii"
 )
 
 // SameApartFromHosts reports whether two served cards say the same, once their
@@ -108,7 +110,7 @@ func isSet(key string, s *shape) bool {
 	if s.kind == '[' {
 		return s.elem != interfaceShape && s.elem != oldInterfaceShape
 	}
-	word, _ := lastWord(key)
+	word, _ := ascii.LastWord(key)
 	return slices.Contains([]string{"tags", "keywords", "labels", "categories", "capabilities", "scopes", "schemes", "modes", "required", "enum"}, word)
 }
 

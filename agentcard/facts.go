@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 // Facts are what lookups need to know of a served card.
@@ -97,7 +99,7 @@ func Describe(served []byte) (*Facts, error) {
 		return nil, tooLarge(MaxServedSize)
 	}
 	if err := conform(served); err != nil {
-		return nil, withLine(err, served, 0)
+		return nil, jsonscan.WithLine(err, served, 0)
 	}
 	var card servedCard
 	// conform has looked for duplicates already.

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 // A Rule names one kind of fault. Scripts match on it, so it never changes.
@@ -54,23 +55,7 @@ type Finding struct {
 	Fix     string `json:"fix"`
 }
 
-// A route leads to a value by keys (strings) and indexes (ints).
-type route []any
-
-func (r route) to(steps ...any) route { return slices.Concat(r, steps) }
-
-// String returns the route as a JSONPath does, without the "$".
-func (r route) String() string {
-	var path strings.Builder
-	for _, step := range r {
-		if key, ok := step.(string); ok {
-			path.WriteString(memberPath(key))
-		} else {
-			fmt.Fprintf(&path, "[%d]", step)
-		}
-	}
-	return path.String()
-}
+type route = jsonscan.Route
 
 // A speller writes routes, whose keys are those of 1.0, as a card's author did.
 type speller struct {
@@ -97,7 +82,7 @@ func (s speller) path(r route) string {
 			o, _ := v.(object)
 			key := s.key(o, path.String(), step)
 			v = o[key]
-			path.WriteString(memberPath(key))
+			path.WriteString(jsonscan.MemberPath(key))
 		}
 	}
 	return path.String()
@@ -114,12 +99,4 @@ func (s speller) key(o object, path, field string) string {
 		s.found[place] = keys[slices.IndexFunc(keys, func(key string) bool { return fold(key) == fold(field) })]
 	}
 	return s.found[place]
-}
-
-func memberPath(key string) string {
-	odd := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	if key == "" || len(key) > MaxNameSize || strings.ContainsFunc(key, odd) || unicode.IsDigit(rune(key[0])) {
-		return fmt.Sprintf("[%.80q]", key)
-	}
-	return "." + key
 }

@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 // A Digest is the SHA-256 of a card's RFC 8785 form, less its signatures.
@@ -73,7 +75,7 @@ func Identify(original []byte) (name string, digest Digest, err error) {
 		return "", Digest{}, err
 	}
 	name, digest, err = identify(text)
-	return name, digest, withLine(err, text, 0)
+	return name, digest, jsonscan.WithLine(err, text, 0)
 }
 
 func identify(text []byte) (string, Digest, error) {
@@ -83,7 +85,7 @@ func identify(text []byte) (string, Digest, error) {
 	}
 	name, err := checkedName(parts.title)
 	if err != nil {
-		return "", Digest{}, &textError{parts.titleOffset, err.Error()}
+		return "", Digest{}, &jsonscan.Error{Offset: parts.titleOffset, Message: err.Error()}
 	}
 	payload, err := canonical(parts.unsigned)
 	return name, sha256.Sum256(payload), err

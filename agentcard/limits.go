@@ -3,13 +3,15 @@ package agentcard
 import (
 	"errors"
 	"fmt"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 const (
 	// MaxSize bounds a card as its author wrote it, in bytes.
 	MaxSize = 1 << 20
 	// MaxDepth bounds the nesting of a card's objects and arrays.
-	MaxDepth = 64
+	MaxDepth = jsonscan.MaxDepth
 	// MaxNameSize bounds an agent's name, in bytes.
 	MaxNameSize = 255
 	// MaxServedSize bounds a served card with its signatures. Serving states
@@ -23,26 +25,12 @@ const (
 	maxSignatures = 32
 	// maxUnsignedFields bounds what a [Gap] lists.
 	maxUnsignedFields = 100
-	// maxServedDepth allows for the wrappers that 1.0 puts around older fields.
-	maxServedDepth = MaxDepth + 4
 
 	// maxProseDepth is how far into a free-form "authentication" reading goes.
 	maxProseDepth = 4
 
 	// maxFindingsPerRule bounds what Lint says of one card.
 	maxFindingsPerRule = 100
-
-	// maxNamedSecrets bounds the error of CheckSecrets.
-	maxNamedSecrets = 10
-	// A shorter value is not taken for a secret by its looks alone. The second
-	// size is for places where harmless values often mix letters and digits.
-	minRandomSize, minTokenSize = 6, 16
-	// minPrefixedSize is that of the shortest word that a known form of token starts with.
-	minPrefixedSize = 11
-	// minPINSize is the fewest digits of a number that is a password.
-	minPINSize = 4
-	// These bound how far the search for a secret looks from one place.
-	maxPasswordSize, maxPEMHeaderSize, maxQualifierSize = 128, 64, 32
 
 	maxListSize  = 16 << 20
 	maxListCards = 10_000

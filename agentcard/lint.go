@@ -1,7 +1,6 @@
 package agentcard
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,6 +9,9 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 )
 
 // LintOptions relax [Lint].
@@ -46,7 +48,7 @@ func Lint(data []byte, opts LintOptions) []Verdict {
 	case jsontext.Value(text).Kind() == '[':
 		verdicts, err := lintList(text, opts)
 		if err != nil {
-			return []Verdict{unreadable(withLine(err, text, 0))}
+			return []Verdict{unreadable(jsonscan.WithLine(err, text, 0))}
 		}
 		return verdicts
 	}
@@ -56,17 +58,17 @@ func Lint(data []byte, opts LintOptions) []Verdict {
 
 func lintList(text []byte, opts LintOptions) ([]Verdict, error) {
 	var verdicts []Verdict
-	s, first := lenientScanner(text), map[string]string{}
-	err := s.elements(func() error {
+	s, first := jsonscan.NewLenient(text), map[string]string{}
+	err := s.Elements(func() error {
 		if len(verdicts) == maxListCards {
 			return fmt.Errorf("%w: the list has over %d cards; split it", ErrTooLarge, maxListCards)
 		}
-		element, err := s.raw()
+		element, err := s.Raw()
 		if err != nil {
 			return err
 		}
 		card, err := readCard(element, element)
-		v := lintCard(fmt.Sprintf("$[%d]", len(verdicts)), element, card, withLine(err, text, s.offset()-len(element)), opts)
+		v := lintCard(fmt.Sprintf("$[%d]", len(verdicts)), element, card, jsonscan.WithLine(err, text, s.Offset()-len(element)), opts)
 		v.claimName(first)
 		verdicts = append(verdicts, v)
 		return nil
@@ -77,7 +79,7 @@ func lintList(text []byte, opts LintOptions) ([]Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return verdicts, s.end()
+	return verdicts, s.End()
 }
 
 // claimName notes where each name of a list is first used.
@@ -94,19 +96,13 @@ func (v *Verdict) claimName(first map[string]string) {
 	first[v.Card.name] = v.Path
 }
 
-// lenientScanner passes over what need not stop the other rules.
-func lenientScanner(text []byte) *scanner {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	return &scanner{text, dec, maxServedDepth}
-}
-
 func unreadable(err error) Verdict {
 	return Verdict{Path: "$", Ran: []Rule{ruleUnreadable}, Findings: []Finding{refusal("$", err)}}
 }
 
 // refusal splits one of this package's errors into its cause and its fix.
 func refusal(path string, err error) Finding {
-	message, fix := Redact(err.Error()), "correct it; a node refuses this card"
+	message, fix := secret.Redact(err.Error()), "correct it; a node refuses this card"
 	if i := strings.LastIndex(message, "; "); i >= 0 {
 		message, fix = message[:i], message[i+2:]
 	}
@@ -125,8 +121,8 @@ type linter struct {
 // lintCard judges text, of which reading made either card or readErr.
 func lintCard(path string, text []byte, card *Card, readErr error, opts LintOptions) Verdict {
 	l := &linter{Verdict: Verdict{Path: path, Card: card, Ran: []Rule{ruleUnreadable}}, speller: newSpeller(object{}), count: map[Rule]int{}}
-	secrets, _ := findSecrets(text) // The next reading meets the same error.
-	if s := lenientScanner(mask(text, secrets)); len(text) > MaxSize || s.card(s.into(l.written)) != nil {
+	secrets, _ := secret.Find(text) // The next reading meets the same error.
+	if s := jsonscan.NewLenient(secret.Replace(text, secrets)); len(text) > MaxSize || s.Card(scanInto(s, l.written)) != nil {
 		l.Findings = []Finding{refusal(path, cmp.Or(readErr, tooLarge(MaxSize)))}
 		return l.Verdict
 	}
@@ -216,4 +212,12 @@ func (l *linter) lintPublishing(err error) {
 func compact(text jsontext.Value) []byte {
 	_ = text.Compact() // The text is our own.
 	return text
+}
+
+func (l *linter) lintSecrets(secrets []secret.Finding) {
+	l.run(ruleSecret)
+	for _, s := range secrets {
+		l.fail(ruleSecret, s.At, "this holds what looks like "+s.Kind,
+			"remove it and rotate it, since everyone in the fleet can read a card, or pass --allow-secrets if it is public")
+	}
 }

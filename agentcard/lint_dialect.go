@@ -54,17 +54,17 @@ func (l *linter) lintShape(at route, v any, want *shape) {
 	switch v := v.(type) {
 	case []any:
 		for i, element := range v {
-			l.lintShape(at.to(i), element, want.element())
+			l.lintShape(at.To(i), element, want.element())
 		}
 	case object:
 		for _, key := range v.keys() {
 			inner := want.element()
 			if name := want.resolve([]byte(key)); name != "" {
 				if inner = want.fields[name].shape; name != key {
-					l.warn(ruleField, at.to(key), fmt.Sprintf("A2A spells this field %q", name), fixByFlag)
+					l.warn(ruleField, at.To(key), fmt.Sprintf("A2A spells this field %q", name), fixByFlag)
 				}
 			}
-			l.lintShape(at.to(key), v[key], inner)
+			l.lintShape(at.To(key), v[key], inner)
 		}
 	}
 }

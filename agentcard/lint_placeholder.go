@@ -3,6 +3,8 @@ package agentcard
 import (
 	"slices"
 	"strings"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/ascii"
 )
 
 // placeholderIn returns the part of an endpoint that a template left for its user
@@ -23,8 +25,8 @@ func placeholderIn(e endpoint) string {
 // isPlaceholderSegment is stricter than isPlaceholderLabel, since a path may well
 // have words such as "track-your-order".
 func isPlaceholderSegment(part string) bool {
-	return strings.ContainsAny(part, "<{") || hasAnyPrefix(strings.ToLower(part), "%7b", "%3c", "your-", "your_") ||
-		part[0] == '$' && isVariable(part) || isConstantName(part) && hasPlaceholderWord(part)
+	return strings.ContainsAny(part, "<{") || ascii.HasAnyPrefix(strings.ToLower(part), "%7b", "%3c", "your-", "your_") ||
+		part[0] == '$' && ascii.IsVariableName(strings.Trim(part, "$%")) || isConstantName(part) && hasPlaceholderWord(part)
 }
 
 func isPlaceholderLabel(label string) bool {
@@ -39,16 +41,16 @@ func isConstantName(text string) bool {
 // hasPlaceholderWord knows "your-host", "REPLACE_ME" and "PROJECT_ID", and not
 // "yourkit" or "todo-agent".
 func hasPlaceholderWord(text string) bool {
-	words := strings.FieldsFunc(strings.ToLower(text), isWordGap)
+	words := strings.FieldsFunc(strings.ToLower(text), ascii.IsWordGap)
 	joined := strings.Join(words, "")
 	if len(words) == 0 {
 		return false
 	}
-	if words[0] == "your" || slices.Contains(words, "placeholder") || containsAny(joined, "xxxx", "changeme", "replaceme", "replacethis", "replacewith") {
+	if words[0] == "your" || slices.Contains(words, "placeholder") || ascii.ContainsAny(joined, "xxxx", "changeme", "replaceme", "replacethis", "replacewith") {
 		return true
 	}
 	if noun, ok := strings.CutPrefix(joined, "your"); ok {
-		return hasAnyPrefix(noun, "domain", "host", "server", "service", "company", "org", "agent", "app", "site", "project", "url", "name")
+		return ascii.HasAnyPrefix(noun, "domain", "host", "server", "service", "company", "org", "agent", "app", "site", "project", "url", "name")
 	}
 	return isConstantName(text) && (slices.Contains([]string{"todo", "tbd", "fixme", "host", "hostname", "domain"}, joined) ||
 		len(words) > 1 && slices.Contains([]string{"here", "id", "name", "host", "url"}, words[len(words)-1]))

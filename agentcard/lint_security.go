@@ -26,11 +26,11 @@ func (l *linter) lintRequirements(set *schemeSet, at route, owner object) {
 			if name, ok := v.(string); ok && authKind(name) != authNone {
 				r = requirement{name: nil}
 			} else if !formal && set.demandsUndeclared(v) {
-				l.fail(ruleUndeclared, at.to(key, i), "the requirement names no declared scheme", fix)
+				l.fail(ruleUndeclared, at.To(key, i), "the requirement names no declared scheme", fix)
 			}
 			for _, name := range slices.Sorted(maps.Keys(r)) {
 				if _, declared := set.byName[name]; !declared {
-					l.fail(ruleUndeclared, at.to(key, i), fmt.Sprintf("the requirement names %.80q, which is not a declared scheme", name), fix)
+					l.fail(ruleUndeclared, at.To(key, i), fmt.Sprintf("the requirement names %.80q, which is not a declared scheme", name), fix)
 				}
 			}
 		}

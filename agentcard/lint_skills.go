@@ -52,10 +52,10 @@ func (l *linter) lintSkills() {
 		id, name := s.skill.text("id"), s.skill.text("name")
 		label := fmt.Sprintf("the skill %.80q", cmp.Or(id, name))
 		if !hasContent(s.skill["tags"]) {
-			l.warn(ruleTags, s.at.to("tags"), label+" has no tags", "add the words that callers filter by")
+			l.warn(ruleTags, s.at.To("tags"), label+" has no tags", "add the words that callers filter by")
 		}
 		if !hasContent(s.skill["examples"]) {
-			l.warn(ruleExamples, s.at.to("examples"), label+" has no examples", "add a request or two as a caller would word them")
+			l.warn(ruleExamples, s.at.To("examples"), label+" has no examples", "add a request or two as a caller would word them")
 		}
 		// An id of one word, such as "chat", is only a key when the name says more.
 		if isBroad(cmp.Or(name, id)) || isBroad(id) && len(Words(id)) > 1 {

@@ -1,13 +1,14 @@
 package agentcard
 
 import (
-	"bytes"
 	"fmt"
 	"iter"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 // CheckNumbers refuses a card with a number that RFC 8785 would round. Its last
@@ -45,7 +46,7 @@ func quoteRoundedNumbers(text []byte) []byte {
 // It stops at a fault in the JSON, which is for other readers to explain.
 func roundedNumbers(text []byte) iter.Seq2[*jsontext.Decoder, []byte] {
 	return func(yield func(*jsontext.Decoder, []byte) bool) {
-		dec := lenientScanner(text).dec
+		dec := jsonscan.LenientDecoder(text)
 		for {
 			if dec.PeekKind() != '0' {
 				if _, err := dec.ReadToken(); err != nil {
@@ -70,15 +71,4 @@ func significantDigits(number string) string {
 		number = number[:i]
 	}
 	return strings.Trim(strings.Replace(number, ".", "", 1), "-0")
-}
-
-// fitsFloat reports whether a number survives RFC 8785, which knows only
-// float64, without becoming infinite or zero.
-func fitsFloat(literal []byte) bool {
-	f, err := strconv.ParseFloat(string(literal), 64)
-	if err != nil || f != 0 {
-		return err == nil
-	}
-	rest := bytes.TrimLeft(literal, "-0.")
-	return len(rest) == 0 || rest[0] == 'e' || rest[0] == 'E'
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 // A Signature is a JWS over a card, with the payload detached.
@@ -29,19 +31,19 @@ type cardParts struct {
 // buffer, which may be nil.
 func split(buffer, text []byte, maxDepth int) (cardParts, error) {
 	parts := cardParts{unsigned: append(slices.Grow(buffer[:0], len(text)), '{')}
-	s := newScanner(text, maxDepth)
-	err := s.card(func(quoted []byte) error {
-		afterKey := s.offset()
-		if err := s.skip(); err != nil {
+	s := jsonscan.New(text, maxDepth)
+	err := s.Card(func(quoted []byte) error {
+		afterKey := s.Offset()
+		if err := s.Skip(); err != nil {
 			return err
 		}
-		key, value := unquote(quoted), trimColon(text[afterKey:s.offset()])
+		key, value := jsonscan.Unquote(quoted), trimColon(text[afterKey:s.Offset()])
 		if string(key) == "signatures" {
 			parts.signatures = value
 			return nil
 		}
 		if value[0] == '"' && cardShape.resolve(key) == "name" {
-			parts.title, parts.titleOffset = string(unquote(value)), afterKey
+			parts.title, parts.titleOffset = string(jsonscan.Unquote(value)), afterKey
 		}
 		parts.unsigned = appendMember(parts.unsigned, quoted, value)
 		return nil
@@ -56,8 +58,8 @@ func splitSigned(buffer, card []byte) (cardParts, error) {
 	if err != nil {
 		return cardParts{}, err
 	}
-	parts, err := split(buffer, text, maxServedDepth)
-	return parts, withLine(err, text, 0)
+	parts, err := split(buffer, text, jsonscan.MaxServedDepth)
+	return parts, jsonscan.WithLine(err, text, 0)
 }
 
 func trimColon(text []byte) []byte { return bytes.TrimLeft(text, " \t\r\n:") }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
 // An object is a JSON object whose shape is not yet known. Its values are nil,
@@ -21,39 +23,39 @@ func (n number) MarshalJSON() ([]byte, error) { return []byte(n), nil }
 
 // parseTree parses the text of a JSON object.
 func parseTree(text []byte) (object, error) {
-	s := newScanner(text, maxServedDepth)
+	s := jsonscan.New(text, jsonscan.MaxServedDepth)
 	tree := object{}
-	return tree, s.card(s.into(tree))
+	return tree, s.Card(scanInto(s, tree))
 }
 
-func (s *scanner) into(o object) func(quoted []byte) error {
+func scanInto(s *jsonscan.Scanner, o object) func(quoted []byte) error {
 	return func(quoted []byte) (err error) {
-		o[string(unquote(quoted))], err = s.tree()
+		o[string(jsonscan.Unquote(quoted))], err = scanTree(s)
 		return err
 	}
 }
 
-func (s *scanner) tree() (any, error) {
-	switch s.dec.PeekKind() {
+func scanTree(s *jsonscan.Scanner) (any, error) {
+	switch s.Peek() {
 	case '{':
 		o := object{}
-		return o, s.members(s.into(o))
+		return o, s.Members(scanInto(s, o))
 	case '[':
 		list := []any{}
-		err := s.elements(func() error {
-			element, err := s.tree()
+		err := s.Elements(func() error {
+			element, err := scanTree(s)
 			list = append(list, element)
 			return err
 		})
 		return list, err
 	}
-	literal, err := s.raw()
+	literal, err := s.Raw()
 	if err != nil {
 		return nil, err
 	}
 	switch literal[0] {
 	case '"':
-		return string(unquote(literal)), nil
+		return string(jsonscan.Unquote(literal)), nil
 	case 't', 'f':
 		return literal[0] == 't', nil
 	case 'n':

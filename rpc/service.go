@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/fault"
@@ -225,7 +226,7 @@ func (s *Service) Publish(c Caller, data []byte, ttl time.Duration, allowSecrets
 
 func checkSecrets(cards []*agentcard.Card) error {
 	for _, card := range cards {
-		if err := agentcard.CheckSecrets(card.Original()); err != nil {
+		if err := secret.Check(card.Original()); err != nil {
 			return apierror.New(apierror.Invalid, "cannot publish %s: %v\n  if that is no secret, add --allow-secrets, or allowSecrets=true in the API", card.Name(), err)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/fetch"
 )
 
@@ -29,7 +30,7 @@ func Fetch(ctx context.Context, client *fetch.Client, timeout time.Duration, dev
 	if failure, ok := errors.AsType[*fetch.Error](err); ok {
 		at, err = failure.URL, failure.Err
 	}
-	r := &Report{Source: agentcard.Redact(fetch.Redact(at)), dev: dev}
+	r := &Report{Source: secret.Redact(fetch.Redact(at)), dev: dev}
 	defer r.settle()
 	if at.Scheme != "https" && !dev {
 		r.fail(ruleHTTPS, "$", "the card is served over plain HTTP", "serve it over https, or pass --dev while you develop")

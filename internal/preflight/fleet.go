@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
@@ -116,7 +117,7 @@ func findRivals(ctx context.Context, node *client.Client, namespace string, skil
 			}
 			i := slices.IndexFunc(facts.Skills, func(other agentcard.Skill) bool { return overlap(skill, other) })
 			if i >= 0 && !strings.HasPrefix(agent.GetId(), namespace+"/") {
-				rivals[agent.GetId()] = fmt.Sprintf("%s (%.80q)", agent.GetId(), agentcard.Redact(facts.Skills[i].ID))
+				rivals[agent.GetId()] = fmt.Sprintf("%s (%.80q)", agent.GetId(), secret.Redact(facts.Skills[i].ID))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/fetch"
 )
 
@@ -117,7 +118,7 @@ func (n Network) call(ctx context.Context, in agentcard.Interface, dev bool) rep
 	case !redirected && wantsCertificate.Load():
 		return reply{refused, "it requires a client certificate"}
 	}
-	return reply{dead, fmt.Sprintf("%.300s", agentcard.Redact(err.Error()))}
+	return reply{dead, fmt.Sprintf("%.300s", secret.Redact(err.Error()))}
 }
 
 // judge turns the replies of a card's interfaces into findings.

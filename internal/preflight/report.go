@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 )
 
 const (
@@ -66,7 +67,7 @@ func (c *Checks) warn(rule agentcard.Rule, path, message, fix string) {
 }
 
 func (c *Checks) add(f agentcard.Finding) {
-	f.Message, f.Fix = agentcard.Redact(f.Message), agentcard.Redact(f.Fix)
+	f.Message, f.Fix = secret.Redact(f.Message), secret.Redact(f.Fix)
 	c.Findings = append(c.Findings, f)
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	"github.com/a2a-node/a2a-node/record"
@@ -100,13 +101,13 @@ func (p *Publisher) prepareOne(d Declaration, card *agentcard.Card, credential *
 // checkSecrets looks at both forms that peers get, since a source's options may put
 // an endpoint in the served card that the original lacks.
 func (p *Publisher) checkSecrets(a *agent, card *agentcard.Card) error {
-	found := agentcard.CheckSecrets(a.original)
+	found := secret.Check(a.original)
 	if found == nil && a.placement != (agentcard.Placement{}) {
 		served, err := p.serve(a, card.Serve)
 		if err != nil {
 			return err
 		}
-		found = agentcard.CheckSecrets(served)
+		found = secret.Check(served)
 	}
 	if found != nil {
 		return fault.Errorf(fault.ErrInvalid, "%s: %w\n  if that is no secret, add \";allow-secrets=true\" to its --card", a.name, found)

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -20,7 +21,7 @@ func (p *Publisher) restorePosted() error {
 	for name, posted := range cards {
 		a := p.postedAgent(name, posted)
 		if !posted.GetScreened() {
-			a.secret = agentcard.CheckSecrets(a.original)
+			a.secret = secret.Check(a.original)
 		}
 		p.agents[name] = a
 	}

@@ -7,7 +7,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -150,7 +150,7 @@ func (p *Publisher) holdsForbiddenSecret(held *record.Verified) bool {
 	found, checked := p.secrets[held.BodyHash()]
 	if !checked {
 		whole := p.store.WithCard(held)
-		found = whole == nil || agentcard.CheckSecrets(whole.Card.Original) != nil || agentcard.CheckSecrets(whole.Card.Served) != nil
+		found = whole == nil || secret.Check(whole.Card.Original) != nil || secret.Check(whole.Card.Served) != nil
 		p.secrets[held.BodyHash()] = found
 	}
 	return found

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 )
 
 // churn keeps a URL whose card differs at every fetch from being republished at
@@ -72,7 +72,7 @@ func (c *churn) problem() error {
 	}
 	var names []string
 	for _, field := range volatile[:min(len(volatile), maxFieldsShown)] {
-		names = append(names, fmt.Sprintf("%.80q", agentcard.Redact(field)))
+		names = append(names, fmt.Sprintf("%.80q", secret.Redact(field)))
 	}
 	return fmt.Errorf("the card at %s keeps changing in %s, so a change to only that is published every %.0f minutes\n"+
 		"  take timestamps, counters and random order out of the card", c.latest.origin, strings.Join(names, ", "), volatileInterval.Minutes())

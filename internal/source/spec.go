@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/fetch"
 )
 
@@ -66,7 +67,7 @@ func (s Spec) checkAddress(what, text string) error {
 		return fmt.Errorf("%s is not well formed: write it like https://agent.example.com", what)
 	case u.User != nil:
 		return fmt.Errorf("%s has a user or password, which the whole fleet would see: leave it out", what)
-	case !s.AllowSecrets && agentcard.Redact(text) != text:
+	case !s.AllowSecrets && secret.Redact(text) != text:
 		return fmt.Errorf("%s has what looks like a secret in its path or query, which the whole fleet would see: "+
 			`leave it out, or add ";allow-secrets=true" to the source`, what)
 	}

@@ -3,7 +3,7 @@ package history
 import (
 	"bytes"
 
-	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -26,8 +26,8 @@ func Mask(entry *peerv1.Entry) *peerv1.Entry {
 	if err != nil {
 		return shown
 	}
-	masked := agentcard.MaskSecrets(body.GetOriginal())
-	if bytes.Equal(masked, body.GetOriginal()) && bytes.Equal(agentcard.MaskSecrets(body.GetServed()), body.GetServed()) {
+	masked := secret.Mask(body.GetOriginal())
+	if bytes.Equal(masked, body.GetOriginal()) && bytes.Equal(secret.Mask(body.GetServed()), body.GetServed()) {
 		shown.Body = entry.GetBody()
 	} else {
 		shown.Withheld, shown.MaskedCard = true, masked

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -161,7 +161,7 @@ func agree(path string, written, proven object) error {
 				return err
 			}
 		}
-		return fmt.Errorf("its %.80q reads %.200s, and by its proof is %.200s", path+name, agentcard.Redact(got), agentcard.Redact(want))
+		return fmt.Errorf("its %.80q reads %.200s, and by its proof is %.200s", path+name, secret.Redact(got), secret.Redact(want))
 	}
 	return nil
 }

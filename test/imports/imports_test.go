@@ -19,7 +19,7 @@ const module = "github.com/a2a-node/a2a-node/"
 type rule struct{ packages, mayImport string }
 
 const (
-	model = "proto/... agentcard signing record "
+	model = "proto/... agentcard/... signing record "
 	// small is the packages that import nothing of this module.
 	small = "internal/atomicfile internal/chanlisten internal/fault internal/lasterror internal/parallel " +
 		"internal/recent internal/sleep internal/tokenproof "
@@ -31,10 +31,12 @@ const (
 // A package follows the first rule that names it.
 var rules = []rule{
 	{testOnly, "..."},
-	{small + "agentcard", ""},
+	{small + "agentcard/internal/...", ""},
+	{"agentcard/secret", "agentcard/internal/..."},
+	{"agentcard", "agentcard/..."},
 	{"proto/...", "proto/..."},
-	{"signing signing/internal/...", "agentcard signing/internal/..."},
-	{"signing/ca signing/jws", "agentcard signing signing/internal/..."},
+	{"signing signing/internal/...", "agentcard/... signing/internal/..."},
+	{"signing/ca signing/jws", "agentcard/... signing signing/internal/..."},
 	{"record", model + small},
 
 	{"cardstore/boltstore cardstore/fulltext cardstore/segment cardstore/watch", small},
@@ -46,14 +48,14 @@ var rules = []rule{
 	{"ledger/...", model + small + "ledger/..."},
 	{"internal/explain internal/publisher internal/rollout", model + small + "cardstore cardstore/catalog"},
 
-	{"rpc/apierror rpc/apijson rpc/auth rpc/limit rpc/mcptools", "proto/... agentcard rpc/apierror " + small},
+	{"rpc/apierror rpc/apijson rpc/auth rpc/limit rpc/mcptools", "proto/... agentcard/... rpc/apierror " + small},
 	{"rpc/...", model + small + "rpc/... cardstore cardstore/catalog internal/explain internal/rollout ledger/history"},
 
-	{"client", "proto/... agentcard signing/jws internal/tokenproof"},
+	{"client", "proto/... agentcard/... signing/jws internal/tokenproof"},
 	{"examples/...", "client proto/a2anode/v1 examples/..."},
 
-	{"internal/fetch internal/source", small + "agentcard signing/jws internal/fetch"},
-	{"internal/preflight", "proto/... agentcard client internal/fetch"},
+	{"internal/fetch internal/source", small + "agentcard/... signing/jws internal/fetch"},
+	{"internal/preflight", "proto/... agentcard/... client internal/fetch"},
 	{"internal/fleetfolder internal/policy", model + "signing/ca"},
 	{"internal/metrics", model + small + "cardstore cardstore/catalog gossip ledger"},
 	{"internal/wan", "gossip"},

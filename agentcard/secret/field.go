@@ -1,4 +1,4 @@
-package agentcard
+package secret
 
 import "strings"
 
@@ -65,7 +65,7 @@ func neighboursOf(scalars []scalar, parentKey fieldName) neighbours {
 func redactField(s scalar, around neighbours, in region) (masked, kind string) {
 	in = in.enter(s.key)
 	if around.isJWK && isPrivateJWKMember(s.key.text) && !isPlaceholder(s.value) {
-		return redacted, kindPrivateKey
+		return Redacted, kindPrivateKey
 	}
 	// Beside a signature may lie the key that makes it, but a "credential" there is a proof.
 	namesSecret := s.key.secrecy() >= always && !strings.HasPrefix(s.key.word, "credential")
@@ -78,13 +78,13 @@ func redactField(s scalar, around neighbours, in region) (masked, kind string) {
 		value = strings.ReplaceAll(value, "; ", ";")
 	}
 	if isSecretValue(value, fieldSecrecy(s, around, in)) {
-		return redacted, kindCredential
+		return Redacted, kindCredential
 	}
 	// A2A 0.1 has a JSON object inside the string "authentication.credentials".
 	if strings.HasPrefix(s.value, "{") && !in.prose && !in.quoted {
 		in.quoted = true
-		if secrets, err := in.findSecrets([]byte(s.value)); err == nil && len(secrets) > 0 {
-			return string(mask([]byte(s.value), secrets)), secrets[0].kind
+		if secrets, err := in.find([]byte(s.value)); err == nil && len(secrets) > 0 {
+			return string(Replace([]byte(s.value), secrets)), secrets[0].Kind
 		} else if err == nil {
 			return s.value, ""
 		}

@@ -1,4 +1,4 @@
-package agentcard_test
+package secret_test
 
 import (
 	"bytes"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/testkit/corpus"
 )
 
@@ -137,29 +139,39 @@ var harmlessCases = []string{
 }
 
 // marked returns the card with its marks removed, and the text between them.
-func marked(members string) (card []byte, secret string) {
+func marked(members string) (card []byte, value string) {
 	before, rest, _ := strings.Cut(members, "«")
-	secret, after, _ := strings.Cut(rest, "»")
-	return []byte(`{"name":"a",` + before + secret + after + "}"), secret
+	value, after, _ := strings.Cut(rest, "»")
+	return []byte(`{"name":"a",` + before + value + after + "}"), value
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(fmt.Sprint(err), part) }) {
+		t.Errorf("got error %v, want one with each of %q", err, parts)
+	}
 }
 
 func TestASecretIsRefusedByItsPathAndMasked(t *testing.T) {
 	for _, tc := range secretCases {
-		card, secret := marked(tc.members)
-		err := agentcard.CheckSecrets(card)
-		if !errors.Is(err, agentcard.ErrSecret) || !strings.Contains(err.Error(), " at "+tc.path+";") {
+		card, value := marked(tc.members)
+		err := secret.Check(card)
+		if !errors.Is(err, secret.ErrFound) || !strings.Contains(err.Error(), " at "+tc.path+";") {
 			t.Errorf("%s: got %v, want a secret at %s", card, err, tc.path)
 			continue
 		}
-		if strings.Contains(strings.Replace(err.Error(), "a password in", "", 1), secret) {
+		if strings.Contains(strings.Replace(err.Error(), "a password in", "", 1), value) {
 			t.Errorf("the error repeats the secret: %v", err)
 		}
-		masked := agentcard.MaskSecrets(card)
-		if bytes.Contains(masked, []byte(secret)) || !jsontext.Value(masked).IsValid() || agentcard.CheckSecrets(masked) != nil {
+		masked := secret.Mask(card)
+		if bytes.Contains(masked, []byte(value)) || !jsontext.Value(masked).IsValid() || secret.Check(masked) != nil {
 			t.Errorf("%s is masked as %s", card, masked)
 		}
-		if got := findings(string(card), agentcard.LintOptions{}); !strings.Contains(got, "error secret "+tc.path) {
-			t.Errorf("%s: Lint finds %s", card, got)
+		found := agentcard.Lint(card, agentcard.LintOptions{})[0].Findings
+		if !slices.ContainsFunc(found, func(f agentcard.Finding) bool {
+			return f.Severity == agentcard.SeverityError && f.Rule == "secret" && strings.HasPrefix(f.Path, tc.path)
+		}) {
+			t.Errorf("%s: Lint finds %v", card, found)
 		}
 	}
 }
@@ -167,7 +179,7 @@ func TestASecretIsRefusedByItsPathAndMasked(t *testing.T) {
 func TestProsePlaceholdersHeaderNamesAndPublicKeysAreNoSecrets(t *testing.T) {
 	for _, members := range harmlessCases {
 		card, _ := marked(members)
-		if masked := agentcard.MaskSecrets(card); agentcard.CheckSecrets(card) != nil || !bytes.Equal(masked, card) {
+		if masked := secret.Mask(card); secret.Check(card) != nil || !bytes.Equal(masked, card) {
 			t.Errorf("%s\nis masked as\n%s", card, masked)
 		}
 	}
@@ -175,13 +187,20 @@ func TestProsePlaceholdersHeaderNamesAndPublicKeysAreNoSecrets(t *testing.T) {
 
 func TestASecretIsFoundInEveryEncodingAndInTheServedCard(t *testing.T) {
 	const card = "{\r\n  \"name\": \"Café\",\r\n  \"URL\": \"https://me:swordfish@a.example\"\r\n}\r\n"
-	served, _ := serve(t, card, agentcard.Placement{})
+	read, err := agentcard.Read([]byte(card))
+	if err != nil {
+		t.Fatal(err)
+	}
+	served, err := read.Serve(agentcard.Placement{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(card)
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(card)
-	wantError(t, agentcard.CheckSecrets(served), "$.supportedInterfaces[0].url", "$.url")
+	wantError(t, secret.Check(served), "$.supportedInterfaces[0].url", "$.url")
 	for _, text := range []string{card, "\ufeff" + card, little, big} {
-		wantError(t, agentcard.CheckSecrets([]byte(text)), "a password in a URL at $.URL")
-		if got, want := string(agentcard.MaskSecrets([]byte(text))), strings.Replace(card, "swordfish", "REDACTED", 1); got != want {
+		wantError(t, secret.Check([]byte(text)), "a password in a URL at $.URL")
+		if got, want := string(secret.Mask([]byte(text))), strings.Replace(card, "swordfish", "REDACTED", 1); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -189,17 +208,17 @@ func TestASecretIsFoundInEveryEncodingAndInTheServedCard(t *testing.T) {
 
 func TestMaskedKeysStayDistinctAndOutOfPaths(t *testing.T) {
 	card := []byte(`{"name":"a","x":{"sk-a1b2c3d4e5f6g7h8i9":{"password":"swordfish"},"sk-z1b2c3d4e5f6g7h8i9":1}}`)
-	if said := fmt.Sprint(agentcard.CheckSecrets(card)); strings.Contains(said, "b2c3") || !strings.Contains(said, ".password") {
+	if said := fmt.Sprint(secret.Check(card)); strings.Contains(said, "b2c3") || !strings.Contains(said, ".password") {
 		t.Error(said)
 	}
-	if _, err := agentcard.Read(agentcard.MaskSecrets(card)); err != nil {
+	if _, err := agentcard.Read(secret.Mask(card)); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestTheErrorNamesABoundedNumberOfSecrets(t *testing.T) {
 	card := `{"x":[` + strings.Repeat(`{"password":"swordfish"},`, 5000) + `0]}`
-	wantError(t, agentcard.CheckSecrets([]byte(card)), "$.x[9].password, and 4990 more;")
+	wantError(t, secret.Check([]byte(card)), "$.x[9].password, and 4990 more;")
 }
 
 func TestNoRealCardIsRefusedForASecret(t *testing.T) {
@@ -220,14 +239,14 @@ func TestNoRealCardIsRefusedForASecret(t *testing.T) {
 			}
 		}
 		for _, form := range forms {
-			if err := agentcard.CheckSecrets(form); err != nil {
+			if err := secret.Check(form); err != nil {
 				t.Errorf("%s: %v", filepath.Base(file), err)
 			}
 		}
 	}
 }
 
-func FuzzMaskSecrets(f *testing.F) {
+func FuzzMask(f *testing.F) {
 	for _, tc := range secretCases {
 		card, _ := marked(tc.members)
 		f.Add(card)
@@ -237,20 +256,20 @@ func FuzzMaskSecrets(f *testing.F) {
 		f.Add(card)
 	}
 	f.Fuzz(func(t *testing.T, card []byte) {
-		masked, err := agentcard.MaskSecrets(card), agentcard.CheckSecrets(card)
+		masked, err := secret.Mask(card), secret.Check(card)
 		if !jsontext.Value(card).IsValid() {
 			return
 		}
 		if bytes.Equal(masked, card) != (err == nil) || !jsontext.Value(masked).IsValid(jsontext.AllowDuplicateNames(true)) {
-			t.Errorf("CheckSecrets = %v, yet the masked card is %s", err, masked)
+			t.Errorf("Check = %v, yet the masked card is %s", err, masked)
 		}
 	})
 }
 
-func ExampleCheckSecrets() {
+func ExampleCheck() {
 	card := []byte(`{"name": "Scorer", "url": "https://fraud.example/a2a?token=opensesame"}`)
-	fmt.Println(agentcard.CheckSecrets(card))
-	fmt.Println(string(agentcard.MaskSecrets(card)))
+	fmt.Println(secret.Check(card))
+	fmt.Println(string(secret.Mask(card)))
 	// Output:
 	// it holds a secret: a credential in a URL at $.url; remove it and rotate it, since everyone in the fleet can read a card
 	// {"name": "Scorer", "url": "https://fraud.example/a2a?token=REDACTED"}

@@ -1,10 +1,12 @@
-package agentcard
+package secret
 
 import (
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/ascii"
 )
 
 // isSecretValue judges a whole value by the secrecy of its name.
@@ -44,9 +46,9 @@ func isPlaceholder(text string) bool {
 		return true
 	}
 	lower := strings.ToLower(text)
-	return containsAny(lower, "redacted", "xxxx", "***", "...", "…", "••", "${", "{{", "placeholder", "changeme", "change-me", "change_me") ||
-		hasAnyPrefix(lower, "your", "replace", "insert", "%7b", "%3c", "$(") ||
-		containsAny(lower, "_your", "-your") || strings.HasSuffix(lower, "_here") || strings.HasSuffix(lower, "-here") ||
+	return ascii.ContainsAny(lower, "redacted", "xxxx", "***", "...", "…", "••", "${", "{{", "placeholder", "changeme", "change-me", "change_me") ||
+		ascii.HasAnyPrefix(lower, "your", "replace", "insert", "%7b", "%3c", "$(") ||
+		ascii.ContainsAny(lower, "_your", "-your") || strings.HasSuffix(lower, "_here") || strings.HasSuffix(lower, "-here") ||
 		strings.Trim(lower, "x*?-_.") == ""
 }
 
@@ -54,23 +56,23 @@ func isPlaceholder(text string) bool {
 // secret, as $KEY, %KEY% and ACME_API_KEY do.
 func isVariable(text string) bool {
 	name := strings.Trim(text, "$%")
-	if name == "" || isDigit(name[0]) || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
+	if !ascii.IsVariableName(name) {
 		return false
 	}
 	if text[0] == '$' || text[0] == '%' && text[len(text)-1] == '%' {
 		return true
 	}
-	return name == "PASSWORD" || strings.Contains(name, "_") && isUpper(name[len(name)-1]) && splitName(name).secrecy() != never
+	return name == "PASSWORD" || strings.Contains(name, "_") && ascii.IsUpper(name[len(name)-1]) && splitName(name).secrecy() != never
 }
 
 // isPublic reports whether a value is a public key or an address, or says where
 // a secret is kept.
 func isPublic(value string) bool {
 	return strings.Contains(value, "://") || isChainAddress(value) || isMailAddress(value) ||
-		hasAnyPrefix(value, "env:", "env.", "process.env", "os.environ", "file:", "vault:", "arn:", "urn:", "did:", "mailto:", "projects/", "#/", "./", "~/") ||
+		ascii.HasAnyPrefix(value, "env:", "env.", "process.env", "os.environ", "file:", "vault:", "arn:", "urn:", "did:", "mailto:", "projects/", "#/", "./", "~/") ||
 		value[0] == '/' && !looksRandom(value) ||
 		// SubjectPublicKeyInfo in base64, multibase Ed25519, and Stripe's publishable keys.
-		hasAnyPrefix(value, "MCowBQ", "MFkwEw", "MHYwEA", "MIIBIjAN", "MIICIjAN", "z6Mk", "pk_live_", "pk_test_")
+		ascii.HasAnyPrefix(value, "MCowBQ", "MFkwEw", "MHYwEA", "MIIBIjAN", "MIICIjAN", "z6Mk", "pk_live_", "pk_test_")
 }
 
 func isChainAddress(value string) bool {
@@ -96,7 +98,7 @@ func isDescription(value string) bool {
 	if strings.HasPrefix(strings.ToLower(value), "x-") && !looksRandom(value) || strings.ContainsFunc(value, isUnspacedScript) {
 		return true
 	}
-	for word := range strings.FieldsFuncSeq(value, isWordGap) {
+	for word := range strings.FieldsFuncSeq(value, ascii.IsWordGap) {
 		if !isTerm(word) {
 			return false
 		}
@@ -111,7 +113,7 @@ func isUnspacedScript(r rune) bool {
 
 // isPassphrase tells a few words that are a password from a sentence about one.
 func isPassphrase(value string) bool {
-	return value == strings.ToLower(value) && !strings.HasSuffix(value, ".") && !slices.ContainsFunc(strings.FieldsFunc(value, isWordGap), func(word string) bool {
+	return value == strings.ToLower(value) && !strings.HasSuffix(value, ".") && !slices.ContainsFunc(strings.FieldsFunc(value, ascii.IsWordGap), func(word string) bool {
 		return isTerm(word) || word == "password" || word == "your"
 	})
 }
@@ -122,15 +124,15 @@ func looksRandom(text string) bool {
 	if len(text) < minRandomSize || strings.ContainsFunc(text, isUnspacedScript) {
 		return false
 	}
-	for part := range strings.FieldsFuncSeq(text, isWordGap) {
+	for part := range strings.FieldsFuncSeq(text, ascii.IsWordGap) {
 		var lower, upper, digits int
 		for i := range len(part) {
 			switch c := part[i]; {
-			case isLower(c):
+			case ascii.IsLower(c):
 				lower++
-			case isUpper(c):
+			case ascii.IsUpper(c):
 				upper++
-			case isDigit(c):
+			case ascii.IsDigit(c):
 				digits++
 			}
 		}
@@ -144,8 +146,6 @@ func looksRandom(text string) bool {
 	}
 	return false
 }
-
-func isWordGap(r rune) bool { return strings.ContainsRune(" -_.,:;/+=()|", r) }
 
 // isTerm reports whether a word is one that people write about authentication,
 // perhaps with a number, as in "oauth2", "RS256" and "256bit".
@@ -181,12 +181,4 @@ func wordSet(words string) func() map[string]bool {
 		}
 		return set
 	})
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

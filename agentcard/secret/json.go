@@ -1,38 +1,40 @@
-package agentcard
+package secret
 
 import (
 	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/jsonscan"
 )
 
-// findSecrets returns the secrets of a JSON value in the order of the text. With
+// Find returns the secrets of a JSON value in the order of the text. With
 // an error, they are those of the part that could be read.
-func findSecrets(text []byte) ([]secret, error) { return region{}.findSecrets(text) }
+func Find(text []byte) ([]Finding, error) { return region{}.find(text) }
 
-func (in region) findSecrets(text []byte) ([]secret, error) {
-	f := secretFinder{scanner: lenientScanner(text), source: string(text)}
+func (in region) find(text []byte) ([]Finding, error) {
+	f := finder{Scanner: jsonscan.NewLenient(text), source: string(text)}
 	err := f.walk(step{}, in)
 	f.judge(0, step{}, in)
 	if err == nil {
-		err = f.end()
+		err = f.End()
 	}
-	slices.SortFunc(f.found, func(a, b secret) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(f.found, func(a, b Finding) int { return cmp.Compare(a.start, b.start) })
 	return f.found, err
 }
 
-// A secretFinder reads JSON once and builds no tree, since it runs at every
+// A finder reads JSON once and builds no tree, since it runs at every
 // publish.
-type secretFinder struct {
-	*scanner
+type finder struct {
+	*jsonscan.Scanner
 	source string // the text, so that its strings need no copies
 	path   []step
 	// scalars are those of the open objects and lists. Each is judged when its
 	// container closes, since a neighbour may say what it is.
 	scalars    []scalar
 	maskedKeys int
-	found      []secret
+	found      []Finding
 }
 
 // A step leads to a member of an object or, if inList, to an element of the list
@@ -53,8 +55,8 @@ type scalar struct {
 }
 
 // walk reads the value that at leads to.
-func (f *secretFinder) walk(at step, in region) error {
-	kind := f.dec.PeekKind()
+func (f *finder) walk(at step, in region) error {
+	kind := f.Peek()
 	if kind != '{' && kind != '[' {
 		s, err := f.scalar()
 		if s.step = at; s.value != "" {
@@ -70,36 +72,36 @@ func (f *secretFinder) walk(at step, in region) error {
 	first := len(f.scalars)
 	var err error
 	if kind == '{' {
-		err = f.container('}', func() error { return f.member(in) })
+		err = f.Container('}', func() error { return f.member(in) })
 	} else {
 		next := step{key: at.key, index: -1, inList: true}
-		err = f.elements(func() error { next.index++; return f.walk(next, in) })
+		err = f.Elements(func() error { next.index++; return f.walk(next, in) })
 	}
 	f.judge(first, at, in)
 	f.path = f.path[:len(f.path)-1]
 	return err
 }
 
-func (f *secretFinder) scalar() (scalar, error) {
-	literal, err := f.raw()
+func (f *finder) scalar() (scalar, error) {
+	literal, err := f.Raw()
 	if err != nil {
 		return scalar{}, err
 	}
-	s := scalar{start: f.offset() - len(literal), end: f.offset()}
+	s := scalar{start: f.Offset() - len(literal), end: f.Offset()}
 	switch text := f.source[s.start:s.end]; {
 	case text[0] != '"':
 		if s.isNumber = text[0] <= '9'; s.isNumber {
 			s.value = text
 		}
 	case strings.Contains(text, `\`):
-		s.value = string(unquote(literal))
+		s.value = string(jsonscan.Unquote(literal))
 	default:
 		s.value = text[1 : len(text)-1]
 	}
 	return s, nil
 }
 
-func (f *secretFinder) member(in region) error {
+func (f *finder) member(in region) error {
 	key, err := f.scalar()
 	if err != nil {
 		return err
@@ -108,14 +110,14 @@ func (f *secretFinder) member(in region) error {
 		// Two keys that differ only in their secrets must stay different.
 		f.maskedKeys++
 		key.value = masked + "-" + strconv.Itoa(f.maskedKeys)
-		f.found = append(f.found, secret{routeOf(f.path), kind, key.start, key.end, key.value})
+		f.found = append(f.found, Finding{routeOf(f.path), kind, key.start, key.end, key.value})
 	}
 	return f.walk(step{key: splitName(key.value)}, in)
 }
 
 // judge takes the scalars from first on, which are those of the container that
 // parent leads to.
-func (f *secretFinder) judge(first int, parent step, in region) {
+func (f *finder) judge(first int, parent step, in region) {
 	scalars := f.scalars[first:]
 	around := neighboursOf(scalars, parent.key)
 	for i, s := range scalars {
@@ -127,15 +129,15 @@ func (f *secretFinder) judge(first int, parent step, in region) {
 			masked, kind = redactPair(scalars[i-1], s, parent.inList && len(scalars) == 2, in)
 		}
 		if kind != "" {
-			f.found = append(f.found, secret{routeOf(append(f.path, s.step)), kind, s.start, s.end, masked})
+			f.found = append(f.found, Finding{routeOf(append(f.path, s.step)), kind, s.start, s.end, masked})
 		}
 	}
 	f.scalars = f.scalars[:first]
 }
 
 // routeOf leaves out the first step, which leads to the root.
-func routeOf(path []step) route {
-	var r route
+func routeOf(path []step) jsonscan.Route {
+	var r jsonscan.Route
 	for _, s := range path[1:] {
 		if s.inList {
 			r = append(r, s.index)

@@ -1,6 +1,10 @@
-package agentcard
+package secret
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/ascii"
+)
 
 // A secrecy is how surely a name, of a field, a header or a parameter, says that
 // its value is a secret.
@@ -20,7 +24,7 @@ type fieldName struct{ text, before, word string }
 
 func splitName(name string) fieldName {
 	// A long name would be read again for each element of its list.
-	word, before := lastWord(name[max(0, len(name)-maxQualifierSize):])
+	word, before := ascii.LastWord(name[max(0, len(name)-maxQualifierSize):])
 	return fieldName{name, before, word}
 }
 
@@ -41,11 +45,11 @@ func (name fieldName) secrecy() secrecy {
 // nounSecrecy takes the last word for the noun.
 func (name fieldName) nounSecrecy() secrecy {
 	noun, qualifier := cutSecretNoun(name.word)
-	if noun == "" || hasAnyPrefix(name.text, "require", "needs", "supports") {
+	if noun == "" || ascii.HasAnyPrefix(name.text, "require", "needs", "supports") {
 		return never
 	}
 	if qualifier == "" {
-		qualifier, _ = lastWord(name.before)
+		qualifier, _ = ascii.LastWord(name.before)
 	}
 	switch qualifier {
 	case "public", "pub", "publishable", "site", "verifiable", "verification", "page", "next", "continuation", "idempotency",
@@ -99,29 +103,3 @@ func cutSecretNoun(word string) (noun, qualifier string) {
 	}
 	return "", ""
 }
-
-// lastWord cuts the last run of ASCII letters, in lower case, off a name in any
-// of camel, snake and kebab case.
-func lastWord(name string) (word, before string) {
-	end := len(name)
-	for end > 0 && !isLetter(name[end-1]) {
-		end--
-	}
-	start := end
-	for start > 0 && isLower(name[start-1]) {
-		start--
-	}
-	if start == end {
-		for start > 0 && isUpper(name[start-1]) {
-			start--
-		}
-	} else if start > 0 && isUpper(name[start-1]) {
-		start--
-	}
-	return strings.ToLower(name[start:end]), name[:start]
-}
-
-func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
-func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isLetter(c byte) bool { return isLower(c) || isUpper(c) }

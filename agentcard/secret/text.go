@@ -1,4 +1,4 @@
-package agentcard
+package secret
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/ascii"
 )
 
 // The kinds of secret that have no well-known prefix.
@@ -38,7 +40,7 @@ func redactText(text string, how reading) (masked, kind string) {
 		s, i = t.at(i)
 		if s.kind != "" {
 			out.WriteString(text[kept:s.start])
-			out.WriteString(redacted)
+			out.WriteString(Redacted)
 			kind, kept, i = cmp.Or(kind, s.kind), s.end, s.end
 		}
 	}
@@ -99,7 +101,7 @@ func (t *textFinder) at(i int) (s span, next int) {
 
 // mayName passes over most words of prose at little cost.
 func mayName(word, rest string) bool {
-	inSentence := len(rest) > 1 && rest[0] == ' ' && isLetter(rest[1])
+	inSentence := len(rest) > 1 && rest[0] == ' ' && ascii.IsLetter(rest[1])
 	return !inSentence || word[0] == 'B' || word[0] == 'b' || strings.HasPrefix(rest, " is ") || isFlag(word)
 }
 
@@ -116,7 +118,7 @@ func (t *textFinder) userOption(from int) span {
 	return span{}
 }
 
-func isWordByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' || c == '-' }
+func isWordByte(c byte) bool { return ascii.IsLetter(c) || ascii.IsDigit(c) || c == '_' || c == '-' }
 
 func wordEnd(text string, i int) int {
 	for i < len(text) && isWordByte(text[i]) {
@@ -155,11 +157,11 @@ func prefixedToken(word, rest string) (kind string, size int) {
 			return "a JSON Web Token", len(word) + wordEnd(rest, claimsEnd+1)
 		}
 	}
-	if len(word) == 20 && hasAnyPrefix(word, "AKIA", "ASIA") && word == strings.ToUpper(word) && !strings.ContainsAny(word, "_-") && !isPlaceholder(word) {
+	if len(word) == 20 && ascii.HasAnyPrefix(word, "AKIA", "ASIA") && word == strings.ToUpper(word) && !strings.ContainsAny(word, "_-") && !isPlaceholder(word) {
 		return "an AWS access key", len(word)
 	}
 	for _, p := range tokenPrefixes {
-		if len(word) >= p.minSize && hasAnyPrefix(word, p.prefixes...) && (looksRandom(word) || hasLongPart(word)) && !isPlaceholder(word) {
+		if len(word) >= p.minSize && ascii.HasAnyPrefix(word, p.prefixes...) && (looksRandom(word) || hasLongPart(word)) && !isPlaceholder(word) {
 			return p.kind, len(word)
 		}
 	}
@@ -168,7 +170,7 @@ func prefixedToken(word, rest string) (kind string, size int) {
 
 // hasLongPart tells a token from a name such as "sk-learn-model-selection".
 func hasLongPart(word string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(word, isWordGap), func(part string) bool { return len(part) >= minTokenSize })
+	return slices.ContainsFunc(strings.FieldsFunc(word, ascii.IsWordGap), func(part string) bool { return len(part) >= minTokenSize })
 }
 
 // privateKey reads a PEM block. A header with no key after it is prose.
@@ -214,7 +216,7 @@ func (t *textFinder) namedValue(start, end int) span {
 		gap = len(rest) - len(strings.TrimLeft(rest, " \"'"))
 	}
 	// A word between colons is a part of a name, as in an ARN.
-	if gap == 0 || isDigit(name[0]) || start > 0 && t.text[start-1] == ':' {
+	if gap == 0 || ascii.IsDigit(name[0]) || start > 0 && t.text[start-1] == ':' {
 		return span{}
 	}
 	level := splitName(qualified).secrecy()

@@ -1,9 +1,11 @@
-package agentcard
+package secret
 
 import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/a2a-node/a2a-node/agentcard/internal/ascii"
 )
 
 // userinfo reads the authority of a URL, which starts at start.
@@ -71,7 +73,7 @@ func (t *textFinder) parameter(name string, from int) span {
 
 func (t *textFinder) parameterSecrecy(name, value string) secrecy {
 	level := splitName(name).secrecy()
-	switch word, before := lastWord(name); {
+	switch word, before := ascii.LastWord(name); {
 	case word == "sig" || word == "signature" || word == "hmac" || word == "jsessionid" || word == "pw":
 		level = always
 	case word == "code" && before == "" || word == "sessionid" || word == "session" || word == "ticket":

@@ -1,4 +1,4 @@
-package agentcard
+package jsonscan
 
 import (
 	"bytes"
@@ -13,12 +13,9 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// decodeText returns data as UTF-8 without a byte order mark. The result may be
+// Decode returns data as UTF-8 without a byte order mark. The result may be
 // data itself.
-func decodeText(data []byte, limit int) ([]byte, error) {
-	if len(data) > limit {
-		return nil, tooLarge(limit)
-	}
+func Decode(data []byte) ([]byte, error) {
 	if bytes.HasPrefix(data, []byte("{")) {
 		return data, nil
 	}
@@ -29,24 +26,24 @@ func decodeText(data []byte, limit int) ([]byte, error) {
 	return text, nil
 }
 
-// A textError is a fault at a byte offset. withLine words it for people.
-type textError struct {
-	offset  int
-	message string
+// An Error is a fault at a byte offset. WithLine words it for people.
+type Error struct {
+	Offset  int
+	Message string
 }
 
-func (e *textError) Error() string { return e.message }
+func (e *Error) Error() string { return e.Message }
 
-// withLine puts the line in front of a textError whose offset counts from
+// WithLine puts the line in front of a Error whose offset counts from
 // text[base]. Other errors, and nil, pass through.
-func withLine(err error, text []byte, base int) error {
-	fault, ok := errors.AsType[*textError](err)
+func WithLine(err error, text []byte, base int) error {
+	fault, ok := errors.AsType[*Error](err)
 	if !ok {
 		return err
 	}
-	before := text[:min(base+fault.offset, len(text))]
+	before := text[:min(base+fault.Offset, len(text))]
 	breaks := bytes.Count(before, []byte("\n")) + bytes.Count(before, []byte("\r")) - bytes.Count(before, []byte("\r\n"))
-	return fmt.Errorf("line %d: %s", breaks+1, fault.message)
+	return fmt.Errorf("line %d: %s", breaks+1, fault.Message)
 }
 
 // explain turns the JSON decoder's error into a cause and a fix.
@@ -60,9 +57,9 @@ func explain(err error, text []byte) error {
 	}
 	offset := min(int(syntax.ByteOffset), len(text))
 	if errors.Is(err, jsontext.ErrDuplicateName) {
-		return &textError{offset, fmt.Sprintf("duplicate key %.80q; clients disagree on which one counts, so remove one", syntax.JSONPointer.LastToken())}
+		return &Error{offset, fmt.Sprintf("duplicate key %.80q; clients disagree on which one counts, so remove one", syntax.JSONPointer.LastToken())}
 	}
-	return &textError{offset, "not valid JSON: " + syntaxCause(syntax.Err, text, offset)}
+	return &Error{offset, "not valid JSON: " + syntaxCause(syntax.Err, text, offset)}
 }
 
 func syntaxCause(err error, text []byte, offset int) string {
