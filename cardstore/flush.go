@@ -64,6 +64,7 @@ func (s *Store) cut(c *contents) {
 	if s.purges.unsaved.Swap(false) {
 		b.Put(metaBucket, []byte(purgesKey), s.purges.encode())
 	}
+	c.putDepartures(&b)
 	if c.dirty {
 		for _, page := range c.table.TakeDirtyPages() {
 			if data := c.table.EncodePage(page); len(data) > 0 {

@@ -26,7 +26,7 @@ func (s *Store) Sweep() {
 				}
 			})
 		}
-		if c.unbalanced {
+		if c.expireDepartures(); c.unbalanced {
 			c.take(c.table.Rebalance(c.presence.InContact))
 			c.mergeParts()
 			c.unbalanced = false

@@ -195,7 +195,7 @@ func (c *contents) readParts(rows *boltstore.Reader, numbers []uint32) error {
 		}
 		c.catalog.LoadPart(number, decoded, len(rows.Get(partBucket(number), textKey)))
 	}
-	return nil
+	return c.readDepartures(rows)
 }
 
 func (s *Store) readResidents(c *contents) error {

@@ -101,6 +101,9 @@ func (s *Store) putInstance(c *contents, e *entrant, arrival *Arrival, mode merg
 		e.err = c.table.RefuseCard(e.Namespace())
 	}
 
+	if !e.Published() {
+		c.catalog.NoteWithdrawal(&e.Unverified, c.now())
+	}
 	newChain := c.table.Signer(e.ChainHash()) == nil
 	i, held := c.table.InstanceByID(e.ID)
 	if !held {

@@ -66,3 +66,18 @@ func (s *Store) CutOff(skip []string) bool {
 	}
 	return missing > reached
 }
+
+// Isolated reports whether this node remembers no contact with another, not even one
+// that has left or been revoked since.
+func (s *Store) Isolated() bool {
+	if len(s.Nodes()) > 1 {
+		return false
+	}
+	c := s.rlock()
+	defer c.mu.RUnlock()
+	var nodes uint32
+	for _, peak := range c.presence.Snapshot(c.now()).GetPeaks() {
+		nodes += peak.GetNodes()
+	}
+	return nodes <= 1
+}

@@ -46,11 +46,12 @@ const (
 // The derived buckets are the index. They are built again from the source buckets if
 // they are missing, damaged or of another version, or if an older release has written.
 const (
-	pagesBucket     boltstore.Bucket = "pages"     // page number to rows of the table
-	cardsBucket     boltstore.Bucket = "cards"     // card number to what an answer needs
-	wordsBucket     boltstore.Bucket = "words"     // card number to its searchable text
-	residentsBucket boltstore.Bucket = "residents" // ids of the records that are no instances
-	journalBucket   boltstore.Bucket = "journal"   // ids of committed records that the index lacks
+	pagesBucket      boltstore.Bucket = "pages"      // page number to rows of the table
+	cardsBucket      boltstore.Bucket = "cards"      // card number to what an answer needs
+	wordsBucket      boltstore.Bucket = "words"      // card number to its searchable text
+	residentsBucket  boltstore.Bucket = "residents"  // ids of the records that are no instances
+	journalBucket    boltstore.Bucket = "journal"    // ids of committed records that the index lacks
+	departuresBucket boltstore.Bucket = "departures" // agent to its last card, for a while after it has left
 )
 
 // partBucket holds one part of the catalog. bbolt rewrites a value whenever one beside it

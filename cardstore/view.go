@@ -50,6 +50,8 @@ type Page struct {
 	Total int
 	// NextPageToken is empty on the last page.
 	NextPageToken string
+	// Departed is nil unless an agent that has left would lead a search.
+	Departed *catalog.Departed
 }
 
 // Find looks agents up. They are ordered by relevance, then status, then nearness, then id.
@@ -63,7 +65,7 @@ func (v View) Find(q catalog.Query) (page Page, err error) {
 		if err != nil {
 			return err
 		}
-		page = Page{Total: result.Total, NextPageToken: result.NextPageToken}
+		page = Page{Total: result.Total, NextPageToken: result.NextPageToken, Departed: result.Departed}
 		page.Matches, err = v.withCards(r, result.Hits, f, result.Ranking)
 		return err
 	})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
@@ -34,7 +35,7 @@ type Remote struct {
 // the agent's other cards before the next agent. It sends the agent nothing.
 //
 // With text, it fails rather than settle for a much weaker match than the best,
-// even if that one is down or fails the filters on how to reach it.
+// even if that one is down, has recently left, or fails the filters on how to reach it.
 //
 // Any namespace can publish any tag or text, so name in the query those that may
 // see your data. A query with Auth is taken as your word that you can present
@@ -52,9 +53,8 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 			return nil, err
 		}
 		for _, agent := range page.GetAgents() {
-			if agent.GetId() != best.GetId() && agent.GetScore() < minRelevance*best.GetScore() {
-				return nil, noAgent(append(passed, fmt.Errorf("%s: it matches much less well than %s, which is %s and cannot be used with this query",
-					agent.GetId(), best.GetId(), best.GetStatus())))
+			if agent.GetId() != best.id && agent.GetScore() < minRelevance*best.score {
+				return nil, noAgent(append(passed, fmt.Errorf("%s: it matches much less well than %s, which %s", agent.GetId(), best.id, best.whyUnused)))
 			}
 			namespace := namespaceOf(agent)
 			if d.keys[namespace] == "" {
@@ -74,20 +74,33 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 	}
 }
 
+// A bestMatch is the agent that others must come close to.
+type bestMatch struct {
+	id    string
+	score float64
+	// whyUnused continues the sentence "…, which".
+	whyUnused string
+}
+
 // bestByText returns the agent that best does what the query asks, whether or not it
-// can be reached as the query asks. It is nil if there is no text or no match.
-func (c *Client) bestByText(ctx context.Context, query *a2anodev1.Query) (*a2anodev1.Agent, error) {
+// can be reached as the query asks. It is zero if there is no text or no match.
+func (c *Client) bestByText(ctx context.Context, query *a2anodev1.Query) (bestMatch, error) {
 	if query.GetText() == "" {
-		return nil, nil
+		return bestMatch{}, nil
 	}
 	page, err := c.Find(ctx, &a2anodev1.FindRequest{Limit: 1, Query: &a2anodev1.Query{
 		Text: query.GetText(), Skills: query.GetSkills(), Namespaces: query.GetNamespaces(),
 		InputMode: query.GetInputMode(), OutputMode: query.GetOutputMode(), Statuses: []string{"up", "stale", "down"},
 	}})
-	if len(page.GetAgents()) == 0 {
-		return nil, err
+	if left := page.GetDeparted(); left != nil {
+		return bestMatch{left.GetId(), left.GetScore(), fmt.Sprintf(
+			"has left; if that is for good, ask by tag or skill, or wait until %s", left.GetUntil().AsTime().Format(time.RFC3339))}, nil
 	}
-	return page.GetAgents()[0], nil
+	if len(page.GetAgents()) == 0 {
+		return bestMatch{}, err
+	}
+	best := page.GetAgents()[0]
+	return bestMatch{best.GetId(), best.GetScore(), fmt.Sprintf("is %s and cannot be used with this query", best.GetStatus())}, nil
 }
 
 // dialAnyCard tries an agent's best instance, and then those with other cards. If

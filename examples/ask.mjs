@@ -20,11 +20,12 @@ const node = process.env.A2A_NODE_API ?? "127.0.0.1:7421";
 
 // Any team can publish any words, so name the one that may see the message.
 const lookup = `http://${node}/v1/agents?${new URLSearchParams({ namespace, q: need, limit: "1" })}`;
-const [best] = (await fetchJSON(`${lookup}&status=up&status=stale&status=down`)).agents;
+const { agents, departed } = await fetchJSON(`${lookup}&status=up&status=stale&status=down`);
+const best = departed ?? agents[0];
 if (!best) fail(`no agent of ${namespace} matches: ${need}`);
 const [agent] = (await fetchJSON(`${lookup}&binding=JSONRPC&protocolVersion=1.0&auth=none`)).agents;
 if (!agent || (agent.id !== best.id && agent.score < (best.score * 2) / 3)) {
-  fail(`the best match, ${best.id}, cannot be called, and no other comes close`);
+  fail(`the best match, ${best.id}, ${departed ? "has left" : "cannot be called"}, and no other comes close`);
 }
 
 const message = { messageId: randomUUID(), role: "ROLE_USER", parts: [{ text }] };

@@ -28,17 +28,18 @@ def fetch(request: Request) -> Any:
 def find(**filters: str | list[str]) -> Any:
     # Any team can publish any words, so name the one that may see the message.
     query = urlencode({"namespace": namespace, "q": need, "limit": 1, **filters}, doseq=True)
-    agents = fetch(Request(f"http://{NODE}/v1/agents?{query}"))["agents"]
-    return agents[0] if agents else None
+    return fetch(Request(f"http://{NODE}/v1/agents?{query}"))
 
 
 if len(sys.argv) != 4:
     sys.exit("usage: ask.py NAMESPACE NEED MESSAGE")
 namespace, need, text = sys.argv[1:]
-best = find(status=["up", "stale", "down"]) or sys.exit(f"no agent of {namespace} matches: {need}")
-agent = find(binding="JSONRPC", protocolVersion="1.0", auth="none")
+page = find(status=["up", "stale", "down"])
+best = page.get("departed") or next(iter(page["agents"]), None) or sys.exit(f"no agent of {namespace} matches: {need}")
+agent = next(iter(find(binding="JSONRPC", protocolVersion="1.0", auth="none")["agents"]), None)
 if not agent or (agent["id"] != best["id"] and agent["score"] < best["score"] * 2 / 3):
-    sys.exit(f"the best match, {best['id']}, cannot be called, and no other comes close")
+    state = "has left" if "departed" in page else "cannot be called"
+    sys.exit(f"the best match, {best['id']}, {state}, and no other comes close")
 
 message = {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [{"text": text}]}
 params = {"tenant": agent.get("tenant", ""), "message": message}

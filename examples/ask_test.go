@@ -29,8 +29,8 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 	n := nodetest.NewFleet(t).Start("payments", func(c *node.Config) { c.Sources = []source.Spec{{Location: scorer.URL + prefix}} })
 	proxy := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(proxy.Close)
-	// One is down and the other needs a token, and the scorer is no stand-in for either.
-	for name, ttl := range map[string]time.Duration{"Ledger Audit": time.Nanosecond, "Vault Audit": 0} {
+	// One is down, one needs a token and one is withdrawn, and the scorer is no stand-in for any.
+	for name, ttl := range map[string]time.Duration{"Ledger Audit": time.Nanosecond, "Vault Audit": 0, "Tax Filing": 0} {
 		card, err := agentcard.Read(fmt.Appendf(nil, `{"name":%q,"url":%q,"protocolVersion":"1.0","description":"%[1]s","authentication":{"schemes":["bearer"]}}`, name, proxy.URL))
 		if err == nil {
 			_, err = n.Publish([]*agentcard.Card{card}, ttl)
@@ -38,6 +38,9 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+	}
+	if err := n.Withdraw("payments/tax-filing", ""); err != nil {
+		t.Fatal(err)
 	}
 
 	for script, programs := range map[string][]string{"ask.sh": {"sh", "curl", "jq"}, "ask.py": {"python3"}, "ask.mjs": {"node"}} {
@@ -64,6 +67,7 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 			expect(false, "no agent of support matches", "support", "fraud", "900")
 			expect(false, "payments/ledger-audit, cannot be called", "payments", "ledger audit risk", "900")
 			expect(false, "payments/vault-audit, cannot be called", "payments", "vault audit risk", "900")
+			expect(false, "payments/tax-filing, has left", "payments", "tax filing risk", "900")
 			expect(false, "has no word to search for", "payments", "the", "900")
 			expect(false, "usage")
 		})

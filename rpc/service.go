@@ -110,6 +110,7 @@ func (s *Service) Find(c Caller, request *a2anodev1.FindRequest) (*a2anodev1.Fin
 		Agents:        agentMessages(c, page.Matches),
 		Total:         int32(page.Total),
 		NextPageToken: page.NextPageToken,
+		Departed:      DepartedMessage(page.Departed),
 	}, nil
 }
 

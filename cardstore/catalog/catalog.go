@@ -54,6 +54,7 @@ type Catalog struct {
 	documents, length int
 	// The agents that have a hidden instance, that have two names, and that may drift.
 	hidden, clashing, suspects agentSet
+	departures                 departures
 
 	dirty     map[replica.AgentID]string // their ids
 	backlog   int
@@ -102,8 +103,10 @@ func (c *Catalog) Refresh(now time.Time) (changed []string) {
 	for agent := range c.dirty {
 		c.unlist(agent)
 	}
-	for agent := range c.dirty {
-		c.list(agent, now)
+	for agent, id := range c.dirty {
+		if c.list(agent, now); c.entries[agent].eligible > 0 {
+			c.ForgetDeparture(id)
+		}
 	}
 	// A new map, because a cleared one stays as slow to walk as it was large.
 	c.dirty = make(map[replica.AgentID]string)

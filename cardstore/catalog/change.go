@@ -51,15 +51,18 @@ func (c *Catalog) PlanAdding(cards []*Analysis) *Change {
 	return c.newChange(segment.Build(docs))
 }
 
+// kept is about how many documents a merge would keep.
+func (p *part) kept() int { return min(p.used+p.departed.count, p.Len()) }
+
 // weight is what merging the part would cost, and would leave.
-func (p *part) weight() int { return max(p.Rows(), p.textSize/textPerRow) * p.used / p.Len() }
+func (p *part) weight() int { return max(p.Rows(), p.textSize/textPerRow) * p.kept() / p.Len() }
 
 // nextMerge chooses a part that is mostly out of use, or two of like weight. So each
 // document is rewritten a logarithmic number of times.
 func (c *Catalog) nextMerge() []*part {
 	parts := slices.SortedFunc(c.eachPart, func(a, b *part) int { return cmp.Compare(a.weight(), b.weight()) })
 	for i, p := range parts {
-		if 2*p.used < p.Len() {
+		if 2*p.kept() < p.Len() {
 			return parts[i : i+1]
 		}
 		if i > 0 && p.weight() <= 2*parts[i-1].weight()+smallPartWeight && p.weight()+parts[i-1].weight() <= maxPartWeight {
@@ -75,7 +78,7 @@ func (c *Catalog) PlanMerging(storage Storage) (*Change, error) {
 	if parts == nil {
 		return nil, nil
 	}
-	if len(parts) == 1 && parts[0].used == 0 {
+	if len(parts) == 1 && parts[0].kept() == 0 {
 		return &Change{Removed: []uint32{parts[0].number}}, nil
 	}
 	var sources [2]segment.Source
@@ -86,7 +89,7 @@ func (c *Catalog) PlanMerging(storage Storage) (*Change, error) {
 		}
 		sources[side] = segment.Source{Segment: p.Segment, Text: text, Moved: make([]uint32, p.Len())}
 		for doc, agent := range p.agents {
-			if agent == 0 {
+			if agent == 0 && !p.departed.has(p.Row(uint32(doc))) {
 				sources[side].Moved[doc] = segment.Dropped
 			}
 		}
@@ -109,6 +112,7 @@ func (p *part) inherit(old *part, moved []uint32) {
 		p.agents[to] = old.agents[doc]
 		from, row := old.Row(uint32(doc)), p.Row(to)
 		p.mixed.set(p.Segment, row, old.mixed.has(from))
+		p.departed.set(p.Segment, row, old.departed.has(from))
 		for status := range p.anywhere.of {
 			for far := range p.anywhere.of[status] {
 				p.anywhere.of[status][far].set(p.Segment, row, old.anywhere.of[status][far].has(from))

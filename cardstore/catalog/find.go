@@ -32,6 +32,8 @@ type Result struct {
 	NextPageToken string
 	// Ranking is what a search was scored by.
 	Ranking *fulltext.Ranking
+	// Departed is nil unless an agent that has left would lead a search.
+	Departed *Departed
 }
 
 // A lookup is the state of one Find, kept with its matcher for the sake of its buffers.
@@ -40,6 +42,7 @@ type lookup struct {
 	total int
 	// mixedScores has the matching documents of agents that have several.
 	mixedScores map[docRef]float32
+	departed    Departed
 	searchBuffers
 }
 
@@ -60,6 +63,7 @@ func (c *Catalog) Find(f *Filter, storage Storage) (Result, error) {
 	defer m.release()
 	// One more than the page shows whether another follows.
 	m.top, m.total, m.mixedScores = topK{after: from.after, size: limit + 1, best: m.top.best[:0]}, 0, nil
+	m.departed = Departed{}
 	for p := range c.eachPart {
 		switch {
 		case !m.matchPart(p):
@@ -77,7 +81,7 @@ func (c *Catalog) Find(f *Filter, storage Storage) (Result, error) {
 
 func (m *matcher) result(limit int, ranking *fulltext.Ranking) Result {
 	best := m.top.best[:min(limit, len(m.top.best))]
-	result := Result{Hits: make([]Hit, len(best)), Total: m.total, Ranking: ranking}
+	result := Result{Hits: make([]Hit, len(best)), Total: m.total, Ranking: ranking, Departed: m.leadingDeparted()}
 	for i, entry := range best {
 		slot := cmp.Or(entry.slot, m.firstAdmitted(entry.number, nil))
 		result.Hits[i] = m.hit(slot, entry.score)

@@ -1,5 +1,11 @@
 package catalog
 
+import (
+	"time"
+
+	"github.com/a2a-node/a2a-node/record"
+)
+
 // Lookups.
 const (
 	// MaxLimit is the most agents on one page.
@@ -28,4 +34,16 @@ const (
 	textPerRow    = 128
 	// smallPartWeight is the weight below which any two parts are merged.
 	smallPartWeight = 64
+)
+
+// Agents that have left.
+const (
+	// An agent whose node stopped is expected back, and is reported for as long as the
+	// record of a killed one lasts. One that somebody withdrew is probably retired.
+	stoppedDepartureLife   = record.Lease
+	withdrawnDepartureLife = time.Hour
+	// maxDepartureWeight is for each namespace. An agent weighs its served card and
+	// departureOverhead, so it holds the 10,000 usual cards that one node may publish.
+	maxDepartureWeight = 32 << 20
+	departureOverhead  = 1 << 10
 )

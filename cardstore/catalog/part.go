@@ -21,6 +21,8 @@ type part struct {
 	used   int
 	// mixed has the eligible documents of agents that have several. They are in no class.
 	mixed tally
+	// departed has the last documents of agents that have left; see [departure].
+	departed tally
 	// anywhere is for a filter with no region.
 	anywhere classes
 	regional *recent.Map[string, *classes]

@@ -65,6 +65,7 @@ func (m *matcher) searchPart(p *part, ranking *fulltext.Ranking, storage Storage
 		return err
 	}
 	m.score(p, text, ranking)
+	m.offerDeparted(p)
 	if p.mixed.count > 0 {
 		for row := range m.rows.Among(p.mixed.bits, 0) {
 			if doc := p.Doc(row); m.scores[doc] > 0 {

@@ -55,6 +55,9 @@ func find(cmd *cobra.Command, api *apiOptions, request *a2anodev1.FindRequest) (
 }
 
 func printPage(cmd *cobra.Command, page *a2anodev1.FindResponse) error {
+	if left := page.GetDeparted(); left != nil {
+		cmd.PrintErrf("The best match, %s, has left.\n", printable(left.GetId()))
+	}
 	if len(page.GetAgents()) == 0 {
 		cmd.PrintErrln("No agent matches.")
 		return nil

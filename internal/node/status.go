@@ -26,7 +26,7 @@ func (n *Node) Status() *a2anodev1.Status {
 		Name: n.cfg.Name, Id: n.ID(), Region: n.cfg.Region, Fleet: credential.Fleet().Name(), Namespace: identity.Namespace,
 		Version: n.cfg.Version, Address: n.cfg.Advertise,
 		CredentialId: identity.KeyID, CredentialExpires: timestamppb.New(identity.NotAfter),
-		Counts: n.counts(len(published)),
+		Counts: n.counts(len(published)), Isolated: n.store.Isolated(),
 	}
 	var problems []string
 	for _, state := range n.sources.States() {

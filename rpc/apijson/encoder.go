@@ -55,9 +55,13 @@ func (e *Encoder) PageAgent(index int, agent *a2anodev1.Agent) {
 }
 
 // EndPage writes what follows a page's agents.
-func (e *Encoder) EndPage(total int32, nextPageToken string) {
+func (e *Encoder) EndPage(total int32, nextPageToken string, departed *a2anodev1.Departed) {
 	e.number(`],"total":`, total)
 	e.text(`,"nextPageToken":`, nextPageToken)
+	if departed != nil {
+		e.Raw(`,"departed":`)
+		e.object(departed.ProtoReflect())
+	}
 	e.Raw(`}`)
 }
 

@@ -52,7 +52,7 @@ func (s *Server) lookUp(w http.ResponseWriter, c rpc.Caller, query catalog.Query
 	for i, match := range page.Matches {
 		e.PageAgent(i, rpc.AgentMessage(c, match))
 	}
-	e.EndPage(int32(page.Total), page.NextPageToken)
+	e.EndPage(int32(page.Total), page.NextPageToken, rpc.DepartedMessage(page.Departed))
 	e.Raw("\n")
 	writeJSON(w, http.StatusOK, e.Bytes())
 	return nil

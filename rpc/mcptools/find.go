@@ -87,6 +87,8 @@ func findAgents(ctx context.Context, directory Directory, in findInput) (findOut
 		out.Agents = append(out.Agents, summary)
 	}
 	switch {
+	case page.GetDeparted() != nil:
+		out.Hint = "An agent that matched better has recently left. Any that is listed may be for another task."
 	case out.Total == 0:
 		out.Hint = "No agent matches. Try other words, or fewer filters."
 	case slices.ContainsFunc(out.Agents, func(a agent) bool { return a.Cut }):

@@ -75,7 +75,7 @@ func (x WatchEvent_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use WatchEvent_Kind.Descriptor instead.
 func (WatchEvent_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16, 0}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{17, 0}
 }
 
 // Query selects agents. Every filter that is set must hold.
@@ -687,6 +687,8 @@ type FindResponse struct {
 	Total int32 `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// Set on the first page of a search, if an agent that has left would have led it.
+	Departed      *Departed `protobuf:"bytes,4,opt,name=departed,proto3" json:"departed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -742,6 +744,77 @@ func (x *FindResponse) GetNextPageToken() string {
 	return ""
 }
 
+func (x *FindResponse) GetDeparted() *Departed {
+	if x != nil {
+		return x.Departed
+	}
+	return nil
+}
+
+// Departed is an agent whose last instance was withdrawn, or whose node stopped.
+type Departed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// NAMESPACE/NAME.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The score that it would have in this search.
+	Score float64 `protobuf:"fixed64,2,opt,name=score,proto3" json:"score,omitempty"`
+	// When searches stop reporting it, unless it returns before.
+	Until         *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Departed) Reset() {
+	*x = Departed{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Departed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Departed) ProtoMessage() {}
+
+func (x *Departed) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Departed.ProtoReflect.Descriptor instead.
+func (*Departed) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Departed) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Departed) GetScore() float64 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
+func (x *Departed) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
 type GetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// NAMESPACE/NAME.
@@ -754,7 +827,7 @@ type GetRequest struct {
 
 func (x *GetRequest) Reset() {
 	*x = GetRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +839,7 @@ func (x *GetRequest) String() string {
 func (*GetRequest) ProtoMessage() {}
 
 func (x *GetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[7]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +852,7 @@ func (x *GetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRequest.ProtoReflect.Descriptor instead.
 func (*GetRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{7}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *GetRequest) GetId() string {
@@ -812,7 +885,7 @@ type GetResponse struct {
 
 func (x *GetResponse) Reset() {
 	*x = GetResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -824,7 +897,7 @@ func (x *GetResponse) String() string {
 func (*GetResponse) ProtoMessage() {}
 
 func (x *GetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[8]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -837,7 +910,7 @@ func (x *GetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetResponse.ProtoReflect.Descriptor instead.
 func (*GetResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{8}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *GetResponse) GetAgent() *Agent {
@@ -880,7 +953,7 @@ type WhyRequest struct {
 
 func (x *WhyRequest) Reset() {
 	*x = WhyRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -892,7 +965,7 @@ func (x *WhyRequest) String() string {
 func (*WhyRequest) ProtoMessage() {}
 
 func (x *WhyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[9]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -905,7 +978,7 @@ func (x *WhyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WhyRequest.ProtoReflect.Descriptor instead.
 func (*WhyRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{9}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WhyRequest) GetId() string {
@@ -934,7 +1007,7 @@ type WhyResponse struct {
 
 func (x *WhyResponse) Reset() {
 	*x = WhyResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -946,7 +1019,7 @@ func (x *WhyResponse) String() string {
 func (*WhyResponse) ProtoMessage() {}
 
 func (x *WhyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[10]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -959,7 +1032,7 @@ func (x *WhyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WhyResponse.ProtoReflect.Descriptor instead.
 func (*WhyResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{10}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *WhyResponse) GetReason() string {
@@ -986,7 +1059,7 @@ type GetOriginalRequest struct {
 
 func (x *GetOriginalRequest) Reset() {
 	*x = GetOriginalRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -998,7 +1071,7 @@ func (x *GetOriginalRequest) String() string {
 func (*GetOriginalRequest) ProtoMessage() {}
 
 func (x *GetOriginalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1011,7 +1084,7 @@ func (x *GetOriginalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOriginalRequest.ProtoReflect.Descriptor instead.
 func (*GetOriginalRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{11}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *GetOriginalRequest) GetId() string {
@@ -1031,7 +1104,7 @@ type GetOriginalResponse struct {
 
 func (x *GetOriginalResponse) Reset() {
 	*x = GetOriginalResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1043,7 +1116,7 @@ func (x *GetOriginalResponse) String() string {
 func (*GetOriginalResponse) ProtoMessage() {}
 
 func (x *GetOriginalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1056,7 +1129,7 @@ func (x *GetOriginalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOriginalResponse.ProtoReflect.Descriptor instead.
 func (*GetOriginalResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{12}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GetOriginalResponse) GetOriginal() []byte {
@@ -1076,7 +1149,7 @@ type GetKeysRequest struct {
 
 func (x *GetKeysRequest) Reset() {
 	*x = GetKeysRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1088,7 +1161,7 @@ func (x *GetKeysRequest) String() string {
 func (*GetKeysRequest) ProtoMessage() {}
 
 func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1101,7 +1174,7 @@ func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysRequest.ProtoReflect.Descriptor instead.
 func (*GetKeysRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{13}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetKeysRequest) GetNamespace() string {
@@ -1121,7 +1194,7 @@ type GetKeysResponse struct {
 
 func (x *GetKeysResponse) Reset() {
 	*x = GetKeysResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1133,7 +1206,7 @@ func (x *GetKeysResponse) String() string {
 func (*GetKeysResponse) ProtoMessage() {}
 
 func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1146,7 +1219,7 @@ func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysResponse.ProtoReflect.Descriptor instead.
 func (*GetKeysResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{14}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GetKeysResponse) GetJwks() string {
@@ -1165,7 +1238,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1177,7 +1250,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1190,7 +1263,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{15}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *WatchRequest) GetQuery() *Query {
@@ -1210,7 +1283,7 @@ type WatchEvent struct {
 
 func (x *WatchEvent) Reset() {
 	*x = WatchEvent{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1295,7 @@ func (x *WatchEvent) String() string {
 func (*WatchEvent) ProtoMessage() {}
 
 func (x *WatchEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1308,7 @@ func (x *WatchEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEvent.ProtoReflect.Descriptor instead.
 func (*WatchEvent) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WatchEvent) GetKind() WatchEvent_Kind {
@@ -1271,7 +1344,7 @@ type PublishRequest struct {
 
 func (x *PublishRequest) Reset() {
 	*x = PublishRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1283,7 +1356,7 @@ func (x *PublishRequest) String() string {
 func (*PublishRequest) ProtoMessage() {}
 
 func (x *PublishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1296,7 +1369,7 @@ func (x *PublishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishRequest.ProtoReflect.Descriptor instead.
 func (*PublishRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{17}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PublishRequest) GetCards() isPublishRequest_Cards {
@@ -1365,7 +1438,7 @@ type PublishResponse struct {
 
 func (x *PublishResponse) Reset() {
 	*x = PublishResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1377,7 +1450,7 @@ func (x *PublishResponse) String() string {
 func (*PublishResponse) ProtoMessage() {}
 
 func (x *PublishResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1390,7 +1463,7 @@ func (x *PublishResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishResponse.ProtoReflect.Descriptor instead.
 func (*PublishResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{18}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *PublishResponse) GetAgents() []*Agent {
@@ -1412,7 +1485,7 @@ type WithdrawRequest struct {
 
 func (x *WithdrawRequest) Reset() {
 	*x = WithdrawRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1424,7 +1497,7 @@ func (x *WithdrawRequest) String() string {
 func (*WithdrawRequest) ProtoMessage() {}
 
 func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1437,7 +1510,7 @@ func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawRequest.ProtoReflect.Descriptor instead.
 func (*WithdrawRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{19}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *WithdrawRequest) GetId() string {
@@ -1462,7 +1535,7 @@ type WithdrawResponse struct {
 
 func (x *WithdrawResponse) Reset() {
 	*x = WithdrawResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1474,7 +1547,7 @@ func (x *WithdrawResponse) String() string {
 func (*WithdrawResponse) ProtoMessage() {}
 
 func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1487,7 +1560,7 @@ func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawResponse.ProtoReflect.Descriptor instead.
 func (*WithdrawResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{20}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{21}
 }
 
 type ListPeersRequest struct {
@@ -1498,7 +1571,7 @@ type ListPeersRequest struct {
 
 func (x *ListPeersRequest) Reset() {
 	*x = ListPeersRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1510,7 +1583,7 @@ func (x *ListPeersRequest) String() string {
 func (*ListPeersRequest) ProtoMessage() {}
 
 func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1523,7 +1596,7 @@ func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersRequest.ProtoReflect.Descriptor instead.
 func (*ListPeersRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{21}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
 }
 
 type ListPeersResponse struct {
@@ -1535,7 +1608,7 @@ type ListPeersResponse struct {
 
 func (x *ListPeersResponse) Reset() {
 	*x = ListPeersResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1547,7 +1620,7 @@ func (x *ListPeersResponse) String() string {
 func (*ListPeersResponse) ProtoMessage() {}
 
 func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1560,7 +1633,7 @@ func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersResponse.ProtoReflect.Descriptor instead.
 func (*ListPeersResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ListPeersResponse) GetPeers() []*Peer {
@@ -1593,7 +1666,7 @@ type Peer struct {
 
 func (x *Peer) Reset() {
 	*x = Peer{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1605,7 +1678,7 @@ func (x *Peer) String() string {
 func (*Peer) ProtoMessage() {}
 
 func (x *Peer) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1618,7 +1691,7 @@ func (x *Peer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Peer.ProtoReflect.Descriptor instead.
 func (*Peer) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Peer) GetId() string {
@@ -1692,7 +1765,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1704,7 +1777,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1717,7 +1790,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{25}
 }
 
 // Status describes a node.
@@ -1738,14 +1811,16 @@ type Status struct {
 	Counts            *Counts                `protobuf:"bytes,10,opt,name=counts,proto3" json:"counts,omitempty"`
 	Sources           []*Source              `protobuf:"bytes,11,rep,name=sources,proto3" json:"sources,omitempty"`
 	// What needs an operator's attention, a sentence each.
-	Problems      []string `protobuf:"bytes,12,rep,name=problems,proto3" json:"problems,omitempty"`
+	Problems []string `protobuf:"bytes,12,rep,name=problems,proto3" json:"problems,omitempty"`
+	// The node remembers no contact with another. It does so for 30 days.
+	Isolated      bool `protobuf:"varint,13,opt,name=isolated,proto3" json:"isolated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1757,7 +1832,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1770,7 +1845,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{25}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Status) GetName() string {
@@ -1857,6 +1932,13 @@ func (x *Status) GetProblems() []string {
 	return nil
 }
 
+func (x *Status) GetIsolated() bool {
+	if x != nil {
+		return x.Isolated
+	}
+	return false
+}
+
 // Counts are the sizes of what a node holds and has turned away.
 type Counts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1879,7 +1961,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1891,7 +1973,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1904,7 +1986,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{26}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Counts) GetAgents() int32 {
@@ -1977,7 +2059,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1989,7 +2071,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2002,7 +2084,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{27}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Source) GetSource() string {
@@ -2095,11 +2177,16 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x05query\x18\x01 \x01(\v2\x11.a2anode.v1.QueryR\x05query\x12\x14\n" +
 	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"w\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\xa9\x01\n" +
 	"\fFindResponse\x12)\n" +
 	"\x06agents\x18\x01 \x03(\v2\x11.a2anode.v1.AgentR\x06agents\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05total\x12&\n" +
-	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"E\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x120\n" +
+	"\bdeparted\x18\x04 \x01(\v2\x14.a2anode.v1.DepartedR\bdeparted\"b\n" +
+	"\bDeparted\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05score\x18\x02 \x01(\x01R\x05score\x120\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\"E\n" +
 	"\n" +
 	"GetRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -2161,7 +2248,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x14\n" +
 	"\x05links\x18\b \x03(\tR\x05links\x12\x14\n" +
 	"\x05voter\x18\t \x01(\bR\x05voter\"\x12\n" +
-	"\x10GetStatusRequest\"\x92\x03\n" +
+	"\x10GetStatusRequest\"\xae\x03\n" +
 	"\x06Status\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x16\n" +
@@ -2175,7 +2262,8 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x06counts\x18\n" +
 	" \x01(\v2\x12.a2anode.v1.CountsR\x06counts\x12,\n" +
 	"\asources\x18\v \x03(\v2\x12.a2anode.v1.SourceR\asources\x12\x1a\n" +
-	"\bproblems\x18\f \x03(\tR\bproblems\"\x80\x02\n" +
+	"\bproblems\x18\f \x03(\tR\bproblems\x12\x1a\n" +
+	"\bisolated\x18\r \x01(\bR\bisolated\"\x80\x02\n" +
 	"\x06Counts\x12\x16\n" +
 	"\x06agents\x18\x01 \x01(\x05R\x06agents\x12\x1c\n" +
 	"\tinstances\x18\x02 \x01(\x05R\tinstances\x12\x1c\n" +
@@ -2215,7 +2303,7 @@ func file_a2anode_v1_discovery_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_v1_discovery_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_a2anode_v1_discovery_proto_goTypes = []any{
 	(WatchEvent_Kind)(0),          // 0: a2anode.v1.WatchEvent.Kind
 	(*Query)(nil),                 // 1: a2anode.v1.Query
@@ -2225,77 +2313,80 @@ var file_a2anode_v1_discovery_proto_goTypes = []any{
 	(*Signer)(nil),                // 5: a2anode.v1.Signer
 	(*FindRequest)(nil),           // 6: a2anode.v1.FindRequest
 	(*FindResponse)(nil),          // 7: a2anode.v1.FindResponse
-	(*GetRequest)(nil),            // 8: a2anode.v1.GetRequest
-	(*GetResponse)(nil),           // 9: a2anode.v1.GetResponse
-	(*WhyRequest)(nil),            // 10: a2anode.v1.WhyRequest
-	(*WhyResponse)(nil),           // 11: a2anode.v1.WhyResponse
-	(*GetOriginalRequest)(nil),    // 12: a2anode.v1.GetOriginalRequest
-	(*GetOriginalResponse)(nil),   // 13: a2anode.v1.GetOriginalResponse
-	(*GetKeysRequest)(nil),        // 14: a2anode.v1.GetKeysRequest
-	(*GetKeysResponse)(nil),       // 15: a2anode.v1.GetKeysResponse
-	(*WatchRequest)(nil),          // 16: a2anode.v1.WatchRequest
-	(*WatchEvent)(nil),            // 17: a2anode.v1.WatchEvent
-	(*PublishRequest)(nil),        // 18: a2anode.v1.PublishRequest
-	(*PublishResponse)(nil),       // 19: a2anode.v1.PublishResponse
-	(*WithdrawRequest)(nil),       // 20: a2anode.v1.WithdrawRequest
-	(*WithdrawResponse)(nil),      // 21: a2anode.v1.WithdrawResponse
-	(*ListPeersRequest)(nil),      // 22: a2anode.v1.ListPeersRequest
-	(*ListPeersResponse)(nil),     // 23: a2anode.v1.ListPeersResponse
-	(*Peer)(nil),                  // 24: a2anode.v1.Peer
-	(*GetStatusRequest)(nil),      // 25: a2anode.v1.GetStatusRequest
-	(*Status)(nil),                // 26: a2anode.v1.Status
-	(*Counts)(nil),                // 27: a2anode.v1.Counts
-	(*Source)(nil),                // 28: a2anode.v1.Source
-	(*timestamppb.Timestamp)(nil), // 29: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 30: google.protobuf.Duration
+	(*Departed)(nil),              // 8: a2anode.v1.Departed
+	(*GetRequest)(nil),            // 9: a2anode.v1.GetRequest
+	(*GetResponse)(nil),           // 10: a2anode.v1.GetResponse
+	(*WhyRequest)(nil),            // 11: a2anode.v1.WhyRequest
+	(*WhyResponse)(nil),           // 12: a2anode.v1.WhyResponse
+	(*GetOriginalRequest)(nil),    // 13: a2anode.v1.GetOriginalRequest
+	(*GetOriginalResponse)(nil),   // 14: a2anode.v1.GetOriginalResponse
+	(*GetKeysRequest)(nil),        // 15: a2anode.v1.GetKeysRequest
+	(*GetKeysResponse)(nil),       // 16: a2anode.v1.GetKeysResponse
+	(*WatchRequest)(nil),          // 17: a2anode.v1.WatchRequest
+	(*WatchEvent)(nil),            // 18: a2anode.v1.WatchEvent
+	(*PublishRequest)(nil),        // 19: a2anode.v1.PublishRequest
+	(*PublishResponse)(nil),       // 20: a2anode.v1.PublishResponse
+	(*WithdrawRequest)(nil),       // 21: a2anode.v1.WithdrawRequest
+	(*WithdrawResponse)(nil),      // 22: a2anode.v1.WithdrawResponse
+	(*ListPeersRequest)(nil),      // 23: a2anode.v1.ListPeersRequest
+	(*ListPeersResponse)(nil),     // 24: a2anode.v1.ListPeersResponse
+	(*Peer)(nil),                  // 25: a2anode.v1.Peer
+	(*GetStatusRequest)(nil),      // 26: a2anode.v1.GetStatusRequest
+	(*Status)(nil),                // 27: a2anode.v1.Status
+	(*Counts)(nil),                // 28: a2anode.v1.Counts
+	(*Source)(nil),                // 29: a2anode.v1.Source
+	(*timestamppb.Timestamp)(nil), // 30: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 31: google.protobuf.Duration
 }
 var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	2,  // 0: a2anode.v1.Query.skills:type_name -> a2anode.v1.SkillFilter
-	29, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
-	29, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
+	30, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
+	30, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
 	5,  // 3: a2anode.v1.Instance.signer:type_name -> a2anode.v1.Signer
 	1,  // 4: a2anode.v1.FindRequest.query:type_name -> a2anode.v1.Query
 	3,  // 5: a2anode.v1.FindResponse.agents:type_name -> a2anode.v1.Agent
-	1,  // 6: a2anode.v1.GetRequest.query:type_name -> a2anode.v1.Query
-	3,  // 7: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
-	4,  // 8: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
-	3,  // 9: a2anode.v1.GetResponse.matches:type_name -> a2anode.v1.Agent
-	1,  // 10: a2anode.v1.WhyRequest.query:type_name -> a2anode.v1.Query
-	1,  // 11: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
-	0,  // 12: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
-	3,  // 13: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
-	30, // 14: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
-	3,  // 15: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
-	24, // 16: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
-	29, // 17: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
-	29, // 18: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
-	27, // 19: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
-	28, // 20: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
-	6,  // 21: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
-	8,  // 22: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
-	10, // 23: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
-	12, // 24: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
-	14, // 25: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
-	16, // 26: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
-	18, // 27: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
-	20, // 28: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
-	22, // 29: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
-	25, // 30: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
-	7,  // 31: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
-	9,  // 32: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
-	11, // 33: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
-	13, // 34: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
-	15, // 35: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
-	17, // 36: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
-	19, // 37: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
-	21, // 38: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
-	23, // 39: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
-	26, // 40: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
-	31, // [31:41] is the sub-list for method output_type
-	21, // [21:31] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	8,  // 6: a2anode.v1.FindResponse.departed:type_name -> a2anode.v1.Departed
+	30, // 7: a2anode.v1.Departed.until:type_name -> google.protobuf.Timestamp
+	1,  // 8: a2anode.v1.GetRequest.query:type_name -> a2anode.v1.Query
+	3,  // 9: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
+	4,  // 10: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
+	3,  // 11: a2anode.v1.GetResponse.matches:type_name -> a2anode.v1.Agent
+	1,  // 12: a2anode.v1.WhyRequest.query:type_name -> a2anode.v1.Query
+	1,  // 13: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
+	0,  // 14: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
+	3,  // 15: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
+	31, // 16: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
+	3,  // 17: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
+	25, // 18: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
+	30, // 19: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
+	30, // 20: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
+	28, // 21: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
+	29, // 22: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
+	6,  // 23: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
+	9,  // 24: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
+	11, // 25: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
+	13, // 26: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
+	15, // 27: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
+	17, // 28: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
+	19, // 29: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
+	21, // 30: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
+	23, // 31: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
+	26, // 32: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
+	7,  // 33: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
+	10, // 34: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
+	12, // 35: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
+	14, // 36: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
+	16, // 37: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
+	18, // 38: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
+	20, // 39: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
+	22, // 40: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
+	24, // 41: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
+	27, // 42: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
+	33, // [33:43] is the sub-list for method output_type
+	23, // [23:33] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_discovery_proto_init() }
@@ -2303,7 +2394,7 @@ func file_a2anode_v1_discovery_proto_init() {
 	if File_a2anode_v1_discovery_proto != nil {
 		return
 	}
-	file_a2anode_v1_discovery_proto_msgTypes[17].OneofWrappers = []any{
+	file_a2anode_v1_discovery_proto_msgTypes[18].OneofWrappers = []any{
 		(*PublishRequest_Json)(nil),
 		(*PublishRequest_File)(nil),
 	}
@@ -2313,7 +2404,7 @@ func file_a2anode_v1_discovery_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_v1_discovery_proto_rawDesc), len(file_a2anode_v1_discovery_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

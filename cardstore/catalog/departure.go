@@ -1,0 +1,196 @@
+package catalog
+
+import (
+	"container/list"
+	"encoding/binary"
+	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// Departed is an agent that would lead a search, had its last instance not been withdrawn.
+// It lets a caller tell the best agent that is left from the right one.
+type Departed struct {
+	Agent string
+	Score float32
+	// Until is when searches stop reporting it.
+	Until time.Time
+}
+
+// A departure is the last instance of an agent. Its document stays in the index, out of use
+// and marked in [part.departed], so filters, scores and the policy treat it like any other.
+type departure struct {
+	agent, region string
+	departureFacts
+}
+
+// departureFacts are stored as they are declared.
+type departureFacts struct {
+	Until   int64 // in Unix milliseconds
+	Profile uint64
+	Digest  agentcard.Digest
+	Size    uint32
+}
+
+func (d *departure) weight() int { return int(d.Size) + departureOverhead }
+
+// departures are of agents that have no eligible instance.
+type departures struct {
+	byAgent map[string]*list.Element
+	// Each namespace has its own bound, so that none can push out another's.
+	byNamespace map[string]*departureQueue
+	// nextExpiry is no later than the first Until.
+	nextExpiry int64
+	unsaved    map[string]struct{}
+}
+
+// A departureQueue has the oldest first.
+type departureQueue struct {
+	list.List
+	weight int
+}
+
+func (all *departures) of(agent string) *departure {
+	if e := all.byAgent[agent]; e != nil {
+		return e.Value.(*departure)
+	}
+	return nil
+}
+
+func (all *departures) markUnsaved(agent string) {
+	if all.unsaved == nil {
+		all.unsaved = make(map[string]struct{})
+	}
+	all.unsaved[agent] = struct{}{}
+}
+
+// NoteWithdrawal remembers the instance that a withdrawal is about to replace. The next
+// refresh forgets it if the agent has another that is eligible. It writes.
+func (c *Catalog) NoteWithdrawal(withdrawal *record.Unverified, now time.Time) {
+	i, held := c.table.InstanceByKey(withdrawal.Key)
+	if !held || !i.Stored() || i.Summary().OnlyLoopback && i.Publisher().Loopback != c.place.Loopback {
+		return
+	}
+	life := withdrawnDepartureLife
+	if withdrawal.GetInstance().GetState() == peerv1.Instance_STATE_LEFT {
+		life = stoppedDepartureLife
+	}
+	card := i.Summary()
+	d := &departure{withdrawal.Agent(), i.Publisher().Region, departureFacts{now.Add(life).UnixMilli(), card.Profile, card.Digest, card.Size}}
+	c.ForgetDeparture(d.agent)
+	c.rememberDeparture(d)
+	c.departures.markUnsaved(d.agent)
+}
+
+func (c *Catalog) rememberDeparture(d *departure) {
+	all, namespace := &c.departures, record.NamespaceOf(d.agent)
+	if all.byAgent == nil {
+		all.byAgent, all.byNamespace = make(map[string]*list.Element), make(map[string]*departureQueue)
+	}
+	if all.byNamespace[namespace] == nil {
+		all.byNamespace[namespace] = new(departureQueue)
+	}
+	queue := all.byNamespace[namespace]
+	all.byAgent[d.agent], all.nextExpiry = queue.PushBack(d), min(all.nextExpiry, d.Until)
+	c.markDeparted(d, true)
+	for queue.weight += d.weight(); queue.weight > maxDepartureWeight; {
+		c.ForgetDeparture(queue.Front().Value.(*departure).agent)
+	}
+}
+
+// ForgetDeparture has searches no longer report an agent. It writes.
+func (c *Catalog) ForgetDeparture(agent string) {
+	all := &c.departures
+	d := all.of(agent)
+	if d == nil {
+		return
+	}
+	c.markDeparted(d, false)
+	all.markUnsaved(d.agent)
+	queue := all.byNamespace[record.NamespaceOf(agent)]
+	queue.Remove(all.byAgent[agent])
+	if queue.weight -= d.weight(); queue.Len() == 0 {
+		delete(all.byNamespace, record.NamespaceOf(agent))
+	}
+	if delete(all.byAgent, agent); len(all.byAgent) == 0 {
+		all.byAgent, all.byNamespace = nil, nil // A map keeps the memory of its peak.
+	}
+}
+
+func (c *Catalog) markDeparted(d *departure, departed bool) {
+	if ref, found := c.findDoc(d.agent, d.Profile, docRef{}); found {
+		p := c.parts[ref.part]
+		p.departed.set(p.Segment, p.Row(ref.doc), departed)
+	}
+}
+
+// ExpiredDepartures lists the agents to pass to [Catalog.ForgetDeparture]. It is for the
+// writer alone, and readers need not wait.
+func (c *Catalog) ExpiredDepartures(now time.Time) (agents []string) {
+	all := &c.departures
+	if now.UnixMilli() < all.nextExpiry {
+		return nil
+	}
+	all.nextExpiry = now.Add(stoppedDepartureLife).UnixMilli()
+	for agent := range all.byAgent {
+		if until := all.of(agent).Until; until <= now.UnixMilli() {
+			agents = append(agents, agent)
+		} else {
+			all.nextExpiry = min(all.nextExpiry, until)
+		}
+	}
+	return agents
+}
+
+// TakeUnsavedDepartures returns the rows that have changed since the last call, by agent.
+// A nil row is to be deleted. It is for the writer alone, and readers need not wait.
+func (c *Catalog) TakeUnsavedDepartures() map[string][]byte {
+	rows := make(map[string][]byte, len(c.departures.unsaved))
+	for agent := range c.departures.unsaved {
+		rows[agent] = nil
+		if d := c.departures.of(agent); d != nil {
+			row, _ := binary.Append(nil, binary.LittleEndian, d.departureFacts) // It has a fixed size.
+			rows[agent] = append(row, d.region...)
+		}
+	}
+	c.departures.unsaved = nil
+	return rows
+}
+
+// LoadDeparture adds a row that was stored. It writes, and follows [Catalog.LoadPart].
+func (c *Catalog) LoadDeparture(agent string, row []byte) error {
+	d := &departure{agent: agent}
+	size, err := binary.Decode(row, binary.LittleEndian, &d.departureFacts)
+	if err == nil {
+		d.region = string(row[size:])
+		c.rememberDeparture(d)
+	}
+	return err
+}
+
+// offerDeparted keeps the best departed document of a part that has just been scored.
+func (m *matcher) offerDeparted(p *part) {
+	if p.departed.count == 0 {
+		return
+	}
+	for row := range m.rows.Among(p.departed.bits, 0) {
+		doc := p.Doc(row)
+		if m.scores[doc] <= m.departed.Score || p.reserved[doc] != nil {
+			continue
+		}
+		d := m.departures.of(p.ID(doc))
+		if _, blocked := m.policy.Blocking(d.agent, d.Digest); !blocked && m.filter.AdmitsRegion(d.region) {
+			m.departed = Departed{d.agent, m.scores[doc], time.UnixMilli(d.Until)}
+		}
+	}
+}
+
+// leadingDeparted returns the best departed agent, if it outscores every hit of a first page.
+func (m *matcher) leadingDeparted() *Departed {
+	if m.departed.Score == 0 || m.filter.PageToken != "" || len(m.top.best) > 0 && m.top.best[0].score >= m.departed.Score {
+		return nil
+	}
+	return new(m.departed)
+}
