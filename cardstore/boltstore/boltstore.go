@@ -222,14 +222,29 @@ func (db *DB) writeSuccessor(b *Batch) (err error) {
 	if err := draft.update(b); err != nil || !db.promoted {
 		return err
 	}
-	if db.aside != "" {
-		if err := os.Rename(db.path, db.aside); errors.Is(err, fs.ErrNotExist) {
-			db.aside = ""
-		} else if err != nil {
-			return err
-		}
+	if err := db.keepAside(); err != nil {
+		return err
 	}
 	return db.install(draft, db.replaces.file.Load())
+}
+
+// keepAside gives the file that is being replaced a second name. It keeps its first, so
+// that a crash never leaves the path without a file.
+func (db *DB) keepAside() error {
+	if db.aside == "" {
+		return nil
+	}
+	err := os.Link(db.path, db.aside)
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
+		err = os.Rename(db.path, db.aside) // The file system has no hard links.
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		db.aside = ""
+	case err != nil && !errors.Is(err, fs.ErrExist): // It exists after a try that failed later.
+		return err
+	}
+	return nil
 }
 
 // Close releases the file. What was staged and not flushed is lost.

@@ -42,3 +42,37 @@ func TestASuccessorTakesThePathOnlyWithAllThatWasCut(t *testing.T) {
 		t.Fatal(err)
 	}
 }
+
+// A crash can come after the damaged file was set aside, and before the new one takes its path.
+func TestAnInterruptedReplacementLeavesTheOldFileInPlace(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "cache.db")
+	old, err := boltstore.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var posted boltstore.Batch
+	posted.Put("rows", []byte("posted"), []byte("1"))
+	if err := old.Write(&posted); err != nil {
+		t.Fatal(err)
+	}
+	successor := old.Successor()
+	successor.Promote(path + ".damaged")
+	if err := errors.Join(successor.KeepAside(), successor.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{path, path + ".damaged"} {
+		db, err := boltstore.Open(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = db.View(func(rows *boltstore.Reader) error {
+			if rows.Get("rows", []byte("posted")) == nil {
+				t.Errorf("%s has lost its row", filepath.Base(name))
+			}
+			return nil
+		})
+		if err := errors.Join(err, db.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
