@@ -77,6 +77,7 @@ func (s *Store) cut(c *contents) {
 		m.Slots, m.Cards, m.Instances, m.Residents = c.table.Sizes()
 		b.Put(metaBucket, []byte(indexKey), m.encode(c.catalog.Parts()))
 		s.putLabels(&b)
+		c.putFloors(&b)
 		c.dirty = false
 	}
 	c.db.Stage(&b)

@@ -60,6 +60,7 @@ func (s *Store) load() error {
 		c = s.contents.Load()
 	}
 	s.purges.load(m.purges, s.verifier, c.table)
+	c.loadFloors(db)
 	c.table.Inherit()
 	c.dirty, c.loaded = c.dirty || m.empty, true
 	s.Sweep()

@@ -32,6 +32,7 @@ func (s *Store) rebuild(old *contents) {
 	}
 	s.merge(c, residents, nil, asAccepted)
 	lost := s.copyRecords(c, old.db)
+	c.table.RaiseFloors(old.table.Floors())
 	c.table.Inherit()
 
 	// Without some of its records the node cannot tell "there is none" until it has synced again.

@@ -44,8 +44,6 @@ type usage struct {
 	headers, unstored, wanted int
 	// inherited is what cards took when they were loaded. A lower quota deletes nothing.
 	inherited int64
-	// headerFloor is when the latest header that had to go was signed.
-	headerFloor int64
 }
 
 // usageOf adds a namespace that is new, so it is not for readers.
@@ -89,15 +87,15 @@ func (t *Table) RefuseCard(namespace string) error {
 }
 
 func (t *Table) checkAllowance(r *record.Unverified) error {
-	u := t.usage[r.Namespace()]
-	if u == nil || r.FleetWide() {
-		return nil
-	}
 	if r.GetInstance() != nil {
-		if _, held := t.InstanceByKey(r.Key); held || r.GetSignedAt() > u.headerFloor || r.Published() && t.WantsCard(r) {
+		if _, held := t.InstanceByKey(r.Key); held || t.floors.admits(r) {
 			return nil
 		}
 		return t.RefuseCard(r.Namespace())
+	}
+	u := t.usage[r.Namespace()]
+	if u == nil || r.FleetWide() {
+		return nil
 	}
 	growth := residentWeight(r)
 	if held := t.Resident(r.Key); held != nil {
@@ -276,7 +274,7 @@ func (t *Table) planHeaders(u *usage, count int, inContact func(node string) boo
 		}
 		count -= i.headers()
 		steps = append(steps, func() {
-			u.headerFloor = max(u.headerFloor, i.SignedAt())
+			t.floors.raise(floorKey(i.Publisher().Node), i.SignedAt())
 			t.removeInstance(i)
 		})
 	}

@@ -42,6 +42,7 @@ type Table struct {
 	publisherNumbers    map[publisherKey]uint32
 	signers             map[record.Hash]*signer
 	usage               map[string]*usage // by namespace
+	floors              Floors
 	dirtyPages          map[uint32]struct{}
 
 	residents    map[peerv1.Kind]map[record.Key]*resident
@@ -66,7 +67,7 @@ func New(quota int64, observer Observer) *Table {
 	t := &Table{
 		observer: observer, quota: quota,
 		publisherNumbers: make(map[publisherKey]uint32), signers: make(map[record.Hash]*signer),
-		usage: make(map[string]*usage), dirtyPages: make(map[uint32]struct{}),
+		usage: make(map[string]*usage), floors: make(Floors), dirtyPages: make(map[uint32]struct{}),
 		residents: make(map[peerv1.Kind]map[record.Key]*resident), residentByID: make(map[record.ID]*resident),
 	}
 	for _, kind := range record.Kinds() {
