@@ -31,8 +31,8 @@ type contents struct {
 	arrivals []*Arrival // by slot
 	// trusted has, by card, the sums of its rows once they are known to be right.
 	trusted []atomic.Uint64
-	// soundTexts has the numbers of the parts whose text has passed its checksum.
-	soundTexts sync.Map
+	// textSums has, by part, the [segment.BlockSums] of a text that is known to be right.
+	textSums sync.Map
 
 	// These are the writer's own.
 	batch boltstore.Batch // of this turn
@@ -140,9 +140,10 @@ func (c *contents) install(change *catalog.Change) {
 		c.batch.Delete(partBucket(number), segmentKey)
 		c.batch.Delete(partBucket(number), textKey)
 	}
+	sums := change.Text.Sums()
 	c.turn(func() {
 		c.catalog.Install(change)
-		c.soundTexts.Store(change.Number, true)
+		c.textSums.Store(change.Number, sums)
 	})
 	c.dirty = true
 }
@@ -152,7 +153,7 @@ func (c *contents) mergeParts() {
 	for {
 		var change *catalog.Change
 		err := c.db.View(func(rows *boltstore.Reader) (err error) {
-			change, err = c.catalog.PlanMerging(&reading{contents: c, rows: *rows, checkAlways: true})
+			change, err = c.catalog.PlanMerging(&reading{contents: c, rows: *rows})
 			return err
 		})
 		if c.noteDamage(err); change == nil {

@@ -24,8 +24,6 @@ type reading struct {
 	verifier record.Verifier
 	rows     boltstore.Reader
 	locked   bool
-	// checkAlways is for a merge, which would give damage a new checksum.
-	checkAlways bool
 }
 
 var readings = sync.Pool{New: func() any { return new(reading) }}
@@ -67,16 +65,17 @@ func (r *reading) unlock() {
 }
 
 // Text is for [catalog.Storage].
-func (r *reading) Text(part uint32) (segment.Postings, error) {
+func (r *reading) Text(part uint32) (segment.Text, error) {
 	row := r.rows.Get(partBucket(part), textKey)
-	if _, sound := r.soundTexts.Load(part); sound && !r.checkAlways {
-		return row[:len(row)-crc32.Size], nil
+	sums, known := r.textSums.Load(part)
+	if !known {
+		text, err := unseal(row)
+		if err != nil {
+			return segment.Text{}, err
+		}
+		sums, _ = r.textSums.LoadOrStore(part, segment.Postings(text).Sums())
 	}
-	text, err := unseal(row)
-	if err == nil {
-		r.soundTexts.Store(part, true)
-	}
-	return text, err
+	return segment.Text{Stored: row[:len(row)-crc32.Size], Sums: sums.(segment.BlockSums)}, nil
 }
 
 // Words is for [catalog.Storage].

@@ -133,3 +133,31 @@ func TestARevocationIsPassedOnBeforeItIsWritten(t *testing.T) {
 	c.admit(t, revocation)
 	equal(t, "heard first, and then written", heard && onDisk(), true)
 }
+
+func TestSearchListsAlteredAfterTheirFirstUseGiveNoWrongAnswer(t *testing.T) {
+	t.Parallel()
+	f := newForge()
+	c := f.open(t)
+	c.admit(t, f.pod(nodeA, 1, 60)...)
+	var text []byte
+	c.edit(func(tx *bolt.Tx) { text = bytes.Clone(tx.Bucket([]byte("part-1")).Get([]byte("text"))) }, false)
+	image := must(os.ReadFile(c.path()))
+	search := func(c *cache) (answer []string) {
+		for _, words := range []string{"agent", "07", "31 59"} {
+			for _, match := range must(c.Find(catalog.Query{Text: words, Limit: 100})).Matches {
+				answer = append(answer, fmt.Sprint(words, match.Agent, match.Score))
+			}
+		}
+		return answer
+	}
+	want := search(c)
+	for at := 0; at < len(text); at += 64 {
+		c := f.openIn(restore(t, image))
+		equal(t, "the first answer", search(c), want)
+		altered := bytes.Clone(text)
+		clear(altered[at:min(at+64, len(text))])
+		replaceOnDisk(t, c.path(), string(text), string(altered))
+		equal(t, fmt.Sprint("the answer with zeros at ", at), search(c), want)
+		check(c.Close())
+	}
+}

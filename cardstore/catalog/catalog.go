@@ -34,7 +34,7 @@ type Place struct {
 // Storage is what a catalog leaves on disk, as of one read.
 type Storage interface {
 	// Text returns the index of the text of a [Change].
-	Text(part uint32) (segment.Postings, error)
+	Text(part uint32) (segment.Text, error)
 	Words(*Instance) (Words, error)
 }
 

@@ -87,7 +87,7 @@ func (c *Catalog) PlanMerging(storage Storage) (*Change, error) {
 		if err != nil {
 			return nil, err
 		}
-		sources[side] = segment.Source{Segment: p.Segment, Text: text, Moved: make([]uint32, p.Len())}
+		sources[side] = segment.Source{Segment: p.Segment, Text: text.Whole(), Moved: make([]uint32, p.Len())}
 		for doc, agent := range p.agents {
 			if agent == 0 && !p.departed.has(p.Row(uint32(doc))) {
 				sources[side].Moved[doc] = segment.Dropped

@@ -107,7 +107,7 @@ func skim(scores []float32, least float32) (passed, matches int) {
 	return len(scores), matches
 }
 
-func (m *matcher) score(p *part, text segment.Postings, ranking *fulltext.Ranking) {
+func (m *matcher) score(p *part, text segment.Text, ranking *fulltext.Ranking) {
 	lengths := p.Lengths()
 	scores := slices.Grow(m.scores[:0], len(lengths))[:len(lengths)]
 	clear(scores)

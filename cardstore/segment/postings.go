@@ -55,8 +55,10 @@ func (p Postings) entries() []byte { return p[len(p)-4-entrySize*p.terms() : len
 
 func termAt(entries []byte, i int) Term { return Term(le.Uint64(entries[i*entrySize:])) }
 
+func listStart(entries []byte, i int) int { return int(le.Uint32(entries[i*entrySize+8:])) }
+
 func (p Postings) listAt(entries []byte, i int) List {
-	data := p[le.Uint32(entries[i*entrySize+8:]):]
+	data := p[listStart(entries, i):]
 	head, size := binary.Uvarint(data)
 	return List{data: data[size:], length: int(head >> 2), form: form(head & 3)}
 }
@@ -64,6 +66,14 @@ func (p Postings) listAt(entries []byte, i int) List {
 // Find returns the list of a term, which is empty if there is none.
 func (p Postings) Find(term Term) List {
 	entries := p.entries()
+	if at, found := search(entries, term); found {
+		return p.listAt(entries, at)
+	}
+	return List{}
+}
+
+// search returns the place of a term among entries, or where it would be.
+func search(entries []byte, term Term) (_ int, found bool) {
 	low, high := 0, len(entries)/entrySize
 	// Terms are hashes, so a term's value says about where it is. Halving takes over
 	// after a few guesses, in case they were chosen to crowd together.
@@ -80,10 +90,10 @@ func (p Postings) Find(term Term) List {
 		case found > term:
 			high, most = at, found
 		default:
-			return p.listAt(entries, at)
+			return at, true
 		}
 	}
-	return List{}
+	return low, false
 }
 
 // A List is the postings of one term, in order. The zero value is empty.
