@@ -322,7 +322,7 @@ func (c *cache) state() []string {
 	for _, match := range must(c.Find(catalog.Query{Text: "fraud scoring refund x", Statuses: []catalog.Status{catalog.Up, catalog.Stale, catalog.Down}, Limit: catalog.MaxLimit})).Matches {
 		state = append(state, fmt.Sprint(line(match), match.Score))
 	}
-	for _, peer := range c.Peers() {
+	for _, peer := range c.View.Peers() {
 		state = append(state, fmt.Sprint(peer.ID, peer.InContact, peer.Node.GetStart()))
 	}
 	return state

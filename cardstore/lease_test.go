@@ -61,7 +61,7 @@ func TestLapsedInstanceIsRetiredOnlyWhenTheFleetHasMovedOn(t *testing.T) {
 			for range 2 {
 				agents, instances := c.Counts().Agents, c.Counts().Instances
 				equal(t, "matches, peers, agents and instances",
-					[]int{must(c.Find(catalog.Query{})).Total, len(c.Peers()), agents, instances}, []int{test.left, test.left, test.left, test.left})
+					[]int{must(c.Find(catalog.Query{})).Total, len(c.View.Peers()), agents, instances}, []int{test.left, test.left, test.left, test.left})
 				c.reopen()
 			}
 		})

@@ -138,7 +138,7 @@ func TestAFullNamespaceStillTakesItsNodes(t *testing.T) {
 	x := f.publish(nodeA, 1, cardJSON("x", "1"))
 	c.setQuota(weight(x))
 	c.admit(t, x, f.node(nodeA, 1, false), f.node(nodeB, 1, false))
-	equal(t, "peers", len(c.Peers()), 2)
+	equal(t, "peers", len(c.View.Peers()), 2)
 }
 
 func TestALowerQuotaDeletesNothing(t *testing.T) {

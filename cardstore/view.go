@@ -23,7 +23,8 @@ type Memory interface {
 	Release(size int64)
 }
 
-// A View is the store as one caller sees it. Every read of agents passes through one.
+// A View is the store as one caller sees it. Every read that the API makes of agents,
+// nodes or history passes through one.
 type View struct {
 	store  *Store
 	caller Caller

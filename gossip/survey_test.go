@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/rollout"
@@ -27,7 +28,7 @@ func awaitRollout(t *testing.T, n *nodetest.Node, version string, nodes int32, l
 	goal, err := rollout.ParseGoal("shop/till", "", version)
 	gossip.Must(t, err)
 	nodetest.Eventually(t, "the survey to give the expected result", func() bool {
-		r, _ = n.Rollout(t.Context(), goal, true) // It fails until the node has synced.
+		r, _ = n.Rollout(t.Context(), n.Store().View(cardstore.Caller{}), goal, true) // It fails until the node has synced.
 		if r.GetDone() && len(lagging) > 0 {
 			t.Fatalf("the rollout is done while %s lag", lagging)
 		}

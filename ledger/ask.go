@@ -50,7 +50,7 @@ func (l *Ledger) ask(ctx context.Context, call *peerv1.Call, take answerFunc) (s
 // this node follows them. Of all rules with one predecessor only one succeeds; the
 // rest get [fault.ErrConflict]. It is safe to repeat.
 func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
-	if _, err := l.readRules(rules); err != nil {
+	if _, err := record.ParseRules(l.store.Fleet(), rules); err != nil {
 		return err
 	}
 	if err := l.checkFounded(); err != nil {
@@ -82,24 +82,6 @@ func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
 			return unavailable("%s: the ledger has no quorum within reach: %v%s", outcome, cause, l.advice())
 		}
 	}
-}
-
-func (l *Ledger) readRules(signed *peerv1.SignedRecord) (*record.Unverified, error) {
-	return l.readFromRoot(signed, "policy", func(c *record.Unverified) bool { return c.GetRules() != nil })
-}
-
-func (l *Ledger) readFromRoot(signed *peerv1.SignedRecord, what string, is func(*record.Unverified) bool) (*record.Unverified, error) {
-	rec, err := record.Parse(signed)
-	if err == nil {
-		err = (record.Verifier{Fleet: l.store.Fleet()}).VerifyRoot(rec)
-	}
-	switch {
-	case err != nil:
-		return nil, invalid("cannot take the %s: %v", what, err)
-	case !is(rec):
-		return nil, invalid("the record is not a %s", what)
-	}
-	return rec, nil
 }
 
 // History yields the entries about an agent in order, or all if agent is empty.

@@ -57,7 +57,7 @@ func (l *Ledger) Draft(ctx context.Context, request *a2anodev1.DraftCharterReque
 // may be missing.
 func (l *Ledger) currentCharter(lastSigned *peerv1.SignedRecord) (current *record.Unverified, err error) {
 	if lastSigned != nil {
-		if current, err = l.readCharter(lastSigned); err != nil {
+		if current, err = record.ParseCharter(l.store.Fleet(), lastSigned); err != nil {
 			return nil, err
 		}
 	}
@@ -100,7 +100,7 @@ func (l *Ledger) draftRemoval(ctx context.Context, charter *peerv1.Charter, name
 // Enact puts a charter that the root has signed into effect. After an error of class
 // [fault.ErrInvalid] or [fault.ErrConflict], no node has taken the charter.
 func (l *Ledger) Enact(ctx context.Context, signed *peerv1.SignedRecord) error {
-	rec, err := l.readCharter(signed)
+	rec, err := record.ParseCharter(l.store.Fleet(), signed)
 	if err != nil {
 		return err
 	}
@@ -145,10 +145,6 @@ func (l *Ledger) awaitEffect(ctx context.Context, charter *peerv1.Charter) error
 			return unavailable("the charter is stored, and takes effect once the ledger has a quorum%s", l.advice())
 		}
 	}
-}
-
-func (l *Ledger) readCharter(signed *peerv1.SignedRecord) (*record.Unverified, error) {
-	return l.readFromRoot(signed, "charter", func(c *record.Unverified) bool { return c.GetCharter() != nil })
 }
 
 // checkCharter returns an error unless rec follows held, which may be nil.

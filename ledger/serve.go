@@ -175,7 +175,7 @@ func (v *voter) read(g *group, agent string, take answerFunc) error {
 // propose countersigns rules and commits them. The countersignature leaves the
 // Raft log only if they win.
 func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedRecord, take answerFunc) error {
-	rules, err := v.readRules(signed)
+	rules, err := record.ParseRules(v.store.Fleet(), signed)
 	if err != nil {
 		return err
 	}
@@ -210,7 +210,7 @@ func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedReco
 }
 
 func (v *voter) askToFound(ctx context.Context, signed *peerv1.SignedRecord) error {
-	charter, err := v.readCharter(signed)
+	charter, err := record.ParseCharter(v.store.Fleet(), signed)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/rpc/apierror"
 )
 
 // Governor is what the Governance service needs of a node, beyond its cache.
@@ -28,9 +27,7 @@ type Governor interface {
 	// signed. If another policy has taken their place, the error wraps
 	// fault.ErrConflict.
 	ApplyPolicy(ctx context.Context, rules *peerv1.SignedRecord) error
-	// History yields the entries about an agent in order, or all entries if
-	// agent is empty.
-	History(ctx context.Context, agent string) iter.Seq2[*peerv1.Entry, error]
+	cardstore.Historian
 }
 
 // Governance answers the calls about revocations, the policy and the ledger.
@@ -42,24 +39,6 @@ type Governance struct {
 // GetFleet names the fleet.
 func (g *Governance) GetFleet(_ context.Context, _ Caller, _ *a2anodev1.GetFleetRequest) (*a2anodev1.Fleet, error) {
 	return &a2anodev1.Fleet{Name: g.service.store.Fleet().Name(), Id: g.service.store.Fleet().ID()}, nil
-}
-
-// fromRoot admits a write, which needs no token: it must be of the kind that the
-// call takes, and signed by the fleet's root.
-func fromRoot[Kind any](store *cardstore.Store, signed *peerv1.SignedRecord, what string, kind func(*peerv1.Record) *Kind) (*record.Unverified, error) {
-	if len(signed.GetRecord()) == 0 {
-		return nil, apierror.New(apierror.Invalid, "the request holds no %s", what)
-	}
-	unverified, err := record.Parse(signed)
-	switch {
-	case err != nil:
-		return nil, apierror.New(apierror.Invalid, "cannot read the %s: %v", what, err)
-	case kind(unverified.Record) == nil:
-		return nil, apierror.New(apierror.Invalid, "the record is not a %s", what)
-	case (record.Verifier{Fleet: store.Fleet()}).VerifyRoot(unverified) != nil:
-		return nil, apierror.New(apierror.Invalid, "the %s is not signed by the root of fleet %q: sign it with that fleet's folder", what, store.Fleet().Name())
-	}
-	return unverified, nil
 }
 
 // GetLedger describes the ledger and its voters.
@@ -74,7 +53,7 @@ func (g *Governance) DraftCharter(ctx context.Context, _ Caller, request *a2anod
 
 // EnactCharter puts a charter that the root has signed into effect.
 func (g *Governance) EnactCharter(ctx context.Context, _ Caller, request *a2anodev1.EnactCharterRequest) (*a2anodev1.Ledger, error) {
-	unverified, err := fromRoot(g.service.store, request.GetCharter(), "charter", (*peerv1.Record).GetCharter)
+	unverified, err := record.ParseCharter(g.service.Fleet(), request.GetCharter())
 	if err != nil {
 		return nil, err
 	}
@@ -85,21 +64,14 @@ func (g *Governance) EnactCharter(ctx context.Context, _ Caller, request *a2anod
 }
 
 // History yields the entries about an agent in order, or all entries if agent is empty.
-func (g *Governance) History(ctx context.Context, _ Caller, agent string) (iter.Seq2[*peerv1.Entry, error], error) {
-	if agent != "" {
-		namespace, name, err := record.ParseAgent(agent)
-		if err != nil {
-			return nil, err
-		}
-		agent = namespace + "/" + name
-	}
-	return g.governor.History(ctx, agent), nil
+func (g *Governance) History(ctx context.Context, c Caller, agent string) (iter.Seq2[*peerv1.Entry, error], error) {
+	return g.service.view(c).History(ctx, g.governor, agent)
 }
 
 // GetAnchors returns the root and the records against which a history is checked.
-func (g *Governance) GetAnchors(_ context.Context, _ Caller, _ *a2anodev1.GetAnchorsRequest) (*a2anodev1.Anchors, error) {
+func (g *Governance) GetAnchors(_ context.Context, c Caller, _ *a2anodev1.GetAnchorsRequest) (*a2anodev1.Anchors, error) {
 	anchors := &a2anodev1.Anchors{Root: g.service.store.Fleet().Certificate()}
-	for _, rec := range g.service.store.Records(peerv1.Kind_KIND_CHECKPOINT, peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_REVOCATION) {
+	for _, rec := range g.service.view(c).Anchors() {
 		anchors.Records = append(anchors.Records, rec.Proof())
 	}
 	return anchors, nil

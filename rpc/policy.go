@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"slices"
 
-	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
@@ -51,7 +50,7 @@ func without(all, some []*a2anodev1.AffectedInstance) []*a2anodev1.AffectedInsta
 // ApplyPolicy describes the rules that it was given, and not the policy in
 // force, which may be a later one already.
 func (g *Governance) ApplyPolicy(ctx context.Context, c Caller, request *a2anodev1.ApplyPolicyRequest) (*a2anodev1.Policy, error) {
-	rules, err := fromRoot(g.service.store, request.GetRules(), "policy", (*peerv1.Record).GetRules)
+	rules, err := record.ParseRules(g.service.Fleet(), request.GetRules())
 	if err != nil {
 		return nil, err
 	}

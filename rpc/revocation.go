@@ -28,7 +28,7 @@ func (g *Governance) PreviewRevocation(_ context.Context, c Caller, request *a2a
 
 // Revoke takes in a revocation that the root has signed.
 func (g *Governance) Revoke(ctx context.Context, c Caller, request *a2anodev1.RevokeRequest) (*a2anodev1.Revocation, error) {
-	unverified, err := fromRoot(g.service.store, request.GetRevocation(), "revocation", (*peerv1.Record).GetRevocation)
+	unverified, err := record.ParseRevocation(g.service.Fleet(), request.GetRevocation())
 	if err != nil {
 		return nil, err
 	}

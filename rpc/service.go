@@ -15,6 +15,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
@@ -34,6 +35,8 @@ type Node interface {
 	Withdraw(agent, node string) error
 	// Status describes the node.
 	Status() *a2anodev1.Status
+	// Sources describes the card sources that the node has for a namespace.
+	Sources(namespace string) []explain.Source
 	// Ready says why the node should get no traffic yet, or returns nil.
 	Ready() error
 	// Unsynced says why a lookup with no match proves nothing yet, or returns
@@ -79,7 +82,8 @@ func NewService(config Config) *Service {
 	return s
 }
 
-// view is the only place where a call gets to read agents. Today every caller sees the same ones.
+// view is the only place where a call gets to read agents, nodes or history. Today every
+// caller sees the same.
 func (s *Service) view(Caller) cardstore.View {
 	return s.store.View(cardstore.Caller{Memory: s.memory})
 }
@@ -243,9 +247,9 @@ func (s *Service) Withdraw(_ Caller, id, node string) (*a2anodev1.WithdrawRespon
 }
 
 // Peers lists the nodes of the fleet.
-func (s *Service) Peers(Caller) *a2anodev1.ListPeersResponse {
+func (s *Service) Peers(c Caller) *a2anodev1.ListPeersResponse {
 	response := &a2anodev1.ListPeersResponse{}
-	for _, peer := range s.store.Peers() {
+	for _, peer := range s.view(c).Peers() {
 		response.Peers = append(response.Peers, peerMessage(peer))
 	}
 	return response

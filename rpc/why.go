@@ -15,9 +15,7 @@ func (s *Service) Why(c Caller, id string, query catalog.Query) (*a2anodev1.WhyR
 	if err != nil {
 		return nil, err
 	}
-	if status := s.node.Status(); record.NamespaceOf(e.Agent) == status.GetNamespace() {
-		e = explain.WithSources(e, status.GetSources())
-	}
+	e = explain.WithSources(e, s.node.Sources(record.NamespaceOf(e.Agent)))
 	e = explain.BeforeSync(e, unsynced)
 	response := &a2anodev1.WhyResponse{Reason: string(e.Verdict)}
 	for _, sentence := range e.Sentences {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -12,22 +13,22 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// Rollout says whether this node meets the goal or, with everywhere, all nodes
+// Rollout says whether a caller's view meets the goal or, with everywhere, all nodes
 // in contact do. Only the regions that it skips may then be out of contact.
-func (n *Node) Rollout(ctx context.Context, goal rollout.Goal, everywhere bool) (*a2anodev1.Rollout, error) {
+func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Goal, everywhere bool) (*a2anodev1.Rollout, error) {
 	// A node that has yet to meet its fleet would take itself for all of it.
 	if err := cmp.Or(n.Unsynced(), n.Ready()); err != nil {
 		return nil, err
 	}
 	if !everywhere {
-		met, serves := goal.Progress(n.view())
+		met, serves := goal.Progress(view)
 		return rolloutOf(goal, []gossip.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
 	}
 	findings, err := n.gossip.Survey(ctx, &peerv1.Survey{Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions})
 	if err != nil {
 		return nil, err
 	}
-	return rolloutOf(goal, findings, n.store.Peers(), n.store.CutOff(goal.SkipRegions)), nil
+	return rolloutOf(goal, findings, view.Peers(), n.store.CutOff(goal.SkipRegions)), nil
 }
 
 // answerSurvey says whether this node meets a survey's goal, or returns nil if that is malformed.

@@ -45,6 +45,16 @@ func (n *Node) Status() *a2anodev1.Status {
 	return status
 }
 
+// Sources describes the card sources that the node has for a namespace.
+func (n *Node) Sources(namespace string) (sources []explain.Source) {
+	if namespace == n.Credential().Identity().Namespace {
+		for _, state := range n.sources.States() {
+			sources = append(sources, explain.Source{Agents: state.Agents, Err: state.Err, Refused: state.Refused})
+		}
+	}
+	return sources
+}
+
 func (n *Node) counts(published int) *a2anodev1.Counts {
 	held := n.store.Counts()
 	stats := n.gossip.Stats()

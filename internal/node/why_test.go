@@ -268,3 +268,15 @@ func TestStatusNamesAJoinAddressThatIsAnAPIPort(t *testing.T) {
 	n := nodetest.NewFleet(t).Start("support", func(cfg *node.Config) { cfg.Join = []string{api.Listener.Addr().String()} })
 	awaitStatusOf(t, n, "cannot join ", "may be its --api port; check --join")
 }
+
+func TestWhyNamesARefusedCardWhateverItsFileIsCalledAndHoweverManyAreBad(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	n := nodetest.NewFleet(t).Start("payments", func(cfg *node.Config) { cfg.Sources = []source.Spec{{Location: folder}} })
+	for i := range 20 {
+		card := fmt.Appendf(nil, `{"name":"Desk %d"}`, i)
+		succeed(t, os.WriteFile(filepath.Join(folder, fmt.Sprintf("draft: %02d.json", i)), card, 0o600))
+	}
+	awaitWhy(t, n, "payments/desk-0", nil, "refused", "draft: 00.json", "names no endpoint")
+	awaitWhy(t, n, "payments/desk-19", nil, "refused", "draft: 19.json", "names no endpoint")
+}

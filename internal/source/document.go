@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 )
@@ -14,6 +16,7 @@ type document struct {
 	origin string // the path or the redacted URL
 	base   string // the origin, if it is a URL
 	cards  []*agentcard.Card
+	names  []string      // of the cards that could be read, even if err is set
 	signed []*signedCard // one for each card, with jwks=
 	err    error
 	sum    [sha256.Size]byte // of the bytes behind cards or err; zero if unread
@@ -27,12 +30,15 @@ func (d document) parse(data []byte, spec Spec) document {
 		return d
 	}
 	next := document{origin: d.origin, base: d.base}
-	var err error
-	if next.cards, err = readCards(data, spec, d.base); err == nil && spec.JWKS != "" {
+	cards, err := readCards(data, spec, d.base)
+	if next.cards = cards; err == nil && spec.JWKS != "" {
 		next.signed, err = readSigned(data)
 	}
 	if err != nil {
 		next = d.failed(err)
+	}
+	for _, card := range cards {
+		next.names = append(next.names, card.Name())
 	}
 	next.sum = sum
 	return next
@@ -43,10 +49,17 @@ func (d document) failed(err error) document {
 	return document{origin: d.origin, base: d.base, err: cannotPublish(d.origin, err)}
 }
 
+// agents names those that the document may be meant for. A card that cannot be read has
+// no name, so the file's counts as one.
+func (d document) agents() []string {
+	return append(slices.Clip(d.names), agentcard.NameOf(strings.TrimSuffix(path.Base(d.origin), ".json")))
+}
+
 func cannotPublish(origin string, err error) error {
 	return fmt.Errorf("cannot publish from %s: %w", origin, err)
 }
 
+// readCards returns the cards that it could read, even with an error.
 func readCards(data []byte, spec Spec, base string) ([]*agentcard.Card, error) {
 	if spec.Name != "" {
 		data = rename(data, spec.Name)
@@ -63,7 +76,7 @@ func readCards(data []byte, spec Spec, base string) ([]*agentcard.Card, error) {
 	placement.AdvertisedHost = "localhost"
 	for _, card := range cards {
 		if _, err := card.Serve(placement); err != nil {
-			return nil, fmt.Errorf("%s: %w", card.Name(), err)
+			return cards, fmt.Errorf("%s: %w", card.Name(), err)
 		}
 	}
 	return cards, nil

@@ -15,6 +15,8 @@ type problem struct {
 	// the wording varies by itself, as that of network errors does.
 	detail string
 	err    error
+	// refuses names the agents that it keeps from being published.
+	refuses []string
 }
 
 func (s *source) problems() []problem {
@@ -32,7 +34,7 @@ func (s *source) problems() []problem {
 	first := len(problems)
 	for key, doc := range s.documents {
 		if err := s.fault(doc); err != nil {
-			problems = append(problems, problem{subject: key, detail: err.Error(), err: err})
+			problems = append(problems, problem{subject: key, detail: err.Error(), err: err, refuses: doc.agents()})
 		}
 	}
 	for key, doc := range s.accepted {
@@ -42,7 +44,7 @@ func (s *source) problems() []problem {
 		}
 	}
 	for key, err := range s.refused {
-		problems = append(problems, problem{subject: "publishing " + key, err: err})
+		problems = append(problems, problem{subject: "publishing " + key, err: err, refuses: s.documents[key].agents()})
 	}
 	slices.SortFunc(problems[first:], func(a, b problem) int { return cmp.Compare(a.subject, b.subject) })
 	return problems

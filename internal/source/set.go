@@ -52,6 +52,8 @@ type State struct {
 	Agents  []string // the names of the cards that it publishes, sorted
 	Healthy bool
 	Err     error
+	// Refused has the part of Err that keeps a card from being published, by the agent's name.
+	Refused map[string]error
 }
 
 // A Set is a node's sources. Call Load, then Run; States and IDs are safe to

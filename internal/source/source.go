@@ -223,7 +223,7 @@ func (s *source) apply(keys []string) error {
 func (s *source) report() {
 	problems := s.problems()
 	s.problemLog.record(problems)
-	state := State{Source: s.id, Agents: []string{}, Healthy: s.health.up && len(s.acceptedUntrusted) == 0}
+	state := State{Source: s.id, Agents: []string{}, Healthy: s.health.up && len(s.acceptedUntrusted) == 0, Refused: make(map[string]error)}
 	for _, doc := range s.accepted {
 		for _, card := range doc.cards {
 			state.Agents = append(state.Agents, card.Name())
@@ -233,6 +233,9 @@ func (s *source) report() {
 	var errs []error
 	for _, p := range problems {
 		errs = append(errs, p.err)
+		for _, name := range p.refuses {
+			state.Refused[name] = cmp.Or(state.Refused[name], p.err)
+		}
 	}
 	state.Err = joinFirst(errs)
 	s.state.Store(&state)
