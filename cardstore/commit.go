@@ -42,7 +42,7 @@ func (s *Store) Commit(records []*record.Unverified, blobs record.Blobs, posted 
 // journal checks records and writes them. It needs diskMu.
 func (s *Store) journal(records []*record.Unverified, blobs record.Blobs, posted map[string]*peerv1.Posted) ([]*entrant, error) {
 	c := s.contents.Load()
-	entrants := s.verifyAll(c, records, blobs, asAccepted)
+	entrants := s.verifyAll(c, records, blobs)
 	if err := c.checkTogether(entrants); err != nil {
 		return nil, err
 	}
@@ -50,7 +50,10 @@ func (s *Store) journal(records []*record.Unverified, blobs record.Blobs, posted
 	s.putLabels(&b)
 	putPosted(&b, posted)
 	for _, e := range entrants {
-		putSource(&b, e.Verified, true)
+		putRecord(&b, e.Verified, true)
+		if e.Published() {
+			b.Put(blobsBucket, e.GetInstance().GetBody(), e.blob)
+		}
 		b.Put(journalBucket, e.ID[:], nil)
 	}
 	return entrants, s.noteWrite(c, c.db.Write(&b))
@@ -62,6 +65,12 @@ func (c *contents) checkTogether(entrants []*entrant) error {
 	for i, e := range entrants {
 		if records[i] = e.Verified; e.err != nil {
 			return e.err
+		}
+		// The journal must hold each card, since a stored one may go during the write.
+		if e.Published() && e.blob == nil {
+			if e.blob = c.blob(e.BodyHash()); e.blob == nil {
+				return errIncomplete
+			}
 		}
 	}
 	for chunk := range slices.Chunk(records, chunkSize) {
@@ -86,9 +95,6 @@ func (c *contents) checkOwn(records []*record.Verified, now time.Time) error {
 		}
 		if err := c.table.CheckSigner(r); err != nil {
 			return err
-		}
-		if r.Published() && r.Card == nil {
-			return errIncomplete
 		}
 	}
 	return nil

@@ -78,3 +78,24 @@ func TestDataFolderServesOneNodeOfOneFleet(t *testing.T) {
 		t.Errorf("another fleet got %v", err)
 	}
 }
+
+func TestACardOutlastsTheWithdrawalOfItsLastUserInTheSameCommit(t *testing.T) {
+	for _, crash := range []bool{false, true} {
+		f := newForge()
+		c := f.open(t)
+		first := f.publish(nodeA, 1, cardJSON("x", "1"))
+		c.admit(t, first)
+		check(c.Flush())
+		moved := f.publish(nodeB, 1, cardJSON("x", "1"), func(r *peerv1.Record) {
+			r.GetInstance().Body, r.GetInstance().BodySize = first.GetInstance().GetBody(), first.GetInstance().GetBodySize()
+		})
+		check(c.Commit([]*record.Unverified{f.withdraw(nodeA, 2, "x"), moved}, f.blobs, nil))
+		if crash {
+			c.crash()
+		}
+		c.finds(t, catalog.Query{}, "pay/x 1 stale@b")
+		c.reopen()
+		must(c.Original("pay/x"))
+		equal(t, "set aside", c.SetAside(), "")
+	}
+}

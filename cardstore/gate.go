@@ -63,7 +63,7 @@ func (s *Store) Admit(records []*record.Unverified, blobs record.Blobs, origin r
 		if slices.ContainsFunc(chunk, (*record.Unverified).Published) && s.contents.Load().db.Unflushed() >= flushSize && s.DiskError() == nil {
 			_ = s.Flush() // DiskError reports a failure.
 		}
-		entrants := s.verifyAll(s.contents.Load(), chunk, blobs, underQuota)
+		entrants := s.verifyAll(s.contents.Load(), chunk, blobs)
 		arrival := &Arrival{origin, s.cfg.Now()}
 		s.change(func(c *contents) {
 			admitted := s.merge(c, entrants, arrival, underQuota)

@@ -244,5 +244,5 @@ func (s *Store) verifyListed(c *contents, bucket boltstore.Bucket) ([]*entrant, 
 			return true
 		})
 	})
-	return s.verifyAll(c, stored.records, stored.blobs, asAccepted), cmp.Or(err, stored.damage)
+	return s.verifyAll(c, stored.records, stored.blobs), cmp.Or(err, stored.damage)
 }

@@ -1,6 +1,7 @@
 package cardstore
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -33,17 +34,25 @@ func (s *Store) merge(c *contents, entrants []*entrant, arrival *Arrival, mode m
 	c.install(c.catalog.PlanAdding(cards))
 
 	now := c.now()
+	var unopened []*entrant
 	put := func(e *entrant) {
+		var action cardAction
 		if e.err == nil {
 			e.err = c.check(e, now, mode)
 		}
+		if e.err == nil {
+			action, e.err = c.decideCard(e, mode)
+		}
 		switch {
+		case errors.Is(e.err, errUnopened):
+			unopened = append(unopened, e)
+			return
 		case e.err != nil:
 			return
 		case e.GetInstance() != nil:
-			s.putInstance(c, e, arrival, mode)
+			s.putInstance(c, e, action, arrival)
 		default:
-			putSource(&c.batch, e.Verified, e.Signer != nil && c.table.Signer(e.ChainHash()) == nil)
+			putRecord(&c.batch, e.Verified, e.Signer != nil && c.table.Signer(e.ChainHash()) == nil)
 			c.table.PutResident(e.Verified)
 			c.batch.Put(residentsBucket, e.ID[:], nil)
 			c.dirty = true
@@ -67,57 +76,87 @@ func (s *Store) merge(c *contents, entrants []*entrant, arrival *Arrival, mode m
 		}
 		entrants = entrants[run:]
 	}
-	return admitted
+	if len(unopened) == 0 {
+		return admitted
+	}
+	for _, e := range unopened {
+		e.err = e.openCard()
+	}
+	return append(admitted, s.merge(c, unopened, arrival, mode)...)
 }
 
 // check makes the checks that depend on what is held. It is part of a turn.
 func (c *contents) check(e *entrant, now time.Time, mode mergeMode) error {
 	r := &e.Unverified
-	if mode == asAccepted && !c.table.Supersedes(r, now) && !c.table.AwaitsCard(r.ID) {
-		return replica.ErrSuperseded
-	}
 	if mode == underQuota {
 		if err := c.checkAdmissible(r, now); err != nil {
 			return err
 		}
-		lacksCard := r.Published() && e.Card == nil && !c.table.HasCardOf(e.Verified)
-		if lacksCard && (c.table.Has(r.ID) || !r.HeaderOnly && c.wantsCard(r)) {
-			return errIncomplete
-		}
+	} else if !c.table.Supersedes(r, now) && !c.table.AwaitsCard(r.ID) {
+		return replica.ErrSuperseded
 	}
 	return c.table.CheckSigner(e.Verified)
 }
 
+// A cardAction is what becomes of the card of an instance that is put.
+type cardAction uint8
+
+const (
+	leaveCard  cardAction = iota // it is stored already, or there is none
+	storeCard                    // it is at hand and fits
+	wantCard                     // it fits, and is fetched later
+	refuseCard                   // it does not fit
+)
+
+// errUnopened is for an entrant whose card was stored when it was verified, and has gone since.
+var errUnopened = errors.New("its card has yet to be opened")
+
+// decideCard returns an error if the instance cannot be put as it is.
+func (c *contents) decideCard(e *entrant, mode mergeMode) (cardAction, error) {
+	if !e.Published() || c.table.HasCardOf(e.Verified) {
+		return leaveCard, nil
+	}
+	fits := c.table.WantsCard(&e.Unverified)
+	room := fits && c.db.Unflushed() < maxUnflushed
+	switch {
+	case e.blob != nil && e.Card == nil:
+		return 0, errUnopened
+	case e.blob != nil && (room || mode == asAccepted):
+		return storeCard, nil
+	case e.blob == nil && mode == underQuota && (c.table.Has(e.ID) || room && !e.HeaderOnly):
+		return 0, errIncomplete
+	case fits:
+		return wantCard, nil
+	}
+	return refuseCard, nil
+}
+
 // putInstance is part of a turn. If the card does not fit, the record is held without it
 // and the entrant says why.
-func (s *Store) putInstance(c *contents, e *entrant, arrival *Arrival, mode mergeMode) {
-	isNew := e.Card != nil && !c.table.HasCardOf(e.Verified)
-	if !isNew || mode == underQuota && !c.wantsCard(&e.Unverified) {
-		e.Verified, isNew = &record.Verified{Unverified: e.Unverified, Signer: e.Signer}, false
+func (s *Store) putInstance(c *contents, e *entrant, action cardAction, arrival *Arrival) {
+	if action != storeCard {
+		e.Verified = &record.Verified{Unverified: e.Unverified, Signer: e.Signer}
 	}
-	lacksCard := e.Published() && !isNew && !c.table.HasCardOf(e.Verified)
-	fits := lacksCard && c.table.WantsCard(&e.Unverified)
-	if lacksCard && !fits {
-		e.err = c.table.RefuseCard(e.Namespace())
-	}
-
 	if !e.Published() {
 		c.catalog.NoteWithdrawal(&e.Unverified, c.now())
 	}
-	newChain := c.table.Signer(e.ChainHash()) == nil
 	i, held := c.table.InstanceByID(e.ID)
 	if !held {
+		newChain := c.table.Signer(e.ChainHash()) == nil
 		i = c.table.PutInstance(e.Verified)
 		c.fit()
 		c.arrivals[i.Slot] = arrival
-		putSource(&c.batch, e.Verified, newChain)
-	} else if isNew {
-		c.batch.Put(blobsBucket, e.GetInstance().GetBody(), e.Card.Blob)
+		putRecord(&c.batch, e.Verified, newChain)
 	}
-	if isNew {
+	switch action {
+	case storeCard:
+		c.batch.Put(blobsBucket, e.GetInstance().GetBody(), e.blob)
 		c.storeCard(i, e.analysis)
-	} else if fits {
+	case wantCard:
 		c.table.WantCard(i)
+	case refuseCard:
+		e.err = c.table.RefuseCard(e.Namespace())
+	case leaveCard:
 	}
 	if e.Published() {
 		s.purges.forget(e.Agent())

@@ -74,7 +74,7 @@ func (s *Store) copyRecords(c *contents, from *boltstore.DB) (lost error) {
 				return !more
 			})
 		})
-		entrants := s.verifyAll(c, stored.records, stored.blobs, asAccepted)
+		entrants := s.verifyAll(c, stored.records, stored.blobs)
 		lost = cmp.Or(lost, err, stored.damage)
 		if at := slices.IndexFunc(entrants, func(e *entrant) bool { return e.err != nil }); at >= 0 {
 			lost = cmp.Or(lost, entrants[at].err)

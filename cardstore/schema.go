@@ -125,14 +125,11 @@ func decodeRecord(row []byte) (*record.Unverified, error) {
 	return record.Decode(signed)
 }
 
-// putSource adds a record to a batch, with the blobs that came with it.
-func putSource(b *boltstore.Batch, r *record.Verified, withChain bool) {
+// putRecord adds a record to a batch.
+func putRecord(b *boltstore.Batch, r *record.Verified, withChain bool) {
 	b.Put(recordsBucket, r.ID[:], encode(r.Signed))
 	if r.Signer != nil && withChain {
 		b.Put(blobsBucket, r.GetChain(), r.Signer.Chain())
-	}
-	if r.Card != nil {
-		b.Put(blobsBucket, r.GetInstance().GetBody(), r.Card.Blob)
 	}
 }
 

@@ -13,13 +13,15 @@ import (
 // An entrant is a record on its way in. Once err is set, that way has ended.
 type entrant struct {
 	*record.Verified
-	// analysis is set if it came with a card that is not stored.
+	// blob is its card, if that is at hand. It is opened only if the card is not stored,
+	// which sets Card and analysis.
+	blob     []byte
 	analysis *catalog.Analysis
 	err      error
 }
 
 // verifyAll verifies records on every core, and holds no lock meanwhile.
-func (s *Store) verifyAll(c *contents, records []*record.Unverified, blobs record.Blobs, mode mergeMode) []*entrant {
+func (s *Store) verifyAll(c *contents, records []*record.Unverified, blobs record.Blobs) []*entrant {
 	signers := make(map[record.Hash]func() (*signing.Identity, error))
 	for _, r := range records {
 		if !r.ByRoot() && signers[r.ChainHash()] == nil {
@@ -37,7 +39,7 @@ func (s *Store) verifyAll(c *contents, records []*record.Unverified, blobs recor
 			e.Verified, e.err = s.verifier.Verify(r, signer)
 		}
 		if e.err == nil && r.Published() {
-			e.err = c.verifyCard(e, blobs, mode)
+			e.err = c.verifyCard(e, blobs)
 		}
 		entrants[i] = e
 		return nil
@@ -58,23 +60,26 @@ func (s *Store) identify(c *contents, chain record.Hash, blobs record.Blobs) (*s
 	return nil, errIncomplete
 }
 
-// verifyCard gives an entrant its card, if that is at hand and has yet to be checked
-// against what the record says of it. What was accepted gets no second try, so it always
-// takes its card along, in case the stored one goes meanwhile.
-func (c *contents) verifyCard(e *entrant, blobs record.Blobs, mode mergeMode) error {
+// verifyCard checks an entrant's card against what the record says of it, unless the
+// stored card has passed that check.
+func (c *contents) verifyCard(e *entrant, blobs record.Blobs) error {
 	c.mu.RLock()
-	checked := mode == underQuota && c.table.HasCardOf(e.Verified)
+	checked := c.table.HasCardOf(e.Verified)
 	holding, _ := c.table.HoldingOfBody(e.BodyHash())
 	c.mu.RUnlock()
 
-	blob := blobs[e.BodyHash()]
-	if !checked && blob == nil && holding == replica.Stored {
-		blob = c.blob(e.BodyHash())
+	e.blob = blobs[e.BodyHash()]
+	if !checked && e.blob == nil && holding == replica.Stored {
+		e.blob = c.blob(e.BodyHash())
 	}
-	if checked || blob == nil {
+	if checked || e.blob == nil {
 		return nil
 	}
-	whole, err := e.WithCard(blob)
+	return e.openCard()
+}
+
+func (e *entrant) openCard() error {
+	whole, err := e.WithCard(e.blob)
 	switch {
 	case err != nil && e.HeaderOnly:
 		// Its sender never saw the card, so only its signer is at fault.
