@@ -117,3 +117,13 @@ func (s *Store) Nodes() (peers []record.Peer) {
 	}
 	return peers
 }
+
+// NodesVersion changes whenever [Store.Nodes] does, other than by the admission of a node
+// record or by [Store.SetContact]. It takes constant time.
+func (s *Store) NodesVersion() uint64 {
+	c := s.rlock()
+	defer c.mu.RUnlock()
+	return c.nodesVersion()
+}
+
+func (c *contents) nodesVersion() uint64 { return c.firstNodesVersion + c.table.NodesRemoved() }

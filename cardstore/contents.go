@@ -29,6 +29,8 @@ type contents struct {
 	catalog  *catalog.Catalog
 	presence *presence.State
 	arrivals []*Arrival // by slot
+	// firstNodesVersion is past any [Store.NodesVersion] of the contents that these replaced.
+	firstNodesVersion uint64
 	// trusted has, by card, the sums of its rows once they are known to be right.
 	trusted []atomic.Uint64
 	// textSums has, by part, the [segment.BlockSums] of a text that is known to be right.

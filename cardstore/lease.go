@@ -1,11 +1,8 @@
 package cardstore
 
 import (
-	"slices"
 	"time"
 
-	"github.com/a2a-node/a2a-node/cardstore/presence"
-	"github.com/a2a-node/a2a-node/cardstore/replica"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -43,39 +40,17 @@ func (s *Store) Sweep() {
 func (s *Store) Abandoned() []record.ID {
 	c := s.rlock()
 	defer c.mu.RUnlock()
-	return c.abandoned()
-}
-
-// abandoned is in order.
-func (c *contents) abandoned() (ids []record.ID) {
-	now := c.now()
-	for l := range c.table.Lapses {
-		// This node is about to renew or withdraw its own.
-		if l.Node != c.presence.Self() && c.hasMovedOn(l, now) {
-			ids = append(ids, l.ID)
-		}
-	}
-	slices.SortFunc(ids, record.ID.Compare)
-	return ids
-}
-
-func (c *contents) hasMovedOn(l replica.Lapse, now time.Time) bool {
-	return !now.Before(l.Expiry) &&
-		(c.presence.InContact(l.Node) || c.presence.MostlyInContact(l.Region) || now.Sub(l.Expiry) >= presence.Retention)
+	return c.table.Abandoned(c.presence, c.now())
 }
 
 // Reconciled notes that this node has fetched all that a peer holds. If the
 // peer's clock, which was ahead by skew, agrees with ours, the abandoned records
 // that the peer did not renew are retired.
 func (s *Store) Reconciled(abandoned []record.ID, skew time.Duration) {
-	if len(abandoned) == 0 || skew.Abs() > record.MaxSkew {
+	if len(abandoned) == 0 {
 		return
 	}
 	s.change(func(c *contents) {
-		still := slices.DeleteFunc(c.abandoned(), func(id record.ID) bool {
-			_, found := slices.BinarySearchFunc(abandoned, id, record.ID.Compare)
-			return !found
-		})
-		inTurns(c, still, c.table.Retire)
+		inTurns(c, c.table.StillAbandoned(abandoned, skew, c.presence, c.now()), c.table.Retire)
 	})
 }

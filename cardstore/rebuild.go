@@ -23,6 +23,7 @@ func (s *Store) rebuild(old *contents) {
 	}
 
 	c := s.newContents(old.db.Successor(), old.presence.Clone())
+	c.firstNodesVersion = old.nodesVersion() + 1
 	c.catalog.SetFailing(old.catalog.Failing())
 	var residents []*entrant
 	for _, kind := range record.Kinds() {

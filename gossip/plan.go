@@ -90,8 +90,8 @@ func (lg *linkGraph) reachesAround(peer incarnation) bool {
 func (p *plan) planLost(lg *linkGraph) {
 	var lost []record.Peer
 	for _, peer := range lg.nodes {
-		// One that left is worth a try only to a node that has nobody else.
-		if !p.taken[peer.Address] && peer.ID != lg.self.id && (!peer.Node.GetLeft() || len(lg.contact) == 1) {
+		// One that left or is forgotten is worth a try only to a node that has nobody else.
+		if !p.taken[peer.Address] && peer.ID != lg.self.id && (!peer.Node.GetLeft() && !peer.Forgotten || len(lg.contact) == 1) {
 			lost = append(lost, peer)
 		}
 	}

@@ -24,6 +24,9 @@ type Peer struct {
 	InContact, Self           bool
 	// LastContact is set when the node is out of contact.
 	LastContact time.Time
+	// Forgotten is set once this node takes it for dead, and neither lists nor dials it. That
+	// ends when it is in contact again.
+	Forgotten bool
 	// Node is its latest node record.
 	Node *peerv1.Node
 }

@@ -88,6 +88,12 @@ func (p *State) MostlyInContact(region string) bool {
 	return 2*p.regions[region] > p.peaks[region].GetNodes()
 }
 
+// HasMovedOn reports whether a node's record, whose lease ended overdue ago, would have been
+// renewed here by now if anyone still stood behind it.
+func (p *State) HasMovedOn(node, region string, overdue time.Duration) bool {
+	return p.InContact(node) || p.MostlyInContact(region) || overdue >= Retention
+}
+
 // Shortfall is how many fewer nodes of a region are in contact than at its peak.
 func (p *State) Shortfall(region string) int {
 	return int(p.peaks[region].GetNodes()) - int(p.regions[region])

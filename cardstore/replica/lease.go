@@ -70,7 +70,7 @@ func (t *Table) Sweep(clock time.Time) (steps []Step, looked bool) {
 	for _, r := range t.residentByID {
 		switch state, drop := age(r.GetNode() != nil && !r.GetNode().GetLeft(), r.lease, r.Expiry().UnixMilli()); {
 		case drop:
-			steps = append(steps, func() { t.removeResident(r) })
+			steps = append(steps, func() { t.Remove(r.ID) })
 		case state != r.lease:
 			steps = append(steps, func() { t.setLease(&r.lease, state) })
 		}
@@ -121,6 +121,7 @@ func (t *Table) Lapses(yield func(Lapse) bool) {
 func (t *Table) Retire(id record.ID) {
 	if r := t.residentByID[id]; r != nil {
 		t.setLease(&r.lease, retired)
+		t.noteRemoved(r)
 		t.wakeAt(r.Expiry().Add(TombstoneTTL).UnixMilli())
 	} else if i, ok := t.InstanceByID(id); ok {
 		t.charge(i, -1)

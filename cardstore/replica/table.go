@@ -47,6 +47,7 @@ type Table struct {
 
 	residents    map[peerv1.Kind]map[record.Key]*resident
 	residentByID map[record.ID]*resident
+	nodesRemoved uint64
 
 	leases
 }
@@ -170,11 +171,21 @@ func (t *Table) removeResident(r *resident) {
 // Remove drops a record, if it is held. Its sequence number goes with it.
 func (t *Table) Remove(id record.ID) {
 	if r := t.residentByID[id]; r != nil {
+		t.noteRemoved(r)
 		t.removeResident(r)
 	} else if i, ok := t.InstanceByID(id); ok {
 		t.removeInstance(i)
 	}
 }
+
+func (t *Table) noteRemoved(r *resident) {
+	if r.GetNode() != nil {
+		t.nodesRemoved++
+	}
+}
+
+// NodesRemoved counts the node records that were dropped or retired, and not replaced.
+func (t *Table) NodesRemoved() uint64 { return t.nodesRemoved }
 
 // Inventory lists, in no order, the records of these kinds whose lease runs at now.
 func (t *Table) Inventory(kinds []peerv1.Kind, now time.Time) (ids []record.ID) {

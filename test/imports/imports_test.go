@@ -40,7 +40,8 @@ var rules = []rule{
 	{"record", model + small},
 
 	{"cardstore/boltstore cardstore/fulltext cardstore/segment cardstore/watch", small},
-	{"cardstore/policy cardstore/presence cardstore/replica", model + small},
+	{"cardstore/policy cardstore/presence", model + small},
+	{"cardstore/replica", model + small + "cardstore/presence"},
 	{"cardstore/catalog", model + small + "cardstore/fulltext cardstore/policy cardstore/presence cardstore/replica cardstore/segment"},
 	{"cardstore", model + small + "cardstore/..."},
 
