@@ -40,7 +40,7 @@ spec:
           args:
             - run
             - --voter
-            - --credential=/etc/a2a-node/$(POD_NAME).pem
+            - --credential=/etc/a2a-node/credential.pem
             - --join=a2a-node
             - --metrics=:7422
           env:
@@ -70,7 +70,11 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
-            - {name: credentials, mountPath: /etc/a2a-node, readOnly: true}
+            # Only its own key. A new one takes `kubectl rollout restart`.
+            - name: credentials
+              mountPath: /etc/a2a-node/credential.pem
+              subPathExpr: $(POD_NAME).pem
+              readOnly: true
             - {name: data, mountPath: /var/lib/a2a-node}
       volumes:
         - name: credentials

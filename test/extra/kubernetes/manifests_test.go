@@ -156,12 +156,15 @@ func (p pod) probes() []*corev1.Probe {
 	return []*corev1.Probe{p.node.StartupProbe, p.node.ReadinessProbe, p.node.LivenessProbe}
 }
 
-func TestTheCredentialIsASecretThatRotatesAndOnlyTheNodeReads(t *testing.T) {
+func TestTheCredentialIsASecretThatOnlyTheNodeReads(t *testing.T) {
 	for name, p := range readManifests(t).pods() {
-		mount := mountAt(p.node, path.Dir(p.flag("credential")))
+		mount := mountAt(p.node, p.flag("credential"))
+		if mount.Name == "" {
+			mount = mountAt(p.node, path.Dir(p.flag("credential")))
+		}
 		i := slices.IndexFunc(p.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
-		if i < 0 || p.Spec.Volumes[i].Secret == nil || mount.SubPath != "" {
-			t.Fatalf("the credential of %s is not a whole Secret: %+v", name, mount)
+		if i < 0 || p.Spec.Volumes[i].Secret == nil {
+			t.Fatalf("the credential of %s is not a Secret: %+v", name, mount)
 		}
 		// The files belong to root, so the node reads them as their group.
 		if mode := *p.Spec.Volumes[i].Secret.DefaultMode; mode != 0o440 || p.Spec.SecurityContext.FSGroup == nil {
@@ -172,6 +175,30 @@ func TestTheCredentialIsASecretThatRotatesAndOnlyTheNodeReads(t *testing.T) {
 				t.Errorf("%s mounts the credential", c.Name)
 			}
 		}
+	}
+}
+
+// The kubelet updates no mount of a part of a Secret.
+func TestTheSidecarsCredentialRotatesWithNoRestart(t *testing.T) {
+	m := readManifests(t)
+	p := m.pods()[m.agent.Name]
+	if mount := mountAt(p.node, path.Dir(p.flag("credential"))); mount.Name == "" || mount.SubPath+mount.SubPathExpr != "" {
+		t.Errorf("the credential is not a whole Secret: %+v", mount)
+	}
+}
+
+func TestAVoterSeesNoOtherVotersKey(t *testing.T) {
+	m := readManifests(t)
+	p := m.pods()[m.voters.Name]
+	for _, mount := range p.node.VolumeMounts {
+		if mount.MountPath != dataDir && (mount.MountPath != p.flag("credential") || mount.SubPathExpr != "$(POD_NAME).pem") {
+			t.Errorf("a voter mounts %+v", mount)
+		}
+	}
+	if !slices.ContainsFunc(p.node.Env, func(v corev1.EnvVar) bool {
+		return v.Name == "POD_NAME" && v.ValueFrom.FieldRef.FieldPath == "metadata.name"
+	}) {
+		t.Error("POD_NAME is not the pod's name")
 	}
 }
 
