@@ -11,6 +11,8 @@ type region struct {
 	scopes  bool // its strings are OAuth scopes, or describe them
 	quoted  bool // it is JSON within a string
 	public  bool // it is a public key, or a proof that is there to be shown
+	// known, unless it is nil, has the only values to look for.
+	known []string
 }
 
 // enter returns the region of the value under key.
@@ -63,6 +65,9 @@ func neighboursOf(scalars []scalar, parentKey fieldName) neighbours {
 // redactField returns a field's value without its secrets, and the kind of the
 // first, or "" if it has none.
 func redactField(s scalar, around neighbours, in region) (masked, kind string) {
+	if in.known != nil {
+		return redactKnown(s.value, in.known)
+	}
 	in = in.enter(s.key)
 	if around.isJWK && isPrivateJWKMember(s.key.text) && !isPlaceholder(s.value) {
 		return Redacted, kindPrivateKey

@@ -106,7 +106,13 @@ func (f *finder) member(in region) error {
 	if err != nil {
 		return err
 	}
-	if masked, kind := redactText(key.value, asProse); kind != "" {
+	var masked, kind string
+	if in.known != nil {
+		masked, kind = redactKnown(key.value, in.known)
+	} else {
+		masked, kind = redactText(key.value, asProse)
+	}
+	if kind != "" {
 		// Two keys that differ only in their secrets must stay different.
 		f.maskedKeys++
 		key.value = masked + "-" + strconv.Itoa(f.maskedKeys)

@@ -46,6 +46,15 @@ var secretCases = []struct{ path, members string }{
 	{"$.iconUrl", `"iconUrl":"https://a.example/i.png?sv=2022-11-02&sp=r&sig=«kq%2Fzz»"`},
 	{"$.iconUrl", `"iconUrl":"https://a.example/i.png?X-Amz-Expires=60&X-Amz-Signature=«deadbeef»"`},
 	{"$.provider.url", `"provider":{"organization":"o","url":"https://hooks.slack.com/services/T01/B02/«a1B2c3D4e5F6»"}`},
+	{"$.x", `"x":"https://hooks.slack.com/triggers/T01/42/«a1B2c3D4e5F6»"`},
+	{"$.x", `"x":"https://acme.webhook.office.com/webhookb2/1a@2b/IncomingWebhook/«9f8e7d6c5b4a39281706»/3c"`},
+	{"$.x", `"x":"https://discord.com/api/v10/webhooks/42/«a1B2c3D4e5F6»"`},
+	{"$.x", `"x":"https://open.feishu.cn/open-apis/bot/v2/hook/«6dae42f8-4368-4678»"`},
+	{"$.url", `"url":"https://hooks.zapier.com/hooks/catch/42/«a1b2c3d»/"`},
+	{"$.description", `"description":"Calls https://maker.ifttt.com/trigger/done/with/key/«a1B2c3D4e5F6g7H8-i9» at the end."`},
+	{"$.url", `"url":"https://a.example/api-key/«9f8e7d6c5b4a39281706»/a2a"`},
+	{"$.url", `"url":"https://a.example/a2a/secret/«9f8e7d6c5b4a39281706»"`},
+	{"$.url", `"url":"https://a.example/«ghp_a1B2c3D4e5F6g7H8i9J0k1L2»/a2a"`},
 	{"$.supportedInterfaces[0].url", `"supportedInterfaces":[{"url":"wss://a.example/?jwt=«banana»"}]`},
 	{"$.apiKey", `"apiKey":"«banana»"`},
 	{"$.api_key", `"api_key":"«my-secret-key»"`},
@@ -106,6 +115,8 @@ var secretCases = []struct{ path, members string }{
 }
 
 var harmlessCases = []string{
+	`"url":"https://a.example/agents/9f8e7d6c5b4a39281706/a2a","x":["https://a.example/token/EPjFWdd5AufqSSqeM2qN1xzybapC8G4w","https://a.example/api-keys/9f8e7d6c5b4a39281706"]`,
+	`"x":["https://a.example/docs/api-key/getting-started-guide","https://hooks.zapier.com/hooks/catch/{id}/","https://api.slack.com/services/overview"]`,
 	`"headers":[["Authorization","Bearer <token>"],["X-API-Key","required"],["Accept","text/plain"]],"x":[["password","argon2id"],["token","USDC"]]`,
 	`"allowedHeaders":["Authorization","Content-Type","X-API-Key","X-B3-TraceId"],"exposedHeaders":["Cookie","Accept"]`,
 	`"scopes":{"secret":"Manage","api_key":["s3read"],"read:token":{"description":"Reads tokens"}}`,

@@ -89,8 +89,10 @@ func (t *textFinder) at(i int) (s span, next int) {
 		s = t.userinfo(end + len("://"))
 	case i == 0 && rest[0] == ':' && t.how == asEndpoint && word != "mailto" && strings.Contains(rest, "@"):
 		s = t.userinfo(0)
-	case word == "hooks" || word == "discord" || word == "discordapp" || word == "telegram":
-		s = t.webhook(i)
+	case rest[0] == '.' && webhookPrefixes[word] != nil:
+		s = t.webhook(end, webhookPrefixes[word])
+	case rest[0] == '/' && i > 0 && t.text[i-1] == '/':
+		s = t.pathSegment(word, end+1)
 	case (word == "-u" || word == "--user") && rest[0] == ' ':
 		s = t.userOption(end + 1)
 	case end > t.judged && mayName(word, rest):

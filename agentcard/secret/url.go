@@ -38,15 +38,44 @@ func (t *textFinder) userinfo(start int) span {
 	return span{}
 }
 
-// webhook reads a URL whose path is its credential.
-func (t *textFinder) webhook(i int) span {
-	for _, prefix := range [...]string{"hooks.slack.com/services/", "discord.com/api/webhooks/", "discordapp.com/api/webhooks/", "telegram.org/bot"} {
+// webhookPrefixes lead to paths that are credentials. Each is cut after a word of its host.
+var webhookPrefixes = map[string][]string{
+	"slack":      {".com/services/", ".com/workflows/", ".com/triggers/"},
+	"discord":    {".com/api/webhooks/", ".com/api/v9/webhooks/", ".com/api/v10/webhooks/"},
+	"discordapp": {".com/api/webhooks/"},
+	"telegram":   {".org/bot", ".org/file/bot"},
+	"office":     {".com/webhook/", ".com/webhookb2/"},
+	"office365":  {".com/webhook/"},
+	"zapier":     {".com/hooks/catch/", ".com/hooks/standard/", ".com/api/mcp/s/"},
+	"feishu":     {".cn/open-apis/bot/v2/hook/"},
+	"larksuite":  {".com/open-apis/bot/v2/hook/"},
+	"ifttt":      {".com/use/"},
+}
+
+// webhook reads a URL whose path is its credential, if one of the prefixes is at i.
+func (t *textFinder) webhook(i int, prefixes []string) span {
+	for _, prefix := range prefixes {
 		if start := i + len(prefix); strings.HasPrefix(t.text[i:], prefix) && start > t.judged {
 			t.judged = t.until(start, `?#"')`)
 			if path := t.text[start:t.judged]; looksRandom(path) && !isPlaceholder(path) {
 				return span{kindURLToken, start, t.judged}
 			}
 		}
+	}
+	return span{}
+}
+
+// pathSegment reads the segment at from, if the one before names a secret, as in "/api-key/…".
+// A bare "token" or "key" more often leads to an asset or a public key.
+func (t *textFinder) pathSegment(before string, from int) span {
+	name := splitName(before)
+	afterWith := before == "key" && strings.HasSuffix(t.text[:from], "/with/key/") // IFTTT's form
+	// A plural names a collection, whose members have ids.
+	if !afterWith && (name.secrecy() < always || strings.HasSuffix(name.word, "s") || name.word == "credential") {
+		return span{}
+	}
+	if value := t.text[from:wordEnd(t.text, from)]; len(value) >= minTokenSize && isSecretValue(value, ifRandom) {
+		return span{kindURLToken, from, from + len(value)}
 	}
 	return span{}
 }

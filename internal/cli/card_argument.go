@@ -52,6 +52,9 @@ func openURLArgument(cmd *cobra.Command, argument string) (source.Spec, *fetch.C
 	if spec.Name != "" || spec.PublicURL != "" || spec.Endpoint != "" || spec.Health != "" {
 		cmd.PrintErrf("warning: %s takes the card as its agent serves it, so name=, public-url=, endpoint= and health= do nothing here\n", cmd.Name())
 	}
+	if allowed, err := cmd.Flags().GetBool("allow-secrets"); err == nil && allowed {
+		spec.AllowSecrets = true
+	}
 	client, err := spec.Client()
 	return spec, client, err
 }

@@ -121,7 +121,7 @@ func (o *checkOptions) load(cmd *cobra.Command, location string) (*preflight.Rep
 		return nil, err
 	}
 	defer client.Close()
-	o.allowSecrets = o.allowSecrets || spec.AllowSecrets
+	o.allowSecrets = spec.AllowSecrets
 	o.network.TLS = client.TLS()
 	report := preflight.Fetch(cmd.Context(), client, spec.FetchTimeout(), o.dev)
 	if spec.JWKS != "" {

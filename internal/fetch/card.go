@@ -51,6 +51,11 @@ func (f *CardFetcher) Fetch(ctx context.Context, timeout time.Duration) (Card, e
 	if !reused {
 		f.remember(a)
 	}
+	if a.hasCard() {
+		if err := f.client.checkEcho(a.response.Body); err != nil {
+			return Card{}, &Error{a.url, err}
+		}
+	}
 	return Card{Response: a.response, Other: a.content == notCard, Reused: reused}, a.err
 }
 

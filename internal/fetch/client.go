@@ -27,6 +27,8 @@ type Options struct {
 	Header     http.Header
 	HeaderFile string // has a header on each line
 	CAFile     string // has the certificates to trust, in place of the system's
+	// AllowEcho has a card taken though it repeats a credential of the headers.
+	AllowEcho bool
 	// Dial is the way to other machines. Nil means the real one.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 }

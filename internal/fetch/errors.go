@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 )
 
 var (
@@ -103,6 +105,8 @@ func (c *Client) Advice(err error) string {
 		return "it limits the rate of requests: wait, and give a node that follows it a longer interval="
 	case status.Code/100 == 4 && !status.isBusy(), errors.Is(err, ErrOtherAgent):
 		return "give the agent's base URL, or its card's"
+	case errors.Is(err, secret.ErrFound):
+		return `if that is no secret, add ";allow-secrets=true" after the source`
 	case redirected:
 		return "give that origin if you trust it"
 	case untrusted:

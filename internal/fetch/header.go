@@ -3,11 +3,14 @@ package fetch
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
+
+	"github.com/a2a-node/a2a-node/agentcard/secret"
 )
 
 // AddHeader adds a line of the form "NAME: VALUE" to header. Its error quotes
@@ -26,6 +29,21 @@ func AddHeader(header http.Header, line string) error {
 		return fmt.Errorf("%s is set for each request and cannot be given; leave it out", name)
 	}
 	header.Add(name, value)
+	return nil
+}
+
+// checkEcho keeps the headers' credentials from leaving their origin within its card.
+func (c *Client) checkEcho(card []byte) error {
+	if c.options.AllowEcho {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.header)) {
+		for _, value := range c.header[name] {
+			if err := secret.CheckEcho(card, name, value); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 

@@ -61,6 +61,8 @@ const serveWith200 = "serve the card there with status 200"
 func (r *Report) failFetch(err error, advice string) {
 	redirect, redirected := errors.AsType[*fetch.RedirectError](err)
 	switch {
+	case errors.Is(err, secret.ErrFound):
+		r.fail(ruleSecret, "$", err.Error(), advice)
 	case redirected && redirect.Downgrade:
 		r.fail(ruleHTTPS, "$", err.Error(), "serve the card over https at every step")
 	case redirected:

@@ -118,5 +118,6 @@ func (s Spec) Client() (*fetch.Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("a card source %w", err)
 	}
+	s.Fetch.AllowEcho = s.AllowSecrets
 	return fetch.NewClient(u, s.Fetch)
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 )
 
@@ -25,4 +26,25 @@ func TestACardWithASecretIsWithdrawnOnceItsSourceNoLongerAllowsIt(t *testing.T) 
 	clean.Close()
 	check(t, n.Start(t.Context(), "--card", leaky.URL, "--card", clean.URL))
 	awaitFound(t, reader, everyStatus, "payments/allowed 1.0.0 down", "payments/clean 1.0.0 down")
+}
+
+func TestACardThatRepeatsItsSourcesHeaderIsRefusedUnlessThatIsOverruled(t *testing.T) {
+	t.Parallel()
+	agent := newMockAgent(t, cardRoutes(mockAnswer{Body: checkableCard(`"note":"Made for hush-hush-1",`)}))
+	source := agent.URL + ";header-file=" + sourceFile(t, "Authorization: Bearer hush-hush-1")
+	n := followSources(t, source)
+	shown := awaitSourceProblem(t, n, "the header Authorization, at $.note")
+	awaitFound(t, n, "")
+	for _, flags := range [][]string{nil, {"--json"}, {"--fix"}} {
+		printed, err := runOffline(t, append([]string{"check", "--dev", source}, flags...)...)
+		failsSaying(t, err, "the header Authorization, at $.note")
+		shown += printed
+	}
+	if shown += n.Log(); strings.Contains(shown, "hush") {
+		t.Errorf("the header's value is shown:\n%s", shown)
+	}
+
+	_, err := runOffline(t, "check", "--dev", "--allow-secrets", source)
+	check(t, err)
+	awaitOneUp(t, followSources(t, source+";allow-secrets=true"), "")
 }
