@@ -22,6 +22,7 @@ type revokeOptions struct {
 	fleetDir                string
 	out, apply              string
 	dryRun, force, resubmit bool
+	alone                   bool
 }
 
 func newRevokeCommand() *cobra.Command {
@@ -56,6 +57,7 @@ submit that file with --apply from anywhere.`,
 	flags.StringVar(&o.apply, "apply", "", "submit the revocation in `FILE`, which needs no root key")
 	flags.BoolVar(&o.resubmit, "resubmit", false, "give the node every revocation in the fleet's folder that it lacks, which needs no root key")
 	flags.BoolVar(&o.force, "force", false, "revoke an id or a namespace that neither the fleet's folder nor the node knows")
+	flags.BoolVar(&o.alone, "alone", false, "the node is the whole fleet, though it has not seen every credential that was issued")
 	o.api.register(cmd)
 	cmd.MarkFlagsOneRequired("credential", "namespace", "apply", "resubmit")
 	cmd.MarkFlagsMutuallyExclusive("credential", "namespace", "apply", "resubmit")
@@ -104,7 +106,7 @@ func (o *revokeOptions) applyFile(cmd *cobra.Command) error {
 }
 
 func (o *revokeOptions) resubmitAll(cmd *cobra.Command, folder *fleetfolder.Folder) error {
-	if err := o.exchange(cmd, folder); err != nil {
+	if err := o.exchange(cmd, folder, nil); err != nil {
 		return err
 	}
 	cmd.PrintErrf("The node has every revocation that %s keeps.\n", folder.Dir)
@@ -143,16 +145,15 @@ func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Fo
 	if err := o.submit(cmd, unverified); err != nil {
 		return errors.Join(err, unkept)
 	}
-	if err := cmp.Or(unkept, o.exchange(cmd, folder)); err != nil {
+	if err := cmp.Or(unkept, o.exchange(cmd, folder, unverified)); err != nil {
 		return fmt.Errorf("the node has this revocation, but: %w", err)
 	}
 	return nil
 }
 
-// exchange fails on a node that the folder shows not to be the whole fleet, though
-// it has met no other. A node cannot tell that by itself: with no --join it may be
-// a fleet of one.
-func (o *revokeOptions) exchange(cmd *cobra.Command, folder *fleetfolder.Folder) error {
+// exchange fails on a node that has met no other, if the folder's ledger or its credentials
+// show a larger fleet. submitted is this command's revocation, or nil.
+func (o *revokeOptions) exchange(cmd *cobra.Command, folder *fleetfolder.Folder, submitted *record.Unverified) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), callTimeout)
 	defer cancel()
 	return o.api.connect(func(c *client.Client) error {
@@ -161,8 +162,13 @@ func (o *revokeOptions) exchange(cmd *cobra.Command, folder *fleetfolder.Folder)
 			return err
 		}
 		unknown, err := pinLedger(cmd, folder, held)
-		if err != nil || unknown == nil || held != nil {
+		switch {
+		case err != nil || held != nil:
 			return err
+		case unknown == nil && o.alone:
+			return nil
+		case unknown == nil:
+			return checkWholeFleet(ctx, c, folder, submitted)
 		}
 		peers, err := c.Peers(ctx)
 		if err == nil && len(peers) <= 1 {

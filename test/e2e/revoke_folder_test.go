@@ -25,6 +25,14 @@ func listIssued(t *testing.T, f *Fleet, flags ...string) []byte {
 	return out
 }
 
+// startWithLostPeer starts a node, in "support", that has been with a fleet.
+func startWithLostPeer(t *testing.T, f *Fleet) *Node {
+	t.Helper()
+	peer := start(t, f, Spec{Name: "peer", Namespace: "support"})
+	defer peer.Kill()
+	return start(t, f, Spec{Name: "n", Namespace: "support", Join: []*Node{peer}})
+}
+
 func TestRevokeFailsThroughANodeThatNeverReachedTheFleet(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "acme")
@@ -45,12 +53,46 @@ func TestRevokeThroughALoneNodeFailsOnlyIfTheFolderShowsALargerFleet(t *testing.
 	t.Parallel()
 	f := newFleet(t, "acme")
 	lone := start(t, f, Spec{Name: "lone", Namespace: "support"})
-	govern(t, f, lone, "revoke", "--credential", issueAnother(t, f, "payments"))
+	govern(t, f, lone, "revoke", "--credential", issueAnother(t, f, "payments"), "--alone")
 
 	voter := startVoter(t, f, "voter")
 	govern(t, f, voter, "ledger", "init")
 	failsSaying(t, tryRoot(t, f, lone, "revoke", "--credential", issueAnother(t, f, "payments")), "has not reached the fleet")
 	govern(t, f, voter, "revoke", "--credential", issueAnother(t, f, "payments"))
+}
+
+func TestRevokeFailsThroughAFreshNodeThatWasToldOfNoOther(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	honest := start(t, f, Spec{Name: "honest", Namespace: "support"})
+	startPublisher(t, f, "payments", "leaked", honest)
+	awaitFound(t, honest, "", leakedUp)
+	fresh := start(t, f, Spec{Name: "fresh", Namespace: "support"})
+	file := filepath.Join(t.TempDir(), "revocation.json")
+	govern(t, f, fresh, "revoke", "--namespace", "payments", "--out", file)
+	for _, target := range [][]string{{"--credential", paymentsCredential(t, f)}, {"--namespace", "payments"}, {"--apply", file}} {
+		failsSaying(t, tryRoot(t, f, fresh, append([]string{"revoke"}, target...)...), "has not reached the fleet")
+	}
+	spare := issueAnother(t, f, "billing")
+	failsSaying(t, tryRoot(t, f, fresh, "revoke", "--resubmit"), "has not reached the fleet")
+
+	govern(t, f, honest, "revoke", "--resubmit")
+	awaitFound(t, honest, "")
+	// Its only peer is gone now, yet it has been with the fleet.
+	check(t, honest.Stop())
+	check(t, honest.Start(t.Context()))
+	govern(t, f, honest, "revoke", "--credential", spare)
+}
+
+func TestAFleetOfOneRevokesTheCredentialThatItHasReplaced(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "acme")
+	old := paymentsCredential(t, f)
+	n := start(t, f, Spec{Name: "only", Namespace: "payments", Flags: []string{"--credential", issueAnother(t, f, "payments")}})
+	failsSaying(t, tryRoot(t, f, n, "revoke", "--resubmit"), "has not reached the fleet")
+	publish(t, n, card("Scorer", "1.0.0"))
+	govern(t, f, n, "revoke", "--credential", old)
+	govern(t, f, n, "revoke", "--resubmit")
 }
 
 func TestARevocationOutlastsTheLossOfEveryDataFolder(t *testing.T) {
@@ -62,7 +104,7 @@ func TestARevocationOutlastsTheLossOfEveryDataFolder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := newFleet(t, "acme")
-			first := start(t, f, Spec{Name: "first", Namespace: "support"})
+			first := startWithLostPeer(t, f)
 			if credential := paymentsCredential(t, f); len(c.revoke) == 1 {
 				c.revoke = append(c.revoke, credential)
 			}
@@ -83,7 +125,7 @@ func TestARevocationOutlastsTheLossOfEveryDataFolder(t *testing.T) {
 func TestTheListShowsWhatIsRevokedWhereverItWasSigned(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "acme")
-	n := start(t, f, Spec{Name: "n", Namespace: "support"})
+	n := startWithLostPeer(t, f)
 	issueAnother(t, f, "payments")
 	offline, elsewhere := issueAnother(t, f, "offline"), issueAnother(t, f, "elsewhere")
 	govern(t, copyOfFolder(t, f), n, "revoke", "--credential", elsewhere)
@@ -126,7 +168,7 @@ func TestADamagedFileInTheFolderDelaysNoRevocation(t *testing.T) {
 func TestClocksThatDisagreeOnANamespacesRevocationAreReported(t *testing.T) {
 	t.Parallel()
 	f, ahead := newFleet(t, "acme"), time.Now().Add(time.Hour)
-	n := start(t, f, Spec{Name: "n", Namespace: "support"})
+	n := startWithLostPeer(t, f)
 	authority, err := ca.OpenAuthority(t.Context(), f.rootDir(), nil)
 	check(t, err)
 	issued, err := authority.IssueFile(filepath.Join(t.TempDir(), "early.pem"), ca.Request{Namespace: "payments"}, ahead)
