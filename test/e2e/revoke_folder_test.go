@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -28,9 +29,14 @@ func listIssued(t *testing.T, f *Fleet, flags ...string) []byte {
 // startWithLostPeer starts a node, in "support", that has been with a fleet.
 func startWithLostPeer(t *testing.T, f *Fleet) *Node {
 	t.Helper()
-	peer := start(t, f, Spec{Name: "peer", Namespace: "support"})
+	n := start(t, f, Spec{Name: "n", Namespace: "support"})
+	peer := start(t, f, Spec{Name: "peer", Namespace: "support", Join: []*Node{n}})
 	defer peer.Kill()
-	return start(t, f, Spec{Name: "n", Namespace: "support", Join: []*Node{peer}})
+	eventually(t, func() error {
+		peers, err := n.Run(t.Context(), "peers")
+		return cmp.Or(err, mentions(string(peers), "\npeer "))
+	})
+	return n
 }
 
 func TestRevokeFailsThroughANodeThatNeverReachedTheFleet(t *testing.T) {
