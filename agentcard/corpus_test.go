@@ -128,7 +128,7 @@ func TestPayloadsEqualThoseOfTheSDKs(t *testing.T) {
 	}
 	for _, file := range files {
 		name := strings.TrimSuffix(filepath.Base(file), ".json")
-		for suffix, payload := range map[string]func([]byte) ([]byte, error){".go.txt": agentcard.PayloadA, ".js.txt": agentcard.PayloadB} {
+		for suffix, payload := range map[string]func([]byte) ([]byte, error){".go.txt": agentcard.PayloadA, ".js.txt": agentcard.FormB.Payload} {
 			got, err := payload(load(t, "signatures", "cards", name+".json"))
 			if want := load(t, "signatures", "payloads", name+suffix); !bytes.Equal(got, want) {
 				t.Errorf("%s%s: %v\n got %s\nwant %s", name, suffix, err, got, want)

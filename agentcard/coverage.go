@@ -14,7 +14,10 @@ type Form string
 const (
 	FormA    Form = "A"    // see [PayloadA]
 	FormSpec Form = "spec" // section 8.4.1 of A2A 1.0
-	FormB    Form = "B"    // see [PayloadB]
+	// FormB is what the JavaScript and Python SDKs sign: the RFC 8785 form of the card's
+	// 1.0 fields, less defaults and empty values. It leaves "url" and unknown fields
+	// unsigned, so a node never relies on it.
+	FormB Form = "B"
 	// FormPython is form B in the encoding of the Python SDK's first 1.x versions,
 	// which escape text outside ASCII and write 5 as 5.0.
 	FormPython Form = "python-1.0"

@@ -36,8 +36,8 @@ func ExampleRead_error() {
 	// Output: line 2: not valid JSON: a trailing comma; remove it
 }
 
-func ExamplePayloadB() {
-	payload, err := agentcard.PayloadB([]byte(`{"version": "1", "name": "a", "url": "https://a.example", "skills": []}`))
+func ExampleForm_Payload() {
+	payload, err := agentcard.FormB.Payload([]byte(`{"version": "1", "name": "a", "url": "https://a.example", "skills": []}`))
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -56,7 +56,7 @@ func checkAnyCard(t *testing.T, c *agentcard.Card) {
 			t.Fatal(err)
 		}
 		checkServed(t, c, served)
-		if _, err := agentcard.PayloadB(served); err != nil {
+		if _, err := agentcard.FormB.Payload(served); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -16,11 +16,6 @@ func PayloadA(card []byte) ([]byte, error) {
 	return canonical(parts.unsigned)
 }
 
-// PayloadB returns what the JavaScript and Python SDKs sign: the RFC 8785 form
-// of the card's 1.0 fields, less defaults and empty values. It leaves "url" and
-// unknown fields unsigned, so a node never relies on it.
-func PayloadB(card []byte) ([]byte, error) { return FormB.Payload(card) }
-
 // canonical rewrites scanned text, in place, to its RFC 8785 form.
 func canonical(text jsontext.Value) ([]byte, error) {
 	// The scan has looked for duplicates already.

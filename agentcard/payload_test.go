@@ -17,7 +17,7 @@ func TestPayloadACoversAllButSignaturesAndPayloadBOnlyTheSchema(t *testing.T) {
 	card := []byte(`{"signatures":[], "url":"u", "name":"é", "description":"", "x":{"signatures":1.50},
 		"capabilities":{"streaming":false,"extensions":[{"required":false,"params":{"f":false,"z":0,"e":[{},null,""]}}]}}`)
 	a, errA := agentcard.PayloadA(card)
-	b, errB := agentcard.PayloadB(card)
+	b, errB := agentcard.FormB.Payload(card)
 	if err := errors.Join(errA, errB); err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func sample(m protoreflect.MessageDescriptor) (given, kept string) {
 
 func TestPayloadBKnowsEveryFieldOfTheProto(t *testing.T) {
 	card, want := sample((&a2apb.AgentCard{}).ProtoReflect().Descriptor())
-	if got, err := agentcard.PayloadB([]byte(card)); string(got) != want || err != nil {
+	if got, err := agentcard.FormB.Payload([]byte(card)); string(got) != want || err != nil {
 		t.Errorf("%v\n got %s\nwant %s", err, got, want)
 	}
 }

@@ -57,13 +57,13 @@ func (t Terms) Accepts(kinds []string) bool {
 
 // OffersMode reports whether one of the offered modes matches the one asked for.
 func OffersMode(offered []string, asked string) bool {
-	return slices.ContainsFunc(offered, func(mode string) bool { return ModesMatch(mode, asked) })
+	return slices.ContainsFunc(offered, func(mode string) bool { return modesMatch(mode, asked) })
 }
 
-// ModesMatch reports whether two modes, spelled as by [Mode], can name the same
+// modesMatch reports whether two modes, spelled as by [Mode], can name the same
 // media type. Either may be a range such as image/*. Parameters count only where
 // both have them.
-func ModesMatch(a, b string) bool {
+func modesMatch(a, b string) bool {
 	if a == b {
 		return true
 	}

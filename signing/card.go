@@ -12,7 +12,7 @@ import (
 )
 
 // SignCard returns a served card with detached JWS signatures in front of those
-// by other keys: one over [agentcard.PayloadB] and, where that differs, one over
+// by other keys: one over [agentcard.FormB] and, where that differs, one over
 // [agentcard.PayloadA], since the A2A SDKs disagree on what is signed. Equal
 // cards give equal bytes.
 func (c *Credential) SignCard(served []byte) ([]byte, error) {

@@ -96,7 +96,7 @@ func TestBothSignaturesAreDetachedJWSAndPayloadBComesFirst(t *testing.T) {
 	if len(sigs) != 2 {
 		t.Fatalf("%d signatures, want 2", len(sigs))
 	}
-	for i, payload := range [][]byte{must(agentcard.PayloadB(served)), must(agentcard.PayloadA(served))} {
+	for i, payload := range [][]byte{must(agentcard.FormB.Payload(served)), must(agentcard.PayloadA(served))} {
 		parsed := must(jose.ParseDetached(sigs[i].Protected+".."+sigs[i].Signature, payload, []jose.SignatureAlgorithm{jose.ES256}))
 		if _, err := parsed.Verify(keySet(c.Identity())); err != nil {
 			t.Errorf("signature %d: %v", i, err)
@@ -105,7 +105,7 @@ func TestBothSignaturesAreDetachedJWSAndPayloadBComesFirst(t *testing.T) {
 }
 
 func TestEqualPayloadsAreSignedOnce(t *testing.T) {
-	card := must(agentcard.PayloadB(servedCard()))
+	card := must(agentcard.FormB.Payload(servedCard()))
 	if sigs := must(agentcard.Signatures(must(signtest.Payments(signtest.Acme()).SignCard(card)))); len(sigs) != 1 {
 		t.Errorf("%d signatures, want 1", len(sigs))
 	}
@@ -114,7 +114,7 @@ func TestEqualPayloadsAreSignedOnce(t *testing.T) {
 func TestOnlyThisKeysSignatureOverPayloadACounts(t *testing.T) {
 	a := signtest.Acme()
 	c, served := signtest.Payments(a), servedCard()
-	onlyB := must(agentcard.ReplaceSignatures(served, must(c.CardSigner().Sign(must(agentcard.PayloadB(served))))))
+	onlyB := must(agentcard.ReplaceSignatures(served, must(c.CardSigner().Sign(must(agentcard.FormB.Payload(served))))))
 	signtest.WantError(t, c.Identity().VerifyCard(onlyB), "not as payments/default signed it")
 	signtest.WantError(t, c.Identity().VerifyCard(served), "no signature by")
 	signtest.WantError(t, c.Identity().VerifyCard(must(signtest.Payments(a).SignCard(served))), "no signature by")

@@ -65,7 +65,7 @@ func FuzzVerifyCard(f *testing.F) {
 	root := fixedRoot().Root
 	leaf := must(profile.Certify(root.Leaf().Cert, root.Key.Public(), root.Cert, root.Key))
 	c := must(signing.NewCredential(root.Key, []*x509.Certificate{leaf}, must(signing.ParseFleet(root.Cert.Raw))))
-	a, b := must(agentcard.PayloadA(servedCard())), must(agentcard.PayloadB(servedCard()))
+	a, b := must(agentcard.PayloadA(servedCard())), must(agentcard.FormB.Payload(servedCard()))
 	f.Add(must(c.SignCard(servedCard())))
 	f.Fuzz(func(t *testing.T, card []byte) {
 		if c.Identity().VerifyCard(card) != nil {

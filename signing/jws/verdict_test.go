@@ -240,7 +240,7 @@ func FuzzKeySet(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if _, err := keys.VerifyCard(card); err == nil && !bytes.Contains(must(agentcard.PayloadB(card)), []byte(`"url":"https://a.example"`)) {
+		if _, err := keys.VerifyCard(card); err == nil && !bytes.Contains(must(agentcard.FormB.Payload(card)), []byte(`"url":"https://a.example"`)) {
 			t.Errorf("it verifies without its endpoint: %s", card)
 		}
 	})
