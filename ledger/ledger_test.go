@@ -45,7 +45,7 @@ func TestOnlyOnePolicyFollowsEachAndOnlyIfTheRootSignedIt(t *testing.T) {
 		var err error
 		f.Authority, err = ca.NewAuthority("acme", f.Now())
 		f.must(err)
-		f.refused(f.apply(f.member, "c/c"), fault.ErrInvalid, "did not sign")
+		f.refused(f.apply(f.member, "c/c"), fault.ErrInvalid, "not signed by the root")
 		f.awaitHistory(0, f.member, "", "charter policy")
 	})
 }
