@@ -172,8 +172,6 @@ var sumSeed = maphash.MakeSeed()
 
 func sumOf(row []byte) uint32 { return uint32(maphash.Bytes(sumSeed, row)) | 1 }
 
-func sumOfText(row string) uint32 { return uint32(maphash.String(sumSeed, row)) | 1 }
-
 func sumsOf(a *catalog.Analysis) rowSums { return rowSums{sumOf(a.Card), sumOf(a.Words)} }
 
 func (s rowSums) pack() uint64 { return uint64(s.card)<<32 | uint64(s.words) }

@@ -38,7 +38,7 @@ func (s *Store) drift(r *reading, pairs []cardPair, budget *int) (bool, error) {
 			if err != nil {
 				return false, err
 			}
-			drifts = !agentcard.SameApartFromHosts([]byte(cards[0].Served), []byte(cards[1].Served))
+			drifts = !agentcard.SameApartFromHosts(cards[0].Served, cards[1].Served)
 			if s.drifts.Put(shapes, drifts); budget != nil {
 				*budget -= int(pair[0].Size + pair[1].Size)
 			}

@@ -329,5 +329,5 @@ func (c *cache) state() []string {
 }
 
 func (c *cache) served(i catalog.Instance) string {
-	return must(c.Card(i.Agent, hex.EncodeToString(i.Body[:16]))).Served
+	return string(must(c.Card(i.Agent, hex.EncodeToString(i.Body[:16]))).Served)
 }

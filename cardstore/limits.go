@@ -26,6 +26,10 @@ const (
 	chunkBytes = 4 << 20
 	// maxRowSize bounds what is derived from one card.
 	maxRowSize = 16 << 20
+	// maxPageBuffer bounds a buffer for the cards of a page. Each gets rowMargin bytes more
+	// than is served, for the rest of its row and for its words.
+	maxPageBuffer = 256 << 10
+	rowMargin     = 2 << 10
 	// maxTurn is about how many instances a writer lists while readers wait.
 	maxTurn = 512
 

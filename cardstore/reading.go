@@ -7,6 +7,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore/boltstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 	"github.com/a2a-node/a2a-node/cardstore/segment"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/parallel"
@@ -24,6 +25,8 @@ type reading struct {
 	verifier record.Verifier
 	rows     boltstore.Reader
 	locked   bool
+	// room is empty. Its capacity takes the copies of rows, while they fit.
+	room []byte
 }
 
 var readings = sync.Pool{New: func() any { return new(reading) }}
@@ -79,12 +82,12 @@ func (r *reading) Text(part uint32) (segment.Text, error) {
 }
 
 // Words is for [catalog.Storage].
-func (r *reading) Words(i *catalog.Instance) (catalog.Words, error) {
+func (r *reading) Words(i *catalog.Instance, search *fulltext.Query) (catalog.Words, error) {
 	refs := []cardRef{r.refer(i)}
 	if err := r.verifyFirstUse(refs); err != nil {
 		return catalog.Words{}, err
 	}
-	return r.words(refs[0])
+	return r.words(refs[0], search)
 }
 
 // A cardRef is what it takes to read an instance's card once the lock is released.
@@ -103,25 +106,27 @@ func (r *reading) card(ref cardRef) (*catalog.Card, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.room = row[len(row):]
 	return catalog.DecodeCard(row), nil
 }
 
-func (r *reading) words(ref cardRef) (catalog.Words, error) {
+func (r *reading) words(ref cardRef, search *fulltext.Query) (catalog.Words, error) {
 	row, err := r.checkedRow(wordsBucket, ref, ref.sums.words)
 	if err != nil {
 		return catalog.Words{}, err
 	}
-	return catalog.DecodeWords(row), nil
+	return catalog.DecodeWords(row, search), nil
 }
 
-// checkedRow checks its own copy, which nothing can change afterwards.
-func (r *reading) checkedRow(bucket boltstore.Bucket, ref cardRef, sum uint32) (string, error) {
+// checkedRow checks its own copy, which no change to the file can reach. The copy is in the
+// reading's room, and the caller must take it out of that to keep it.
+func (r *reading) checkedRow(bucket boltstore.Bucket, ref cardRef, sum uint32) ([]byte, error) {
 	if row := r.rows.Get(bucket, numberKey(ref.CardID)); len(row) <= maxRowSize {
-		if own := string(row); sumOfText(own) == sum {
+		if own := append(r.room, row...); sumOf(own) == sum {
 			return own, nil
 		}
 	}
-	return "", damaged("the card of %s has changed on disk", ref.Agent)
+	return nil, damaged("the card of %s has changed on disk", ref.Agent)
 }
 
 // verifyFirstUse gives their sums to the cards that have none, by deriving their rows

@@ -30,13 +30,13 @@ func replaceOnDisk(t *testing.T, path, old, changed string) {
 
 func TestACardAlteredOnDiskIsNeverServed(t *testing.T) {
 	reads := map[string]func(*cache) string{
-		"find":   func(c *cache) string { return must(c.Find(catalog.Query{})).Matches[0].Card.Served },
+		"find":   func(c *cache) string { return string(must(c.Find(catalog.Query{})).Matches[0].Card.Served) },
 		"search": func(c *cache) string { return must(c.Find(catalog.Query{Text: "agent"})).Matches[0].Interface.URL },
-		"get":    func(c *cache) string { return must(c.Get("pay/x")).Best.Card.Served },
+		"get":    func(c *cache) string { return string(must(c.Get("pay/x")).Best.Card.Served) },
 		"watch": func(c *cache) string {
 			w := must(c.Watch(catalog.Query{}))
 			defer w.Close()
-			return must(w.Next(t.Context())).Match.Card.Served
+			return string(must(w.Next(t.Context())).Match.Card.Served)
 		},
 	}
 	for name, read := range reads {

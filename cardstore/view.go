@@ -2,6 +2,7 @@ package cardstore
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
@@ -53,6 +54,29 @@ type Page struct {
 	NextPageToken string
 	// Departed is nil unless an agent that has left would lead a search.
 	Departed *catalog.Departed
+
+	cards *[]byte
+}
+
+// pageBuffers hold the cards of pages, which would be most of what a lookup allocates.
+var pageBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Release lets another lookup overwrite the Served bytes of the page's cards. Calling it is optional.
+func (p Page) Release() {
+	if p.cards != nil {
+		pageBuffers.Put(p.cards)
+	}
+}
+
+// makeRoom has a reading copy the cards of hits into a pooled buffer, as far as they fit.
+func (p *Page) makeRoom(r *reading, hits []catalog.Hit) {
+	size := 0
+	for i := range hits {
+		size += int(hits[i].Size) + rowMargin
+	}
+	p.cards = pageBuffers.Get().(*[]byte)
+	*p.cards = slices.Grow(*p.cards, min(size, maxPageBuffer))
+	r.room = *p.cards
 }
 
 // Find looks agents up. They are ordered by relevance, then status, then nearness, then id.
@@ -67,6 +91,7 @@ func (v View) Find(q catalog.Query) (page Page, err error) {
 			return err
 		}
 		page = Page{Total: result.Total, NextPageToken: result.NextPageToken, Departed: result.Departed}
+		page.makeRoom(r, result.Hits)
 		page.Matches, err = v.withCards(r, result.Hits, f, result.Ranking)
 		return err
 	})
@@ -103,7 +128,7 @@ func (v View) withCards(r *reading, hits []catalog.Hit, f *catalog.Filter, ranki
 		matches[i] = Match{Hit: &hits[i], Card: card, Interface: firstInterface(ref.Instance, card, f)}
 	}
 	for i := 0; ranking != nil && i < len(refs); i++ {
-		words, err := r.words(refs[i])
+		words, err := r.words(refs[i], f.Words)
 		if err != nil {
 			return nil, err
 		}

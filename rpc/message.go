@@ -54,15 +54,16 @@ func agentMessages(c Caller, matches []cardstore.Match) []*a2anodev1.Agent {
 	return agents
 }
 
-// AgentMessage describes a match. It is short enough to be inlined, so a message that is only encoded
-// stays off the heap.
+// AgentMessage describes a match.
 func AgentMessage(c Caller, match cardstore.Match) *a2anodev1.Agent {
 	agent := new(a2anodev1.Agent)
-	describe(agent, c, match)
+	Describe(agent, c, match)
+	agent.Card = string(match.Card.Served)
 	return agent
 }
 
-func describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match) {
+// Describe is AgentMessage without the card, for a transport that copies that itself.
+func Describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match) {
 	*agent = a2anodev1.Agent{
 		Id:             match.Agent,
 		Status:         match.Status.String(),
@@ -75,7 +76,6 @@ func describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match) {
 		LastContact:    timestamp(match.LastContact),
 		Score:          float64(match.Score),
 		MatchingSkills: match.MatchingSkills,
-		Card:           match.Card.Served,
 	}
 	if in := match.Interface; in != nil {
 		agent.Url, agent.Binding, agent.ProtocolVersion, agent.Tenant = in.URL, in.Binding, in.ProtocolVersion, in.Tenant

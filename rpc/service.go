@@ -110,6 +110,7 @@ func (s *Service) Find(c Caller, request *a2anodev1.FindRequest) (*a2anodev1.Fin
 	if err != nil {
 		return nil, err
 	}
+	defer page.Release()
 	return &a2anodev1.FindResponse{
 		Agents:        agentMessages(c, page.Matches),
 		Total:         int32(page.Total),

@@ -3,6 +3,7 @@ package catalog
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore/fulltext"
@@ -17,7 +18,7 @@ type Card struct {
 	// Title is the agent's name, as the card writes it.
 	Title string
 	// Served is the signed JSON that every node serves.
-	Served     string
+	Served     []byte
 	Interfaces []agentcard.Interface
 }
 
@@ -26,7 +27,7 @@ const nameSize = 16
 
 // Facts parses the card.
 func (c *Card) Facts() *agentcard.Facts {
-	facts, _ := agentcard.Describe([]byte(c.Served)) // It passed this when it was admitted.
+	facts, _ := agentcard.Describe(c.Served) // It passed this when it was admitted.
 	return facts
 }
 
@@ -44,9 +45,11 @@ func encodeCard(r *record.Verified) []byte {
 	return data
 }
 
-// DecodeCard reads [Analysis.Card]. The result is made of parts of data.
-func DecodeCard(data string) *Card {
-	c := &Card{Hash: cutText(&data), Ref: cutText(&data), Title: cutText(&data), Served: cutText(&data)}
+// DecodeCard reads [Analysis.Card]. The result's Served is a part of row.
+func DecodeCard(row []byte) *Card {
+	hash, ref, title := cutText(&row), cutText(&row), cutText(&row)
+	c := &Card{Hash: string(hash), Ref: string(ref), Title: string(title), Served: slices.Clip(cutText(&row))}
+	data := string(row)
 	for data != "" {
 		c.Interfaces = append(c.Interfaces, agentcard.Interface{
 			URL: cutText(&data), Binding: cutText(&data), ProtocolVersion: cutText(&data), Tenant: cutText(&data), Loopback: cutText(&data) != "",
@@ -65,7 +68,7 @@ func refOf(card *record.Card) []byte {
 	return sum[:nameSize]
 }
 
-// Words are a card's text as a search sees it.
+// Words are what a card's text has of the words of a search.
 type Words struct {
 	*fulltext.Document
 	skills []string
@@ -80,9 +83,9 @@ func encodeWords(facts *agentcard.Facts, text *fulltext.Document) []byte {
 }
 
 // DecodeWords reads [Analysis.Words].
-func DecodeWords(data string) Words {
-	skills := splitTexts(cutText(&data))
-	return Words{fulltext.DecodeDocument(cutText(&data)), skills}
+func DecodeWords(row []byte, search *fulltext.Query) Words {
+	skills := splitTexts(string(cutText(&row)))
+	return Words{search.Excerpt(cutText(&row)), skills}
 }
 
 // MatchingSkills lists the ids of the skills that have a word of a search, the best first.

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore/fulltext"
 	"github.com/a2a-node/a2a-node/cardstore/policy"
 	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
@@ -35,7 +36,7 @@ type Place struct {
 type Storage interface {
 	// Text returns the index of the text of a [Change].
 	Text(part uint32) (segment.Text, error)
-	Words(*Instance) (Words, error)
+	Words(*Instance, *fulltext.Query) (Words, error)
 }
 
 // A Catalog is the agents of one table.

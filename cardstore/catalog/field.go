@@ -144,15 +144,15 @@ func appendTexts(data []byte, texts ...string) []byte {
 	return data
 }
 
-// cutText undoes one step of joinTexts. What is malformed gives "".
-func cutText(joined *string) string {
+// cutText undoes one step of joinTexts. What is malformed gives an empty text.
+func cutText[T string | []byte](joined *T) (text T) {
 	rest := *joined
-	if *joined = ""; len(rest) < 4 {
-		return ""
+	if *joined = text; len(rest) < 4 {
+		return text
 	}
 	size := int(binary.LittleEndian.Uint32([]byte(rest[:4])))
 	if rest = rest[4:]; size > len(rest) {
-		return ""
+		return text
 	}
 	*joined = rest[size:]
 	return rest[:size]

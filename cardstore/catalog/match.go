@@ -164,6 +164,6 @@ func (m *matcher) matchWhole(i Instance, ref docRef, storage Storage) (bool, err
 	if meets := m.matchDoc(ref); !meets || m.filter.Words == nil {
 		return meets, nil
 	}
-	words, err := storage.Words(&i)
+	words, err := storage.Words(&i, m.filter.Words)
 	return err == nil && m.filter.Words.Matches(words.Document), err
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"slices"
+	"sort"
 )
 
 // A Field is a piece of a document's text.
@@ -80,7 +81,7 @@ func (a *analyzer) tally() []entry {
 	return joined
 }
 
-// Append appends the document to data, as [DecodeDocument] reads it.
+// Append appends the document to data, as [Query.Excerpt] reads it.
 func (d *Document) Append(data []byte) []byte {
 	data = binary.LittleEndian.AppendUint64(data, uint64(d.length))
 	for _, e := range d.entries {
@@ -89,11 +90,17 @@ func (d *Document) Append(data []byte) []byte {
 	return data
 }
 
-// DecodeDocument copies a document out of what [Document.Append] wrote.
-func DecodeDocument(data string) *Document {
-	d := &Document{length: int(binary.LittleEndian.Uint64([]byte(data[:8]))), entries: make([]entry, len(data)/8-1)}
-	for i := range d.entries {
-		d.entries[i] = entry(binary.LittleEndian.Uint64([]byte(data[8+8*i:][:8])))
+// Excerpt copies the query's terms, and no others, out of what [Document.Append] wrote. For
+// this query the result matches and scores as the whole document does.
+func (q *Query) Excerpt(data []byte) *Document {
+	d := &Document{length: int(binary.LittleEndian.Uint64(data)), entries: make([]entry, 0, 4*len(q.entries))}
+	count := len(data)/8 - 1
+	at := func(i int) entry { return entry(binary.LittleEndian.Uint64(data[8+8*i:])) }
+	for _, wanted := range q.entries {
+		i := sort.Search(count, func(i int) bool { return at(i).term() >= wanted.term() })
+		for ; i < count && at(i).term() == wanted.term(); i++ {
+			d.entries = append(d.entries, at(i))
+		}
 	}
 	return d
 }

@@ -46,12 +46,13 @@ func (e *Encoder) Bytes() []byte { return e.buf }
 // BeginPage starts a page. With PageAgent and EndPage it writes what a FindResponse gives, without making one.
 func (e *Encoder) BeginPage() { e.Raw(`{"agents":[`) }
 
-// PageAgent writes the agent at an index of a page.
-func (e *Encoder) PageAgent(index int, agent *a2anodev1.Agent) {
+// PageAgent writes the agent at an index of a page, with this card.
+func (e *Encoder) PageAgent(index int, agent *a2anodev1.Agent, card []byte) {
 	if index > 0 {
 		e.Raw(`,`)
 	}
-	e.agent(agent)
+	e.beforeCard(agent)
+	e.buf = append(append(e.buf, card...), '}')
 }
 
 // EndPage writes what follows a page's agents.
@@ -66,11 +67,17 @@ func (e *Encoder) EndPage(total int32, nextPageToken string, departed *a2anodev1
 }
 
 func (e *Encoder) agent(a *a2anodev1.Agent) {
-	e.text(`{"id":`, a.GetId())
 	if a.GetCard() == "" { // the agent of a delete event
-		e.Raw(`}`)
-		return
+		e.text(`{"id":`, a.GetId())
+	} else {
+		e.beforeCard(a)
+		e.Raw(a.Card)
 	}
+	e.Raw(`}`)
+}
+
+func (e *Encoder) beforeCard(a *a2anodev1.Agent) {
+	e.text(`{"id":`, a.Id)
 	e.text(`,"status":`, a.Status)
 	e.time(`,"lastContact":`, a.LastContact)
 	e.text(`,"version":`, a.Version)
@@ -88,8 +95,6 @@ func (e *Encoder) agent(a *a2anodev1.Agent) {
 	}
 	e.text(`,"cardUrl":`, a.CardUrl)
 	e.Raw(`,"card":`)
-	e.Raw(a.Card)
-	e.Raw(`}`)
 }
 
 // Event writes the data of a server-sent event. It keeps to one line, since a line break in a peer's card would end the

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 	"github.com/a2a-node/a2a-node/rpc/apijson"
@@ -49,9 +50,12 @@ func (s *Server) lookUp(w http.ResponseWriter, c rpc.Caller, query catalog.Query
 	e := apijson.Borrow(weight)
 	defer e.Release()
 	e.BeginPage()
+	var agent a2anodev1.Agent
 	for i, match := range page.Matches {
-		e.PageAgent(i, rpc.AgentMessage(c, match))
+		rpc.Describe(&agent, c, match)
+		e.PageAgent(i, &agent, match.Card.Served)
 	}
+	page.Release()
 	e.EndPage(int32(page.Total), page.NextPageToken, rpc.DepartedMessage(page.Departed))
 	e.Raw("\n")
 	writeJSON(w, http.StatusOK, e.Bytes())
@@ -100,7 +104,7 @@ func (s *Server) card(w http.ResponseWriter, r *http.Request, c rpc.Caller) erro
 		w.WriteHeader(http.StatusNotModified)
 		return nil
 	}
-	writeJSON(w, http.StatusOK, []byte(card.Served))
+	writeJSON(w, http.StatusOK, card.Served)
 	return nil
 }
 

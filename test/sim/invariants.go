@@ -93,9 +93,9 @@ func (m *machine) lookUp() (served, error) {
 
 // signer finds the namespace's key that signed a card, or nil.
 func (tr *trial) signer(namespace string, card *catalog.Card) *signing.Identity {
-	memo := [2]string{namespace, card.Served}
+	memo := [2]string{namespace, string(card.Served)}
 	for _, key := range tr.keys[namespace] {
-		if tr.signers[memo] == nil && key.VerifyCard([]byte(card.Served)) == nil {
+		if tr.signers[memo] == nil && key.VerifyCard(card.Served) == nil {
 			tr.signers[memo] = key
 		}
 	}
