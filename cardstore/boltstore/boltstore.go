@@ -64,10 +64,7 @@ func (db *DB) Path() string { return db.path }
 type Reader struct {
 	staged, flushed *layer
 	file            *file
-	tx              *bolt.Tx
-	// The last bucket that was opened.
-	name   Bucket
-	bucket *bolt.Bucket
+	tx              *snapshot
 }
 
 // Begin starts a read, which the caller must close. If the file cannot be read, only
@@ -80,7 +77,7 @@ func (db *DB) Begin(r *Reader) {
 		if r.file = db.file.Load(); r.file == nil {
 			return
 		}
-		if r.tx = r.file.begin(false); r.tx != nil || r.file == db.file.Load() {
+		if r.tx = r.file.read(); r.tx != nil || r.file == db.file.Load() {
 			return
 		}
 	}
@@ -90,7 +87,7 @@ func (db *DB) Begin(r *Reader) {
 func (r *Reader) Close() {
 	if r.tx != nil {
 		r.file.end(r.tx)
-		r.tx, r.bucket = nil, nil
+		r.tx = nil
 	}
 }
 
@@ -105,17 +102,7 @@ func (r *Reader) Get(bucket Bucket, key []byte) []byte {
 			return value
 		}
 	}
-	if b := r.open(bucket); b != nil {
-		return b.Get(key)
-	}
-	return nil
-}
-
-func (r *Reader) open(name Bucket) *bolt.Bucket {
-	if r.tx != nil && (r.name != name || r.bucket == nil) {
-		r.name, r.bucket = name, r.tx.Bucket([]byte(name))
-	}
-	return r.bucket
+	return r.tx.get(bucket, key)
 }
 
 // Each visits the rows of a bucket whose keys follow after, in order, until visit
@@ -134,12 +121,12 @@ func (r *Reader) Each(bucket Bucket, after []byte, visit func(key, value []byte)
 	}
 	more := true
 	err := guard(func() error {
-		b := r.open(bucket)
-		if b == nil {
+		shared := r.tx.cursor(bucket)
+		if shared == nil {
 			return nil
 		}
 		var last []byte
-		cursor := b.Cursor()
+		cursor := shared.Bucket().Cursor() // visit may get a row, which moves the shared one.
 		for key, value := cursor.Seek(after); key != nil && more; key, value = cursor.Next() {
 			// Bad pages can form a loop or give any length.
 			if bytes.Compare(key, last) <= 0 || len(key) > bolt.MaxKeySize || int64(len(value)) > r.tx.Size() {

@@ -43,6 +43,8 @@ type file struct {
 	// So transactions begin and end under mu, and none does once one has been wedged.
 	mu             sync.Mutex
 	wedged, closed bool
+	idle           []*snapshot
+	writes         int
 	// reading is held, shared, by each read under way.
 	reading sync.RWMutex
 }
@@ -95,10 +97,8 @@ func (f *file) fail(cause error) error {
 	return cause
 }
 
-// begin returns nil if the file is closed or cannot be read.
+// begin returns nil if the file is closed or cannot be read. It needs mu.
 func (f *file) begin(writable bool) (tx *bolt.Tx) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	if f.wedged || f.closed {
 		return nil
 	}
@@ -110,20 +110,7 @@ func (f *file) begin(writable bool) (tx *bolt.Tx) {
 		f.wedged = true
 		_ = f.fail(err)
 	}
-	if tx != nil && !writable {
-		f.reading.RLock()
-	}
 	return tx
-}
-
-// end ends a read.
-func (f *file) end(tx *bolt.Tx) {
-	defer f.reading.RUnlock()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if !f.wedged {
-		_ = tx.Rollback() // A read cannot fail to end.
-	}
 }
 
 // update applies a batch in one transaction, and returns once that is durable.
@@ -131,7 +118,10 @@ func (f *file) update(b *Batch) error {
 	if err := f.check(); err != nil {
 		return err
 	}
+	f.mu.Lock()
+	f.dropSnapshots() // They would keep this write from using the pages that the last one freed.
 	tx := f.begin(true)
+	f.mu.Unlock()
 	if tx == nil {
 		return errors.Join(bolterrors.ErrDatabaseNotOpen, f.check())
 	}
@@ -144,10 +134,11 @@ func (f *file) update(b *Batch) error {
 		}
 		return tx.Commit()
 	})
+	f.mu.Lock()
+	f.wedged = f.wedged || errors.Is(err, ErrDamaged) // It may hold its locks for ever.
+	f.dropSnapshots()
+	f.mu.Unlock()
 	if errors.Is(err, ErrDamaged) {
-		f.mu.Lock()
-		f.wedged = true // It may hold its locks for ever.
-		f.mu.Unlock()
 		return f.fail(err)
 	}
 	f.written = f.modified()
@@ -168,7 +159,7 @@ func (f *file) check() error {
 	if damage := f.damage.Load(); damage != nil {
 		return *damage
 	}
-	tx := f.begin(false)
+	tx := f.read()
 	if tx == nil {
 		if damage := f.damage.Load(); damage != nil {
 			return *damage
@@ -188,7 +179,7 @@ func (f *file) check() error {
 		return nil
 	}
 	// Looking at every page is slow, so it is done only when another process may have written.
-	if err := guard(func() error { return checkPages(tx) }); err != nil {
+	if err := guard(func() error { return checkPages(tx.Tx) }); err != nil {
 		return f.fail(err)
 	}
 	f.written = info.ModTime()
@@ -234,7 +225,7 @@ func (f *file) inPlace() bool {
 }
 
 func (f *file) sparse() bool {
-	tx := f.begin(false)
+	tx := f.read()
 	if tx == nil {
 		return false
 	}
@@ -250,6 +241,7 @@ func (f *file) close() error {
 	}
 	f.mu.Lock()
 	f.closed = true
+	f.dropSnapshots()
 	f.mu.Unlock()
 	f.reading.Lock()
 	defer f.reading.Unlock()

@@ -41,7 +41,7 @@ func (r *Reader) Empty() bool {
 }
 
 // Has reports whether the file has a bucket.
-func (r *Reader) Has(bucket Bucket) bool { return r.open(bucket) != nil }
+func (r *Reader) Has(bucket Bucket) bool { return r.tx.cursor(bucket) != nil }
 
 // Write applies a batch in one transaction, ahead of what is staged, and returns once
 // that is durable.
