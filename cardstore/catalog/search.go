@@ -11,6 +11,7 @@ import (
 type searchBuffers struct {
 	postings []segment.Posting
 	scores   []float32 // by document
+	shared   []uint8   // by document, its trigrams of a name
 }
 
 // Rank weighs the words of a search. It counts every document in use, eligible or not, so

@@ -21,64 +21,70 @@ func trigrams(name string) []segment.Term {
 
 // Similar lists a few agents whose names share the most of a name's rarer trigrams.
 func (c *Catalog) Similar(name string, storage Storage) (ids []string, err error) {
-	lists, err := c.rareTrigrams(name, storage)
+	m := c.newMatcher(nil)
+	defer m.release()
+	rare, err := m.rareTrigrams(name, storage)
 	if err != nil {
 		return nil, err
 	}
-	m := c.newMatcher(nil)
-	defer m.release()
-	byShared := make([][]docRef, len(lists)+1)
+	// sharing[n] has the first few documents with over n of the trigrams.
+	sharing := make([][]docRef, len(rare))
 	for p := range c.eachPart {
 		m.postings = m.postings[:0]
-		for _, byPart := range lists {
-			m.postings = byPart[p.number].First(similarPostings).AppendTo(m.postings)
+		for _, t := range rare {
+			m.postings = t.byPart[p.number].First(similarPostings).AppendTo(m.postings)
 		}
-		shared := make([]uint8, p.Len())
-		for _, posting := range m.postings {
-			shared[posting.Position()]++
-		}
+		m.shared = append(m.shared[:0], make([]uint8, p.Len())...)
 		for _, posting := range m.postings {
 			doc := posting.Position()
-			if count := shared[doc]; count > 0 && len(byShared[count]) < maxSimilar && p.agents[doc] != 0 {
-				byShared[count], shared[doc] = append(byShared[count], docRef{p.number, doc}), 0
+			n := m.shared[doc]
+			if m.shared[doc]++; len(sharing[n]) < maxSimilar && p.agents[doc] != 0 {
+				sharing[n] = append(sharing[n], docRef{p.number, doc})
 			}
 		}
 	}
-	slices.Reverse(byShared)
-	refs := slices.Concat(byShared...)
-	for _, ref := range refs[:min(len(refs), maxSimilar)] {
-		ids = append(ids, c.parts[ref.part].ID(ref.doc))
+	best := make([]docRef, 0, maxSimilar)
+	for _, refs := range slices.Backward(sharing) {
+		for _, ref := range refs {
+			if len(best) < maxSimilar && !slices.Contains(best, ref) {
+				best, ids = append(best, ref), append(ids, c.parts[ref.part].ID(ref.doc))
+			}
+		}
 	}
 	return ids, nil
 }
 
-// rareTrigrams returns the lists, by part, of as many of a name's trigrams as can be read
-// in bounded time, the rarest first.
-func (c *Catalog) rareTrigrams(name string, storage Storage) ([][]segment.List, error) {
+// A trigramLists is the documents that have one trigram.
+type trigramLists struct {
+	byPart   []segment.List
+	postings int
+}
+
+// rareTrigrams returns as many of a name's trigrams as can be read in bounded time, the rarest first.
+func (m *matcher) rareTrigrams(name string, storage Storage) ([]trigramLists, error) {
 	terms := trigrams(name)
-	lists := slices.Collect(slices.Chunk(make([]segment.List, len(terms)*len(c.parts)), len(c.parts)))
-	for p := range c.eachPart {
+	found := make([]trigramLists, len(terms))
+	m.lists = append(m.lists[:0], make([]segment.List, len(terms)*len(m.parts))...)
+	for i := range found {
+		found[i].byPart = m.lists[i*len(m.parts):]
+	}
+	for p := range m.eachPart {
 		text, err := storage.Text(p.number)
 		if err != nil {
 			return nil, err
 		}
 		for i, term := range terms {
-			lists[i][p.number] = text.Find(term)
+			found[i].byPart[p.number] = text.Find(term)
+			found[i].postings += found[i].byPart[p.number].Len()
 		}
 	}
-	size := func(byPart []segment.List) (postings int) {
-		for _, list := range byPart {
-			postings += list.Len()
-		}
-		return postings
-	}
-	lists = slices.DeleteFunc(lists, func(byPart []segment.List) bool { return size(byPart) == 0 })
-	slices.SortStableFunc(lists, func(a, b []segment.List) int { return cmp.Compare(size(a), size(b)) })
+	found = slices.DeleteFunc(found, func(t trigramLists) bool { return t.postings == 0 })
+	slices.SortStableFunc(found, func(a, b trigramLists) int { return cmp.Compare(a.postings, b.postings) })
 	postings := 0
-	for i, byPart := range lists {
-		if postings += size(byPart); i > 0 && postings > similarPostings || i == math.MaxUint8 {
-			return lists[:i], nil
+	for i, t := range found {
+		if postings += t.postings; i > 0 && postings > similarPostings || i == math.MaxUint8 {
+			return found[:i], nil
 		}
 	}
-	return lists, nil
+	return found, nil
 }
