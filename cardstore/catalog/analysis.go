@@ -125,7 +125,7 @@ func (b *docBuilder) authText(alternatives [][]string) string {
 
 // profileOf hashes all that is indexed, so that replicas share one document.
 func profileOf(doc *segment.Doc, words []byte) uint64 {
-	data := appendTexts(make([]byte, 0, len(words)+1024), doc.ID, string(words))
+	data := appendTexts(appendTexts(make([]byte, 0, len(words)+1024), doc.ID), words)
 	for _, row := range doc.Rows {
 		data = binary.LittleEndian.AppendUint32(data, uint32(len(row)))
 		for _, term := range row {

@@ -34,7 +34,8 @@ func (c *Card) Facts() *agentcard.Facts {
 func encodeCard(r *record.Verified) []byte {
 	body, facts := r.BodyHash(), r.Card.Facts
 	data := make([]byte, 0, len(r.Card.Served)+256)
-	data = appendTexts(data, hex.EncodeToString(body[:nameSize]), hex.EncodeToString(refOf(r.Card)), facts.Title, string(r.Card.Served))
+	data = appendTexts(data, hex.EncodeToString(body[:nameSize]), hex.EncodeToString(refOf(r.Card)), facts.Title)
+	data = appendTexts(data, r.Card.Served)
 	for _, face := range facts.Interfaces {
 		var loopback string
 		if face.Loopback {
@@ -79,7 +80,7 @@ func encodeWords(facts *agentcard.Facts, text *fulltext.Document) []byte {
 	for _, skill := range facts.Skills {
 		skills = appendTexts(skills, skill.ID)
 	}
-	return appendTexts(nil, string(skills), string(text.Append(nil)))
+	return appendTexts(nil, skills, text.Append(nil))
 }
 
 // DecodeWords reads [Analysis.Words].

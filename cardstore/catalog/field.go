@@ -137,7 +137,7 @@ func alternativesOf(text string) [][]string {
 // joinTexts puts texts end to end, each after its length.
 func joinTexts(texts ...string) string { return string(appendTexts(nil, texts...)) }
 
-func appendTexts(data []byte, texts ...string) []byte {
+func appendTexts[T string | []byte](data []byte, texts ...T) []byte {
 	for _, text := range texts {
 		data = append(binary.LittleEndian.AppendUint32(data, uint32(len(text))), text...)
 	}

@@ -83,7 +83,7 @@ func (a *analyzer) tally() []entry {
 
 // Append appends the document to data, as [Query.Excerpt] reads it.
 func (d *Document) Append(data []byte) []byte {
-	data = binary.LittleEndian.AppendUint64(data, uint64(d.length))
+	data = binary.LittleEndian.AppendUint64(slices.Grow(data, 8+8*len(d.entries)), uint64(d.length))
 	for _, e := range d.entries {
 		data = binary.LittleEndian.AppendUint64(data, uint64(e))
 	}

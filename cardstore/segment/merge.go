@@ -56,7 +56,7 @@ func mergePostings(sources [2]Postings, moves [2][]uint32, w postingsWriter) Pos
 		}
 	}
 	table := len(entries[0]) + len(entries[1])
-	w.entries, w.lists = make([]byte, 0, table), make([]byte, 0, (len(sources[0])+len(sources[1])-table)*9/8)
+	w.entries, w.lists = make([]byte, 0, table), make([]byte, 0, (len(sources[0])+len(sources[1]))*17/16)
 	var lists [2][]Posting
 	var merged []Posting
 	for len(entries[0])+len(entries[1]) > 0 {

@@ -196,8 +196,7 @@ func (w *postingsWriter) add(term Term, postings []Posting) {
 }
 
 func (w *postingsWriter) finish() Postings {
-	count := le.AppendUint32(nil, uint32(len(w.entries)/entrySize))
-	return slices.Concat(w.lists, w.entries, count)
+	return le.AppendUint32(append(w.lists, w.entries...), uint32(len(w.entries)/entrySize))
 }
 
 type pair struct {

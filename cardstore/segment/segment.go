@@ -74,7 +74,11 @@ const docSize = 24
 func Build(docs []Doc) (*Segment, Postings) {
 	slices.SortFunc(docs, func(a, b Doc) int { return strings.Compare(a.ID, b.ID) })
 	var b builder
-	var rows, text []pair
+	words := 0
+	for _, d := range docs {
+		words += d.Length
+	}
+	rows, text := make([]pair, 0, 32*len(docs)), make([]pair, 0, words)
 	for n, d := range docs {
 		for i, terms := range d.Rows {
 			for _, term := range terms {
@@ -118,7 +122,7 @@ func (b *builder) textWriter() postingsWriter {
 func (b *builder) finish(rows Postings) *Segment {
 	slices.SortFunc(b.values, func(a, b Value) int { return cmp.Or(cmp.Compare(a.Term&15, b.Term&15), cmp.Compare(a.Term, b.Term)) })
 	values := slices.DeleteFunc(slices.Compact(b.values), func(v Value) bool { return rows.Find(v.Term).Len() == 0 })
-	s := &Segment{docs: slices.Clone(b.docs), lengths: slices.Clone(b.lengths), names: strings.Clone(b.names.String()), values: slices.Clone(values), rows: rows}
+	s := &Segment{docs: slices.Clone(b.docs), lengths: slices.Clone(b.lengths), names: strings.Clone(b.names.String()), values: slices.Clone(values), rows: slices.Clone(rows)}
 	s.markEnds()
 	return s
 }
