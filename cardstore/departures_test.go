@@ -15,8 +15,8 @@ func scorerCard(name string) []byte {
 	return cardJSON(name, "1.0.0", fields{"description": "Scores a refund for fraud.", "skills": []fields{{"id": "score", "tags": []string{"refund"}}}})
 }
 
-func (f *forge) leave(node string, sequence uint64, name string) *record.Unverified {
-	return f.sign(node, f.instance(node, sequence, name, peerv1.Instance_STATE_LEFT))
+func (f *forge) stopScorer(node string) *record.Unverified {
+	return f.sign(node, f.instance(node, 2, "scorer", peerv1.Instance_STATE_LEFT))
 }
 
 // withScorerAndPayout has the right agent on node A, and a weak match on node C.
@@ -40,10 +40,10 @@ func (c *cache) reportsDeparted(t *testing.T, q catalog.Query, want string) {
 
 func TestASearchReportsAnAgentOnlyWhileAllOfItsInstancesHaveLeft(t *testing.T) {
 	f, c := withScorerAndPayout(t)
-	c.admit(t, f.publish(nodeB, 1, scorerCard("Scorer")), f.leave(nodeA, 2, "scorer"))
+	c.admit(t, f.publish(nodeB, 1, scorerCard("Scorer")), f.stopScorer(nodeA))
 	c.reportsDeparted(t, catalog.Query{}, "")
 
-	c.admit(t, f.leave(nodeB, 2, "scorer"))
+	c.admit(t, f.stopScorer(nodeB))
 	c.reportsDeparted(t, catalog.Query{}, "pay/scorer")
 	c.finds(t, catalog.Query{Text: "score a refund"}, "pay/payout 1.0.0 stale@c")
 
@@ -56,7 +56,7 @@ func TestAnAgentHasLeftThoughAKilledReplicaIsStillHeld(t *testing.T) {
 	f, c := withScorerAndPayout(t)
 	c.admit(t, f.publish(nodeB, 1, scorerCard("Scorer")))
 	c.hear(nodeA, nodeC)
-	c.admit(t, f.leave(nodeA, 2, "scorer"))
+	c.admit(t, f.stopScorer(nodeA))
 	c.reportsDeparted(t, catalog.Query{}, "pay/scorer")
 }
 
@@ -69,7 +69,7 @@ func TestAnAgentThatIsReplacedByOneAsGoodIsNotReported(t *testing.T) {
 func TestADepartedAgentMustMeetTheFiltersAndThePolicy(t *testing.T) {
 	f, c := withScorerAndPayout(t)
 	digest := must(c.Best("pay/scorer")).Digest
-	c.admit(t, f.leave(nodeA, 2, "scorer"))
+	c.admit(t, f.stopScorer(nodeA))
 	c.reportsDeparted(t, catalog.Query{Namespaces: []string{"pay"}, Tags: []string{"refund"}, Regions: []string{"eu"}, Version: "^1"}, "pay/scorer")
 	for _, q := range []catalog.Query{{Namespaces: []string{"support"}}, {Tags: []string{"tax"}}, {Regions: []string{"us"}}, {Version: "^2"}, {Binding: "GRPC"}} {
 		c.reportsDeparted(t, q, "")
@@ -102,7 +102,7 @@ func TestADepartureOutlastsMergesAndRestartsAndThenEnds(t *testing.T) {
 
 func TestANamespacesDeparturesPushOutOnlyItsOwnOldest(t *testing.T) {
 	f, c := withScorerAndPayout(t)
-	c.admit(t, f.publish(nodeS, 1, scorerCard("Scorer")), f.leave(nodeS, 2, "scorer"), f.leave(nodeA, 2, "scorer"))
+	c.admit(t, f.publish(nodeS, 1, scorerCard("Scorer")), f.stopScorer(nodeS), f.stopScorer(nodeA))
 	c.reportsDeparted(t, catalog.Query{Namespaces: []string{"support"}}, "support/scorer")
 	const size = 512 << 10
 	padding := fields{"documentationUrl": "https://docs.example/" + strings.Repeat("a", size)}

@@ -14,10 +14,10 @@ import (
 // request header that it was fetched with. That needs no telling name or form in the card.
 func CheckEcho(card []byte, name, value string) error {
 	credentials := credentialsOf(name, value)
-	text, err := jsonscan.Decode(card)
-	if len(credentials) == 0 || err != nil {
-		return nil // The card's reader refuses what cannot be decoded.
+	if len(credentials) == 0 {
+		return nil
 	}
+	text, _ := jsonscan.Decode(card) // The card's reader refuses what cannot be decoded.
 	if secrets, _ := (region{known: credentials}).find(text); len(secrets) > 0 {
 		return fmt.Errorf("%w: the value of the header %s, at $%s; have the agent leave it out, since everyone in the fleet can read a card",
 			ErrFound, name, secrets[0].At)

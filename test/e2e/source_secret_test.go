@@ -48,3 +48,24 @@ func TestACardThatRepeatsItsSourcesHeaderIsRefusedUnlessThatIsOverruled(t *testi
 	check(t, err)
 	awaitOneUp(t, followSources(t, source+";allow-secrets=true"), "")
 }
+
+func TestASecretIsRefusedByCheckAndByANodeWhereverItIs(t *testing.T) {
+	t.Parallel()
+	n := start(t, newFleet(t, "acme"), Spec{Name: "n", Namespace: "payments"})
+	for name, value := range map[string]string{
+		"a webhook":          `"https://acme.webhook.office.com/webhookb2/1a@2b/IncomingWebhook/9f8e7d6c5b4a39281706/3c"`,
+		"a path":             `"https://a.example/api-key/9f8e7d6c5b4a39281706/a2a"`,
+		"a pair of a header": `{"headers":[["Authorization","Bearer banana"]]}`,
+		"beside a signature": `{"signature":{"secret":"swordfish"}}`,
+		"under a scope":      `{"scopes":{"read":{"clientSecret":"swordfish"}}}`,
+		"an option":          `["serve","--api-key","9f8e7d6c5b4a"]`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			card := checkableCard(`"extra":` + value + ",")
+			_, err := n.Publish(t.Context(), card)
+			failsSaying(t, err, "$.extra")
+			_, err = runOffline(t, "check", cardFile(t, card))
+			failsSaying(t, err, "rotate it")
+		})
+	}
+}
