@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -25,19 +26,56 @@ func (s *Store) SetContact(self string, contact map[string]string) {
 		return
 	}
 	s.change(func(c *contents) {
-		var changed map[string]bool
 		c.turn(func() {
-			changed = c.presence.SetContact(self, contact, c.now())
+			for node := range c.presence.SetContact(self, contact, c.now()) {
+				c.noteNodeChanged(node)
+			}
 			c.forgetPassedOver(c.now())
 		})
-		// Each agent once, however many of its replicas have come or gone.
-		var agents []replica.AgentID
-		for i := range c.table.InstancesBy(func(p *replica.Publisher) bool { return changed[p.Node] }) {
-			agents = append(agents, i.AgentID())
-		}
-		slices.Sort(agents)
-		inTurns(c, slices.Compact(agents), c.catalog.Touch)
 		c.unbalanced = true
+	})
+}
+
+// noteNodeChanged has a node's agents worked out again before this change ends.
+func (c *contents) noteNodeChanged(node string) {
+	if c.changedNodes == nil {
+		c.changedNodes = make(map[string]bool)
+	}
+	c.changedNodes[node] = true
+}
+
+// touchChangedNodes works out the agents of the nodes that have come, gone, left or been forgotten.
+func (c *contents) touchChangedNodes() {
+	for node := range c.table.TakeLeftChanged() {
+		c.noteNodeChanged(node)
+	}
+	changed, now := c.changedNodes, c.now()
+	if c.changedNodes = nil; changed == nil {
+		return
+	}
+	// By agent, so that each is listed once, however many of its replicas have changed.
+	instances := slices.SortedFunc(c.table.InstancesBy(func(p *replica.Publisher) bool { return changed[p.Node] }),
+		func(a, b replica.Instance) int { return cmp.Compare(a.AgentID(), b.AgentID()) })
+	inTurns(c, instances, func(i replica.Instance) { c.catalog.TouchForNode(i, now) })
+}
+
+// noteSignOfLife follows the admission of news from a peer. It is part of a turn.
+func (s *Store) noteSignOfLife(c *contents, r *record.Verified, now time.Time) {
+	if (r.Published() || r.GetNode() != nil) && c.presence.Remember(r.Key.Node) {
+		c.noteNodeChanged(r.Key.Node)
+	}
+	if r.Published() && s.Synced() {
+		c.presence.NoteArrival(r.Key.Node, r.ID, r.Time(), now)
+	}
+}
+
+// expireFresh has the instances that were just signed follow their nodes' contact again.
+func (c *contents) expireFresh(now time.Time) {
+	inTurns(c, c.presence.ExpiredFresh(now), func(fresh presence.FreshInstance) {
+		c.presence.DropFresh(fresh)
+		if i, held := c.table.InstanceByID(fresh.ID); held {
+			c.catalog.Touch(i.AgentID())
+		}
 	})
 }
 
@@ -91,16 +129,16 @@ func (s *Store) SetSynced() {
 	})
 }
 
-// Peers lists the nodes that have not left, this one included, by region and name.
+// Peers lists the nodes that have not left and are not forgotten, this one included, by region and name.
 func (s *Store) Peers() []record.Peer {
-	peers := slices.DeleteFunc(s.Nodes(), func(peer record.Peer) bool { return peer.Node.GetLeft() })
+	peers := slices.DeleteFunc(s.Nodes(), func(peer record.Peer) bool { return peer.Node.GetLeft() || peer.Forgotten })
 	slices.SortFunc(peers, func(a, b record.Peer) int {
 		return cmp.Or(cmp.Compare(a.Region, b.Region), cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
 	})
 	return peers
 }
 
-// Nodes lists the nodes that are remembered, in no order.
+// Nodes lists the nodes whose records are held and not retired, in no order.
 func (s *Store) Nodes() (peers []record.Peer) {
 	c := s.rlock()
 	defer c.mu.RUnlock()
@@ -108,7 +146,7 @@ func (s *Store) Nodes() (peers []record.Peer) {
 		id, node := r.Key.Node, r.GetNode()
 		peer := record.Peer{
 			ID: id, Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
-			InContact: c.presence.InContact(id), Self: id == c.presence.Self(), Node: node,
+			InContact: c.presence.InContact(id), Self: id == c.presence.Self(), Forgotten: c.presence.Forgotten(id), Node: node,
 		}
 		if !peer.InContact {
 			peer.LastContact = time.UnixMilli(cmp.Or(c.presence.LastContact(id), r.GetSignedAt()))
@@ -126,4 +164,6 @@ func (s *Store) NodesVersion() uint64 {
 	return c.nodesVersion()
 }
 
-func (c *contents) nodesVersion() uint64 { return c.firstNodesVersion + c.table.NodesRemoved() }
+func (c *contents) nodesVersion() uint64 {
+	return c.firstNodesVersion + c.table.NodesRemoved() + c.presence.Forgettings()
+}

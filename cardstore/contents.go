@@ -41,6 +41,8 @@ type contents struct {
 	// dirty is set if the table has changed since it was staged, and unbalanced if it or
 	// contact has since quotas were last applied.
 	dirty, unbalanced bool
+	// changedNodes are those whose agents have yet to be worked out again.
+	changedNodes map[string]bool
 	// loaded is set once the table describes the file.
 	loaded bool
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// Peers lists the nodes that have not left, this one included, by region and name.
+// Peers lists the nodes that have not left and are not forgotten, by region and name.
 func (v View) Peers() []record.Peer { return v.store.Peers() }
 
 // Anchors returns the records against which a history is checked, in no order.

@@ -56,9 +56,10 @@ func (s *Store) write(c *contents) error {
 // It needs writeMu.
 func (s *Store) cut(c *contents) {
 	var b boltstore.Batch
-	if c.presence.TakeUnsaved() {
-		stored := c.presence.Snapshot(c.now())
-		stored.Synced, s.presenceSaved = s.synced.Load(), c.now()
+	if now := c.now(); c.presence.SaveDue(now) {
+		stored := c.presence.Snapshot(now)
+		stored.Synced = s.synced.Load()
+		c.presence.MarkSaved(now)
 		b.Put(metaBucket, []byte(presenceKey), encode(stored))
 	}
 	if s.purges.unsaved.Swap(false) {

@@ -26,7 +26,7 @@ type AgentFacts struct {
 	// Names has two of its instances' names, if they are not all the same name.
 	Names []string
 
-	// Cardless are its records of which no card is held, the latest first.
+	// Cardless are its records of which no card is served, the latest first.
 	Cardless []Provenance
 	Purge    *Purge
 	Refusals []Refused
@@ -52,6 +52,8 @@ type Provenance struct {
 	State    peerv1.Instance_State
 	// Retired is set if the fleet has moved on without it, and OverQuota if its card does not fit.
 	Retired, OverQuota bool
+	// NodeLeft is set if it is published, and counts as withdrawn because its node has left.
+	NodeLeft bool
 	// Arrival is nil for a record that was read from the disk.
 	Arrival *Arrival
 }
@@ -124,7 +126,8 @@ func (s *Store) factsOf(c *contents, id string) *AgentFacts {
 		if p.Arrival != nil {
 			notePeer(p.Arrival.Peer)
 		}
-		if i.Stored() {
+		p.NodeLeft = record.IsPublished(p.State) && c.table.HasLeft(p.Node, c.presence)
+		if p.OverQuota = p.OverQuota && !p.NodeLeft; i.Stored() && !p.NodeLeft {
 			stored[i.ID()] = p
 		} else {
 			a.Cardless = append(a.Cardless, p)

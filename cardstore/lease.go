@@ -6,7 +6,7 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// Sweep brings leases up to the clock and namespaces within their quotas.
+// Sweep brings leases up to the clock and namespaces within their quotas, and forgets dead nodes.
 // [Store.Run] calls it every second.
 func (s *Store) Sweep() {
 	s.change(func(c *contents) {
@@ -28,8 +28,8 @@ func (s *Store) Sweep() {
 			c.mergeParts()
 			c.unbalanced = false
 		}
-		if now.Sub(s.presenceSaved).Abs() >= presenceInterval {
-			c.presence.MarkUnsaved()
+		if c.expireFresh(now); s.Synced() && c.presence.ReviewDue(now) {
+			c.forgetDead(now)
 		}
 	})
 }

@@ -4,9 +4,8 @@ import "time"
 
 // Time.
 const (
-	sweepInterval    = time.Second
-	flushDelay       = 100 * time.Millisecond
-	presenceInterval = time.Minute
+	sweepInterval = time.Second
+	flushDelay    = 100 * time.Millisecond
 	// rebuildInterval is the least time between two rebuilds of a damaged file.
 	rebuildInterval = 10 * time.Second
 	// recentContact is how long a lost node counts toward this one being cut off.

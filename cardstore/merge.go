@@ -57,6 +57,9 @@ func (s *Store) merge(c *contents, entrants []*entrant, arrival *Arrival, mode m
 			c.batch.Put(residentsBucket, e.ID[:], nil)
 			c.dirty = true
 		}
+		if mode == underQuota && arrival.Peer != "" {
+			s.noteSignOfLife(c, e.Verified, now)
+		}
 		admitted = append(admitted, e.Verified)
 	}
 

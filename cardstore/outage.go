@@ -16,7 +16,7 @@ func (v View) Outages() (outages []string) {
 	lastContact, heard := make(map[string]time.Time), make(map[string]bool)
 	for _, peer := range s.Nodes() {
 		switch {
-		case peer.Self || peer.Node.GetLeft():
+		case peer.Self || peer.Node.GetLeft() || peer.Forgotten:
 		case peer.InContact:
 			heard[peer.Region] = true
 		case peer.LastContact.After(lastContact[peer.Region]):

@@ -34,7 +34,7 @@ func (v View) WouldRevoke(revocation *peerv1.Revocation) (instances []catalog.In
 				nodes = append(nodes, r.Key.Node)
 			}
 		}
-		for _, i := range slices.DeleteFunc(covered, func(i replica.Instance) bool { return !i.Stored() }) {
+		for _, i := range slices.DeleteFunc(covered, func(i replica.Instance) bool { return !i.Stored() || c.table.HasLeft(i.Publisher().Node, c.presence) }) {
 			instances = append(instances, c.catalog.At(i).Instance)
 		}
 	})

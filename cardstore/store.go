@@ -64,9 +64,8 @@ type Store struct {
 
 	// writeMu orders changes. Nobody waits for a write to the file while holding it,
 	// but in a rebuild.
-	writeMu       sync.Mutex
-	listeners     []record.Listener
-	presenceSaved time.Time
+	writeMu   sync.Mutex
+	listeners []record.Listener
 
 	refusals refusals
 	purges   purges
@@ -142,7 +141,8 @@ func (s *Store) change(f func(*contents)) {
 	s.writeMu.Lock()
 	defer s.writeMu.Unlock()
 	c := s.contents.Load()
-	if f(c); c.db.Unflushed() > 0 || c.dirty || c.presence.Unsaved() || c.damage.Load() != nil {
+	f(c)
+	if c.touchChangedNodes(); c.db.Unflushed() > 0 || c.dirty || c.presence.SaveDue(c.now()) || c.damage.Load() != nil {
 		s.wakeWriter()
 	}
 }

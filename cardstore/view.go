@@ -172,7 +172,7 @@ type Agent struct {
 func (v View) Get(id string) (agent Agent, err error) {
 	err = v.readAgent(id, func(r *reading, best catalog.Hit) (err error) {
 		instances, _ := r.catalog.Instances(best.Agent)
-		agent.Instances = slices.DeleteFunc(instances, func(i catalog.Instance) bool { return i.Exclusion == catalog.ForeignLoopback })
+		agent.Instances = slices.DeleteFunc(instances, func(i catalog.Instance) bool { return i.Exclusion == catalog.ForeignLoopback || i.Forgotten })
 		pairs := r.driftPairs(best.Agent)
 		if agent.Best, err = v.withCard(r, best); err == nil {
 			agent.Drift, err = v.store.drift(r, pairs, nil)

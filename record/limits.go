@@ -10,6 +10,8 @@ const (
 	// Lease is how long an instance, a withdrawal or a node record is passed on
 	// after it was signed.
 	Lease = 24 * time.Hour
+	// RenewAfter leaves a record two thirds of its lease when its node is cut off.
+	RenewAfter = Lease / 3
 	// MaxSkew is how far ahead a record may be dated, and how far two clocks may
 	// differ and still be said to agree.
 	MaxSkew = time.Hour

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -69,16 +70,29 @@ func (all *departures) markUnsaved(agent string) {
 // NoteWithdrawal remembers the instance that a withdrawal is about to replace. The next
 // refresh forgets it if the agent has another that is eligible. It writes.
 func (c *Catalog) NoteWithdrawal(withdrawal *record.Unverified, now time.Time) {
-	i, held := c.table.InstanceByKey(withdrawal.Key)
-	if !held || !i.Stored() || i.Summary().OnlyLoopback && i.Publisher().Loopback != c.place.Loopback {
-		return
-	}
 	life := withdrawnDepartureLife
 	if withdrawal.GetInstance().GetState() == peerv1.Instance_STATE_LEFT {
 		life = stoppedDepartureLife
 	}
+	if i, held := c.table.InstanceByKey(withdrawal.Key); held {
+		c.noteDeparture(i, now.Add(life))
+	}
+}
+
+// TouchForNode is [Catalog.Touch], for an instance whose node has come, gone or left.
+func (c *Catalog) TouchForNode(i replica.Instance, now time.Time) {
+	if c.listings[i.Slot].exclusion != nodeLeft && c.table.HasLeft(i.Publisher().Node, c.presence) {
+		c.noteDeparture(i, now.Add(stoppedDepartureLife))
+	}
+	c.Touch(i.AgentID())
+}
+
+func (c *Catalog) noteDeparture(i replica.Instance, until time.Time) {
+	if !i.Stored() || i.Summary().OnlyLoopback && i.Publisher().Loopback != c.place.Loopback {
+		return
+	}
 	card := i.Summary()
-	d := &departure{withdrawal.Agent(), i.Publisher().Region, departureFacts{now.Add(life).UnixMilli(), card.Profile, card.Digest, card.Size}}
+	d := &departure{i.Agent(), i.Publisher().Region, departureFacts{until.UnixMilli(), card.Profile, card.Digest, card.Size}}
 	c.ForgetDeparture(d.agent)
 	c.rememberDeparture(d)
 	c.departures.markUnsaved(d.agent)

@@ -52,6 +52,9 @@ const (
 	Hidden
 	// ForeignLoopback marks an instance whose only endpoints are on another's loopback.
 	ForeignLoopback
+	// nodeLeft marks an instance whose node has left. It counts as withdrawn, and is listed
+	// only to keep its document for that node's return.
+	nodeLeft
 )
 
 // An Instance is one agent as one node publishes it, at one moment.
@@ -66,6 +69,8 @@ type Instance struct {
 	Exclusion Exclusion
 	// InContact is set while its node vouches for it, and Lapsed once its lease has ended.
 	InContact, Lapsed bool
+	// Forgotten is set if its node is hidden as dead. It is then passed over, and not counted.
+	Forgotten bool
 	// Far is set if it is in another region, and Local if its loopback is this node's.
 	Far, Local bool
 	// LastContact is set when the status is Stale.
@@ -86,7 +91,7 @@ func (c *Catalog) instance(slot replica.Slot) Instance {
 	i, l := c.table.Instance(slot), &c.listings[slot]
 	instance := Instance{
 		Agent: i.Agent(), Publisher: i.Publisher(), Version: c.version(l.doc), Summary: *i.Summary(),
-		Status: l.status, Exclusion: l.exclusion, InContact: l.inContact, Lapsed: i.Lapsed(),
+		Status: l.status, Exclusion: l.exclusion, InContact: l.inContact, Lapsed: i.Lapsed(), Forgotten: l.forgotten,
 		Far: l.far, Local: i.Publisher().Loopback == c.place.Loopback, Record: i.ID(), CardID: i.CardID(), Body: i.Body(),
 	}
 	if l.status == Stale {
@@ -103,7 +108,7 @@ func (c *Catalog) instance(slot replica.Slot) Instance {
 func (c *Catalog) Instances(id string) (instances []Instance, eligible int) {
 	e := c.entry(id)
 	instances = make([]Instance, 0, e.instances)
-	for slot := e.first; slot != 0; slot = c.listings[slot].next {
+	for slot := e.first; slot != 0 && c.listings[slot].exclusion != nodeLeft; slot = c.listings[slot].next {
 		instances = append(instances, c.instance(slot))
 	}
 	return instances, int(e.eligible)
@@ -115,6 +120,11 @@ func (c *Catalog) Best(id string) (_ Hit, ok bool) {
 		return c.hit(e.first, 0), true
 	}
 	return Hit{}, false
+}
+
+// Hides reports whether lookups skip an instance for its card, whatever its node's contact.
+func (c *Catalog) Hides(i replica.Instance) bool {
+	return !i.Stored() || c.listings[i.Slot].exclusion >= Hidden
 }
 
 // At returns an instance that has a stored card, whether or not it is eligible.

@@ -29,6 +29,7 @@ type listing struct {
 	status         Status
 	exclusion      Exclusion
 	inContact, far bool
+	forgotten      bool
 }
 
 // A candidate is a listing that has yet to be put in order.
@@ -85,10 +86,15 @@ func (c *Catalog) list(agent replica.AgentID, now time.Time) {
 	c.passOver(candidates, now)
 	c.sort(candidates)
 
-	e := entry{instances: uint32(len(candidates))}
+	var e entry
 	for _, l := range slices.Backward(candidates) {
 		l.next, e.first = e.first, l.Slot
-		c.useDoc(l.doc, agent)
+		if c.useDoc(l.doc, agent); l.exclusion == nodeLeft {
+			continue
+		}
+		if !l.forgotten {
+			e.instances++
+		}
 		if l.exclusion == Eligible {
 			e.eligible, e.mixed = e.eligible+1, e.mixed || l.doc != candidates[0].doc
 		} else if l.exclusion >= Hidden && c.rules().hiddenBy(l.Instance, l.doc) != "" {
@@ -115,7 +121,7 @@ func (c *Catalog) assess(i replica.Instance) (indexed bool) {
 		c.unindexed = true
 		return false
 	}
-	*l = listing{doc: doc, inContact: !i.Lapsed() && c.presence.InContact(p.Node), far: p.Region != c.place.Region}
+	*l = listing{doc: doc, inContact: i.InContact(c.presence), far: p.Region != c.place.Region, forgotten: c.presence.Forgotten(p.Node)}
 	switch {
 	case i.State() == peerv1.Instance_STATE_DOWN || len(c.failing) > 0 && c.failing[i.Key()]:
 		l.status = Down
@@ -123,10 +129,14 @@ func (c *Catalog) assess(i replica.Instance) (indexed bool) {
 		l.status, l.lastContact = Stale, cmp.Or(c.presence.LastContact(p.Node), i.SignedAt())
 	}
 	switch {
+	case !l.inContact && c.table.HasLeft(p.Node, c.presence):
+		l.exclusion = nodeLeft
 	case i.Summary().OnlyLoopback && p.Loopback != c.place.Loopback:
 		l.exclusion = ForeignLoopback
 	case c.rules().hiddenBy(i, doc) != "":
 		l.exclusion = Hidden
+	case l.forgotten:
+		l.exclusion = PassedOver
 	}
 	return true
 }
@@ -141,7 +151,7 @@ func (c *Catalog) passOver(candidates []candidate, now time.Time) {
 		}
 	}
 	for _, l := range candidates {
-		if l.inContact {
+		if l.inContact || l.exclusion == nodeLeft {
 			continue
 		}
 		at := c.presence.PassedOverAt(l.Key())

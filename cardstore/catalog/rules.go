@@ -90,7 +90,7 @@ func (r Rules) Concerned() []string {
 func (r Rules) Hides() (instances []Instance) {
 	c := r.catalog
 	for _, id := range r.Concerned() {
-		for slot := c.entry(id).first; slot != 0; slot = c.listings[slot].next {
+		for slot := c.entry(id).first; slot != 0 && c.listings[slot].exclusion != nodeLeft; slot = c.listings[slot].next {
 			if rule := r.hiddenBy(c.table.Instance(slot), c.listings[slot].doc); rule != "" {
 				instance := c.instance(slot)
 				instance.HiddenBy = rule

@@ -3,16 +3,14 @@
 package presence
 
 import (
+	"cmp"
 	"maps"
+	"slices"
 	"time"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
-
-// Retention is how long a region's peak is remembered, and how long an expired record
-// is served when nothing shows whether its node is dead or only cut off.
-const Retention = 30 * 24 * time.Hour
 
 // A State is one node's. Times are in Unix milliseconds.
 type State struct {
@@ -25,12 +23,30 @@ type State struct {
 	// otherwise the dead pods of a release that was rolled back would be served again
 	// whenever the live ones stop.
 	passedOver map[record.Key]int64
-	unsaved    bool
+
+	// See forget.go.
+	forgotten                            map[string]bool
+	forgettings                          uint64
+	startedAt, reviewedAt, majoritySince int64
+
+	// fresh is when each fresh instance was signed, by node; see fresh.go.
+	fresh      map[string]map[record.ID]int64
+	freshCount int
+
+	// changed is set if the state differs from what is stored, and urgent if that cannot wait.
+	changed, urgent bool
+	savedAt         time.Time
 }
 
 // Restore returns the state that was stored, with nobody in contact.
 func Restore(stored *peerv1.Presence) *State {
-	p := &State{lastContact: make(map[string]int64), peaks: make(map[string]*peerv1.Peak), passedOver: make(map[record.Key]int64)}
+	p := &State{
+		lastContact: make(map[string]int64), peaks: make(map[string]*peerv1.Peak), passedOver: make(map[record.Key]int64),
+		forgotten: make(map[string]bool), fresh: make(map[string]map[record.ID]int64),
+	}
+	for _, node := range stored.GetForgotten() {
+		p.forgotten[node] = true
+	}
 	maps.Copy(p.lastContact, stored.GetLastContact())
 	maps.Copy(p.peaks, stored.GetPeaks())
 	for _, instance := range stored.GetPassedOver() {
@@ -41,7 +57,7 @@ func Restore(stored *peerv1.Presence) *State {
 
 // Snapshot returns what [Restore] takes.
 func (p *State) Snapshot(now time.Time) *peerv1.Presence {
-	stored := &peerv1.Presence{LastContact: maps.Clone(p.lastContact), Peaks: maps.Clone(p.peaks)}
+	stored := &peerv1.Presence{LastContact: maps.Clone(p.lastContact), Peaks: maps.Clone(p.peaks), Forgotten: slices.Collect(maps.Keys(p.forgotten))}
 	for node := range p.contact {
 		stored.LastContact[node] = now.UnixMilli()
 	}
@@ -51,22 +67,23 @@ func (p *State) Snapshot(now time.Time) *peerv1.Presence {
 	return stored
 }
 
-// Unsaved reports whether the state has changed since it was stored.
-func (p *State) Unsaved() bool { return p.unsaved }
-
-// MarkUnsaved has the state stored again.
-func (p *State) MarkUnsaved() { p.unsaved = true }
-
-// TakeUnsaved is [State.Unsaved], for a caller that then stores the state.
-func (p *State) TakeUnsaved() (unsaved bool) {
-	unsaved, p.unsaved = p.unsaved, false
-	return unsaved
+// SaveDue reports whether the state should be stored now.
+func (p *State) SaveDue(now time.Time) bool {
+	waited, entries := now.Sub(p.savedAt).Abs(), len(p.contact)+len(p.lastContact)+len(p.passedOver)+len(p.forgotten)
+	return p.urgent || waited >= saveInterval || p.changed && (entries <= smallState || waited >= time.Duration(entries)*saveDelay)
 }
+
+// MarkUnsaved has the state stored at the next write.
+func (p *State) MarkUnsaved() { p.urgent = true }
+
+// MarkSaved notes that a snapshot is being stored.
+func (p *State) MarkSaved(now time.Time) { p.changed, p.urgent, p.savedAt = false, false, now }
 
 // Clone returns a copy that changes apart from p.
 func (p *State) Clone() *State {
 	clone := *p
 	clone.lastContact, clone.peaks, clone.passedOver = maps.Clone(p.lastContact), maps.Clone(p.peaks), maps.Clone(p.passedOver)
+	clone.forgotten, clone.fresh = maps.Clone(p.forgotten), p.cloneFresh()
 	return &clone
 }
 
@@ -91,12 +108,13 @@ func (p *State) MostlyInContact(region string) bool {
 // HasMovedOn reports whether a node's record, whose lease ended overdue ago, would have been
 // renewed here by now if anyone still stood behind it.
 func (p *State) HasMovedOn(node, region string, overdue time.Duration) bool {
-	return p.InContact(node) || p.MostlyInContact(region) || overdue >= Retention
+	return p.InContact(node) || p.forgotten[node] || p.MostlyInContact(region) || overdue >= Retention
 }
 
-// Shortfall is how many fewer nodes of a region are in contact than at its peak.
+// Shortfall is how many fewer nodes of a region are in contact than at its peak, less
+// those that have left or been forgotten and were not replaced.
 func (p *State) Shortfall(region string) int {
-	return int(p.peaks[region].GetNodes()) - int(p.regions[region])
+	return int(sizeOf(p.peaks[region])) - int(p.regions[region])
 }
 
 // Has reports whether this is the contact that was last set.
@@ -118,10 +136,13 @@ func (p *State) SetContact(self string, contact map[string]string, now time.Time
 		regions[region]++
 		if !p.InContact(node) {
 			delete(p.lastContact, node)
+			delete(p.forgotten, node)
+			p.dropFreshOf(node)
 			changed[node] = true
 		}
 	}
-	p.self, p.contact, p.regions, p.unsaved = self, contact, regions, true
+	p.startedAt = cmp.Or(p.startedAt, now.UnixMilli())
+	p.self, p.contact, p.regions, p.changed = self, contact, regions, true
 	p.notePeaks(now)
 	return changed
 }
@@ -131,13 +152,15 @@ func (p *State) notePeaks(now time.Time) {
 		peak := p.peaks[region]
 		if nodes >= peak.GetNodes() || now.Sub(time.UnixMilli(peak.GetAt())) >= Retention {
 			p.peaks[region] = &peerv1.Peak{Nodes: nodes, At: now.UnixMilli()}
+		} else if nodes > sizeOf(peak) {
+			p.resize(region, nodes)
 		}
 	}
 }
 
 // PassOver notes that an instance was passed over at a time, unless a later one is noted.
 func (p *State) PassOver(key record.Key, at int64) {
-	p.passedOver[key], p.unsaved = max(p.passedOver[key], at), true
+	p.passedOver[key], p.changed = max(p.passedOver[key], at), true
 }
 
 // PassedOverAt is when an instance was passed over, or zero.
@@ -159,6 +182,7 @@ func (p *State) Prune(now time.Time, held map[string]bool) {
 	p.notePeaks(now)
 	p.passedOver = maps.Collect(maps.All(p.passedOver)) // A map keeps the memory of its peak.
 	maps.DeleteFunc(p.lastContact, func(node string, _ int64) bool { return !held[node] })
+	maps.DeleteFunc(p.forgotten, func(node string, _ bool) bool { return !held[node] })
 	maps.DeleteFunc(p.peaks, func(_ string, peak *peerv1.Peak) bool {
 		return now.Sub(time.UnixMilli(peak.GetAt())) >= Retention
 	})

@@ -12,7 +12,8 @@ import (
 //   - It is no longer sent or accepted, so nothing withdrawn can spread again.
 //   - If it is an instance or a node, it is lapsed: still held and served, as
 //     stale, because this node may be the one that is cut off.
-//   - Once a reconcile shows that the fleet has moved on, it is retired.
+//   - Once a reconcile shows that the fleet has moved on, it is retired. An instance of
+//     a node that has left needs no reconcile.
 //   - A retired record and a withdrawal are kept for TombstoneTTL after the lease,
 //     in case a clock steps back, and then dropped.
 type leaseState uint8
@@ -67,14 +68,6 @@ func (t *Table) Sweep(clock time.Time) (steps []Step, looked bool) {
 		}
 		return lapsed, false
 	}
-	for _, r := range t.residentByID {
-		switch state, drop := age(r.GetNode() != nil && !r.GetNode().GetLeft(), r.lease, r.Expiry().UnixMilli()); {
-		case drop:
-			steps = append(steps, func() { t.Remove(r.ID) })
-		case state != r.lease:
-			steps = append(steps, func() { t.setLease(&r.lease, state) })
-		}
-	}
 	for i := range t.Instances {
 		switch state, drop := age(record.IsPublished(i.State()), i.row().lease, i.row().expiresAt()); {
 		case first && i.State() == peerv1.Instance_STATE_LEFT:
@@ -83,11 +76,22 @@ func (t *Table) Sweep(clock time.Time) (steps []Step, looked bool) {
 			t.wakeAt(now)
 		case drop:
 			steps = append(steps, func() { t.removeInstance(i) })
+		case state == lapsed && t.saysLeft(i.Publisher().Node):
+			steps = append(steps, func() { t.Retire(i.ID()) })
 		case state != i.row().lease:
 			steps = append(steps, func() {
 				t.setLease(&i.row().lease, state)
 				t.observer.AgentChanged(i.AgentID())
 			})
+		}
+	}
+	// These follow, so that the record of a node that left goes only after its instances.
+	for _, r := range t.residentByID {
+		switch state, drop := age(r.GetNode() != nil && !r.GetNode().GetLeft(), r.lease, r.Expiry().UnixMilli()); {
+		case drop:
+			steps = append(steps, func() { t.Remove(r.ID) })
+		case state != r.lease:
+			steps = append(steps, func() { t.setLease(&r.lease, state) })
 		}
 	}
 	return steps, true

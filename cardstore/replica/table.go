@@ -48,6 +48,7 @@ type Table struct {
 	residents    map[peerv1.Kind]map[record.Key]*resident
 	residentByID map[record.ID]*resident
 	nodesRemoved uint64
+	leftChanged  map[string]bool
 
 	leases
 }
@@ -155,11 +156,13 @@ func (t *Table) PutResident(r *record.Verified) {
 	t.residents[r.Key.Kind][r.Key], t.residentByID[r.ID] = held, held
 	t.usageOf(r.Namespace()).residents += residentWeight(&r.Unverified)
 	t.wakeAt(r.Expiry().UnixMilli())
+	t.noteLeft(held)
 }
 
 func (t *Table) removeResident(r *resident) {
 	delete(t.residents[r.Key.Kind], r.Key)
 	delete(t.residentByID, r.ID)
+	t.noteLeft(r)
 	t.setLease(&r.lease, running)
 	t.usageOf(r.Namespace()).residents -= residentWeight(&r.Unverified)
 	if r.Signer != nil {

@@ -14,7 +14,7 @@ import (
 func (e *Explanation) missing(d *cardstore.AgentFacts) {
 	authentic := slices.IndexFunc(d.Refusals, cardstore.Refused.Authentic)
 	byRevoked := slices.IndexFunc(d.Refusals, func(r cardstore.Refused) bool { return r.Reason == record.Revoked })
-	cardless := slices.IndexFunc(d.Cardless, func(p cardstore.Provenance) bool { return record.IsPublished(p.State) && !p.Retired })
+	cardless := slices.IndexFunc(d.Cardless, func(p cardstore.Provenance) bool { return record.IsPublished(p.State) && !p.Retired && !p.NodeLeft })
 	switch {
 	case cardless >= 0:
 		e.cardless(d, d.Cardless[cardless])
@@ -22,7 +22,7 @@ func (e *Explanation) missing(d *cardstore.AgentFacts) {
 		e.refused(d, d.Refusals[authentic:authentic+1])
 	case d.Purge != nil && (len(d.Cardless) == 0 || d.Cardless[0].SignedAt.Before(d.Purge.Revocation.Time())):
 		e.purged(d)
-	case len(d.Cardless) > 0 && !d.Cardless[0].Retired:
+	case len(d.Cardless) > 0 && (!d.Cardless[0].Retired || d.Cardless[0].NodeLeft):
 		e.withdrawn(d)
 	case len(d.Cardless) > 0:
 		e.Verdict = VerdictUnknown
@@ -96,11 +96,15 @@ func (e *Explanation) purged(d *cardstore.AgentFacts) {
 func (e *Explanation) withdrawn(d *cardstore.AgentFacts) {
 	e.Verdict = VerdictWithdrawn
 	last := d.Cardless[0]
-	if last.State == peerv1.Instance_STATE_LEFT {
-		e.say("%s was withdrawn when %s stopped. It returns when that node starts again with its card.", d.ID, placeOf(last.NodeName, last.Region))
+	if last.State == peerv1.Instance_STATE_LEFT || last.NodeLeft {
+		e.say("%s was withdrawn when %s stopped or was pruned. It returns when that node does, with its card.", d.ID, placeOf(last.NodeName, last.Region))
 	} else {
 		e.say("%s was withdrawn from %s: by `a2a-node withdraw` or the API, or because its card was removed or renamed. Publish it again to bring it back.",
 			d.ID, placeOf(last.NodeName, last.Region))
+	}
+	if last.NodeLeft {
+		e.say("That node's own record says that it left, which withdraws all its agents.")
+		return
 	}
 	e.provenance(d, "The withdrawal", last)
 }

@@ -203,10 +203,12 @@ func (e *Explanation) describe(i *cardstore.Inspected, f *catalog.Filter, now ti
 	if i.HiddenBy != "" {
 		e.say("The fleet's policy hides it, by the rule: %s. Change the card, or the policy that `a2a-node policy show` prints.", i.HiddenBy)
 	}
-	switch i.Exclusion {
-	case catalog.ForeignLoopback:
+	switch {
+	case i.Exclusion == catalog.ForeignLoopback:
 		e.say("Its endpoints, such as %.200q, are all on another machine's loopback. Start its node with --public-url.", i.Facts.Interfaces[0].URL)
-	case catalog.PassedOver:
+	case i.Forgotten:
+		e.say("It is passed over until its node returns: this node has forgotten that one, which was out of contact while all its agents had live replicas.")
+	case i.Exclusion == catalog.PassedOver:
 		e.say("It is passed over until its node returns, since region %s has had an instance in contact without it, and a dead node must not undo a rollback.", i.Region)
 	}
 	if len(f.Statuses) > 0 && !f.AdmitsStatus(i.Status) {

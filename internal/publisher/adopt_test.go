@@ -3,6 +3,8 @@ package publisher
 import (
 	"testing"
 	"time"
+
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func TestRestoredNodeAdoptsNewerChangesToPostedCards(t *testing.T) {
@@ -18,7 +20,7 @@ func TestRestoredNodeAdoptsNewerChangesToPostedCards(t *testing.T) {
 	// It renews the old cards before it meets the fleet.
 	restored := f.start(backup)
 	for range 2 {
-		f.pass(renewAfter)
+		f.pass(record.RenewAfter)
 		restored.reconcile()
 	}
 	peer.pull(restored)

@@ -40,7 +40,7 @@ func (p *Publisher) canFollow(held *record.Verified) bool {
 // That includes a record that canFollow refuses: peers refuse a record from a clock that
 // ran ahead, and trying to replace it is what leads to a new id.
 func (p *Publisher) needsSigning(held *record.Verified) bool {
-	return p.cfg.Now().Sub(held.Time()) >= renewAfter || !p.hasCurrentSigner(held) || !p.canFollow(held)
+	return p.cfg.Now().Sub(held.Time()) >= record.RenewAfter || !p.hasCurrentSigner(held) || !p.canFollow(held)
 }
 
 func (p *Publisher) hasCurrentSigner(held *record.Verified) bool {

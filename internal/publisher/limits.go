@@ -2,16 +2,11 @@ package publisher
 
 import (
 	"time"
-
-	"github.com/a2a-node/a2a-node/record"
 )
 
 const (
 	// maxAgents is the most agents that one node publishes.
 	maxAgents = 10_000
-
-	// renewAfter leaves a record two thirds of its lease when its node is cut off.
-	renewAfter = record.Lease / 3
 
 	reconcileInterval = time.Second
 

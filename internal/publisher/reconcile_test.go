@@ -53,11 +53,11 @@ func TestRecordsAreRenewedInTimeAndNoSooner(t *testing.T) {
 	n := f.node("a")
 	n.publish(card("x", "1"))
 	before := n.store.Inventory(record.Kinds(), f.now)
-	f.pass(renewAfter - time.Second)
+	f.pass(record.RenewAfter - time.Second)
 	n.restart()
 	equal(t, "the instance, renewed early", n.record("x").Time().Equal(f.now), false)
 
-	f.pass(renewAfter)
+	f.pass(record.RenewAfter)
 	n.reconcile()
 	equal(t, "records good for another lease", len(n.store.Inventory(record.Kinds(), f.now.Add(record.Lease-time.Second))), len(before))
 	equal(t, "revision", n.record("x").GetInstance().GetRevision(), 1)

@@ -29,8 +29,10 @@ type Presence struct {
 	// By region.
 	Peaks map[string]*Peak `protobuf:"bytes,2,rep,name=peaks,proto3" json:"peaks,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The node has had its first sync with this file.
-	Synced        bool          `protobuf:"varint,3,opt,name=synced,proto3" json:"synced,omitempty"`
-	PassedOver    []*PassedOver `protobuf:"bytes,4,rep,name=passed_over,json=passedOver,proto3" json:"passed_over,omitempty"`
+	Synced     bool          `protobuf:"varint,3,opt,name=synced,proto3" json:"synced,omitempty"`
+	PassedOver []*PassedOver `protobuf:"bytes,4,rep,name=passed_over,json=passedOver,proto3" json:"passed_over,omitempty"`
+	// The ids of the nodes that are hidden as dead.
+	Forgotten     []string `protobuf:"bytes,5,rep,name=forgotten,proto3" json:"forgotten,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -89,6 +91,13 @@ func (x *Presence) GetSynced() bool {
 func (x *Presence) GetPassedOver() []*PassedOver {
 	if x != nil {
 		return x.PassedOver
+	}
+	return nil
+}
+
+func (x *Presence) GetForgotten() []string {
+	if x != nil {
+		return x.Forgotten
 	}
 	return nil
 }
@@ -202,9 +211,11 @@ func (x *Purges) GetSigners() []*Purges_Signer {
 
 // Peak is the most nodes of a region seen in contact, and when.
 type Peak struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Nodes         uint32                 `protobuf:"varint,1,opt,name=nodes,proto3" json:"nodes,omitempty"`
-	At            int64                  `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Nodes uint32                 `protobuf:"varint,1,opt,name=nodes,proto3" json:"nodes,omitempty"`
+	At    int64                  `protobuf:"varint,2,opt,name=at,proto3" json:"at,omitempty"`
+	// How many fewer it has now, as nodes have left or been forgotten.
+	ShrunkBy      uint32 `protobuf:"varint,3,opt,name=shrunk_by,json=shrunkBy,proto3" json:"shrunk_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -249,6 +260,13 @@ func (x *Peak) GetNodes() uint32 {
 func (x *Peak) GetAt() int64 {
 	if x != nil {
 		return x.At
+	}
+	return 0
+}
+
+func (x *Peak) GetShrunkBy() uint32 {
+	if x != nil {
+		return x.ShrunkBy
 	}
 	return 0
 }
@@ -478,13 +496,14 @@ var File_a2anode_peer_v1_disk_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\n" +
-	"\x1aa2anode/peer/v1/disk.proto\x12\x0fa2anode.peer.v1\"\xfc\x02\n" +
+	"\x1aa2anode/peer/v1/disk.proto\x12\x0fa2anode.peer.v1\"\x9a\x03\n" +
 	"\bPresence\x12M\n" +
 	"\flast_contact\x18\x01 \x03(\v2*.a2anode.peer.v1.Presence.LastContactEntryR\vlastContact\x12:\n" +
 	"\x05peaks\x18\x02 \x03(\v2$.a2anode.peer.v1.Presence.PeaksEntryR\x05peaks\x12\x16\n" +
 	"\x06synced\x18\x03 \x01(\bR\x06synced\x12<\n" +
 	"\vpassed_over\x18\x04 \x03(\v2\x1b.a2anode.peer.v1.PassedOverR\n" +
-	"passedOver\x1a>\n" +
+	"passedOver\x12\x1c\n" +
+	"\tforgotten\x18\x05 \x03(\tR\tforgotten\x1a>\n" +
 	"\x10LastContactEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\x1aO\n" +
@@ -501,10 +520,11 @@ const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\asigners\x18\x01 \x03(\v2\x1e.a2anode.peer.v1.Purges.SignerR\asigners\x1a6\n" +
 	"\x06Signer\x12\x14\n" +
 	"\x05chain\x18\x01 \x01(\fR\x05chain\x12\x16\n" +
-	"\x06agents\x18\x02 \x03(\tR\x06agents\",\n" +
+	"\x06agents\x18\x02 \x03(\tR\x06agents\"I\n" +
 	"\x04Peak\x12\x14\n" +
 	"\x05nodes\x18\x01 \x01(\rR\x05nodes\x12\x0e\n" +
-	"\x02at\x18\x02 \x01(\x03R\x02at\"\xc1\x01\n" +
+	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x1b\n" +
+	"\tshrunk_by\x18\x03 \x01(\rR\bshrunkBy\"\xc1\x01\n" +
 	"\x06Posted\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\fR\x06digest\x12\x15\n" +

@@ -1,0 +1,182 @@
+package presence
+
+import (
+	"maps"
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// To forget a node is to hide it and its instances, on this node alone. No record whose
+// lease runs is dropped for it, so a node that was only cut off is back with its next contact.
+
+// A Lost is a node that is out of contact, and of which something is still held.
+type Lost struct {
+	ID string
+	// Node is its record, or nil if only its instances are held.
+	Node *peerv1.Node
+	// SignedAt is that of its latest record, in Unix milliseconds.
+	SignedAt int64
+}
+
+// OutOfContactFor is how long a node has been out of contact, at least.
+func (p *State) OutOfContactFor(l Lost, now time.Time) time.Duration {
+	last, seen := p.lastContact[l.ID]
+	if !seen {
+		// It was lost before this node started, and before its records were due for renewal.
+		last = min(p.startedAt, l.SignedAt+record.RenewAfter.Milliseconds())
+	}
+	return now.Sub(time.UnixMilli(max(last, l.SignedAt)))
+}
+
+// CountInContact counts the nodes in contact, this one included.
+func (p *State) CountInContact() int { return len(p.contact) }
+
+// CountMissing estimates how many of the lost nodes could be running on the other side of
+// a partition. Pods that were killed and replaced do not add up:
+//
+//   - Of those that this node has seen, a region misses no more than its [State.Shortfall].
+//   - Of the rest, it takes the largest group whose records list each other. Nodes that
+//     die in turn make none, since each survivor drops its link.
+func (p *State) CountMissing(lost []Lost) (missing int) {
+	seen, unseen := make(map[string]int), make(map[string]*peerv1.Node)
+	for _, l := range lost {
+		switch {
+		case !p.mayBeRunning(l):
+		case p.lastContact[l.ID] != 0:
+			seen[l.Node.GetRegion()]++
+		default:
+			unseen[l.ID] = l.Node
+		}
+	}
+	for region, nodes := range seen {
+		missing += max(0, min(nodes, p.Shortfall(region)))
+	}
+	return missing + largestLinkedGroup(unseen)
+}
+
+func (p *State) mayBeRunning(l Lost) bool {
+	return l.Node != nil && !l.Node.GetLeft() && !p.forgotten[l.ID]
+}
+
+// largestLinkedGroup follows the links that both ends list. It empties nodes.
+func largestLinkedGroup(nodes map[string]*peerv1.Node) (largest int) {
+	for id, first := range nodes {
+		delete(nodes, id)
+		group := []*peerv1.Node{first}
+		for n := 0; n < len(group); n++ {
+			for _, link := range group[n].GetLinks() {
+				if other := nodes[link.GetId()]; lists(other, group[n]) {
+					delete(nodes, link.GetId())
+					group = append(group, other)
+				}
+			}
+		}
+		largest = max(largest, len(group))
+	}
+	return largest
+}
+
+func lists(from, to *peerv1.Node) bool {
+	for _, link := range from.GetLinks() {
+		if link.GetId() == to.GetId() && link.GetStart() == to.GetStart() {
+			return true
+		}
+	}
+	return false
+}
+
+// ReviewDue reports whether it is time to look for nodes to forget.
+func (p *State) ReviewDue(now time.Time) bool {
+	return p.self != "" && now.Sub(time.UnixMilli(p.reviewedAt)).Abs() >= reviewInterval
+}
+
+// A Review is the outcome of one search for nodes to forget.
+type Review struct {
+	// Forget lists the nodes to forget.
+	Forget []string
+
+	at, majoritySince int64
+	// sizes is how many nodes of each region may be running.
+	sizes map[string]uint32
+}
+
+// PlanReview decides which of the lost nodes to forget, and changes nothing. needed is given
+// the nodes that qualify otherwise, and returns those that have an agent with no live replica.
+func (p *State) PlanReview(lost []Lost, now time.Time, needed func(map[string]bool) map[string]bool) Review {
+	r := Review{at: now.UnixMilli(), sizes: p.remainingSizes(lost)}
+	if len(p.contact) < 2 || len(p.contact) <= p.CountMissing(lost) {
+		return r
+	}
+	if r.majoritySince = p.majoritySince; r.majoritySince == 0 || r.majoritySince > r.at {
+		r.majoritySince = r.at
+	}
+	if r.at-r.majoritySince < MajorityFor.Milliseconds() {
+		return r
+	}
+	dead := make(map[string]bool)
+	for _, l := range lost {
+		// A voter keeps its vote until the root removes it, which takes its name.
+		if !p.forgotten[l.ID] && !l.Node.GetLeft() && !l.Node.GetVoter() && p.OutOfContactFor(l, now) >= ForgetAfter {
+			dead[l.ID] = true
+		}
+	}
+	kept := needed(dead)
+	for _, l := range lost {
+		if dead[l.ID] && !kept[l.ID] {
+			r.Forget = append(r.Forget, l.ID)
+		}
+	}
+	return r
+}
+
+func (p *State) remainingSizes(lost []Lost) map[string]uint32 {
+	sizes := maps.Clone(p.regions)
+	for _, l := range lost {
+		if p.mayBeRunning(l) {
+			sizes[l.Node.GetRegion()]++
+		}
+	}
+	return sizes
+}
+
+// ApplyReview forgets nodes, and notes which regions have shrunk.
+func (p *State) ApplyReview(r Review) {
+	p.reviewedAt, p.majoritySince = r.at, r.majoritySince
+	for _, node := range r.Forget {
+		p.forgotten[node], p.changed = true, true
+		p.forgettings++
+	}
+	for region, peak := range p.peaks {
+		if size := r.sizes[region]; size < sizeOf(peak) {
+			p.resize(region, size)
+		}
+	}
+}
+
+// sizeOf is a region's peak, less the nodes that have gone for good since.
+func sizeOf(peak *peerv1.Peak) uint32 { return peak.GetNodes() - peak.GetShrunkBy() }
+
+func (p *State) resize(region string, size uint32) {
+	peak := p.peaks[region]
+	p.peaks[region], p.changed = &peerv1.Peak{Nodes: peak.GetNodes(), At: peak.GetAt(), ShrunkBy: peak.GetNodes() - size}, true
+}
+
+// Forgotten reports whether a node is hidden as dead.
+func (p *State) Forgotten(node string) bool { return p.forgotten[node] }
+
+// Remember shows a node again, and reports whether it was forgotten. It is for one of which
+// a new record has come, which may be of an agent with no other replica.
+func (p *State) Remember(node string) bool {
+	if !p.forgotten[node] {
+		return false
+	}
+	delete(p.forgotten, node)
+	p.forgettings++
+	p.changed = true
+	return true
+}
+
+// Forgettings counts how often a node was forgotten, or remembered without contact.
+func (p *State) Forgettings() uint64 { return p.forgettings }
