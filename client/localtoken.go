@@ -25,7 +25,8 @@ type localTokens []string
 func (tokens localTokens) authorizeWrite(ctx context.Context, method string, request, reply any,
 	conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption,
 ) error {
-	isWrite := method == a2anodev1.Discovery_Publish_FullMethodName || method == a2anodev1.Discovery_Withdraw_FullMethodName
+	isWrite := method == a2anodev1.Discovery_Publish_FullMethodName || method == a2anodev1.Discovery_Withdraw_FullMethodName ||
+		method == a2anodev1.Nodes_Prune_FullMethodName
 	if isWrite && len(tokens) > 0 {
 		proven, err := tokens.challenge(ctx, conn)
 		if err != nil {

@@ -1,5 +1,7 @@
 package rpc
 
+import "time"
+
 const (
 	// maxPublishSize bounds the cards of one publish request.
 	maxPublishSize = 16 << 20
@@ -11,3 +13,6 @@ const (
 	// agentOverhead is about what a result adds to its card.
 	agentOverhead = 512
 )
+
+// defaultPruneAge outlasts a restart, a reboot and most breaks in a network.
+const defaultPruneAge = time.Hour

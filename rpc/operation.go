@@ -43,7 +43,7 @@ var (
 	publishLimit = SizeLimit{maxPublishSize, apierror.New(apierror.TooLarge, "the request is larger than the limit of %d MiB: publish the cards in several requests", maxPublishSize>>20)}
 )
 
-// The Discovery, Rollouts and Tokens services.
+// The Discovery, Rollouts, Nodes and Tokens services.
 var (
 	OpFind = define(Operation{
 		Name: "Find", Right: auth.Read,
@@ -102,6 +102,11 @@ var (
 		Name: "Withdraw", Right: auth.Write, IsWrite: true,
 		Method: "DELETE", Paths: []string{"/v1/agents/{namespace}/{name}"},
 		GRPC: a2anodev1.Discovery_Withdraw_FullMethodName,
+	})
+	OpPrune = define(Operation{
+		Name: "Prune", Right: auth.Write, IsWrite: true,
+		Method: "POST", Paths: []string{"/v1/prune"},
+		GRPC: a2anodev1.Nodes_Prune_FullMethodName,
 	})
 )
 

@@ -33,6 +33,8 @@ type Node interface {
 	// Withdraw withdraws an instance of the agent: this node's when node is
 	// empty, else that of the dead node with that name or id.
 	Withdraw(agent, node string) error
+	// Prune removes the nodes of this namespace that have been out of contact for age or more.
+	Prune(age time.Duration) ([]cardstore.DeadNode, error)
 	// Status describes the node.
 	Status() *a2anodev1.Status
 	// Sources describes the card sources that the node has for a namespace.

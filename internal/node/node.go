@@ -247,6 +247,9 @@ func (n *Node) Declare(d publisher.Declaration) error { return n.publisher.Decla
 // Withdraw is [publisher.Publisher.Withdraw].
 func (n *Node) Withdraw(agent, node string) error { return n.publisher.Withdraw(agent, node) }
 
+// Prune is [publisher.Publisher.Prune].
+func (n *Node) Prune(age time.Duration) ([]cardstore.DeadNode, error) { return n.publisher.Prune(age) }
+
 // Store is the node's cache.
 func (n *Node) Store() *cardstore.Store { return n.store }
 

@@ -82,6 +82,7 @@ func (s *Server) newGRPCServer(ctx context.Context) *grpc.Server {
 	)
 	server.RegisterService(intercept.discovery(), &discovery{service: s.Service})
 	a2anodev1.RegisterRolloutsServer(server, &rollouts{service: s.Service})
+	a2anodev1.RegisterNodesServer(server, &nodes{service: s.Service})
 	a2anodev1.RegisterTokensServer(server, newTokenProver(s.APIToken))
 	if s.Service.Governance != nil {
 		a2anodev1.RegisterGovernanceServer(server, &governance{service: s.Service.Governance})

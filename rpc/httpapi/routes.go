@@ -45,6 +45,7 @@ func (s *Server) routes() http.Handler {
 		{rpc.OpGetRollout, s.rollout},
 		{rpc.OpPublish, s.publish},
 		{rpc.OpWithdraw, s.withdraw},
+		{rpc.OpPrune, s.prune},
 	})
 	s.addGovernance(mux)
 	s.addMCP(mux)
