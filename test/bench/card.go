@@ -27,7 +27,9 @@ func (a agent) rareSkill() string { return fmt.Sprintf("handle-%06d", int(a)) }
 func (a agent) sharedTag() string { return fmt.Sprint("domain-", int(a)%20) }
 
 // card returns cardSize bytes. Each revision has a new version and new prose.
-func (a agent) card(revision int) []byte {
+func (a agent) card(revision int) []byte { return a.cardOfSize(revision, cardSize) }
+
+func (a agent) cardOfSize(revision, total int) []byte {
 	const gap = "\x00" // Stands for prose, until the room for it is known.
 	names := newAuthor(int(a), -1)
 	skills := make([]string, 3+int(a)%3)
@@ -47,7 +49,7 @@ func (a agent) card(revision int) []byte {
 		a.name(), a.version(revision), gap, a.namespace(), a%2 == 0, strings.Join(skills, ",")), gap)
 
 	writer := newAuthor(int(a), revision)
-	room := cardSize - len(strings.Join(parts, ""))
+	room := total - len(strings.Join(parts, ""))
 	card := []byte(parts[0])
 	for i, part := range parts[1:] {
 		size := room / (len(parts) - 1 - i)

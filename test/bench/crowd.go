@@ -50,7 +50,7 @@ func (c *crowd) fill(ctx context.Context) error {
 
 // startCrowds starts one of each kind, and lets them settle.
 func (l *lab) startCrowds(ctx context.Context) (nodes, serfs *crowd, err error) {
-	if nodes, err = l.nodeCrowd(ctx); err != nil {
+	if nodes, err = l.nodeCrowd(ctx, l.binary, nodeHost); err != nil {
 		return nil, nil, err
 	}
 	serfs = l.serfCrowd()

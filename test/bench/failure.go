@@ -73,7 +73,7 @@ func measureFalseStale(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	// What was reported while 60 processes started does not count. A failure shows below.
+	// A failure of a watch shows below.
 	oursBefore, _ := nodes.board.losses()
 	theirsBefore, _ := serfs.board.losses()
 	if err := keepCoresBusy(ctx, l.busyFor); err != nil {
@@ -85,6 +85,7 @@ func measureFalseStale(ctx context.Context, l *lab) ([]row, error) {
 	}
 	theirs, err := serfs.board.losses()
 	return []row{
+		{Name: "False stale while 30 nodes start", Ours: []float64{float64(oursBefore)}, Target: atMost(0)},
 		{Name: fmt.Sprintf("False stale in %s, all cores busy", l.busyFor), Ours: []float64{float64(ours - oursBefore)}, Target: atMost(0)},
 		{Name: "Serf's false failures meanwhile", Ours: []float64{float64(theirs - theirsBefore)}},
 	}, err

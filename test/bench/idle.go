@@ -2,11 +2,20 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 )
 
-// measureIdle leaves both crowds alone, side by side. A full run lasts as long as
-// the slowest timer of either, so that its cost is counted.
+const idleRounds = 2
+
+// idleRound lasts, in a full run, as long as the slowest timer, so that its cost is counted.
+func (l *lab) idleRound(ctx context.Context) error {
+	return pause(ctx, pick(l, time.Minute, 5*time.Second))
+}
+
+// measureIdle leaves both crowds alone, side by side.
 func measureIdle(ctx context.Context, l *lab) ([]row, error) {
 	if err := l.startMeter(ctx); err != nil {
 		return nil, err
@@ -16,9 +25,9 @@ func measureIdle(ctx context.Context, l *lab) ([]row, error) {
 		return nil, err
 	}
 	var ours, theirs idleCosts
-	for range 2 {
+	for range idleRounds {
 		err := ours.watch(ctx, nodes, func() error {
-			return theirs.watch(ctx, serfs, func() error { return pause(ctx, pick(l, time.Minute, 5*time.Second)) })
+			return theirs.watch(ctx, serfs, func() error { return l.idleRound(ctx) })
 		})
 		if err != nil {
 			return nil, err
@@ -30,8 +39,43 @@ func measureIdle(ctx context.Context, l *lab) ([]row, error) {
 		{Name: "  heap and stacks alone", Unit: "MB", Ours: ours.private, Peer: "Serf", Theirs: theirs.private},
 		{Name: "Idle node among 30: share of a core", Unit: "%", Ours: ours.cpuPercent, Target: under(0.5)},
 		{Name: "  beside Serf", Unit: "%", Ours: ours.cpuPercent, Peer: "Serf", Theirs: theirs.cpuPercent},
-		{Name: "Idle node among 30: traffic received", Unit: "B/s", Ours: ours.traffic, Peer: "Serf", Theirs: theirs.traffic, Target: atMost(4)},
+		{Name: "Idle node among 30: traffic received", Unit: "B/s", Ours: ours.traffic, Peer: "Serf", Theirs: theirs.traffic, Target: atMost(1.5)},
 	}, nil
+}
+
+// measureIdleGrowth leaves two clusters alone, side by side, which differ only in size.
+func measureIdleGrowth(ctx context.Context, l *lab) ([]row, error) {
+	if err := l.startMeter(ctx); err != nil {
+		return nil, err
+	}
+	large, err := l.startCluster(ctx, clusterSpec{binary: l.binary, host: nodeHost, size: slices.Max(l.sizes), replicas: 1})
+	if err != nil {
+		return nil, err
+	}
+	small, err := l.startCluster(ctx, clusterSpec{binary: l.binary, host: otherHost, size: crowdSize, replicas: 1})
+	if err != nil {
+		return nil, err
+	}
+	if err := l.settle(ctx); err != nil {
+		return nil, err
+	}
+	r := row{Name: fmt.Sprintf("Idle node among %d: traffic received", large.size), Unit: "B/s", Peer: "among 30", Target: atMost(1.15)}
+	for range idleRounds {
+		var amongFew float64
+		amongMany, err := large.trafficDuring(ctx, func() (err error) {
+			amongFew, err = small.trafficDuring(ctx, func() error { return l.idleRound(ctx) })
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		r.Ours, r.Theirs = append(r.Ours, amongMany), append(r.Theirs, amongFew)
+	}
+	// A fleet that had fallen apart would be quiet too.
+	if unfinished, err := large.unfinished(ctx); err != nil || unfinished > 0 {
+		return nil, errors.Join(fmt.Errorf("after idling, %d nodes do not find every agent up", unfinished), err)
+	}
+	return []row{r}, nil
 }
 
 // idleCosts is what one member costs, in each round: the mean of rates, and the median of sizes.

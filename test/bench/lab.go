@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -14,12 +15,14 @@ import (
 	"github.com/a2a-node/a2a-node/test/e2e"
 )
 
-// APIs and the two kinds of gossip each have an address, so that their traffic
-// can be counted apart.
+// APIs and the fleets that run side by side each have an address, so that their
+// traffic can be counted apart.
 const (
 	apiHost  = "127.0.0.1"
 	nodeHost = "127.0.0.2"
 	serfHost = "127.0.0.3"
+	// otherHost is for a second fleet of our nodes.
+	otherHost = "127.0.0.4"
 
 	firstPort = 10_000 // Below the ports that Linux hands out.
 )
@@ -80,18 +83,25 @@ func (l *lab) file(content []byte) (string, error) {
 	return dir + "/file", os.WriteFile(dir+"/file", content, 0o600)
 }
 
-func (l *lab) newFleet(ctx context.Context) (*e2e.Fleet, error) {
+func (l *lab) newFleet(ctx context.Context) (*e2e.Fleet, error) { return l.newFleetOf(ctx, l.binary) }
+
+func (l *lab) newFleetOf(ctx context.Context, binary string) (*e2e.Fleet, error) {
 	dir, err := l.folder()
 	if err != nil {
 		return nil, err
 	}
-	fleet, err := e2e.NewFleet(ctx, e2e.Binary(l.binary), dir, "bench")
+	fleet, err := e2e.NewFleet(ctx, e2e.Binary(binary), dir, "bench")
 	if err != nil {
 		return nil, err
 	}
+	l.adopt(fleet)
+	return fleet, nil
+}
+
+// adopt makes the lab end a fleet's nodes, and quote their logs on a failure.
+func (l *lab) adopt(fleet *e2e.Fleet) {
 	l.fleets = append(l.fleets, fleet)
 	l.onClear(fleet.Close)
-	return fleet, nil
 }
 
 // lastLogs returns the end of the nodes' logs, for the report of a failure.
@@ -122,6 +132,25 @@ func (l *lab) start(ctx context.Context, address string, log io.Writer, program 
 		}
 		return conn.Close()
 	})
+}
+
+var errGaveUp = errors.New("gave up after the time that --give-up allows")
+
+// poll calls check until it returns nil. If ctx ends first, it reports the cause and check's last error.
+func poll(ctx context.Context, interval time.Duration, check func() error) error {
+	var last error
+	for {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		if last == nil || ctx.Err() == nil {
+			last = err
+		}
+		if pause(ctx, interval) != nil {
+			return fmt.Errorf("%w: %w", context.Cause(ctx), last)
+		}
+	}
 }
 
 // pause lets time pass, where that is part of the method.

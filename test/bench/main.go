@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -23,7 +24,10 @@ type options struct {
 	binary, json, from, chart string
 	quick                     bool
 	busyFor                   time.Duration
-	simulated                 int
+	baseline                  string
+	sizes                     []int
+	regions                   int
+	giveUp                    time.Duration
 	measures                  []measure
 }
 
@@ -62,10 +66,13 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	flags.StringVar(&o.from, "from", "", "measure nothing, and read the results that --json saved in `FILE`")
 	flags.StringVar(&o.chart, "chart", "", "draw the results in `FILE`, as SVG")
 	flags.DurationVar(&o.busyFor, "busy-for", 10*time.Minute, "how long false-stale keeps the cores busy")
-	flags.IntVar(&o.simulated, "simulated", 100, "how many nodes thousand simulates; its time grows with their square")
+	flags.StringVar(&o.baseline, "baseline", "", "also run this a2a-node `FILE` in spread, cold-start and slow-link")
+	flags.IntSliceVar(&o.sizes, "nodes", []int{20, 80, 160, 250}, "the `SIZES` of cold-start's fleets; replace and idle-growth take the largest")
+	flags.IntVar(&o.regions, "regions", 3, "how many regions those fleets have")
+	flags.DurationVar(&o.giveUp, "give-up", 5*time.Minute, "how long to wait for one of those fleets, or for slow-link's")
 	flags.Usage = func() {
 		fmt.Fprintf(stderr, "Usage: scripts/bench [--build DIR | --reuse DIR] [FLAG...] [MEASURE...]\n\n"+
-			"Measures (with none named, all but limit, false-stale and thousand):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
+			"Measures (with none named, all but those marked *):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
 			listMeasures(), flags.FlagUsages())
 	}
 	if err := flags.Parse(args); err != nil {
@@ -76,6 +83,12 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	}
 	if o.busyFor <= 0 {
 		return o, errors.New("--busy-for must be a positive time, such as 30s")
+	}
+	if o.giveUp <= 0 {
+		return o, errors.New("--give-up must be a positive time, such as 2m")
+	}
+	if slices.Min(o.sizes) < seedCount || o.regions < 1 {
+		return o, fmt.Errorf("a fleet needs --nodes of at least %d, and --regions of at least 1", seedCount)
 	}
 	if o.binary == "" {
 		o.binary = filepath.Join(filepath.Dir(os.Args[0]), "a2a-node")

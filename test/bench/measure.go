@@ -32,17 +32,24 @@ func measures() []measure {
 		{name: "limit", about: "100,000 agents synced and served in a cgroup of 192 MiB; needs root", run: measureLimit, tools: []tool{wrk}, onlyByName: true},
 		{name: "spread", about: "a change's time, bytes and CPU on its way to 30 nodes, beside Serf", run: measureSpread, tools: []tool{serf, nft}},
 		{name: "idle", about: "an idle node's memory, CPU and traffic, beside Serf", run: measureIdle, tools: []tool{serf, nft}},
+		{name: "idle-growth", about: "an idle node's traffic among the most of --nodes, beside that among 30", run: measureIdleGrowth, tools: []tool{nft}, onlyByName: true},
 		{name: "kill", about: "the time for all to see a kill -9, beside Serf", run: measureKill, tools: []tool{serf}},
 		{name: "silence", about: "the time for all to see a host fall silent, beside Serf", run: measureSilence, tools: []tool{serf}},
 		{name: "false-stale", about: "live nodes reported stale while all cores are busy", run: measureFalseStale, tools: []tool{serf}, onlyByName: true},
-		{name: "thousand", about: "spread and a rolling restart among as many nodes as --simulated says", run: measureThousand, onlyByName: true},
+		{name: "cold-start", about: "time, bytes and sockets when each number of --nodes starts together", run: measureColdStart, tools: []tool{nft}, onlyByName: true},
+		{name: "replace", about: "lapses and false stale while the most of --nodes are replaced, ten at a time", run: measureReplace, tools: []tool{nft}, onlyByName: true},
+		{name: "slow-link", about: "a revocation behind 1 MB of cards, at 256 kbit/s", run: measureSlowLink, onlyByName: true},
 	}
 }
 
 func listMeasures() string {
 	var list strings.Builder
 	for _, m := range measures() {
-		fmt.Fprintf(&list, "  %-13s%s\n", m.name, m.about)
+		mark := " "
+		if m.onlyByName {
+			mark = "*"
+		}
+		fmt.Fprintf(&list, "%s %-13s%s\n", mark, m.name, m.about)
 	}
 	return list.String()
 }

@@ -14,12 +14,15 @@ import (
 const meterRules = `table ip bench {
 	counter to` + nodeHost + ` {}
 	counter to` + serfHost + ` {}
+	counter to` + otherHost + ` {}
 	chain input {
 		type filter hook input priority 0
 		ip daddr ` + nodeHost + ` counter name to` + nodeHost + ` accept
 		ip saddr ` + nodeHost + ` counter name to` + nodeHost + ` accept
 		ip daddr ` + serfHost + ` counter name to` + serfHost + ` accept
 		ip saddr ` + serfHost + ` counter name to` + serfHost + ` accept
+		ip daddr ` + otherHost + ` counter name to` + otherHost + ` accept
+		ip saddr ` + otherHost + ` counter name to` + otherHost + ` accept
 	}
 }`
 
@@ -40,6 +43,19 @@ func (l *lab) startMeter(ctx context.Context) error {
 	return err
 }
 
+// gossipBytes returns what the members on a host have received since the meter was started.
+func gossipBytes(ctx context.Context, host string) (bytes float64, err error) {
+	output, err := runNft(ctx, "list counter ip bench to"+host)
+	if err != nil {
+		return 0, err
+	}
+	_, count, _ := strings.Cut(output, " bytes ")
+	if _, err := fmt.Sscan(count, &bytes); err != nil {
+		return 0, fmt.Errorf("cannot read nft's counter in %q: %w", output, err)
+	}
+	return bytes, nil
+}
+
 // A usage is what a whole crowd has used.
 type usage struct {
 	seconds, bytes, cpuSeconds float64
@@ -56,13 +72,8 @@ func (c *crowd) meter(ctx context.Context) (func() (usage, error), error) {
 }
 
 func (c *crowd) used(ctx context.Context) (u usage, err error) {
-	output, err := runNft(ctx, "list counter ip bench to"+c.host)
-	if err != nil {
+	if u.bytes, err = gossipBytes(ctx, c.host); err != nil {
 		return u, err
-	}
-	_, count, _ := strings.Cut(output, " bytes ")
-	if _, err := fmt.Sscan(count, &u.bytes); err != nil {
-		return u, fmt.Errorf("cannot read nft's counter in %q: %w", output, err)
 	}
 	cpu, err := cpuTime(c.pids...)
 	u.cpuSeconds = cpu.Seconds()

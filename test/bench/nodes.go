@@ -14,14 +14,15 @@ import (
 type nodeSystem struct {
 	lab   *lab
 	fleet *e2e.Fleet
+	host  string
 	board *board
 	nodes []*e2e.Node
 }
 
-func (l *lab) nodeCrowd(ctx context.Context) (*crowd, error) {
-	fleet, err := l.newFleet(ctx)
+func (l *lab) nodeCrowd(ctx context.Context, binary, host string) (*crowd, error) {
+	fleet, err := l.newFleetOf(ctx, binary)
 	b := newBoard()
-	return &crowd{system: &nodeSystem{lab: l, fleet: fleet, board: b}, board: b, host: nodeHost}, err
+	return &crowd{system: &nodeSystem{lab: l, fleet: fleet, host: host, board: b}, board: b, host: host}, err
 }
 
 func agentOf(member int) agent { return agent(member * namespaceSize) }
@@ -29,7 +30,7 @@ func agentOf(member int) agent { return agent(member * namespaceSize) }
 func (s *nodeSystem) start(ctx context.Context, member int) (int, error) {
 	n, err := s.fleet.Start(ctx, e2e.Spec{
 		Name: fmt.Sprint("node-", member), Namespace: agentOf(member).namespace(),
-		Join: s.nodes[:min(member, 1)], Flags: []string{"--listen", s.lab.address(nodeHost)},
+		Join: s.nodes[:min(member, 1)], Flags: []string{"--listen", s.lab.address(s.host)},
 	})
 	if err != nil {
 		return 0, err
@@ -52,18 +53,25 @@ func (s *nodeSystem) change(ctx context.Context, member, revision int) error {
 }
 
 func (s *nodeSystem) watch(ctx context.Context, n *e2e.Node, member int) error {
+	return watchEvents(ctx, n, nil, func(event *a2anodev1.WatchEvent) {
+		if news := newsOf(event); news != "" {
+			s.board.note(member, news)
+		}
+	})
+}
+
+// watchEvents hands each event of a gRPC watch to note, and returns why the watch ended.
+func watchEvents(ctx context.Context, n *e2e.Node, query *a2anodev1.Query, note func(*a2anodev1.WatchEvent)) error {
 	c, err := n.Client()
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	for event, err := range c.Watch(ctx, nil) {
+	for event, err := range c.Watch(ctx, query) {
 		if err != nil {
 			return err
 		}
-		if news := newsOf(event); news != "" {
-			s.board.note(member, news)
-		}
+		note(event)
 	}
 	return ctx.Err()
 }

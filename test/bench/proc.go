@@ -61,3 +61,18 @@ func memoryOf(field string, pids ...int) (_ float64, err error) {
 	}
 	return median(sizes), nil
 }
+
+// socketsOf counts a process's open sockets, listeners included.
+func socketsOf(pid int) (count float64, err error) {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+	if len(files) == 0 {
+		return 0, fmt.Errorf("cannot count the sockets of process %d: it has ended", pid)
+	}
+	for _, file := range files {
+		target, _ := os.Readlink(file) // It may be closed meanwhile.
+		if strings.HasPrefix(target, "socket:") {
+			count++
+		}
+	}
+	return count, nil
+}

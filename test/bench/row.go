@@ -23,6 +23,16 @@ type row struct {
 	Target *target `json:"target,omitempty"`
 }
 
+// ofBaseline marks rows as those of --baseline, which has no targets to meet.
+func ofBaseline(rows []row) []row {
+	marked := make([]row, len(rows))
+	for i, r := range rows {
+		r.Name, r.Target = "Baseline: "+r.Name, nil
+		marked[i] = r
+	}
+	return marked
+}
+
 type target struct {
 	Relation string  `json:"relation"`
 	Bound    float64 `json:"bound"`

@@ -48,12 +48,18 @@ type setup struct {
 }
 
 func describeSetup(ctx context.Context, o options) (setup, error) {
-	version, err := e2e.Command(ctx, o.binary, "version").Output()
+	ours, err := versionOf(ctx, o.binary)
 	if err != nil {
-		return setup{}, fmt.Errorf("cannot run %s: %w", o.binary, err)
+		return setup{}, err
 	}
-	ours, _, _ := strings.Cut(string(version), "\n")
 	s := setup{Hardware: hardware(), Versions: []string{ours, runtime.Version()}, Quick: o.quick}
+	if o.baseline != "" {
+		theirs, err := versionOf(ctx, o.baseline)
+		if err != nil {
+			return setup{}, err
+		}
+		s.Versions = append(s.Versions, "baseline "+theirs)
+	}
 	var tools []tool
 	for _, m := range o.measures {
 		tools = append(tools, m.tools...)
@@ -65,6 +71,15 @@ func describeSetup(ctx context.Context, o options) (setup, error) {
 		s.Versions, missing = append(s.Versions, string(t)+" "+version), append(missing, err)
 	}
 	return s, errors.Join(missing...)
+}
+
+func versionOf(ctx context.Context, binary string) (string, error) {
+	text, err := e2e.Command(ctx, binary, "version").Output()
+	if err != nil {
+		return "", fmt.Errorf("cannot run %s: %w", binary, err)
+	}
+	version, _, _ := strings.Cut(string(text), "\n")
+	return version, nil
 }
 
 func hardware() string {

@@ -21,6 +21,10 @@ func measureSpread(ctx context.Context, l *lab) ([]row, error) {
 	if err := l.startMeter(ctx); err != nil {
 		return nil, err
 	}
+	baseline, err := l.startBaseline(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("baseline: %w", err)
+	}
 	nodes, serfs, err := l.startCrowds(ctx)
 	if err != nil {
 		return nil, err
@@ -42,6 +46,11 @@ func measureSpread(ctx context.Context, l *lab) ([]row, error) {
 		used = used.less(idle)
 		size.Ours, size.Theirs = append(size.Ours, used.bytes/float64(changes*(crowdSize-1))), append(size.Theirs, cardSize)
 		cpu.Ours = append(cpu.Ours, used.cpuSeconds*1e6/float64(changes*crowdSize))
+		if baseline != nil {
+			if err := baseline.round(ctx, changes); err != nil {
+				return nil, fmt.Errorf("baseline: %w", err)
+			}
+		}
 		if err := theirs.round(ctx, pick(l, 5, 2)); err != nil {
 			return nil, fmt.Errorf("serf: %w", err)
 		}
@@ -50,10 +59,29 @@ func measureSpread(ctx context.Context, l *lab) ([]row, error) {
 	if err := ours.flood(ctx, pick(l, 1000, 90)); err != nil {
 		return nil, err
 	}
-	return []row{took, size, cpu,
-		{Name: fmt.Sprintf("Changes lost, of %d", ours.sent), Ours: []float64{float64(ours.missed)}, Target: atMost(0)},
-		{Name: fmt.Sprintf("Serf's events lost, of %d", theirs.sent), Ours: []float64{float64(theirs.missed)}},
-	}, nil
+	rows := []row{took}
+	if baseline != nil {
+		rows = append(rows,
+			row{Name: "  beside the baseline", Unit: "ms", Ours: ours.medians, Peer: "baseline", Theirs: baseline.medians, Target: atMost(1)},
+			row{Name: fmt.Sprintf("  the baseline's changes lost, of %d", baseline.sent), Ours: []float64{float64(baseline.missed)}},
+		)
+	}
+	return append(rows, size, cpu,
+		row{Name: fmt.Sprintf("Changes lost, of %d", ours.sent), Ours: []float64{float64(ours.missed)}, Target: atMost(0)},
+		row{Name: fmt.Sprintf("Serf's events lost, of %d", theirs.sent), Ours: []float64{float64(theirs.missed)}},
+	), nil
+}
+
+// startBaseline starts a crowd of --baseline's nodes. Without that flag it returns nil.
+func (l *lab) startBaseline(ctx context.Context) (*announcer, error) {
+	if l.baseline == "" {
+		return nil, nil
+	}
+	c, err := l.nodeCrowd(ctx, l.baseline, otherHost)
+	if err != nil {
+		return nil, err
+	}
+	return &announcer{crowd: c, fromRequest: true}, c.fill(ctx)
 }
 
 // An announcer makes the members of a crowd change in turn, and follows each change.
