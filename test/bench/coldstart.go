@@ -48,6 +48,10 @@ func (l *lab) coldStart(ctx context.Context, binary string, size int) ([]row, er
 	if err != nil {
 		return nil, err
 	}
+	pairAtFirst, err := c.kilobytesForEachPair(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if err := pause(ctx, settleTime); err != nil {
 		return nil, err
 	}
@@ -67,6 +71,7 @@ func (l *lab) coldStart(ctx context.Context, binary string, size int) ([]row, er
 	return []row{
 		{Name: fmt.Sprintf("All of %d see all", size), Unit: "s", Ours: []float64{converged.Sub(began).Seconds()}, Target: atMost(60)},
 		{Name: "  bytes for each pair", Unit: "KB", Ours: []float64{pair}, Target: atMost(6)},
+		{Name: "    before settling", Unit: "KB", Ours: []float64{pairAtFirst}},
 		{Name: "  sockets of the median node", Ours: []float64{median(sockets)}},
 		{Name: "  most sockets of a node", Ours: []float64{slices.Max(sockets)}},
 	}, nil

@@ -26,7 +26,7 @@ type options struct {
 	busyFor                   time.Duration
 	baseline                  string
 	sizes                     []int
-	regions                   int
+	regions, farNodes         int
 	giveUp                    time.Duration
 	measures                  []measure
 }
@@ -69,7 +69,8 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	flags.StringVar(&o.baseline, "baseline", "", "also run this a2a-node `FILE` in spread, cold-start and slow-link")
 	flags.IntSliceVar(&o.sizes, "nodes", []int{20, 80, 160, 250}, "the `SIZES` of cold-start's fleets; replace and idle-growth take the largest")
 	flags.IntVar(&o.regions, "regions", 3, "how many regions those fleets have")
-	flags.DurationVar(&o.giveUp, "give-up", 5*time.Minute, "how long to wait for one of those fleets, or for slow-link's")
+	flags.IntVar(&o.farNodes, "far-nodes", 2, "how many nodes are beyond slow-link's path")
+	flags.DurationVar(&o.giveUp, "give-up", 5*time.Minute, "how long to wait for a fleet to see all, or for a round of slow-link")
 	flags.Usage = func() {
 		fmt.Fprintf(stderr, "Usage: scripts/bench [--build DIR | --reuse DIR] [FLAG...] [MEASURE...]\n\n"+
 			"Measures (with none named, all but those marked *):\n%s\nFlags:\n%s\nExample:\n  scripts/bench --quick lookup spread\n",
@@ -87,8 +88,8 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	if o.giveUp <= 0 {
 		return o, errors.New("--give-up must be a positive time, such as 2m")
 	}
-	if slices.Min(o.sizes) < seedCount || o.regions < 1 {
-		return o, fmt.Errorf("a fleet needs --nodes of at least %d, and --regions of at least 1", seedCount)
+	if slices.Min(o.sizes) < seedCount || o.regions < 1 || o.farNodes < 1 {
+		return o, fmt.Errorf("a fleet needs --nodes of at least %d, and --regions and --far-nodes of at least 1", seedCount)
 	}
 	if o.binary == "" {
 		o.binary = filepath.Join(filepath.Dir(os.Args[0]), "a2a-node")

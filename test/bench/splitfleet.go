@@ -16,11 +16,8 @@ import (
 	"github.com/a2a-node/a2a-node/test/e2e"
 )
 
-const (
-	farNodes = 2
-	// revokedAgent is in the namespace after the publisher's.
-	revokedAgent = agent(namespaceSize)
-)
+// revokedAgent is in the namespace after the publisher's.
+const revokedAgent = agent(namespaceSize)
 
 // A splitFleet has two regions, with only the slow path between them.
 type splitFleet struct {
@@ -59,7 +56,7 @@ func (l *lab) startSplitFleet(ctx context.Context, binary string) (_ *splitFleet
 	if _, err := near[2].Publish(ctx, revokedAgent.card(0)); err != nil {
 		return nil, err
 	}
-	for i := range farNodes {
+	for i := range l.farNodes {
 		if err := f.startFarNode(ctx, l, fleet, fmt.Sprint("far-", i)); err != nil {
 			return nil, err
 		}
