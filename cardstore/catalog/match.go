@@ -29,7 +29,7 @@ func (c *Catalog) newMatcher(f *Filter) *matcher {
 }
 
 func (m *matcher) release() {
-	clear(m.lists)
+	clear(m.lists[:cap(m.lists)])
 	m.Catalog, m.filter = nil, nil
 	matchers.Put(m)
 }
@@ -66,7 +66,6 @@ func (m *matcher) matchDoc(ref docRef) bool {
 
 // findLists finds the rows of the skill's terms and then the document's, if each has some.
 func (m *matcher) findLists(p *part) bool {
-	clear(m.lists)
 	m.lists = m.lists[:0]
 	for _, terms := range [...][]segment.Term{m.filter.skillTerms, m.filter.docTerms} {
 		for _, term := range terms {

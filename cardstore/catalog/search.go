@@ -26,19 +26,22 @@ func (c *Catalog) Rank(words *fulltext.Query, storage Storage) (*fulltext.Rankin
 			return nil, err
 		}
 		for i, word := range terms {
-			statistics.Having[i] += m.countInUse(p, text.Find(wordTerm(word)))
+			statistics.Having[i] += m.countInUse(p, text, wordTerm(word))
 		}
 	}
 	return words.Rank(statistics), nil
 }
 
-func (m *matcher) countInUse(p *part, list segment.List) int {
-	unused := 0
+func (m *matcher) countInUse(p *part, text segment.Text, term segment.Term) int {
+	if p.used == p.Len() {
+		return text.Len(term)
+	}
+	list, unused := text.Find(term), 0
 	if counts, ok := list.Counts(p.Segment); ok {
 		for doc := range p.unused {
 			unused += min(1, int(counts[doc]))
 		}
-	} else if p.used < p.Len() {
+	} else {
 		m.postings = list.AppendTo(m.postings[:0])
 		for _, posting := range m.postings {
 			if p.agents[posting.Position()] == 0 {

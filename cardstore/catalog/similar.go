@@ -21,18 +21,22 @@ func trigrams(name string) []segment.Term {
 
 // Similar lists a few agents whose names share the most of a name's rarer trigrams.
 func (c *Catalog) Similar(name string, storage Storage) (ids []string, err error) {
-	m := c.newMatcher(nil)
-	defer m.release()
-	rare, err := m.rareTrigrams(name, storage)
+	rare, err := c.rareTrigrams(name, storage)
 	if err != nil {
 		return nil, err
 	}
+	m := c.newMatcher(nil)
+	defer m.release()
 	// sharing[n] has the first few documents with over n of the trigrams.
 	sharing := make([][]docRef, len(rare))
 	for p := range c.eachPart {
+		text, err := storage.Text(p.number)
+		if err != nil {
+			return nil, err
+		}
 		m.postings = m.postings[:0]
 		for _, t := range rare {
-			m.postings = t.byPart[p.number].First(similarPostings).AppendTo(m.postings)
+			m.postings = text.Find(t.term).First(similarPostings).AppendTo(m.postings)
 		}
 		m.shared = append(m.shared[:0], make([]uint8, p.Len())...)
 		for _, posting := range m.postings {
@@ -54,32 +58,29 @@ func (c *Catalog) Similar(name string, storage Storage) (ids []string, err error
 	return ids, nil
 }
 
-// A trigramLists is the documents that have one trigram.
-type trigramLists struct {
-	byPart   []segment.List
+// A trigram is one of a name's, with the number of documents that have it.
+type trigram struct {
+	term     segment.Term
 	postings int
 }
 
 // rareTrigrams returns as many of a name's trigrams as can be read in bounded time, the rarest first.
-func (m *matcher) rareTrigrams(name string, storage Storage) ([]trigramLists, error) {
+func (c *Catalog) rareTrigrams(name string, storage Storage) ([]trigram, error) {
 	terms := trigrams(name)
-	found := make([]trigramLists, len(terms))
-	m.lists = append(m.lists[:0], make([]segment.List, len(terms)*len(m.parts))...)
-	for i := range found {
-		found[i].byPart = m.lists[i*len(m.parts):]
-	}
-	for p := range m.eachPart {
+	found := make([]trigram, len(terms))
+	for p := range c.eachPart {
 		text, err := storage.Text(p.number)
 		if err != nil {
 			return nil, err
 		}
 		for i, term := range terms {
-			found[i].byPart[p.number] = text.Find(term)
-			found[i].postings += found[i].byPart[p.number].Len()
+			if found[i].postings <= similarPostings { // Past that it is read only if none is rarer.
+				found[i] = trigram{term, found[i].postings + text.Len(term)}
+			}
 		}
 	}
-	found = slices.DeleteFunc(found, func(t trigramLists) bool { return t.postings == 0 })
-	slices.SortStableFunc(found, func(a, b trigramLists) int { return cmp.Compare(a.postings, b.postings) })
+	found = slices.DeleteFunc(found, func(t trigram) bool { return t.postings == 0 })
+	slices.SortStableFunc(found, func(a, b trigram) int { return cmp.Compare(a.postings, b.postings) })
 	postings := 0
 	for i, t := range found {
 		if postings += t.postings; i > 0 && postings > similarPostings || i == math.MaxUint8 {

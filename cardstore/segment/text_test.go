@@ -25,6 +25,9 @@ func TestAChangedByteNeverChangesWhatATextFinds(t *testing.T) {
 	text := segment.Text{Stored: slices.Clone(sound), Sums: sound.Sums()}
 	find := func(term segment.Term) (postings []segment.Posting, refused bool) {
 		defer func() { refused = recover() != nil }()
+		if got, want := text.Len(term), sound.Find(term).Len(); got != want {
+			t.Errorf("a list of %d postings is said to have %d", want, got)
+		}
 		return text.Find(term).AppendTo(nil), false
 	}
 	answered := 0
