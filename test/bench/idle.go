@@ -24,6 +24,9 @@ func measureIdle(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := l.settle(ctx); err != nil {
+		return nil, err
+	}
 	var ours, theirs idleCosts
 	for range idleRounds {
 		err := ours.watch(ctx, nodes, func() error {

@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	// Either set of cards takes about 1 MB on the wire, where it is compressed.
+	// Either set of cards takes about 1 MB on the wire, where a card travels compressed,
+	// both as written and as served. Only a small card's second form costs little.
 	ordinaryCards             = 500
-	largeCards, largeCardSize = 4, 700_000
+	largeCards, largeCardSize = 4, 330_000
 
 	// headStart is how many bytes cross the path before the revocation, so that its queues are full.
 	headStart = 16_000
