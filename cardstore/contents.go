@@ -10,6 +10,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/cardstore/segment"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -136,7 +137,9 @@ func (c *contents) install(change *catalog.Change) {
 	if change == nil {
 		return
 	}
+	var sums segment.BlockSums
 	if change.Segment != nil {
+		sums = change.Text.Sums()
 		c.batch.Put(partBucket(change.Number), segmentKey, seal(change.Segment.Encode()))
 		c.batch.Put(partBucket(change.Number), textKey, seal(change.Text))
 	}
@@ -144,10 +147,11 @@ func (c *contents) install(change *catalog.Change) {
 		c.batch.Delete(partBucket(number), segmentKey)
 		c.batch.Delete(partBucket(number), textKey)
 	}
-	sums := change.Text.Sums()
 	c.turn(func() {
 		c.catalog.Install(change)
-		c.textSums.Store(change.Number, sums)
+		if change.Segment != nil {
+			c.textSums.Store(change.Number, sums)
+		}
 	})
 	c.dirty = true
 }

@@ -113,3 +113,14 @@ func TestANamespacesDeparturesPushOutOnlyItsOwnOldest(t *testing.T) {
 	c.reportsDeparted(t, catalog.Query{Namespaces: []string{"support"}}, "")
 	c.reportsDeparted(t, catalog.Query{}, "pay/scorer")
 }
+
+func TestIndexGoesOnOnceItsLastDocumentHasGone(t *testing.T) {
+	f := newForge()
+	c := f.open(t)
+	c.admit(t, f.publish(nodeA, 1, scorerCard("Scorer")))
+	c.admit(t, f.stopScorer(nodeA))
+	f.now = f.now.Add(25 * time.Hour)
+	c.Sweep()
+	c.admit(t, f.publish(nodeC, 1, scorerCard("Other")))
+	equal(t, "matches", len(must(c.Find(catalog.Query{Text: "score a refund"})).Matches), 1)
+}
