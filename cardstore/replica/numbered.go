@@ -59,6 +59,18 @@ func Resized[T any](values []T, length int) []T {
 	return values[:length]
 }
 
+// zeroed is make, for values that will be read before they are written. In fresh memory that
+// order costs two page faults, and writing first costs one.
+func zeroed[T any](length int) []T {
+	values := make([]T, length)
+	var zero T
+	// A write to each page. The collector could not interrupt a clear, and would spin.
+	for i := 0; i < length; i += 16 {
+		values[i] = zero
+	}
+	return values
+}
+
 func (n *numbered[T]) len() int { return max(0, len(n.values)-1) - len(n.free) }
 
 // A hashIndex finds numbers by a hash of their values, with linear probing. Unlike a map it
@@ -92,7 +104,7 @@ func (x *hashIndex) resize(count int) {
 		size *= 2
 	}
 	if old := x.cells; size != len(old) {
-		x.cells = make([]cell, size)
+		x.cells = zeroed[cell](size)
 		for _, c := range old {
 			if c.number != 0 {
 				x.place(c)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/record"
@@ -20,6 +21,9 @@ import (
 //	the record                    39 bytes
 //	the card                      if flagCard: 120 bytes
 const pageSize = 32
+
+// usualIDSize is the room that a load first makes for each agent's id.
+const usualIDSize = 32
 
 const (
 	flagSamePublisher = 1 << iota
@@ -124,9 +128,11 @@ func (t *Table) Sizes() (slots, cards, instances, residents uint32) {
 
 // Load begins to load a table of these sizes. identify returns the signer of a chain.
 func (t *Table) Load(slots, cards uint32, identify func(chain record.Hash) (*signing.Identity, error)) Loader {
-	t.rows.values, t.cards.values = make([]row, slots), make([]card, cards)
+	t.rows.values, t.cards.values = zeroed[row](int(slots)), zeroed[card](int(cards))
 	t.agents.values = make([]agent, 0, slots)
 	t.agents.byID.resize(int(slots))
+	t.agents.text = new(strings.Builder)
+	t.agents.text.Grow(usualIDSize * int(slots))
 	return Loader{t, identify, slots, cards}
 }
 
