@@ -121,8 +121,9 @@ func (r *reading) words(ref cardRef, search *fulltext.Query) (catalog.Words, err
 // checkedRow checks its own copy, which no change to the file can reach. The copy is in the
 // reading's room, and the caller must take it out of that to keep it.
 func (r *reading) checkedRow(bucket boltstore.Bucket, ref cardRef, sum uint32) ([]byte, error) {
+	own := r.room
 	if row := r.rows.Get(bucket, numberKey(ref.CardID)); len(row) <= maxRowSize {
-		if own := append(r.room, row...); sumOf(own) == sum {
+		if own = append(own, row...); sumOf(own) == sum {
 			return own, nil
 		}
 	}
