@@ -63,7 +63,8 @@ func guard(f func() error) (err error) {
 
 func openFile(path string) (*file, error) {
 	f := &file{path: path}
-	options := &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistMapType, InitialMmapSize: mappingSize}
+	// Each commit writes the free pages in order. As a map they would have to be sorted first.
+	options := &bolt.Options{Timeout: lockTimeout, FreelistType: bolt.FreelistArrayType, InitialMmapSize: mappingSize}
 	options.OpenFile = func(name string, flag int, mode fs.FileMode) (_ *os.File, err error) {
 		f.os, err = os.OpenFile(name, flag, mode)
 		return f.os, err
