@@ -3,7 +3,6 @@ package publisher
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/parallel"
@@ -31,10 +30,7 @@ func (p *Publisher) newBatch() *batch {
 	}
 }
 
-// canFollow reports whether a record that replaces held would pass the gate.
-func (p *Publisher) canFollow(held *record.Verified) bool {
-	return held.GetSequence() < math.MaxUint64-2*revisionStep && !held.Time().After(p.cfg.Now().Add(record.MaxSkew))
-}
+func (p *Publisher) canFollow(held *record.Verified) bool { return held.CanBeFollowed(p.cfg.Now()) }
 
 // needsSigning reports whether held must be signed again though its content is current.
 // That includes a record that canFollow refuses: peers refuse a record from a clock that
@@ -47,56 +43,21 @@ func (p *Publisher) hasCurrentSigner(held *record.Verified) bool {
 	return bytes.Equal(held.Signer.Chain(), p.Credential().Identity().Chain())
 }
 
-// follow starts the record that replaces held, which may be nil.
-func (b *batch) follow(held *record.Verified, step uint64) *peerv1.Record {
-	rec := &peerv1.Record{Sequence: step, SignedAt: b.now.UnixMilli()}
-	if held != nil {
-		if !b.publisher.canFollow(held) {
-			b.err = fmt.Errorf("%w: it has a record numbered %d and dated %s, which nothing can follow",
-				errNeedsNewID, held.GetSequence(), record.Stamp(held.Time()))
-		}
-		rec.Sequence += held.GetSequence()
-		// Never earlier than held, or held could outlive what replaced it.
-		rec.SignedAt = max(rec.SignedAt, held.GetSignedAt())
-	}
-	b.records = append(b.records, rec)
-	return rec
-}
-
 func (b *batch) addNode(node *peerv1.Node, held *record.Verified) {
-	b.follow(held, 1).Kind = &peerv1.Record_Node{Node: node}
+	b.add(record.NextNode(node, held, b.now), held)
 }
 
 func (b *batch) addInstance(instance *peerv1.Instance, held *record.Verified) {
-	var was *peerv1.Instance
-	if held != nil {
-		was = held.GetInstance()
-	}
-	instance.Revision = was.GetRevision()
-	if !bytes.Equal(instance.GetDigest(), was.GetDigest()) {
-		instance.Revision++
-	}
-	step := uint64(1)
-	if held == nil {
-		step = firstSequence(b.now)
-	} else if isUserChange(instance, was) {
-		step = revisionStep
-	}
-	b.follow(held, step).Kind = &peerv1.Record_Instance{Instance: instance}
+	b.add(record.NextInstance(instance, held, b.now), held)
 }
 
-// firstSequence numbers an agent of which no record is held. The name may have had
-// records, forgotten or revoked since, that a backup still holds. Starting one
-// revisionStep higher for each second of the clock keeps those from overtaking this one.
-func firstSequence(now time.Time) uint64 {
-	return uint64(min(max(now.Unix(), 1), maxFirstStep)) * revisionStep
-}
-
-// isUserChange reports whether a user has changed or withdrawn the card, where
-// otherwise the node only restates it.
-func isUserChange(is, was *peerv1.Instance) bool {
-	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
-	return !bytes.Equal(is.GetDigest(), was.GetDigest()) || (is.GetState() == withdrawn) != (was.GetState() == withdrawn)
+// add adds the record that replaces held, which may be nil.
+func (b *batch) add(next *peerv1.Record, held *record.Verified) {
+	if held != nil && !b.publisher.canFollow(held) {
+		b.err = fmt.Errorf("%w: it has a record numbered %d and dated %s, which nothing can follow",
+			errNeedsNewID, held.GetSequence(), record.Stamp(held.Time()))
+	}
+	b.records = append(b.records, next)
 }
 
 func (b *batch) sign() ([]*record.Unverified, error) {

@@ -1,0 +1,70 @@
+package record
+
+import (
+	"bytes"
+	"math"
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+const (
+	// RevisionStep is what a publish or a withdrawal adds to a sequence number, where a renewal
+	// or a change of health adds one. However often a node restored from a backup restates an
+	// old card, it cannot overtake a later one.
+	RevisionStep = 1 << 32
+	// maxFirstStep bounds firstSequence, leaving room for a billion steps, however wrong the
+	// clock is.
+	maxFirstStep = 3 << 30
+)
+
+// CanBeFollowed reports whether a record that replaces this one would pass the gate.
+func (r *Verified) CanBeFollowed(now time.Time) bool {
+	return r.GetSequence() < math.MaxUint64-2*RevisionStep && !r.Time().After(now.Add(MaxSkew))
+}
+
+// NextNode returns the record, to be signed, that replaces held with node. held may be nil.
+func NextNode(node *peerv1.Node, held *Verified, now time.Time) *peerv1.Record {
+	next := follow(held, 1, now)
+	next.Kind = &peerv1.Record_Node{Node: node}
+	return next
+}
+
+// NextInstance is [NextNode] for an instance, whose revision it sets.
+func NextInstance(instance *peerv1.Instance, held *Verified, now time.Time) *peerv1.Record {
+	var was *peerv1.Instance
+	step := firstSequence(now)
+	if held != nil {
+		if was, step = held.GetInstance(), 1; isUserChange(instance, was) {
+			step = RevisionStep
+		}
+	}
+	if instance.Revision = was.GetRevision(); !bytes.Equal(instance.GetDigest(), was.GetDigest()) {
+		instance.Revision++
+	}
+	next := follow(held, step, now)
+	next.Kind = &peerv1.Record_Instance{Instance: instance}
+	return next
+}
+
+func follow(held *Verified, step uint64, now time.Time) *peerv1.Record {
+	if held == nil {
+		return &peerv1.Record{Sequence: step, SignedAt: now.UnixMilli()}
+	}
+	// Never earlier than held, or held could outlive what replaced it.
+	return &peerv1.Record{Sequence: held.GetSequence() + step, SignedAt: max(now.UnixMilli(), held.GetSignedAt())}
+}
+
+// firstSequence numbers an agent of which no record is held. The name may have had records,
+// forgotten or revoked since, that a backup still holds. Starting one RevisionStep higher for
+// each second of the clock keeps those from overtaking this one.
+func firstSequence(now time.Time) uint64 {
+	return uint64(min(max(now.Unix(), 1), maxFirstStep)) * RevisionStep
+}
+
+// isUserChange reports whether a user has changed or withdrawn the card, where otherwise the
+// node only restates it.
+func isUserChange(is, was *peerv1.Instance) bool {
+	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
+	return !bytes.Equal(is.GetDigest(), was.GetDigest()) || (is.GetState() == withdrawn) != (was.GetState() == withdrawn)
+}
