@@ -9,7 +9,6 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
-	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -139,21 +138,10 @@ func (s *Store) Peers() []record.Peer {
 }
 
 // Nodes lists the nodes whose records are held and not retired, in no order.
-func (s *Store) Nodes() (peers []record.Peer) {
+func (s *Store) Nodes() []record.Peer {
 	c := s.rlock()
 	defer c.mu.RUnlock()
-	for r := range c.table.Residents(peerv1.Kind_KIND_NODE) {
-		id, node := r.Key.Node, r.GetNode()
-		peer := record.Peer{
-			ID: id, Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
-			InContact: c.presence.InContact(id), Self: id == c.presence.Self(), Forgotten: c.presence.Forgotten(id), Node: node,
-		}
-		if !peer.InContact {
-			peer.LastContact = time.UnixMilli(cmp.Or(c.presence.LastContact(id), r.GetSignedAt()))
-		}
-		peers = append(peers, peer)
-	}
-	return peers
+	return c.table.Nodes(c.presence)
 }
 
 // NodesVersion changes whenever [Store.Nodes] does, other than by the admission of a node

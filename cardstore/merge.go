@@ -140,6 +140,7 @@ func (s *Store) putInstance(c *contents, e *entrant, action cardAction, arrival 
 	if action != storeCard {
 		e.Verified = &record.Verified{Unverified: e.Unverified, Signer: e.Signer}
 	}
+	e.HeaderOnly = action == wantCard || action == refuseCard // As listeners are to pass it on.
 	if !e.Published() {
 		c.catalog.NoteWithdrawal(&e.Unverified, c.now())
 	}

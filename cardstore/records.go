@@ -8,6 +8,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/replica"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/record/idset"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -162,6 +163,11 @@ func (s *Store) WithCard(r *record.Verified) *record.Verified {
 	}
 	whole, _ := r.WithCard(s.Blob(r.BodyHash())) // It is nil with any error.
 	return whole
+}
+
+// Children describes the records under each child of a prefix.
+func (s *Store) Children(scope idset.Scope, p idset.Prefix) [idset.Branches]idset.Digest {
+	return s.contents.Load().table.IDs.Children(scope, p)
 }
 
 // Inventory lists, in order, the records of these kinds whose lease runs at now.

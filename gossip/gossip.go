@@ -1,27 +1,50 @@
 // Package gossip moves records between nodes and works out who is in contact.
 //
-// Nodes speak mutual TLS on one TCP port. A link is one connection: it reconciles
-// when it opens and then carries each change (forward.go), so two linked nodes hold
-// the same records, give or take those in flight. A node is in contact when a
-// chain of links leads to it (contact.go). Which links to keep is decided in
-// plan.go, and a memberlist pool in each region finds peers that fall silent.
-//
-// The package trusts nothing that it carries: every record goes to the store's gate.
+// Every decision is made in package core, which does no I/O. This package is its driver: it
+// turns sockets (link.go), timers and the store's news into events, and carries out the actions
+// (act.go, update.go). One mutex orders the steps, and nothing blocks while it is held.
 package gossip
 
 import (
 	"context"
 	"log/slog"
+	"math/rand/v2"
 	"net"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/gossip/core"
+	"github.com/a2a-node/a2a-node/gossip/swim"
+	"github.com/a2a-node/a2a-node/gossip/topology"
+	"github.com/a2a-node/a2a-node/gossip/transport"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
+
+const (
+	linkProtocol = "a2a-link/1"
+	// checkInterval is how often certificates and the store are looked at.
+	checkInterval = 500 * time.Millisecond
+)
+
+// A Store is this node's copy of the fleet's records. Gossip verifies and merges nothing itself.
+// All methods must be safe for concurrent use, and those of the Replica must not wait for a writer
+// that is calling a listener.
+type Store interface {
+	core.Replica
+	Listen(record.Listener)
+	// Admit verifies and merges records. It returns those whose blobs were missing, and one
+	// refusal: a hostile one, if there was any.
+	Admit([]*record.Unverified, record.Blobs, record.Origin) (incomplete []*record.Unverified, refusal error)
+	// SetContact says which nodes are in contact, with the region of each by id.
+	SetContact(self string, contact map[string]string)
+	// SetSynced has Synced report true until a record is lost.
+	SetSynced()
+	Reconciled(abandoned []record.ID, skew time.Duration)
+}
 
 // Self is the node that gossips.
 type Self interface {
@@ -32,149 +55,192 @@ type Self interface {
 	Announce(own *peerv1.Node)
 }
 
+// Limits are the bounds on what a node's gossip holds and does.
+type Limits struct {
+	Core *core.Limits
+	Port transport.Limits
+}
+
+// DefaultLimits returns those that a node runs with.
+func DefaultLimits() *Limits { return &Limits{core.DefaultLimits(), transport.DefaultLimits()} }
+
 // Config is what a [Gossip] needs. All but Join are required.
 type Config struct {
-	Store    Replica
+	Store    Store
 	Self     Self
 	Listener net.Listener
-	Network  Network
+	Network  transport.Network
 	// AnswerSurvey returns a new message with this node's answer, or nil for a survey that
 	// it cannot read. Gossip fills in Starts.
 	AnswerSurvey func(*peerv1.Survey) *peerv1.SurveyAnswer
 	// Join lists HOST:PORT addresses, which are tried for as long as it runs.
-	Join []string
-	Now  func() time.Time
-	Log  *slog.Logger
+	Join   []string
+	Limits *Limits
+	Now    func() time.Time
+	Log    *slog.Logger
 }
 
 // A Gossip is one node's part in the fleet's network.
 type Gossip struct {
-	store  Replica
-	self   Self
-	answer func(*peerv1.Survey) *peerv1.SurveyAnswer
-	region string
-	bootID uint64
-	now    func() time.Time
-	log    *slog.Logger
+	cfg      Config
+	port     *transport.Port
+	protocol *transport.Protocol
+	pool     *swim.Pool
+	started  time.Time
+	// state is the core's, once the store agrees with it.
+	state atomic.Pointer[core.State]
 
-	port      *port
-	pool      *pool
-	addresses *addressBook
-	joins     []*join
-	inflight  inflight
-	// woken is signalled when a link or a node record has changed.
-	woken chan struct{}
-	// turn is held by the redial that is opening its link.
-	turn chan struct{}
-	// surveyMessages holds the frames of surveys until relaySurveys reads them.
-	surveyMessages chan surveyMessage
-	tasks          sync.WaitGroup
-
-	// See firstsync.go.
-	started                time.Time
-	ready, synced, joining atomic.Bool
-	partialAt              atomicTime    // when a synced peer last brought agents to a first sync
-	losses                 atomic.Uint64 // how often the store has lost records
-	unreached              unreachedPublishers
-	remembered             []incarnation // those that the data folder knew at the start
-
-	reachable atomic.Bool
-	leaving   atomic.Bool
-	graph     atomic.Pointer[linkGraph]
-	numbered  atomic.Pointer[numberedGraph]
-	// confirmedRevocation is the last revocation of this node that an unrevoked peer has
-	// sent back.
-	confirmedRevocation atomic.Pointer[record.ID]
-
-	mu    sync.Mutex
-	links []*link // replaced, never changed in place
-	peerHealth
+	mu   sync.Mutex
+	core *core.Core
+	// ctx is Run's. Until that begins tasks wait in early, and once it ends none starts.
+	ctx      context.Context
+	early    []func(context.Context)
+	tasks    sync.WaitGroup
+	timer    *time.Timer
+	timerAt  time.Duration
+	links    map[core.LinkID]*link
+	lastLink core.LinkID
+	updates  updates
+	waiters  waiters
 }
 
 // New prepares a node's gossip. Nothing is sent before [Gossip.Run].
 func New(cfg Config) *Gossip {
-	node := cfg.Self.Node()
-	g := &Gossip{
-		store: cfg.Store, self: cfg.Self, answer: cfg.AnswerSurvey, region: node.GetRegion(), bootID: node.GetStart(), now: cfg.Now, log: cfg.Log,
-		port: newPort(cfg), addresses: newAddressBook(), woken: make(chan struct{}, 1), turn: make(chan struct{}, 1),
-		surveyMessages: make(chan surveyMessage, surveyQueue), started: time.Now(),
-	}
-	g.synced.Store(g.store.Synced())
-	g.pool = newPool(g.port, node, cfg.Log, g.suspect)
-	for _, address := range cfg.Join {
-		g.joins = append(g.joins, &join{target: address})
-	}
-	g.store.Listen(g.forward)
-	g.updateContact()
-	g.remembered = g.graph.Load().others()
-	if own := g.graph.Load().own; own.GetJoining() {
-		g.self.Announce(own) // No peer may see a record that does not say so.
-	}
+	g := &Gossip{cfg: cfg, started: time.Now(), links: make(map[core.LinkID]*link), waiters: newWaiters()}
+	g.updates.pending = make(chan struct{}, 1)
+	g.state.Store(new(core.State))
+	g.timer = time.NewTimer(0)
+	g.port = transport.New(transport.Config{
+		Listener: cfg.Listener, Network: cfg.Network, Credential: cfg.Self.Credential, Check: g.checkConn,
+		Limits: cfg.Limits.Port, Now: cfg.Now, Log: cfg.Log,
+	})
+	g.protocol = g.port.Protocol(linkProtocol)
+	g.pool = swim.New(swim.Config{Port: g.port, Self: cfg.Self.Node(), OnChange: g.poolChanged, Log: cfg.Log})
+	g.core = core.New(core.Config{
+		Replica: cfg.Store, Self: coreSelf{cfg}, Join: cfg.Join, Limits: cfg.Limits.Core,
+		Random: rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), NewIndex: topology.NewIndex,
+	})
+	cfg.Store.Listen(g.merged)
+	g.step(core.Tick{})
+	g.applyUpdates()
 	return g
 }
 
+type coreSelf struct{ cfg Config }
+
+func (s coreSelf) Node() *peerv1.Node          { return s.cfg.Self.Node() }
+func (s coreSelf) Identity() *signing.Identity { return s.cfg.Self.Credential().Identity() }
+
+func (s coreSelf) AnswerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
+	return s.cfg.AnswerSurvey(survey)
+}
+
+// Protocol opens the peer port to another part's protocol. Its connections close when either end's
+// credential is revoked or expires.
+func (g *Gossip) Protocol(name string) *transport.Protocol { return g.port.Protocol(name) }
+
 // Run serves peers and keeps links until ctx ends, and then closes them all.
 func (g *Gossip) Run(ctx context.Context) error {
-	g.port.serve(linkProtocol, &g.tasks, func(c *conn) { g.accept(ctx, c) })
-	g.pool.listen(ctx, &g.tasks)
-	g.tasks.Go(func() { g.port.run(ctx) })
-	g.tasks.Go(func() { g.relaySurveys(ctx) })
-	for _, j := range g.joins {
-		g.tasks.Go(func() { g.resolve(ctx, j) })
+	// The port outlives ctx, so that each link can write its last frames.
+	open, closePort := context.WithCancel(context.WithoutCancel(ctx))
+	var parts sync.WaitGroup
+	parts.Go(func() { g.port.Run(open) })
+	parts.Go(func() { g.pool.Run(ctx) })
+	parts.Go(func() { g.protocol.Serve(func(c *transport.Conn) { g.runLink(c, "") }) })
+	parts.Go(func() { g.runUpdates(ctx) })
+	for _, target := range g.cfg.Join {
+		parts.Go(func() { g.resolve(ctx, target) })
 	}
+	g.mu.Lock()
+	g.ctx = ctx
+	for _, task := range g.early {
+		g.spawn(task)
+	}
+	g.early = nil
+	g.mu.Unlock()
 
-	g.maintain(ctx)
+	g.runTimer(ctx)
 
-	g.port.close()
-	g.pool.stop()
+	g.finishLinks()
+	closePort()
+	parts.Wait()
 	g.tasks.Wait()
 	return nil
 }
 
-// Flush waits until one peer holds all that this node does. With no link it
-// fails at once.
-func (g *Gossip) Flush(ctx context.Context) error {
-	ctx, cancel := context.WithCancel(ctx)
-	var asking sync.WaitGroup
-	defer asking.Wait()
-	defer cancel()
-
-	links := g.allLinks()
-	results := make(chan error, len(links))
-	for _, l := range links {
-		asking.Go(func() { results <- l.flush(ctx) })
-	}
-	for range links {
-		if <-results == nil {
-			return nil
+func (g *Gossip) runTimer(ctx context.Context) {
+	defer g.timer.Stop()
+	for checked := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-g.timer.C:
 		}
-	}
-	return errNoPeer
-}
-
-// errNoPeer reports that no peer confirmed that it holds this node's records.
-var errNoPeer = fault.Errorf(fault.ErrUnavailable, "no peer has confirmed it")
-
-func (g *Gossip) wake() { signal(g.woken) }
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+		if time.Since(checked) >= checkInterval {
+			checked = time.Now()
+			g.port.Recheck()
+			if g.hasLost() {
+				g.step(core.RecordsLost{})
+			}
+		}
+		g.step(core.Tick{})
 	}
 }
 
-func (g *Gossip) allLinks() []*link {
+func (g *Gossip) step(event core.Event) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.links
+	g.stepLocked(event)
 }
 
-// suspect pings the links to a peer that the pool has declared dead.
-func (g *Gossip) suspect(bootID uint64) {
-	for _, l := range g.allLinks() {
-		if l.peer.GetStart() == bootID {
-			l.probeSuspect()
+func (g *Gossip) stepLocked(event core.Event) {
+	if g.hasStopped() {
+		return
+	}
+	uptime := time.Since(g.started)
+	for _, action := range g.core.Step(core.Time{Uptime: uptime, Wall: g.cfg.Now()}, event) {
+		g.act(action)
+	}
+	if deadline := g.core.Deadline(); deadline != g.timerAt {
+		g.timerAt = deadline
+		g.timer.Reset(deadline - uptime)
+	}
+}
+
+func (g *Gossip) hasStopped() bool { return g.ctx != nil && g.ctx.Err() != nil }
+
+// spawn needs mu.
+func (g *Gossip) spawn(task func(context.Context)) {
+	if g.ctx == nil {
+		g.early = append(g.early, task)
+	} else {
+		g.tasks.Go(func() { task(g.ctx) })
+	}
+}
+
+func (g *Gossip) merged(records []*record.Verified, origin record.Origin) {
+	g.step(core.Merged{Records: records, Origin: origin})
+	if slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetRevocation() != nil }) {
+		g.port.Recheck()
+	}
+}
+
+// checkConn leaves a revoked link open, for the core to send the revocation.
+func (g *Gossip) checkConn(c *transport.Conn) error {
+	for _, identity := range []*signing.Identity{c.Peer, c.Own} {
+		if err := identity.ValidAt(g.cfg.Now()); err != nil {
+			return err
 		}
+		if c.Protocol != linkProtocol && g.cfg.Store.RevocationOf(identity) != nil {
+			return core.ErrRevoked
+		}
+	}
+	return nil
+}
+
+func (g *Gossip) poolChanged(alive int, died *peerv1.Node) {
+	g.step(core.PoolChanged{Alive: alive})
+	if died != nil {
+		g.step(core.Suspected{Node: topology.IncarnationOf(died)})
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/gossip/transport"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
@@ -26,7 +27,7 @@ func (s *service) LookupHost(_ context.Context, host string) ([]string, error) {
 
 func (s *service) Dial(ctx context.Context, address string) (net.Conn, error) {
 	if n := s.node.Load(); n != nil && address == "fleet.test:7420" {
-		return gossip.TCP{}.Dial(ctx, n.Peer)
+		return transport.TCP{}.Dial(ctx, n.Peer)
 	}
 	return nil, errors.New("nothing listens there")
 }

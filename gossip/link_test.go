@@ -105,25 +105,16 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 		}
 	}()
 
-	// The large cards fill the sockets' buffers, and the small ones its queue.
-	for _, name := range []string{"a", "b", "c", "d", "e", "f", "g", "h"} {
-		publish(t, a, largestCard(name))
-		awaitStatus(t, b, "shop/"+name, catalog.Up)
-	}
-	for batch := range slices.Chunk(manyCards(1200), 400) {
+	for batch := range slices.Chunk(manyCards(4000), 400) {
 		publish(t, a, batch...)
 	}
-	awaitStatus(t, b, "shop/agent-1199", catalog.Up)
+	awaitStatus(t, b, "shop/agent-3999", catalog.Up)
 
 	queued := 0
-	for {
-		frame, err := p.receive()
-		gossip.Must(t, err)
+	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool {
 		queued += len(frame.GetChanges().GetRecords())
-		if frame.GetResync() != 0 {
-			break
-		}
-	}
+		return frame.GetResync() != 0
+	}))
 	if queued >= 400 {
 		t.Errorf("%d records were kept for it", queued)
 	}

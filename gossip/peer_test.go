@@ -51,7 +51,7 @@ func (p *peer) open(n *nodetest.Node, config *tls.Config) error {
 	p.in = bufio.NewReader(p.conn)
 	const newerKind = 99
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{
-		Id: p.id, Start: p.start, Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(record.Kinds(), newerKind),
+		Id: p.id, Start: p.start, Name: "by-hand", Region: "default", Address: n.Peer, Kinds: append(record.Kinds(), newerKind), Protocol: record.Protocol,
 	}}})
 	_, err = p.receive()
 	return err
@@ -102,7 +102,7 @@ func (p *peer) serveUntil(done func(*peerv1.Frame) bool) error {
 			return err
 		}
 		if frame.GetPing().GetWantsAnswer() {
-			p.send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{}})
+			p.send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{Ping: &peerv1.Ping{IsAnswer: true}}})
 		}
 		if request := frame.GetRequest(); request != nil {
 			p.send(&peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: p.answer(request)}})

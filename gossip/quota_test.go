@@ -10,6 +10,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/gossip/transport"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	"github.com/a2a-node/a2a-node/record"
@@ -17,7 +18,7 @@ import (
 
 // oneAddress is a network on which only one address can be dialled.
 type oneAddress struct {
-	gossip.TCP
+	transport.TCP
 	address string
 }
 

@@ -12,10 +12,10 @@ import (
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/ledger/history"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/test/sim"
+	"github.com/a2a-node/a2a-node/test/fullsim"
 )
 
-func (f *fleet) forceRecovery(n *sim.Node) error {
+func (f *fleet) forceRecovery(n *fullsim.Node) error {
 	draft, err := n.DraftCharter(f.T.Context(), &a2anodev1.DraftCharterRequest{Action: recovery, Force: true})
 	if err != nil {
 		return err
@@ -23,7 +23,7 @@ func (f *fleet) forceRecovery(n *sim.Node) error {
 	return n.EnactCharter(f.T.Context(), f.sign(draft.GetDraft()).Signed)
 }
 
-func (f *fleet) restart(n *sim.Node) {
+func (f *fleet) restart(n *fullsim.Node) {
 	n.Config.Join = []string{f.member.Address()}
 	n.Start()
 	time.Sleep(10 * time.Second)

@@ -17,7 +17,7 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing/ca"
-	"github.com/a2a-node/a2a-node/test/sim"
+	"github.com/a2a-node/a2a-node/test/fullsim"
 )
 
 const (
@@ -29,21 +29,21 @@ const (
 // A fleet has a voter in each of three regions 250 ms apart, and a member that
 // does not vote in the first.
 type fleet struct {
-	*sim.World
-	voters []*sim.Node
-	member *sim.Node
+	*fullsim.World
+	voters []*fullsim.Node
+	member *fullsim.Node
 }
 
 // unfounded runs test on a fleet that has not been started.
 func unfounded(t *testing.T, seed uint64, test func(*fleet)) {
-	sim.Run(t, seed, func(w *sim.World) {
+	fullsim.Run(t, seed, func(w *fullsim.World) {
 		f := &fleet{World: w}
 		for _, region := range []string{"eu", "us", "ap"} {
 			f.voters = append(f.voters, f.addVoter(region, region))
 		}
 		f.member = w.Add("member", "eu", "payments", f.voters[0])
 		w.SetPaths(w.Nodes, w.Nodes, simnet.Path{Delay: 125 * time.Millisecond})
-		w.SetPaths(f.voters[:1], []*sim.Node{f.member}, simnet.Path{})
+		w.SetPaths(f.voters[:1], []*fullsim.Node{f.member}, simnet.Path{})
 		test(f)
 	})
 }
@@ -55,7 +55,7 @@ func founded(t *testing.T, seed uint64, test func(*fleet)) {
 	})
 }
 
-func (f *fleet) addVoter(name, region string) *sim.Node {
+func (f *fleet) addVoter(name, region string) *fullsim.Node {
 	n := f.Add(name, region, "platform", f.voters...)
 	n.Config.Voter = true
 	n.Issue(ca.Request{Namespace: "platform", Voter: true})
@@ -91,7 +91,7 @@ func (f *fleet) sign(rec *peerv1.Record) *record.Unverified {
 	return signed
 }
 
-func (f *fleet) enact(n *sim.Node, action a2anodev1.DraftCharterRequest_Action, voter string) error {
+func (f *fleet) enact(n *fullsim.Node, action a2anodev1.DraftCharterRequest_Action, voter string) error {
 	draft, err := n.DraftCharter(f.T.Context(), &a2anodev1.DraftCharterRequest{Action: action, Voter: voter})
 	if err != nil {
 		return err
@@ -100,7 +100,7 @@ func (f *fleet) enact(n *sim.Node, action a2anodev1.DraftCharterRequest_Action, 
 }
 
 // rules signs a policy that blocks an agent and follows the one that n has.
-func (f *fleet) rules(n *sim.Node, blocked string) *record.Unverified {
+func (f *fleet) rules(n *fullsim.Node, blocked string) *record.Unverified {
 	rules := &peerv1.Rules{Block: []*peerv1.Block{{Agent: blocked}}}
 	rec := &peerv1.Record{Sequence: 1, SignedAt: f.Now().UnixMilli(), Kind: &peerv1.Record_Rules{Rules: rules}}
 	if last := n.Store().Policy(); last != nil {
@@ -109,18 +109,18 @@ func (f *fleet) rules(n *sim.Node, blocked string) *record.Unverified {
 	return f.sign(rec)
 }
 
-func (f *fleet) apply(n *sim.Node, blocked string) error {
+func (f *fleet) apply(n *fullsim.Node, blocked string) error {
 	return n.ApplyPolicy(f.T.Context(), f.rules(n, blocked).Signed)
 }
 
-func (f *fleet) publish(n *sim.Node, name string, tags ...string) {
+func (f *fleet) publish(n *fullsim.Node, name string, tags ...string) {
 	f.T.Helper()
 	card, err := agentcard.Read(nodetest.Card(name, tags...))
 	f.must(err)
 	f.publishCard(n, card)
 }
 
-func (f *fleet) publishCard(n *sim.Node, card *agentcard.Card) {
+func (f *fleet) publishCard(n *fullsim.Node, card *agentcard.Card) {
 	f.T.Helper()
 	_, err := n.Publish([]*agentcard.Card{card}, 0)
 	f.must(err)
@@ -137,15 +137,15 @@ func (f *fleet) awaitVoters(want int) (status *a2anodev1.Ledger) {
 	return status
 }
 
-func (f *fleet) leader() *sim.Node {
+func (f *fleet) leader() *fullsim.Node {
 	f.T.Helper()
 	name := f.awaitVoters(len(f.voters)).GetLeader()
-	return f.voters[slices.IndexFunc(f.voters, func(n *sim.Node) bool { return n.Config.Name == name })]
+	return f.voters[slices.IndexFunc(f.voters, func(n *fullsim.Node) bool { return n.Config.Name == name })]
 }
 
 // describeHistory tells a history with a short label for each entry, and checks its
 // proofs.
-func (f *fleet) describeHistory(n *sim.Node, agent string) (string, error) {
+func (f *fleet) describeHistory(n *fullsim.Node, agent string) (string, error) {
 	var events []string
 	var head []byte
 	for entry, err := range n.History(f.T.Context(), agent) {
@@ -173,7 +173,7 @@ func (f *fleet) describeHistory(n *sim.Node, agent string) (string, error) {
 	return strings.Join(events, " "), nil
 }
 
-func (f *fleet) awaitHistory(limit time.Duration, n *sim.Node, agent, want string) {
+func (f *fleet) awaitHistory(limit time.Duration, n *fullsim.Node, agent, want string) {
 	f.T.Helper()
 	f.Within(limit, "the history", func() error {
 		got, err := f.describeHistory(n, agent)
@@ -184,7 +184,7 @@ func (f *fleet) awaitHistory(limit time.Duration, n *sim.Node, agent, want strin
 	})
 }
 
-func (f *fleet) awaitProblem(n *sim.Node, words string) {
+func (f *fleet) awaitProblem(n *fullsim.Node, words string) {
 	f.T.Helper()
 	f.Within(time.Minute, "a problem with "+words, func() error {
 		if problems := strings.Join(n.Status().GetProblems(), "\n"); !strings.Contains(problems, words) {
@@ -195,7 +195,7 @@ func (f *fleet) awaitProblem(n *sim.Node, words string) {
 }
 
 // awaitCheckpoints waits until each of these voters has vouched for the head.
-func (f *fleet) awaitCheckpoints(voters ...*sim.Node) {
+func (f *fleet) awaitCheckpoints(voters ...*fullsim.Node) {
 	f.T.Helper()
 	f.Within(time.Minute, "checkpoints", func() error {
 		status, err := f.member.Ledger(f.T.Context())

@@ -10,7 +10,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing/ca"
-	"github.com/a2a-node/a2a-node/test/sim"
+	"github.com/a2a-node/a2a-node/test/fullsim"
 )
 
 func TestHistoryHoldsEachEventOnceAndNoRenewals(t *testing.T) {
@@ -69,9 +69,9 @@ func TestLedgerIsNotFoundedWithoutVotersOrBeforeASync(t *testing.T) {
 }
 
 func TestPolicyAndHistoryGoOnWithinTenSecondsOfLosingTheLeader(t *testing.T) {
-	for name, lose := range map[string]func(*fleet, *sim.Node){
-		"killed": func(_ *fleet, n *sim.Node) { n.Crash() },
-		"silent": func(f *fleet, n *sim.Node) { f.Cut([]*sim.Node{n}, f.Nodes) },
+	for name, lose := range map[string]func(*fleet, *fullsim.Node){
+		"killed": func(_ *fleet, n *fullsim.Node) { n.Crash() },
+		"silent": func(f *fleet, n *fullsim.Node) { f.Cut([]*fullsim.Node{n}, f.Nodes) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			founded(t, 1, func(f *fleet) {
@@ -247,7 +247,7 @@ func TestCommittedPolicySpreadsThoughItsLeaderDies(t *testing.T) {
 		f.member.Crash()
 		leader.Store().Listen(func(records []*record.Verified, _ record.Origin) {
 			if records[0].Rules != nil {
-				f.Cut([]*sim.Node{leader}, f.Nodes)
+				f.Cut([]*fullsim.Node{leader}, f.Nodes)
 			}
 		})
 		f.must(f.apply(leader, "a/a"))

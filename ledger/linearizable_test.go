@@ -13,7 +13,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/a2a-node/a2a-node/internal/fault"
-	"github.com/a2a-node/a2a-node/test/sim"
+	"github.com/a2a-node/a2a-node/test/fullsim"
 )
 
 type result int
@@ -103,7 +103,7 @@ func (f *fleet) contend(seed uint64) (operations []porcupine.Operation) {
 	}
 	random := rand.New(rand.NewPCG(seed, math.MaxUint64))
 	for turn := 0; time.Now().Before(end); turn++ {
-		victim := []*sim.Node{f.voters[turn%len(f.voters)]}
+		victim := []*fullsim.Node{f.voters[turn%len(f.voters)]}
 		time.Sleep(time.Duration(random.IntN(8000)) * time.Millisecond)
 		if random.IntN(3) == 0 {
 			f.CutOneWay(f.Nodes, victim)
@@ -121,7 +121,7 @@ func (f *fleet) contend(seed uint64) (operations []porcupine.Operation) {
 	return append(operations, porcupine.Operation{Call: now, Return: now, Output: string(final[:])})
 }
 
-func (f *fleet) swap(n *sim.Node, blocked string) porcupine.Operation {
+func (f *fleet) swap(n *fullsim.Node, blocked string) porcupine.Operation {
 	rules := f.rules(n, blocked)
 	op := porcupine.Operation{Input: swap{string(rules.GetRules().GetPredecessor()), string(rules.ID[:])}, Call: time.Now().UnixNano()}
 	op.Output = resultOf(n.ApplyPolicy(f.T.Context(), rules.Signed))

@@ -103,7 +103,7 @@ func instanceMessage(fleet *signing.Fleet, instance catalog.Instance) *a2anodev1
 	}
 }
 
-func peerMessage(peer record.Peer) *a2anodev1.Peer {
+func peerMessage(peer record.Peer, links []string) *a2anodev1.Peer {
 	message := &a2anodev1.Peer{
 		Id:        peer.ID,
 		Name:      peer.Name,
@@ -112,12 +112,14 @@ func peerMessage(peer record.Peer) *a2anodev1.Peer {
 		InContact: peer.InContact,
 		Self:      peer.Self,
 		Voter:     peer.Node.GetVoter(),
-	}
-	for _, link := range peer.Node.GetLinks() {
-		message.Links = append(message.Links, link.GetId())
+		Links:     links,
 	}
 	if !peer.InContact {
-		message.LastContact = timestamp(peer.LastContact)
+		// Its peers have dropped their links to it, so these are the ones that it listed last.
+		message.LastContact, message.Links = timestamp(peer.LastContact), nil
+		for _, link := range peer.Node.GetLinks() {
+			message.Links = append(message.Links, link.GetId())
+		}
 	}
 	return message
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 	"github.com/a2a-node/a2a-node/rpc/auth"
 	"github.com/a2a-node/a2a-node/rpc/limit"
@@ -252,8 +253,10 @@ func (s *Service) Withdraw(_ Caller, id, node string) (*a2anodev1.WithdrawRespon
 // Peers lists the nodes of the fleet.
 func (s *Service) Peers(c Caller) *a2anodev1.ListPeersResponse {
 	response := &a2anodev1.ListPeersResponse{}
-	for _, peer := range s.view(c).Peers() {
-		response.Peers = append(response.Peers, peerMessage(peer))
+	peers := s.view(c).Peers()
+	links := record.Links(peers)
+	for _, peer := range peers {
+		response.Peers = append(response.Peers, peerMessage(peer, links[peer.ID]))
 	}
 	return response
 }

@@ -37,17 +37,18 @@ func (p *State) CountInContact() int { return len(p.contact) }
 // a partition. Pods that were killed and replaced do not add up:
 //
 //   - Of those that this node has seen, a region misses no more than its [State.Shortfall].
-//   - Of the rest, it takes the largest group whose records list each other. Nodes that
+//   - Of the rest, it takes the largest group that their records link. Nodes that
 //     die in turn make none, since each survivor drops its link.
 func (p *State) CountMissing(lost []Lost) (missing int) {
-	seen, unseen := make(map[string]int), make(map[string]*peerv1.Node)
+	seen := make(map[string]int)
+	var unseen []record.Peer
 	for _, l := range lost {
 		switch {
 		case !p.mayBeRunning(l):
 		case p.lastContact[l.ID] != 0:
 			seen[l.Node.GetRegion()]++
 		default:
-			unseen[l.ID] = l.Node
+			unseen = append(unseen, record.Peer{ID: l.ID, Node: l.Node})
 		}
 	}
 	for region, nodes := range seen {
@@ -60,31 +61,20 @@ func (p *State) mayBeRunning(l Lost) bool {
 	return l.Node != nil && !l.Node.GetLeft() && !p.forgotten[l.ID]
 }
 
-// largestLinkedGroup follows the links that both ends list. It empties nodes.
-func largestLinkedGroup(nodes map[string]*peerv1.Node) (largest int) {
-	for id, first := range nodes {
-		delete(nodes, id)
-		group := []*peerv1.Node{first}
-		for n := 0; n < len(group); n++ {
-			for _, link := range group[n].GetLinks() {
-				if other := nodes[link.GetId()]; lists(other, group[n]) {
-					delete(nodes, link.GetId())
-					group = append(group, other)
-				}
+// largestLinkedGroup returns the most nodes that their own records link together.
+func largestLinkedGroup(nodes []record.Peer) (largest int) {
+	links := record.Links(nodes)
+	for _, first := range nodes {
+		size := 0
+		for group := []string{first.ID}; len(group) > 0; group = group[1:] {
+			if next, unvisited := links[group[0]]; unvisited || size == 0 {
+				size, group = size+1, append(group, next...)
+				delete(links, group[0])
 			}
 		}
-		largest = max(largest, len(group))
+		largest = max(largest, size)
 	}
 	return largest
-}
-
-func lists(from, to *peerv1.Node) bool {
-	for _, link := range from.GetLinks() {
-		if link.GetId() == to.GetId() && link.GetStart() == to.GetStart() {
-			return true
-		}
-	}
-	return false
 }
 
 // ReviewDue reports whether it is time to look for nodes to forget.

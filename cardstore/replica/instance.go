@@ -223,10 +223,16 @@ func (t *Table) PutInstance(r *record.Verified) Instance {
 		t.link(i)
 		t.byKey.add(i.keyHash(), uint32(i.Slot))
 	}
-	t.byID.add(hashOfRecord(r.ID), uint32(i.Slot))
+	t.indexID(i)
 	t.occupy(i)
 	t.changed(i)
 	return i
+}
+
+func (t *Table) indexID(i Instance) {
+	if t.byID.add(hashOfRecord(i.ID()), uint32(i.Slot)); !i.Retired() {
+		t.IDs.Add(i.ID(), peerv1.Kind_KIND_INSTANCE, i.row().expiresAt())
+	}
 }
 
 // link adds a new row to its agent.
@@ -249,6 +255,7 @@ func (t *Table) occupy(i Instance) {
 func (t *Table) vacate(i Instance) {
 	r := i.row()
 	t.byID.remove(hashOfRecord(r.id), uint32(i.Slot))
+	t.IDs.Remove(r.id)
 	t.charge(i, -1)
 	t.setLease(&r.lease, running)
 	t.releaseCard(i)

@@ -123,6 +123,7 @@ func (t *Table) Lapses(yield func(Lapse) bool) {
 
 // Retire lets go of a lapsed record, and keeps only its place in the merge rule.
 func (t *Table) Retire(id record.ID) {
+	t.IDs.Remove(id)
 	if r := t.residentByID[id]; r != nil {
 		t.setLease(&r.lease, retired)
 		t.noteRemoved(r)

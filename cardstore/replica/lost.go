@@ -51,6 +51,22 @@ func (i Instance) InContact(contact *presence.State) bool {
 // Standing reports whether an instance's record publishes a card, and is not retired.
 func (i Instance) Standing() bool { return record.IsPublished(i.State()) && !i.Retired() }
 
+// Nodes lists the nodes whose records are held and not retired, in no order.
+func (t *Table) Nodes(contact *presence.State) (peers []record.Peer) {
+	for r := range t.Residents(peerv1.Kind_KIND_NODE) {
+		id, node := r.Key.Node, r.GetNode()
+		peer := record.Peer{
+			ID: id, Name: node.GetName(), Region: node.GetRegion(), Address: node.GetAddress(),
+			InContact: contact.InContact(id), Self: id == contact.Self(), Forgotten: contact.Forgotten(id), Node: node,
+		}
+		if !peer.InContact {
+			peer.LastContact = time.UnixMilli(cmp.Or(contact.LastContact(id), r.GetSignedAt()))
+		}
+		peers = append(peers, peer)
+	}
+	return peers
+}
+
 // Lost lists, by id, the nodes out of contact that have a node record or a standing instance.
 func (t *Table) Lost(contact *presence.State) []presence.Lost {
 	var lost []presence.Lost

@@ -215,7 +215,7 @@ func (t *Table) IndexLoaded() {
 	t.byID.resize(t.rows.len())
 	t.byKey.resize(t.rows.len())
 	for i := range t.Instances {
-		t.byID.add(hashOfRecord(i.ID()), uint32(i.Slot))
+		t.indexID(i)
 		t.byKey.add(i.keyHash(), uint32(i.Slot))
 	}
 	t.byBody.resize(t.cards.len())

@@ -14,6 +14,7 @@ import (
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/record/idset"
 	"github.com/a2a-node/a2a-node/signing"
 )
 
@@ -30,6 +31,9 @@ type Observer interface {
 
 // A Table holds the winning record of each key.
 type Table struct {
+	// IDs is those of the records that are not retired. Unlike the rest, it has its own locks.
+	IDs idset.Set
+
 	observer Observer
 	quota    int64
 
@@ -154,6 +158,7 @@ func (t *Table) PutResident(r *record.Verified) {
 	}
 	held := &resident{Verified: r}
 	t.residents[r.Key.Kind][r.Key], t.residentByID[r.ID] = held, held
+	t.IDs.Add(r.ID, r.Key.Kind, r.Expiry().UnixMilli())
 	t.usageOf(r.Namespace()).residents += residentWeight(&r.Unverified)
 	t.wakeAt(r.Expiry().UnixMilli())
 	t.noteLeft(held)
@@ -163,6 +168,7 @@ func (t *Table) removeResident(r *resident) {
 	delete(t.residents[r.Key.Kind], r.Key)
 	delete(t.residentByID, r.ID)
 	t.noteLeft(r)
+	t.IDs.Remove(r.ID)
 	t.setLease(&r.lease, running)
 	t.usageOf(r.Namespace()).residents -= residentWeight(&r.Unverified)
 	if r.Signer != nil {

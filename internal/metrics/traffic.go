@@ -5,7 +5,7 @@ import (
 	"net"
 	"sync/atomic"
 
-	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/gossip/transport"
 )
 
 // Traffic counts the bytes to and from peers, TLS included.
@@ -15,7 +15,9 @@ type Traffic struct{ sent, received atomic.Int64 }
 func (t *Traffic) Listener(listener net.Listener) net.Listener { return countedListener{listener, t} }
 
 // Network counts the connections that a network dials.
-func (t *Traffic) Network(network gossip.Network) gossip.Network { return countedNetwork{network, t} }
+func (t *Traffic) Network(network transport.Network) transport.Network {
+	return countedNetwork{network, t}
+}
 
 func (t *Traffic) count(conn net.Conn, err error) (net.Conn, error) {
 	if err != nil {
@@ -32,7 +34,7 @@ type countedListener struct {
 func (l countedListener) Accept() (net.Conn, error) { return l.traffic.count(l.Listener.Accept()) }
 
 type countedNetwork struct {
-	gossip.Network
+	transport.Network
 	traffic *Traffic
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/gossip/transport"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/metrics"
 	"github.com/a2a-node/a2a-node/internal/publisher"
@@ -35,8 +36,7 @@ const (
 	// DefaultRegion is the region of a node that names none.
 	DefaultRegion = "default"
 
-	// shutdownTimeout is how long a stopping node waits, in all, for others to take
-	// over its links and for a peer to have its withdrawals.
+	// shutdownTimeout is how long a stopping node waits for a peer to have its withdrawals.
 	shutdownTimeout = 2 * time.Second
 )
 
@@ -64,7 +64,9 @@ type Config struct {
 	Log *slog.Logger
 	// Now is the wall clock, and Network the way to peers. Nil means the real one.
 	Now     func() time.Time
-	Network gossip.Network
+	Network transport.Network
+	// Limits is nil for the defaults.
+	Limits *gossip.Limits
 }
 
 // A Node is one member of a fleet.
@@ -141,7 +143,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	traffic := new(metrics.Traffic)
 	n.gossip = gossip.New(gossip.Config{
 		Store: n.store, Self: n.publisher, Listener: traffic.Listener(cfg.Peer), Network: traffic.Network(cfg.Network),
-		AnswerSurvey: n.answerSurvey, Join: cfg.Join, Now: cfg.Now, Log: cfg.Log,
+		AnswerSurvey: n.answerSurvey, Join: cfg.Join, Limits: cfg.Limits, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err := n.openLedger(); err != nil {
 		return err
@@ -158,7 +160,8 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 // complete fills in the defaults and checks the result.
 func (cfg *Config) complete() (err error) {
 	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
-	cfg.Network = cmp.Or[gossip.Network](cfg.Network, gossip.TCP{})
+	cfg.Network = cmp.Or[transport.Network](cfg.Network, transport.TCP{})
+	cfg.Limits = cmp.Or(cfg.Limits, gossip.DefaultLimits())
 	cfg.Region = cmp.Or(cfg.Region, DefaultRegion)
 	if cfg.Now == nil {
 		cfg.Now = time.Now
@@ -216,12 +219,9 @@ func (n *Node) Run(ctx context.Context) error {
 }
 
 func (n *Node) shutdown(ctx context.Context) {
+	err := n.publisher.Leave()
 	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
 	defer cancel()
-	if err := n.publisher.Retire(); err == nil {
-		n.gossip.HandOver(ctx)
-	}
-	err := n.publisher.Leave()
 	if err == nil && n.gossip.Stats().Links > 0 {
 		err = n.gossip.Flush(ctx)
 	}

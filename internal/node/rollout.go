@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore"
-	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/gossip/survey"
 	"github.com/a2a-node/a2a-node/internal/rollout"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -22,7 +22,7 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 	}
 	if !everywhere {
 		met, serves := goal.Progress(view)
-		return rolloutOf(goal, []gossip.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
+		return rolloutOf(goal, []survey.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
 	}
 	findings, err := n.gossip.Survey(ctx, &peerv1.Survey{Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions})
 	if err != nil {
@@ -32,8 +32,8 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 }
 
 // answerSurvey says whether this node meets a survey's goal, or returns nil if that is malformed.
-func (n *Node) answerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
-	goal, err := rollout.ParseGoal(survey.GetAgent(), survey.GetDigest(), survey.GetVersionRange(), survey.GetSkipRegions()...)
+func (n *Node) answerSurvey(question *peerv1.Survey) *peerv1.SurveyAnswer {
+	goal, err := rollout.ParseGoal(question.GetAgent(), question.GetDigest(), question.GetVersionRange(), question.GetSkipRegions()...)
 	if err != nil {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (n *Node) answerSurvey(survey *peerv1.Survey) *peerv1.SurveyAnswer {
 
 // rolloutOf takes a peer with no finding to be out of contact, whatever has
 // become of it since the survey.
-func rolloutOf(goal rollout.Goal, findings []gossip.Finding, peers []record.Peer, cutOff bool) *a2anodev1.Rollout {
+func rolloutOf(goal rollout.Goal, findings []survey.Finding, peers []record.Peer, cutOff bool) *a2anodev1.Rollout {
 	r := &a2anodev1.Rollout{Agent: goal.Agent, Nodes: int32(len(findings)), CutOff: cutOff}
 	asked, reached := make(map[string]bool), make(map[string]bool)
 	for _, f := range findings {
@@ -57,7 +57,7 @@ func rolloutOf(goal rollout.Goal, findings []gossip.Finding, peers []record.Peer
 	})
 	for _, peer := range peers {
 		if !asked[peer.ID] {
-			r.OutOfContact = append(r.OutOfContact, rolloutNode(gossip.Finding{Node: peer.Node}))
+			r.OutOfContact = append(r.OutOfContact, rolloutNode(survey.Finding{Node: peer.Node}))
 		}
 		if !reached[peer.Region] && !slices.Contains(goal.SkipRegions, peer.Region) && !slices.Contains(r.MissingRegions, peer.Region) {
 			r.MissingRegions = append(r.MissingRegions, peer.Region)
@@ -67,7 +67,7 @@ func rolloutOf(goal rollout.Goal, findings []gossip.Finding, peers []record.Peer
 	return r
 }
 
-func rolloutNode(f gossip.Finding) *a2anodev1.RolloutNode {
+func rolloutNode(f survey.Finding) *a2anodev1.RolloutNode {
 	return &a2anodev1.RolloutNode{
 		Id: f.Node.GetId(), Name: f.Node.GetName(), Region: f.Node.GetRegion(), Answered: f.Answer != nil, Serves: f.Answer.GetServes(),
 	}

@@ -206,8 +206,8 @@ func (p *Publisher) Rotate(credential *signing.Credential) error {
 	return nil
 }
 
-// Retire withdraws the node's agents for good. Cards from the API stay on disk.
-func (p *Publisher) Retire() error {
+// retire withdraws the node's agents for good. Cards from the API stay on disk.
+func (p *Publisher) retire() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.left = true
@@ -219,7 +219,7 @@ func (p *Publisher) Retire() error {
 
 // Leave withdraws the node's agents and then the node, for good.
 func (p *Publisher) Leave() error {
-	err := p.Retire()
+	err := p.retire()
 	if p.canSign() != nil {
 		return err
 	}

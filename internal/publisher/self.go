@@ -37,11 +37,10 @@ func (s *selfRecord) countIDConflict(held *record.Verified) {
 
 // Node describes this node, without its links.
 func (p *Publisher) Node() *peerv1.Node {
-	return &peerv1.Node{Id: p.ID(), Start: p.bootID, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address, Voter: p.cfg.Voter}
+	return &peerv1.Node{Id: p.ID(), Start: p.bootID, Name: p.cfg.Name, Region: p.cfg.Region, Address: p.cfg.Address, Voter: p.cfg.Voter, Protocol: record.Protocol}
 }
 
-// Announce publishes the node's live links, and whether it can be dialled, is joining or
-// is leaving.
+// Announce publishes the node's live links, and whether it can be dialled or is joining.
 func (p *Publisher) Announce(own *peerv1.Node) {
 	p.self.Lock()
 	p.self.announced = own
@@ -72,7 +71,7 @@ func (p *Publisher) reconcileSelf() error {
 	defer p.self.Unlock()
 	node := p.Node()
 	stated := p.self.announced
-	node.Links, node.Reachable, node.Leaving, node.Joining = stated.GetLinks(), stated.GetReachable(), stated.GetLeaving(), stated.GetJoining()
+	node.Links, node.LinksVersion, node.Reachable, node.Joining = stated.GetLinks(), stated.GetLinksVersion(), stated.GetReachable(), stated.GetJoining()
 	if p.self.left {
 		node = departure(node)
 	}

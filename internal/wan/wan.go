@@ -9,7 +9,7 @@ import (
 	"net"
 	"sync"
 
-	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/gossip/transport"
 )
 
 // A WAN joins regions. Its zero value has no edge.
@@ -24,7 +24,7 @@ type WAN struct {
 }
 
 // Attach puts a node in a region, and returns its way to the others.
-func (w *WAN) Attach(address, region string) gossip.Network {
+func (w *WAN) Attach(address, region string) transport.Network {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.regions == nil {
@@ -61,7 +61,7 @@ func (w *WAN) admit(conn net.Conn, from, address string) bool {
 }
 
 type uplink struct {
-	gossip.TCP
+	transport.TCP
 	wan    *WAN
 	region string
 }

@@ -19,7 +19,7 @@ const module = "github.com/a2a-node/a2a-node/"
 type rule struct{ packages, mayImport string }
 
 const (
-	model = "proto/... agentcard/... signing record "
+	model = "proto/... agentcard/... signing record/... "
 	// small is the packages that import nothing of this module.
 	small = "internal/atomicfile internal/chanlisten internal/fault internal/lasterror internal/parallel " +
 		"internal/recent internal/sleep internal/tokenproof "
@@ -37,7 +37,7 @@ var rules = []rule{
 	{"proto/...", "proto/..."},
 	{"signing signing/internal/...", "agentcard/... signing/internal/..."},
 	{"signing/ca signing/jws", "agentcard/... signing signing/internal/..."},
-	{"record", model + small},
+	{"record/...", model + small},
 
 	{"cardstore/boltstore cardstore/fulltext cardstore/segment cardstore/watch", small},
 	{"cardstore/policy cardstore/presence", model + small},
@@ -45,7 +45,11 @@ var rules = []rule{
 	{"cardstore/catalog", model + small + "cardstore/fulltext cardstore/policy cardstore/presence cardstore/replica cardstore/segment"},
 	{"cardstore", model + small + "cardstore/..."},
 
-	{"gossip/...", model + small + "gossip/..."},
+	{"gossip/survey gossip/topology", model},
+	{"gossip/core", model + "gossip/survey gossip/topology"},
+	{"gossip/transport", model + small},
+	{"gossip/swim", model + small + "gossip/transport"},
+	{"gossip", model + small + "gossip/..."},
 	{"ledger/...", model + small + "ledger/..."},
 	{"internal/explain internal/publisher internal/rollout", model + small + "cardstore cardstore/catalog"},
 
@@ -58,8 +62,8 @@ var rules = []rule{
 	{"internal/fetch internal/source", small + "agentcard/... signing/jws internal/fetch"},
 	{"internal/preflight", "proto/... agentcard/... client internal/fetch"},
 	{"internal/fleetfolder internal/policy", model + "signing/ca"},
-	{"internal/metrics", model + small + "cardstore cardstore/catalog gossip ledger"},
-	{"internal/wan", "gossip"},
+	{"internal/metrics", model + small + "cardstore cardstore/catalog gossip/transport ledger"},
+	{"internal/wan", "gossip/transport"},
 	{"internal/web", ""},
 	{wiring, "..."},
 }

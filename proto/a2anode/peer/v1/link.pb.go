@@ -40,6 +40,9 @@ type Frame struct {
 	//	*Frame_Survey
 	//	*Frame_Echo
 	//	*Frame_FirstSyncDone
+	//	*Frame_Referral
+	//	*Frame_ListsAfter
+	//	*Frame_Suspect
 	Kind          isFrame_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -190,6 +193,33 @@ func (x *Frame) GetFirstSyncDone() bool {
 	return false
 }
 
+func (x *Frame) GetReferral() string {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_Referral); ok {
+			return x.Referral
+		}
+	}
+	return ""
+}
+
+func (x *Frame) GetListsAfter() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_ListsAfter); ok {
+			return x.ListsAfter
+		}
+	}
+	return 0
+}
+
+func (x *Frame) GetSuspect() *Neighbour {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_Suspect); ok {
+			return x.Suspect
+		}
+	}
+	return nil
+}
+
 type isFrame_Kind interface {
 	isFrame_Kind()
 }
@@ -247,6 +277,22 @@ type Frame_FirstSyncDone struct {
 	FirstSyncDone bool `protobuf:"varint,12,opt,name=first_sync_done,json=firstSyncDone,proto3,oneof"`
 }
 
+type Frame_Referral struct {
+	// The sender takes no link, and names an address to dial in its place.
+	Referral string `protobuf:"bytes,13,opt,name=referral,proto3,oneof"`
+}
+
+type Frame_ListsAfter struct {
+	// The sender's records list the receiver from the `links_version` after this one,
+	// for as long as the link lasts.
+	ListsAfter uint32 `protobuf:"varint,14,opt,name=lists_after,json=listsAfter,proto3,oneof"`
+}
+
+type Frame_Suspect struct {
+	// A pool has declared this node dead. It is passed on within its region.
+	Suspect *Neighbour `protobuf:"bytes,15,opt,name=suspect,proto3,oneof"`
+}
+
 func (*Frame_Hello) isFrame_Kind() {}
 
 func (*Frame_Changes) isFrame_Kind() {}
@@ -271,6 +317,12 @@ func (*Frame_Echo) isFrame_Kind() {}
 
 func (*Frame_FirstSyncDone) isFrame_Kind() {}
 
+func (*Frame_Referral) isFrame_Kind() {}
+
+func (*Frame_ListsAfter) isFrame_Kind() {}
+
+func (*Frame_Suspect) isFrame_Kind() {}
+
 type Hello struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -287,7 +339,11 @@ type Hello struct {
 	// The sender has not had its first sync, so it may hold only part of the fleet.
 	Unsynced bool `protobuf:"varint,9,opt,name=unsynced,proto3" json:"unsynced,omitempty"`
 	// The sender understands SignedRecord.header_only.
-	TakesHeaders  bool `protobuf:"varint,10,opt,name=takes_headers,json=takesHeaders,proto3" json:"takes_headers,omitempty"`
+	TakesHeaders bool `protobuf:"varint,10,opt,name=takes_headers,json=takesHeaders,proto3" json:"takes_headers,omitempty"`
+	// As in Node.
+	Protocol uint32 `protobuf:"varint,11,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	// The sender has dialled, and a referral will do.
+	TakesReferral bool `protobuf:"varint,12,opt,name=takes_referral,json=takesReferral,proto3" json:"takes_referral,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -392,6 +448,20 @@ func (x *Hello) GetTakesHeaders() bool {
 	return false
 }
 
+func (x *Hello) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
+}
+
+func (x *Hello) GetTakesReferral() bool {
+	if x != nil {
+		return x.TakesReferral
+	}
+	return false
+}
+
 type Revoked struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Revocations   []*SignedRecord        `protobuf:"bytes,1,rep,name=revocations,proto3" json:"revocations,omitempty"`
@@ -482,8 +552,12 @@ func (x *DialedBack) GetError() string {
 }
 
 type Ping struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	WantsAnswer   bool                   `protobuf:"varint,1,opt,name=wants_answer,json=wantsAnswer,proto3" json:"wants_answer,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	WantsAnswer bool                   `protobuf:"varint,1,opt,name=wants_answer,json=wantsAnswer,proto3" json:"wants_answer,omitempty"`
+	// The sender has read all that came before the ping that it answers.
+	IsAnswer bool `protobuf:"varint,2,opt,name=is_answer,json=isAnswer,proto3" json:"is_answer,omitempty"`
+	// A pool watches the sender.
+	Watched       bool `protobuf:"varint,3,opt,name=watched,proto3" json:"watched,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -525,11 +599,25 @@ func (x *Ping) GetWantsAnswer() bool {
 	return false
 }
 
+func (x *Ping) GetIsAnswer() bool {
+	if x != nil {
+		return x.IsAnswer
+	}
+	return false
+}
+
+func (x *Ping) GetWatched() bool {
+	if x != nil {
+		return x.Watched
+	}
+	return false
+}
+
 // Changes tells of records that the sender has just admitted.
 type Changes struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Records []*SignedRecord        `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
-	// Cards that the receiver should get from no other node.
+	// Cards of those records, which the receiver probably lacks.
 	Blobs [][]byte `protobuf:"bytes,2,rep,name=blobs,proto3" json:"blobs,omitempty"`
 	// Records that the receiver probably has, as 16-byte ids end to end.
 	Ids           []byte `protobuf:"bytes,3,opt,name=ids,proto3" json:"ids,omitempty"`
@@ -595,7 +683,11 @@ type Request struct {
 	//	*Request_Compare
 	//	*Request_Records
 	//	*Request_Blobs
-	Kind          isRequest_Kind `protobuf_oneof:"kind"`
+	Kind isRequest_Kind `protobuf_oneof:"kind"`
+	// The most bytes of blobs to send. The reply may then end in part of one.
+	Budget uint32 `protobuf:"varint,4,opt,name=budget,proto3" json:"budget,omitempty"`
+	// How many bytes of the first blob the sender has already.
+	Offset        uint32 `protobuf:"varint,5,opt,name=offset,proto3" json:"offset,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -662,6 +754,20 @@ func (x *Request) GetBlobs() []byte {
 		}
 	}
 	return nil
+}
+
+func (x *Request) GetBudget() uint32 {
+	if x != nil {
+		return x.Budget
+	}
+	return 0
+}
+
+func (x *Request) GetOffset() uint32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
 }
 
 type isRequest_Kind interface {
@@ -861,7 +967,9 @@ type Reply struct {
 	Records []*SignedRecord `protobuf:"bytes,3,rep,name=records,proto3" json:"records,omitempty"`
 	Blobs   [][]byte        `protobuf:"bytes,4,rep,name=blobs,proto3" json:"blobs,omitempty"`
 	// How many of the ids or hashes this covers; the rest did not fit.
-	Covered       uint32 `protobuf:"varint,5,opt,name=covered,proto3" json:"covered,omitempty"`
+	Covered uint32 `protobuf:"varint,5,opt,name=covered,proto3" json:"covered,omitempty"`
+	// The next bytes of the first blob that is not covered.
+	Part          []byte `protobuf:"bytes,6,opt,name=part,proto3" json:"part,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -929,6 +1037,13 @@ func (x *Reply) GetCovered() uint32 {
 		return x.Covered
 	}
 	return 0
+}
+
+func (x *Reply) GetPart() []byte {
+	if x != nil {
+		return x.Part
+	}
+	return nil
 }
 
 // Summary describes a prefix: by its ids where they are few, and otherwise by a
@@ -1254,7 +1369,7 @@ var File_a2anode_peer_v1_link_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\n" +
-	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xbc\x04\n" +
+	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xb5\x05\n" +
 	"\x05Frame\x12.\n" +
 	"\x05hello\x18\x01 \x01(\v2\x16.a2anode.peer.v1.HelloH\x00R\x05hello\x124\n" +
 	"\achanges\x18\x02 \x01(\v2\x18.a2anode.peer.v1.ChangesH\x00R\achanges\x124\n" +
@@ -1269,8 +1384,12 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x06survey\x18\n" +
 	" \x01(\v2\x17.a2anode.peer.v1.SurveyH\x00R\x06survey\x12+\n" +
 	"\x04echo\x18\v \x01(\v2\x15.a2anode.peer.v1.EchoH\x00R\x04echo\x12(\n" +
-	"\x0ffirst_sync_done\x18\f \x01(\bH\x00R\rfirstSyncDoneB\x06\n" +
-	"\x04kind\"\x94\x02\n" +
+	"\x0ffirst_sync_done\x18\f \x01(\bH\x00R\rfirstSyncDone\x12\x1c\n" +
+	"\breferral\x18\r \x01(\tH\x00R\breferral\x12!\n" +
+	"\vlists_after\x18\x0e \x01(\rH\x00R\n" +
+	"listsAfter\x126\n" +
+	"\asuspect\x18\x0f \x01(\v2\x1a.a2anode.peer.v1.NeighbourH\x00R\asuspectB\x06\n" +
+	"\x04kind\"\xd7\x02\n" +
 	"\x05Hello\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -1282,22 +1401,28 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x05visit\x18\b \x01(\bR\x05visit\x12\x1a\n" +
 	"\bunsynced\x18\t \x01(\bR\bunsynced\x12#\n" +
 	"\rtakes_headers\x18\n" +
-	" \x01(\bR\ftakesHeaders\"J\n" +
+	" \x01(\bR\ftakesHeaders\x12\x1a\n" +
+	"\bprotocol\x18\v \x01(\rR\bprotocol\x12%\n" +
+	"\x0etakes_referral\x18\f \x01(\bR\rtakesReferral\"J\n" +
 	"\aRevoked\x12?\n" +
 	"\vrevocations\x18\x01 \x03(\v2\x1d.a2anode.peer.v1.SignedRecordR\vrevocations\"\"\n" +
 	"\n" +
 	"DialedBack\x12\x14\n" +
-	"\x05error\x18\x01 \x01(\tR\x05error\")\n" +
+	"\x05error\x18\x01 \x01(\tR\x05error\"`\n" +
 	"\x04Ping\x12!\n" +
-	"\fwants_answer\x18\x01 \x01(\bR\vwantsAnswer\"j\n" +
+	"\fwants_answer\x18\x01 \x01(\bR\vwantsAnswer\x12\x1b\n" +
+	"\tis_answer\x18\x02 \x01(\bR\bisAnswer\x12\x18\n" +
+	"\awatched\x18\x03 \x01(\bR\awatched\"j\n" +
 	"\aChanges\x127\n" +
 	"\arecords\x18\x01 \x03(\v2\x1d.a2anode.peer.v1.SignedRecordR\arecords\x12\x14\n" +
 	"\x05blobs\x18\x02 \x03(\fR\x05blobs\x12\x10\n" +
-	"\x03ids\x18\x03 \x01(\fR\x03ids\"{\n" +
+	"\x03ids\x18\x03 \x01(\fR\x03ids\"\xab\x01\n" +
 	"\aRequest\x124\n" +
 	"\acompare\x18\x01 \x01(\v2\x18.a2anode.peer.v1.CompareH\x00R\acompare\x12\x1a\n" +
 	"\arecords\x18\x02 \x01(\fH\x00R\arecords\x12\x16\n" +
-	"\x05blobs\x18\x03 \x01(\fH\x00R\x05blobsB\x06\n" +
+	"\x05blobs\x18\x03 \x01(\fH\x00R\x05blobs\x12\x16\n" +
+	"\x06budget\x18\x04 \x01(\rR\x06budget\x12\x16\n" +
+	"\x06offset\x18\x05 \x01(\rR\x06offsetB\x06\n" +
 	"\x04kind\"l\n" +
 	"\aCompare\x12,\n" +
 	"\x05scope\x18\x01 \x01(\v2\x16.a2anode.peer.v1.ScopeR\x05scope\x123\n" +
@@ -1307,13 +1432,14 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x03now\x18\x02 \x01(\x03R\x03now\"6\n" +
 	"\x06Prefix\x12\x16\n" +
 	"\x06digits\x18\x01 \x01(\rR\x06digits\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\x04R\x05value\"\xba\x01\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value\"\xce\x01\n" +
 	"\x05Reply\x126\n" +
 	"\tsummaries\x18\x01 \x03(\v2\x18.a2anode.peer.v1.SummaryR\tsummaries\x12\x10\n" +
 	"\x03now\x18\x02 \x01(\x03R\x03now\x127\n" +
 	"\arecords\x18\x03 \x03(\v2\x1d.a2anode.peer.v1.SignedRecordR\arecords\x12\x14\n" +
 	"\x05blobs\x18\x04 \x03(\fR\x05blobs\x12\x18\n" +
-	"\acovered\x18\x05 \x01(\rR\acovered\"?\n" +
+	"\acovered\x18\x05 \x01(\rR\acovered\x12\x12\n" +
+	"\x04part\x18\x06 \x01(\fR\x04part\"?\n" +
 	"\aSummary\x12\x10\n" +
 	"\x03ids\x18\x01 \x01(\fR\x03ids\x12\"\n" +
 	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"\x8e\x01\n" +
@@ -1366,8 +1492,9 @@ var file_a2anode_peer_v1_link_proto_goTypes = []any{
 	(*Echo)(nil),         // 13: a2anode.peer.v1.Echo
 	(*SurveyAnswer)(nil), // 14: a2anode.peer.v1.SurveyAnswer
 	(*Served)(nil),       // 15: a2anode.peer.v1.Served
-	(Kind)(0),            // 16: a2anode.peer.v1.Kind
-	(*SignedRecord)(nil), // 17: a2anode.peer.v1.SignedRecord
+	(*Neighbour)(nil),    // 16: a2anode.peer.v1.Neighbour
+	(Kind)(0),            // 17: a2anode.peer.v1.Kind
+	(*SignedRecord)(nil), // 18: a2anode.peer.v1.SignedRecord
 }
 var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	1,  // 0: a2anode.peer.v1.Frame.hello:type_name -> a2anode.peer.v1.Hello
@@ -1379,22 +1506,23 @@ var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	2,  // 6: a2anode.peer.v1.Frame.revoked:type_name -> a2anode.peer.v1.Revoked
 	12, // 7: a2anode.peer.v1.Frame.survey:type_name -> a2anode.peer.v1.Survey
 	13, // 8: a2anode.peer.v1.Frame.echo:type_name -> a2anode.peer.v1.Echo
-	16, // 9: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
-	17, // 10: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
-	17, // 11: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
-	7,  // 12: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
-	8,  // 13: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
-	9,  // 14: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
-	16, // 15: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
-	11, // 16: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
-	17, // 17: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
-	14, // 18: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
-	15, // 19: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	16, // 9: a2anode.peer.v1.Frame.suspect:type_name -> a2anode.peer.v1.Neighbour
+	17, // 10: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
+	18, // 11: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
+	18, // 12: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
+	7,  // 13: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
+	8,  // 14: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
+	9,  // 15: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
+	17, // 16: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
+	11, // 17: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
+	18, // 18: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
+	14, // 19: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
+	15, // 20: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
+	21, // [21:21] is the sub-list for method output_type
+	21, // [21:21] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_link_proto_init() }
@@ -1416,6 +1544,9 @@ func file_a2anode_peer_v1_link_proto_init() {
 		(*Frame_Survey)(nil),
 		(*Frame_Echo)(nil),
 		(*Frame_FirstSyncDone)(nil),
+		(*Frame_Referral)(nil),
+		(*Frame_ListsAfter)(nil),
+		(*Frame_Suspect)(nil),
 	}
 	file_a2anode_peer_v1_link_proto_msgTypes[6].OneofWrappers = []any{
 		(*Request_Compare)(nil),

@@ -615,12 +615,18 @@ type Node struct {
 	Reachable bool `protobuf:"varint,6,opt,name=reachable,proto3" json:"reachable,omitempty"`
 	// It stopped on purpose.
 	Left bool `protobuf:"varint,7,opt,name=left,proto3" json:"left,omitempty"`
-	// The peers to which it has a reconciled link.
+	// The peers to which it had a reconciled link when it signed.
 	Links []*Neighbour `protobuf:"bytes,8,rep,name=links,proto3" json:"links,omitempty"`
 	// It offers to vote in the ledger. Only a voter's credential may say so.
 	Voter bool `protobuf:"varint,9,opt,name=voter,proto3" json:"voter,omitempty"`
-	// It is about to stop, and waits for others to take over its links.
+	// It is about to stop, and waits for others to take over its links. Only protocol 0
+	// sets it.
 	Leaving bool `protobuf:"varint,10,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	// What the node supports. 1 adds links that only one end lists, referrals, parts of
+	// blobs and bounded pools.
+	Protocol uint32 `protobuf:"varint,11,opt,name=protocol,proto3" json:"protocol,omitempty"`
+	// Counts, from 1 at each start, the changes of `links`.
+	LinksVersion uint32 `protobuf:"varint,12,opt,name=links_version,json=linksVersion,proto3" json:"links_version,omitempty"`
 	// It has never synced, and has yet to reach all that its --join names.
 	Joining       bool `protobuf:"varint,15,opt,name=joining,proto3" json:"joining,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -727,6 +733,20 @@ func (x *Node) GetLeaving() bool {
 	return false
 }
 
+func (x *Node) GetProtocol() uint32 {
+	if x != nil {
+		return x.Protocol
+	}
+	return 0
+}
+
+func (x *Node) GetLinksVersion() uint32 {
+	if x != nil {
+		return x.LinksVersion
+	}
+	return 0
+}
+
 func (x *Node) GetJoining() bool {
 	if x != nil {
 		return x.Joining
@@ -735,9 +755,12 @@ func (x *Node) GetJoining() bool {
 }
 
 type Neighbour struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Start         uint64                 `protobuf:"fixed64,2,opt,name=start,proto3" json:"start,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Start uint64                 `protobuf:"fixed64,2,opt,name=start,proto3" json:"start,omitempty"`
+	// The link counts without the peer's listing it, until the peer's `links_version`
+	// passes this. If zero, it counts only while both list it.
+	Version       uint32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -782,6 +805,13 @@ func (x *Neighbour) GetId() string {
 func (x *Neighbour) GetStart() uint64 {
 	if x != nil {
 		return x.Start
+	}
+	return 0
+}
+
+func (x *Neighbour) GetVersion() uint32 {
+	if x != nil {
+		return x.Version
 	}
 	return 0
 }
@@ -1325,7 +1355,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"STATE_LEFT\x10\x04\":\n" +
 	"\x04Body\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
-	"\x06served\x18\x02 \x01(\fR\x06served\"\xa0\x02\n" +
+	"\x06served\x18\x02 \x01(\fR\x06served\"\xe1\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -1337,11 +1367,14 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x05links\x18\b \x03(\v2\x1a.a2anode.peer.v1.NeighbourR\x05links\x12\x14\n" +
 	"\x05voter\x18\t \x01(\bR\x05voter\x12\x18\n" +
 	"\aleaving\x18\n" +
-	" \x01(\bR\aleaving\x12\x18\n" +
-	"\ajoining\x18\x0f \x01(\bR\ajoining\"1\n" +
+	" \x01(\bR\aleaving\x12\x1a\n" +
+	"\bprotocol\x18\v \x01(\rR\bprotocol\x12#\n" +
+	"\rlinks_version\x18\f \x01(\rR\flinksVersion\x12\x18\n" +
+	"\ajoining\x18\x0f \x01(\bR\ajoining\"K\n" +
 	"\tNeighbour\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
-	"\x05start\x18\x02 \x01(\x06R\x05start\"f\n" +
+	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x18\n" +
+	"\aversion\x18\x03 \x01(\rR\aversion\"f\n" +
 	"\n" +
 	"Revocation\x12\x15\n" +
 	"\x06key_id\x18\x01 \x01(\tR\x05keyId\x12\x1c\n" +

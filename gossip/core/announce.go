@@ -1,0 +1,170 @@
+package core
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/gossip/topology"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+)
+
+// Every node record goes to every node, so a node signs one only when the records would
+// otherwise be wrong about it. One end's listing makes a link (see [record.ListingSuffices]),
+// and that end is the dialler. So a node that joins costs one record, and one that leaves
+// costs its own, and one for each neighbour that has to dial another.
+
+const (
+	// announceInterval merges a burst of changes into one record.
+	announceInterval = 20 * time.Millisecond
+	// announceDelay is how long a new link waits for those that are still opening.
+	announceDelay = time.Second
+	// acceptorDelay is how long the end that was dialled leaves a link for the other to list.
+	acceptorDelay = 3 * time.Second
+)
+
+// An announcer is this node's record.
+type announcer struct {
+	announced   *peerv1.Node
+	announcedAt time.Duration
+	// announceAt is when the next is due, and stateDiffersSince when the state changed. Each is
+	// zero if there is none.
+	announceAt, stateDiffersSince time.Duration
+
+	reachable bool
+	// undialable is why the last peer could not dial this node back.
+	undialable string
+}
+
+// A listing is what decides how a link appears in records.
+type listing struct {
+	// listsAfter and promised are the versions that the peer and this node have given.
+	listsAfter, promised uint32
+	// unlistedSince is when the link was found not to count in the records, or zero.
+	unlistedSince time.Duration
+	peerLeft      bool
+	// surplus is set once this node has dropped the link from its record, and is about to close it.
+	surplus bool
+
+	awaitsDialBack bool
+	// dialable is set once this node has reached the peer at its advertised address.
+	dialable bool
+}
+
+func (l *link) isListable() bool {
+	return l.counts() && !l.surplus && l.ours.GetId() == l.node.GetId()
+}
+
+// promiseListing lets the peer's record make the link without another from this node.
+func (l *link) promiseListing() {
+	if version := l.announced.GetLinksVersion(); version != l.promised && !l.isVisit() {
+		l.promised = version
+		l.send(&peerv1.Frame{Kind: &peerv1.Frame_ListsAfter{ListsAfter: version}})
+	}
+}
+
+// announce signs a record if one is due, or else sets the time for it.
+func (c *Core) announce() {
+	c.announceAt = 0
+	due := c.announcementDue()
+	if c.left || due == math.MaxInt64 {
+		return
+	}
+	if due = max(due, c.announcedAt+announceInterval); !c.isDue(due) {
+		c.announceAt = due
+		return
+	}
+	c.signRecord()
+	c.graph.Put(c.announced)
+	c.changed = true
+}
+
+func (c *Core) signRecord() {
+	own := c.Self.Node()
+	own.Id, own.Reachable, own.Joining, own.LinksVersion = c.node.GetId(), c.reachable, c.joining, c.announced.GetLinksVersion()+1
+	for _, l := range c.links {
+		if !l.isListable() {
+			continue
+		}
+		if same := listingOf(own, l.incarnation()); same != nil {
+			same.Version = max(same.GetVersion(), l.listsAfter)
+		} else {
+			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart(), Version: l.listsAfter})
+		}
+	}
+	c.announced, c.announcedAt, c.stateDiffersSince = own, c.now.Uptime, 0
+	c.do(Announce{own})
+}
+
+// isOpeningRecord reports whether a node record is the one signed at a start. It is not passed
+// on, since another follows as soon as the node has a link.
+func isOpeningRecord(node *peerv1.Node) bool { return node.GetLinksVersion() == 1 }
+
+func listingOf(node *peerv1.Node, peer topology.Incarnation) *peerv1.Neighbour {
+	for _, link := range node.GetLinks() {
+		if topology.IncarnationOf(link) == peer {
+			return link
+		}
+	}
+	return nil
+}
+
+// announcementDue returns when the next record should be signed, or the end of time.
+func (c *Core) announcementDue() time.Duration {
+	near, far := c.graph.Linked()
+	if slices.ContainsFunc(near, c.hasLost) || slices.ContainsFunc(far, c.hasLost) {
+		return 0
+	}
+	if c.census.Older > 0 && slices.ContainsFunc(c.announced.GetLinks(), func(link *peerv1.Neighbour) bool {
+		peer := topology.IncarnationOf(link)
+		return c.graph.Node(peer) != nil && c.hasLost(peer)
+	}) {
+		return 0
+	}
+
+	// since starts a wait, unless it has begun.
+	since := func(began *time.Duration) time.Duration {
+		*began = cmp.Or(*began, c.now.Uptime, 1)
+		return *began
+	}
+	due, wait := time.Duration(math.MaxInt64), time.Duration(0)
+	if c.isOpening() {
+		wait = announceDelay + c.patience()
+	}
+	isFirstLink := isOpeningRecord(c.announced) && slices.ContainsFunc(c.links, (*link).isListable)
+	if isFirstLink || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining {
+		due = since(&c.stateDiffersSince) + wait
+	}
+	for _, l := range c.links {
+		if !l.isListable() {
+			continue
+		}
+		listed := listingOf(c.announced, l.incarnation())
+		switch {
+		case listed == nil && (c.census.Older > 0 || l.peer.GetProtocol() == 0):
+			return 0
+		case slices.Contains(near, l.incarnation()) || slices.Contains(far, l.incarnation()) || listed != nil && listed.GetVersion() >= l.listsAfter:
+			l.unlistedSince = 0
+		case l.dial != nil:
+			due = min(due, since(&l.unlistedSince)+wait)
+		default:
+			due = min(due, since(&l.unlistedSince)+acceptorDelay+2*c.patience())
+		}
+	}
+	return due
+}
+
+// hasLost reports whether this node has no link to a peer that it lists, or has promised to.
+func (c *Core) hasLost(peer topology.Incarnation) bool {
+	return !slices.ContainsFunc(c.links, func(l *link) bool {
+		return l.peer != nil && l.incarnation() == peer && (l.isListable() || l.promised != 0 && !l.live && l.isOpen())
+	})
+}
+
+// isOpening reports whether more is about to change in this node's record.
+func (c *Core) isOpening() bool {
+	return c.dialling[toJoin]+c.dialling[toFill] > 0 || slices.ContainsFunc(c.links, func(l *link) bool {
+		return l.isLasting() && (l.awaitsDialBack || l.dial != nil && l.listsAfter == 0 && l.peer.GetProtocol() > 0)
+	})
+}

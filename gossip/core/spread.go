@@ -1,0 +1,195 @@
+package core
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// News is pushed whole along one tree in each region, and from the region where it was signed
+// over each link to another. So a card reaches each node about once, with no round trip.
+// Every other link carries its id a little later, and a node that still lacks it asks. A tree
+// that is wrong, or a node that withholds, therefore costs only delay.
+//
+// What is pushed is held to a window, and the rest is pulled at the receiver's pace. So little
+// ever waits on a slow path, and a revocation, which obeys no window, is soon across.
+
+const (
+	// idDelay is how long news has to arrive by the tree before other links name it.
+	// A node record has only nodeIDDelay, since it may say that the tree is broken.
+	idDelay     = 150 * time.Millisecond
+	nodeIDDelay = 10 * time.Millisecond
+	// maxPushed is the most instances that are pushed whole when they come together.
+	maxPushed = 16
+)
+
+// An outbox is the changes that a peer has yet to be told of. They go in one frame, ids first,
+// so a node record never overtakes the news of a card.
+type outbox struct {
+	ids     []record.ID
+	records []*peerv1.SignedRecord
+	blobs   [][]byte
+	size    int // of the records and blobs
+	sendAt  time.Duration
+	// overflowed is set if ids were dropped, so that the peer must reconcile.
+	overflowed bool
+	// unconfirmed is how many bytes the peer may not have read, and asked how many of them the
+	// answer to a ping will confirm.
+	unconfirmed, asked int
+}
+
+func (c *Core) merged(e Merged) {
+	revokes := false
+	for _, rec := range e.Records {
+		revokes = revokes || rec.GetRevocation() != nil
+		if node := rec.GetNode(); node != nil {
+			c.noteNode(node, e.Origin)
+		}
+	}
+	if revokes {
+		c.enforceRevocations()
+	}
+	tree := c.graph.Tree()
+	for _, l := range c.links {
+		if l.isOpen() {
+			l.forward(e, slices.Contains(tree, l.incarnation()))
+		}
+	}
+}
+
+func (l *link) forward(e Merged, inTree bool) {
+	isOwn := e.Origin.Peer == ""
+	for _, rec := range e.Records {
+		claim := l.claims[rec.ID]
+		if !l.kinds.Has(rec.Key.Kind) || rec.HeaderOnly && !l.peer.GetTakesHeaders() || claim.isOfferedBy(l) || isOpeningRecord(rec.GetNode()) {
+			continue
+		}
+		node, instance := rec.GetNode(), rec.GetInstance()
+		leavesRegion := l.isFar() && node.GetRegion()+instance.GetRegion() == l.ours.GetRegion()
+		// What had to be pulled may have reached the rest of the tree by now.
+		followsTree := inTree && claim != nil && claim.pushed
+		isBulk := e.Origin.Reconciled || node == nil && len(e.Records) > maxPushed
+		switch {
+		case rec.FleetWide():
+			l.send(changesFrame(&peerv1.Changes{Records: []*peerv1.SignedRecord{rec.Signed}}))
+		case !isBulk && (isOwn || leavesRegion || followsTree):
+			l.queueWhole(rec)
+		case isOwn || leavesRegion || inTree:
+			l.queueID(rec.ID, 0)
+		case node != nil:
+			l.queueID(rec.ID, nodeIDDelay)
+		default:
+			l.queueID(rec.ID, idDelay)
+		}
+	}
+}
+
+// queueWhole queues as much of a record as the window has room for. One with no new card says
+// who is in contact or healthy, and has more room.
+func (l *link) queueWhole(rec *record.Verified) {
+	room, size := l.Limits.Window-l.unconfirmed-l.outbox.size, signedSize(rec.Signed)
+	if rec.Card == nil {
+		room += 2 * l.Limits.Window
+	}
+	if size > room {
+		l.queueID(rec.ID, 0)
+		return
+	}
+	l.sendAfter(0)
+	l.records, l.outbox.size = append(l.records, rec.Envelope()), l.outbox.size+size
+	if rec.Card != nil && size+len(rec.Card.Blob) <= room {
+		l.outbox.blobs, l.outbox.size = append(l.outbox.blobs, rec.Card.Blob), l.outbox.size+len(rec.Card.Blob)
+	}
+}
+
+func (l *link) queueID(id record.ID, delay time.Duration) {
+	l.sendAfter(delay)
+	if len(l.outbox.ids) == l.Limits.MaxOutbox {
+		l.outbox.ids, l.overflowed = l.outbox.ids[:0], true
+	}
+	if !l.overflowed {
+		l.outbox.ids = append(l.outbox.ids, id)
+	}
+}
+
+func (o *outbox) isEmpty() bool { return len(o.ids) == 0 && len(o.records) == 0 && !o.overflowed }
+
+func (l *link) sendAfter(delay time.Duration) {
+	if at := l.now.Uptime + delay; l.outbox.isEmpty() || at < l.sendAt {
+		l.sendAt = at
+	}
+	l.touch()
+}
+
+// unqueue drops the ids of records that the peer has shown it has.
+func (o *outbox) unqueue(shown []record.ID) {
+	if len(o.ids) > 0 {
+		slices.SortFunc(shown, record.ID.Compare)
+		o.ids = slices.DeleteFunc(o.ids, func(id record.ID) bool {
+			_, found := slices.BinarySearchFunc(shown, id, record.ID.Compare)
+			return found
+		})
+	}
+}
+
+func (l *link) sendChanges() {
+	isBlocked := len(l.records) == 0 && l.unconfirmed >= 2*l.Limits.Window
+	if !l.outbox.isEmpty() && !isBlocked && l.isDue(l.sendAt) {
+		if l.overflowed {
+			l.askToReconcile(0)
+		}
+		if changes := (&peerv1.Changes{Ids: joinIDs(l.outbox.ids), Records: l.records, Blobs: l.outbox.blobs}); len(changes.GetIds()) > 0 || len(l.records) > 0 {
+			l.send(changesFrame(changes))
+			l.unconfirmed += len(changes.GetIds()) + l.outbox.size
+		}
+		l.outbox = outbox{ids: l.outbox.ids[:0], unconfirmed: l.unconfirmed, asked: l.asked}
+	}
+	if l.asked == 0 && l.unconfirmed >= l.Limits.Window*2/3 {
+		l.askToConfirm()
+	}
+}
+
+func (l *link) askToConfirm() {
+	l.asked = cmp.Or(l.asked, l.unconfirmed)
+	l.ping(&peerv1.Ping{WantsAnswer: true})
+}
+
+func (l *link) confirmSent() {
+	l.unconfirmed, l.asked = l.unconfirmed-l.asked, 0
+	l.touch()
+}
+
+func changesFrame(changes *peerv1.Changes) *peerv1.Frame {
+	return &peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: changes}}
+}
+
+func signedSize(signed *peerv1.SignedRecord) int {
+	return len(signed.GetRecord()) + len(signed.GetSignature())
+}
+
+const (
+	idSize   = len(record.ID{})
+	hashSize = len(record.Hash{})
+)
+
+func joinIDs(ids []record.ID) []byte {
+	joined := make([]byte, 0, len(ids)*idSize)
+	for _, id := range ids {
+		joined = append(joined, id[:]...)
+	}
+	return joined
+}
+
+func splitIDs(joined []byte) ([]record.ID, error) {
+	if len(joined)%idSize != 0 {
+		return nil, violation("it sent part of an id")
+	}
+	ids := make([]record.ID, len(joined)/idSize)
+	for i := range ids {
+		ids[i] = record.ID(joined[i*idSize:])
+	}
+	return ids, nil
+}
