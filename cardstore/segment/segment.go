@@ -76,7 +76,7 @@ func Build(docs []Doc) (*Segment, Postings) {
 	var b builder
 	words := 0
 	for _, d := range docs {
-		words += d.Length
+		words += min(d.Length, 512) // A long text repeats its words.
 	}
 	rows, text := make([]pair, 0, 32*len(docs)), make([]pair, 0, words)
 	for n, d := range docs {
