@@ -2,7 +2,8 @@
 //
 // Every decision is made in package core, which does no I/O. This package is its driver: it
 // turns sockets (link.go), timers and the store's news into events, and carries out the actions
-// (act.go, update.go). One mutex orders the steps, and nothing blocks while it is held.
+// (act.go, update.go). One mutex orders the steps. A step may read the store, but never waits
+// for a socket or for a write to the disk.
 package gossip
 
 import (

@@ -18,6 +18,8 @@ type updates struct {
 	reconciled []core.Reconciled
 	// state is the core's latest, which lookups may not have yet.
 	state core.State
+	// hasSynced is set if that has become synced.
+	hasSynced bool
 
 	// regions is by id, of the nodes in contact. Only that goroutine uses it.
 	regions map[string]string
@@ -33,7 +35,9 @@ func (g *Gossip) queueUpdate(action core.Action) {
 	case core.Reconciled:
 		u.reconciled = append(u.reconciled, a)
 	case core.SetState:
-		if u.state = a.State; a.Sync == core.Partial {
+		u.hasSynced = a.Sync == core.Synced && (u.hasSynced || u.state.Sync != core.Synced)
+		u.state = a.State
+		if a.Sync == core.Partial {
 			// Lookups must know before the first of the cards is admitted.
 			g.state.Store(&core.State{Sync: core.Partial, Ready: g.state.Load().Ready})
 		}
@@ -55,8 +59,8 @@ func (g *Gossip) runUpdates(ctx context.Context) {
 func (g *Gossip) applyUpdates() {
 	u := &g.updates
 	g.mu.Lock()
-	own, contact, reconciled, state := u.own, u.contact, u.reconciled, u.state
-	u.own, u.contact, u.reconciled = nil, nil, nil
+	own, contact, reconciled, state, hasSynced := u.own, u.contact, u.reconciled, u.state, u.hasSynced
+	u.own, u.contact, u.reconciled, u.hasSynced = nil, nil, nil, false
 	g.mu.Unlock()
 
 	if own != nil {
@@ -71,7 +75,7 @@ func (g *Gossip) applyUpdates() {
 	for _, r := range reconciled {
 		g.cfg.Store.Reconciled(r.Abandoned, r.Skew)
 	}
-	if state.Sync == core.Synced && g.state.Load().Sync != core.Synced {
+	if hasSynced {
 		g.cfg.Store.SetSynced()
 	}
 

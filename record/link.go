@@ -15,7 +15,7 @@ const Protocol = 1
 // A node gives a peer its version with the promise that later records list the link while it
 // lasts. So one record makes a link, and a later one from either end that leaves it out
 // ends it. A dead node's record goes on listing its peers, but theirs overrule it.
-func ListingSuffices(listed, current uint32) bool { return listed != 0 && current <= listed }
+func ListingSuffices(listed, current uint32) bool { return listed != 0 && listed == current }
 
 // Links returns, for each node, the ids of those that it has a link to, in order.
 func Links(peers []Peer) map[string][]string {

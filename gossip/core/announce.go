@@ -53,12 +53,12 @@ type listing struct {
 }
 
 func (l *link) isListable() bool {
-	return l.counts() && !l.surplus && l.ours.GetId() == l.node.GetId()
+	return l.counts() && !l.surplus && l.ours.GetId() == l.core.node.GetId()
 }
 
 // promiseListing lets the peer's record make the link without another from this node.
 func (l *link) promiseListing() {
-	if version := l.announced.GetLinksVersion(); version != l.promised && !l.isVisit() {
+	if version := l.core.announced.GetLinksVersion(); version != l.promised && !l.isVisit() {
 		l.promised = version
 		l.send(&peerv1.Frame{Kind: &peerv1.Frame_ListsAfter{ListsAfter: version}})
 	}
@@ -71,12 +71,12 @@ func (c *Core) announce() {
 	if c.left || due == math.MaxInt64 {
 		return
 	}
-	if due = max(due, c.announcedAt+announceInterval); !c.isDue(due) {
+	if due = max(due, c.announcedAt+announceInterval); !c.waitUntil(due) {
 		c.announceAt = due
 		return
 	}
 	c.signRecord()
-	c.graph.Put(c.announced)
+	c.putNode(c.announced)
 	c.changed = true
 }
 
@@ -116,10 +116,9 @@ func (c *Core) announcementDue() time.Duration {
 	if slices.ContainsFunc(near, c.hasLost) || slices.ContainsFunc(far, c.hasLost) {
 		return 0
 	}
-	if c.census.Older > 0 && slices.ContainsFunc(c.announced.GetLinks(), func(link *peerv1.Neighbour) bool {
-		peer := topology.IncarnationOf(link)
-		return c.graph.Node(peer) != nil && c.hasLost(peer)
-	}) {
+	// Protocol 0 follows every listing, even of a start that has ended.
+	isLost := func(link *peerv1.Neighbour) bool { return c.hasLost(topology.IncarnationOf(link)) }
+	if c.census.Older > 0 && slices.ContainsFunc(c.announced.GetLinks(), isLost) {
 		return 0
 	}
 

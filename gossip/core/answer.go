@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"slices"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -27,18 +28,20 @@ func (l *link) answer(request *peerv1.Request) (err error) {
 
 func (l *link) summarize(request *peerv1.Compare, reply *peerv1.Reply) error {
 	if scope := request.GetScope(); scope != nil {
-		reply.Now = l.now.Wall.UnixMilli()
+		reply.Now = l.core.now.Wall.UnixMilli()
 		l.peerScope = &idset.Scope{Kinds: l.kinds & idset.KindsOf(scope.GetKinds()...), Now: max(reply.GetNow(), scope.GetNow())}
 	}
 	if l.peerScope == nil || len(request.GetPrefixes()) > maxBatch {
 		return violation("it asked for a comparison with no scope or too many prefixes")
 	}
+	seen := make([]idset.Prefix, 0, len(request.GetPrefixes()))
 	for _, asked := range request.GetPrefixes() {
 		p := idset.Prefix{Digits: asked.GetDigits(), Value: asked.GetValue()}
-		if p.Digits > idset.MaxDigits {
-			return violation("it asked about a prefix of %d digits", p.Digits)
+		if p.Digits > idset.MaxDigits || p.Value>>(4*p.Digits) != 0 || slices.Contains(seen, p) {
+			return violation("it asked twice about a prefix, or about one that cannot be")
 		}
-		children := l.Replica.Children(*l.peerScope, p)
+		seen = append(seen, p)
+		children := l.core.Replica.Children(*l.peerScope, p)
 		reply.Summaries = append(reply.Summaries, summaryOf(children[:], p))
 	}
 	return nil
@@ -67,7 +70,7 @@ func (l *link) supplyRecords(joined []byte, reply *peerv1.Reply) error {
 	ids, err := splitIDs(joined)
 	for size := 0; len(ids) > 0 && size < frameBudget && reply.GetCovered() < maxBatch; ids = ids[1:] {
 		reply.Covered++
-		if rec := l.Replica.RecordByID(ids[0]); rec != nil && !rec.Expired(l.now.Wall) && (l.peer.GetTakesHeaders() || !rec.HeaderOnly) {
+		if rec := l.core.Replica.RecordByID(ids[0]); rec != nil && !rec.Expired(l.core.now.Wall) && (l.peer.GetTakesHeaders() || !rec.HeaderOnly) {
 			reply.Records = append(reply.Records, rec.Envelope())
 			size += signedSize(rec.Signed)
 		}
@@ -82,7 +85,7 @@ func (l *link) supplyBlobs(request *peerv1.Request, reply *peerv1.Reply) error {
 	}
 	room := int(min(cmp.Or(request.GetBudget(), frameBudget), frameBudget))
 	for ; len(hashes) > 0 && room > 0 && reply.GetCovered() < maxBatch; hashes, offset = hashes[hashSize:], 0 {
-		blob := l.Replica.Blob(record.Hash(hashes))
+		blob := l.core.Replica.Blob(record.Hash(hashes))
 		blob = blob[min(offset, len(blob)):]
 		if takesPart && len(blob) > room {
 			reply.Part = blob[:room]

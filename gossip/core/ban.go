@@ -33,16 +33,16 @@ func (l *link) ban(cause error) {
 		return
 	}
 	l.banned = true
-	o, credential := &l.offences, l.peerIdentity.KeyID
+	o, credential := &l.core.offences, l.peerIdentity.KeyID
 	o.count++
-	o.recent = slices.DeleteFunc(o.recent, func(old offence) bool { return l.now.Uptime-old.at > problemLife })
+	o.recent = slices.DeleteFunc(o.recent, func(old offence) bool { return l.core.now.Uptime-old.at > problemLife })
 	if at := slices.IndexFunc(o.recent, func(old offence) bool { return old.credential == credential }); at >= 0 {
 		o.recent = slices.Delete(o.recent, at, at+1)
 	} else {
-		l.do(Log{slog.LevelWarn, "dropped a peer", []slog.Attr{slog.String("peer", l.peer.GetName()), slog.String("credential", credential), slog.Any("error", cause)}})
+		l.core.do(Log{slog.LevelWarn, "dropped a peer", []slog.Attr{slog.String("peer", l.peer.GetName()), slog.String("credential", credential), slog.Any("error", cause)}})
 	}
 	what := fmt.Sprintf("dropped peer %q (credential %s of namespace %s): %v", l.peer.GetName(), credential, l.peerIdentity.Namespace, cause)
-	o.recent = append(o.recent[max(0, len(o.recent)+1-l.Limits.MaxOffences):], offence{credential, l.now.Uptime, what})
+	o.recent = append(o.recent[max(0, len(o.recent)+1-l.core.Limits.MaxOffences):], offence{credential, l.core.now.Uptime, what})
 }
 
 func (o *offences) bans(credential string, now time.Duration) bool {

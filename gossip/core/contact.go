@@ -99,8 +99,25 @@ func (c *Core) noteNode(node *peerv1.Node, origin record.Origin) {
 			l.peerLeft, c.changed = node.GetLeft(), true
 		}
 	}
+	c.putNode(node)
+}
+
+// putNode ends the grace of a node to which the record drops a link, since that one may be dead.
+func (c *Core) putNode(node *peerv1.Node) {
+	var linked []int
+	author := topology.IncarnationOf(node)
+	for i, p := range c.presumed {
+		if !node.GetLeft() && c.graph.AreLinked(author, p) {
+			linked = append(linked, i)
+		}
+	}
 	c.graph.Put(node)
 	c.putsLeft--
+	for _, i := range slices.Backward(linked) {
+		if !c.graph.AreLinked(author, c.presumed[i]) {
+			c.presumed, c.presumedUntil = slices.Delete(c.presumed, i, i+1), slices.Delete(c.presumedUntil, i, i+1)
+		}
+	}
 }
 
 func (c *Core) noteDeparture(node *peerv1.Node) {
@@ -121,7 +138,7 @@ func (c *Core) bringsContact(node *peerv1.Node) bool {
 // counts reports whether the link puts its peer in contact.
 func (l *link) counts() bool { return l.live && l.ending == nil && !l.isVisit() && !l.peerLeft }
 
-func (c *Core) needsUpdate() bool { return c.changed || c.graph.Dirty() && c.isDue(c.nextWalk) }
+func (c *Core) needsUpdate() bool { return c.changed || c.graph.Dirty() && c.waitUntil(c.nextWalk) }
 
 // checkContactTimers runs at each tick, and ends graces on the periodic ones.
 func (c *Core) checkContactTimers() {
@@ -130,7 +147,7 @@ func (c *Core) checkContactTimers() {
 		ended++
 	}
 	c.presumed, c.presumedUntil = c.presumed[ended:], c.presumedUntil[ended:]
-	c.changed = c.changed || ended > 0 && c.graph.ReliesOnPresumed() || c.announceAt != 0 && c.isDue(c.announceAt)
+	c.changed = c.changed || ended > 0 && c.graph.ReliesOnPresumed() || c.announceAt != 0 && c.waitUntil(c.announceAt)
 	c.checkReadyTimer()
 }
 
@@ -154,7 +171,8 @@ func (c *Core) update() {
 	if c.valid && !c.left {
 		c.dialPromptly()
 	}
-	if c.announce(); !c.changed {
+	c.announce()
+	if !c.changed { // Otherwise another update follows.
 		c.updateState()
 	}
 }

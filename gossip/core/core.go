@@ -127,13 +127,14 @@ func (c *Core) Deadline() time.Duration { return c.deadline }
 
 func (c *Core) do(action Action) { c.actions = append(c.actions, action) }
 
-// isDue reports whether a time has come, and otherwise asks for a tick then.
-func (c *Core) isDue(at time.Duration) bool {
-	if c.now.Uptime >= at {
-		return true
+func (c *Core) wakeAt(at time.Duration) { c.deadline = min(c.deadline, at) }
+
+// waitUntil reports whether a time has come, and otherwise asks for a tick then.
+func (c *Core) waitUntil(at time.Duration) (hasCome bool) {
+	if c.now.Uptime < at {
+		c.wakeAt(at)
 	}
-	c.deadline = min(c.deadline, at)
-	return false
+	return c.now.Uptime >= at
 }
 
 // patience is added to each wait for a peer. A node that is short of CPU reads its

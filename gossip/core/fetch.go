@@ -20,12 +20,13 @@ const (
 // An inbox is what a link has yet to fetch and admit. Each side pulls for itself, so each sets
 // its own pace and knows when it is up to date.
 type inbox struct {
-	// ruleIDs and otherIDs are the offers whose records have yet to be asked for.
-	ruleIDs, otherIDs []*offer
-	lanes             [laneCount]lane
-	waiting           []*offer
-	groups            []*group
-	load              int // the weight of all its offers
+	// These are the offers whose records have yet to be asked for: the rules that a reconcile has
+	// found, what the peer has named as news, and the rest of what a reconcile has found.
+	ruleIDs, newsIDs, foundIDs []*offer
+	lanes                      [laneCount]lane
+	waiting                    []*offer
+	groups                     []*group
+	load                       int // the weight of all its offers
 
 	// onReply is set while a request, made at askedAt, is unanswered. fetching is the offers
 	// whose records it asks for.
@@ -54,13 +55,13 @@ func (l *link) receiveChanges(changes *peerv1.Changes) error {
 	}
 
 	for _, id := range ids {
-		if !l.Replica.Has(id) && l.hasRoom() {
+		if !l.core.Replica.Has(id) && l.hasRoom(false) {
 			l.take(&offer{group: l.tail(), id: id})
 		}
 	}
 	for _, rec := range records {
 		ids = append(ids, rec.ID)
-		if l.Replica.Has(rec.ID) || !rec.FleetWide() && !l.hasRoom() {
+		if l.core.Replica.Has(rec.ID) || !l.hasRoom(rec.FleetWide()) {
 			continue
 		}
 		o := &offer{group: l.tail(), id: rec.ID, record: rec, pushed: true}
@@ -74,8 +75,8 @@ func (l *link) receiveChanges(changes *peerv1.Changes) error {
 }
 
 // hasRoom reports whether the inbox can take a change. If not, a reconcile will find it.
-func (l *link) hasRoom() bool {
-	if l.load < l.Limits.MaxInbox {
+func (l *link) hasRoom(isRule bool) bool {
+	if l.load < l.core.Limits.MaxInbox || isRule && l.load < 2*l.core.Limits.MaxInbox {
 		return true
 	}
 	l.reconcile(0)
@@ -85,7 +86,7 @@ func (l *link) hasRoom() bool {
 // decode skips a record of a kind that this version does not know.
 func (l *link) decode(envelopes []*peerv1.SignedRecord) (records []*record.Unverified, _ error) {
 	for _, signed := range envelopes {
-		rec, err := l.Replica.Decode(signed)
+		rec, err := l.core.Replica.Decode(signed)
 		if record.IsHostile(err) {
 			return nil, err
 		} else if err == nil {
@@ -109,24 +110,33 @@ func (l *link) advanceInbox() {
 	case !l.isOpen():
 	case l.onReply == nil:
 		l.askNext()
-	case l.now.Uptime-l.askedAt > requestTimeout:
+	case l.core.now.Uptime-l.askedAt > requestTimeout:
 		l.close(errors.New("it left a request unanswered"))
 	}
 }
 
 // askNext makes the most urgent request. It fetches no faster than the store admits.
 func (l *link) askNext() {
-	hasRoom := func() bool { return len(l.lanes[newsLane].queue)+len(l.lanes[cardLane].queue) < maxBatch }
-	_ = l.askForBlobs(ruleLane) || l.askForRecords(&l.ruleIDs) || l.comparesRules() && l.askToCompare() ||
-		l.askForBlobs(newsLane) || l.askForBlobs(cardLane) ||
-		hasRoom() && (l.askForRecords(&l.otherIDs) || len(l.waiting) < l.Limits.MaxOutbox && l.askToCompare())
+	queued := len(l.lanes[newsLane].queue) + len(l.lanes[cardLane].queue)
+	switch {
+	case l.askForBlobs(ruleLane):
+	case l.askForRecords(&l.ruleIDs):
+	case l.comparesRules() && l.askToCompare():
+	case l.askForBlobs(newsLane):
+	case queued < l.core.Limits.MaxOutbox && l.askForRecords(&l.newsIDs):
+	case l.askForBlobs(cardLane):
+	case queued >= maxBatch:
+	case l.askForRecords(&l.foundIDs):
+	case len(l.waiting) < l.core.Limits.MaxOutbox:
+		l.askToCompare()
+	}
 }
 
 func (l *link) request(request *peerv1.Request, onReply func(*peerv1.Reply) error) {
-	if l.now.Uptime-l.askedAt > requestTimeout/60 {
-		l.budget = l.Limits.MinBudget // The path may have slowed since.
+	if l.core.now.Uptime-l.askedAt > requestTimeout/60 {
+		l.budget = l.core.Limits.MinBudget // The path may have slowed since.
 	}
-	l.onReply, l.askedAt = onReply, l.now.Uptime
+	l.onReply, l.askedAt = onReply, l.core.now.Uptime
 	l.send(&peerv1.Frame{Kind: &peerv1.Frame_Request{Request: request}})
 }
 
@@ -153,7 +163,7 @@ func (l *link) adjustBudget(size int, took time.Duration) {
 	} else {
 		l.budget = int(int64(size) * int64(replyTime) / int64(took))
 	}
-	l.budget = max(l.Limits.MinBudget, min(l.budget, l.Limits.MaxBudget))
+	l.budget = max(l.core.Limits.MinBudget, min(l.budget, l.core.Limits.MaxBudget))
 }
 
 func replySize(reply *peerv1.Reply) int {
@@ -174,7 +184,7 @@ func (l *link) askForRecords(queue *[]*offer) (asked bool) {
 	var ids []byte
 	for len(*queue) > 0 && len(l.fetching) < l.perRequest(recordSize) {
 		o := (*queue)[0]
-		if *queue = (*queue)[1:]; l.Replica.Has(o.id) {
+		if *queue = (*queue)[1:]; l.core.Replica.Has(o.id) {
 			o.finish()
 		} else if o.claim() {
 			l.fetching, ids = append(l.fetching, o), append(ids, o.id[:]...)
@@ -215,12 +225,12 @@ func (l *link) receiveRecords(reply *peerv1.Reply) error {
 
 // abandonInbox drops the offers that need more from the peer, and all if it is not to be believed.
 func (l *link) abandonInbox() {
-	offers := slices.Concat(l.ruleIDs, l.otherIDs, l.waiting, l.fetching)
+	offers := slices.Concat(l.ruleIDs, l.newsIDs, l.foundIDs, l.waiting, l.fetching)
 	for _, g := range l.groups {
 		g.open += len(g.held)
 		offers = append(offers, g.held...)
 	}
-	l.ruleIDs, l.otherIDs, l.waiting, l.fetching, l.groups = nil, nil, nil, nil, nil
+	l.ruleIDs, l.newsIDs, l.foundIDs, l.waiting, l.fetching, l.groups = nil, nil, nil, nil, nil, nil
 	wasClosed := l.closed
 	l.closed = true // So that no offer is routed back here.
 	for i := range l.lanes {

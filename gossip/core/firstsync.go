@@ -79,7 +79,7 @@ type syncProgress struct {
 	completeUntil int
 }
 
-func (l *link) isComplete() bool { return l.completeUntil > l.losses }
+func (l *link) isComplete() bool { return l.completeUntil > l.core.losses }
 
 func (c *Core) advanceFirstSync() {
 	if !c.synced {
@@ -109,7 +109,7 @@ func (c *Core) awaitsJoiners() bool {
 }
 
 func (l *link) receiveFirstSyncDone() {
-	if !l.peerSynced && !l.synced {
+	if !l.peerSynced && !l.core.synced {
 		l.reconcile(0)
 	}
 	l.peerSynced = true
@@ -129,7 +129,7 @@ func (c *Core) restartFirstSync() {
 // come from a synced peer, or through an unsynced peer from a node that is out of contact, since
 // more may follow.
 func (l *link) notePartial(records []*record.Unverified) {
-	if l.synced {
+	if l.core.synced {
 		return
 	}
 	for _, rec := range records {
@@ -137,16 +137,16 @@ func (l *link) notePartial(records []*record.Unverified) {
 		case !rec.Published():
 			continue
 		case l.peerSynced:
-			l.broughtAgents, l.partialUntil = true, l.now.Uptime+resumeTime
-		case node != l.peer.GetId() && !l.graph.NodeInContact(node) && l.state.Sync != Founder:
-			if l.unreached == nil {
-				l.unreached = make(map[string]time.Duration)
+			l.broughtAgents, l.core.partialUntil = true, l.core.now.Uptime+resumeTime
+		case node != l.peer.GetId() && !l.core.graph.NodeInContact(node) && l.core.state.Sync != Founder:
+			if l.core.unreached == nil {
+				l.core.unreached = make(map[string]time.Duration)
 			}
-			l.unreached[node] = l.now.Uptime + resumeTime
+			l.core.unreached[node] = l.core.now.Uptime + resumeTime
 		default:
 			continue
 		}
-		l.setState(State{Partial, l.state.Ready})
+		l.core.setState(State{Partial, l.core.state.Ready})
 	}
 }
 
@@ -191,7 +191,7 @@ func (c *Core) setState(state State) {
 }
 
 func (c *Core) checkReadyTimer() {
-	if !c.ready && c.isDue(rejoinWait) && c.now.Uptime < tickInterval {
+	if !c.ready && c.waitUntil(rejoinWait) && c.now.Uptime < tickInterval {
 		c.changed = true
 	}
 }

@@ -27,7 +27,7 @@ var (
 var knownKinds = record.Kinds()
 
 func (c *Core) connected(e Connected) {
-	l := &link{Core: c, id: e.Link, peerIdentity: e.Peer, ownIdentity: e.Own, dial: c.dials[e.Dialled]}
+	l := &link{core: c, id: e.Link, peerIdentity: e.Peer, ownIdentity: e.Own, dial: c.dials[e.Dialled]}
 	delete(c.dials, e.Dialled)
 	l.heard, l.budget = c.now.Uptime, c.Limits.MinBudget
 	c.links, c.linkByID[l.id] = append(c.links, l), l
@@ -47,18 +47,18 @@ func (c *Core) connected(e Connected) {
 
 // greet sends this node's hello, if it is time.
 func (l *link) greet() {
-	c := l.Core
+	c := l.core
 	if c.left || c.isNeedless(l.dial) {
 		l.close(errNotNeeded)
 		return
 	}
-	if !c.isDue(l.greetAt) {
+	if !c.waitUntil(l.greetAt) {
 		return
 	}
 	l.awaitsDialBack = !c.reachable && c.countLinks(func(other *link) bool { return other.awaitsDialBack }) < maxDialBacks
 	l.ours = &peerv1.Hello{
 		Id: c.node.GetId(), Start: c.node.GetStart(), Name: c.node.GetName(), Region: c.node.GetRegion(), Address: c.node.GetAddress(),
-		Kinds: knownKinds, Protocol: record.Protocol, TakesHeaders: true, DialBack: l.awaitsDialBack, Unsynced: !c.state.Sync.IsWhole(),
+		Kinds: knownKinds, Protocol: c.node.GetProtocol(), TakesHeaders: true, DialBack: l.awaitsDialBack, Unsynced: !c.state.Sync.IsWhole(),
 		Visit: l.dial != nil && l.dial.purpose == toVisit, TakesReferral: c.takesReferral(l.dial),
 	}
 	l.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: l.ours}})
@@ -89,7 +89,7 @@ func (l *link) receiveHello(hello *peerv1.Hello) {
 		l.close(err)
 		return
 	}
-	for _, other := range l.links {
+	for _, other := range l.core.links {
 		// A peer that dials again may have seen the old link break.
 		if other.isOpen() && other.peer.GetId() == hello.GetId() {
 			other.probe(pingTimeout)
@@ -102,12 +102,12 @@ func (l *link) receiveHello(hello *peerv1.Hello) {
 	case hello.GetDialBack() && l.dialable:
 		l.reportDialBack(nil)
 	case hello.GetDialBack():
-		l.do(DialBack{l.id, hello})
+		l.core.do(DialBack{l.id, hello})
 	}
-	if !slices.ContainsFunc(l.links, (*link).counts) {
+	if !slices.ContainsFunc(l.core.links, (*link).counts) {
 		l.promiseListing() // A long first sync must not keep this node out of contact.
 	}
-	if l.watched {
+	if l.core.watched {
 		l.ping(new(peerv1.Ping))
 	}
 	l.reconcile(0)
@@ -120,9 +120,9 @@ func (l *link) checkHello(hello *peerv1.Hello) error {
 		return fmt.Errorf("its hello is malformed: %w", err)
 	case record.NamespaceOf(hello.GetId()) != l.peerIdentity.Namespace:
 		return fmt.Errorf("it claims the id %s with a credential of namespace %s", hello.GetId(), l.peerIdentity.Namespace)
-	case hello.GetStart() == l.node.GetStart():
+	case hello.GetStart() == l.core.node.GetStart():
 		return errSelf
-	case l.offences.bans(l.peerIdentity.KeyID, l.now.Uptime):
+	case l.core.offences.bans(l.peerIdentity.KeyID, l.core.now.Uptime):
 		return errors.New("its credential sent a hostile record a moment ago")
 	}
 	return nil
@@ -131,10 +131,10 @@ func (l *link) checkHello(hello *peerv1.Hello) error {
 func (l *link) checkRoom() error {
 	sharesCredential := func(other *link) bool { return other.isOpen() && other.peerIdentity.KeyID == l.peerIdentity.KeyID }
 	switch {
-	case l.countLinks((*link).isOpen) >= l.Limits.MaxLinks:
-		return fmt.Errorf("this node has its limit of %d links", l.Limits.MaxLinks)
-	case l.countLinks(sharesCredential) >= l.Limits.MaxLinksPerCredential:
-		return fmt.Errorf("this node has its limit of %d links to one credential", l.Limits.MaxLinksPerCredential)
+	case l.core.countLinks((*link).isOpen) >= l.core.Limits.MaxLinks:
+		return fmt.Errorf("this node has its limit of %d links", l.core.Limits.MaxLinks)
+	case l.core.countLinks(sharesCredential) >= l.core.Limits.MaxLinksPerCredential:
+		return fmt.Errorf("this node has its limit of %d links to one credential", l.core.Limits.MaxLinksPerCredential)
 	}
 	return nil
 }
@@ -156,10 +156,10 @@ func (l *link) receiveDialBack(failure string) {
 	if !l.awaitsDialBack {
 		return
 	}
-	l.awaitsDialBack, l.changed = false, true
+	l.awaitsDialBack, l.core.changed = false, true
 	if failure == "" {
-		l.reachable = true
+		l.core.reachable = true
 	} else {
-		l.undialable = fmt.Sprintf("%q got %.200q", l.peer.GetName(), failure)
+		l.core.undialable = fmt.Sprintf("%q got %.200q", l.peer.GetName(), failure)
 	}
 }

@@ -50,7 +50,7 @@ func (c *Core) stateOf(j *join) joinState {
 	for _, address := range j.addresses {
 		a := cmp.Or(c.attempts[address], new(attempt))
 		if _, isAdvertised := c.graph.Advertiser(address); c.graph.InContact(a.leadsTo) || isAdvertised && address != c.node.GetAddress() {
-			state.joined, state.alone, a.referrals = true, false, 0
+			state.joined, state.alone = true, false
 			continue
 		}
 		state.open = append(state.open, address)
@@ -82,6 +82,11 @@ func (c *Core) dialJoins(chance float64) {
 	for _, j := range c.joins {
 		state := c.stateOf(j)
 		open = append(open, state.open...)
+		for _, address := range j.addresses {
+			if a := c.attempts[address]; a != nil && !slices.Contains(state.open, address) {
+				a.referrals = 0
+			}
+		}
 		switch {
 		case state.failure != nil && !j.failing:
 			j.failing = true
@@ -95,6 +100,9 @@ func (c *Core) dialJoins(chance float64) {
 	// Those that have yet to be tried go first.
 	slices.SortStableFunc(open, func(a, b string) int { return cmp.Compare(c.timesFailed(a), c.timesFailed(b)) })
 	for dials := 0; len(open) > 0 && dials < maxRedials && c.dialling[toJoin] < maxRedials*maxRedials; open = open[1:] {
+		if c.dialling[toJoin] > 0 && c.now.Uptime < rejoinWait+c.patience() {
+			return // One is most often enough, and the others are then in contact.
+		}
 		if (chance >= 1 || c.Random.Float64() < chance) && c.dialAddress(open[0], toJoin) {
 			dials++
 		}

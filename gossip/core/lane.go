@@ -45,7 +45,7 @@ type lane struct {
 // enqueue takes an offer that has its record and its claim.
 func (l *link) enqueue(o *offer) {
 	var wanted bool
-	if o.missing, wanted = l.Replica.MissingBlobs(o.record); !wanted {
+	if o.missing, wanted = l.core.Replica.MissingBlobs(o.record); !wanted {
 		o.finish()
 		return
 	}
@@ -92,7 +92,7 @@ func (l *link) cutBatch(ln *lane) {
 		if len(ln.batch) > 0 && o.reconciled != ln.batch[0].reconciled {
 			return
 		}
-		if ln.queue = ln.queue[1:]; l.Replica.Has(o.id) {
+		if ln.queue = ln.queue[1:]; l.core.Replica.Has(o.id) {
 			o.finish()
 			continue
 		}
@@ -168,7 +168,7 @@ func (l *link) admitBatch(ln *lane) {
 		records[i], o.admitting = o.record, true
 	}
 	l.notePartial(records)
-	l.admit(Admit{Records: records, Blobs: blobs, Origin: record.Origin{Peer: l.peer.GetId(), Reconciled: batch[0].reconciled}}, func(result Admitted) {
+	l.core.admit(Admit{Records: records, Blobs: blobs, Origin: record.Origin{Peer: l.peer.GetId(), Reconciled: batch[0].reconciled}}, func(result Admitted) {
 		ln.admitting--
 		if record.IsHostile(result.Refusal) {
 			l.close(result.Refusal)

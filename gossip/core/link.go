@@ -24,8 +24,8 @@ const (
 // A link carries records to and from one peer. Every queue in it is bounded, so a slow peer
 // stalls nothing but its own link.
 type link struct {
-	*Core
-	id LinkID
+	core *Core
+	id   LinkID
 	// peerIdentity and ownIdentity are those that the two ends presented.
 	peerIdentity, ownIdentity *signing.Identity
 	// ours and peer are the two hellos. peer is nil until the link is open.
@@ -75,7 +75,7 @@ func (l *link) isFar() bool { return l.peer.GetRegion() != l.ours.GetRegion() }
 func (l *link) touch() {
 	if !l.touched {
 		l.touched = true
-		l.Core.touched = append(l.Core.touched, l)
+		l.core.touched = append(l.core.touched, l)
 	}
 }
 
@@ -93,7 +93,7 @@ func (l *link) advance() {
 		l.sendChanges()
 	}
 	if len(l.frames) > 0 && !l.closed {
-		l.do(Send{l.id, l.frames})
+		l.core.do(Send{l.id, l.frames})
 	}
 	l.frames = nil
 	if l.closed && !l.isAdmitting() {
@@ -136,15 +136,15 @@ func (l *link) dispatch(e Received) error {
 	case *peerv1.Frame_FirstSyncDone:
 		l.receiveFirstSyncDone()
 	case *peerv1.Frame_ListsAfter:
-		l.listsAfter, l.changed = kind.ListsAfter, true
+		l.listsAfter, l.core.changed = kind.ListsAfter, true
 	case *peerv1.Frame_Referral:
 		l.followReferral(kind.Referral)
 	case *peerv1.Frame_Suspect:
-		l.suspect(topology.IncarnationOf(kind.Suspect), l)
+		l.core.suspect(topology.IncarnationOf(kind.Suspect), l)
 	case *peerv1.Frame_DialedBack:
 		l.receiveDialBack(kind.DialedBack.GetError())
 	case *peerv1.Frame_Survey, *peerv1.Frame_Echo:
-		l.receiveSurvey(l, e.Frame)
+		l.core.receiveSurvey(l, e.Frame)
 	}
 	return nil
 }
@@ -152,13 +152,13 @@ func (l *link) dispatch(e Received) error {
 func (l *link) checkTimers(isPeriodic bool) {
 	switch {
 	case l.closed:
-	case l.closeAt != 0 && l.isDue(l.closeAt):
+	case l.closeAt != 0 && l.core.waitUntil(l.closeAt):
 		l.close(cmp.Or(l.ending, errNotNeeded))
 	case l.ending != nil:
 	case l.ours == nil:
 		l.greet()
 	case l.peer == nil:
-		if l.now.Uptime-l.heard > helloTimeout+l.patience() {
+		if l.core.now.Uptime-l.heard > helloTimeout+l.core.patience() {
 			l.close(errors.New("it sent no hello"))
 		}
 	default:
@@ -169,15 +169,15 @@ func (l *link) checkTimers(isPeriodic bool) {
 
 // closeAfter sets a time for the link to close, unless it has an earlier one.
 func (l *link) closeAfter(wait time.Duration) {
-	l.closeAt = min(cmp.Or(l.closeAt, math.MaxInt64), l.now.Uptime+wait)
-	l.isDue(l.closeAt)
+	l.closeAt = min(cmp.Or(l.closeAt, math.MaxInt64), l.core.now.Uptime+wait)
+	l.core.wakeAt(l.closeAt)
 }
 
 // endWith sends a last frame.
 func (l *link) endWith(frame *peerv1.Frame, cause error) {
-	l.ending, l.changed = cause, true
+	l.ending, l.core.changed = cause, true
 	l.send(frame)
-	l.closeAfter(lastFrameWait + l.patience())
+	l.closeAfter(lastFrameWait + l.core.patience())
 	l.abandonInbox()
 }
 
@@ -194,15 +194,15 @@ func (l *link) close(cause error) {
 		return
 	}
 	l.closed, cause = true, cmp.Or(l.ending, cause)
-	delete(l.linkByID, l.id)
-	l.do(Close{l.id, cause})
-	l.endDial(l.dial, l.peer, cause)
+	delete(l.core.linkByID, l.id)
+	l.core.do(Close{l.id, cause})
+	l.core.endDial(l.dial, l.peer, cause)
 }
 
 func (l *link) remove() {
-	if at := slices.Index(l.links, l); at >= 0 {
+	if at := slices.Index(l.core.links, l); at >= 0 {
 		// A new list, since a loop over the old one may be under way.
-		l.links, l.changed = slices.Concat(l.links[:at], l.links[at+1:]), true
+		l.core.links, l.core.changed = slices.Concat(l.core.links[:at], l.core.links[at+1:]), true
 	}
 }
 

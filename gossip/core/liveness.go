@@ -27,7 +27,7 @@ type liveness struct {
 	peerWatched bool
 }
 
-func (l *link) hear() { l.heard, l.answerBy = l.now.Uptime, 0 }
+func (l *link) hear() { l.heard, l.answerBy = l.core.now.Uptime, 0 }
 
 // hearPart answers unasked, since the peer's pings are stuck behind its slow frame.
 func (l *link) hearPart() {
@@ -37,16 +37,17 @@ func (l *link) hearPart() {
 }
 
 func (l *link) ping(ping *peerv1.Ping) {
-	ping.Watched = l.watched
+	ping.Watched = l.core.watched
 	l.send(&peerv1.Frame{Kind: &peerv1.Frame_Ping{Ping: ping}})
 }
 
 func (l *link) receivePing(ping *peerv1.Ping) {
 	l.peerWatched = ping.GetWatched()
-	switch {
-	case ping.GetWantsAnswer():
+	if ping.GetWantsAnswer() {
 		l.ping(&peerv1.Ping{IsAnswer: true})
-	case ping.GetIsAnswer() || l.peer.GetProtocol() == 0:
+	}
+	// Protocol 0 marks no answer, and may merge one with a question of its own.
+	if ping.GetIsAnswer() || l.peer.GetProtocol() == 0 {
 		l.confirmSent()
 	}
 }
@@ -57,21 +58,21 @@ func (l *link) probe(timeout time.Duration) {
 		l.answerBy = math.MaxInt64
 		l.askToConfirm()
 	}
-	l.answerBy = min(l.answerBy, l.now.Uptime+timeout)
-	l.isDue(l.answerBy)
+	l.answerBy = min(l.answerBy, l.core.now.Uptime+timeout)
+	l.core.wakeAt(l.answerBy)
 }
 
 // checkLiveness never closes a link for silence alone, so a node that was itself paused
 // does not blame its peers.
 func (l *link) checkLiveness(isPeriodic bool) {
 	interval := heartbeat
-	if l.watched && l.peerWatched && !l.isFar() {
+	if l.core.watched && l.peerWatched && !l.isFar() {
 		interval = slowHeartbeat
 	}
 	switch {
-	case l.answerBy != 0 && l.isDue(l.answerBy+l.patience()):
+	case l.answerBy != 0 && l.core.waitUntil(l.answerBy+l.core.patience()):
 		l.close(errors.New("it did not answer a ping"))
-	case isPeriodic && l.now.Uptime-l.heard >= interval:
+	case isPeriodic && l.core.now.Uptime-l.heard >= interval:
 		l.probe(pingTimeout)
 	}
 }

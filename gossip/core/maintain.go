@@ -40,22 +40,23 @@ func (c *Core) dialPromptly() {
 	if !c.ready {
 		c.dialJoins(1)
 	}
-	if c.fillRegion(); c.ready {
+	c.fillRegion()
+	if c.ready {
 		c.bridgeRegions()
 	}
 }
 
 func (c *Core) dialPeriodically() {
+	if c.graph.Dirty() {
+		c.update()
+	} else {
+		c.dialPromptly()
+	}
 	chance := 1 / float64(max(1, c.census.InContact))
 	if c.synced && chance < 1 {
 		c.dialJoins(max(chance/joinRarity, minJoinChance))
 	} else {
 		c.dialJoins(1)
-	}
-	if c.graph.Dirty() {
-		c.update()
-	} else {
-		c.dialPromptly()
 	}
 	c.regainLost(chance)
 	c.hasDialled = true
@@ -177,7 +178,7 @@ func (c *Core) regainLost(chance float64) {
 }
 
 func (l *link) isOutdated() bool {
-	return l.ownIdentity != l.identity || l.ours.GetId() != l.node.GetId()
+	return l.ownIdentity != l.core.identity || l.ours.GetId() != l.core.node.GetId()
 }
 
 // replaceOutdated renews the links made under an old credential or id. The new link opens before
@@ -223,5 +224,5 @@ func (c *Core) closeSurplus() {
 // isSound reports whether the link can take over from another: it has had time to go live at
 // the other end too, and no ping is open.
 func (l *link) isSound() bool {
-	return l.isLasting() && l.live && l.now.Uptime-l.liveAt >= tickInterval && !l.isOutdated() && l.answerBy == 0
+	return l.isLasting() && l.live && l.core.now.Uptime-l.liveAt >= tickInterval && !l.isOutdated() && l.answerBy == 0
 }

@@ -100,14 +100,18 @@ func (o *offer) route() {
 	l := o.link
 	l.touch()
 	switch {
-	case !l.isOpen() || l.Replica.Has(o.id):
+	case !l.isOpen() || l.core.Replica.Has(o.id):
 		o.finish()
 	case o.record == nil && o.isRule:
 		l.ruleIDs = append(l.ruleIDs, o)
+	case o.record == nil && o.reconciled:
+		l.foundIDs = append(l.foundIDs, o)
 	case o.record == nil:
-		l.otherIDs = append(l.otherIDs, o)
+		l.newsIDs = append(l.newsIDs, o)
+	case o.isRule && !o.record.FleetWide():
+		o.finish() // It would wait for the rules, and they for it.
 	case !o.claim():
-	case !o.wasHeld && l.bringsContact(o.record.GetNode()):
+	case !o.wasHeld && l.core.bringsContact(o.record.GetNode()):
 		o.hold()
 	default:
 		l.enqueue(o)
@@ -117,22 +121,22 @@ func (o *offer) route() {
 // claim reports whether the offer is the one to bring its record. If not, it waits.
 func (o *offer) claim() bool {
 	l := o.link
-	switch other := l.claims[o.id]; {
+	switch other := l.core.claims[o.id]; {
 	case other == nil || other == o:
 	case other.isHeld && !o.wasHeld:
 		o.hold() // To wait for it could have two links wait for each other.
 		return false
 	case other.admitting || !o.outranks(other):
-		o.awaits, o.waitEnds = other, l.now.Uptime+duplicateFetchDelay+l.patience()
+		o.awaits, o.waitEnds = other, l.core.now.Uptime+duplicateFetchDelay+l.core.patience()
 		other.waiters, l.waiting = append(other.waiters, o), append(l.waiting, o)
 		return false
 	}
-	l.claims[o.id] = o
+	l.core.claims[o.id] = o
 	return true
 }
 
 func (o *offer) outranks(other *offer) bool {
-	isOverdue := o.waitEnds != 0 && o.waitEnds <= o.link.now.Uptime
+	isOverdue := o.waitEnds != 0 && o.waitEnds <= o.link.core.now.Uptime
 	return isOverdue || other.isHeld || o.record != nil && other.record == nil || o.card != nil && other.card == nil
 }
 
@@ -145,6 +149,7 @@ func (o *offer) hold() {
 	o.isHeld, o.wasHeld = true, true
 	o.group.open--
 	o.group.held = append(o.group.held, o)
+	o.link.touch()
 	o.wakeWaiters()
 }
 
@@ -157,8 +162,8 @@ func (o *offer) finish() {
 	o.finished = true
 	o.group.open--
 	l.load -= o.weight
-	if l.claims[o.id] == o {
-		delete(l.claims, o.id)
+	if l.core.claims[o.id] == o {
+		delete(l.core.claims, o.id)
 	}
 	o.wakeWaiters()
 	l.touch()
@@ -168,8 +173,13 @@ func (o *offer) wakeWaiters() {
 	waiters := o.waiters
 	o.waiters = nil
 	for _, waiter := range waiters {
-		if waiter.awaits == o {
-			waiter.awaits = nil
+		if waiter.awaits != o {
+			continue
+		}
+		waiter.awaits = nil
+		if o.finished && waiter.link == o.link {
+			waiter.finish() // Its link has had its try.
+		} else {
 			waiter.route()
 		}
 	}
@@ -179,7 +189,7 @@ func (o *offer) wakeWaiters() {
 func (l *link) endWaits() {
 	for len(l.waiting) > 0 {
 		o := l.waiting[0]
-		if o.awaits != nil && !l.isDue(o.waitEnds) {
+		if o.awaits != nil && !l.core.waitUntil(o.waitEnds) {
 			return
 		}
 		if l.waiting = l.waiting[1:]; o.awaits != nil {

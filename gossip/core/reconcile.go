@@ -79,12 +79,12 @@ func (l *link) advanceReconcile() {
 		}
 		switch r.phase {
 		case notBegun:
-			r.abandoned, r.peerSynced, r.losses = l.Replica.Abandoned(), l.peerSynced, l.losses
+			r.abandoned, r.peerSynced, r.losses = l.core.Replica.Abandoned(), l.peerSynced, l.core.losses
 			r.scope.Kinds, r.open = ruleKinds, []idset.Prefix{{}}
 		case comparingRules:
 			l.hasRules, r.scope.Kinds, r.open = true, l.kinds&^ruleKinds, []idset.Prefix{{}}
 		case comparingRest:
-			for _, rec := range l.Replica.Wanted() {
+			for _, rec := range l.core.Replica.Wanted() {
 				l.take(&offer{group: r.group, id: rec.ID, record: rec, reconciled: true})
 			}
 		case fetchingWanted:
@@ -110,7 +110,7 @@ func (l *link) askToCompare() (asked bool) {
 		compare.Prefixes[i] = &peerv1.Prefix{Digits: p.Digits, Value: p.Value}
 	}
 	if prefixes[0].Digits == 0 {
-		r.scope.Now = l.now.Wall.UnixMilli()
+		r.scope.Now = l.core.now.Wall.UnixMilli()
 		compare.Scope = &peerv1.Scope{Kinds: r.scope.Kinds.List(), Now: r.scope.Now}
 	}
 	l.request(&peerv1.Request{Kind: &peerv1.Request_Compare{Compare: compare}}, func(reply *peerv1.Reply) error {
@@ -124,7 +124,7 @@ func (l *link) receiveSummaries(r *reconcile, prefixes []idset.Prefix, reply *pe
 		return violation("it answered %d of %d prefixes", len(reply.GetSummaries()), len(prefixes))
 	}
 	if prefixes[0].Digits == 0 {
-		l.skew, r.scope.Now = time.UnixMilli(reply.GetNow()).Sub(l.now.Wall), max(r.scope.Now, reply.GetNow())
+		l.skew, r.scope.Now = time.UnixMilli(reply.GetNow()).Sub(l.core.now.Wall), max(r.scope.Now, reply.GetNow())
 	}
 	r.comparing = false
 	for i, summary := range reply.GetSummaries() {
@@ -143,7 +143,7 @@ func (l *link) compare(r *reconcile, p idset.Prefix, theirs *peerv1.Summary) err
 	if len(fingerprints) == 0 {
 		ids, err := splitIDs(theirs.GetIds())
 		for _, id := range ids {
-			if !l.Replica.Has(id) {
+			if !l.core.Replica.Has(id) {
 				l.take(&offer{group: r.group, id: id, reconciled: true, isRule: r.phase == comparingRules})
 			}
 		}
@@ -152,7 +152,7 @@ func (l *link) compare(r *reconcile, p idset.Prefix, theirs *peerv1.Summary) err
 	if len(fingerprints) != idset.Branches*size || p.Digits == idset.MaxDigits {
 		return violation("it sent a malformed summary")
 	}
-	for digit, ours := range l.Replica.Children(r.scope, p) {
+	for digit, ours := range l.core.Replica.Children(r.scope, p) {
 		if ours.Fingerprint != idset.Fingerprint(fingerprints[digit*size:]) {
 			r.open = append(r.open, p.Child(digit))
 		}
@@ -162,10 +162,10 @@ func (l *link) compare(r *reconcile, p idset.Prefix, theirs *peerv1.Summary) err
 
 func (l *link) endReconcile(r *reconcile) {
 	if len(r.abandoned) > 0 {
-		l.do(Reconciled{r.abandoned, l.skew})
+		l.core.do(Reconciled{r.abandoned, l.skew})
 	}
 	if r.peerSynced && !l.isComplete() {
-		l.completeUntil, l.changed = r.losses+1, true
+		l.completeUntil, l.core.changed = r.losses+1, true
 	}
 	if r.confirm != 0 {
 		l.send(&peerv1.Frame{Kind: &peerv1.Frame_Synced{Synced: r.confirm}})
@@ -173,9 +173,9 @@ func (l *link) endReconcile(r *reconcile) {
 	if l.live {
 		return
 	}
-	l.live, l.liveAt, l.changed = true, l.now.Uptime, true
+	l.live, l.liveAt, l.core.changed = true, l.core.now.Uptime, true
 	l.promiseListing()
-	l.endDial(l.dial, l.peer, nil)
+	l.core.endDial(l.dial, l.peer, nil)
 	if l.ours.GetVisit() {
 		l.askToReconcile(0)
 	}
@@ -189,7 +189,7 @@ func (l *link) askToReconcile(number uint64) {
 
 func (l *link) receiveSynced(number uint64) {
 	if number = min(number, l.resync); number > 1 {
-		l.do(Flushed{number, true})
+		l.core.do(Flushed{number, true})
 	}
 	if l.ours.GetVisit() && l.live {
 		l.close(errors.New("the visit is over"))

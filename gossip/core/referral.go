@@ -28,16 +28,16 @@ func (l *link) chooseReferral(hello *peerv1.Hello) string {
 	if l.dial != nil || !hello.GetTakesReferral() {
 		return ""
 	}
-	region, own := hello.GetRegion(), l.node.GetRegion()
+	region, own := hello.GetRegion(), l.core.node.GetRegion()
 	isFar := region != own
-	isFull := l.countLinks(func(other *link) bool { return other.isLasting() && other.isFar() == isFar }) >= l.Limits.FullLinks
+	isFull := l.core.countLinks(func(other *link) bool { return other.isLasting() && other.isFar() == isFar }) >= l.core.Limits.FullLinks
 	if !isFar && !isFull {
 		return ""
 	}
-	if address := l.chooseAddress(hello, region, true); address != "" || !isFull {
+	if address := l.core.chooseAddress(hello, region, true); address != "" || !isFull {
 		return address
 	}
-	return cmp.Or(l.chooseAddress(hello, region, false), l.chooseAddress(hello, own, true))
+	return cmp.Or(l.core.chooseAddress(hello, region, false), l.core.chooseAddress(hello, own, true))
 }
 
 // chooseAddress draws that of a node in a region, other than the sender of a hello. If proven,
@@ -76,10 +76,10 @@ func (l *link) followReferral(address string) {
 	l.dial = nil
 	l.close(errReferred)
 	d.hops++
-	if l.dials[address] != nil || l.isLinkedAt(address) {
-		l.endDial(d, nil, nil)
+	if l.core.dials[address] != nil || l.core.isLinkedAt(address) {
+		l.core.endDial(d, nil, nil)
 		return
 	}
-	d.address, l.dials[address] = address, d
-	l.do(Dial{address})
+	d.address, l.core.dials[address] = address, d
+	l.core.do(Dial{address})
 }

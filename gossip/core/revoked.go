@@ -29,7 +29,7 @@ func (c *Core) enforceRevocations() {
 func (l *link) endIfRevoked() (isRevoked bool) {
 	var revocations []*peerv1.SignedRecord
 	for _, identity := range []*signing.Identity{l.peerIdentity, l.ownIdentity} {
-		if rec := l.Replica.RevocationOf(identity); rec != nil {
+		if rec := l.core.Replica.RevocationOf(identity); rec != nil {
 			revocations = append(revocations, rec.Signed)
 		}
 	}
@@ -49,10 +49,10 @@ func (l *link) receiveRevoked(frame *peerv1.Revoked) {
 		return
 	}
 	l.peerSentRevoked = true
-	l.admit(Admit{Records: records, Origin: record.Origin{Peer: l.peerIdentity.String()}}, func(result Admitted) {
+	l.core.admit(Admit{Records: records, Origin: record.Origin{Peer: l.peerIdentity.String()}}, func(result Admitted) {
 		for _, rec := range records {
-			if l.Replica.RevocationOf(l.peerIdentity) == nil && l.Replica.Has(rec.ID) {
-				l.do(RevocationConfirmed{rec.ID})
+			if l.core.Replica.RevocationOf(l.peerIdentity) == nil && l.core.Replica.Has(rec.ID) {
+				l.core.do(RevocationConfirmed{rec.ID})
 			}
 		}
 		if record.IsHostile(result.Refusal) {

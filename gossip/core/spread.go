@@ -63,7 +63,7 @@ func (c *Core) merged(e Merged) {
 func (l *link) forward(e Merged, inTree bool) {
 	isOwn := e.Origin.Peer == ""
 	for _, rec := range e.Records {
-		claim := l.claims[rec.ID]
+		claim := l.core.claims[rec.ID]
 		if !l.kinds.Has(rec.Key.Kind) || rec.HeaderOnly && !l.peer.GetTakesHeaders() || claim.isOfferedBy(l) || isOpeningRecord(rec.GetNode()) {
 			continue
 		}
@@ -90,9 +90,9 @@ func (l *link) forward(e Merged, inTree bool) {
 // queueWhole queues as much of a record as the window has room for. One with no new card says
 // who is in contact or healthy, and has more room.
 func (l *link) queueWhole(rec *record.Verified) {
-	room, size := l.Limits.Window-l.unconfirmed-l.outbox.size, signedSize(rec.Signed)
+	room, size := l.core.Limits.Window-l.unconfirmed-l.outbox.size, signedSize(rec.Signed)
 	if rec.Card == nil {
-		room += 2 * l.Limits.Window
+		room += 2 * l.core.Limits.Window
 	}
 	if size > room {
 		l.queueID(rec.ID, 0)
@@ -107,7 +107,7 @@ func (l *link) queueWhole(rec *record.Verified) {
 
 func (l *link) queueID(id record.ID, delay time.Duration) {
 	l.sendAfter(delay)
-	if len(l.outbox.ids) == l.Limits.MaxOutbox {
+	if len(l.outbox.ids) == l.core.Limits.MaxOutbox {
 		l.outbox.ids, l.overflowed = l.outbox.ids[:0], true
 	}
 	if !l.overflowed {
@@ -118,7 +118,7 @@ func (l *link) queueID(id record.ID, delay time.Duration) {
 func (o *outbox) isEmpty() bool { return len(o.ids) == 0 && len(o.records) == 0 && !o.overflowed }
 
 func (l *link) sendAfter(delay time.Duration) {
-	if at := l.now.Uptime + delay; l.outbox.isEmpty() || at < l.sendAt {
+	if at := l.core.now.Uptime + delay; l.outbox.isEmpty() || at < l.sendAt {
 		l.sendAt = at
 	}
 	l.touch()
@@ -136,8 +136,8 @@ func (o *outbox) unqueue(shown []record.ID) {
 }
 
 func (l *link) sendChanges() {
-	isBlocked := len(l.records) == 0 && l.unconfirmed >= 2*l.Limits.Window
-	if !l.outbox.isEmpty() && !isBlocked && l.isDue(l.sendAt) {
+	isBlocked := len(l.records) == 0 && l.unconfirmed >= 2*l.core.Limits.Window
+	if !l.outbox.isEmpty() && !isBlocked && l.core.waitUntil(l.sendAt) {
 		if l.overflowed {
 			l.askToReconcile(0)
 		}
@@ -147,7 +147,7 @@ func (l *link) sendChanges() {
 		}
 		l.outbox = outbox{ids: l.outbox.ids[:0], unconfirmed: l.unconfirmed, asked: l.asked}
 	}
-	if l.asked == 0 && l.unconfirmed >= l.Limits.Window*2/3 {
+	if l.asked == 0 && l.unconfirmed >= l.core.Limits.Window*2/3 {
 		l.askToConfirm()
 	}
 }

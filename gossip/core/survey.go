@@ -22,12 +22,12 @@ func (c *Core) ask(question *peerv1.Survey) {
 
 func (c *Core) receiveSurvey(from survey.Peer, frame *peerv1.Frame) {
 	c.surveys.Receive(from, frame, c.now.Uptime)
-	c.isDue(c.now.Uptime + survey.TickInterval)
+	c.wakeAt(c.now.Uptime + survey.TickInterval)
 }
 
 func (c *Core) tickSurveys() {
 	if c.surveys.Tick(c.now.Uptime) {
-		c.isDue(c.now.Uptime + survey.TickInterval)
+		c.wakeAt(c.now.Uptime + survey.TickInterval)
 	}
 }
 

@@ -16,7 +16,7 @@ type mesh struct {
 	random        *rand.Rand
 	nodes         []*Relay
 	lanes         [][]Peer // by node
-	busy          []*lane        // one for each frame in flight
+	busy          []*lane  // one for each frame in flight
 	frames, bytes int
 	now           time.Duration
 }

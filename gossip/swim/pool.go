@@ -7,6 +7,7 @@ package swim
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
 	"log/slog"
 	"math/rand/v2"
@@ -69,8 +70,11 @@ type member struct {
 
 // New returns a pool with no members.
 func New(cfg Config) *Pool {
+	protocol := cfg.Port.Protocol(protocolName)
+	// A probe is no secret that must last, and a post-quantum exchange nearly doubles a handshake.
+	protocol.Curves = []tls.CurveID{tls.X25519, tls.CurveP256}
 	return &Pool{
-		cfg: cfg, name: nameOf(cfg.Self.GetStart()), protocol: cfg.Port.Protocol(protocolName), changed: make(chan struct{}, 1),
+		cfg: cfg, name: nameOf(cfg.Self.GetStart()), protocol: protocol, changed: make(chan struct{}, 1),
 		packets: make(chan *memberlist.Packet), streams: make(chan net.Conn),
 		members: make(map[string]*member), alive: make(map[string]bool),
 	}

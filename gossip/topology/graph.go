@@ -7,6 +7,8 @@
 package topology
 
 import (
+	"slices"
+
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -171,6 +173,15 @@ func counts(from *vertex, link listing, to *vertex) bool {
 		return from.start <= to.start
 	}
 	return record.ListingSuffices(link.version, to.version)
+}
+
+// AreLinked reports whether the records link two nodes. It needs no walk.
+func (g *Graph) AreLinked(a, b Incarnation) bool {
+	first, second := g.find(a), g.find(b)
+	makesLink := func(from, to *vertex) bool {
+		return slices.ContainsFunc(from.links, func(link listing) bool { return link.to == to.number && counts(from, link, to) })
+	}
+	return first != nil && second != nil && (makesLink(first.vertex, second.vertex) || makesLink(second.vertex, first.vertex))
 }
 
 // Neighbours returns the nodes that one has a link to. It needs no walk, and reads every

@@ -84,7 +84,7 @@ func (p *Port) Run(ctx context.Context) {
 		}
 		waiting.add(raw)
 		handshakes.Go(func() {
-			c, err := p.handshake(ctx, raw, tls.Server, protocols)
+			c, err := p.handshake(ctx, raw, tls.Server, protocols, nil)
 			waiting.remove(raw)
 			if err != nil {
 				p.cfg.Log.Debug("turned a connection away", "from", raw.RemoteAddr(), "error", err)
@@ -95,18 +95,18 @@ func (p *Port) Run(ctx context.Context) {
 	}
 }
 
-func (p *Port) dial(ctx context.Context, address, protocol string) (*Conn, error) {
+func (p *Port) dial(ctx context.Context, address string, protocol *Protocol) (*Conn, error) {
 	connecting, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	raw, err := p.cfg.Network.Dial(connecting, address)
 	if err != nil {
 		return nil, err
 	}
-	return p.handshake(ctx, raw, tls.Client, []string{protocol})
+	return p.handshake(ctx, raw, tls.Client, []string{protocol.name}, protocol.Curves)
 }
 
 // handshake runs one side of the handshake, and closes raw if it fails.
-func (p *Port) handshake(ctx context.Context, raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, protocols []string) (_ *Conn, err error) {
+func (p *Port) handshake(ctx context.Context, raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, protocols []string, curves []tls.CurveID) (_ *Conn, err error) {
 	credential := p.cfg.Credential()
 	c := &Conn{port: p, raw: &watchedConn{Conn: raw}, Own: credential.Identity()}
 	defer func() {
@@ -124,6 +124,7 @@ func (p *Port) handshake(ctx context.Context, raw net.Conn, side func(net.Conn, 
 		c.Peer, err = credential.Fleet().Peer(state, p.cfg.Now())
 		return err
 	}
+	config.CurvePreferences = curves
 	// A frame is of no use until it is whole, and each small record is a system call.
 	config.DynamicRecordSizingDisabled = true
 	c.Conn = side(c.raw, config)

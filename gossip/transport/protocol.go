@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"sync"
 
@@ -12,6 +13,9 @@ import (
 // A Protocol is one part's share of the port. Each connection that it makes or takes is a [*Conn].
 type Protocol struct {
 	*chanlisten.Listener
+	// Curves, if set, is the key exchanges that it offers when it dials.
+	Curves []tls.CurveID
+
 	port *Port
 	name string
 }
@@ -25,7 +29,7 @@ func (p *Port) Protocol(name string) *Protocol {
 
 // Dial connects to the node at address.
 func (p *Protocol) Dial(ctx context.Context, address string) (net.Conn, error) {
-	c, err := p.port.dial(ctx, address, p.name)
+	c, err := p.port.dial(ctx, address, p)
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/gossip/core"
-	"github.com/a2a-node/a2a-node/gossip/topology"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/record/idset"
 )
@@ -57,8 +56,7 @@ func (t *trial) merged(p *process, s *signed) {
 func (t *trial) contactChanged(p *process, change core.SetContact) {
 	for _, id := range change.Gone {
 		m := t.machineOf(id)
-		isBack := slices.ContainsFunc(change.Came, func(came topology.Peer) bool { return came.ID == id })
-		if m != nil && m.process != nil && !m.process.leaving && !p.leaving && !isBack && t.isCalm() && t.wasRunningAs(p, m) {
+		if m != nil && m.process != nil && !m.process.leaving && !p.leaving && t.isCalm() && t.wasRunningAs(p, m) {
 			t.fail("%s takes %s for stale", p.name, m.name)
 		}
 	}
@@ -104,6 +102,7 @@ func (t *trial) machineOf(id string) *machine {
 //  6. Every node has each running node's latest cards as up, and no other card as up.
 //  7. All hold the same records, of those whose lease runs.
 //  8. No node has more links than its limits allow.
+//  9. If one says that it is of protocol 0, each record lists exactly its node's links.
 func (t *trial) agreement() error {
 	processes := t.running()
 	scope := idset.Scope{Kinds: idset.KindsOf(record.Kinds()...), Now: epoch.Add(t.now + t.skipped + record.MaxSkew/2).UnixMilli()}
@@ -122,12 +121,16 @@ func (t *trial) agreement() error {
 			}
 		}
 	}
+	hasOlder := slices.ContainsFunc(processes, func(p *process) bool { return p.protocol == 0 })
 	for _, p := range processes {
 		if err := t.checkAnswers(p, processes); err != nil {
 			return fmt.Errorf("%s %w", p.name, err)
 		}
 		if links, limit := len(p.ends), 2*t.limits.FullLinks+t.limits.FullBridges; links > limit {
 			return fmt.Errorf("%s has %d links", p.name, links)
+		}
+		if listed, links := len(p.announced.GetLinks()), p.core.Stats().Links; hasOlder && listed != links {
+			return fmt.Errorf("%s lists %d links, and has %d", p.name, listed, links)
 		}
 	}
 	return nil

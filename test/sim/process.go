@@ -30,6 +30,8 @@ type machine struct {
 	name, address string
 	region        *region
 	credential    *credential
+	// protocol is what its records say that it supports.
+	protocol uint32
 	// skew is how far its clock is ahead.
 	skew time.Duration
 	// agents is what its --card files say.
@@ -47,7 +49,7 @@ func (w *world) addMachine(in *region, by *credential) *machine {
 	number := len(w.machines)
 	m := &machine{
 		world: w, name: fmt.Sprint("node-", number), address: fmt.Sprintf("10.%d.%d.%d:7420", number>>16, number>>8&0xff, number&0xff),
-		region: in, credential: by,
+		region: in, credential: by, protocol: record.Protocol,
 	}
 	m.wipe()
 	w.machines, w.byAddress[m.address] = append(w.machines, m), m
@@ -98,7 +100,7 @@ func (m *machine) run(join []string) *process {
 }
 
 func (p *process) Node() *peerv1.Node {
-	return &peerv1.Node{Id: p.id, Start: p.start, Name: p.name, Region: p.region.name, Address: p.address, Protocol: record.Protocol}
+	return &peerv1.Node{Id: p.id, Start: p.start, Name: p.name, Region: p.region.name, Address: p.address, Protocol: p.protocol}
 }
 
 func (p *process) Identity() *signing.Identity { return p.credential.identity }
@@ -191,7 +193,7 @@ func (p *process) act(action core.Action) {
 		p.after(recordTime, p.publish)
 	case core.SetContact:
 		p.note(uint64(len(a.Came)), uint64(len(a.Gone)))
-		p.store.setContact(a)
+		a.Gone = p.store.setContact(a)
 		p.watcher.contactChanged(p, a)
 	case core.Reconciled:
 		p.store.reconciled(a)

@@ -173,12 +173,14 @@ func (t *sharedStore) NodesVersion() uint64 {
 	return 0
 }
 
+// setContact keeps nothing, since no graph is loaded again in so short a run.
+func (*sharedStore) setContact(change core.SetContact) []string { return change.Gone }
+
 func (t *sharedStore) Synced() bool { return t.synced }
 func (t *sharedStore) setSynced()   { t.synced = true }
 
 func (*sharedStore) restart()                                         {}
 func (*sharedStore) sweep()                                           {}
-func (*sharedStore) setContact(core.SetContact)                       {}
 func (*sharedStore) reconciled(core.Reconciled)                       {}
 func (*sharedStore) Wanted() []*record.Unverified                     { return nil }
 func (*sharedStore) CountWanted() int                                 { return 0 }

@@ -24,7 +24,8 @@ type store interface {
 	// restart forgets what was only in memory, and sweep brings leases up to the clock.
 	restart()
 	sweep()
-	setContact(core.SetContact)
+	// setContact returns the nodes that were in contact, and are no longer.
+	setContact(core.SetContact) (gone []string)
 	setSynced()
 	reconciled(core.Reconciled)
 }
@@ -120,9 +121,15 @@ func (t *tableStore) sweep() {
 	}
 }
 
-func (t *tableStore) setContact(change core.SetContact) {
+func (t *tableStore) setContact(change core.SetContact) (gone []string) {
 	t.contact = change.Apply(t.contact)
-	t.presence.SetContact(change.Self, maps.Clone(t.contact), t.machine.clock())
+	for id := range t.presence.SetContact(change.Self, maps.Clone(t.contact), t.machine.clock()) {
+		if !t.presence.InContact(id) {
+			gone = append(gone, id)
+		}
+	}
+	slices.Sort(gone)
+	return gone
 }
 
 func (t *tableStore) setSynced() { t.synced = true }

@@ -84,6 +84,11 @@ func newTrial(seed uint64, size int) *trial {
 			m.edit(t.agentName(), cardSize)
 		}
 	}
+	if t.oneIn(10) {
+		older := pick(t.world, t.machines)
+		older.protocol = 0
+		t.say("%s says that it is of protocol 0", older.name)
+	}
 	t.say("%d nodes in %d regions, the last dialling out only: %t, limits %+v", size, len(t.regions), t.regions[len(t.regions)-1].dialsOutOnly, *t.limits)
 	return t
 }

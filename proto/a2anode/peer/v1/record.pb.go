@@ -758,8 +758,8 @@ type Neighbour struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Start uint64                 `protobuf:"fixed64,2,opt,name=start,proto3" json:"start,omitempty"`
-	// The link counts without the peer's listing it, until the peer's `links_version`
-	// passes this. If zero, it counts only while both list it.
+	// The link counts without the peer's listing it while this is the peer's
+	// `links_version`. Otherwise it counts only while both list it.
 	Version       uint32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
