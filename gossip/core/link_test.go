@@ -1,0 +1,74 @@
+package core
+
+import (
+	"slices"
+	"testing"
+	"time"
+)
+
+// fullSeed returns a seed that has all the links that it wants, its one peer, and a node that is
+// about to join.
+func fullSeed(t *testing.T) (net *network, seed, member, joiner *testNode) {
+	net, seed, member = linkedPair(t)
+	joiner = net.add()
+	for _, n := range net.nodes {
+		n.core.Limits.MinLinks = 1
+	}
+	seed.core.Limits.FullLinks = 1
+	return net, seed, member, joiner
+}
+
+func TestFullSeedRefersAJoinerToAnotherNode(t *testing.T) {
+	t.Parallel()
+	net, seed, member, joiner := fullSeed(t)
+	card := seed.publish(seed.instances("agent", 1, 100))
+	joiner.join(seed)
+	net.run(time.Minute)
+	want := []string{seed.own.GetAddress(), member.own.GetAddress()}
+	if !slices.Equal(joiner.dialled, want) || !joiner.isLinkedTo(member) || seed.isLinkedTo(joiner) {
+		t.Errorf("it dialled %v; linked to the member: %t, to the seed: %t", joiner.dialled, joiner.isLinkedTo(member), seed.isLinkedTo(joiner))
+	}
+	if !joiner.holds(card)() {
+		t.Error("it lacks the seed's card")
+	}
+}
+
+func TestJoinerInsistsOnTheSeedWhenItCannotReachTheReferredNode(t *testing.T) {
+	t.Parallel()
+	net, seed, member, joiner := fullSeed(t)
+	joiner.cannotReach = member
+	joiner.join(seed)
+	net.within(2*time.Second, "it links to the seed", func() bool { return joiner.isLinkedTo(seed) && seed.isLinkedTo(joiner) })
+	if want := []string{seed.own.GetAddress(), member.own.GetAddress(), seed.own.GetAddress()}; !slices.Equal(joiner.dialled, want) {
+		t.Errorf("it dialled %v, want %v", joiner.dialled, want)
+	}
+}
+
+func TestLateTickClosesNoLink(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		pingIsOpen bool
+		pause      time.Duration
+	}{
+		"while idle":           {false, time.Hour},
+		"while a ping is open": {true, 3 * pingTimeout},
+	} {
+		t.Run(name, func(t *testing.T) {
+			net, a, b := linkedPair(t)
+			net.within(2*heartbeat, "the moment for the pause", func() bool {
+				return (a.core.links[0].answerBy != 0 || b.core.links[0].answerBy != 0) == c.pingIsOpen
+			})
+			net.now += c.pause
+			if net.run(time.Minute); len(a.closed)+len(b.closed) > 0 {
+				t.Errorf("links were closed: %v, %v", a.closed, b.closed)
+			}
+		})
+	}
+}
+
+func TestLinkToASilentPeerClosesAfterOnePing(t *testing.T) {
+	t.Parallel()
+	net, a, b := linkedPair(t)
+	clear(b.peers)
+	net.within(heartbeat+tickInterval+pingTimeout, "the link closes", func() bool { return !a.isLinkedTo(b) })
+}
