@@ -10,7 +10,6 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -29,7 +28,7 @@ func expectDrop(t *testing.T, reason record.Reason, offend func(p *peer, victim 
 	till := victim.Store().Record(record.InstanceKey(victim.ID(), "till"))
 
 	p := newPeer(t, fleet, "rogue")
-	gossip.Must(t, p.link(victim))
+	must(t, p.link(victim))
 	offend(p, victim)
 	if p.sync() == nil {
 		t.Fatal("the link stayed up")

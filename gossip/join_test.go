@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/gossip/transport"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/node"
@@ -59,7 +58,7 @@ func TestNodeJoinsASeedThatStartsLateAndAgainWhenItReturns(t *testing.T) {
 	publish(t, seed, nodetest.Card("till"))
 	s.node.Store(seed)
 	awaitStatus(t, n, "shop/till", catalog.Up)
-	gossip.Must(t, n.Unsynced())
+	must(t, n.Unsynced())
 
 	s.node.Store(nil)
 	seed.Crash()

@@ -11,7 +11,6 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
@@ -32,7 +31,7 @@ func TestBanHoldsAgainstANewIDAndPastManyOffenders(t *testing.T) {
 	victim := fleet.Start("shop")
 	for i := range int32(40) {
 		p := newPeer(t, fleet, "rogue")
-		gossip.Must(t, p.link(victim))
+		must(t, p.link(victim))
 		p.push(p.sign(p.instance(victim.ID(), "till")))
 		_ = p.sync() // The node ends the link.
 		nodetest.Eventually(t, "the drop", func() bool { return victim.Status().GetCounts().GetDroppedPeers() == i+1 })
@@ -54,16 +53,16 @@ func TestOneCredentialCannotTakeEveryLink(t *testing.T) {
 	if linked != 128 {
 		t.Errorf("one credential holds %d links, want 128", linked)
 	}
-	gossip.Must(t, newPeer(t, fleet, "bank").link(n))
+	must(t, newPeer(t, fleet, "bank").link(n))
 }
 
 func TestPolicyIsAskedForBeforeAnyCard(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
 	n, p := fleet.Start("shop"), newPeer(t, fleet, "bank")
-	gossip.Must(t, p.open(n, p.credential.TLSConfig(time.Now)))
+	must(t, p.open(n, p.credential.TLSConfig(time.Now)))
 	var first []peerv1.Kind
-	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool {
+	must(t, p.serveUntil(func(frame *peerv1.Frame) bool {
 		first = frame.GetRequest().GetCompare().GetScope().GetKinds()
 		return first != nil
 	}))
@@ -76,17 +75,17 @@ func TestRecordAnnouncedByIDIsNotCalledCatchingUp(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
 	n, p := fleet.Start("shop"), newPeer(t, fleet, "bank")
-	gossip.Must(t, p.link(n))
+	must(t, p.link(n))
 	signed := p.sign(p.instance(p.id, "vault"))
 	rec, err := record.Parse(signed)
-	gossip.Must(t, err)
+	must(t, err)
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Changes{Changes: &peerv1.Changes{Ids: rec.ID[:]}}})
-	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetRequest().GetRecords() != nil }))
+	must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetRequest().GetRecords() != nil }))
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Reply{Reply: &peerv1.Reply{Records: []*peerv1.SignedRecord{signed}, Covered: 1}}})
-	gossip.Must(t, p.sync())
+	must(t, p.sync())
 
 	e, err := explain.Why(n.Store().View(cardstore.Caller{}), "bank/vault", catalog.Query{})
-	gossip.Must(t, err)
+	must(t, err)
 	if said := strings.Join(e.Sentences, " "); !strings.Contains(said, "brought it") || strings.Contains(said, "caught up") {
 		t.Errorf("why says: %s", said)
 	}
@@ -99,13 +98,13 @@ func TestPeerThatAnswersOnlyPingsDoesNotKeepANodeFromBeingReady(t *testing.T) {
 	config := p.credential.TLSConfig(time.Now)
 	config.NextProtos = []string{"a2a-link/1"}
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", config)
-	gossip.Must(t, err)
+	must(t, err)
 	defer listener.Close()
 	address := listener.Addr().String()
 	n := fleet.Start("shop", func(cfg *node.Config) { cfg.Join = []string{address} })
 
 	p.conn, err = listener.Accept()
-	gossip.Must(t, err)
+	must(t, err)
 	defer p.conn.Close()
 	p.in = bufio.NewReader(p.conn)
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Hello{Hello: &peerv1.Hello{

@@ -15,7 +15,6 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -27,10 +26,10 @@ func publish(t *testing.T, n *nodetest.Node, originals ...[]byte) {
 	for i, original := range originals {
 		var err error
 		cards[i], err = agentcard.Read(original)
-		gossip.Must(t, err)
+		must(t, err)
 	}
 	_, err := n.Publish(cards, 0)
-	gossip.Must(t, err)
+	must(t, err)
 }
 
 func awaitStatus(t *testing.T, n *nodetest.Node, agent string, status catalog.Status) {
@@ -97,7 +96,7 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	a := fleet.Start("shop")
 	b := fleet.Start("bank", nodetest.Joining(a))
 	p := newPeer(t, fleet, "slow")
-	gossip.Must(t, p.link(a))
+	must(t, p.link(a))
 	// It goes on talking, so that its link is not ended for silence.
 	go func() {
 		for beat := time.Tick(100 * time.Millisecond); p.write(&peerv1.Frame{Kind: &peerv1.Frame_Ping{}}) == nil; {
@@ -111,7 +110,7 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	awaitStatus(t, b, "shop/agent-3999", catalog.Up)
 
 	queued := 0
-	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool {
+	must(t, p.serveUntil(func(frame *peerv1.Frame) bool {
 		queued += len(frame.GetChanges().GetRecords())
 		return frame.GetResync() != 0
 	}))
@@ -120,8 +119,8 @@ func TestPeerThatStopsReadingHoldsNobodyUpAndIsToldToReconcile(t *testing.T) {
 	}
 }
 
-// By every link graph the peer delivers its own changes to both nodes, so neither is due
-// to deliver them to the other.
+// The peer is the root of the region's tree, so the link between the two nodes is not in
+// that tree, and carries only the change's id.
 func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
@@ -131,16 +130,17 @@ func TestChangeThatItsTreeWithholdsArrivesAllTheSame(t *testing.T) {
 	awaitStatus(t, a, "bank/vault", catalog.Up)
 
 	toA := newPeer(t, fleet, "partial")
+	toA.start = 1 // The lowest start is the root.
 	toB := *toA
-	gossip.Must(t, toA.link(a))
-	gossip.Must(t, toB.link(b))
+	must(t, toA.link(a))
+	must(t, toB.link(b))
 	node := &peerv1.Node{Id: toA.id, Start: toA.start, Name: "by-hand", Region: "default", Address: a.Peer}
 	for _, n := range []*nodetest.Node{a, b} {
 		bootID := n.Store().Record(record.NodeKey(n.ID())).GetNode().GetStart()
 		node.Links = append(node.Links, &peerv1.Neighbour{Id: n.ID(), Start: bootID})
 	}
 	toA.push(toA.sign(toA.record(&peerv1.Record{Kind: &peerv1.Record_Node{Node: node}})))
-	gossip.Must(t, toA.sync())
+	must(t, toA.sync())
 	nodetest.Eventually(t, "every link to be listed", func() bool {
 		peers := a.Store().Nodes()
 		return len(peers) == 3 && !slices.ContainsFunc(peers, func(p record.Peer) bool { return len(p.Node.GetLinks()) < 2 })
@@ -164,14 +164,14 @@ func TestNewerKindsAndFieldsLeaveTheLinkUp(t *testing.T) {
 	a := fleet.Start("shop")
 	b := fleet.Start("bank", nodetest.Joining(a))
 	p := newPeer(t, fleet, "newer")
-	gossip.Must(t, p.link(a))
+	must(t, p.link(a))
 
 	p.send(withNewerField(new(peerv1.Frame)))
 	p.send(&peerv1.Frame{Kind: &peerv1.Frame_Request{Request: withNewerField(new(peerv1.Request))}})
-	gossip.Must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetReply() != nil }))
+	must(t, p.serveUntil(func(frame *peerv1.Frame) bool { return frame.GetReply() != nil }))
 	known := p.sign(withNewerField(p.instance(p.id, "known")))
 	p.push(p.sign(withNewerField(p.record(new(peerv1.Record)))), known)
-	gossip.Must(t, p.sync())
+	must(t, p.sync())
 
 	key := record.InstanceKey(p.id, "known")
 	nodetest.Eventually(t, "the known record to be passed on", func() bool { return b.Store().Record(key) != nil })

@@ -12,7 +12,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -34,7 +33,7 @@ type peer struct {
 func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
 	t.Helper()
 	credential, err := fleet.Issue(ca.Request{Namespace: namespace}, time.Now())
-	gossip.Must(t, err)
+	must(t, err)
 	p := &peer{t: t, credential: credential, id: record.NewNodeID(namespace), start: rand.Uint64(), blobs: make(record.Blobs)}
 	p.blobs.Add(credential.Identity().Chain())
 	return p
@@ -44,9 +43,9 @@ func newPeer(t *testing.T, fleet *nodetest.Fleet, namespace string) *peer {
 func (p *peer) open(n *nodetest.Node, config *tls.Config) error {
 	config.NextProtos = []string{"a2a-link/1"}
 	raw, err := net.Dial("tcp", n.Peer)
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	p.t.Cleanup(func() { _ = raw.Close() })
-	gossip.Must(p.t, raw.(*net.TCPConn).SetReadBuffer(64<<10))
+	must(p.t, raw.(*net.TCPConn).SetReadBuffer(64<<10))
 	p.conn = tls.Client(raw, config)
 	p.in = bufio.NewReader(p.conn)
 	const newerKind = 99
@@ -126,15 +125,15 @@ func (p *peer) answer(request *peerv1.Request) *peerv1.Reply {
 func (p *peer) instance(node, name string) *peerv1.Record {
 	original := nodetest.Card(name, "by-hand")
 	card, err := agentcard.Read(original)
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	served, err := card.Serve(agentcard.Placement{})
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	served, err = p.credential.SignCard(served)
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	blob, size, err := record.Pack(original, served)
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	_, digest, err := agentcard.Identify(original)
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	body := p.blobs.Add(blob)
 	return p.record(&peerv1.Record{Kind: &peerv1.Record_Instance{Instance: &peerv1.Instance{
 		Node: node, Name: name, State: peerv1.Instance_STATE_UP, Region: "default", NodeName: "by-hand",
@@ -151,8 +150,15 @@ func (p *peer) record(r *peerv1.Record) *peerv1.Record {
 
 func (p *peer) sign(rec *peerv1.Record) *peerv1.SignedRecord {
 	payload, err := proto.Marshal(rec)
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	signature, err := p.credential.SignRecord(payload)
-	gossip.Must(p.t, err)
+	must(p.t, err)
 	return &peerv1.SignedRecord{Record: payload, Signature: signature}
+}
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/gossip/transport"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
@@ -59,11 +58,11 @@ func TestCardPassesANodeThatWasOverItsQuotaOnceThatHasRoom(t *testing.T) {
 		}
 	}
 
-	gossip.Must(t, first.Withdraw("shop/filler", ""))
+	must(t, first.Withdraw("shop/filler", ""))
 	for _, n := range []*nodetest.Node{middle, last} {
 		awaitStatus(t, n, "shop/till", catalog.Up)
 		original, err := n.Store().View(cardstore.Caller{}).Original("shop/till")
-		gossip.Must(t, err)
+		must(t, err)
 		if !bytes.Equal(original, larger) {
 			t.Errorf("%s serves the superseded card as up", n.Config.Name)
 		}

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/a2a-node/a2a-node/cardstore"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/rollout"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
@@ -26,7 +25,7 @@ func tillAt(version string, tags ...string) []byte {
 func awaitRollout(t *testing.T, n *nodetest.Node, version string, nodes int32, lagging ...string) (r *a2anodev1.Rollout) {
 	t.Helper()
 	goal, err := rollout.ParseGoal("shop/till", "", version)
-	gossip.Must(t, err)
+	must(t, err)
 	nodetest.Eventually(t, "the survey to give the expected result", func() bool {
 		r, _ = n.Rollout(t.Context(), n.Store().View(cardstore.Caller{}), goal, true) // It fails until the node has synced.
 		if r.GetDone() && len(lagging) > 0 {
@@ -42,7 +41,7 @@ func awaitRollout(t *testing.T, n *nodetest.Node, version string, nodes int32, l
 func dialsOut(t *testing.T, region string) func(*node.Config) {
 	t.Helper()
 	dead, err := net.Listen("tcp", "127.0.0.1:0")
-	gossip.Must(t, err)
+	must(t, err)
 	t.Cleanup(func() { _ = dead.Close() })
 	return func(cfg *node.Config) { cfg.Name, cfg.Region, cfg.Advertise = region, region, dead.Addr().String() }
 }
@@ -89,7 +88,7 @@ func TestNodeThatIgnoresASurveyLags(t *testing.T) {
 	shop := fleet.Start("shop")
 	publish(t, shop, tillAt("1.0.0"))
 	p := newPeer(t, fleet, "mute")
-	gossip.Must(t, p.link(shop))
+	must(t, p.link(shop))
 	nodetest.Eventually(t, "the peer to be in contact", func() bool {
 		return len(shop.Store().Record(record.NodeKey(shop.ID())).GetNode().GetLinks()) == 1
 	})

@@ -6,7 +6,6 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	"github.com/a2a-node/a2a-node/record"
@@ -21,7 +20,7 @@ func TestWhyNamesAForgeryButNotAgainstAHealthyAgent(t *testing.T) {
 				t.Fatal("the link stayed up")
 			}
 			e, err := explain.Why(victim.Store().View(cardstore.Caller{}), "shop/"+name, catalog.Query{})
-			gossip.Must(t, err)
+			must(t, err)
 			named := strings.Contains(strings.Join(e.Sentences, " "), "a credential of namespace rogue signed a record of namespace shop")
 			if e.Verdict != want || named != (want == explain.VerdictRefused) {
 				t.Errorf("of shop/%s it says %s: %q", name, e.Verdict, e.Sentences)
