@@ -5,11 +5,16 @@ import (
 	"io"
 	"net"
 	"os"
+	"slices"
 	"time"
 )
 
-// window is how much a writer may have unread before it blocks.
-const window = 1 << 20
+const (
+	// window is how much a writer may have unread before it blocks.
+	window = 1 << 20
+	// packetSize is how much arrives at a time on a path with a rate.
+	packetSize = 1400
+)
 
 // A pipe is one direction of a connection.
 type pipe struct {
@@ -90,7 +95,13 @@ func (c *conn) Write(data []byte) (int, error) {
 			return 0, err
 		}
 		if c.out.unread < window {
-			c.send(bytes.Clone(data))
+			size := len(data)
+			if c.network.paths[c.out.route].Rate > 0 {
+				size = packetSize
+			}
+			for part := range slices.Chunk(bytes.Clone(data), size) {
+				c.send(part)
+			}
 			return len(data), nil
 		}
 		if c.in.ended() && !c.network.paths[c.in.route].Cut {
@@ -102,7 +113,7 @@ func (c *conn) Write(data []byte) (int, error) {
 
 func (c *conn) send(data []byte) {
 	p := c.out
-	p.segments = append(p.segments, segment{data, time.Now().Add(c.network.transit(p.route))})
+	p.segments = append(p.segments, segment{data, c.network.departure(p.route, len(data)).Add(c.network.transit(p.route))})
 	p.unread += len(data)
 	p.wake()
 }
@@ -139,6 +150,7 @@ func (c *conn) Close() error {
 	defer c.network.mu.Unlock()
 	if !c.closed {
 		c.closed = true
+		c.network.open[c.out.route.from]--
 		c.send(nil)
 		c.in.wake()
 	}

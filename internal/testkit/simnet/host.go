@@ -89,6 +89,8 @@ func (h *Host) connect(to netip.AddrPort) (net.Conn, error) {
 		return nil, &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}
 	}
 	h.lastPort++
+	n.open[h.ip]++
+	n.open[peer.ip]++
 	out, back := newPipe(route{h.ip, peer.ip}), newPipe(route{peer.ip, h.ip})
 	local, remote := h.address(h.lastPort), l.Addr()
 	l.conns <- &conn{network: n, in: out, out: back, local: remote, remote: local}

@@ -1,5 +1,5 @@
 // Package simnet is an in-memory network that behaves like TCP on paths with
-// delay, loss and cuts.
+// delay, loss, a limited rate and cuts.
 //
 // It waits only on channels and timers, so under testing/synctest its time is
 // fake. Bytes arrive whole and in order, or not at all.
@@ -19,6 +19,8 @@ type Path struct {
 	Delay time.Duration
 	// Loss is the share of segments that must be sent again.
 	Loss float64
+	// Rate is the bytes in a second that all its connections share, or zero for no limit.
+	Rate int
 	// Cut drops everything without a word. What was waiting flows when it ends.
 	Cut bool
 }
@@ -32,6 +34,8 @@ type Network struct {
 	random   *rand.Rand
 	paths    map[route]Path
 	bytes    map[route]int64
+	busy     map[route]time.Time // until when a route with a rate is sending
+	open     map[string]int      // connections, by address
 	names    map[string][]string
 	hosts    map[string]*Host
 	firewall func(from, to string) bool
@@ -43,6 +47,7 @@ func New(seed uint64) *Network {
 	return &Network{
 		random: rand.New(rand.NewPCG(seed, 0)),
 		paths:  make(map[route]Path), bytes: make(map[route]int64), names: make(map[string][]string), hosts: make(map[string]*Host),
+		busy: make(map[route]time.Time), open: make(map[string]int),
 		firewall: func(_, _ string) bool { return true }, rerouted: make(chan struct{}),
 	}
 }
@@ -82,6 +87,26 @@ func (n *Network) Bytes(from, to string) int64 {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return n.bytes[route{from, to}]
+}
+
+// Connections counts those that an address has not closed.
+func (n *Network) Connections(ip string) int {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.open[ip]
+}
+
+// departure is when a segment will have left, behind all that was sent on its route before.
+func (n *Network) departure(r route, size int) time.Time {
+	at, rate := time.Now(), n.paths[r].Rate
+	if rate == 0 {
+		return at
+	}
+	if n.busy[r].After(at) {
+		at = n.busy[r]
+	}
+	n.busy[r] = at.Add(time.Duration(size) * time.Second / time.Duration(rate))
+	return n.busy[r]
 }
 
 // transit is how long a segment takes on a route.

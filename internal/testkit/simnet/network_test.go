@@ -97,3 +97,26 @@ func TestFirewalledHostCanOnlyDialOut(t *testing.T) {
 		}
 	})
 }
+
+func TestSlowPathDelaysAByteByAllThatWasSentBeforeIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		network := simnet.New(1)
+		network.SetPath(here, there, simnet.Path{Rate: 1000})
+		near, far := connect(t, network)
+		began := time.Now()
+		_, _ = near.Write(make([]byte, 2999))
+		_, _ = near.Write([]byte{1})
+		if _, err := io.ReadFull(far, make([]byte, 3000)); err != nil || time.Since(began) != 3*time.Second {
+			t.Errorf("3,000 bytes took %s: %v", time.Since(began), err)
+		}
+	})
+}
+
+func TestEachEndCountsAConnectionUntilItClosesIt(t *testing.T) {
+	network := simnet.New(1)
+	near, _ := connect(t, network)
+	_ = near.Close()
+	if closed, open := network.Connections(here), network.Connections(there); closed != 0 || open != 1 {
+		t.Errorf("the end that closed has %d, and the other %d", closed, open)
+	}
+}
