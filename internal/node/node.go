@@ -19,6 +19,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip"
+	"github.com/a2a-node/a2a-node/gossip/core"
 	"github.com/a2a-node/a2a-node/gossip/transport"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/metrics"
@@ -249,6 +250,9 @@ func (n *Node) Withdraw(agent, node string) error { return n.publisher.Withdraw(
 
 // Prune is [publisher.Publisher.Prune].
 func (n *Node) Prune(age time.Duration) ([]cardstore.DeadNode, error) { return n.publisher.Prune(age) }
+
+// GossipStats counts links, refusals and the pool's verdicts.
+func (n *Node) GossipStats() core.Stats { return n.gossip.Stats() }
 
 // Store is the node's cache.
 func (n *Node) Store() *cardstore.Store { return n.store }

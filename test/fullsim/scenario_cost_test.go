@@ -17,15 +17,19 @@ import (
 
 const largeCardSize = 20_000
 
-// largeCard is filled with random letters, which compress worse than any prose.
-func (f fleet) largeCard(revision int) *agentcard.Card {
+// randomText is largeCardSize letters, which compress worse than any prose.
+func randomText(seed int) string {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ "
-	random := rand.New(rand.NewPCG(uint64(revision), 0))
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	text := make([]byte, largeCardSize)
 	for i := range text {
 		text[i] = letters[random.IntN(len(letters))]
 	}
-	return f.card("large", fmt.Sprint(revision, ".0.0"), string(text))
+	return string(text)
+}
+
+func (f fleet) largeCard(revision int) *agentcard.Card {
+	return f.card("large", fmt.Sprint(revision, ".0.0"), randomText(revision))
 }
 
 func (f fleet) cards(count int) []*agentcard.Card {

@@ -1,5 +1,6 @@
-// Package fullsim runs whole nodes, the real code, on an in-memory network under
-// testing/synctest.
+// Package fullsim runs a few whole nodes on an in-memory network under testing/synctest.
+// It covers what package sim leaves out: TLS, memberlist, Raft and the disk. Its seeds fix
+// the faults but not the order of goroutines, so large fleets and exact replays belong there.
 //
 // Timers run on the bubble's fake clock. Each node's wall clock is that plus an
 // offset, so a long outage is a step and not a wait.
