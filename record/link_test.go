@@ -8,12 +8,12 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-func TestListingSufficesUntilTheOtherEndSignsALaterRecord(t *testing.T) {
+func TestListingSufficesOnlyForTheOtherEndsCurrentVersion(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
 		listed, current uint32
 		want            bool
-	}{{3, 2, true}, {3, 3, true}, {3, 4, false}, {0, 0, false}, {0, 1, false}} {
+	}{{3, 2, false}, {3, 3, true}, {3, 4, false}, {0, 0, false}, {0, 1, false}} {
 		if got := record.ListingSuffices(c.listed, c.current); got != c.want {
 			t.Errorf("ListingSuffices(%d, %d) = %t", c.listed, c.current, got)
 		}

@@ -28,6 +28,7 @@ func TestRegionOfManyPoolsHasNoFalseDeathAndNoticesATrueOne(t *testing.T) {
 		each(eu, func(n *fullsim.Node) {
 			n.Config.Limits = limits
 			n.Start()
+			f.Within(promptly, "it joins", inContact(f.running()))
 		})
 		f.settle()
 		time.Sleep(promptly) // The pools form.
@@ -94,18 +95,19 @@ func TestRevocationCrossesASlowPathAheadOfAMegabyteOfCards(t *testing.T) {
 
 				revocation, err := record.SignAsRoot(f.Authority, record.RevokeNamespace("bank", f.Now()))
 				f.check(err)
-				began := time.Now()
-				f.check(eu[0].Revoke(f.T.Context(), revocation.Signed))
-				f.Within(2*time.Second, "the revocation crosses", onEach(ship, func(n *fullsim.Node) error {
+				// Revoke goes on to wait for the peer to hold everything, the cards too.
+				revoked := make(chan error, 1)
+				go func() { revoked <- eu[0].Revoke(f.T.Context(), revocation.Signed) }()
+				took := f.Within(2*time.Second, "the revocation crosses", onEach(ship, func(n *fullsim.Node) error {
 					if n.Store().Record(revocation.Key) == nil {
 						return errors.New("it lacks it")
 					}
 					return nil
 				}))
-				if took := time.Since(began); took > 2*time.Second || hold(ship, count)() == nil {
-					f.T.Errorf("it took %s, or overtook no card", took)
+				if f.T.Logf("it took %s", took); hold(ship, count)() == nil {
+					f.T.Error("no card was left for it to overtake")
 				}
-				f.T.Logf("it took %s", time.Since(began))
+				f.check(<-revoked)
 
 				f.Within(time.Minute, "the cards follow", allOf(hold(ship, count), inContact(f.Nodes)))
 				if bytes := f.Bytes(eu, ship) - before; bytes < 1_000_000 {
