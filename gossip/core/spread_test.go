@@ -118,7 +118,7 @@ func TestRevocationIsSentAheadOfQueuedCards(t *testing.T) {
 	a.publish(a.instances("sent", 200, 1000))
 	queued := a.publish(a.instances("queued", 200, 1000))
 	net.within(latency, "the revocation is admitted", b.holds(a.publishOne(revocation(1))))
-	if a.core.links[0].outbox.isEmpty() {
+	if a.core.links[0].isEmpty() {
 		t.Error("no card was queued for it to overtake")
 	}
 	net.within(time.Second, "the cards follow", b.holds(queued))

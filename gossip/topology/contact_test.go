@@ -111,7 +111,7 @@ func TestChangesOfEachWalkAddUpToAWalkFromNothing(t *testing.T) {
 				contact[peer.ID] = peer.Region
 			}
 
-			roots := append(presumed, topology.IncarnationOf(f.nodes[0]))
+			roots := append([]topology.Incarnation{topology.IncarnationOf(f.nodes[0])}, presumed...)
 			for _, peer := range linked {
 				roots = append(roots, peer.Incarnation)
 			}
