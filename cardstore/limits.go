@@ -5,7 +5,11 @@ import "time"
 // Time.
 const (
 	sweepInterval = time.Second
+	// Changes wait flushDelay to be written together. Where a write is slow they wait flushRest
+	// times as long as it took, up to maxFlushDelay.
 	flushDelay    = 100 * time.Millisecond
+	flushRest     = 10
+	maxFlushDelay = 2 * time.Second
 	// rebuildInterval is the least time between two rebuilds of a damaged file.
 	rebuildInterval = 10 * time.Second
 	// recentContact is how long a lost node counts toward this one being cut off.

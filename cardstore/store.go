@@ -95,17 +95,20 @@ func (s *Store) Run(ctx context.Context) error {
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
 	var flush <-chan time.Time
+	delay := flushDelay
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-s.unsaved:
 			if flush == nil {
-				flush = time.After(flushDelay)
+				flush = time.After(delay)
 			}
 		case <-flush:
 			flush = nil
+			began := time.Now()
 			_ = s.Flush() // DiskError reports it, and the next sweep tries again.
+			delay = min(max(flushDelay, flushRest*time.Since(began)), maxFlushDelay)
 		case <-sweep.C:
 			s.Sweep()
 		}

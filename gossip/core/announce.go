@@ -18,10 +18,10 @@ import (
 const (
 	// announceInterval merges a burst of changes into one record.
 	announceInterval = 20 * time.Millisecond
-	// announceDelay is how long a new link waits for those that are still opening.
-	announceDelay = time.Second
-	// acceptorDelay is how long the end that was dialled leaves a link for the other to list.
-	acceptorDelay = 3 * time.Second
+	// A node's first link waits announceDelay for those that are still opening, and a later one
+	// lateAnnounceDelay. The end that was dialled waits twice as long for the other to list it.
+	announceDelay     = time.Second
+	lateAnnounceDelay = 5 * time.Second
 )
 
 // An announcer is this node's record.
@@ -47,6 +47,9 @@ type listing struct {
 	// surplus is set once this node has dropped the link from its record, and is about to close it.
 	surplus bool
 
+	// surplusSince is when it was found not to be needed, or zero.
+	surplusSince time.Duration
+
 	awaitsDialBack bool
 	// dialable is set once this node has reached the peer at its advertised address.
 	dialable bool
@@ -58,9 +61,9 @@ func (l *link) isListable() bool {
 
 // promiseListing lets the peer's record make the link without another from this node.
 func (l *link) promiseListing() {
-	if version := l.core.announced.GetLinksVersion(); version != l.promised && !l.isVisit() {
-		l.promised = version
-		l.send(&peerv1.Frame{Kind: &peerv1.Frame_ListsAfter{ListsAfter: version}})
+	if l.promised == 0 && !l.isVisit() {
+		l.promised = l.core.announced.GetLinksVersion()
+		l.send(&peerv1.Frame{Kind: &peerv1.Frame_ListsAfter{ListsAfter: l.promised}})
 	}
 }
 
@@ -84,21 +87,25 @@ func (c *Core) signRecord() {
 	own := c.Self.Node()
 	own.Id, own.Reachable, own.Joining, own.LinksVersion = c.node.GetId(), c.reachable, c.joining, c.announced.GetLinksVersion()+1
 	for _, l := range c.links {
-		if !l.isListable() {
+		// A link that is promised and not yet live has no version, so only the peer's record makes it.
+		var version uint32
+		if l.isListable() {
+			version = l.listsAfter
+		} else if !l.isPromised() {
 			continue
 		}
 		if same := listingOf(own, l.incarnation()); same != nil {
-			same.Version = max(same.GetVersion(), l.listsAfter)
+			same.Version = max(same.GetVersion(), version)
 		} else {
-			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart(), Version: l.listsAfter})
+			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart(), Version: version})
 		}
 	}
 	c.announced, c.announcedAt, c.stateDiffersSince = own, c.now.Uptime, 0
 	c.do(Announce{own})
 }
 
-// isOpeningRecord reports whether a node record is the one signed at a start. It is not passed
-// on, since another follows as soon as the node has a link.
+// isOpeningRecord reports whether a node record is the one signed at a start. Another follows
+// as soon as the node has a link.
 func isOpeningRecord(node *peerv1.Node) bool { return node.GetLinksVersion() == 1 }
 
 func listingOf(node *peerv1.Node, peer topology.Incarnation) *peerv1.Neighbour {
@@ -122,42 +129,58 @@ func (c *Core) announcementDue() time.Duration {
 		return 0
 	}
 
-	// since starts a wait, unless it has begun.
-	since := func(began *time.Duration) time.Duration {
-		*began = cmp.Or(*began, c.now.Uptime, 1)
-		return *began
-	}
-	due, wait := time.Duration(math.MaxInt64), time.Duration(0)
-	if c.isOpening() {
+	var wait time.Duration
+	switch {
+	case c.isOpening() && len(near)+len(far) > 0:
+		wait = lateAnnounceDelay + c.patience()
+	case c.isOpening():
 		wait = announceDelay + c.patience()
 	}
-	isFirstLink := isOpeningRecord(c.announced) && slices.ContainsFunc(c.links, (*link).isListable)
-	if isFirstLink || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining {
-		due = since(&c.stateDiffersSince) + wait
+	due := time.Duration(math.MaxInt64)
+	differs := isOpeningRecord(c.announced) || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining
+	if differs && slices.ContainsFunc(c.links, (*link).isListable) {
+		due = c.since(&c.stateDiffersSince) + wait
 	}
 	for _, l := range c.links {
-		if !l.isListable() {
-			continue
-		}
-		listed := listingOf(c.announced, l.incarnation())
-		switch {
-		case listed == nil && (c.census.Older > 0 || l.peer.GetProtocol() == 0):
-			return 0
-		case slices.Contains(near, l.incarnation()) || slices.Contains(far, l.incarnation()) || listed != nil && listed.GetVersion() >= l.listsAfter:
-			l.unlistedSince = 0
-		case l.dial != nil:
-			due = min(due, since(&l.unlistedSince)+wait)
-		default:
-			due = min(due, since(&l.unlistedSince)+acceptorDelay+2*c.patience())
+		if l.isListable() {
+			due = min(due, l.listingDue(slices.Contains(near, l.incarnation()) || slices.Contains(far, l.incarnation()), wait))
 		}
 	}
 	return due
 }
 
+// since starts a wait, unless it has begun, and returns its start.
+func (c *Core) since(began *time.Duration) time.Duration {
+	*began = cmp.Or(*began, c.now.Uptime, 1)
+	return *began
+}
+
+// listingDue returns when this node should sign for the sake of a link, or the end of time. A
+// dialler waits for wait.
+func (l *link) listingDue(counts bool, wait time.Duration) time.Duration {
+	c := l.core
+	listed := listingOf(c.announced, l.incarnation())
+	switch {
+	case listed == nil && (c.census.Older > 0 || l.peer.GetProtocol() == 0):
+		return 0
+	case counts || listed.GetVersion() >= l.listsAfter:
+		l.unlistedSince = 0 // Another record would change nothing.
+		return math.MaxInt64
+	case l.dial != nil:
+	case len(l.groups) > 0 || c.graph.Node(l.incarnation()) != nil && !isOpeningRecord(c.graph.Node(l.incarnation())):
+		wait = 2 * (lateAnnounceDelay + c.patience()) // The dialler's record is on its way, or is not urgent.
+	default:
+		wait = 2 * (announceDelay + c.patience())
+	}
+	return c.since(&l.unlistedSince) + wait
+}
+
+func (l *link) isPromised() bool { return l.promised != 0 && !l.live && l.isOpen() }
+
 // hasLost reports whether this node has no link to a peer that it lists, or has promised to.
 func (c *Core) hasLost(peer topology.Incarnation) bool {
 	return !slices.ContainsFunc(c.links, func(l *link) bool {
-		return l.peer != nil && l.incarnation() == peer && (l.isListable() || l.promised != 0 && !l.live && l.isOpen())
+		return l.peer != nil && l.incarnation() == peer && (l.isListable() || l.isPromised())
 	})
 }
 

@@ -73,7 +73,8 @@ type Core struct {
 	// claims is, for each record that is on its way in, the offer that will bring it.
 	claims     map[record.ID]*offer
 	admissions map[uint64]func(Admitted)
-	admitted   uint64 // numbers the admissions
+	admitted   uint64               // numbers the admissions
+	premature  map[string]premature // by node
 
 	contact
 	announcer
@@ -90,6 +91,7 @@ func New(cfg Config) *Core {
 	c := &Core{
 		Config: cfg, node: cfg.Self.Node(), identity: cfg.Self.Identity(),
 		linkByID: make(map[LinkID]*link), claims: make(map[record.ID]*offer), admissions: make(map[uint64]func(Admitted)),
+		premature: make(map[string]premature),
 	}
 	c.surveys = survey.Relay{Answer: c.answerSurvey, Links: c.surveyLinks, Nodes: func() int { return c.census.InContact }}
 	c.initDialler()
@@ -141,6 +143,10 @@ func (c *Core) waitUntil(at time.Duration) (hasCome bool) {
 // peers late, and most often shares a machine with some that are just as short.
 func (c *Core) patience() time.Duration { return 4 * c.lag }
 
+// isOverloaded reports whether this node is short of CPU. It then puts off all that can wait, which
+// would otherwise make that worse on every node of a machine at once.
+func (c *Core) isOverloaded() bool { return c.lag > overloadLag }
+
 // jitter draws a time between a half and one and a half of mean.
 func (c *Core) jitter(mean time.Duration) time.Duration {
 	return mean/2 + time.Duration(c.Random.Int64N(int64(mean)))
@@ -170,11 +176,14 @@ func (c *Core) maintain() {
 	c.refreshGraph()
 	if c.valid && !c.left {
 		c.replaceOutdated()
-		c.closeSurplus()
 		c.dialPeriodically()
+		if !c.isOverloaded() {
+			c.closeSurplus()
+		}
 		c.audit()
 	}
 	c.updatePool()
+	c.forwardPremature()
 	c.changed = c.changed || !c.ready || !c.synced // A first sync also depends on time.
 }
 

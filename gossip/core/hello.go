@@ -104,7 +104,7 @@ func (l *link) receiveHello(hello *peerv1.Hello) {
 	case hello.GetDialBack():
 		l.core.do(DialBack{l.id, hello})
 	}
-	if !slices.ContainsFunc(l.core.links, (*link).counts) {
+	if !slices.ContainsFunc(l.core.links, (*link).counts) && hello.GetProtocol() > 0 {
 		l.promiseListing() // A long first sync must not keep this node out of contact.
 	}
 	if l.core.watched {

@@ -54,9 +54,10 @@ const (
 	maxBatch = 256
 )
 
-// tickInterval is the period of all that needs no exact time, and maxLag the most that a
-// late tick counts for.
 const (
+	// tickInterval is the period of all that needs no exact time.
 	tickInterval = time.Second
-	maxLag       = 3 * time.Second
+	// A node whose timers run over overloadLag late is short of CPU. No tick counts for more than maxLag.
+	overloadLag = 40 * time.Millisecond
+	maxLag      = 3 * time.Second
 )

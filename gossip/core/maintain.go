@@ -31,8 +31,10 @@ const (
 	// outdatedLinkLife is how long a link made with an old credential or id is kept, for a new
 	// one to take its place.
 	outdatedLinkLife = 5 * time.Second
+	// surplusDelay is how long the links that take another's place have to be heard of everywhere.
+	surplusDelay = 5 * time.Second
 	// surplusLinkLife is how long a link stays open after this node's record has dropped it.
-	surplusLinkLife = time.Second
+	surplusLinkLife = 4 * time.Second
 )
 
 // dialPromptly opens the links that cannot wait for a tick.
@@ -78,7 +80,11 @@ func (c *Core) fillRegion() {
 	links := c.dialling[toFill] + c.countLinks(func(l *link) bool {
 		return l.isLasting() && !l.isFar() && (l.live || l.dial == nil || l.dial.purpose != toFill)
 	})
-	for ; links < c.Limits.MinLinks; links++ {
+	wanted := c.Limits.MinLinks
+	if c.isOverloaded() {
+		wanted /= 2
+	}
+	for ; links < wanted; links++ {
 		if !c.dialNode(c.graph.ChooseIn(region, c.Random, c.isProvenNewPeer), toFill) &&
 			!c.dialNode(c.graph.ChooseIn(region, c.Random, c.isNewPeer), toFill) {
 			return
@@ -200,16 +206,18 @@ func (c *Core) replaceOutdated() {
 // link's dialler does, so the other end has no need to sign a record.
 func (c *Core) closeSurplus() {
 	var surplus []topology.Incarnation
-	if !c.graph.Dirty() && slices.ContainsFunc(c.links, func(l *link) bool { return l.isLasting() && l.isFar() }) {
+	if slices.ContainsFunc(c.links, func(l *link) bool { return l.isLasting() && l.isFar() }) {
 		surplus = c.graph.Surplus(c.Limits.Bridges)
 	}
 	for i, l := range c.links {
 		if !l.isLasting() || !l.live || l.dial == nil {
 			continue
 		}
-		if slices.Contains(surplus, l.incarnation()) {
+		if !slices.Contains(surplus, l.incarnation()) {
+			l.surplusSince = 0
+		} else if c.now.Uptime >= c.since(&l.surplusSince)+surplusDelay+2*c.patience() {
 			l.surplus, c.changed = true, true
-			l.closeAfter(surplusLinkLife)
+			l.closeAfter(surplusLinkLife + c.patience())
 		}
 		for j, other := range c.links {
 			// Of two diallers the one with the higher start yields, so one link always stays.

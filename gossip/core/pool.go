@@ -20,6 +20,8 @@ const (
 	poolSettling = 3
 	// minWatchers is how many living members make it unlikely that all fail with this node.
 	minWatchers = 3
+	// A node whose timers run over maxVerdictLag late has failed its own probes.
+	maxVerdictLag = 250 * time.Millisecond
 	// A suspect is passed on once in suspectLife, and at most maxSuspects in that time.
 	suspectLife = 5 * time.Second
 	maxSuspects = 256
@@ -45,7 +47,8 @@ func (c *Core) updatePool() {
 	if !slices.EqualFunc(members, c.nextPool, same) {
 		c.nextPool, c.poolAge = members, 0
 	}
-	if c.poolAge++; c.poolAge == poolSettling && !slices.EqualFunc(members, c.pool, same) {
+	c.poolAge++
+	if c.poolAge >= poolSettling && !c.isOverloaded() && !slices.EqualFunc(members, c.pool, same) {
 		c.pool = members
 		c.do(SetPool{members})
 	}
@@ -66,7 +69,7 @@ func (c *Core) poolChanged(alive int) {
 // suspected pings every link too, since it may be this node that is cut off.
 func (c *Core) suspected(node topology.Incarnation) {
 	isMember := func(member *peerv1.Node) bool { return topology.IncarnationOf(member) == node }
-	if !c.graph.InContact(node) || !slices.ContainsFunc(c.nextPool, isMember) {
+	if c.lag > maxVerdictLag || !c.graph.InContact(node) || !slices.ContainsFunc(c.nextPool, isMember) {
 		return
 	}
 	c.verdicts++

@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -19,9 +20,12 @@ import (
 
 const (
 	// idDelay is how long news has to arrive by the tree before other links name it.
-	// A node record has only nodeIDDelay, since it may say that the tree is broken.
+	// A node record that brings nobody into contact has only nodeIDDelay, since it may say that
+	// the tree is broken.
 	idDelay     = 150 * time.Millisecond
 	nodeIDDelay = 10 * time.Millisecond
+	// openingRecordDelay is how long a node has to replace the record of its start.
+	openingRecordDelay = 20 * time.Second
 	// maxPushed is the most instances that are pushed whole when they come together.
 	maxPushed = 16
 )
@@ -29,11 +33,11 @@ const (
 // An outbox is the changes that a peer has yet to be told of. They go in one frame, ids first,
 // so a node record never overtakes the news of a card.
 type outbox struct {
-	ids     []record.ID
-	records []*peerv1.SignedRecord
-	blobs   [][]byte
-	size    int // of the records and blobs
-	sendAt  time.Duration
+	ids            []record.ID
+	records        []*peerv1.SignedRecord
+	blobs          [][]byte
+	size           int // of the records and blobs
+	sendAt, sentAt time.Duration
 	// overflowed is set if ids were dropped, so that the peer must reconcile.
 	overflowed bool
 	// unconfirmed is how many bytes the peer may not have read, and asked how many of them the
@@ -48,6 +52,9 @@ func (c *Core) merged(e Merged) {
 		if node := rec.GetNode(); node != nil {
 			c.noteNode(node, e.Origin)
 		}
+		if c.isPremature(rec) {
+			c.premature[rec.Key.Node] = premature{rec.ID, c.now.Uptime + openingRecordDelay}
+		}
 	}
 	if revokes {
 		c.enforceRevocations()
@@ -60,11 +67,39 @@ func (c *Core) merged(e Merged) {
 	}
 }
 
+// A premature is a node's opening record, which is passed on only if no other has replaced it in time.
+type premature struct {
+	id    record.ID
+	until time.Duration
+}
+
+func (c *Core) isPremature(rec *record.Verified) bool {
+	return isOpeningRecord(rec.GetNode()) && c.now.Wall.Sub(rec.Time()).Abs() < openingRecordDelay
+}
+
+func (c *Core) forwardPremature() {
+	if len(c.premature) == 0 {
+		return
+	}
+	for _, node := range slices.Sorted(maps.Keys(c.premature)) {
+		p := c.premature[node]
+		if c.now.Uptime < p.until {
+			continue
+		}
+		delete(c.premature, node)
+		for _, l := range c.links {
+			if l.isOpen() && c.Replica.Has(p.id) {
+				l.queueID(p.id, idDelay)
+			}
+		}
+	}
+}
+
 func (l *link) forward(e Merged, inTree bool) {
 	isOwn := e.Origin.Peer == ""
 	for _, rec := range e.Records {
 		claim := l.core.claims[rec.ID]
-		if !l.kinds.Has(rec.Key.Kind) || rec.HeaderOnly && !l.peer.GetTakesHeaders() || claim.isOfferedBy(l) || isOpeningRecord(rec.GetNode()) {
+		if !l.kinds.Has(rec.Key.Kind) || rec.HeaderOnly && !l.peer.GetTakesHeaders() || claim.isOfferedBy(l) || l.core.isPremature(rec) {
 			continue
 		}
 		node, instance := rec.GetNode(), rec.GetInstance()
@@ -79,7 +114,7 @@ func (l *link) forward(e Merged, inTree bool) {
 			l.queueWhole(rec)
 		case isOwn || leavesRegion || inTree:
 			l.queueID(rec.ID, 0)
-		case node != nil:
+		case node != nil && claim != nil && !claim.wasHeld:
 			l.queueID(rec.ID, nodeIDDelay)
 		default:
 			l.queueID(rec.ID, idDelay)
@@ -118,7 +153,11 @@ func (l *link) queueID(id record.ID, delay time.Duration) {
 func (o *outbox) isEmpty() bool { return len(o.ids) == 0 && len(o.records) == 0 && !o.overflowed }
 
 func (l *link) sendAfter(delay time.Duration) {
-	if at := l.core.now.Uptime + delay; l.outbox.isEmpty() || at < l.sendAt {
+	at := l.core.now.Uptime + delay
+	if l.core.isOverloaded() {
+		at = max(at, l.sentAt+l.core.patience()) // Fewer and fuller frames cost both ends less.
+	}
+	if l.outbox.isEmpty() || at < l.sendAt {
 		l.sendAt = at
 	}
 	l.touch()
@@ -145,7 +184,7 @@ func (l *link) sendChanges() {
 			l.send(changesFrame(changes))
 			l.unconfirmed += len(changes.GetIds()) + l.outbox.size
 		}
-		l.outbox = outbox{ids: l.outbox.ids[:0], unconfirmed: l.unconfirmed, asked: l.asked}
+		l.outbox = outbox{ids: l.outbox.ids[:0], sentAt: l.core.now.Uptime, unconfirmed: l.unconfirmed, asked: l.asked}
 	}
 	if l.asked == 0 && l.unconfirmed >= l.core.Limits.Window*2/3 {
 		l.askToConfirm()

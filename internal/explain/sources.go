@@ -50,7 +50,9 @@ func BeforeSync(e Explanation, unsynced error) Explanation {
 	return e
 }
 
+var lineBreaks = strings.NewReplacer("\n  ", "; ", "\n", "; ")
+
 // OneLine puts an error and its fix on one line of valid UTF-8.
 func OneLine(text string) string {
-	return strings.ToValidUTF8(strings.NewReplacer("\n  ", "; ", "\n", "; ").Replace(text), "?")
+	return strings.ToValidUTF8(lineBreaks.Replace(text), "?")
 }

@@ -165,7 +165,9 @@ func TestStaleResultSaysWhenItsNodeWasLastInContact(t *testing.T) {
 
 func TestNodeThatHasNeverSyncedDoesNotSayThereIsNone(t *testing.T) {
 	stranger := nodetest.NewFleet(t).Start("payments")
-	a := apiOf(t, nodetest.NewFleet(t).Start("support", joining(stranger.Peer)))
+	n := nodetest.NewFleet(t).Start("support", joining(stranger.Peer))
+	nodetest.Eventually(t, "the join to fail", func() bool { return n.Ready() == nil })
+	a := apiOf(t, n)
 	a.publish(nodetest.Card("Local", "local"))
 
 	for _, target := range []string{"/v1/agents?tag=fraud", "/v1/watch", "/v1/agents/payments/x", "/agents/payments/x/", "/agents/payments/jwks.json"} {

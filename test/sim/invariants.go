@@ -1,7 +1,9 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -52,7 +54,8 @@ func (t *trial) merged(p *process, s *signed) {
 // contactChanged checks each change of contact:
 //
 //  3. With no fault, no node takes another that runs for stale, however many stop and start.
-//  4. A node is not back in contact before the cards that it changed while it was away.
+//  4. A node is not back in contact before the cards that it changed while it was away. That holds
+//     for one cut: after two, records from before the second can link a node that has yet to catch up.
 func (t *trial) contactChanged(p *process, change core.SetContact) {
 	for _, id := range change.Gone {
 		m := t.machineOf(id)
@@ -60,7 +63,7 @@ func (t *trial) contactChanged(p *process, change core.SetContact) {
 			t.fail("%s takes %s for stale", p.name, m.name)
 		}
 	}
-	if t.wasSlow || len(t.revoked) > 0 {
+	if t.wasSlow || len(t.revoked) > 0 || t.cutsMade > 1 {
 		return
 	}
 	for _, came := range change.Came {
@@ -117,7 +120,7 @@ func (t *trial) agreement() error {
 		}
 		for digit, got := range s.Children(scope, idset.Prefix{}) {
 			if got.Fingerprint != want[digit].Fingerprint {
-				return fmt.Errorf("%s and %s hold different records", p.name, processes[0].name)
+				return fmt.Errorf("%s and %s hold different records: %s", p.name, processes[0].name, t.difference(p, processes[0], scope))
 			}
 		}
 	}
@@ -134,6 +137,16 @@ func (t *trial) agreement() error {
 		}
 	}
 	return nil
+}
+
+// difference names a record whose lease runs, and that only one of two nodes holds.
+func (t *trial) difference(a, b *process, scope idset.Scope) string {
+	for _, s := range slices.SortedFunc(maps.Values(t.byID), func(a, b *signed) int { return cmp.Compare(a.number, b.number) }) {
+		if inA, inB := a.store.held(s.Key) == s, b.store.held(s.Key) == s; inA != inB && s.Expiry().UnixMilli() > scope.Now {
+			return fmt.Sprintf("the first has %s of %s: %t", s.Record, t.nameOf(s.Key.Node), inA)
+		}
+	}
+	return "one has retired it"
 }
 
 func (t *trial) checkAnswers(p *process, processes []*process) error {

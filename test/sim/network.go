@@ -93,7 +93,7 @@ func (w *world) transmit(from, to *machine, size int) (first, last time.Duration
 	queue(&from.region.out, from.region.rate)
 	queue(&to.region.in, to.region.rate)
 	way := delay(from.region, to.region)
-	way += w.between(0, way/8)
+	way += w.between(0, way/8) + w.cpuWait()
 	return first + way, last + way
 }
 

@@ -152,7 +152,7 @@ func (p *process) step(event core.Event) {
 	}
 	if at := max(p.startedAt+p.core.Deadline(), p.now); p.wakeAt == 0 || at < p.wakeAt {
 		p.wakeAt = at
-		p.queue.push(task{at: at, process: p})
+		p.queue.push(task{at: at + p.cpuWait(), process: p, due: at})
 	}
 }
 
@@ -182,7 +182,7 @@ func (p *process) act(action core.Action) {
 			p.step(core.DialledBack{Link: a.Link, Err: err})
 		})
 	case core.Admit:
-		p.busyUntil = max(p.busyUntil, p.now) + time.Duration(len(a.Records))*recordTime + time.Duration(len(a.Blobs))*cardTime
+		p.busyUntil = max(p.busyUntil, p.now) + p.cpuWait() + time.Duration(len(a.Records))*recordTime + time.Duration(len(a.Blobs))*cardTime
 		p.after(p.busyUntil-p.now, func() { p.admit(a) })
 	case core.SetPool:
 		p.setPool(a.Members)

@@ -8,6 +8,8 @@ type task struct {
 	order   uint64
 	do      func()
 	process *process
+	// due is when that timer was to fire.
+	due time.Duration
 }
 
 func (t *task) before(other *task) bool {

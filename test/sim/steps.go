@@ -192,6 +192,7 @@ func (t *trial) cutOff(m *machine) {
 	}
 	way := pick(t.world, []string{"both ways", "both ways", "inwards", "outwards"})
 	t.say("%s is cut off, %s", what, way)
+	t.cutsMade++
 	t.setCuts(append(t.cuts, func(from, to *machine) bool {
 		return way != "inwards" && isInside(from) && !isInside(to) || way != "outwards" && !isInside(from) && isInside(to)
 	}))

@@ -37,6 +37,7 @@ type trial struct {
 	// calmFrom is when the last fault that may cost contact will have passed.
 	calmFrom time.Duration
 	wasSlow  bool
+	cutsMade int
 }
 
 // fleetSize draws mostly small fleets, since a run's time grows with the square.
@@ -123,11 +124,17 @@ func (t *trial) play() error {
 		t.after(t.between(0, time.Second), func() { m.run(t.seeds) })
 	}
 	t.after(time.Second, t.sweep)
-	t.run(time.Second)
-	if t.disturb(); !t.oneIn(4) {
-		t.await(healTime, t.agreement)
-		t.calmFrom = t.now
+	if t.oneIn(8) {
+		t.overload = t.between(10*time.Millisecond, 300*time.Millisecond)
+		t.say("the fleet starts short of CPU, with waits of up to %s", t.overload)
 	}
+	t.run(time.Second)
+	if t.overload == 0 && t.oneIn(4) {
+		t.disturb() // The steps begin before the fleet has formed.
+	} else {
+		t.await(healTime, t.agreement)
+	}
+	t.overload = 0
 
 	isGentle := t.oneIn(4)
 	for range 4 + t.random.IntN(8) {

@@ -27,6 +27,8 @@ type world struct {
 	// now is the time simulated, and skipped the time by which all wall clocks have stepped.
 	now, skipped time.Duration
 	queue        queue
+	// overload is how long a process may wait for the CPU whenever it has something to do.
+	overload time.Duration
 
 	network
 	registry
@@ -64,6 +66,14 @@ func (w *world) between(low, high time.Duration) time.Duration {
 	return low + time.Duration(w.random.Int64N(int64(high-low)))
 }
 
+// cpuWait draws how long a process waits for the CPU.
+func (w *world) cpuWait() time.Duration {
+	if w.overload == 0 {
+		return 0
+	}
+	return w.between(0, w.overload)
+}
+
 func (w *world) oneIn(n int) bool { return w.random.IntN(n) == 0 }
 
 func pick[T any](w *world, items []T) T { return items[w.random.IntN(len(items))] }
@@ -76,7 +86,7 @@ func (w *world) run(span time.Duration) {
 		if w.now = t.at; t.do != nil {
 			t.do()
 		} else {
-			t.process.wake(t.at)
+			t.process.wake(t.due)
 		}
 	}
 	w.now = end
