@@ -165,7 +165,9 @@ func (c *Core) update() {
 	if c.isNewGraph || len(change.Came)+len(change.Gone) > 0 {
 		c.do(SetContact{Self: c.node.GetId(), Reset: c.isNewGraph, Change: change})
 	}
-	c.isNewGraph = false
+	if c.isNewGraph {
+		c.isNewGraph, c.choseAmong = false, c.graph.RegionSize()
+	}
 
 	c.advanceFirstSync()
 	if c.valid && !c.left {

@@ -153,13 +153,17 @@ func (c *Core) jitter(mean time.Duration) time.Duration {
 }
 
 func (c *Core) tick() {
-	c.lag = max(c.lag, min(c.now.Uptime-c.deadline, maxLag))
+	late := c.now.Uptime - c.deadline
+	c.lag = max(c.lag, min(late, maxLag))
 	isPeriodic := c.now.Uptime >= c.nextTick
 	if isPeriodic {
 		c.nextTick = c.now.Uptime + tickInterval
 	}
 	c.deadline = c.nextTick
 	for _, l := range c.links {
+		if l.answerBy != 0 && late > maxLag {
+			l.answerBy += late // The answer may be waiting to be read.
+		}
 		l.checkTimers(isPeriodic)
 	}
 	if isPeriodic {
@@ -179,6 +183,7 @@ func (c *Core) maintain() {
 		c.dialPeriodically()
 		if !c.isOverloaded() {
 			c.closeSurplus()
+			c.widenLinks()
 		}
 		c.audit()
 	}

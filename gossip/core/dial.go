@@ -45,7 +45,9 @@ type dialler struct {
 	shortages map[string]*shortage
 	// regaining is by the name of each region that has nodes out of contact.
 	regaining map[string]*loss
-	nextPrune time.Duration
+	// choseAmong is the size of the region when this node last chose a peer in it, or loaded its graph.
+	choseAmong int
+	nextPrune  time.Duration
 	// hasDialled is set once the nodes that this one remembers have had their first chance.
 	hasDialled bool
 }

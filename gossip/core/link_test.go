@@ -51,7 +51,7 @@ func TestLateTickClosesNoLink(t *testing.T) {
 		pause      time.Duration
 	}{
 		"while idle":           {false, time.Hour},
-		"while a ping is open": {true, 3 * pingTimeout},
+		"while a ping is open": {true, time.Hour},
 	} {
 		t.Run(name, func(t *testing.T) {
 			net, a, b := linkedPair(t)

@@ -89,6 +89,20 @@ func (c *Core) fillRegion() {
 			!c.dialNode(c.graph.ChooseIn(region, c.Random, c.isNewPeer), toFill) {
 			return
 		}
+		c.choseAmong = c.graph.RegionSize()
+	}
+}
+
+// widenLinks dials one more node once the region has doubled since this one last chose. Nodes that
+// start together choose among the few that they know, and one node may be all that joins two such groups.
+func (c *Core) widenLinks() {
+	size := c.graph.RegionSize()
+	if size < 2*max(c.choseAmong, c.Limits.MinLinks+1) || c.now.Uptime < c.readyAt+shortageDelay {
+		return
+	}
+	c.choseAmong = size
+	if c.countLinks(func(l *link) bool { return l.isLasting() && !l.isFar() }) < c.Limits.FullLinks {
+		c.dialNode(c.graph.ChooseIn(c.node.GetRegion(), c.Random, c.isProvenNewPeer), toFill)
 	}
 }
 

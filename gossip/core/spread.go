@@ -125,7 +125,7 @@ func (l *link) forward(e Merged, inTree bool) {
 // queueWhole queues as much of a record as the window has room for. One with no new card says
 // who is in contact or healthy, and has more room.
 func (l *link) queueWhole(rec *record.Verified) {
-	room, size := l.core.Limits.Window-l.unconfirmed-l.outbox.size, signedSize(rec.Signed)
+	room, size := l.core.Limits.Window-l.unconfirmed-l.size, signedSize(rec.Signed)
 	if rec.Card == nil {
 		room += 2 * l.core.Limits.Window
 	}
@@ -134,19 +134,19 @@ func (l *link) queueWhole(rec *record.Verified) {
 		return
 	}
 	l.sendAfter(0)
-	l.records, l.outbox.size = append(l.records, rec.Envelope()), l.outbox.size+size
+	l.records, l.size = append(l.records, rec.Envelope()), l.size+size
 	if rec.Card != nil && size+len(rec.Card.Blob) <= room {
-		l.outbox.blobs, l.outbox.size = append(l.outbox.blobs, rec.Card.Blob), l.outbox.size+len(rec.Card.Blob)
+		l.blobs, l.size = append(l.blobs, rec.Card.Blob), l.size+len(rec.Card.Blob)
 	}
 }
 
 func (l *link) queueID(id record.ID, delay time.Duration) {
 	l.sendAfter(delay)
-	if len(l.outbox.ids) == l.core.Limits.MaxOutbox {
-		l.outbox.ids, l.overflowed = l.outbox.ids[:0], true
+	if len(l.ids) == l.core.Limits.MaxOutbox {
+		l.ids, l.overflowed = l.ids[:0], true
 	}
 	if !l.overflowed {
-		l.outbox.ids = append(l.outbox.ids, id)
+		l.ids = append(l.ids, id)
 	}
 }
 
@@ -157,7 +157,7 @@ func (l *link) sendAfter(delay time.Duration) {
 	if l.core.isOverloaded() {
 		at = max(at, l.sentAt+l.core.patience()) // Fewer and fuller frames cost both ends less.
 	}
-	if l.outbox.isEmpty() || at < l.sendAt {
+	if l.isEmpty() || at < l.sendAt {
 		l.sendAt = at
 	}
 	l.touch()
@@ -176,15 +176,15 @@ func (o *outbox) unqueue(shown []record.ID) {
 
 func (l *link) sendChanges() {
 	isBlocked := len(l.records) == 0 && l.unconfirmed >= 2*l.core.Limits.Window
-	if !l.outbox.isEmpty() && !isBlocked && l.core.waitUntil(l.sendAt) {
+	if !l.isEmpty() && !isBlocked && l.core.waitUntil(l.sendAt) {
 		if l.overflowed {
 			l.askToReconcile(0)
 		}
-		if changes := (&peerv1.Changes{Ids: joinIDs(l.outbox.ids), Records: l.records, Blobs: l.outbox.blobs}); len(changes.GetIds()) > 0 || len(l.records) > 0 {
+		if changes := (&peerv1.Changes{Ids: joinIDs(l.ids), Records: l.records, Blobs: l.blobs}); len(changes.GetIds()) > 0 || len(l.records) > 0 {
 			l.send(changesFrame(changes))
-			l.unconfirmed += len(changes.GetIds()) + l.outbox.size
+			l.unconfirmed += len(changes.GetIds()) + l.size
 		}
-		l.outbox = outbox{ids: l.outbox.ids[:0], sentAt: l.core.now.Uptime, unconfirmed: l.unconfirmed, asked: l.asked}
+		l.outbox = outbox{ids: l.ids[:0], sentAt: l.core.now.Uptime, unconfirmed: l.unconfirmed, asked: l.asked}
 	}
 	if l.asked == 0 && l.unconfirmed >= l.core.Limits.Window*2/3 {
 		l.askToConfirm()

@@ -210,6 +210,9 @@ func (g *Graph) Census() (sum Census) {
 	return sum
 }
 
+// RegionSize counts the nodes in contact in this node's region.
+func (g *Graph) RegionSize() int { return g.ownRegion().census.InContact }
+
 // InContact reports whether an incarnation is in contact. It needs no walk.
 func (g *Graph) InContact(p Incarnation) bool {
 	if m := g.find(p); m != nil && m.inContact {

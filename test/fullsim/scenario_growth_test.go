@@ -142,3 +142,26 @@ func TestSeedHandsJoinersOnButKeepsThoseThatReachNoOtherNode(t *testing.T) {
 		f.Within(promptly, "a site's card reaches all", answer(f.Nodes, "agent 1.0.0 up"))
 	})
 }
+
+func TestRegionThatStartsTogetherDependsOnNoOneNode(t *testing.T) {
+	scenario(t, func(f fleet) {
+		eu := f.plan("eu", 24)
+		each(eu, (*fullsim.Node).Start)
+		f.settle()
+		links := record.Links(eu[0].Store().Peers())
+		for i, without := range eu {
+			first := eu[(i+1)%len(eu)].ID()
+			reached := map[string]bool{without.ID(): true, first: true}
+			for queue := []string{first}; len(queue) > 0; queue = queue[1:] {
+				for _, id := range links[queue[0]] {
+					if !reached[id] {
+						reached[id], queue = true, append(queue, id)
+					}
+				}
+			}
+			if len(reached) < len(eu) {
+				f.T.Errorf("without %s, %d nodes are cut off", without.Config.Name, len(eu)-len(reached))
+			}
+		}
+	})
+}
