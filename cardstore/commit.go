@@ -34,7 +34,7 @@ func (s *Store) Commit(records []*record.Unverified, blobs record.Blobs, posted 
 	arrival := &Arrival{At: s.cfg.Now()}
 	s.change(func(c *contents) {
 		s.notify(s.mergeJournaled(c, entrants, arrival), record.Origin{})
-		c.mergeParts()
+		c.mergePartsSoon(len(records))
 	})
 	return nil
 }

@@ -63,9 +63,20 @@ func (s *Store) noteSignOfLife(c *contents, r *record.Verified, now time.Time) {
 	if (r.Published() || r.GetNode() != nil) && c.presence.Remember(r.Key.Node) {
 		c.noteNodeChanged(r.Key.Node)
 	}
-	if r.Published() && s.Synced() {
+	// A first sync brings the cards of nodes that have just died too, and their records with them.
+	switch isFirstSync := !s.Synced(); {
+	case r.Published() && (!isFirstSync || c.isJoining(r.Key.Node)):
 		c.presence.NoteArrival(r.Key.Node, r.ID, r.Time(), now)
+	case r.GetNode() != nil && isFirstSync && !c.isJoining(r.Key.Node):
+		c.presence.DropFreshOf(r.Key.Node)
+		c.noteNodeChanged(r.Key.Node)
 	}
+}
+
+// isJoining reports whether no record says that a node has had a link since its start.
+func (c *contents) isJoining(node string) bool {
+	held := c.table.Resident(record.NodeKey(node))
+	return held == nil || record.IsOpening(held.GetNode())
 }
 
 // expireFresh has the instances that were just signed follow their nodes' contact again.

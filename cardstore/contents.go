@@ -34,6 +34,8 @@ type contents struct {
 	firstNodesVersion uint64
 	// trusted has, by card, the sums of its rows once they are known to be right.
 	trusted []atomic.Uint64
+	// unmerged counts the records since the parts were last merged.
+	unmerged int
 	// textSums has, by part, the [segment.BlockSums] of a text that is known to be right.
 	textSums sync.Map
 
@@ -156,8 +158,17 @@ func (c *contents) install(change *catalog.Change) {
 	c.dirty = true
 }
 
+// mergePartsSoon follows the merging of some records. After only a few it leaves the work to the
+// next write, so that it does not compete with passing them on.
+func (c *contents) mergePartsSoon(records int) {
+	if c.unmerged += records; c.unmerged > maxUnmerged {
+		c.mergeParts()
+	}
+}
+
 // mergeParts keeps the catalog's parts few.
 func (c *contents) mergeParts() {
+	c.unmerged = 0
 	for {
 		var change *catalog.Change
 		err := c.db.View(func(rows *boltstore.Reader) (err error) {

@@ -69,7 +69,7 @@ func (s *Store) Admit(records []*record.Unverified, blobs record.Blobs, origin r
 			admitted := s.merge(c, entrants, arrival, underQuota)
 			s.notify(admitted, origin)
 			urgent = urgent || slices.ContainsFunc(admitted, (*record.Verified).FleetWide)
-			c.mergeParts()
+			c.mergePartsSoon(len(chunk))
 		})
 		for i, e := range entrants {
 			s.refusals.note(chunk[i], e.err, *arrival)

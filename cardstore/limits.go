@@ -5,6 +5,8 @@ import "time"
 // Time.
 const (
 	sweepInterval = time.Second
+	// maxUnmerged is how many records may each add a part to the index before those are merged.
+	maxUnmerged = 2
 	// Changes wait flushDelay to be written together. Where a write is slow they wait flushRest
 	// times as long as it took, up to maxFlushDelay.
 	flushDelay    = 100 * time.Millisecond

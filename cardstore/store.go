@@ -106,6 +106,7 @@ func (s *Store) Run(ctx context.Context) error {
 			}
 		case <-flush:
 			flush = nil
+			s.change((*contents).mergeParts)
 			began := time.Now()
 			_ = s.Flush() // DiskError reports it, and the next sweep tries again.
 			delay = min(max(flushDelay, flushRest*time.Since(began)), maxFlushDelay)

@@ -17,6 +17,10 @@ const Protocol = 1
 // ends it. A dead node's record goes on listing its peers, but theirs overrule it.
 func ListingSuffices(listed, current uint32) bool { return listed != 0 && listed == current }
 
+// IsOpening reports whether a node record is the one signed at a start. Another follows as soon as
+// the node has a link.
+func IsOpening(node *peerv1.Node) bool { return node.GetLinksVersion() == 1 }
+
 // Links returns, for each node, the ids of those that it has a link to, in order.
 func Links(peers []Peer) map[string][]string {
 	nodes := make(map[string]*peerv1.Node, len(peers))

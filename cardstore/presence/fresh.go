@@ -11,7 +11,7 @@ import (
 // that was just signed is evidence of itself, and of no other, for [Freshness] or until its
 // node's contact changes. None of this is stored.
 
-// NoteArrival notes that a peer has brought a published instance to a node that is synced.
+// NoteArrival notes that a peer has brought a published instance.
 func (p *State) NoteArrival(node string, id record.ID, signedAt, now time.Time) {
 	lost := time.UnixMilli(p.lastContact[node])
 	switch {
@@ -62,7 +62,8 @@ func (p *State) DropFresh(i FreshInstance) {
 	}
 }
 
-func (p *State) dropFreshOf(node string) {
+// DropFreshOf is [State.DropFresh] for all of a node's instances.
+func (p *State) DropFreshOf(node string) {
 	p.freshCount -= len(p.fresh[node])
 	delete(p.fresh, node)
 }

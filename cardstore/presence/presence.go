@@ -137,7 +137,7 @@ func (p *State) SetContact(self string, contact map[string]string, now time.Time
 		if !p.InContact(node) {
 			delete(p.lastContact, node)
 			delete(p.forgotten, node)
-			p.dropFreshOf(node)
+			p.DropFreshOf(node)
 			changed[node] = true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/gossip/topology"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // Every node record goes to every node, so a node signs one only when the records would
@@ -104,10 +105,6 @@ func (c *Core) signRecord() {
 	c.do(Announce{own})
 }
 
-// isOpeningRecord reports whether a node record is the one signed at a start. Another follows
-// as soon as the node has a link.
-func isOpeningRecord(node *peerv1.Node) bool { return node.GetLinksVersion() == 1 }
-
 func listingOf(node *peerv1.Node, peer topology.Incarnation) *peerv1.Neighbour {
 	for _, link := range node.GetLinks() {
 		if topology.IncarnationOf(link) == peer {
@@ -137,7 +134,7 @@ func (c *Core) announcementDue() time.Duration {
 		wait = announceDelay + c.patience()
 	}
 	due := time.Duration(math.MaxInt64)
-	differs := isOpeningRecord(c.announced) || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining
+	differs := record.IsOpening(c.announced) || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining
 	if differs && slices.ContainsFunc(c.links, (*link).isListable) {
 		due = c.since(&c.stateDiffersSince) + wait
 	}
@@ -167,7 +164,7 @@ func (l *link) listingDue(counts bool, wait time.Duration) time.Duration {
 		l.unlistedSince = 0 // Another record would change nothing.
 		return math.MaxInt64
 	case l.dial != nil:
-	case len(l.groups) > 0 || c.graph.Node(l.incarnation()) != nil && !isOpeningRecord(c.graph.Node(l.incarnation())):
+	case len(l.groups) > 0 || c.graph.Node(l.incarnation()) != nil && !record.IsOpening(c.graph.Node(l.incarnation())):
 		wait = 2 * (lateAnnounceDelay + c.patience()) // The dialler's record is on its way, or is not urgent.
 	default:
 		wait = 2 * (announceDelay + c.patience())

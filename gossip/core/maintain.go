@@ -9,6 +9,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/gossip/topology"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const (
@@ -116,7 +117,7 @@ type shortage struct {
 
 // bridgeRegions dials each region that has too few links to this one, if it is this node's turn.
 func (c *Core) bridgeRegions() {
-	if c.announceAt != 0 || isOpeningRecord(c.announced) {
+	if c.announceAt != 0 || record.IsOpening(c.announced) {
 		return // The records do not yet show which component this node is of.
 	}
 	before := c.shortages

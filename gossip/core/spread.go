@@ -74,7 +74,7 @@ type premature struct {
 }
 
 func (c *Core) isPremature(rec *record.Verified) bool {
-	return isOpeningRecord(rec.GetNode()) && c.now.Wall.Sub(rec.Time()).Abs() < openingRecordDelay
+	return record.IsOpening(rec.GetNode()) && c.now.Wall.Sub(rec.Time()).Abs() < openingRecordDelay
 }
 
 func (c *Core) forwardPremature() {
@@ -105,14 +105,16 @@ func (l *link) forward(e Merged, inTree bool) {
 		node, instance := rec.GetNode(), rec.GetInstance()
 		leavesRegion := l.isFar() && node.GetRegion()+instance.GetRegion() == l.ours.GetRegion()
 		// What had to be pulled may have reached the rest of the tree by now.
-		followsTree := inTree && claim != nil && claim.pushed
+		followsTree := inTree && (isOwn || claim != nil && claim.pushed)
+		// This node's own record may be what says that the tree is broken.
+		isUrgent := isOwn && instance == nil
 		isBulk := e.Origin.Reconciled || node == nil && len(e.Records) > maxPushed
 		switch {
 		case rec.FleetWide():
 			l.send(changesFrame(&peerv1.Changes{Records: []*peerv1.SignedRecord{rec.Signed}}))
-		case !isBulk && (isOwn || leavesRegion || followsTree):
+		case !isBulk && (isUrgent || leavesRegion || followsTree):
 			l.queueWhole(rec)
-		case isOwn || leavesRegion || inTree:
+		case isUrgent || leavesRegion || inTree:
 			l.queueID(rec.ID, 0)
 		case node != nil && claim != nil && !claim.wasHeld:
 			l.queueID(rec.ID, nodeIDDelay)
