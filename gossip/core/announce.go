@@ -128,8 +128,8 @@ func (c *Core) announcementDue() time.Duration {
 
 	var wait time.Duration
 	switch {
-	case c.isOpening() && len(near)+len(far) > 0:
-		wait = lateAnnounceDelay + c.patience()
+	case (c.isOpening() || c.isOverloaded()) && len(near)+len(far) > 0:
+		wait = c.lateWait()
 	case c.isOpening():
 		wait = announceDelay + c.patience()
 	}
@@ -145,6 +145,8 @@ func (c *Core) announcementDue() time.Duration {
 	}
 	return due
 }
+
+func (c *Core) lateWait() time.Duration { return lateAnnounceDelay + 4*c.patience() }
 
 // since starts a wait, unless it has begun, and returns its start.
 func (c *Core) since(began *time.Duration) time.Duration {
@@ -163,9 +165,11 @@ func (l *link) listingDue(counts bool, wait time.Duration) time.Duration {
 	case counts || listed.GetVersion() >= l.listsAfter:
 		l.unlistedSince = 0 // Another record would change nothing.
 		return math.MaxInt64
+	case l.dial != nil && l.dial.purpose == toFill:
 	case l.dial != nil:
+		wait = min(wait, announceDelay+c.patience()) // It may be all that joins two groups.
 	case len(l.groups) > 0 || c.graph.Node(l.incarnation()) != nil && !record.IsOpening(c.graph.Node(l.incarnation())):
-		wait = 2 * (lateAnnounceDelay + c.patience()) // The dialler's record is on its way, or is not urgent.
+		wait = 2 * c.lateWait() // The dialler's record is on its way, or is not urgent.
 	default:
 		wait = 2 * (announceDelay + c.patience())
 	}

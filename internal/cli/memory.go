@@ -15,6 +15,9 @@ const (
 	minTrim = 1 << 20
 	// trimPause keeps a node that works in bursts from collecting after each.
 	trimPause = 2 * time.Second
+	// After a tick that is over starvedLag late, it waits starvedPause.
+	starvedLag   = 50 * time.Millisecond
+	starvedPause = 20 * time.Second
 
 	// The heap may grow by headroom between collections, or by minGrowth percent if that
 	// is more. Go takes no heap for smaller than minHeap.
@@ -60,13 +63,17 @@ func manageMemory(ctx context.Context) {
 	tick := time.NewTicker(memoryInterval)
 	defer tick.Stop()
 	var before heapState
-	var trimmed time.Time
+	var trimAt time.Time // the earliest
 	growth := 0 // as last set
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-tick.C:
+		case due := <-tick.C:
+			// A node that is short of CPU only looks quiet, and would take the memory again.
+			if time.Since(due) > starvedLag {
+				trimAt = due.Add(starvedPause)
+			}
 		}
 		heap := readHeap()
 		// Setting it stops every goroutine for a moment.
@@ -74,10 +81,10 @@ func manageMemory(ctx context.Context) {
 			growth = heap.growth()
 			debug.SetGCPercent(growth)
 		}
-		if heap.worthTrimming(before) && time.Since(trimmed) >= trimPause {
+		if heap.worthTrimming(before) && time.Now().After(trimAt) {
 			runtime.GC() // What is pooled outlives one collection.
 			debug.FreeOSMemory()
-			trimmed = time.Now()
+			trimAt = time.Now().Add(trimPause)
 		}
 		before = heap
 	}

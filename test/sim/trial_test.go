@@ -47,7 +47,7 @@ func TestInvariantsHoldUnderSeededFaults(t *testing.T) {
 	for worker := range runtime.GOMAXPROCS(0) {
 		t.Run(fmt.Sprint(worker), func(t *testing.T) {
 			t.Parallel()
-			for seed := first + taken.Add(1) - 1; seed <= last && failures.Load() < 5; seed = first + taken.Add(1) - 1 {
+			for seed := first + taken.Add(1) - 1; seed <= last && failures.Load() < 10; seed = first + taken.Add(1) - 1 {
 				trial := newTrial(seed, nodes(t, 0))
 				trial.log = logIfAsked()
 				if err := trial.play(); err != nil {
