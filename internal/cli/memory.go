@@ -64,7 +64,7 @@ func manageMemory(ctx context.Context) {
 	defer tick.Stop()
 	var before heapState
 	var trimAt time.Time // the earliest
-	growth := 0 // as last set
+	growth := 0          // as last set
 	for {
 		select {
 		case <-ctx.Done():

@@ -84,7 +84,7 @@ type process struct {
 const joinTarget = "seeds"
 
 // run starts a process that joins some addresses.
-func (m *machine) run(join []string) *process {
+func (m *machine) run(join []string) {
 	p := &process{machine: m, start: m.random.Uint64(), startedAt: m.now, ends: make(map[core.LinkID]*end)}
 	m.process = p
 	m.store.restart()
@@ -96,7 +96,6 @@ func (m *machine) run(join []string) *process {
 	p.step(core.Tick{})
 	p.publish()
 	p.step(core.Resolved{Target: joinTarget, Addresses: join})
-	return p
 }
 
 func (p *process) Node() *peerv1.Node {
@@ -119,7 +118,7 @@ func (p *process) kill() {
 		return
 	}
 	p.countProbes()
-	p.stopped, p.machine.process, p.core = true, nil, nil
+	p.stopped, p.process, p.core = true, nil, nil
 	for _, id := range slices.Sorted(maps.Keys(p.ends)) {
 		p.close(p.ends[id])
 	}
