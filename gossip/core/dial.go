@@ -127,7 +127,7 @@ func (c *Core) endDial(d *dial, peer *peerv1.Hello, err error) {
 		a.referrals, wait = maxReferrals, 0
 	case d.hops > 0:
 		*a = attempt{tried: true, leadsTo: a.leadsTo, referrals: a.referrals + 1}
-		wait = referralPause + c.patience()
+		wait = referralPause + 4*c.patience()
 	case err == nil:
 		*a = attempt{tried: true, leadsTo: topology.IncarnationOf(peer)}
 	case errors.Is(err, errSelf):
@@ -179,7 +179,6 @@ func (c *Core) pruneAttempts() {
 	}
 	c.nextPrune = c.now.Uptime + slowRetry
 	maps.DeleteFunc(c.attempts, func(address string, a *attempt) bool {
-		isJoin := slices.ContainsFunc(c.joins, func(j *join) bool { return slices.Contains(j.addresses, address) })
-		return !a.busy && !isJoin && c.now.Uptime-a.retryAt > 2*slowRetry
+		return !a.busy && !c.isJoin(address) && c.now.Uptime-a.retryAt > 2*slowRetry
 	})
 }

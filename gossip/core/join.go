@@ -65,6 +65,10 @@ func (c *Core) stateOf(j *join) joinState {
 	return state
 }
 
+func (c *Core) isJoin(address string) bool {
+	return slices.ContainsFunc(c.joins, func(j *join) bool { return slices.Contains(j.addresses, address) })
+}
+
 func (c *Core) allJoins(holds func(joinState) bool) bool {
 	return !slices.ContainsFunc(c.joins, func(j *join) bool { return !holds(c.stateOf(j)) })
 }

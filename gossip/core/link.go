@@ -45,6 +45,8 @@ type link struct {
 	ending  error
 	closeAt time.Duration
 	closed  bool
+	// renewing is set once another link has been dialled to take its place.
+	renewing bool
 	// banned and peerSentRevoked are set by what may happen only once.
 	banned, peerSentRevoked bool
 	touched                 bool

@@ -203,15 +203,22 @@ func (l *link) isOutdated() bool {
 }
 
 // replaceOutdated renews the links made under an old credential or id. The new link opens before
-// the old one closes, so nobody sees this node go stale.
+// the old one closes, so nobody sees this node go stale. One to a peer that cannot be dialled stays
+// for as long as the old credential holds.
 func (c *Core) replaceOutdated() {
 	for _, l := range c.links {
-		if l.isOpen() && l.closeAt == 0 && l.isOutdated() {
+		if !l.isOpen() || l.closeAt != 0 || !l.isOutdated() {
+			continue
+		}
+		if !l.renewing {
 			address := l.peer.GetAddress()
 			if l.dial != nil {
 				address = l.dial.address
 			}
-			c.dialAddress(address, toRenew)
+			l.renewing = c.dialAddress(address, toRenew)
+		}
+		isReplaced := slices.ContainsFunc(c.links, func(other *link) bool { return other.isSound() && other.incarnation() == l.incarnation() })
+		if isReplaced || l.ours.GetId() != c.node.GetId() {
 			l.closeAfter(outdatedLinkLife)
 		}
 	}

@@ -40,10 +40,10 @@ func (l *link) chooseReferral(hello *peerv1.Hello) string {
 	return cmp.Or(l.core.chooseAddress(hello, region, false), l.core.chooseAddress(hello, own, true))
 }
 
-// chooseAddress draws that of a node in a region, other than the sender of a hello. If proven,
+// chooseAddress draws that of a node in a region, other than a seed or the sender of a hello. If proven,
 // somebody has dialled it. If not, nobody has failed to as far as this node knows.
 func (c *Core) chooseAddress(hello *peerv1.Hello, region string, proven bool) string {
-	isOther := func(address string) bool { return address != hello.GetAddress() }
+	isOther := func(address string) bool { return address != hello.GetAddress() && !c.isJoin(address) }
 	if node := c.graph.ChooseIn(region, c.Random, func(n *peerv1.Node) bool { return n.GetReachable() && isOther(n.GetAddress()) }); node != nil {
 		return node.GetAddress()
 	}

@@ -19,7 +19,7 @@ const settleTime = 30 * time.Second
 func (t *trial) disturb() { t.calmFrom = max(t.calmFrom, t.now+settleTime) }
 
 func (t *trial) isCalm() bool {
-	return t.now >= t.calmFrom && len(t.cuts) == 0 && len(t.revoked) == 0 && !t.wasSlow
+	return t.now >= t.calmFrom && len(t.cuts) == 0 && len(t.revoked) == 0 && !t.wasSlow && !t.hasOlder
 }
 
 // merged checks each record as a node takes it:
@@ -54,6 +54,7 @@ func (t *trial) merged(p *process, s *signed) {
 // contactChanged checks each change of contact:
 //
 //  3. With no fault, no node takes another that runs for stale, however many stop and start.
+//     That is not promised while a node of protocol 0 has every listing of one that left dropped at once.
 //  4. A node is not back in contact before the cards that it changed while it was away. That holds
 //     for one cut: after two, records from before the second can link a node that has yet to catch up.
 func (t *trial) contactChanged(p *process, change core.SetContact) {

@@ -131,6 +131,7 @@ func (t *trial) replace(m *machine, how string, end func(*process)) {
 func (t *trial) renewCredential(m *machine) {
 	t.say("%s gets a new credential", m.name)
 	t.reissue(m)
+	t.run(time.Second) // A node that stopped before its peers had the new chain would look killed.
 }
 
 func (t *trial) reissue(m *machine) {

@@ -38,6 +38,7 @@ type trial struct {
 	calmFrom time.Duration
 	wasSlow  bool
 	cutsMade int
+	hasOlder bool
 }
 
 // fleetSize draws mostly small fleets, since a run's time grows with the square.
@@ -87,7 +88,7 @@ func newTrial(seed uint64, size int) *trial {
 	}
 	if t.oneIn(10) {
 		older := pick(t.world, t.machines)
-		older.protocol = 0
+		older.protocol, t.hasOlder = 0, true
 		t.say("%s says that it is of protocol 0", older.name)
 	}
 	t.say("%d nodes in %d regions, the last dialling out only: %t, limits %+v", size, len(t.regions), t.regions[len(t.regions)-1].dialsOutOnly, *t.limits)
