@@ -13,7 +13,7 @@ import (
 const (
 	// departureGrace is how long the neighbours of a node that has left count as in contact
 	// without it. They have lost no more than a link, and are dialling another.
-	departureGrace = 4 * time.Second
+	departureGrace = 7 * time.Second
 	// After a walk, records wait walkPace for each that it read before they cause another, but at
 	// most maxWalkPause. So walking takes a small part of a core in any fleet.
 	walkPace     = 50 * time.Microsecond

@@ -23,7 +23,10 @@ func (a *age) Set(text string) error {
 		a.duration = 0
 		return nil
 	}
-	return a.duration.Set(text)
+	if a.duration.Set(text) != nil {
+		return errors.New("give a duration such as 0s, 30m or 2d")
+	}
+	return nil
 }
 
 func newPruneCommand() *cobra.Command {

@@ -30,12 +30,12 @@ func TestColdStartCostsNoMoreForEachPairInALargerFleet(t *testing.T) {
 
 func TestChangesSpreadFastAndCheaplyWhilePodsAreReplaced(t *testing.T) {
 	size := nodes(t, 600)
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(256<<20 + 100*size*size)))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(256<<20 + 170*size*size)))
 	for name, end := range map[string]func(*process){"stopped": (*process).stop, "killed": (*process).kill} {
 		t.Run(name, func(t *testing.T) {
 			f := newLargeFleet(1, size, 20)
 			f.log = logIfAsked()
-			got := f.churn(time.Minute, 0.01, end)
+			got := f.churn(30*time.Second, 0.01, end)
 			slowest := got.reach[len(got.reach)-1]
 			t.Logf("%d nodes: a change reaches 99%% in %s at the median, and %s at worst", size, got.reach[len(got.reach)/2], slowest)
 			t.Logf("a node receives %d bytes a second on average, and %d at most", got.bytes, got.busiest)

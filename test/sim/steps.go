@@ -142,7 +142,7 @@ func (t *trial) reissue(m *machine) {
 
 func (t *trial) setClock(m *machine) {
 	m.skew = t.between(-10*time.Minute, 10*time.Minute)
-	t.say("the clock of %s is set %s ahead", m.name, m.skew)
+	t.say("the clock of %s is off by %s", m.name, m.skew)
 }
 
 func (t *trial) crash(m *machine) {
