@@ -170,6 +170,7 @@ func (l *link) admitBatch(ln *lane) {
 	l.notePartial(records)
 	l.core.admit(Admit{Records: records, Blobs: blobs, Origin: record.Origin{Peer: l.peer.GetId(), Reconciled: batch[0].reconciled}}, func(result Admitted) {
 		ln.admitting--
+		l.touch()
 		if record.IsHostile(result.Refusal) {
 			l.close(result.Refusal)
 		}
