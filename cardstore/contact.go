@@ -73,10 +73,13 @@ func (s *Store) noteSignOfLife(c *contents, r *record.Verified, now time.Time) {
 	}
 }
 
-// isJoining reports whether no record says that a node has had a link since its start.
+// isJoining reports whether no record says that a node has had a link since its start. The lack of
+// one says nothing in a store that does not gossip, which lacks its own too.
 func (c *contents) isJoining(node string) bool {
-	held := c.table.Resident(record.NodeKey(node))
-	return held == nil || record.IsOpening(held.GetNode())
+	if held := c.table.Resident(record.NodeKey(node)); held != nil {
+		return record.IsOpening(held.GetNode())
+	}
+	return c.table.Resident(record.NodeKey(c.presence.Self())) != nil
 }
 
 // expireFresh has the instances that were just signed follow their nodes' contact again.
