@@ -202,7 +202,9 @@ func (g *Gossip) stepLocked(event core.Event) {
 	for _, action := range g.core.Step(core.Time{Uptime: uptime, Wall: g.cfg.Now()}, event) {
 		g.act(action)
 	}
-	if deadline := g.core.Deadline(); deadline != g.timerAt {
+	// A tick has used the timer up, even if the deadline stays the same.
+	_, isTick := event.(core.Tick)
+	if deadline := g.core.Deadline(); isTick || deadline != g.timerAt {
 		g.timerAt = deadline
 		g.timer.Reset(deadline - uptime)
 	}

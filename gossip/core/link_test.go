@@ -72,3 +72,18 @@ func TestLinkToASilentPeerClosesAfterOnePing(t *testing.T) {
 	clear(b.peers)
 	net.within(heartbeat+tickInterval+pingTimeout, "the link closes", func() bool { return !a.isLinkedTo(b) })
 }
+
+// A deadline that has passed would have the driver's timer spin.
+func TestTickLeavesADeadlineAheadWhileAPingIsOverdue(t *testing.T) {
+	t.Parallel()
+	net, a, b := linkedPair(t)
+	clear(b.peers)
+	l := a.core.links[0]
+	net.within(2*heartbeat, "it pings", func() bool { return l.answerBy != 0 })
+	net.now = a.started + l.answerBy
+	a.core.deadline, a.core.lag = l.answerBy, 10*time.Millisecond
+	a.step(Tick{})
+	if deadline := a.core.Deadline(); l.closed || deadline <= a.core.now.Uptime {
+		t.Errorf("at %s the link is closed: %t, and the deadline is %s", a.core.now.Uptime, l.closed, deadline)
+	}
+}

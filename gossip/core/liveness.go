@@ -59,7 +59,7 @@ func (l *link) probe(timeout time.Duration) {
 		l.askToConfirm()
 	}
 	l.answerBy = min(l.answerBy, l.core.now.Uptime+timeout)
-	l.core.wakeAt(l.answerBy)
+	l.core.wakeAt(l.answerBy + l.core.patience())
 }
 
 // checkLiveness never closes a link for silence alone, so a node that was itself paused
@@ -70,8 +70,10 @@ func (l *link) checkLiveness(isPeriodic bool) {
 		interval = slowHeartbeat
 	}
 	switch {
-	case l.answerBy != 0 && l.core.waitUntil(l.answerBy+l.core.patience()):
-		l.close(errors.New("it did not answer a ping"))
+	case l.answerBy != 0:
+		if l.core.waitUntil(l.answerBy + l.core.patience()) {
+			l.close(errors.New("it did not answer a ping"))
+		}
 	case isPeriodic && l.core.now.Uptime-l.heard >= interval:
 		l.probe(pingTimeout)
 	}
