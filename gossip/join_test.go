@@ -58,7 +58,7 @@ func TestNodeJoinsASeedThatStartsLateAndAgainWhenItReturns(t *testing.T) {
 	publish(t, seed, nodetest.Card("till"))
 	s.node.Store(seed)
 	awaitStatus(t, n, "shop/till", catalog.Up)
-	must(t, n.Unsynced())
+	nodetest.Eventually(t, "its first sync to end", func() bool { return n.Unsynced() == nil })
 
 	s.node.Store(nil)
 	seed.Crash()
