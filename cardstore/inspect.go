@@ -117,27 +117,27 @@ func (s *Store) factsOf(c *contents, id string) *AgentFacts {
 			a.Peers[id] = r.GetNode().GetName()
 		}
 	}
-	stored := make(map[record.ID]Provenance)
+	provenance := func(i replica.Instance) Provenance {
+		arrival := c.arrivals[i.Slot]
+		if arrival != nil {
+			notePeer(arrival.Peer)
+		}
+		return Provenance{Publisher: i.Publisher(), SignedAt: time.UnixMilli(i.SignedAt()), State: i.State(), Retired: i.Retired(), Arrival: arrival}
+	}
+
+	for _, listed := range c.catalog.Instances(id) {
+		i, _ := c.table.InstanceByID(listed.Record)
+		a.Instances = append(a.Instances, &Inspected{Instance: listed, Provenance: provenance(i)})
+	}
 	for i := range c.table.InstancesOf(c.table.Agent(id)) {
-		p := Provenance{
-			Publisher: i.Publisher(), SignedAt: time.UnixMilli(i.SignedAt()), State: i.State(), Retired: i.Retired(),
-			OverQuota: i.CardID() != 0 && i.Holding() == replica.OverQuota, Arrival: c.arrivals[i.Slot],
-		}
-		if p.Arrival != nil {
-			notePeer(p.Arrival.Peer)
-		}
-		p.NodeLeft = record.IsPublished(p.State) && c.table.HasLeft(p.Node, c.presence)
-		if p.OverQuota = p.OverQuota && !p.NodeLeft; i.Stored() && !p.NodeLeft {
-			stored[i.ID()] = p
-		} else {
+		if !c.catalog.Lists(i) {
+			p := provenance(i)
+			p.NodeLeft = i.NodeLeft(c.presence)
+			p.OverQuota = !p.NodeLeft && i.CardID() != 0 && i.Holding() == replica.OverQuota
 			a.Cardless = append(a.Cardless, p)
 		}
 	}
 	slices.SortFunc(a.Cardless, func(x, y Provenance) int { return cmp.Or(y.SignedAt.Compare(x.SignedAt), cmp.Compare(x.Node, y.Node)) })
-	instances, _ := c.catalog.Instances(id)
-	for _, i := range instances {
-		a.Instances = append(a.Instances, &Inspected{Instance: i, Provenance: stored[i.Record]})
-	}
 	for _, r := range a.Refusals {
 		notePeer(r.Peer)
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/policy"
-	"github.com/a2a-node/a2a-node/cardstore/replica"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -34,8 +33,10 @@ func (v View) WouldRevoke(revocation *peerv1.Revocation) (instances []catalog.In
 				nodes = append(nodes, r.Key.Node)
 			}
 		}
-		for _, i := range slices.DeleteFunc(covered, func(i replica.Instance) bool { return !i.Stored() || c.table.HasLeft(i.Publisher().Node, c.presence) }) {
-			instances = append(instances, c.catalog.At(i).Instance)
+		for _, i := range covered {
+			if c.catalog.Lists(i) {
+				instances = append(instances, c.catalog.At(i).Instance)
+			}
 		}
 	})
 	slices.Sort(nodes)

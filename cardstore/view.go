@@ -171,7 +171,7 @@ type Agent struct {
 // Get returns an agent, whatever its status.
 func (v View) Get(id string) (agent Agent, err error) {
 	err = v.readAgent(id, func(r *reading, best catalog.Hit) (err error) {
-		instances, _ := r.catalog.Instances(best.Agent)
+		instances := r.catalog.Instances(best.Agent)
 		agent.Instances = slices.DeleteFunc(instances, func(i catalog.Instance) bool { return i.Exclusion == catalog.ForeignLoopback || i.Forgotten })
 		pairs := r.driftPairs(best.Agent)
 		if agent.Best, err = v.withCard(r, best); err == nil {
@@ -268,8 +268,7 @@ func (v View) InstanceOf(key record.Key) (match Match, found bool, err error) {
 func (v View) Instances(id string) []catalog.Instance {
 	c := v.store.rlock()
 	defer c.mu.RUnlock()
-	instances, _ := c.catalog.Instances(id)
-	return instances
+	return c.catalog.Instances(id)
 }
 
 // readAgent runs f if the agent has an eligible instance, and otherwise says why not.
@@ -283,8 +282,7 @@ func (v View) readAgent(id string, f func(r *reading, best catalog.Hit) error) e
 		if best, ok := r.catalog.Best(id); ok {
 			return f(r, best)
 		}
-		instances, _ := r.catalog.Instances(id)
-		return notFound(id, instances)
+		return notFound(id, r.catalog.Instances(id))
 	})
 }
 

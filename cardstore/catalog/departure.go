@@ -81,7 +81,7 @@ func (c *Catalog) NoteWithdrawal(withdrawal *record.Unverified, now time.Time) {
 
 // TouchForNode is [Catalog.Touch], for an instance whose node has come, gone or left.
 func (c *Catalog) TouchForNode(i replica.Instance, now time.Time) {
-	if c.listings[i.Slot].exclusion != nodeLeft && c.table.HasLeft(i.Publisher().Node, c.presence) {
+	if c.Lists(i) && i.NodeLeft(c.presence) {
 		c.noteDeparture(i, now.Add(stoppedDepartureLife))
 	}
 	c.Touch(i.AgentID())

@@ -104,14 +104,20 @@ func (c *Catalog) instance(slot replica.Slot) Instance {
 }
 
 // Instances returns all of an agent's instances in order of preference, even those that
-// no lookup would return, and how many at their head are eligible.
-func (c *Catalog) Instances(id string) (instances []Instance, eligible int) {
+// no lookup would return.
+func (c *Catalog) Instances(id string) []Instance {
 	e := c.entry(id)
-	instances = make([]Instance, 0, e.instances)
-	for slot := e.first; slot != 0 && c.listings[slot].exclusion != nodeLeft; slot = c.listings[slot].next {
+	instances := make([]Instance, 0, e.instances)
+	for slot := range c.listed(e) {
 		instances = append(instances, c.instance(slot))
 	}
-	return instances, int(e.eligible)
+	return instances
+}
+
+// Lists reports whether an instance is among [Catalog.Instances]: its card is stored, and its
+// node has not left.
+func (c *Catalog) Lists(i replica.Instance) bool {
+	return i.Stored() && c.listings[i.Slot].exclusion != nodeLeft
 }
 
 // Best returns an agent's best eligible instance, whatever its status.
@@ -136,9 +142,9 @@ func (c *Catalog) WithCardNamed(id, name string) (_ Hit, found bool) {
 	if err != nil || len(sum) != nameSize {
 		return Hit{}, false
 	}
-	for slot := c.entry(id).first; slot != 0 && c.listings[slot].exclusion < Hidden; slot = c.listings[slot].next {
+	for slot, l := range c.listed(c.entry(id)) {
 		i := c.table.Instance(slot)
-		if body := i.Body(); i.Summary().Ref == binary.BigEndian.Uint64(sum) || bytes.HasPrefix(body[:], sum) {
+		if body := i.Body(); l.exclusion < Hidden && (i.Summary().Ref == binary.BigEndian.Uint64(sum) || bytes.HasPrefix(body[:], sum)) {
 			return c.hit(slot, 0), true
 		}
 	}

@@ -48,6 +48,15 @@ func (c *Catalog) eligible(e entry) iter.Seq2[replica.Slot, *listing] {
 	}
 }
 
+// listed yields the slots of an agent's instances, the best first, less those whose nodes have left.
+func (c *Catalog) listed(e entry) iter.Seq2[replica.Slot, *listing] {
+	return func(yield func(replica.Slot, *listing) bool) {
+		for slot := e.first; slot != 0 && c.listings[slot].exclusion != nodeLeft && yield(slot, &c.listings[slot]); {
+			slot = c.listings[slot].next
+		}
+	}
+}
+
 // unlist takes an agent out of the bitmaps and the counts. It does not read the table,
 // which has moved on.
 func (c *Catalog) unlist(agent replica.AgentID) {
@@ -129,7 +138,7 @@ func (c *Catalog) assess(i replica.Instance) (indexed bool) {
 		l.status, l.lastContact = Stale, cmp.Or(c.presence.LastContact(p.Node), i.SignedAt())
 	}
 	switch {
-	case !l.inContact && c.table.HasLeft(p.Node, c.presence):
+	case !l.inContact && i.NodeLeft(c.presence):
 		l.exclusion = nodeLeft
 	case i.Summary().OnlyLoopback && p.Loopback != c.place.Loopback:
 		l.exclusion = ForeignLoopback

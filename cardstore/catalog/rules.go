@@ -90,8 +90,8 @@ func (r Rules) Concerned() []string {
 func (r Rules) Hides() (instances []Instance) {
 	c := r.catalog
 	for _, id := range r.Concerned() {
-		for slot := c.entry(id).first; slot != 0 && c.listings[slot].exclusion != nodeLeft; slot = c.listings[slot].next {
-			if rule := r.hiddenBy(c.table.Instance(slot), c.listings[slot].doc); rule != "" {
+		for slot, l := range c.listed(c.entry(id)) {
+			if rule := r.hiddenBy(c.table.Instance(slot), l.doc); rule != "" {
 				instance := c.instance(slot)
 				instance.HiddenBy = rule
 				instances = append(instances, instance)
@@ -105,8 +105,7 @@ func (r Rules) Hides() (instances []Instance) {
 func (c *Catalog) Unmatched(rules *peerv1.Rules) (unmatched []string) {
 	for _, rule := range rules.GetBlock() {
 		block := policy.Block{Agent: rule.GetAgent(), Digest: rule.GetDigest()}
-		instances, _ := c.Instances(block.Agent)
-		if !slices.ContainsFunc(instances, func(i Instance) bool { return block.Covers(i.Digest) }) {
+		if !slices.ContainsFunc(c.Instances(block.Agent), func(i Instance) bool { return block.Covers(i.Digest) }) {
 			unmatched = append(unmatched, block.String())
 		}
 	}

@@ -16,10 +16,11 @@ func (t *Table) saysLeft(node string) bool {
 	return r != nil && r.GetNode().GetLeft()
 }
 
-// HasLeft reports whether a node's instances count as withdrawn, whatever their own records
-// say. It follows from what is held, so those records may arrive in any order.
-func (t *Table) HasLeft(node string, contact *presence.State) bool {
-	return !contact.InContact(node) && t.saysLeft(node)
+// NodeLeft reports whether an instance is published, and counts as withdrawn because its node
+// has left. It follows from what is held, so the two records may arrive in any order.
+func (i Instance) NodeLeft(contact *presence.State) bool {
+	node := i.Publisher().Node
+	return record.IsPublished(i.State()) && !contact.InContact(node) && i.t.saysLeft(node)
 }
 
 // noteLeft follows the coming or going of a record, which may be one that says left.
