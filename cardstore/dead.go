@@ -64,13 +64,10 @@ func (s *Store) Dead(namespace string, age time.Duration) (dead []DeadNode, err 
 	return slices.DeleteFunc(dead, func(d DeadNode) bool { return d.Node == nil && d.Instances == nil }), err
 }
 
-// checkNotCutOff counts losses as [Store.CutOff] does, but passes an even split.
+// checkNotCutOff passes an even split.
 func (c *contents) checkNotCutOff(lost []presence.Lost, now time.Time) error {
 	reached := c.presence.CountInContact()
-	recent := slices.DeleteFunc(slices.Clone(lost), func(l presence.Lost) bool {
-		return reached > 1 && c.presence.OutOfContactFor(l, now) >= recentContact
-	})
-	if missing := c.presence.CountMissing(recent); missing > reached {
+	if missing := c.presence.CountMissing(c.presence.RecentLosses(lost, now)); missing > reached {
 		return fault.Errorf(fault.ErrConflict, "this node is in contact with only %d of the fleet's %d nodes, so it may be the one that is cut off\n"+
 			"  ask a node that reaches most of the fleet, or remove each instance with `a2a-node withdraw --node`", reached, reached+missing)
 	}

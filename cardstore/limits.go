@@ -14,8 +14,6 @@ const (
 	maxFlushDelay = 2 * time.Second
 	// rebuildInterval is the least time between two rebuilds of a damaged file.
 	rebuildInterval = 10 * time.Second
-	// recentContact is how long a lost node counts toward this one being cut off.
-	recentContact = 24 * time.Hour
 	// refusalLife outlasts a few reconciles, each of which offers a record again.
 	refusalLife = 15 * time.Minute
 )

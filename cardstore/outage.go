@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -35,49 +36,18 @@ func (v View) Outages() (outages []string) {
 }
 
 // CutOff reports whether most of the nodes that this one was recently in contact
-// with are out of contact, leaving out the regions in skip. With no other node in
-// contact, a loss of any age counts.
-//
-// A region has lost no more than it is short of its peak, so that pods which were
-// killed and replaced do not add up.
-func (s *Store) CutOff(skip []string) bool {
-	peers, now := s.Peers(), s.cfg.Now()
-	reached := 0
-	for _, peer := range peers {
-		if peer.InContact && !peer.Self {
-			reached++
-		}
-	}
-	lost := make(map[string]int)
-	for _, peer := range peers {
-		if !peer.InContact && !slices.Contains(skip, peer.Region) && (reached == 0 || now.Sub(peer.LastContact) < recentContact) {
-			lost[peer.Region]++
-		}
-	}
-	if reached == 0 {
-		return len(lost) > 0
-	}
-
-	c := s.rlock()
-	defer c.mu.RUnlock()
-	missing := 0
-	for region, nodes := range lost {
-		missing += min(nodes, c.presence.Shortfall(region))
-	}
-	return missing > reached
+// with are out of contact, leaving out the regions in skip.
+func (s *Store) CutOff(skip []string) (cutOff bool) {
+	s.View(Caller{}).survey(func(c *contents) {
+		lost := slices.DeleteFunc(c.table.Lost(c.presence), func(l presence.Lost) bool { return slices.Contains(skip, l.Node.GetRegion()) })
+		cutOff = c.presence.CutOff(c.presence.RecentLosses(lost, c.now()))
+	})
+	return cutOff
 }
 
-// Isolated reports whether this node remembers no contact with another, not even one
-// that has left or been revoked since.
+// Isolated is [presence.State.Isolated].
 func (s *Store) Isolated() bool {
-	if len(s.Nodes()) > 1 {
-		return false
-	}
 	c := s.rlock()
 	defer c.mu.RUnlock()
-	var nodes uint32
-	for _, peak := range c.presence.Snapshot(c.now()).GetPeaks() {
-		nodes += peak.GetNodes()
-	}
-	return nodes <= 1
+	return c.presence.Isolated()
 }

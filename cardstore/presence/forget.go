@@ -30,53 +30,6 @@ func (p *State) OutOfContactFor(l Lost, now time.Time) time.Duration {
 	return now.Sub(time.UnixMilli(max(last, l.SignedAt)))
 }
 
-// CountInContact counts the nodes in contact, this one included.
-func (p *State) CountInContact() int { return len(p.contact) }
-
-// CountMissing estimates how many of the lost nodes could be running on the other side of
-// a partition. Pods that were killed and replaced do not add up:
-//
-//   - Of those that this node has seen, a region misses no more than its [State.Shortfall].
-//   - Of the rest, it takes the largest group that their records link. Nodes that
-//     die in turn make none, since each survivor drops its link.
-func (p *State) CountMissing(lost []Lost) (missing int) {
-	seen := make(map[string]int)
-	var unseen []record.Peer
-	for _, l := range lost {
-		switch {
-		case !p.mayBeRunning(l):
-		case p.lastContact[l.ID] != 0:
-			seen[l.Node.GetRegion()]++
-		default:
-			unseen = append(unseen, record.Peer{ID: l.ID, Node: l.Node})
-		}
-	}
-	for region, nodes := range seen {
-		missing += max(0, min(nodes, p.Shortfall(region)))
-	}
-	return missing + largestLinkedGroup(unseen)
-}
-
-func (p *State) mayBeRunning(l Lost) bool {
-	return l.Node != nil && !l.Node.GetLeft() && !p.forgotten[l.ID]
-}
-
-// largestLinkedGroup returns the most nodes that their own records link together.
-func largestLinkedGroup(nodes []record.Peer) (largest int) {
-	links := record.Links(nodes)
-	for _, first := range nodes {
-		size := 0
-		for group := []string{first.ID}; len(group) > 0; group = group[1:] {
-			if next, unvisited := links[group[0]]; unvisited || size == 0 {
-				size, group = size+1, append(group, next...)
-				delete(links, group[0])
-			}
-		}
-		largest = max(largest, size)
-	}
-	return largest
-}
-
 // ReviewDue reports whether it is time to look for nodes to forget.
 func (p *State) ReviewDue(now time.Time) bool {
 	return p.self != "" && now.Sub(time.UnixMilli(p.reviewedAt)).Abs() >= reviewInterval

@@ -12,6 +12,8 @@ const (
 	// MajorityFor is how long a node must be with the majority before it forgets another, so
 	// that one which was itself cut off first regains all the contact that it can.
 	MajorityFor = 5 * time.Minute
+	// recentContact is how long a lost node counts toward this one being cut off.
+	recentContact = 24 * time.Hour
 	// reviewInterval is the time between two searches for nodes to forget.
 	reviewInterval = 30 * time.Second
 

@@ -111,12 +111,6 @@ func (p *State) HasMovedOn(node, region string, overdue time.Duration) bool {
 	return p.InContact(node) || p.forgotten[node] || p.MostlyInContact(region) || overdue >= Retention
 }
 
-// Shortfall is how many fewer nodes of a region are in contact than at its peak, less
-// those that have left or been forgotten and were not replaced.
-func (p *State) Shortfall(region string) int {
-	return int(sizeOf(p.peaks[region])) - int(p.regions[region])
-}
-
 // Has reports whether this is the contact that was last set.
 func (p *State) Has(self string, contact map[string]string) bool {
 	return p.self == self && maps.Equal(p.contact, contact)
