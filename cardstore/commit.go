@@ -17,7 +17,8 @@ import (
 // that were posted to the API, by name; a nil card is removed.
 //
 // Only the records are written, with a journal of their ids. The index follows at the
-// next flush, or after a crash at the next start.
+// next flush, or after a crash at the next start. blobs must have even the cards that are
+// stored, since one may go during the write.
 func (s *Store) Commit(records []*record.Unverified, blobs record.Blobs, posted map[string]*peerv1.Posted) error {
 	s.diskMu.Lock()
 	defer s.diskMu.Unlock()
@@ -66,11 +67,8 @@ func (c *contents) checkTogether(entrants []*entrant) error {
 		if records[i] = e.Verified; e.err != nil {
 			return e.err
 		}
-		// The journal must hold each card, since a stored one may go during the write.
 		if e.Published() && e.blob == nil {
-			if e.blob = c.blob(e.BodyHash()); e.blob == nil {
-				return errIncomplete
-			}
+			return errIncomplete
 		}
 	}
 	for chunk := range slices.Chunk(records, chunkSize) {

@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/cardstore/replica"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -61,18 +60,19 @@ func (s *Store) identify(c *contents, chain record.Hash, blobs record.Blobs) (*s
 }
 
 // verifyCard checks an entrant's card against what the record says of it, unless the
-// stored card has passed that check.
+// stored card has passed that check. If that one goes meanwhile, [Store.merge] notices.
 func (c *contents) verifyCard(e *entrant, blobs record.Blobs) error {
 	c.mu.RLock()
 	checked := c.table.HasCardOf(e.Verified)
-	holding, _ := c.table.HoldingOfBody(e.BodyHash())
 	c.mu.RUnlock()
 
-	e.blob = blobs[e.BodyHash()]
-	if !checked && e.blob == nil && holding == replica.Stored {
-		e.blob = c.blob(e.BodyHash())
+	if e.blob = blobs[e.BodyHash()]; checked {
+		return nil
 	}
-	if checked || e.blob == nil {
+	if e.blob == nil {
+		e.blob = c.blob(e.BodyHash()) // A record that says something else of it may have brought it.
+	}
+	if e.blob == nil {
 		return nil
 	}
 	return e.openCard()
