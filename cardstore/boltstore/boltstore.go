@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -209,7 +210,7 @@ func (db *DB) writeSuccessor(b *Batch) (err error) {
 	if err := draft.update(b); err != nil || !db.promoted {
 		return err
 	}
-	if err := db.keepAside(); err != nil {
+	if err := db.keepAside(os.Link); err != nil {
 		return err
 	}
 	return db.install(draft, db.replaces.file.Load())
@@ -217,13 +218,13 @@ func (db *DB) writeSuccessor(b *Batch) (err error) {
 
 // keepAside gives the file that is being replaced a second name. It keeps its first, so
 // that a crash never leaves the path without a file.
-func (db *DB) keepAside() error {
+func (db *DB) keepAside(link func(from, to string) error) error {
 	if db.aside == "" {
 		return nil
 	}
-	err := os.Link(db.path, db.aside)
+	err := link(db.path, db.aside)
 	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission) {
-		err = os.Rename(db.path, db.aside) // The file system has no hard links.
+		err = copyFile(db.path, db.aside) // The file system has no hard links.
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -232,6 +233,23 @@ func (db *DB) keepAside() error {
 		return err
 	}
 	return nil
+}
+
+// copyFile copies as much as can be read and fits, since a failing or full disk must not
+// keep a damaged file in use.
+func copyFile(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, _ = io.Copy(target, source)
+	_ = target.Sync()
+	return target.Close()
 }
 
 // Close releases the file. What was staged and not flushed is lost.

@@ -2,6 +2,7 @@ package boltstore_test
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -45,6 +46,13 @@ func TestASuccessorTakesThePathOnlyWithAllThatWasCut(t *testing.T) {
 
 // A crash can come after the damaged file was set aside, and before the new one takes its path.
 func TestAnInterruptedReplacementLeavesTheOldFileInPlace(t *testing.T) {
+	t.Run("with hard links", func(t *testing.T) { interruptReplacement(t, os.Link) })
+	t.Run("without", func(t *testing.T) {
+		interruptReplacement(t, func(_, _ string) error { return errors.ErrUnsupported })
+	})
+}
+
+func interruptReplacement(t *testing.T, link func(from, to string) error) {
 	path := filepath.Join(t.TempDir(), "cache.db")
 	old, err := boltstore.Open(path)
 	if err != nil {
@@ -57,7 +65,7 @@ func TestAnInterruptedReplacementLeavesTheOldFileInPlace(t *testing.T) {
 	}
 	successor := old.Successor()
 	successor.Promote(path + ".damaged")
-	if err := errors.Join(successor.KeepAside(), successor.Close()); err != nil {
+	if err := errors.Join(successor.KeepAside(link), successor.Close()); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{path, path + ".damaged"} {
