@@ -13,6 +13,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/client"
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/rpc/apijson"
 )
 
@@ -61,15 +62,31 @@ func (o *apiOptions) connect(use func(*client.Client) error) error {
 	return err
 }
 
-// call makes one request of the node.
-func call[T any](cmd *cobra.Command, o *apiOptions, request func(context.Context, *client.Client) (T, error)) (answer T, err error) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), callTimeout)
+// use is connect, for calls that together must end within callTimeout.
+func (o *apiOptions) use(ctx context.Context, calls func(context.Context, *client.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	err = o.connect(func(c *client.Client) error {
+	return o.connect(func(c *client.Client) error { return calls(ctx, c) })
+}
+
+// call makes one request of the node.
+func call[T any](ctx context.Context, o *apiOptions, request func(context.Context, *client.Client) (T, error)) (answer T, err error) {
+	err = o.use(ctx, func(ctx context.Context, c *client.Client) error {
 		answer, err = request(ctx, c)
 		return err
 	})
 	return answer, err
+}
+
+// Find and Get connect for each lookup, so an MCP server finds a node that came after it started.
+func (o *apiOptions) Find(ctx context.Context, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
+	return call(ctx, o, func(ctx context.Context, c *client.Client) (*a2anodev1.FindResponse, error) {
+		return c.Find(ctx, request)
+	})
+}
+
+func (o *apiOptions) Get(ctx context.Context, id string) (*a2anodev1.GetResponse, error) {
+	return call(ctx, o, func(ctx context.Context, c *client.Client) (*a2anodev1.GetResponse, error) { return c.Get(ctx, id) })
 }
 
 // invalidAsUsageError is for requests made only of flags and arguments: if the node

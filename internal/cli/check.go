@@ -134,9 +134,8 @@ func (o *checkOptions) load(cmd *cobra.Command, location string) (*preflight.Rep
 // compare makes a node that cannot be asked a finding, so that the others and
 // the manifest are still written.
 func (o *checkOptions) compare(cmd *cobra.Command, report *preflight.Report) {
-	ctx, cancel := context.WithTimeout(cmd.Context(), callTimeout)
-	defer cancel()
-	if err := o.api.connect(func(c *client.Client) error { return report.Compare(ctx, c, o.namespace) }); err != nil {
+	err := o.api.use(cmd.Context(), func(ctx context.Context, c *client.Client) error { return report.Compare(ctx, c, o.namespace) })
+	if err != nil {
 		report.FailCompare(err)
 	}
 }

@@ -44,7 +44,7 @@ func (o *apiOptions) completeAgent(cmd *cobra.Command, args []string, prefix str
 	if namespace, _, ok := strings.Cut(prefix, "/"); ok {
 		request.Query.Namespaces = []string{namespace}
 	}
-	page, _ := find(cmd, o, request) // With no node there is nothing to offer.
+	page, _ := o.Find(cmd.Context(), request) // With no node there is nothing to offer.
 	for _, agent := range page.GetAgents() {
 		if strings.HasPrefix(agent.GetId(), prefix) {
 			ids = append(ids, printable(agent.GetId()))

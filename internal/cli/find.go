@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
-	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -30,7 +28,7 @@ the most relevant first. Finding none is not a failure.`,
 			if request.Limit < 1 || request.Limit > catalog.MaxLimit {
 				return usagef("--limit is %d, and must be from 1 to %d", request.Limit, catalog.MaxLimit)
 			}
-			page, err := find(cmd, &api, &request)
+			page, err := api.Find(cmd.Context(), &request)
 			if err != nil {
 				return invalidAsUsageError(err)
 			}
@@ -46,12 +44,6 @@ the most relevant first. Finding none is not a failure.`,
 	cmd.Flags().StringVar(&request.PageToken, "page-token", "", "go on from the page that gave this `TOKEN`")
 	api.register(cmd)
 	return cmd
-}
-
-func find(cmd *cobra.Command, api *apiOptions, request *a2anodev1.FindRequest) (*a2anodev1.FindResponse, error) {
-	return call(cmd, api, func(ctx context.Context, c *client.Client) (*a2anodev1.FindResponse, error) {
-		return c.Find(ctx, request)
-	})
 }
 
 func printPage(cmd *cobra.Command, page *a2anodev1.FindResponse) error {

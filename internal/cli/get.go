@@ -41,7 +41,7 @@ func newGetCommand() *cobra.Command {
 }
 
 func (o *getOptions) getOriginal(cmd *cobra.Command, id string) error {
-	original, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) ([]byte, error) {
+	original, err := call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) ([]byte, error) {
 		return c.Original(ctx, id)
 	})
 	if err != nil {
@@ -52,9 +52,7 @@ func (o *getOptions) getOriginal(cmd *cobra.Command, id string) error {
 }
 
 func (o *getOptions) get(cmd *cobra.Command, id string) error {
-	answer, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.GetResponse, error) {
-		return c.Get(ctx, id)
-	})
+	answer, err := o.api.Get(cmd.Context(), id)
 	switch out := cmd.OutOrStdout(); {
 	case err != nil:
 		return err

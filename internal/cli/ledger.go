@@ -65,7 +65,7 @@ func newLedgerStatusCommand() *cobra.Command {
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ledger, err := call(cmd, &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
+			ledger, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
 				return c.Ledger(ctx)
 			})
 			if err != nil {

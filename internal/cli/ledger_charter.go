@@ -50,7 +50,7 @@ func (o *charterOptions) run(cmd *cobra.Command, request *a2anodev1.DraftCharter
 	if err != nil {
 		return err
 	}
-	rec, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*peerv1.Record, error) {
+	rec, err := call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*peerv1.Record, error) {
 		if err := requireFolderCharter(ctx, cmd, c, folder, request); err != nil {
 			return nil, err
 		}
@@ -81,7 +81,7 @@ func (o *charterOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.F
 	if err := folder.KeepCharter(unverified); err != nil {
 		return nil, err
 	}
-	ledger, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
+	ledger, err := call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
 		return c.EnactCharter(ctx, unverified.Signed)
 	})
 	if code := status.Code(err); code == codes.FailedPrecondition || code == codes.InvalidArgument {

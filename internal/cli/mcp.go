@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/client"
-	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/rpc/mcptools"
 )
 
@@ -35,35 +33,11 @@ A host that speaks streamable HTTP can use that node's /mcp instead.`,
 		}
 		ctx, stop := untilStopped(cmd.Context())
 		defer stop()
-		server := mcptools.NewServer(nodeDirectory{&api}, version())
+		server := mcptools.NewServer(&api, version())
 		if err := mcptools.ServeStdio(ctx, server, cmd.InOrStdin(), cmd.OutOrStdout()); err != nil {
 			return unlessStopped(ctx, fmt.Errorf("cannot serve MCP on stdio: %w\n  an MCP host starts this command; to look agents up yourself, use \"a2a-node find\"", err))
 		}
 		return nil
 	}
 	return cmd
-}
-
-// A nodeDirectory connects for each lookup, and so finds a node that came after
-// the host started.
-type nodeDirectory struct{ api *apiOptions }
-
-func (d nodeDirectory) Find(ctx context.Context, request *a2anodev1.FindRequest) (page *a2anodev1.FindResponse, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	err = d.api.connect(func(c *client.Client) error {
-		page, err = c.Find(ctx, request)
-		return err
-	})
-	return page, err
-}
-
-func (d nodeDirectory) Get(ctx context.Context, id string) (agent *a2anodev1.GetResponse, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	err = d.api.connect(func(c *client.Client) error {
-		agent, err = c.Get(ctx, id)
-		return err
-	})
-	return agent, err
 }

@@ -18,7 +18,7 @@ func newPeersCommand() *cobra.Command {
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			peers, err := call(cmd, &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Peer, error) {
+			peers, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Peer, error) {
 				return c.Peers(ctx)
 			})
 			if err != nil {

@@ -32,7 +32,7 @@ func newPolicyShowCommand() *cobra.Command {
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			policy, err := call(cmd, &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Policy, error) {
+			policy, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Policy, error) {
 				return c.Policy(ctx)
 			})
 			switch {

@@ -100,7 +100,7 @@ func readPolicy(stdin io.Reader, path string) (*peerv1.Rules, error) {
 }
 
 func (o *policyApplyOptions) preview(cmd *cobra.Command, rules *peerv1.Rules) (*a2anodev1.PolicyPreview, error) {
-	return call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.PolicyPreview, error) {
+	return call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.PolicyPreview, error) {
 		if !o.dryRun {
 			if err := o.checkLedger(ctx, cmd, c); err != nil {
 				return nil, err
@@ -142,7 +142,7 @@ func (o *policyApplyOptions) apply(cmd *cobra.Command, rules *peerv1.Rules, curr
 	if err != nil {
 		return nil, fmt.Errorf("cannot sign the policy: %w", err)
 	}
-	return call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Policy, error) {
+	return call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Policy, error) {
 		return c.ApplyPolicy(ctx, unverified.Signed)
 	})
 }

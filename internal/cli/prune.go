@@ -46,7 +46,7 @@ and their instances. One that was only cut off returns with all its agents.`,
 			if cmd.Flags().Changed("older-than") {
 				request.OlderThan = durationpb.New(time.Duration(olderThan.duration))
 			}
-			pruned, err := call(cmd, &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.PrunedNode, error) {
+			pruned, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.PrunedNode, error) {
 				return c.Prune(ctx, request)
 			})
 			switch {

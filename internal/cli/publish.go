@@ -36,7 +36,7 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 			if ttl != 0 {
 				request.Ttl = durationpb.New(time.Duration(ttl))
 			}
-			agents, err := call(cmd, &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Agent, error) {
+			agents, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Agent, error) {
 				return c.PublishWith(ctx, request)
 			})
 			if err != nil {

@@ -114,7 +114,7 @@ func (o *revokeOptions) resubmitAll(cmd *cobra.Command, folder *fleetfolder.Fold
 }
 
 func (o *revokeOptions) revoke(cmd *cobra.Command, folder *fleetfolder.Folder, target revokeTarget) error {
-	preview, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
+	preview, err := call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
 		if err := checkSameFleet(ctx, c, folder); err != nil {
 			return nil, err
 		}
@@ -154,9 +154,7 @@ func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Fo
 // exchange fails on a node that has met no other, if the folder's ledger or its credentials
 // show a larger fleet. submitted is this command's revocation, or nil.
 func (o *revokeOptions) exchange(cmd *cobra.Command, folder *fleetfolder.Folder, submitted *record.Unverified) error {
-	ctx, cancel := context.WithTimeout(cmd.Context(), callTimeout)
-	defer cancel()
-	return o.api.connect(func(c *client.Client) error {
+	return o.api.use(cmd.Context(), func(ctx context.Context, c *client.Client) error {
 		held, err := exchangeRevocations(ctx, cmd, c, folder)
 		if err != nil {
 			return err
@@ -216,7 +214,7 @@ func (o *revokeOptions) signToFile(cmd *cobra.Command, folder *fleetfolder.Folde
 }
 
 func (o *revokeOptions) submit(cmd *cobra.Command, unverified *record.Unverified) error {
-	done, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
+	done, err := call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Revocation, error) {
 		return c.Revoke(ctx, unverified.Signed)
 	})
 	if errors.Is(err, context.DeadlineExceeded) {

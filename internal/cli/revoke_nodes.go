@@ -18,7 +18,7 @@ func (o *revokeOptions) describeCutOff(cmd *cobra.Command, ids []string) {
 	if len(ids) == 0 {
 		return
 	}
-	ledger, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
+	ledger, err := call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Ledger, error) {
 		peers, err := c.Peers(ctx)
 		if err != nil {
 			return nil, err
@@ -67,7 +67,7 @@ func quorumWarning(ids []string, voters []*a2anodev1.Voter) string {
 
 // describeReach says which nodes cannot have heard of a revocation yet.
 func (o *revokeOptions) describeReach(cmd *cobra.Command, done *a2anodev1.Revocation) {
-	peers, err := call(cmd, &o.api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Peer, error) { return c.Peers(ctx) })
+	peers, err := call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Peer, error) { return c.Peers(ctx) })
 	if err != nil {
 		return // The revocation stands.
 	}

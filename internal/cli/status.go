@@ -21,7 +21,7 @@ func newStatusCommand() *cobra.Command {
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := call(cmd, &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Status, error) {
+			s, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Status, error) {
 				return c.Status(ctx)
 			})
 			if err != nil {

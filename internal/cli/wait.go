@@ -136,7 +136,7 @@ func (o *waitOptions) wait(cmd *cobra.Command) error {
 
 // poll connects afresh each time: a node that is starting has yet to write its token.
 func (o *waitOptions) poll(cmd *cobra.Command) (*a2anodev1.Rollout, error) {
-	return call(cmd, &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Rollout, error) {
+	return call(cmd.Context(), &o.api, func(ctx context.Context, c *client.Client) (*a2anodev1.Rollout, error) {
 		ctx, cancel := context.WithTimeout(ctx, pollTimeout)
 		defer cancel()
 		return c.Rollout(ctx, &o.request)

@@ -32,7 +32,7 @@ none of them is a failure of this command.`,
 		return searchText(query)(cmd, args[1:])
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		answer, err := call(cmd, &api, func(ctx context.Context, c *client.Client) (*a2anodev1.WhyResponse, error) {
+		answer, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) (*a2anodev1.WhyResponse, error) {
 			return c.Why(ctx, args[0], query)
 		})
 		if err != nil {

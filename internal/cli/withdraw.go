@@ -27,7 +27,7 @@ withdrawn by removing its card.`,
 			if deadNode == "" && cmd.Flags().Changed("node") {
 				return usagef("--node is empty: name the dead node, or leave the flag out for this node's instance")
 			}
-			answer, err := call(cmd, &api, func(ctx context.Context, c *client.Client) (*a2anodev1.WithdrawResponse, error) {
+			answer, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) (*a2anodev1.WithdrawResponse, error) {
 				return &a2anodev1.WithdrawResponse{}, c.Withdraw(ctx, args[0], deadNode)
 			})
 			if err != nil {
