@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -104,5 +105,14 @@ func printJSON(w io.Writer, message proto.Message) error {
 		return err
 	}
 	_, err = guardTerminal(w).Write(append(body, '\n'))
+	return err
+}
+
+// printValue is printJSON for what a command works out by itself.
+func printValue[T any](w io.Writer, value T, options ...json.Options) error {
+	body, err := json.Marshal(value, options...)
+	if err == nil {
+		_, err = guardTerminal(w).Write(append(body, '\n'))
+	}
 	return err
 }

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/client"
@@ -98,18 +96,17 @@ func (o *auditVerifyOptions) trustedAnchors(ctx context.Context, c *client.Clien
 }
 
 func verifyExportFile(path string, stdin io.Reader, trusted *signing.Fleet, current []*peerv1.Entry) (*history.Report, error) {
-	name, export := "standard input", stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the export: %w", err)
-		}
-		defer file.Close()
-		name, export = path, file
+	export, err := openInput(path, stdin)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the export: %w", err)
+	}
+	defer export.Close()
+	if path == "-" {
+		path = "standard input"
 	}
 	report, err := history.VerifyExport(export, trusted, current...)
 	if err != nil {
-		return nil, fmt.Errorf("%s does not verify: %w", name, err)
+		return nil, fmt.Errorf("%s does not verify: %w", path, err)
 	}
 	return report, nil
 }
@@ -130,11 +127,7 @@ func verifyLiveHistory(cmd *cobra.Command, c *client.Client, a auditAnchors) (*h
 
 func printAuditReport(w io.Writer, r *history.Report, asJSON bool) error {
 	if asJSON {
-		text, err := json.Marshal(r)
-		if err == nil {
-			_, err = guardTerminal(w).Write(append(text, '\n'))
-		}
-		return err
+		return printValue(w, r)
 	}
 	t := new(table)
 	t.add("Verified:", fmt.Sprintf("entries 1 to %d of fleet %s, root %.12s, as of %s", r.Entries, r.Fleet, r.FleetID, formatTime(r.CoveredAt)))

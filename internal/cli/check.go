@@ -157,17 +157,10 @@ func (o *checkOptions) writeEvidence(report *preflight.Report) error {
 // reportOutcome gives the verdict on stderr, as an error if the report has one.
 func reportOutcome(cmd *cobra.Command, report *preflight.Report) error {
 	counts := fmt.Sprintf("%s and %s",
-		countFindings(report, agentcard.SeverityError), countFindings(report, agentcard.SeverityWarning))
+		countOf(report.Count(agentcard.SeverityError), "error"), countOf(report.Count(agentcard.SeverityWarning), "warning"))
 	if !report.OK {
 		return fmt.Errorf("%s fails, with %s", report.Source, counts)
 	}
 	cmd.PrintErrf("%s passes, with %s.\n", printable(report.Source), counts)
 	return nil
-}
-
-func countFindings(report *preflight.Report, severity agentcard.Severity) string {
-	if n := report.Count(severity); n != 1 {
-		return fmt.Sprintf("%d %ss", n, severity)
-	}
-	return "1 " + string(severity)
 }

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -14,12 +13,7 @@ import (
 
 func printReport(w io.Writer, report *preflight.Report, asJSON bool) error {
 	if asJSON {
-		body, err := json.Marshal(report, jsontext.AllowInvalidUTF8(true))
-		if err != nil {
-			return err
-		}
-		_, err = guardTerminal(w).Write(append(body, '\n'))
-		return err
+		return printValue(w, report, jsontext.AllowInvalidUTF8(true))
 	}
 	var b strings.Builder
 	if report.SHA256 != "" {

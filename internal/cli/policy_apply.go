@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -88,10 +87,7 @@ func (o *policyApplyOptions) run(cmd *cobra.Command, path string) error {
 }
 
 func readPolicy(stdin io.Reader, path string) (*peerv1.Rules, error) {
-	if path == "-" {
-		return policy.Read(stdin)
-	}
-	file, err := os.Open(path)
+	file, err := openInput(path, stdin)
 	if err != nil {
 		return nil, err
 	}

@@ -55,23 +55,28 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 }
 
 // readCards reads at most one byte over the limit, which the client then refuses.
-func readCards(path string, input io.Reader) ([]byte, error) {
+func readCards(path string, stdin io.Reader) ([]byte, error) {
 	if strings.Contains(path, "://") {
 		return nil, usagef("publish takes a file, and not a URL\n  to follow a URL, give it to the node: a2a-node run --card URL")
 	}
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the card: %w", err)
-		}
-		defer file.Close()
-		input = file
+	input, err := openInput(path, stdin)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the card: %w", err)
 	}
+	defer input.Close()
 	cards, err := io.ReadAll(io.LimitReader(input, client.MaxPublishSize+1))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the card: %w", err)
 	}
 	return cards, nil
+}
+
+// openInput opens a FILE|- argument.
+func openInput(path string, stdin io.Reader) (io.ReadCloser, error) {
+	if path == "-" {
+		return io.NopCloser(stdin), nil
+	}
+	return os.Open(path)
 }
 
 func inputName(path string) string {

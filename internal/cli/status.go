@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/internal/explain"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -58,6 +59,9 @@ func nodeTable(s *a2anodev1.Status) *table {
 	return t
 }
 
+// maxAgentsShown keeps a folder of thousands of cards from filling the screen.
+const maxAgentsShown = 5
+
 func sourceTable(sources []*a2anodev1.Source) *table {
 	t := newTable("SOURCE", "HEALTH", "AGENTS")
 	for _, source := range sources {
@@ -68,18 +72,9 @@ func sourceTable(sources []*a2anodev1.Source) *table {
 		case source.GetHealthy():
 			health = "healthy"
 		}
-		t.add(source.GetSource(), health, orDash(listSome(source.GetAgents())))
+		t.add(source.GetSource(), health, orDash(explain.ListFirst(source.GetAgents(), maxAgentsShown)))
 	}
 	return t
-}
-
-// listSome keeps a folder of thousands of cards from filling the screen.
-func listSome(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 func problemTable(problems []string) *table {

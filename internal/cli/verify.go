@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
@@ -62,11 +61,7 @@ func verifyCard(cmd *cobra.Command, argument, jwks string) (jws.Verdict, error) 
 
 func printVerdict(w io.Writer, verdict jws.Verdict, asJSON bool) error {
 	if asJSON {
-		text, err := json.Marshal(verdict, jsontext.WithIndent("  "))
-		if err == nil {
-			_, err = fmt.Fprintf(guardTerminal(w), "%s\n", text)
-		}
-		return err
+		return printValue(w, verdict, jsontext.WithIndent("  "))
 	}
 	makers := map[agentcard.Form]string{
 		agentcard.FormA:        "the whole card",

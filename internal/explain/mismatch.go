@@ -144,12 +144,16 @@ func quoteSome(values []string) string {
 	if len(values) == 0 {
 		return "none"
 	}
-	quoted := make([]string, min(len(values), maxQuoted))
-	for i := range quoted {
-		quoted[i] = fmt.Sprintf("%.80q", values[i])
+	for i, value := range values[:min(len(values), maxQuoted)] {
+		values[i] = fmt.Sprintf("%.80q", value)
 	}
-	if more := len(values) - len(quoted); more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), more)
+	return ListFirst(values, maxQuoted)
+}
+
+// ListFirst lists the first few names, and counts the rest.
+func ListFirst(names []string, shown int) string {
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
 	}
-	return strings.Join(quoted, ", ")
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
@@ -164,12 +163,6 @@ func (n *Node) lossProblems() (problems []string) {
 	return problems
 }
 
-// listFirst lists the first few names, and counts the rest.
-func listFirst(names []string) string {
-	if len(names) <= maxNamed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNamed], ", "), len(names)-maxNamed)
-}
+func listFirst(names []string) string { return explain.ListFirst(names, maxNamed) }
 
 func (n *Node) view() cardstore.View { return n.store.View(cardstore.Caller{}) }
