@@ -4,18 +4,27 @@ package atomicfile
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 )
 
-// Write replaces the file at path with one of mode 0600, and returns once that is durable.
-func Write(path string, data []byte) error {
+// Private is the mode of a file that only its owner can read.
+const Private fs.FileMode = 0o600
+
+// Write replaces the file at path with a private one, and returns once that is durable.
+func Write(path string, data []byte) error { return WriteMode(path, data, Private) }
+
+// WriteMode is [Write] for a file of any mode.
+func WriteMode(path string, data []byte, mode fs.FileMode) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
 		return err
 	}
-	_, err = draft.Write(data)
+	if _, err = draft.Write(data); err == nil && mode != Private { // Some file systems refuse any chmod.
+		err = draft.Chmod(mode)
+	}
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), path)
 	}

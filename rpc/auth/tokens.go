@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/a2a-node/a2a-node/internal/atomicfile"
 )
 
 const (
@@ -83,7 +85,9 @@ func ReadToken(path string) (string, error) {
 	return token, nil
 }
 
-// writeToken renames the file into place, so that a crash leaves no empty one.
+// writeToken lets the group read a token if its folder is setgid, which is how the
+// packaged service and a pod's fsGroup say that a folder is for a group. A folder
+// that the group can merely read says nothing: most are made that way.
 func writeToken(path, token string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -92,24 +96,9 @@ func writeToken(path, token string) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".token-*") // mode 0600
-	if err != nil {
-		return err
+	mode := atomicfile.Private
+	if folder.Mode()&fs.ModeSetgid != 0 {
+		mode = 0o640
 	}
-	defer os.Remove(file.Name())
-	_, err = file.WriteString(token + "\n")
-	if err := errors.Join(err, share(file, folder.Mode()), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
-}
-
-// share lets the group read a token if its folder is setgid, which is how the
-// packaged service and a pod's fsGroup say that a folder is for a group. A folder
-// that the group can merely read says nothing: most are made that way.
-func share(token *os.File, folder fs.FileMode) error {
-	if folder&fs.ModeSetgid == 0 {
-		return nil
-	}
-	return token.Chmod(0o640)
+	return atomicfile.WriteMode(path, []byte(token+"\n"), mode)
 }

@@ -12,9 +12,11 @@ import (
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 )
 
-// discovery is the Discovery service.
+// discovery is the Discovery service, and Rollouts and Nodes, which have a method each.
 type discovery struct {
 	a2anodev1.UnimplementedDiscoveryServer
+	a2anodev1.UnimplementedRolloutsServer
+	a2anodev1.UnimplementedNodesServer
 	service *rpc.Service
 }
 
@@ -104,12 +106,10 @@ func (d *discovery) Why(ctx context.Context, request *a2anodev1.WhyRequest) (*a2
 	return d.service.Why(callerOf(ctx), request.GetId(), query)
 }
 
-// rollouts is the Rollouts service.
-type rollouts struct {
-	a2anodev1.UnimplementedRolloutsServer
-	service *rpc.Service
+func (d *discovery) GetRollout(ctx context.Context, request *a2anodev1.GetRolloutRequest) (*a2anodev1.Rollout, error) {
+	return d.service.GetRollout(ctx, callerOf(ctx), request)
 }
 
-func (r *rollouts) GetRollout(ctx context.Context, request *a2anodev1.GetRolloutRequest) (*a2anodev1.Rollout, error) {
-	return r.service.GetRollout(ctx, callerOf(ctx), request)
+func (d *discovery) Prune(ctx context.Context, request *a2anodev1.PruneRequest) (*a2anodev1.PruneResponse, error) {
+	return d.service.Prune(callerOf(ctx), request)
 }

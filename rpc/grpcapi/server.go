@@ -80,9 +80,10 @@ func (s *Server) newGRPCServer(ctx context.Context) *grpc.Server {
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.WaitForHandlers(true),
 	)
-	server.RegisterService(intercept.discovery(), &discovery{service: s.Service})
-	a2anodev1.RegisterRolloutsServer(server, &rollouts{service: s.Service})
-	a2anodev1.RegisterNodesServer(server, &nodes{service: s.Service})
+	services := &discovery{service: s.Service}
+	server.RegisterService(intercept.discovery(), services)
+	a2anodev1.RegisterRolloutsServer(server, services)
+	a2anodev1.RegisterNodesServer(server, services)
 	a2anodev1.RegisterTokensServer(server, newTokenProver(s.APIToken))
 	if s.Service.Governance != nil {
 		a2anodev1.RegisterGovernanceServer(server, &governance{service: s.Service.Governance})

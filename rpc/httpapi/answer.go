@@ -40,9 +40,6 @@ func (s *Server) writeHeld(w http.ResponseWriter, message proto.Message) error {
 }
 
 func writeRefusal(w http.ResponseWriter, r *apierror.Error) {
-	if r.Class == apierror.Unauthenticated {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
 	e := apijson.Borrow(0)
 	defer e.Release()
 	e.Refusal(r)

@@ -18,9 +18,6 @@ func (s *Server) addARD(mux *http.ServeMux) {
 }
 
 func writeARDRefusal(w http.ResponseWriter, r *apierror.Error) {
-	if r.Class == apierror.Unauthenticated {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
 	code := r.Class.Name
 	switch r.Class { // ARD has its own names for these two.
 	case apierror.OverLimit:

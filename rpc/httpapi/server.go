@@ -95,7 +95,11 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, p protocol, to ro
 	if mayBeLarge(r) {
 		w.Header().Set("Connection", "close")
 	}
-	p.writeError(w, apierror.From(err))
+	refusal := apierror.From(err)
+	if refusal.Class == apierror.Unauthenticated {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	p.writeError(w, refusal)
 }
 
 func mayBeLarge(r *http.Request) bool {
