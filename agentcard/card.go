@@ -61,10 +61,25 @@ func ReadAll(data []byte) ([]*Card, error) {
 }
 
 func readList(text []byte) ([]*Card, error) {
-	s := jsonscan.New(text, MaxDepth)
 	cards := []*Card{}
+	err := eachCard(jsonscan.New(text, MaxDepth), text, func(_ []byte, card *Card, err error) error {
+		if err != nil {
+			return fmt.Errorf("card %d of the list: %w", len(cards)+1, err)
+		}
+		cards = append(cards, card)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return cards, nil
+}
+
+// eachCard visits each element of the list that s scans, with the result of reading it.
+func eachCard(s *jsonscan.Scanner, text []byte, visit func(element []byte, card *Card, err error) error) error {
+	count := 0
 	err := s.Elements(func() error {
-		if len(cards) == maxListCards {
+		if count++; count > maxListCards {
 			return fmt.Errorf("%w: the list has over %d cards; split it", ErrTooLarge, maxListCards)
 		}
 		element, err := s.Raw()
@@ -72,19 +87,12 @@ func readList(text []byte) ([]*Card, error) {
 			return err
 		}
 		card, err := readCard(element, element)
-		if err != nil {
-			return fmt.Errorf("card %d of the list: %w", len(cards)+1, jsonscan.WithLine(err, text, s.Offset()-len(element)))
-		}
-		cards = append(cards, card)
-		return nil
+		return visit(element, card, jsonscan.WithLine(err, text, s.Offset()-len(element)))
 	})
 	if err == nil {
 		err = s.End()
 	}
-	if err != nil {
-		return nil, jsonscan.WithLine(err, text, 0)
-	}
-	return cards, nil
+	return jsonscan.WithLine(err, text, 0)
 }
 
 // readCard reads text, which is original in UTF-8.

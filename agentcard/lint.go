@@ -46,29 +46,16 @@ func Lint(data []byte, opts LintOptions) []Verdict {
 	case err != nil:
 		return []Verdict{unreadable(err)}
 	case jsontext.Value(text).Kind() == '[':
-		verdicts, err := lintList(text, opts)
-		if err != nil {
-			return []Verdict{unreadable(jsonscan.WithLine(err, text, 0))}
-		}
-		return verdicts
+		return lintList(text, opts)
 	}
 	card, err := Read(data)
 	return []Verdict{lintCard("$", text, card, err, opts)}
 }
 
-func lintList(text []byte, opts LintOptions) ([]Verdict, error) {
-	var verdicts []Verdict
-	s, first := jsonscan.NewLenient(text), map[string]string{}
-	err := s.Elements(func() error {
-		if len(verdicts) == maxListCards {
-			return fmt.Errorf("%w: the list has over %d cards; split it", ErrTooLarge, maxListCards)
-		}
-		element, err := s.Raw()
-		if err != nil {
-			return err
-		}
-		card, err := readCard(element, element)
-		v := lintCard(fmt.Sprintf("$[%d]", len(verdicts)), element, card, jsonscan.WithLine(err, text, s.Offset()-len(element)), opts)
+func lintList(text []byte, opts LintOptions) (verdicts []Verdict) {
+	first := map[string]string{}
+	err := eachCard(jsonscan.NewLenient(text), text, func(element []byte, card *Card, err error) error {
+		v := lintCard(fmt.Sprintf("$[%d]", len(verdicts)), element, card, err, opts)
 		v.claimName(first)
 		verdicts = append(verdicts, v)
 		return nil
@@ -77,9 +64,9 @@ func lintList(text []byte, opts LintOptions) ([]Verdict, error) {
 		err = errors.New("the list has no cards; put one in it")
 	}
 	if err != nil {
-		return nil, err
+		return []Verdict{unreadable(err)}
 	}
-	return verdicts, s.End()
+	return verdicts
 }
 
 // claimName notes where each name of a list is first used.
