@@ -45,6 +45,8 @@ func TestCommitIsAllOrNone(t *testing.T) {
 	c.finds(t, catalog.Query{})
 
 	c.setQuota(weight(x, y))
+	chainOnly := record.Blobs{x.ChainHash(): f.blobs[x.ChainHash()]}
+	equal(t, "without its card", c.Commit([]*record.Unverified{x}, chainOnly, nil) != nil, true)
 	equal(t, "an exact fit", c.Commit([]*record.Unverified{x, y}, f.blobs, nil), nil)
 }
 
