@@ -23,7 +23,7 @@ func (p *State) NoteArrival(node string, id record.ID, signedAt, now time.Time) 
 	if p.fresh[node] == nil {
 		p.fresh[node] = make(map[record.ID]int64)
 	}
-	p.fresh[node][id] = min(signedAt.UnixMilli(), now.UnixMilli())
+	p.fresh[node][id] = now.UnixMilli()
 	p.freshCount++
 }
 

@@ -17,7 +17,7 @@ const (
 	// reviewInterval is the time between two searches for nodes to forget.
 	reviewInterval = 30 * time.Second
 
-	// Freshness is how long after its signing an instance is evidence that its node runs.
+	// An instance that arrives within Freshness of its signing is evidence, for as long again, that its node runs.
 	Freshness = 10 * time.Second
 	maxFresh  = 64 << 10
 

@@ -29,7 +29,7 @@ type State struct {
 	forgettings                          uint64
 	startedAt, reviewedAt, majoritySince int64
 
-	// fresh is when each fresh instance was signed, by node; see fresh.go.
+	// fresh is when each fresh instance arrived, by node; see fresh.go.
 	fresh      map[string]map[record.ID]int64
 	freshCount int
 

@@ -60,6 +60,12 @@ func (l *link) isListable() bool {
 	return l.counts() && !l.surplus && l.ours.GetId() == l.core.node.GetId()
 }
 
+// admitsToFleet reports whether this node's record may make the link before it is live. A first sync
+// can take long, and the fleet has this node's cards from its start. It has no old ones to serve meanwhile.
+func (l *link) admitsToFleet() bool {
+	return l.isPromised() && l.listsAfter != 0 && l.peerSynced && !l.core.synced
+}
+
 // promiseListing lets the peer's record make the link without another from this node.
 func (l *link) promiseListing() {
 	if l.promised == 0 && !l.isVisit() {
@@ -88,9 +94,9 @@ func (c *Core) signRecord() {
 	own := c.Self.Node()
 	own.Id, own.Reachable, own.Joining, own.LinksVersion = c.node.GetId(), c.reachable, c.joining, c.announced.GetLinksVersion()+1
 	for _, l := range c.links {
-		// A link that is promised and not yet live has no version, so only the peer's record makes it.
+		// Any other link that is promised and not yet live has no version, so only the peer's record makes it.
 		var version uint32
-		if l.isListable() {
+		if l.isListable() || l.admitsToFleet() {
 			version = l.listsAfter
 		} else if !l.isPromised() {
 			continue
@@ -127,15 +133,15 @@ func (c *Core) announcementDue() time.Duration {
 	}
 
 	var wait time.Duration
-	switch {
-	case (c.isOpening() || c.isOverloaded()) && len(near)+len(far) > 0:
+	switch isKnown := len(near)+len(far) > 0 && !record.IsOpening(c.announced); {
+	case isKnown && (c.isOpening() || c.isOverloaded()):
 		wait = c.lateWait()
 	case c.isOpening():
 		wait = announceDelay + c.patience()
 	}
 	due := time.Duration(math.MaxInt64)
 	differs := record.IsOpening(c.announced) || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining
-	if differs && slices.ContainsFunc(c.links, (*link).isListable) {
+	if differs && slices.ContainsFunc(c.links, func(l *link) bool { return l.isListable() || l.admitsToFleet() }) {
 		due = c.since(&c.stateDiffersSince) + wait
 	}
 	for _, l := range c.links {

@@ -36,12 +36,17 @@ type contact struct {
 	nodesVersion uint64
 	putsLeft     int
 
-	// presumed is the nodes in their grace, each until the time at its place in presumedUntil.
-	presumed      []topology.Incarnation
-	presumedUntil []time.Duration
+	// graces is in the order of their ends.
+	graces []grace
 	// departed is the addresses of a few nodes that have left, and forgotten those of a few that
 	// are taken for dead.
 	departed, forgotten []string
+}
+
+// A grace has a node count as in contact until a time.
+type grace struct {
+	node  topology.Incarnation
+	until time.Duration
 }
 
 // loadGraph reads every node record. At the start, it returns the other nodes that may be running.
@@ -104,27 +109,23 @@ func (c *Core) noteNode(node *peerv1.Node, origin record.Origin) {
 
 // putNode ends the grace of a node to which the record drops a link, since that one may be dead.
 func (c *Core) putNode(node *peerv1.Node) {
-	var linked []int
+	var linked []topology.Incarnation
 	author := topology.IncarnationOf(node)
-	for i, p := range c.presumed {
-		if !node.GetLeft() && c.graph.AreLinked(author, p) {
-			linked = append(linked, i)
+	for _, g := range c.graces {
+		if !node.GetLeft() && c.graph.AreLinked(author, g.node) {
+			linked = append(linked, g.node)
 		}
 	}
 	c.graph.Put(node)
 	c.putsLeft--
-	for _, i := range slices.Backward(linked) {
-		if !c.graph.AreLinked(author, c.presumed[i]) {
-			c.presumed, c.presumedUntil = slices.Delete(c.presumed, i, i+1), slices.Delete(c.presumedUntil, i, i+1)
-		}
-	}
+	c.graces = slices.DeleteFunc(c.graces, func(g grace) bool { return slices.Contains(linked, g.node) && !c.graph.AreLinked(author, g.node) })
 }
 
 func (c *Core) noteDeparture(node *peerv1.Node) {
 	c.departed = appendRecent(c.departed, node.GetAddress())
 	if p := topology.IncarnationOf(node); c.graph.InContact(p) {
 		for _, neighbour := range c.graph.Neighbours(p) {
-			c.presumed, c.presumedUntil = append(c.presumed, neighbour), append(c.presumedUntil, c.now.Uptime+departureGrace+c.patience())
+			c.graces = append(c.graces, grace{neighbour, c.now.Uptime + departureGrace + c.patience()})
 		}
 	}
 }
@@ -143,10 +144,10 @@ func (c *Core) needsUpdate() bool { return c.changed || c.graph.Dirty() && c.wai
 // checkContactTimers runs at each tick, and ends graces on the periodic ones.
 func (c *Core) checkContactTimers() {
 	ended := 0
-	for ended < len(c.presumed) && c.presumedUntil[ended] <= c.now.Uptime {
+	for ended < len(c.graces) && c.graces[ended].until <= c.now.Uptime {
 		ended++
 	}
-	c.presumed, c.presumedUntil = c.presumed[ended:], c.presumedUntil[ended:]
+	c.graces = c.graces[ended:]
 	c.changed = c.changed || ended > 0 && c.graph.ReliesOnPresumed() || c.announceAt != 0 && c.waitUntil(c.announceAt)
 	c.checkReadyTimer()
 }
@@ -160,7 +161,11 @@ func (c *Core) update() {
 			linked = append(linked, topology.Peer{Incarnation: l.incarnation(), Region: l.peer.GetRegion()})
 		}
 	}
-	change := c.graph.Walk(linked, c.presumed)
+	var presumed []topology.Incarnation
+	for _, g := range c.graces {
+		presumed = append(presumed, g.node)
+	}
+	change := c.graph.Walk(linked, presumed)
 	c.census, c.nextWalk = c.graph.Census(), c.now.Uptime+min(time.Duration(change.Work)*walkPace, maxWalkPause)
 	if c.isNewGraph || len(change.Came)+len(change.Gone) > 0 {
 		c.do(SetContact{Self: c.node.GetId(), Reset: c.isNewGraph, Change: change})

@@ -59,8 +59,10 @@ func (l *link) probe(timeout time.Duration) {
 		l.askToConfirm()
 	}
 	l.answerBy = min(l.answerBy, l.core.now.Uptime+timeout)
-	l.core.wakeAt(l.answerBy + l.core.patience())
+	l.core.wakeAt(l.pingDeadline())
 }
+
+func (l *link) pingDeadline() time.Duration { return l.answerBy + l.core.patience() }
 
 // checkLiveness never closes a link for silence alone, so a node that was itself paused
 // does not blame its peers.
@@ -71,7 +73,7 @@ func (l *link) checkLiveness(isPeriodic bool) {
 	}
 	switch {
 	case l.answerBy != 0:
-		if l.core.waitUntil(l.answerBy + l.core.patience()) {
+		if l.core.waitUntil(l.pingDeadline()) {
 			l.close(errors.New("it did not answer a ping"))
 		}
 	case isPeriodic && l.core.now.Uptime-l.heard >= interval:

@@ -61,7 +61,9 @@ func (c *Core) dialPeriodically() {
 	} else {
 		c.dialJoins(1)
 	}
-	c.regainLost(chance)
+	if c.synced || !c.isFetchingFleet() { // Until all records have come, most nodes look lost.
+		c.regainLost(chance)
+	}
 	c.hasDialled = true
 	c.pruneAttempts()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/gossip/core"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/record/idset"
@@ -49,6 +50,25 @@ func (t *trial) merged(p *process, s *signed) {
 		t.fail("%s goes back to edition %d of %s on %s, from %d", p.name, s.edition.number, s.Key.Name, t.nameOf(s.Key.Node), last.edition.number)
 	}
 	t.sightings[p.store][s.key] = s
+	t.expectContact(p, s)
+}
+
+// expectContact extends the third invariant to a node that joins. Its card counts as up by itself for
+// only a while, and its contact must have come by then.
+func (t *trial) expectContact(p *process, s *signed) {
+	if !p.state.Ready || !s.Published() || !t.isCalm() || !t.hasFormed || p.store.(*tableStore).presence.InContact(s.Key.Node) {
+		return
+	}
+	m := t.machineOf(s.Key.Node)
+	if m == nil || m.process == nil {
+		return
+	}
+	joiner := m.process
+	t.after(presence.Freshness, func() {
+		if t.isCalm() && !p.stopped && !p.leaving && !joiner.leaving && !joiner.stopped && !p.store.(*tableStore).presence.InContact(m.id) {
+			t.fail("%s has had a card of %s for %s, and no contact with it", p.name, m.name, presence.Freshness)
+		}
+	})
 }
 
 // contactChanged checks each change of contact:

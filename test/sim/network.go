@@ -208,9 +208,7 @@ func (w *world) setCuts(cuts []cut) {
 			}
 		})
 	}
-	for _, p := range w.running() {
-		p.reviewPool()
-	}
+	w.reviewPools()
 }
 
 // frameSize is the size of a frame on the wire, with its length.

@@ -47,6 +47,12 @@ func (p *process) countProbes() {
 	p.pool.countedUntil = p.now
 }
 
+func (w *world) reviewPools() {
+	for _, p := range w.running() {
+		p.reviewPool()
+	}
+}
+
 // reviewPool follows a change in the network or in the members.
 func (p *process) reviewPool() {
 	if len(p.pool.members)+len(p.pool.alive) == 0 {
@@ -57,7 +63,7 @@ func (p *process) reviewPool() {
 		var dead []*peerv1.Node
 		for _, member := range p.pool.members {
 			m := p.byAddress[member.GetAddress()]
-			if m != nil && m.process != nil && m.process.start == member.GetStart() && p.connects(p.machine, m) {
+			if m != nil && m.process != nil && m.process.start == member.GetStart() && !m.process.isFrozen() && p.connects(p.machine, m) {
 				alive = append(alive, member.GetStart())
 			} else if slices.Contains(p.pool.alive, member.GetStart()) {
 				dead = append(dead, member)

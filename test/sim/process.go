@@ -76,7 +76,9 @@ type process struct {
 	lastEnd core.LinkID
 	// wakeAt is the time of its timer, and busyUntil when its store will be free.
 	wakeAt, busyUntil time.Duration
-	pool              pool
+	// Until frozenUntil it does nothing, as in a paused virtual machine.
+	frozenUntil time.Duration
+	pool        pool
 	publisher
 }
 
@@ -132,6 +134,8 @@ func (p *process) stop() {
 	p.after(shutdownTimeout, p.kill)
 }
 
+func (p *process) isFrozen() bool { return p.now < p.frozenUntil }
+
 func (p *process) wake(at time.Duration) {
 	if at == p.wakeAt {
 		p.wakeAt = 0
@@ -142,12 +146,18 @@ func (p *process) wake(at time.Duration) {
 func (p *process) step(event core.Event) {
 	if p.stopped {
 		return
+	} else if p.isFrozen() {
+		p.after(p.frozenUntil-p.now, func() { p.step(event) })
+		return
 	}
 	for _, action := range p.core.Step(core.Time{Uptime: p.now - p.startedAt, Wall: p.clock()}, event) {
 		if p.log != nil {
 			fmt.Fprintf(p.log, "%s %s %s\n", p.now, p.name, p.describe(action))
 		}
 		p.act(action)
+	}
+	if _, isTick := event.(core.Tick); isTick && p.startedAt+p.core.Deadline() <= p.now {
+		p.fail("a tick of %s leaves it no later deadline", p.name)
 	}
 	if at := max(p.startedAt+p.core.Deadline(), p.now); p.wakeAt == 0 || at < p.wakeAt {
 		p.wakeAt = at

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -22,10 +23,13 @@ var steps = []step{
 	{(*trial).changeMany, true, 1},
 	{(*trial).restart, true, 2},
 	{(*trial).replacePods, true, 2},
+	{(*trial).replacePodsShortOfCPU, true, 1},
+	{(*trial).joinSlowly, true, 1},
 	{(*trial).renewCredential, true, 1},
 	{(*trial).setClock, true, 1},
 	{(*trial).backUp, true, 2},
 	{(*trial).crash, false, 2},
+	{(*trial).freeze, false, 1},
 	{(*trial).killPods, false, 1},
 	{(*trial).loseDisk, false, 1},
 	{(*trial).restore, false, 2},
@@ -109,6 +113,27 @@ func (t *trial) restart(m *machine) {
 
 func (t *trial) replacePods(m *machine) { t.replace(m, "stops", (*process).stop) }
 
+func (t *trial) replacePodsShortOfCPU(m *machine) {
+	t.shortenCPU()
+	t.replacePods(m)
+	t.run(t.between(0, 2*presence.Freshness))
+	t.overload = 0
+}
+
+// joinSlowly adds a node whose first sync takes as long as in a fleet of 100,000 agents.
+func (t *trial) joinSlowly(beside *machine) {
+	m, span := t.addMachine(beside.region, beside.credential), t.between(0, 25*time.Second)
+	t.say("%s joins, and takes %s to sync", m.name, span)
+	m.edit(t.agentName(), cardSize)
+	m.run(t.seeds)
+	m.process.busyUntil = t.now + span
+}
+
+func (t *trial) shortenCPU() {
+	t.overload = t.between(10*time.Millisecond, 300*time.Millisecond)
+	t.say("the fleet is short of CPU, with waits of up to %s", t.overload)
+}
+
 func (t *trial) killPods(m *machine) { t.replace(m, "is killed", (*process).kill) }
 
 // replace ends up to a tenth of the fleet at once, and starts others with new addresses and disks.
@@ -150,6 +175,17 @@ func (t *trial) crash(m *machine) {
 	if m.process.kill(); t.oneIn(2) {
 		t.startLater(m, 0, 10*time.Second)
 	}
+}
+
+// freeze counts as a cut, since that is how it looks to the others.
+func (t *trial) freeze(m *machine) {
+	span := t.between(0, 15*time.Second)
+	t.say("%s is frozen for %s", m.name, span)
+	m.process.frozenUntil = max(m.process.frozenUntil, t.now+span)
+	t.calmFrom += span
+	t.cutsMade++
+	t.reviewPools()
+	t.after(span, t.reviewPools)
 }
 
 func (t *trial) loseDisk(m *machine) {

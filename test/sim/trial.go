@@ -39,6 +39,8 @@ type trial struct {
 	wasSlow  bool
 	cutsMade int
 	hasOlder bool
+	// hasFormed is set once the steps begin.
+	hasFormed bool
 }
 
 // fleetSize draws mostly small fleets, since a run's time grows with the square.
@@ -126,8 +128,7 @@ func (t *trial) play() error {
 	}
 	t.after(time.Second, t.sweep)
 	if t.oneIn(8) {
-		t.overload = t.between(10*time.Millisecond, 300*time.Millisecond)
-		t.say("the fleet starts short of CPU, with waits of up to %s", t.overload)
+		t.shortenCPU()
 	}
 	t.run(time.Second)
 	if t.overload == 0 && t.oneIn(4) {
@@ -135,7 +136,7 @@ func (t *trial) play() error {
 	} else {
 		t.await(healTime, t.agreement)
 	}
-	t.overload = 0
+	t.overload, t.hasFormed = 0, true
 
 	isGentle := t.oneIn(4)
 	for range 4 + t.random.IntN(8) {
