@@ -24,9 +24,9 @@ func (b bridge) rank() uint64 { return mix(b[0].start ^ b[1].start) }
 func mix(x uint64) uint64 { return rand.NewPCG(x, x).Uint64() }
 
 // ownBridges returns the bridges of this node's component, each with that end first.
-// Those of a node that is about to stop are left out.
-func (g *Graph) ownBridges() (bridges []bridge) {
-	own := g.componentOf(g.member(g.self))
+// Those of a node that is about to stop are left out. The list is valid until the next call.
+func (g *Graph) ownBridges() []bridge {
+	own, bridges := g.componentOf(g.member(g.self)), g.index.bridges[:0]
 	for _, b := range g.bridges {
 		if b[1].component == own {
 			b[0], b[1] = b[1], b[0]
@@ -35,6 +35,7 @@ func (g *Graph) ownBridges() (bridges []bridge) {
 			bridges = append(bridges, b)
 		}
 	}
+	g.index.bridges = bridges
 	return bridges
 }
 

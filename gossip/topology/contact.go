@@ -96,7 +96,7 @@ func (g *Graph) findComponents(r *region) {
 		from := r.members[at].vertex
 		for _, link := range from.links {
 			if int(link.to) >= len(g.places) || g.places[link.to].at == 0 || g.places[link.to].region != from.region {
-				r.outward = append(r.outward, outwardListing{link, from, int32(at)})
+				r.outward = append(r.outward, outwardListing{listing: link, bridge: bridge{{from, int32(at)}}})
 			} else if to := g.places[link.to].at - 1; sets.find(to) != sets.find(int32(at)) && counts(from, link, r.members[to].vertex) {
 				sets.join(int32(at), to)
 			}
@@ -112,7 +112,8 @@ func (g *Graph) findComponents(r *region) {
 		r.components[r.members[at].component].size++
 	}
 	for i := range r.outward {
-		r.outward[i].component = r.members[r.outward[i].component].component
+		near := &r.outward[i].bridge[0]
+		near.component = r.members[near.component].component
 	}
 	if r == g.ownRegion() {
 		g.own.grown = false
@@ -124,15 +125,26 @@ func (g *Graph) findBridges(components int32) disjointSets {
 	sets := g.scratch.sets.reset(components)
 	g.bridges = g.bridges[:0]
 	for _, r := range g.regions {
-		for _, out := range r.outward {
-			if to := g.member(out.to); to != nil && counts(out.from, out.listing, to.vertex) {
-				b := bridge{end{out.from, r.first + out.component}, end{to.vertex, g.componentOf(to)}}
+		for i := range r.outward {
+			out := &r.outward[i]
+			if out.bridge[1].vertex == nil || g.regions[out.farRegion].dirty {
+				g.findFarEnd(out)
+			}
+			if b := out.bridge; out.makesLink {
+				b[0].component, b[1].component = r.first+b[0].component, g.regions[out.farRegion].first+b[1].component
 				sets.join(b[0].component, b[1].component)
 				g.bridges = append(g.bridges, b)
 			}
 		}
 	}
 	return sets
+}
+
+func (g *Graph) findFarEnd(out *outwardListing) {
+	out.bridge[1], out.makesLink = end{}, false
+	if to := g.member(out.to); to != nil {
+		out.bridge[1], out.farRegion, out.makesLink = end{to.vertex, to.component}, to.region, counts(out.bridge[0].vertex, out.listing, to.vertex)
+	}
 }
 
 func (g *Graph) componentOf(m *member) int32 { return g.regions[m.region].first + m.component }

@@ -81,8 +81,11 @@ type component struct {
 
 type outwardListing struct {
 	listing
-	from      *vertex
-	component int32
+	// bridge has components as their regions number them. Its second end is as last found in farRegion,
+	// and is zero if that node has no record.
+	bridge    bridge
+	farRegion int32
+	makesLink bool
 }
 
 // New returns the graph of one node, with its own record.
@@ -204,7 +207,7 @@ func (g *Graph) Neighbours(p Incarnation) (neighbours []Incarnation) {
 	for number, r := range g.regions {
 		if int32(number) != m.region {
 			for _, out := range r.outward {
-				consider(out.from, out.listing)
+				consider(out.bridge[0].vertex, out.listing)
 			}
 			continue
 		}

@@ -15,8 +15,9 @@ type Index struct {
 	advertisers map[string][]int32
 	// latest is, by number, the record that was last read.
 	latest []*vertex
-	// adjacency is memory that growing a tree uses again.
+	// adjacency and bridges are memory that is used again.
 	adjacency adjacency
+	bridges   []bridge
 }
 
 // NewIndex returns an empty index.

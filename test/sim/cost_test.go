@@ -30,7 +30,7 @@ func TestColdStartCostsNoMoreForEachPairInALargerFleet(t *testing.T) {
 
 func TestChangesSpreadFastAndCheaplyWhilePodsAreReplaced(t *testing.T) {
 	size := nodes(t, 600)
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(256<<20 + 170*size*size)))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(256<<20 + 90*size*size)))
 	for name, end := range map[string]func(*process){"stopped": (*process).stop, "killed": (*process).kill} {
 		t.Run(name, func(t *testing.T) {
 			f := newLargeFleet(1, size, 20)

@@ -36,9 +36,7 @@ func newLargeFleet(seed uint64, size, regionCount int) *largeFleet {
 	}
 	members := make([][]*machine, regionCount)
 	for i := range size {
-		m := f.addPod(regions[i%regionCount], pick(f.world, teams))
-		m.store.setSynced()
-		members[i%regionCount] = append(members[i%regionCount], m)
+		members[i%regionCount] = append(members[i%regionCount], f.addPod(regions[i%regionCount], pick(f.world, teams)))
 	}
 	f.seeds = []string{f.machines[0].address, f.machines[1].address}
 
@@ -46,7 +44,7 @@ func newLargeFleet(seed uint64, size, regionCount int) *largeFleet {
 	for m, join := range f.planLinks(members) {
 		f.after(f.between(0, time.Second), func() { m.run(join) })
 	}
-	f.run(10 * time.Second)
+	f.run(20 * time.Second)
 	f.signsNothing = false
 	f.settle()
 	f.run(10 * time.Second)
