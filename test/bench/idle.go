@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,8 @@ func measureIdleGrowth(ctx context.Context, l *lab) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.settle(ctx); err != nil {
+	settling, err := large.awaitSteadyLinks(ctx)
+	if err != nil {
 		return nil, err
 	}
 	r := row{Name: fmt.Sprintf("Idle node among %d: traffic received", large.size), Unit: "B/s", Peer: "among 30", Target: atMost(1.15)}
@@ -78,7 +80,25 @@ func measureIdleGrowth(ctx context.Context, l *lab) ([]row, error) {
 	if unfinished, err := large.unfinished(ctx); err != nil || unfinished > 0 {
 		return nil, errors.Join(fmt.Errorf("after idling, %d nodes do not find every agent up", unfinished), err)
 	}
-	return []row{r}, nil
+	return []row{r, {Name: "  before that, links changed for", Unit: "s", Ours: []float64{settling.Seconds()}}}, nil
+}
+
+// awaitSteadyLinks returns for how long the first node went on hearing of other links. Nodes that
+// start short of CPU put some off, and each of those costs the fleet a record.
+func (c *cluster) awaitSteadyLinks(ctx context.Context) (took time.Duration, _ error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.lab.giveUp, errGaveUp)
+	defer cancel()
+	var before []byte
+	for began := time.Now(); ; {
+		peers, err := c.nodes[0].Get(ctx, "/v1/peers")
+		if err != nil || bytes.Equal(peers, before) {
+			return took, err
+		}
+		before, took = peers, time.Since(began)
+		if err := c.lab.settle(ctx); err != nil {
+			return 0, err
+		}
+	}
 }
 
 // idleCosts is what one member costs, in each round: the mean of rates, and the median of sizes.
