@@ -76,7 +76,7 @@ func withoutHosts(v any, own map[string]bool) any {
 			v[i] = withoutHosts(element, own)
 		}
 	case string:
-		if e, ok := parseEndpoint(v, bindingGRPC); ok && own[e.hostPort()] {
+		if e, ok := parseEndpoint(v, BindingGRPC); ok && own[e.hostPort()] {
 			return hostlessURL(strings.TrimPrefix(e.rest, "/"))
 		}
 	}

@@ -48,14 +48,14 @@ func parseEndpoint(address, binding string) (endpoint, bool) {
 	if absolute {
 		return e, isNetworkScheme(e.scheme) && e.dialable()
 	}
-	return e, binding == bindingGRPC && e.port != "" && e.user+e.rest == "" && e.dialable() && !isResolverName(e.host)
+	return e, binding == BindingGRPC && e.port != "" && e.user+e.rest == "" && e.dialable() && !isResolverName(e.host)
 }
 
 // resolve makes a relative address absolute, if there is a base. Only one that
 // starts with "/", "./" or "../" counts, as a bare word is a host or a placeholder.
 func resolve(base *url.URL, address, binding string) string {
 	first, _, hasSlash := strings.Cut(address, "/")
-	if base == nil || binding == bindingGRPC || !hasSlash || !slices.Contains([]string{"", ".", ".."}, first) {
+	if base == nil || binding == BindingGRPC || !hasSlash || !slices.Contains([]string{"", ".", ".."}, first) {
 		return address
 	}
 	resolved, err := base.Parse(address)

@@ -43,6 +43,9 @@ type Interface struct {
 	Loopback bool `json:"-"`
 }
 
+// IsHTTP reports whether it is one of the two bindings that plain HTTP carries.
+func (i Interface) IsHTTP() bool { return i.Binding == BindingJSONRPC || i.Binding == BindingHTTPJSON }
+
 // A Skill is one thing that an agent can do.
 type Skill struct {
 	ID, Name, Description string

@@ -61,7 +61,7 @@ func (l *linter) lintInterfaces(opts LintOptions) {
 func (l *linter) lintClaim(c claim, opts LintOptions) {
 	e, ok := parseEndpoint(c.address, c.binding)
 	switch {
-	case c.binding == bindingGRPC:
+	case c.binding == BindingGRPC:
 		if !ok || e.scheme != "" || e.host == "" {
 			l.fail(ruleGRPCAddress, c.at, fmt.Sprintf("the gRPC address %.80q is not host:port", c.address), "write one such as agent.example.com:443, with no scheme or path")
 		}
@@ -98,13 +98,13 @@ func (l *linter) locateInterfaces() {
 
 // bareAddress turns a gRPC URL into host:port, where that loses only the scheme.
 func (o *offer) bareAddress() {
-	if o.binding != bindingGRPC || o.user != "" || strings.Trim(o.rest, "/") != "" {
+	if o.binding != BindingGRPC || o.user != "" || strings.Trim(o.rest, "/") != "" {
 		return
 	}
 	if o.scheme == "https" || o.scheme == "grpcs" {
 		o.port = cmp.Or(o.port, "443")
 	}
-	if bare, ok := parseEndpoint(o.hostPort(), bindingGRPC); ok {
+	if bare, ok := parseEndpoint(o.hostPort(), BindingGRPC); ok {
 		o.endpoint = bare
 	}
 }

@@ -74,9 +74,9 @@ func suppliedOffer(card object, e endpoint) offer {
 
 func impliedBinding(address string) string {
 	if scheme, _, ok := strings.Cut(strings.ToLower(address), "://"); ok && strings.HasPrefix(scheme, "grpc") {
-		return bindingGRPC
+		return BindingGRPC
 	}
-	return bindingJSONRPC
+	return BindingJSONRPC
 }
 
 // cardVersion also reads "protocolVersions", from the drafts of 1.0.

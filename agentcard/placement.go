@@ -44,7 +44,7 @@ func parseGiven(what, address string) (*endpoint, error) {
 	if address = strings.TrimSpace(address); address == "" {
 		return nil, nil
 	}
-	e, ok := parseEndpoint(address, bindingJSONRPC)
+	e, ok := parseEndpoint(address, BindingJSONRPC)
 	if !ok || e.wildcard() || len(address) > maxPublicURLSize {
 		shown, _ := cutPath(address) // A query may be secret.
 		return nil, fmt.Errorf("%s %.80q is not an address that callers can dial; write one such as https://agent.example.com", what, shown)
@@ -122,7 +122,7 @@ func noEndpoint(refused string) error {
 		`"supportedInterfaces": [{"url": "https://…", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]`)
 }
 
-func (o offer) overHTTP() bool { return o.binding != bindingGRPC && isHTTP(o.scheme) }
+func (o offer) overHTTP() bool { return o.binding != BindingGRPC && isHTTP(o.scheme) }
 
 func (o offer) takesPathOf(public endpoint) bool { return o.overHTTP() && isHTTP(public.scheme) }
 

@@ -78,7 +78,7 @@ func pythonFloat(f float64) string {
 // of its payload: fields at their default, and the interfaces of 1.0.
 func blankOldDefaults(card object) {
 	for key, value := range card {
-		if key == "protocolVersion" && value == "0.3.0" || key == "preferredTransport" && value == bindingJSONRPC || key == "supportedInterfaces" {
+		if key == "protocolVersion" && value == "0.3.0" || key == "preferredTransport" && value == BindingJSONRPC || key == "supportedInterfaces" {
 			card[key] = nil
 		}
 	}

@@ -8,10 +8,11 @@ import (
 	"strings"
 )
 
+// The bindings that the specification defines.
 const (
-	bindingJSONRPC = "JSONRPC"
-	bindingGRPC    = "GRPC"
-	bindingHTTP    = "HTTP+JSON"
+	BindingJSONRPC  = "JSONRPC"
+	BindingGRPC     = "GRPC"
+	BindingHTTPJSON = "HTTP+JSON"
 )
 
 // Binding returns the specification's spelling of a protocol binding. One that
@@ -19,12 +20,12 @@ const (
 func Binding(s string) string {
 	switch fold(s) {
 	case "jsonrpc", "jsonrpc2", "jsonrpc2.0", "jsonrpc/2.0", "jsonrpc+http", "http+jsonrpc":
-		return bindingJSONRPC
+		return BindingJSONRPC
 	case "grpc":
-		return bindingGRPC
+		return BindingGRPC
 	// "httpjson" is also what an unescaped "+" in a query string leaves.
 	case "http+json", "httpjson", "http/json", "rest", "http+rest", "http/rest", "http+json/rest":
-		return bindingHTTP
+		return BindingHTTPJSON
 	}
 	return strings.TrimSpace(s)
 }

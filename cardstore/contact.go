@@ -35,6 +35,15 @@ func (s *Store) SetContact(self string, contact map[string]string) {
 	})
 }
 
+// SetRoundTrips says how far other regions are, in milliseconds by name. The store keeps the map.
+func (s *Store) SetRoundTrips(millis map[string]uint32) {
+	s.change(func(c *contents) {
+		s.roundTrips = millis
+		c.turn(func() { c.catalog.SetRoundTrips(millis) })
+		c.touch(c.catalog.InSeveralFarRegions())
+	})
+}
+
 // noteNodeChanged has a node's agents worked out again before this change ends.
 func (c *contents) noteNodeChanged(node string) {
 	if c.changedNodes == nil {

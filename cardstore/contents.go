@@ -53,7 +53,8 @@ type contents struct {
 func (s *Store) newContents(db *boltstore.DB, contact *presence.State) *contents {
 	c := &contents{db: db, now: s.cfg.Now, presence: contact, notify: func([]string, int) {}}
 	c.table = replica.New(s.cfg.NamespaceQuota, c)
-	c.catalog = catalog.New(catalog.Place{Region: s.cfg.Region, Loopback: s.cfg.Loopback}, c.table, contact)
+	c.catalog = catalog.New(catalog.Place{Region: s.cfg.Region, Prefer: s.cfg.PreferRegions, Key: s.cfg.Key, Loopback: s.cfg.Loopback}, c.table, contact)
+	c.catalog.SetRoundTrips(s.roundTrips)
 	return c
 }
 

@@ -316,7 +316,7 @@ func (c *cache) state() []string {
 		agent := must(c.Get(match.Agent))
 		state = append(state, fmt.Sprint(line(match), match.Instances, agent.Drift))
 		for _, i := range agent.Instances {
-			state = append(state, fmt.Sprintf("%s %s %s %x", i.Node, i.Region, i.Status, sha256.Sum256([]byte(c.served(i)))))
+			state = append(state, fmt.Sprintf("%s %s %s %x", i.Node, i.Region, i.Status, sha256.Sum256([]byte(c.served(i.Instance)))))
 		}
 	}
 	for _, match := range must(c.Find(catalog.Query{Text: "fraud scoring refund x", Statuses: []catalog.Status{catalog.Up, catalog.Stale, catalog.Down}, Limit: catalog.MaxLimit})).Matches {

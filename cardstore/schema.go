@@ -20,7 +20,7 @@ const (
 
 	// formatVersion is that of the source buckets, and indexVersion of the derived ones.
 	formatVersion = "1"
-	indexVersion  = 2<<16 | catalog.Format
+	indexVersion  = 3<<16 | catalog.Format
 )
 
 // The source buckets are the file's content, and every release reads them.

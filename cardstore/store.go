@@ -27,8 +27,10 @@ import (
 type Config struct {
 	Dir   string
 	Fleet *signing.Fleet
-	// Region and Loopback are this node's; see [catalog.Place].
+	// The next four are this node's; see [catalog.Place].
 	Region         string
+	PreferRegions  []string
+	Key            string
 	Loopback       uint64
 	NamespaceQuota int64
 	Now            func() time.Time
@@ -66,6 +68,8 @@ type Store struct {
 	// but in a rebuild.
 	writeMu   sync.Mutex
 	listeners []record.Listener
+	// roundTrips outlasts a rebuild of the contents.
+	roundTrips map[string]uint32
 
 	refusals refusals
 	purges   purges

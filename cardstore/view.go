@@ -162,7 +162,7 @@ func (v View) withCard(r *reading, hit catalog.Hit) (Match, error) {
 type Agent struct {
 	Best Match
 	// Instances are in order of preference, and end with those that the policy hides.
-	Instances []catalog.Instance
+	Instances []Instance
 	// Drift is set when up instances share a version, yet their cards differ in
 	// more than their hosts.
 	Drift bool
@@ -171,10 +171,12 @@ type Agent struct {
 // Get returns an agent, whatever its status.
 func (v View) Get(id string) (agent Agent, err error) {
 	err = v.readAgent(id, func(r *reading, best catalog.Hit) (err error) {
-		instances := r.catalog.Instances(best.Agent)
-		agent.Instances = slices.DeleteFunc(instances, func(i catalog.Instance) bool { return i.Exclusion == catalog.ForeignLoopback || i.Forgotten })
-		pairs := r.driftPairs(best.Agent)
+		instances := slices.DeleteFunc(r.catalog.Instances(best.Agent), func(i catalog.Instance) bool { return i.Exclusion == catalog.ForeignLoopback || i.Forgotten })
+		refs, pairs := r.referVisible(instances), r.driftPairs(best.Agent)
 		if agent.Best, err = v.withCard(r, best); err == nil {
+			agent.Instances, err = r.withEndpoints(instances, refs)
+		}
+		if err == nil {
 			agent.Drift, err = v.store.drift(r, pairs, nil)
 		}
 		return err
@@ -249,26 +251,6 @@ func (v View) Card(id, name string) (card *catalog.Card, err error) {
 		return fault.Errorf(fault.ErrNotFound, "that card of %s is no longer published: look the agent up again", best.Agent)
 	})
 	return card, err
-}
-
-// InstanceOf returns an agent as one node publishes it, even if lookups would pass it over.
-func (v View) InstanceOf(key record.Key) (match Match, found bool, err error) {
-	err = v.store.read(func(r *reading) (err error) {
-		i, held := r.table.InstanceByKey(key)
-		if found = held && i.Stored(); found {
-			match, err = v.withCard(r, r.catalog.At(i))
-		}
-		return err
-	})
-	return match, found && match.Interface != nil, err
-}
-
-// Instances returns all of an agent's instances in order of preference, even those that
-// no lookup here would return.
-func (v View) Instances(id string) []catalog.Instance {
-	c := v.store.rlock()
-	defer c.mu.RUnlock()
-	return c.catalog.Instances(id)
 }
 
 // readAgent runs f if the agent has an eligible instance, and otherwise says why not.

@@ -118,14 +118,14 @@ func (w *Watch) look(id string) (event Event, changed bool, err error) {
 // every score a little, so a new score alone is no event.
 func fingerprint(hit *catalog.Hit) uint32 {
 	type answer struct {
-		body             record.Hash
-		nodeName, region string
-		lastContact      int64
-		instances        int
-		status           catalog.Status
-		local            bool
+		body                   record.Hash
+		node, nodeName, region string
+		lastContact            int64
+		instances              int
+		status                 catalog.Status
+		local                  bool
 	}
-	return uint32(maphash.Comparable(sumSeed, answer{hit.Body, hit.NodeName, hit.Region, hit.LastContact.UnixMilli(), hit.Instances, hit.Status, hit.Local}))
+	return uint32(maphash.Comparable(sumSeed, answer{hit.Body, hit.Node, hit.NodeName, hit.Region, hit.LastContact.UnixMilli(), hit.Instances, hit.Status, hit.Local}))
 }
 
 // Close ends the watch.

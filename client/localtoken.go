@@ -26,7 +26,7 @@ func (tokens localTokens) authorizeWrite(ctx context.Context, method string, req
 	conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption,
 ) error {
 	isWrite := method == a2anodev1.Discovery_Publish_FullMethodName || method == a2anodev1.Discovery_Withdraw_FullMethodName ||
-		method == a2anodev1.Nodes_Prune_FullMethodName
+		method == a2anodev1.Nodes_Prune_FullMethodName || method == a2anodev1.Nodes_Drain_FullMethodName
 	if isWrite && len(tokens) > 0 {
 		proven, err := tokens.challenge(ctx, conn)
 		if err != nil {

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/a2a-node/a2a-node/record"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/examples/agent/shop"
 	"github.com/a2a-node/a2a-node/internal/node"
@@ -33,7 +35,7 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 	for name, ttl := range map[string]time.Duration{"Ledger Audit": time.Nanosecond, "Vault Audit": 0, "Tax Filing": 0} {
 		card, err := agentcard.Read(fmt.Appendf(nil, `{"name":%q,"url":%q,"protocolVersion":"1.0","description":"%[1]s","authentication":{"schemes":["bearer"]}}`, name, proxy.URL))
 		if err == nil {
-			_, err = n.Publish([]*agentcard.Card{card}, ttl)
+			_, err = n.Publish([]*agentcard.Card{card}, ttl, record.Weight{})
 		}
 		if err != nil {
 			t.Fatal(err)

@@ -36,7 +36,7 @@ func (g *Gossip) act(action core.Action) {
 		g.spawn(func(ctx context.Context) { g.cfg.Log.LogAttrs(ctx, a.Level, a.Message, a.Attrs...) })
 	case core.Flushed, core.RevocationConfirmed, core.Answered:
 		g.waiters.deliver(a)
-	case core.Announce, core.SetContact, core.Reconciled, core.SetState:
+	case core.Announce, core.SetContact, core.SetRoundTrips, core.Reconciled, core.SetState:
 		g.queueUpdate(a)
 	}
 }

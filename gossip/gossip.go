@@ -42,6 +42,8 @@ type Store interface {
 	Admit([]*record.Unverified, record.Blobs, record.Origin) (incomplete []*record.Unverified, refusal error)
 	// SetContact says which nodes are in contact, with the region of each by id.
 	SetContact(self string, contact map[string]string)
+	// SetRoundTrips says how far other regions are, in milliseconds by name.
+	SetRoundTrips(map[string]uint32)
 	// SetSynced has Synced report true until a record is lost.
 	SetSynced()
 	Reconciled(abandoned []record.ID, skew time.Duration)

@@ -28,7 +28,7 @@ func publish(t *testing.T, n *nodetest.Node, originals ...[]byte) {
 		cards[i], err = agentcard.Read(original)
 		must(t, err)
 	}
-	_, err := n.Publish(cards, 0)
+	_, err := n.Publish(cards, 0, record.Weight{})
 	must(t, err)
 }
 

@@ -29,7 +29,7 @@ func startPublishing(t *testing.T, fleet *nodetest.Fleet, namespace string, edit
 	n := fleet.Start(namespace, edits...)
 	cards, err := agentcard.ReadAll(nodetest.Card("agent"))
 	if err == nil {
-		_, err = n.Publish(cards, 0)
+		_, err = n.Publish(cards, 0, record.Weight{})
 	}
 	if err != nil {
 		t.Fatal(err)

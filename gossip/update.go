@@ -16,6 +16,7 @@ type updates struct {
 	own        *peerv1.Node
 	contact    []core.SetContact
 	reconciled []core.Reconciled
+	roundTrips map[string]uint32
 	// state is the core's latest, which lookups may not have yet.
 	state core.State
 	// hasSynced is set if that has become synced.
@@ -32,6 +33,8 @@ func (g *Gossip) queueUpdate(action core.Action) {
 		u.own = a.Node
 	case core.SetContact:
 		u.contact = append(u.contact, a)
+	case core.SetRoundTrips:
+		u.roundTrips = a.Millis
 	case core.Reconciled:
 		u.reconciled = append(u.reconciled, a)
 	case core.SetState:
@@ -59,8 +62,8 @@ func (g *Gossip) runUpdates(ctx context.Context) {
 func (g *Gossip) applyUpdates() {
 	u := &g.updates
 	g.mu.Lock()
-	own, contact, reconciled, state, hasSynced := u.own, u.contact, u.reconciled, u.state, u.hasSynced
-	u.own, u.contact, u.reconciled, u.hasSynced = nil, nil, nil, false
+	own, contact, roundTrips, reconciled, state, hasSynced := u.own, u.contact, u.roundTrips, u.reconciled, u.state, u.hasSynced
+	u.own, u.contact, u.roundTrips, u.reconciled, u.hasSynced = nil, nil, nil, nil, false
 	g.mu.Unlock()
 
 	if own != nil {
@@ -71,6 +74,9 @@ func (g *Gossip) applyUpdates() {
 	}
 	if len(contact) > 0 {
 		g.cfg.Store.SetContact(contact[len(contact)-1].Self, maps.Clone(u.regions))
+	}
+	if roundTrips != nil {
+		g.cfg.Store.SetRoundTrips(roundTrips)
 	}
 	for _, r := range reconciled {
 		g.cfg.Store.Reconciled(r.Abandoned, r.Skew)

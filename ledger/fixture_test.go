@@ -122,7 +122,7 @@ func (f *fleet) publish(n *fullsim.Node, name string, tags ...string) {
 
 func (f *fleet) publishCard(n *fullsim.Node, card *agentcard.Card) {
 	f.T.Helper()
-	_, err := n.Publish([]*agentcard.Card{card}, 0)
+	_, err := n.Publish([]*agentcard.Card{card}, 0, record.Weight{})
 	f.must(err)
 }
 

@@ -2,11 +2,13 @@ package rpc
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -30,6 +32,8 @@ func StoreQuery(q *a2anodev1.Query) (catalog.Query, error) {
 		ProtocolVersion: q.GetProtocolVersion(),
 		InputMode:       q.GetInputMode(),
 		OutputMode:      q.GetOutputMode(),
+		Affinity:        q.GetAffinity(),
+		Exclude:         q.GetExclude(),
 	}
 	for _, name := range q.GetStatuses() {
 		if err := AddStatus(&query, name); err != nil {
@@ -46,24 +50,24 @@ func StoreLookup(request *a2anodev1.FindRequest) (catalog.Query, error) {
 	return query, err
 }
 
-func agentMessages(c Caller, matches []cardstore.Match) []*a2anodev1.Agent {
+func agentMessages(c Caller, matches []cardstore.Match, versions string) []*a2anodev1.Agent {
 	agents := make([]*a2anodev1.Agent, len(matches))
 	for i, match := range matches {
-		agents[i] = AgentMessage(c, match)
+		agents[i] = AgentMessage(c, match, versions)
 	}
 	return agents
 }
 
-// AgentMessage describes a match.
-func AgentMessage(c Caller, match cardstore.Match) *a2anodev1.Agent {
+// AgentMessage describes a match, of a query for a range of versions or for any.
+func AgentMessage(c Caller, match cardstore.Match, versions string) *a2anodev1.Agent {
 	agent := new(a2anodev1.Agent)
-	Describe(agent, c, match)
+	Describe(agent, c, match, versions)
 	agent.Card = string(match.Card.Served)
 	return agent
 }
 
 // Describe is AgentMessage without the card, for a transport that copies that itself.
-func Describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match) {
+func Describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match, versions string) {
 	*agent = a2anodev1.Agent{
 		Id:             match.Agent,
 		Status:         match.Status.String(),
@@ -71,6 +75,7 @@ func Describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match) {
 		Digest:         match.Digest.String(),
 		Region:         match.Region,
 		Node:           match.NodeName,
+		NodeId:         match.Node,
 		Instances:      int32(match.Instances),
 		CardUrl:        cardURL(c.Host, match.Agent, match.Card.Ref),
 		LastContact:    timestamp(match.LastContact),
@@ -80,6 +85,9 @@ func Describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match) {
 	if in := match.Interface; in != nil {
 		agent.Url, agent.Binding, agent.ProtocolVersion, agent.Tenant = in.URL, in.Binding, in.ProtocolVersion, in.Tenant
 	}
+	if slices.ContainsFunc(match.Card.Interfaces, func(face agentcard.Interface) bool { return face.IsHTTP() && match.Reaches(&face) }) {
+		agent.CallUrl = CallURL(c.Host, match.Agent, versions)
+	}
 }
 
 // cardURL ends in a slash, without which some SDKs drop the last segment.
@@ -88,9 +96,9 @@ func cardURL(host, id, ref string) string {
 	return "http://" + host + "/agents/" + namespace + "/" + url.PathEscape(name) + "/" + ref + "/"
 }
 
-func instanceMessage(fleet *signing.Fleet, instance catalog.Instance) *a2anodev1.Instance {
+func instanceMessage(c Caller, fleet *signing.Fleet, instance cardstore.Instance) *a2anodev1.Instance {
 	signer := instance.Signer
-	return &a2anodev1.Instance{
+	message := &a2anodev1.Instance{
 		Node:        instance.NodeName,
 		NodeId:      instance.Node,
 		Region:      instance.Region,
@@ -100,7 +108,14 @@ func instanceMessage(fleet *signing.Fleet, instance catalog.Instance) *a2anodev1
 		LastContact: timestamp(instance.LastContact),
 		Signer:      &a2anodev1.Signer{SpiffeId: fleet.SPIFFEID(signer), KeyId: signer.KeyID},
 		HiddenBy:    instance.HiddenBy,
+		Url:         instance.URL,
+		Weight:      int32(instance.Weight.Share()),
+		Draining:    instance.Draining,
 	}
+	if instance.Ref != "" {
+		message.CardUrl = cardURL(c.Host, instance.Agent, instance.Ref)
+	}
+	return message
 }
 
 func peerMessage(peer record.Peer, links []string) *a2anodev1.Peer {
@@ -124,10 +139,10 @@ func peerMessage(peer record.Peer, links []string) *a2anodev1.Peer {
 	return message
 }
 
-func eventMessage(c Caller, event cardstore.Event) *a2anodev1.WatchEvent {
+func eventMessage(c Caller, event cardstore.Event, versions string) *a2anodev1.WatchEvent {
 	switch event.Kind {
 	case cardstore.Put:
-		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_PUT, Agent: AgentMessage(c, event.Match)}
+		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_PUT, Agent: AgentMessage(c, event.Match, versions)}
 	case cardstore.Delete:
 		return &a2anodev1.WatchEvent{Kind: a2anodev1.WatchEvent_KIND_DELETE, Agent: &a2anodev1.Agent{Id: event.Agent}}
 	default:

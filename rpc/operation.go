@@ -40,6 +40,7 @@ var QueryLimit = SizeLimit{maxQuerySize, apierror.New(apierror.TooLarge, "the qu
 
 var (
 	signedLimit  = SizeLimit{maxSignedSize, apierror.New(apierror.TooLarge, "the request is larger than the limit of %d KiB, which no policy, charter or revocation reaches", maxSignedSize>>10)}
+	callLimit    = SizeLimit{maxCallSize, apierror.New(apierror.TooLarge, "the call is larger than the limit of %d MiB: send a file by its URL, or call the url that a lookup gives", maxCallSize>>20)}
 	publishLimit = SizeLimit{maxPublishSize, apierror.New(apierror.TooLarge, "the request is larger than the limit of %d MiB: publish the cards in several requests", maxPublishSize>>20)}
 )
 
@@ -108,7 +109,18 @@ var (
 		Method: "POST", Paths: []string{"/v1/prune"},
 		GRPC: a2anodev1.Nodes_Prune_FullMethodName,
 	})
+	OpDrain = define(Operation{
+		Name: "Drain", Right: auth.Write, IsWrite: true,
+		Method: "POST", Paths: []string{"/v1/drain"},
+		GRPC: a2anodev1.Nodes_Drain_FullMethodName,
+	})
 )
+
+// OpCall is an agent's stable URL. It takes any method, and only from this machine.
+var OpCall = define(Operation{
+	Name: "Call", Right: auth.Read, MaxRequest: callLimit,
+	Paths: []string{"/call/{namespace}/{name}", "/call/{namespace}/{name}/{path...}"},
+})
 
 // The Governance service. Its writes need only the right to read: the root's signature is their authority.
 var (

@@ -8,6 +8,7 @@ package rpc
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -29,8 +30,12 @@ import (
 // one of the classes of package fault gets that class's code, and its text is shown to
 // the caller.
 type Node interface {
+	// ID is the node's id.
+	ID() string
 	// Publish publishes all the cards or none. A zero ttl means no limit.
-	Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error)
+	Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight) ([]cardstore.Match, error)
+	// Drain begins or ends a drain, and waits until the nodes in contact know.
+	Drain(ctx context.Context, agent string, undo bool, wait time.Duration) (*a2anodev1.DrainResponse, error)
 	// Withdraw withdraws an instance of the agent: this node's when node is
 	// empty, else that of the dead node with that name or id.
 	Withdraw(agent, node string) error
@@ -115,7 +120,7 @@ func (s *Service) Find(c Caller, request *a2anodev1.FindRequest) (*a2anodev1.Fin
 	}
 	defer page.Release()
 	return &a2anodev1.FindResponse{
-		Agents:        agentMessages(c, page.Matches),
+		Agents:        agentMessages(c, page.Matches, query.Version),
 		Total:         int32(page.Total),
 		NextPageToken: page.NextPageToken,
 		Departed:      DepartedMessage(page.Departed),
@@ -159,16 +164,18 @@ func (s *Service) checkFound(before, err error) error {
 func (s *Service) Get(c Caller, id string, query *catalog.Query) (*a2anodev1.GetResponse, error) {
 	unsynced := s.node.Unsynced()
 	agent, err := s.view(c).Get(id)
-	var matches []cardstore.Match
+	var matches []*a2anodev1.Agent
 	if err == nil && query != nil {
-		matches, err = s.view(c).Matches(id, *query)
+		var found []cardstore.Match
+		found, err = s.view(c).Matches(id, *query)
+		matches = agentMessages(c, found, query.Version)
 	}
 	if err := s.checkFound(unsynced, err); err != nil {
 		return nil, err
 	}
-	response := &a2anodev1.GetResponse{Agent: AgentMessage(c, agent.Best), Drift: agent.Drift, Matches: agentMessages(c, matches)}
+	response := &a2anodev1.GetResponse{Agent: AgentMessage(c, agent.Best, ""), Drift: agent.Drift, Matches: matches}
 	for _, instance := range agent.Instances {
-		response.Instances = append(response.Instances, instanceMessage(s.store.Fleet(), instance))
+		response.Instances = append(response.Instances, instanceMessage(c, s.store.Fleet(), instance))
 	}
 	return response, nil
 }
@@ -209,8 +216,15 @@ func (s *Service) Keys(c Caller, namespace string) ([]byte, error) {
 	return signing.JWKS(identities)
 }
 
+// PublishOptions are the options of a publish. A zero TTL means no limit.
+type PublishOptions struct {
+	TTL          time.Duration
+	Weight       record.Weight
+	AllowSecrets bool
+}
+
 // Publish publishes all the cards in data, or none.
-func (s *Service) Publish(c Caller, data []byte, ttl time.Duration, allowSecrets bool) (*a2anodev1.PublishResponse, error) {
+func (s *Service) Publish(c Caller, data []byte, options PublishOptions) (*a2anodev1.PublishResponse, error) {
 	if int64(len(data)) > OpPublish.MaxRequest.Size {
 		return nil, OpPublish.MaxRequest.Err
 	}
@@ -221,16 +235,16 @@ func (s *Service) Publish(c Caller, data []byte, ttl time.Duration, allowSecrets
 	case err != nil:
 		return nil, apierror.New(apierror.Invalid, "%v", err)
 	}
-	if !allowSecrets {
+	if !options.AllowSecrets {
 		if err := checkSecrets(cards); err != nil {
 			return nil, err
 		}
 	}
-	matches, err := s.node.Publish(cards, ttl)
+	matches, err := s.node.Publish(cards, options.TTL, options.Weight)
 	if err != nil {
 		return nil, err
 	}
-	return &a2anodev1.PublishResponse{Agents: agentMessages(c, matches)}, nil
+	return &a2anodev1.PublishResponse{Agents: agentMessages(c, matches, "")}, nil
 }
 
 func checkSecrets(cards []*agentcard.Card) error {

@@ -14,6 +14,8 @@ import (
 type Watch struct {
 	changes *cardstore.Watch
 	caller  Caller
+	// versions is the query's range.
+	versions string
 }
 
 // Watch begins to follow a query.
@@ -26,7 +28,7 @@ func (s *Service) Watch(c Caller, query catalog.Query) (*Watch, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Watch{changes: changes, caller: c}, nil
+	return &Watch{changes: changes, caller: c, versions: query.Version}, nil
 }
 
 // Next waits for an event.
@@ -35,7 +37,7 @@ func (w *Watch) Next(ctx context.Context) (*a2anodev1.WatchEvent, error) {
 	if err != nil {
 		return nil, err
 	}
-	return eventMessage(w.caller, event), nil
+	return eventMessage(w.caller, event, w.versions), nil
 }
 
 // Close ends the watch.

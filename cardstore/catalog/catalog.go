@@ -25,8 +25,11 @@ import (
 
 // A Place is where a node is.
 type Place struct {
-	// Lookups prefer the instances of Region.
+	// Lookups prefer the instances of Region, and then those of Prefer, in order.
 	Region string
+	Prefer []string
+	// Key chooses among instances that are equally good, for a lookup with no affinity.
+	Key string
 	// Loopback identifies this node's loopback. An endpoint on another is not
 	// returned, since here it would point at the caller itself.
 	Loopback uint64
@@ -46,6 +49,8 @@ type Catalog struct {
 	presence *presence.State
 	policy   *policy.Set
 	failing  map[record.Key]bool
+	// roundTrips is in milliseconds, by region.
+	roundTrips map[string]uint32
 
 	parts    []*part   // by number, with gaps
 	entries  []entry   // by agent

@@ -40,9 +40,10 @@ type Result struct {
 type lookup struct {
 	top   topK
 	total int
-	// mixedScores has the matching documents of agents that have several.
-	mixedScores map[docRef]float32
-	departed    Departed
+	// aside has the score of each match of an agent that is looked at on its own.
+	aside    map[docRef]float32
+	excluded map[uint32][]uint32
+	departed Departed
 	searchBuffers
 }
 
@@ -62,8 +63,8 @@ func (c *Catalog) Find(f *Filter, storage Storage) (Result, error) {
 	m, limit := c.newMatcher(f), cmp.Or(f.Limit, defaultLimit)
 	defer m.release()
 	// One more than the page shows whether another follows.
-	m.top, m.total, m.mixedScores = topK{after: from.after, size: limit + 1, best: m.top.best[:0]}, 0, nil
-	m.departed = Departed{}
+	m.top, m.total, m.aside = topK{after: from.after, size: limit + 1, best: m.top.best[:0]}, 0, nil
+	m.departed, m.excluded = Departed{}, m.excludedDocs()
 	for p := range c.eachPart {
 		switch {
 		case !m.matchPart(p):
@@ -75,7 +76,7 @@ func (c *Catalog) Find(f *Filter, storage Storage) (Result, error) {
 			}
 		}
 	}
-	m.offerMixed()
+	m.offerAside()
 	return m.result(limit, from.ranking), nil
 }
 
@@ -83,8 +84,10 @@ func (m *matcher) result(limit int, ranking *fulltext.Ranking) Result {
 	best := m.top.best[:min(limit, len(m.top.best))]
 	result := Result{Hits: make([]Hit, len(best)), Total: m.total, Ranking: ranking, Departed: m.leadingDeparted()}
 	for i, entry := range best {
-		slot := cmp.Or(entry.slot, m.firstAdmitted(entry.number, nil))
-		result.Hits[i] = m.hit(slot, entry.score)
+		if entry.slot == 0 {
+			entry.slot = m.chooseAmong(entry.number, nil)
+		}
+		result.Hits[i] = m.hit(entry.slot, entry.score)
 	}
 	if len(m.top.best) > limit {
 		result.NextPageToken = cursor{best[limit-1].rank, ranking}.token()
@@ -93,19 +96,53 @@ func (m *matcher) result(limit int, ranking *fulltext.Ranking) Result {
 	return result
 }
 
-func (c *Catalog) admitsListing(f *Filter, slot replica.Slot) bool {
-	return f.AdmitsStatus(c.listings[slot].status) && f.AdmitsRegion(c.table.Instance(slot).Publisher().Region)
+// chooseAmong is [Catalog.choose] for the instances with one of some documents, or all if docs is nil.
+func (m *matcher) chooseAmong(agent replica.AgentID, docs map[docRef]float32) replica.Slot {
+	return m.choose(m.entries[agent], m.filter, func(_ replica.Slot, l *listing) bool {
+		_, among := docs[l.doc]
+		return among || docs == nil
+	})
 }
 
-// firstAdmitted returns an agent's best instance with a status and a region that the
-// filter admits and, unless docs is nil, one of those documents. It is zero if there is none.
-func (m *matcher) firstAdmitted(agent replica.AgentID, docs map[docRef]float32) replica.Slot {
-	for slot, l := range m.eligible(m.entries[agent]) {
-		if _, among := docs[l.doc]; (among || docs == nil) && m.admitsListing(m.filter, slot) {
-			return slot
+// excludedDocs lists, by part, the documents of the instances that the filter leaves out by their nodes.
+func (m *matcher) excludedDocs() map[uint32][]uint32 {
+	if len(m.filter.Exclude) == 0 {
+		return nil
+	}
+	docs := make(map[uint32][]uint32)
+	for i := range m.table.InstancesBy(func(p *replica.Publisher) bool { return !m.filter.AdmitsNode(p.Node) }) {
+		if l := &m.listings[i.Slot]; i.Stored() && l.exclusion == Eligible {
+			docs[l.doc.part] = append(docs[l.doc.part], l.doc.doc)
 		}
 	}
-	return 0
+	return docs
+}
+
+// setAside takes the matches of a part that its classes do not describe, for [matcher.offerAside]:
+// those of agents with several documents, or with an excluded instance. scores is nil with no text.
+func (m *matcher) setAside(p *part, scores []float32) {
+	note := func(doc uint32) {
+		if scores != nil && scores[doc] == 0 {
+			return
+		}
+		if m.aside == nil {
+			m.aside = make(map[docRef]float32)
+		}
+		if m.aside[docRef{p.number, doc}] = 0; scores != nil {
+			m.aside[docRef{p.number, doc}] = scores[doc]
+		}
+	}
+	if p.mixed.count > 0 {
+		for row := range m.rows.Among(p.mixed.bits, 0) {
+			note(p.Doc(row))
+		}
+	}
+	for _, doc := range m.excluded[p.number] {
+		if m.rows.Has(p.Row(doc)) {
+			note(doc)
+			m.rows.Remove(p.Row(doc))
+		}
+	}
 }
 
 // keepAdmitted narrows the rows to the documents in a class that the filter admits.
@@ -124,11 +161,7 @@ func (m *matcher) keepAdmitted(cs *classes) (some bool) {
 
 // listPart counts a part's matches, and offers the first few of each class.
 func (m *matcher) listPart(p *part) {
-	if p.mixed.count > 0 {
-		for row := range m.rows.Among(p.mixed.bits, 0) {
-			m.noteMixed(docRef{p.number, p.Doc(row)}, 0)
-		}
-	}
+	m.setAside(p, nil)
 	cs := m.classesFor(p, m.filter)
 	if !m.keepAdmitted(cs) {
 		return
@@ -174,27 +207,20 @@ func (m *matcher) listClass(p *part, cs *classes, class rank) (more bool) {
 	return true
 }
 
-func (m *matcher) noteMixed(ref docRef, score float32) {
-	if m.mixedScores == nil {
-		m.mixedScores = make(map[docRef]float32)
-	}
-	m.mixedScores[ref] = score
-}
-
-// offerMixed counts each agent with several documents once, as its best instance that matches.
-func (m *matcher) offerMixed() {
+// offerAside counts each agent that was set aside once, as its best instance that matches.
+func (m *matcher) offerAside() {
 	seen := make(agentSet)
-	for ref := range m.mixedScores {
+	for ref := range m.aside {
 		p := m.parts[ref.part]
 		agent := p.agents[ref.doc]
 		if _, again := seen[agent]; again {
 			continue
 		}
 		seen[agent] = struct{}{}
-		if slot := m.firstAdmitted(agent, m.mixedScores); slot != 0 {
+		if slot := m.chooseAmong(agent, m.aside); slot != 0 {
 			l := &m.listings[slot]
 			m.total++
-			m.top.offer(ranked{rank{l.status, l.far, m.mixedScores[l.doc], p.ID(ref.doc)}, agent, slot})
+			m.top.offer(ranked{rank{l.status, l.far, m.aside[l.doc], p.ID(ref.doc)}, agent, slot})
 		}
 	}
 }

@@ -67,6 +67,9 @@ type Instance struct {
 
 	Status    Status
 	Exclusion Exclusion
+	Weight    record.Weight
+	// Draining is set if it is down only so as to get no new calls.
+	Draining bool
 	// InContact is set while its node vouches for it, and Lapsed once its lease has ended.
 	InContact, Lapsed bool
 	// Forgotten is set if its node is hidden as dead. It is then passed over, and not counted.
@@ -91,7 +94,7 @@ func (c *Catalog) instance(slot replica.Slot) Instance {
 	i, l := c.table.Instance(slot), &c.listings[slot]
 	instance := Instance{
 		Agent: i.Agent(), Publisher: i.Publisher(), Version: c.version(l.doc), Summary: *i.Summary(),
-		Status: l.status, Exclusion: l.exclusion, InContact: l.inContact, Lapsed: i.Lapsed(), Forgotten: l.forgotten,
+		Status: l.status, Exclusion: l.exclusion, Weight: i.Weight(), Draining: i.Draining(), InContact: l.inContact, Lapsed: i.Lapsed(), Forgotten: l.forgotten,
 		Far: l.far, Local: i.Publisher().Loopback == c.place.Loopback, Record: i.ID(), CardID: i.CardID(), Body: i.Body(),
 	}
 	if l.status == Stale {

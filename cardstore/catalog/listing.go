@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/a2a-node/a2a-node/cardstore/replica"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -30,13 +28,8 @@ type listing struct {
 	exclusion      Exclusion
 	inContact, far bool
 	forgotten      bool
-}
-
-// A candidate is a listing that has yet to be put in order.
-type candidate struct {
-	*listing
-	replica.Instance
-	version *semver.Version
+	// tied is set if it is in one tier with the listing before it; see choose.go.
+	tied bool
 }
 
 // eligible yields the slots of an agent's eligible instances, the best first.
@@ -183,39 +176,6 @@ func (c *Catalog) lastHeard(i replica.Instance) int64 {
 		last = max(last, r.GetSignedAt())
 	}
 	return last
-}
-
-// sort orders an agent's instances, the best first.
-func (c *Catalog) sort(candidates []candidate) {
-	if len(candidates) == 1 {
-		return
-	}
-	versions := make(map[docRef]*semver.Version)
-	for i, l := range candidates {
-		if _, parsed := versions[l.doc]; !parsed {
-			versions[l.doc] = ParseVersion(c.version(l.doc))
-		}
-		candidates[i].version = versions[l.doc]
-	}
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(
-			cmp.Compare(a.exclusion, b.exclusion),
-			cmp.Compare(a.status, b.status),
-			falseFirst(!a.inContact, !b.inContact),
-			falseFirst(a.far, b.far),
-			newerFirst(a.version, b.version),
-			// Of two stale instances, the one heard last is more likely alive.
-			cmp.Compare(b.lastContact, a.lastContact),
-			cmp.Compare(a.Publisher().Node, b.Publisher().Node),
-		)
-	})
-}
-
-func newerFirst(a, b *semver.Version) int {
-	if a == b || a == nil || b == nil {
-		return falseFirst(a == nil, b == nil)
-	}
-	return b.Compare(a)
 }
 
 func (c *Catalog) noteDisagreement(agent replica.AgentID, e entry) {

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/a2a-node/a2a-node/cardstore/replica"
 	"github.com/a2a-node/a2a-node/cardstore/segment"
 )
 
@@ -134,29 +136,24 @@ func (c *Catalog) Matches(id string, f *Filter, limit int, storage Storage) (hit
 	m := c.newMatcher(f)
 	defer m.release()
 	meets := make(map[docRef]bool)
-next:
-	for slot, l := range c.eligible(c.entry(id)) {
-		if len(hits) == limit {
-			break
-		}
-		for i := range hits {
-			if hits[i].Digest == c.table.Instance(slot).Summary().Digest {
-				continue next
-			}
-		}
-		if !c.admitsListing(f, slot) {
-			continue
+	isNewMatch := func(slot replica.Slot, l *listing) bool {
+		digest := c.table.Instance(slot).Summary().Digest
+		if err != nil || slices.ContainsFunc(hits, func(hit Hit) bool { return hit.Digest == digest }) {
+			return false
 		}
 		if _, known := meets[l.doc]; !known {
-			if meets[l.doc], err = m.matchWhole(c.instance(slot), l.doc, storage); err != nil {
-				return nil, err
-			}
+			meets[l.doc], err = m.matchWhole(c.instance(slot), l.doc, storage)
 		}
-		if meets[l.doc] {
-			hits = append(hits, c.hit(slot, 0))
-		}
+		return meets[l.doc]
 	}
-	return hits, nil
+	for e := c.entry(id); len(hits) < limit; {
+		slot := c.choose(e, f, isNewMatch)
+		if slot == 0 || err != nil {
+			break
+		}
+		hits = append(hits, c.hit(slot, 0))
+	}
+	return hits, err
 }
 
 // matchWhole is matchDoc with the filter's text.

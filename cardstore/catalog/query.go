@@ -39,6 +39,10 @@ type Query struct {
 	Binding, ProtocolVersion string
 	InputMode, OutputMode    string
 	Statuses                 []Status
+	// Affinity chooses among an agent's instances, in place of the node's own key.
+	Affinity string
+	// Exclude is the ids of nodes whose instances are left out.
+	Exclude []string
 
 	Limit     int
 	PageToken string
@@ -67,6 +71,7 @@ func Compile(q Query) (*Filter, error) {
 		parseList("namespace", &f.Namespaces, func(name string) (string, error) { return name, signing.CheckNamespace(name) }),
 		parseList("region", &f.Regions, func(name string) (string, error) { return name, record.CheckRegion(name) }),
 		parseList("auth", &f.Auth, agentcard.ParseAuth),
+		parseList("exclude", &f.Exclude, parseNodeID),
 		respell(&f.Skill, agentcard.FoldKey),
 		respell(&f.Binding, agentcard.Binding),
 		respell(&f.ProtocolVersion, agentcard.ProtocolVersion),
@@ -86,6 +91,15 @@ func Compile(q Query) (*Filter, error) {
 	return f, nil
 }
 
+// ForInterface returns a filter that also asks for a binding and, unless it is empty, a version of A2A.
+// Both are in the index's spelling.
+func (f *Filter) ForInterface(binding, protocolVersion string) *Filter {
+	narrowed := &Filter{Query: f.Query, Range: f.Range, Words: f.Words}
+	narrowed.Binding, narrowed.ProtocolVersion = binding, protocolVersion
+	narrowed.plan()
+	return narrowed
+}
+
 // parseList respells the values of a filter that takes several.
 func parseList(name string, values *[]string, parse func(string) (string, error)) (err error) {
 	if len(*values) > maxFilterValues {
@@ -101,6 +115,13 @@ func parseList(name string, values *[]string, parse func(string) (string, error)
 		}
 	}
 	return nil
+}
+
+func parseNodeID(id string) (string, error) {
+	if !record.IsNodeID(id) {
+		return "", fmt.Errorf("%.80q is not the id of a node: give exclude the nodeId of a result, and not its name", id)
+	}
+	return id, nil
 }
 
 func respell(value *string, spelling func(string) string) error {
@@ -151,6 +172,9 @@ func (f *Filter) AdmitsStatus(status Status) bool {
 
 // AdmitsRegion reports whether an instance in this region may be returned.
 func (f *Filter) AdmitsRegion(region string) bool { return anyOf(f.Regions, region) }
+
+// AdmitsNode reports whether an instance of the node with this id may be returned.
+func (f *Filter) AdmitsNode(id string) bool { return !slices.Contains(f.Exclude, id) }
 
 // AdmitsNamespace reports whether an agent of this namespace may be returned.
 func (f *Filter) AdmitsNamespace(namespace string) bool { return anyOf(f.Namespaces, namespace) }

@@ -70,13 +70,7 @@ func (m *matcher) searchPart(p *part, ranking *fulltext.Ranking, storage Storage
 	}
 	m.score(p, text, ranking)
 	m.offerDeparted(p)
-	if p.mixed.count > 0 {
-		for row := range m.rows.Among(p.mixed.bits, 0) {
-			if doc := p.Doc(row); m.scores[doc] > 0 {
-				m.noteMixed(docRef{p.number, doc}, m.scores[doc])
-			}
-		}
-	}
+	m.setAside(p, m.scores)
 	cs := m.classesFor(p, m.filter)
 	m.keepAdmitted(cs)
 	if m.rows.Len() < p.Len() {

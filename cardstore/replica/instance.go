@@ -24,11 +24,15 @@ type row struct {
 	publisher  uint32
 	card       CardID // zero in a withdrawal, and once retired
 	prev, next Slot   // among the agent's
-	state      uint8
+	state      uint8  // with stateDraining
 	lease      leaseState
 	// excess is how many more headers the record counts as, for its size.
 	excess uint16
+	weight record.Weight
 }
+
+// stateDraining is a bit beside those of the record's state.
+const stateDraining = 1 << 7
 
 func (r *row) expiresAt() int64 { return r.signedAt + record.Lease.Milliseconds() }
 
@@ -113,7 +117,15 @@ func (i Instance) Key() record.Key {
 func (i Instance) Publisher() *Publisher { return i.t.publishers.values[i.row().publisher] }
 
 // State is what its record says.
-func (i Instance) State() peerv1.Instance_State { return peerv1.Instance_State(i.row().state) }
+func (i Instance) State() peerv1.Instance_State {
+	return peerv1.Instance_State(i.row().state &^ stateDraining)
+}
+
+// Draining reports whether it is down only so as to get no new calls.
+func (i Instance) Draining() bool { return i.row().state&stateDraining != 0 }
+
+// Weight is its share of calls.
+func (i Instance) Weight() record.Weight { return i.row().weight }
 
 // Lapsed reports whether its lease had ended at the last sweep.
 func (i Instance) Lapsed() bool { return i.row().lease != running }
@@ -204,7 +216,10 @@ func (t *Table) InstancesBy(chosen func(*Publisher) bool) iter.Seq[Instance] {
 func (t *Table) PutInstance(r *record.Verified) Instance {
 	said := r.GetInstance()
 	next := row{id: r.ID, sequence: r.GetSequence(), signedAt: r.GetSignedAt(), checksum: Checksum(r.Signed), state: uint8(said.GetState())}
-	next.excess = uint16(len(r.Signed.GetRecord()) / headerWeight)
+	next.excess, next.weight = uint16(len(r.Signed.GetRecord())/headerWeight), record.WeightOf(said.Weight)
+	if said.GetDraining() && said.GetState() == peerv1.Instance_STATE_DOWN {
+		next.state |= stateDraining
+	}
 	// Before the old row lets go of what the two may share.
 	next.publisher = t.usePublisher(publisherKey{said.GetNode(), said.GetNodeName(), said.GetRegion(), said.GetLoopback(), r.ChainHash()}, r.Signer)
 	if r.Published() {

@@ -19,6 +19,7 @@ import (
 //	the publisher                 unless flagSamePublisher
 //	the agent's id                after its length
 //	the record                    39 bytes
+//	its weight                    if flagWeight: 4 bytes
 //	the card                      if flagCard: 120 bytes
 const pageSize = 32
 
@@ -31,6 +32,7 @@ const (
 	flagCard
 	flagStored
 	flagOnlyLoopback
+	flagWeight
 )
 
 var le = binary.LittleEndian
@@ -53,7 +55,7 @@ func (t *Table) EncodePage(page uint32) (data []byte) {
 		}
 		p := i.Publisher()
 		data = append(data, flagIf(p == last, flagSamePublisher)|flagIf(r.lease == retired, flagRetired)|flagIf(r.card != 0, flagCard)|
-			flagIf(i.Stored(), flagStored)|flagIf(i.Stored() && i.Summary().OnlyLoopback, flagOnlyLoopback), byte(slot%pageSize))
+			flagIf(i.Stored(), flagStored)|flagIf(i.Stored() && i.Summary().OnlyLoopback, flagOnlyLoopback)|flagIf(r.weight.IsOwn(), flagWeight), byte(slot%pageSize))
 		if p != last {
 			data = le.AppendUint64(append(appendText(data, p.Node, p.NodeName, p.Region), p.chain[:]...), p.Loopback)
 			last = p
@@ -61,6 +63,9 @@ func (t *Table) EncodePage(page uint32) (data []byte) {
 		data = append(append(appendText(data, i.Agent()), r.id[:]...), r.state)
 		data = le.AppendUint32(le.AppendUint64(le.AppendUint64(data, r.sequence), uint64(r.signedAt)), r.checksum)
 		data = le.AppendUint16(data, r.excess)
+		if r.weight.IsOwn() {
+			data = le.AppendUint32(data, *r.weight.Field())
+		}
 		if r.card == 0 {
 			continue
 		}
@@ -157,6 +162,9 @@ func (l Loader) Page(page uint32, data []byte) (err error) {
 		r.agent, r.publisher = t.agents.intern(string(in.text())), publisher
 		r.id, r.state = record.ID(in.take(len(r.id))), in.take(1)[0]
 		r.sequence, r.signedAt, r.checksum, r.excess = in.uint64(), int64(in.uint64()), in.uint32(), le.Uint16(in.take(2))
+		if flags&flagWeight != 0 {
+			r.weight = record.WeightOf(new(in.uint32()))
+		}
 		if flags&flagRetired != 0 {
 			r.lease = retired
 		}

@@ -160,6 +160,9 @@ func (r *RowSet) Has(row uint32) bool {
 	return r.low <= w && w < r.high && r.words.Has(row)
 }
 
+// Remove takes out a row that the set has.
+func (r *RowSet) Remove(row uint32) { r.words.Set(row, false) }
+
 // Len counts the rows.
 func (r *RowSet) Len() (count int) {
 	for _, word := range r.words[r.low:r.high] {

@@ -90,6 +90,9 @@ func (s SetContact) Apply(regions map[string]string) map[string]string {
 	return regions
 }
 
+// SetRoundTrips tells the store how far other regions are, in milliseconds by name. Nobody changes the map.
+type SetRoundTrips struct{ Millis map[string]uint32 }
+
 // Reconciled tells the store that a reconcile has ended, which began when these records were
 // abandoned. Skew is how far the peer's clock is ahead.
 type Reconciled struct {
@@ -112,5 +115,6 @@ func (Answered) action()            {}
 func (Log) action()                 {}
 func (Announce) action()            {}
 func (SetContact) action()          {}
+func (SetRoundTrips) action()       {}
 func (Reconciled) action()          {}
 func (SetState) action()            {}

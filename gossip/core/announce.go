@@ -54,6 +54,8 @@ type listing struct {
 	awaitsDialBack bool
 	// dialable is set once this node has reached the peer at its advertised address.
 	dialable bool
+	// roundTripMillis is zero until it has been measured, and within a region.
+	roundTripMillis uint32
 }
 
 func (l *link) isListable() bool {
@@ -101,10 +103,14 @@ func (c *Core) signRecord() {
 		} else if !l.isPromised() {
 			continue
 		}
-		if same := listingOf(own, l.incarnation()); same != nil {
-			same.Version = max(same.GetVersion(), version)
-		} else {
-			own.Links = append(own.Links, &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart(), Version: version})
+		listed := listingOf(own, l.incarnation())
+		if listed == nil {
+			listed = &peerv1.Neighbour{Id: l.peer.GetId(), Start: l.peer.GetStart()}
+			own.Links = append(own.Links, listed)
+		}
+		listed.Version = max(listed.GetVersion(), version)
+		if l.roundTripMillis != 0 {
+			listed.RoundTripMs = min(l.roundTripMillis, cmp.Or(listed.GetRoundTripMs(), l.roundTripMillis))
 		}
 	}
 	c.announced, c.announcedAt, c.stateDiffersSince = own, c.now.Uptime, 0
@@ -145,6 +151,9 @@ func (c *Core) announcementDue() time.Duration {
 		due = c.since(&c.stateDiffersSince) + wait
 	}
 	for _, l := range c.links {
+		if l.isListable() && l.isListedTooLong() {
+			due = min(due, c.announcedAt+2*c.lateWait())
+		}
 		if l.isListable() {
 			due = min(due, l.listingDue(slices.Contains(near, l.incarnation()) || slices.Contains(far, l.incarnation()), wait))
 		}

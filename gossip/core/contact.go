@@ -36,6 +36,10 @@ type contact struct {
 	nodesVersion uint64
 	putsLeft     int
 
+	// roundTrips is as last set, and hasWalked set if it may have changed since.
+	roundTrips map[string]uint32
+	hasWalked  bool
+
 	// graces is in the order of their ends.
 	graces []grace
 	// departed is the addresses of a few nodes that have left, and forgotten those of a few that
@@ -166,6 +170,7 @@ func (c *Core) update() {
 		presumed = append(presumed, g.node)
 	}
 	change := c.graph.Walk(linked, presumed)
+	c.hasWalked = true
 	c.census, c.nextWalk = c.graph.Census(), c.now.Uptime+min(time.Duration(change.Work)*walkPace, maxWalkPause)
 	if c.isNewGraph || len(change.Came)+len(change.Gone) > 0 {
 		c.do(SetContact{Self: c.node.GetId(), Reset: c.isNewGraph, Change: change})

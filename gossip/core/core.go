@@ -188,6 +188,7 @@ func (c *Core) maintain() {
 		c.audit()
 	}
 	c.updatePool()
+	c.updateRoundTrips()
 	c.forwardPremature()
 	c.changed = c.changed || !c.ready || !c.synced // A first sync also depends on time.
 }

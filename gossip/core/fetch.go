@@ -150,6 +150,7 @@ func (l *link) receiveReply(reply *peerv1.Reply, took time.Duration) error {
 	}
 	l.onReply = nil
 	l.touch()
+	l.noteRoundTrip(l.core.now.Uptime - l.askedAt - took)
 	l.adjustBudget(replySize(reply), took)
 	return onReply(reply)
 }

@@ -29,6 +29,8 @@ func registerFilters(cmd *cobra.Command) *a2anodev1.Query {
 	flags.StringVar(&q.InputMode, "input-mode", "", "it accepts this media `TYPE`")
 	flags.StringVar(&q.OutputMode, "output-mode", "", "it produces this media `TYPE`")
 	flags.StringSliceVar(&q.Statuses, "status", nil, "it has this `STATUS`: up, stale or down (repeatable; default up and stale)")
+	flags.StringVar(&q.Affinity, "affinity", "", "choose the instance by `KEY`, as every node of this region would")
+	flags.StringSliceVar(&q.Exclude, "exclude", nil, "leave out the instances of the node with this `ID` (repeatable)")
 	cmd.Flags().AddFlagSet(flags)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return refuseBlank(flags) }
 	return q

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -96,6 +97,7 @@ func summaryTable(answer *a2anodev1.GetResponse, facts *agentcard.Facts) *table 
 		t.add("Signed by:", instances[0].GetSigner().GetSpiffeId())
 	}
 	t.add("Card URL:", agent.GetCardUrl())
+	t.add("Call URL:", orDash(agent.GetCallUrl()))
 	if answer.GetDrift() {
 		t.add("Drift:", "instances that are up share a version, yet their cards differ")
 	}
@@ -119,14 +121,17 @@ func skillTable(skills []agentcard.Skill) *table {
 }
 
 func instanceTable(instances []*a2anodev1.Instance) *table {
-	t := newTable("NODE", "NODE ID", "REGION", "STATUS", "VERSION", "DIGEST", "LAST CONTACT")
+	t := newTable("NODE", "NODE ID", "REGION", "STATUS", "VERSION", "DIGEST", "LAST CONTACT", "WEIGHT", "URL")
 	for _, i := range instances {
 		status := i.GetStatus()
+		if i.GetDraining() {
+			status += ", draining"
+		}
 		if i.GetHiddenBy() != "" {
 			status += ", hidden"
 		}
 		t.add(i.GetNode(), i.GetNodeId(), i.GetRegion(), status, orDash(i.GetVersion()),
-			shortDigest(i.GetDigest()), formatTimestamp(i.GetLastContact()))
+			shortDigest(i.GetDigest()), formatTimestamp(i.GetLastContact()), strconv.Itoa(int(i.GetWeight())), orDash(i.GetUrl()))
 	}
 	return t
 }

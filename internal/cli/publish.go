@@ -18,6 +18,7 @@ import (
 func newPublishCommand() *cobra.Command {
 	var api apiOptions
 	var ttl duration
+	var share weight
 	var allowSecrets bool
 	cmd := &cobra.Command{
 		Use:   "publish FILE|-",
@@ -32,7 +33,7 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 			if err != nil {
 				return err
 			}
-			request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_File{File: cards}, AllowSecrets: allowSecrets}
+			request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_File{File: cards}, AllowSecrets: allowSecrets, Weight: share.Field()}
 			if ttl != 0 {
 				request.Ttl = durationpb.New(time.Duration(ttl))
 			}
@@ -49,6 +50,7 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 		},
 	}
 	cmd.Flags().Var(&ttl, "ttl", "the agents go down unless published again within `DURATION`")
+	cmd.Flags().Var(&share, "weight", "the instances' share of calls, `N` from 0 to 10000 (default the node's)")
 	cmd.Flags().BoolVar(&allowSecrets, "allow-secrets", false, "publish a card though it seems to hold a password, token or key")
 	api.register(cmd)
 	return cmd

@@ -75,7 +75,7 @@ cards with the other nodes of its fleet, and answers lookups on localhost.`,
 	}
 	addGroup(root, "Set up and run:", newDemoCommand(), newInitCommand(), newIssueCommand(), newRunCommand())
 	addGroup(root, "Talk to a running node:", newFindCommand(), newGetCommand(), newWhyCommand(), newWatchCommand(), newWaitCommand(),
-		newPublishCommand(), newWithdrawCommand(), newPruneCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand(), newMCPCommand())
+		newPublishCommand(), newWithdrawCommand(), newDrainCommand(), newPruneCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand(), newMCPCommand())
 	addGroup(root, "Work on a card, with no node:", newCheckCommand(), newSignCommand(), newVerifyCommand())
 	addGroup(root, "Govern the fleet:", newRevokeCommand(), newPolicyCommand(), newLedgerCommand())
 	root.AddCommand(newVersionCommand(), newCompletionCommand())

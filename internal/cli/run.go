@@ -21,6 +21,8 @@ type runOptions struct {
 	health, publicURL   string
 	join                []string
 	region, name        string
+	preferRegions       []string
+	weight              weight
 	listen, advertise   string
 	api, metrics        string
 	dataDir             string
@@ -41,7 +43,7 @@ A card's SOURCE is a file, a folder of *.json files, or an agent's URL. Changes
 are picked up. Options for one source follow it, in quotes, as in
 'SOURCE;health=URL;timeout=5s'. They are name=NAME, health=URL, public-url=URL,
 endpoint=URL, jwks=FILE, allow-secrets=true, header=NAME: VALUE, header-file=FILE,
-ca=FILE, interval=DURATION and timeout=DURATION.
+ca=FILE, interval=DURATION, timeout=DURATION and weight=N.
 
 Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 		Example: `  a2a-node run --credential payments.pem --card http://127.0.0.1:8000
@@ -56,6 +58,8 @@ Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 	flags.StringVar(&o.publicURL, "public-url", "", "`URL` where other machines reach the agent, for a single --card")
 	flags.StringSliceVar(&o.join, "join", nil, "`HOST[:PORT]` of any node of the fleet (repeatable)")
 	flags.StringVar(&o.region, "region", node.DefaultRegion, "`NAME` of this node's region")
+	flags.StringSliceVar(&o.preferRegions, "prefer-region", nil, "use instances in `REGION` after this node's own (repeatable, in order; default the nearest)")
+	flags.Var(&o.weight, "weight", "its instances' share of calls, `N` from 0 to 10000 (default 100)")
 	flags.StringVar(&o.name, "name", "", "this node's `NAME`, for people (default the host name)")
 	flags.StringVar(&o.listen, "listen", ":7420", "listen for peers on `ADDR`")
 	flags.StringVar(&o.advertise, "advertise", "", "`HOST:PORT` where peers dial this node (default from --listen)")
@@ -115,6 +119,8 @@ func (o *runOptions) config(stderr io.Writer) (node.Config, error) {
 		Sources:        sources,
 		Join:           o.join,
 		Region:         o.region,
+		PreferRegions:  o.preferRegions,
+		Weight:         o.weight.Weight,
 		Name:           o.name,
 		Advertise:      o.advertise,
 		DataDir:        o.dataDir,

@@ -9,6 +9,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A duration is a flag for a positive length of time. It also reads whole
@@ -68,3 +70,20 @@ func formatTimestamp(t *timestamppb.Timestamp) string {
 	}
 	return formatTime(t.AsTime())
 }
+
+// A weight is a flag for an instance's share of calls.
+type weight struct{ record.Weight }
+
+func (w *weight) Set(text string) (err error) {
+	w.Weight, err = record.ParseWeight(strings.TrimSpace(text))
+	return err
+}
+
+func (w *weight) String() string {
+	if !w.IsOwn() {
+		return ""
+	}
+	return strconv.Itoa(w.Share())
+}
+
+func (*weight) Type() string { return "weight" }

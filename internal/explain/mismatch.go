@@ -25,6 +25,7 @@ func mismatches(f *catalog.Filter, i *cardstore.Inspected) (found []string) {
 	}
 	unless(f.AdmitsNamespace(record.NamespaceOf(i.Agent)), "namespace", f.Namespaces, "it is in "+record.NamespaceOf(i.Agent))
 	unless(f.AdmitsRegion(i.Region), "region", f.Regions, "it runs in "+i.Region)
+	unless(f.AdmitsNode(i.Node), "exclude", f.Exclude, "its node is "+i.Node)
 	found = append(found, skillMismatches(f, facts)...)
 	unless(f.AdmitsVersion(i.Version), "version", []string{f.Version}, versionOffer(i.Version))
 	for _, capability := range f.Capabilities {

@@ -185,12 +185,14 @@ func judge(d *cardstore.AgentFacts, f *catalog.Filter) (Verdict, *cardstore.Insp
 // describe says how an instance fares, and all that keeps it from a lookup.
 func (e *Explanation) describe(i *cardstore.Inspected, f *catalog.Filter, now time.Time) {
 	it := fmt.Sprintf("The instance on %s, version %.40q,", placeOf(i.NodeName, i.Region), i.Version)
-	switch i.Status {
-	case catalog.Up:
+	switch {
+	case i.Status == catalog.Up:
 		e.say("%s is up.", it)
-	case catalog.Down:
+	case i.Draining:
+		e.say("%s is down: it is draining, until its node restarts or `a2a-node drain --undo` is run there.", it)
+	case i.Status == catalog.Down:
 		e.say("%s is down: it fails its health check, or its ttl ran out. `a2a-node status` on that node shows a failing check.", it)
-	case catalog.Stale:
+	default:
 		e.say("%s is stale: %s, so this is its last known card.", it, staleness(i))
 	}
 	if i.Status == catalog.Down && !i.InContact {

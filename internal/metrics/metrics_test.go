@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/a2a-node/a2a-node/record"
+
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -47,7 +49,7 @@ func await(t *testing.T, n *nodetest.Node, samples ...string) {
 func publish(t *testing.T, n *nodetest.Node, name string) {
 	cards, err := agentcard.ReadAll(nodetest.Card(name))
 	must(t, err)
-	_, err = n.Publish(cards, 0)
+	_, err = n.Publish(cards, 0, record.Weight{})
 	must(t, err)
 }
 

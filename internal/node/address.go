@@ -97,3 +97,16 @@ func loopbackID() uint64 {
 	sum := sha256.Sum256([]byte(machine))
 	return binary.BigEndian.Uint64(sum[:]) | 1
 }
+
+// portsOf skips a listener that is nil.
+func portsOf(listeners ...net.Listener) (ports []uint16) {
+	for _, listener := range listeners {
+		if listener == nil {
+			continue
+		}
+		if address, ok := listener.Addr().(*net.TCPAddr); ok {
+			ports = append(ports, address.AddrPort().Port())
+		}
+	}
+	return ports
+}

@@ -53,9 +53,13 @@ type Config struct {
 	// Join lists HOST or HOST:PORT addresses.
 	Join                    []string
 	Region, Name, Advertise string
-	DataDir                 string
-	Version                 string
-	NamespaceQuota          int64
+	// PreferRegions are used, in order, after the node's own.
+	PreferRegions []string
+	// Weight is for the agents that have none of their own.
+	Weight         record.Weight
+	DataDir        string
+	Version        string
+	NamespaceQuota int64
 	// Voter has the node vote in the ledger, which takes a voter's credential.
 	Voter bool
 
@@ -102,7 +106,8 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	}
 	loopback := loopbackID()
 	store, err := cardstore.Open(cardstore.Config{
-		Dir: cfg.DataDir, Fleet: credential.Fleet(), Region: cfg.Region, Loopback: loopback,
+		Dir: cfg.DataDir, Fleet: credential.Fleet(), Region: cfg.Region, PreferRegions: cfg.PreferRegions, Loopback: loopback,
+		Key:            cfg.Name + "@" + cfg.Advertise, // Neither need be unique, and the id is not known yet.
 		NamespaceQuota: cfg.NamespaceQuota, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err != nil {
@@ -130,7 +135,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	}})
 	n.publisher, err = publisher.New(publisher.Config{
 		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(), AllowingSecrets: n.sources.AllowingSecrets(),
-		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopback, Voter: cfg.Voter, Now: cfg.Now, Log: cfg.Log,
+		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopback, Weight: cfg.Weight, Voter: cfg.Voter, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err != nil {
 		return err
@@ -154,7 +159,10 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 		Certificates: func() []signing.Certificate { return n.Credential().Identity().Certificates }, Now: cfg.Now,
 		API: func() []prometheus.Collector { return n.server.Collectors() },
 	})
-	n.server = server.New(server.Config{Store: n.store, Node: n, Governor: n, Surveyor: n, Tokens: tokens, Metrics: exported, Page: web.Handler(), Log: cfg.Log})
+	n.server = server.New(server.Config{
+		Store: n.store, Node: n, Governor: n, Surveyor: n, Tokens: tokens, Metrics: exported, Page: web.Handler(), Log: cfg.Log,
+		OwnPorts: portsOf(cfg.Peer, cfg.API, cfg.Metrics),
+	})
 	return nil
 }
 
@@ -176,6 +184,11 @@ func (cfg *Config) complete() (err error) {
 	}
 	if cfg.Join, err = joinAddresses(cfg.Join); err != nil {
 		return err
+	}
+	for _, region := range cfg.PreferRegions {
+		if err := record.CheckRegion(region); err != nil {
+			return err
+		}
 	}
 	return errors.Join(record.CheckRegion(cfg.Region), record.CheckNodeName(cfg.Name))
 }
@@ -238,8 +251,8 @@ func (n *Node) ID() string { return n.publisher.ID() }
 func (n *Node) Credential() *signing.Credential { return n.publisher.Credential() }
 
 // Publish is [publisher.Publisher.Publish].
-func (n *Node) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error) {
-	return n.publisher.Publish(cards, ttl)
+func (n *Node) Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight) ([]cardstore.Match, error) {
+	return n.publisher.Publish(cards, ttl, weight)
 }
 
 // Declare is [publisher.Publisher.Declare].

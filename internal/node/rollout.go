@@ -33,6 +33,9 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 
 // answerSurvey says whether this node meets a survey's goal, or returns nil if that is malformed.
 func (n *Node) answerSurvey(question *peerv1.Survey) *peerv1.SurveyAnswer {
+	if drain := question.GetDrain(); drain != nil {
+		return &peerv1.SurveyAnswer{Met: n.knowsOfDrain(drain)}
+	}
 	goal, err := rollout.ParseGoal(question.GetAgent(), question.GetDigest(), question.GetVersionRange(), question.GetSkipRegions()...)
 	if err != nil {
 		return nil

@@ -39,7 +39,7 @@ func post(t *testing.T, n *nodetest.Node, card string, ttl time.Duration) {
 	t.Helper()
 	cards, err := agentcard.ReadAll([]byte(card))
 	succeed(t, err)
-	_, err = n.Publish(cards, ttl)
+	_, err = n.Publish(cards, ttl, record.Weight{})
 	succeed(t, err)
 }
 

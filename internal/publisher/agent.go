@@ -2,6 +2,7 @@ package publisher
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -23,6 +24,7 @@ type agent struct {
 	digest    agentcard.Digest
 	placement agentcard.Placement
 	healthy   bool
+	weight    record.Weight
 
 	// source is empty for a card from the API, and then the rest apply.
 	source      string
@@ -147,22 +149,24 @@ func newBody(credential *signing.Credential, blob []byte, size uint32, facts *ag
 // instance builds the record of the agent's desired state.
 func (p *Publisher) instance(a *agent) *peerv1.Instance {
 	return &peerv1.Instance{
-		Node: p.ID(), Name: a.name, State: a.state(), Region: p.cfg.Region, NodeName: p.cfg.Name,
+		Node: p.ID(), Name: a.name, State: p.state(a), Region: p.cfg.Region, NodeName: p.cfg.Name,
 		Body: a.body.hash[:], BodySize: a.body.size, Digest: a.digest[:], Source: sourceID(a.source), Loopback: p.loopback(a),
-		TtlMs: a.posted.GetTtlMs(),
+		TtlMs: a.posted.GetTtlMs(), Weight: p.weight(a).Field(), Draining: p.drains.has(a.name),
 	}
 }
 
 // matches reports whether a stored instance matches the agent's desired state. It is
 // called for every agent each second, so it builds nothing.
 func (p *Publisher) matches(stated *peerv1.Instance, a *agent) bool {
-	return stated.GetState() == a.state() && bytes.Equal(stated.GetBody(), a.body.hash[:]) && stated.GetSource() == sourceID(a.source) &&
+	return stated.GetState() == p.state(a) && bytes.Equal(stated.GetBody(), a.body.hash[:]) && stated.GetSource() == sourceID(a.source) &&
 		stated.GetRegion() == p.cfg.Region && stated.GetNodeName() == p.cfg.Name && stated.GetLoopback() == p.loopback(a) &&
-		stated.GetTtlMs() == a.posted.GetTtlMs()
+		stated.GetTtlMs() == a.posted.GetTtlMs() && record.WeightOf(stated.Weight) == p.weight(a) && stated.GetDraining() == p.drains.has(a.name)
 }
 
-func (a *agent) state() peerv1.Instance_State {
-	if !a.healthy || !a.deadline.IsZero() && !time.Now().Before(a.deadline) {
+func (p *Publisher) weight(a *agent) record.Weight { return cmp.Or(a.weight, p.cfg.Weight) }
+
+func (p *Publisher) state(a *agent) peerv1.Instance_State {
+	if !a.healthy || p.drains.has(a.name) || !a.deadline.IsZero() && !time.Now().Before(a.deadline) {
 		return peerv1.Instance_STATE_DOWN
 	}
 	return peerv1.Instance_STATE_UP

@@ -14,13 +14,13 @@ import (
 // Publish publishes cards from the API, all or none, and returns once they are on
 // disk. With a ttl they go down unless they are posted again in time. The caller
 // has refused any that holds a secret, or been told not to.
-func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cardstore.Match, error) {
+func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight) ([]cardstore.Match, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := p.canChange(); err != nil {
 		return nil, err
 	}
-	agents, err := p.prepare(Declaration{Cards: cards, AllowSecrets: true})
+	agents, err := p.prepare(Declaration{Cards: cards, AllowSecrets: true, Weight: weight})
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration) ([]cards
 func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
 	held := p.store.Record(record.InstanceKey(p.ID(), a.name))
 	a.fresh = true
-	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli(), Screened: true}
+	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli(), Screened: true, Weight: a.weight.Field()}
 	if ttl > 0 {
 		a.deadline, a.posted.TtlMs = time.Now().Add(ttl), max(ttl.Milliseconds(), 1)
 		a.posted.ExpiresAt = b.now.Add(ttl).UnixMilli()
@@ -63,7 +63,7 @@ func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
 	if held != nil {
 		a.posted.At = max(a.posted.At, held.GetSignedAt())
 	}
-	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.posted.GetScreened() && p.unsaved[a.name] == nil && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
+	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.weight == a.weight && old.posted.GetScreened() && p.unsaved[a.name] == nil && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
 		a.posted = old.posted
 	} else {
 		b.posted[a.name] = a.posted
@@ -107,6 +107,7 @@ func (p *Publisher) Withdraw(agent, node string) error {
 	}
 	delete(p.agents, name)
 	delete(p.lost, name)
+	delete(p.drains.byName, name)
 	p.deleted[name] = sinceStart
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/a2a-node/a2a-node/record"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/fault"
 )
@@ -19,14 +21,14 @@ func fails(t *testing.T, err, class error) {
 }
 
 func (n *node) try(cards ...*agentcard.Card) error {
-	_, err := n.Publish(cards, 0)
+	_, err := n.Publish(cards, 0, record.Weight{})
 	return err
 }
 
 func TestAcknowledgedChangesSurviveACrash(t *testing.T) {
 	f := newFleet(t)
 	n := f.node("a")
-	matches := must(n.Publish([]*agentcard.Card{card("X", "1"), card("y", "1")}, 0))
+	matches := must(n.Publish([]*agentcard.Card{card("X", "1"), card("y", "1")}, 0, record.Weight{}))
 	equal(t, "the answer", []string{matches[0].Agent, matches[1].Agent}, []string{"pay/x", "pay/y"})
 	check(n.Withdraw("pay/y", ""))
 
@@ -50,7 +52,7 @@ func TestAgentGoesDownUnlessPostedWithinItsTTL(t *testing.T) {
 		const ttl = 30 * time.Second
 		n := newFleet(t).node("a")
 		go func() { check(n.Run(t.Context())) }()
-		post := func() { must(n.Publish([]*agentcard.Card{card("x", "1")}, ttl)) }
+		post := func() { must(n.Publish([]*agentcard.Card{card("x", "1")}, ttl, record.Weight{})) }
 		wait := func(d time.Duration) { time.Sleep(d); synctest.Wait() }
 
 		post()
@@ -105,7 +107,7 @@ func TestTTLRunsOnWhileTheNodeIsAway(t *testing.T) {
 				n := f.node("a")
 				pass := func(d time.Duration) { time.Sleep(d); f.pass(d) }
 				for range 3 {
-					must(n.Publish([]*agentcard.Card{card("x", "1")}, time.Hour))
+					must(n.Publish([]*agentcard.Card{card("x", "1")}, time.Hour, record.Weight{}))
 					n.reconcile()
 					pass(40 * time.Minute)
 				}

@@ -20,6 +20,7 @@ type Declaration struct {
 	Placement agentcard.Placement
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
+	Weight       record.Weight
 	Healthy      bool
 	// Untrusted has the names of cards that are down whatever the health, as their
 	// author's keys no longer vouch for them.
@@ -87,7 +88,7 @@ func (p *Publisher) prepare(d Declaration) ([]*agent, error) {
 
 func (p *Publisher) prepareOne(d Declaration, card *agentcard.Card, credential *signing.Credential) (*agent, error) {
 	a := newAgent(card)
-	a.source, a.placement = d.Source, d.Placement
+	a.source, a.placement, a.weight = d.Source, d.Placement, d.Weight
 	if old := p.agents[a.name]; old != nil && old.source == a.source && old.placement == a.placement && bytes.Equal(old.original, a.original) {
 		a.body = old.body
 	} else if !d.AllowSecrets {

@@ -102,7 +102,7 @@ func (n *node) reconcile() {
 	n.store.SetContact(n.ID(), nil)
 }
 
-func (n *node) publish(cards ...*agentcard.Card) { must(n.Publish(cards, 0)) }
+func (n *node) publish(cards ...*agentcard.Card) { must(n.Publish(cards, 0, record.Weight{})) }
 
 func (n *node) declare(source string, healthy bool, cards ...*agentcard.Card) {
 	check(n.Declare(Declaration{Source: source, Cards: cards, Healthy: healthy}))

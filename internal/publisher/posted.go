@@ -9,6 +9,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/agentcard/secret"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // restorePosted loads the cards and withdrawals that came through the API before the
@@ -25,9 +26,9 @@ func (p *Publisher) restorePosted() error {
 		}
 		p.agents[name] = a
 	}
-	for name, record := range p.heldInstances() {
-		if p.agents[name] == nil && record.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
-			p.deleted[name] = record.GetSignedAt()
+	for name, held := range p.heldInstances() {
+		if p.agents[name] == nil && held.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
+			p.deleted[name] = held.GetSignedAt()
 		}
 	}
 	return nil
@@ -36,7 +37,7 @@ func (p *Publisher) restorePosted() error {
 // postedAgent gives a ttl only the time that it had left, so that no restart
 // revives an agent.
 func (p *Publisher) postedAgent(name string, posted *peerv1.Posted) *agent {
-	a := &agent{name: name, original: posted.GetOriginal(), digest: agentcard.Digest(posted.GetDigest()), healthy: true, posted: posted}
+	a := &agent{name: name, original: posted.GetOriginal(), digest: agentcard.Digest(posted.GetDigest()), healthy: true, posted: posted, weight: record.WeightOf(posted.Weight)}
 	if ttl := time.Duration(posted.GetTtlMs()) * time.Millisecond; ttl > 0 {
 		a.deadline = time.Now().Add(min(ttl, storedExpiry(posted).Sub(p.cfg.Now())))
 	}

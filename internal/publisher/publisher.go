@@ -32,6 +32,8 @@ type Config struct {
 	Dir                   string
 	Name, Region, Address string
 	Loopback              uint64
+	// Weight is for the agents that have none of their own.
+	Weight record.Weight
 	// Voter offers this node's vote to the ledger.
 	Voter bool
 	// Sources names every --card source. One that has not declared itself yet
@@ -69,6 +71,7 @@ type Publisher struct {
 	// A nil card is removed.
 	unsaved map[string]*peerv1.Posted
 	lost    map[string]Loss
+	drains  drains
 	// See backup.go.
 	hasBackup, restored bool
 

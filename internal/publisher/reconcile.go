@@ -80,7 +80,7 @@ func (p *Publisher) failing() map[record.Key]bool {
 	failing := make(map[record.Key]bool)
 	for name, rec := range p.heldInstances() {
 		a := p.agents[name]
-		if rec.Published() && (a == nil || a.state() != peerv1.Instance_STATE_UP || !bytes.Equal(a.digest[:], rec.GetInstance().GetDigest())) {
+		if rec.Published() && (a == nil || p.state(a) != peerv1.Instance_STATE_UP || !bytes.Equal(a.digest[:], rec.GetInstance().GetDigest())) {
 			failing[rec.Key] = true
 		}
 	}
@@ -133,9 +133,9 @@ func (p *Publisher) withdrawOrphan(b *batch, held *record.Verified) {
 		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_LEFT), held)
 	case !pending:
 		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
-	case was.GetState() != peerv1.Instance_STATE_DOWN || p.needsSigning(held):
+	case was.GetState() != peerv1.Instance_STATE_DOWN || was.GetDraining() != p.drains.has(was.GetName()) || p.needsSigning(held):
 		down := proto.CloneOf(was)
-		down.State = peerv1.Instance_STATE_DOWN
+		down.State, down.Draining = peerv1.Instance_STATE_DOWN, p.drains.has(was.GetName())
 		b.addInstance(down, held)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/fetch"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 const headerOption = "header"
@@ -67,6 +68,7 @@ func (s *Spec) setters() map[string]func(value string) error {
 		"ca":            setText(&s.Fetch.CAFile),
 		"interval":      setDuration(&s.Interval),
 		"timeout":       setDuration(&s.Timeout),
+		"weight":        s.setWeight,
 	}
 }
 
@@ -95,6 +97,11 @@ func setDuration(field *time.Duration) func(string) error {
 	}
 }
 
+func (s *Spec) setWeight(value string) (err error) {
+	s.Weight, err = record.ParseWeight(value)
+	return err
+}
+
 func (s *Spec) addHeader(line string) error {
 	if s.Fetch.Header == nil {
 		s.Fetch.Header = http.Header{}
@@ -103,7 +110,7 @@ func (s *Spec) addHeader(line string) error {
 }
 
 func unknownOption(option, previous string) error {
-	const choices = "\n  the options are name=, health=, public-url=, endpoint=, jwks=, allow-secrets=, header=, header-file=, ca=, interval= and timeout="
+	const choices = "\n  the options are name=, health=, public-url=, endpoint=, jwks=, allow-secrets=, header=, header-file=, ca=, interval=, timeout= and weight="
 	const inURL = `; in a URL, write ";" as %3B`
 	switch key, _ := cutOption(option); {
 	case previous == headerOption: // It may be the rest of the header's value.

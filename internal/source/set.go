@@ -20,6 +20,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/sleep"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A Declaration is the whole current state of one source.
@@ -30,6 +31,7 @@ type Declaration struct {
 	Placement agentcard.Placement
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
+	Weight       record.Weight
 	Healthy      bool
 	// Untrusted has the names of cards that are down whatever the health, as their
 	// author's keys no longer vouch for them.

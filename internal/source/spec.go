@@ -12,6 +12,7 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/fetch"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // A Spec is one --card flag: where cards come from, and the options for them.
@@ -23,6 +24,8 @@ type Spec struct {
 	Endpoint  string // the exact endpoint of the source's one card
 	JWKS      string // a file of keys, one of which must have signed each card
 
+	// Weight is its agents' share of calls.
+	Weight record.Weight
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
 

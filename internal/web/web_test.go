@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/a2a-node/a2a-node/record"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
@@ -94,7 +96,7 @@ func TestAgentsHistoryGivesItsLatestEventsNewestFirst(t *testing.T) {
 	for i := 1; i <= versions; i++ {
 		cards, err := agentcard.ReadAll(fmt.Appendf(nil, `{"name":"Fraud Scorer","version":"%d.0.0","url":"https://fraud.acme.example/a2a"}`, i))
 		must(t, err)
-		_, err = n.Publish(cards, 0)
+		_, err = n.Publish(cards, 0, record.Weight{})
 		must(t, err)
 		nodetest.Eventually(t, "the version is recorded", func() bool {
 			_, _, body := get(t, n, path, "")

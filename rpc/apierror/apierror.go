@@ -34,6 +34,7 @@ var (
 	OverLimit       = Class{http.StatusTooManyRequests, codes.ResourceExhausted, "RESOURCE_EXHAUSTED"}
 	Unimplemented   = Class{http.StatusNotImplemented, codes.Unimplemented, "UNIMPLEMENTED"}
 	Internal        = Class{http.StatusInternalServerError, codes.Internal, "INTERNAL"}
+	BadGateway      = Class{http.StatusBadGateway, codes.Internal, "INTERNAL"}
 	Unavailable     = Class{http.StatusServiceUnavailable, codes.Unavailable, "UNAVAILABLE"}
 	StorageFailed   = Class{http.StatusInsufficientStorage, codes.Internal, "INTERNAL"}
 )

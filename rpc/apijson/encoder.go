@@ -84,6 +84,7 @@ func (e *Encoder) beforeCard(a *a2anodev1.Agent) {
 	e.text(`,"digest":`, a.Digest)
 	e.text(`,"region":`, a.Region)
 	e.text(`,"node":`, a.Node)
+	e.optionalText(`,"nodeId":`, a.NodeId)
 	e.number(`,"instances":`, a.Instances)
 	e.text(`,"url":`, a.Url)
 	e.text(`,"binding":`, a.Binding)
@@ -94,6 +95,7 @@ func (e *Encoder) beforeCard(a *a2anodev1.Agent) {
 		e.texts(`,"matchingSkills":`, a.MatchingSkills)
 	}
 	e.text(`,"cardUrl":`, a.CardUrl)
+	e.optionalText(`,"callUrl":`, a.CallUrl)
 	e.Raw(`,"card":`)
 }
 

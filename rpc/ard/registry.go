@@ -104,5 +104,5 @@ func (r Registry) filter(filter Filter, matches []cardstore.Match, limit int) (a
 }
 
 func (r Registry) entry(match cardstore.Match) Entry {
-	return NewEntry(r.Service.Fleet().Name(), rpc.AgentMessage(r.Caller, match), match.Card.Facts())
+	return NewEntry(r.Service.Fleet().Name(), rpc.AgentMessage(r.Caller, match, ""), match.Card.Facts())
 }

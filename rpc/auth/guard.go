@@ -32,11 +32,13 @@ const (
 // that a comparison takes does not show even their length.
 type Guard struct {
 	api, read [sha256.Size]byte
+	// shortest is the length of the shorter token.
+	shortest int
 }
 
 // NewGuard returns a guard that accepts these tokens.
 func NewGuard(tokens Tokens) *Guard {
-	return &Guard{api: sha256.Sum256([]byte(tokens.API)), read: sha256.Sum256([]byte(tokens.Read))}
+	return &Guard{api: sha256.Sum256([]byte(tokens.API)), read: sha256.Sum256([]byte(tokens.Read)), shortest: min(len(tokens.API), len(tokens.Read))}
 }
 
 // A request is what the access rule knows of a call, on either transport.
@@ -50,11 +52,22 @@ type request struct {
 // AdmitHTTP returns the right that an HTTP request has, or an error if that is less than it needs.
 func (g *Guard) AdmitHTTP(header http.Header, host string, loopback bool, need Right) (Right, error) {
 	return g.admit(request{
-		loopback:      loopback && !forwardedForOutsider(header["X-Forwarded-For"], header["X-Real-Ip"], header["Forwarded"]),
+		loopback:      IsFromThisMachine(header, loopback),
 		host:          host,
 		origin:        first(header["Origin"]),
 		authorization: first(header["Authorization"]),
 	}, need)
+}
+
+// IsFromThisMachine reports whether an HTTP request came over loopback, and not from a proxy that names another machine.
+func IsFromThisMachine(header http.Header, loopback bool) bool {
+	return loopback && !forwardedForOutsider(header["X-Forwarded-For"], header["X-Real-Ip"], header["Forwarded"])
+}
+
+// HoldsToken reports whether a header's value is one of the node's tokens, alone or after a scheme.
+func (g *Guard) HoldsToken(value string) bool {
+	last := value[strings.LastIndexAny(value, " \t")+1:]
+	return len(last) >= g.shortest && g.rightOf(last) > Probe
 }
 
 // AdmitGRPC is AdmitHTTP for the metadata of a gRPC call, whose names are in lower case.
@@ -124,6 +137,10 @@ func (g *Guard) grant(authorization string) Right {
 	if token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return Probe
 	}
+	return g.rightOf(token)
+}
+
+func (g *Guard) rightOf(token string) Right {
 	sum := sha256.Sum256([]byte(token))
 	switch {
 	case subtle.ConstantTimeCompare(sum[:], g.api[:]) == 1:

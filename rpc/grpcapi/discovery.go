@@ -8,11 +8,12 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 )
 
-// discovery is the Discovery service, and Rollouts and Nodes, which have a method each.
+// discovery is the Discovery service, with the few methods of Rollouts and Nodes.
 type discovery struct {
 	a2anodev1.UnimplementedDiscoveryServer
 	a2anodev1.UnimplementedRolloutsServer
@@ -72,11 +73,14 @@ func (d *discovery) Publish(ctx context.Context, request *a2anodev1.PublishReque
 	if err != nil {
 		return nil, err
 	}
+	if request.GetWeight() > record.MaxWeight {
+		return nil, apierror.New(apierror.Invalid, "weight is %d: give one from 0 to %d", request.GetWeight(), record.MaxWeight)
+	}
 	data := request.GetFile()
 	if data == nil {
 		data = []byte(request.GetJson())
 	}
-	return d.service.Publish(callerOf(ctx), data, ttl, request.GetAllowSecrets())
+	return d.service.Publish(callerOf(ctx), data, rpc.PublishOptions{TTL: ttl, Weight: record.WeightOf(request.Weight), AllowSecrets: request.GetAllowSecrets()})
 }
 
 func ttlOf(ttl *durationpb.Duration) (time.Duration, error) {
@@ -112,4 +116,8 @@ func (d *discovery) GetRollout(ctx context.Context, request *a2anodev1.GetRollou
 
 func (d *discovery) Prune(ctx context.Context, request *a2anodev1.PruneRequest) (*a2anodev1.PruneResponse, error) {
 	return d.service.Prune(callerOf(ctx), request)
+}
+
+func (d *discovery) Drain(ctx context.Context, request *a2anodev1.DrainRequest) (*a2anodev1.DrainResponse, error) {
+	return d.service.Drain(ctx, callerOf(ctx), request)
 }

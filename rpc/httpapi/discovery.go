@@ -52,7 +52,7 @@ func (s *Server) lookUp(w http.ResponseWriter, c rpc.Caller, query catalog.Query
 	e.BeginPage()
 	var agent a2anodev1.Agent
 	for i, match := range page.Matches {
-		rpc.Describe(&agent, c, match)
+		rpc.Describe(&agent, c, match, query.Version)
 		e.PageAgent(i, &agent, match.Card.Served)
 	}
 	page.Release()
@@ -131,7 +131,7 @@ func (s *Server) keys(w http.ResponseWriter, r *http.Request, c rpc.Caller) erro
 }
 
 func (s *Server) publish(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	ttl, allowSecrets, err := parsePublish(r.URL.RawQuery)
+	options, err := parsePublish(r.URL.RawQuery)
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (s *Server) publish(w http.ResponseWriter, r *http.Request, c rpc.Caller) e
 	if err != nil {
 		return err
 	}
-	response, err := s.Service.Publish(c, body, ttl, allowSecrets)
+	response, err := s.Service.Publish(c, body, options)
 	// The time spent on signing thousands of cards is not the client's.
 	if err := errors.Join(err, renewWriteDeadline(w)); err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 )
@@ -22,11 +23,11 @@ import (
 // is dropped in silence widens the query.
 
 const (
-	filterParameters = "q, tag, skill, version, namespace, region, capability, auth, binding, protocolVersion, inputMode, outputMode, status"
+	filterParameters = "q, tag, skill, version, namespace, region, capability, auth, binding, protocolVersion, inputMode, outputMode, status, affinity, exclude"
 	lookupParameters = filterParameters + ", limit, pageToken"
 	queryShape       = `send {"query":{…},"limit":20,"pageToken":"…"}, where the query may hold "skills":{"tags":[…],"id":"…"}, ` +
-		`the strings text, version, binding, protocolVersion, inputMode and outputMode, ` +
-		`and the lists namespaces, regions, capabilities, auth and statuses`
+		`the strings text, version, binding, protocolVersion, inputMode, outputMode and affinity, ` +
+		`and the lists namespaces, regions, capabilities, auth, statuses and exclude`
 )
 
 // parseLookup reads the query string of GET /v1/agents.
@@ -77,25 +78,39 @@ func parseOption(rawQuery, option string) (string, error) {
 }
 
 // parsePublish reads the query string of POST /v1/agents.
-func parsePublish(rawQuery string) (ttl time.Duration, allowSecrets bool, err error) {
-	var ttlText, allowText string
+func parsePublish(rawQuery string) (options rpc.PublishOptions, err error) {
+	var ttl, weight, allowSecrets string
 	err = eachParameter(rawQuery, func(name, value string) error {
 		switch name {
 		case "ttl":
-			return setOnce(&ttlText, name, value)
+			return setOnce(&ttl, name, value)
+		case "weight":
+			return setOnce(&weight, name, value)
 		case "allowSecrets":
-			return setOnce(&allowText, name, value)
+			return setOnce(&allowSecrets, name, value)
 		}
-		return unknownParameter(name, "ttl, allowSecrets")
+		return unknownParameter(name, "ttl, weight, allowSecrets")
 	})
 	if err != nil {
-		return 0, false, err
+		return options, err
 	}
-	if ttl, err = time.ParseDuration(ttlText); ttlText != "" && (err != nil || ttl <= 0) {
-		return 0, false, apierror.New(apierror.Invalid, "ttl is %.40q: give a positive duration with its unit, such as 30s or 5m", ttlText)
+	if options.TTL, err = parseSpan("ttl", ttl); err != nil {
+		return options, err
 	}
-	allowSecrets, err = parseFlag("allowSecrets", allowText)
-	return ttl, allowSecrets, err
+	if options.Weight, err = record.ParseWeight(weight); weight != "" && err != nil {
+		return options, apierror.New(apierror.Invalid, "weight is %.40q: %v", weight, err)
+	}
+	options.AllowSecrets, err = parseFlag("allowSecrets", allowSecrets)
+	return options, err
+}
+
+// parseSpan reads a parameter that is a positive duration or left out.
+func parseSpan(name, value string) (time.Duration, error) {
+	span, err := time.ParseDuration(value)
+	if value != "" && (err != nil || span <= 0) {
+		return 0, apierror.New(apierror.Invalid, "%s is %.40q: give a positive duration with its unit, such as 30s or 5m", name, value)
+	}
+	return span, nil
 }
 
 // parseFlag reads a parameter that is true, false or left out.
@@ -154,6 +169,10 @@ func setFilter(query *catalog.Query, name, value, known string) error {
 		return setOnce(&query.InputMode, name, restorePlus(value))
 	case "outputMode":
 		return setOnce(&query.OutputMode, name, restorePlus(value))
+	case "affinity":
+		return setOnce(&query.Affinity, name, value)
+	case "exclude":
+		return add(&query.Exclude, name, value)
 	case "status":
 		if value == "" {
 			return emptyParameter(name)

@@ -46,7 +46,9 @@ func (s *Server) routes() http.Handler {
 		{rpc.OpPublish, s.publish},
 		{rpc.OpWithdraw, s.withdraw},
 		{rpc.OpPrune, s.prune},
+		{rpc.OpDrain, s.drain},
 	})
+	s.addCalls(mux)
 	s.addGovernance(mux)
 	s.addMCP(mux)
 	s.addARD(mux)

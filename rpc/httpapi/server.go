@@ -1,4 +1,4 @@
-// Package httpapi serves a node's service over HTTP/1: the JSON API, cards, MCP,
+// Package httpapi serves a node's service over HTTP/1: the JSON API, cards, calls, MCP,
 // ARD, the web page and probes.
 //
 // Its invariant: every request passes the access rule and the quotas before its
@@ -18,19 +18,21 @@ import (
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 	"github.com/a2a-node/a2a-node/rpc/auth"
+	"github.com/a2a-node/a2a-node/rpc/forward"
 	"github.com/a2a-node/a2a-node/rpc/limit"
 	"github.com/a2a-node/a2a-node/rpc/requestlog"
 )
 
 // A Server serves a node's service over HTTP/1. Its listeners must come from [limit.Quotas].
 type Server struct {
-	Service  *rpc.Service
-	Guard    *auth.Guard
-	Quotas   *limit.Quotas
-	Requests *requestlog.Log
-	Log      *slog.Logger
-	Page     http.Handler // serves / and /page/FILE; may be nil
-	Metrics  http.Handler // serves /metrics; may be nil
+	Service   *rpc.Service
+	Forwarder *forward.Forwarder
+	Guard     *auth.Guard
+	Quotas    *limit.Quotas
+	Requests  *requestlog.Log
+	Log       *slog.Logger
+	Page      http.Handler // serves / and /page/FILE; may be nil
+	Metrics   http.Handler // serves /metrics; may be nil
 }
 
 // Serve serves the API until ctx ends, and then gives calls a moment to finish.
@@ -128,7 +130,11 @@ func (s *Server) handle(w http.ResponseWriter, r *http.Request, c rpc.Caller, to
 		defer s.Quotas.Reports.Release(1)
 	}
 	if mayBeLarge(r) {
-		body, err := holdBody(r, to.op, s.Quotas.Bodies)
+		bodies := s.Quotas.Bodies
+		if to.op == rpc.OpCall { // It may last for minutes, and must not hold up a publish.
+			bodies = s.Quotas.CallBodies
+		}
+		body, err := holdBody(r, to.op, bodies)
 		if err != nil {
 			return err
 		}

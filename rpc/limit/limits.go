@@ -16,6 +16,8 @@ const (
 	// maxSpareConnections bounds those past a port's limit.
 	maxSpareConnections = 256
 	maxWatches          = 1024
+	// maxCalls leaves connections for lookups. Each call also takes one to its agent.
+	maxCalls = 1536
 	// maxOtherStreams bounds gRPC's health watches, reflection and histories.
 	maxOtherStreams = 1024
 	// maxReports bounds the HTTP answers whose size is not known beforehand.
@@ -29,6 +31,7 @@ const (
 	// The quotas of bytes.
 	maxArriving    = 64 << 20 // fits maxUploads of the largest messages
 	maxHeldBodies  = 32 << 20
+	maxHeldCalls   = 128 << 20
 	maxHeldAnswers = 64 << 20
 	maxHeldEvents  = 32 << 20
 	maxHeldUnread  = 64 << 20

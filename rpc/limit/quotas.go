@@ -7,6 +7,7 @@ import (
 // Quotas are all the quotas of one node.
 type Quotas struct {
 	Connections, Watches, Streams, Reports, Publishes, Uploads, Arrivals, Bodies, Answers, Events, Unread *Quota
+	Calls, CallBodies                                                                                     *Quota
 
 	files fileLimit
 }
@@ -14,12 +15,16 @@ type Quotas struct {
 // NewQuotas returns empty quotas, scaled to the limit on open files.
 func NewQuotas() *Quotas {
 	files := currentFileLimit()
-	watches := files.scale(maxWatches)
+	watches, calls := files.scale(maxWatches), max(1, int64(min(maxCalls, files/8)))
 	return &Quotas{
 		files:       files,
 		Connections: newConnectionQuota(maxConnections, files),
 		Watches: newQuota("watches", watches,
 			"the node is at its limit of %d watches: close one, or share one among callers%s", watches, files.advice()),
+		Calls: newQuota("calls", calls,
+			"the node is at its limit of %d calls at once, which is at most an eighth of its limit on open files: try again shortly", calls),
+		CallBodies: newQuota("call_bodies", maxHeldCalls,
+			"the node is at its limit of %d MiB of large calls at once: try again shortly", maxHeldCalls>>20),
 		Streams: newQuota("streams", maxOtherStreams,
 			"the node is at its limit of %d gRPC streams other than watches: close one", maxOtherStreams),
 		Reports: newQuota("reports", maxReports,
@@ -48,7 +53,7 @@ func newConnectionQuota(size int64, files fileLimit) *Quota {
 
 // All lists the quotas.
 func (q *Quotas) All() []*Quota {
-	return []*Quota{q.Connections, q.Watches, q.Streams, q.Reports, q.Publishes, q.Uploads, q.Arrivals, q.Bodies, q.Answers, q.Events, q.Unread}
+	return []*Quota{q.Connections, q.Watches, q.Streams, q.Reports, q.Publishes, q.Uploads, q.Arrivals, q.Bodies, q.Answers, q.Events, q.Unread, q.Calls, q.CallBodies}
 }
 
 // LogIfLowered says so if the limit on open files has lowered the quotas.

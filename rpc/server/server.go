@@ -15,6 +15,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/rpc/auth"
+	"github.com/a2a-node/a2a-node/rpc/forward"
 	"github.com/a2a-node/a2a-node/rpc/grpcapi"
 	"github.com/a2a-node/a2a-node/rpc/httpapi"
 	"github.com/a2a-node/a2a-node/rpc/limit"
@@ -33,12 +34,15 @@ type Config struct {
 	Log      *slog.Logger
 	// Metrics, if set, serves /metrics.
 	Metrics http.Handler
+	// OwnPorts are those that the node listens on, where it forwards no call.
+	OwnPorts []uint16
 }
 
 // A Server serves the API of one node.
 type Server struct {
 	http     *httpapi.Server
 	grpc     *grpcapi.Server
+	calls    *forward.Forwarder
 	quotas   *limit.Quotas
 	requests *requestlog.Log
 	log      *slog.Logger
@@ -55,12 +59,13 @@ func New(config Config) *Server {
 	service := rpc.NewService(rpc.Config{
 		Store: config.Store, Node: config.Node, Governor: config.Governor, Surveyor: config.Surveyor, Answers: quotas.Answers,
 	})
+	calls := forward.New(forward.Config{Service: service, Guard: guard, OwnPorts: config.OwnPorts, Log: log})
 	return &Server{
 		http: &httpapi.Server{
-			Service: service, Guard: guard, Quotas: quotas, Requests: requests, Log: log, Page: config.Page, Metrics: config.Metrics,
+			Service: service, Forwarder: calls, Guard: guard, Quotas: quotas, Requests: requests, Log: log, Page: config.Page, Metrics: config.Metrics,
 		},
-		grpc:   &grpcapi.Server{Service: service, Guard: guard, Quotas: quotas, Requests: requests, APIToken: config.Tokens.API},
-		quotas: quotas, requests: requests, log: log,
+		grpc:  &grpcapi.Server{Service: service, Guard: guard, Quotas: quotas, Requests: requests, APIToken: config.Tokens.API},
+		calls: calls, quotas: quotas, requests: requests, log: log,
 	}
 }
 
@@ -68,6 +73,7 @@ func New(config Config) *Server {
 // ends the watches, gives other calls a moment to finish and returns nil.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.quotas.LogIfLowered(s.log)
+	defer s.calls.CloseIdleConnections()
 	group, ctx := errgroup.WithContext(ctx)
 	port := newSplitter(s.quotas.Listener(listener), s.log)
 	group.Go(func() error { return port.run(ctx) })
@@ -83,4 +89,9 @@ func (s *Server) ServeProbes(ctx context.Context, listener net.Listener) error {
 }
 
 // Collectors are the API's metrics, for the caller to register.
-func (s *Server) Collectors() []prometheus.Collector { return s.requests.Collectors() }
+func (s *Server) Collectors() []prometheus.Collector {
+	return append(s.calls.Collectors(), s.requests.Collectors()...)
+}
+
+// IsBusy is [forward.Forwarder.IsBusy].
+func (s *Server) IsBusy(node, agent string) bool { return s.calls.IsBusy(node, agent) }

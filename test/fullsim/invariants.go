@@ -79,7 +79,7 @@ func (m *machine) lookUp() (served, error) {
 			card, err := m.Store().View(cardstore.Caller{}).Card(instance.Agent, hex.EncodeToString(instance.Body[:16]))
 			if err == nil {
 				_, name, _ := strings.Cut(instance.Agent, "/")
-				instances[record.InstanceKey(instance.Node, name)] = &servedInstance{instance, card}
+				instances[record.InstanceKey(instance.Node, name)] = &servedInstance{instance.Instance, card}
 			} else if !errors.Is(err, fault.ErrNotFound) {
 				return nil, fmt.Errorf("fails to serve a card that it listed: %w", err)
 			}

@@ -91,7 +91,7 @@ func (f fleet) card(name, version, description string) *agentcard.Card {
 
 func (f fleet) post(n *fullsim.Node, cards ...*agentcard.Card) {
 	f.T.Helper()
-	_, err := n.Publish(cards, 0)
+	_, err := n.Publish(cards, 0, record.Weight{})
 	f.check(err)
 }
 

@@ -215,7 +215,7 @@ func TestNodeWithAnExpiredCredentialAnswersQuietlyUntilItGetsANewOne(t *testing.
 		f.pass(2 * time.Hour)
 		cached := allOf(reports(n, "expired"), answer(group{n}, "own 1.0.0 up", "theirs 1.0.0 stale"))
 		f.Within(promptly, "it answers from the cache", allOf(cached, answer(eu[:2], "own 1.0.0 stale", "theirs 1.0.0 up")))
-		if _, err := n.Publish(f.cards(1), 0); err == nil || !strings.Contains(err.Error(), "expired") {
+		if _, err := n.Publish(f.cards(1), 0, record.Weight{}); err == nil || !strings.Contains(err.Error(), "expired") {
 			f.T.Errorf("publishing gives %v, want word of the expiry", err)
 		}
 		n.Crash()

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/a2a-node/a2a-node/record"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/fault"
 )
@@ -72,7 +74,7 @@ func (tr *trial) publish(m *machine) {
 		"supportedInterfaces": [{"url": "https://%s.example/a2a", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}]
 	}`, w.name, w.serial, m))
 	tr.must(err)
-	_, err = m.Publish([]*agentcard.Card{card}, 0)
+	_, err = m.Publish([]*agentcard.Card{card}, 0, record.Weight{})
 	tr.must(err)
 }
 

@@ -59,7 +59,7 @@ var rules = []rule{
 	{"client", "proto/... agentcard/... signing/jws internal/tokenproof"},
 	{"examples/...", "client proto/a2anode/v1 examples/..."},
 
-	{"internal/fetch internal/source", small + "agentcard/... signing/jws internal/fetch"},
+	{"internal/fetch internal/source", small + "agentcard/... signing/jws internal/fetch record"},
 	{"internal/preflight", "proto/... agentcard/... client internal/fetch"},
 	{"internal/fleetfolder internal/policy", model + "signing/ca"},
 	{"internal/metrics", model + small + "cardstore cardstore/catalog gossip/transport ledger"},

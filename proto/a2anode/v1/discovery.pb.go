@@ -101,7 +101,11 @@ type Query struct {
 	// Any of up, stale and down. The default is up and stale.
 	Statuses []string `protobuf:"bytes,11,rep,name=statuses,proto3" json:"statuses,omitempty"`
 	// Free text. An agent must have one of its words, and is ranked by relevance.
-	Text          string `protobuf:"bytes,12,opt,name=text,proto3" json:"text,omitempty"`
+	Text string `protobuf:"bytes,12,opt,name=text,proto3" json:"text,omitempty"`
+	// Chooses among an agent's instances. One key gives one instance, on any node of a region.
+	Affinity string `protobuf:"bytes,13,opt,name=affinity,proto3" json:"affinity,omitempty"`
+	// The ids of nodes whose instances are left out.
+	Exclude       []string `protobuf:"bytes,14,rep,name=exclude,proto3" json:"exclude,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -220,6 +224,20 @@ func (x *Query) GetText() string {
 	return ""
 }
 
+func (x *Query) GetAffinity() string {
+	if x != nil {
+		return x.Affinity
+	}
+	return ""
+}
+
+func (x *Query) GetExclude() []string {
+	if x != nil {
+		return x.Exclude
+	}
+	return nil
+}
+
 // SkillFilter holds when one skill has all the tags and the id, in any letter case.
 type SkillFilter struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -304,8 +322,13 @@ type Agent struct {
 	Score float64 `protobuf:"fixed64,15,opt,name=score,proto3" json:"score,omitempty"`
 	// The ids of the skills that have a word of that text, the best first.
 	MatchingSkills []string `protobuf:"bytes,16,rep,name=matching_skills,json=matchingSkills,proto3" json:"matching_skills,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The agent's stable URL on this node, which serves a card and forwards calls. It keeps the
+	// query's version range. Empty if the agent has no interface over HTTP.
+	CallUrl string `protobuf:"bytes,17,opt,name=call_url,json=callUrl,proto3" json:"call_url,omitempty"`
+	// The id of the node that publishes the instance.
+	NodeId        string `protobuf:"bytes,18,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Agent) Reset() {
@@ -450,6 +473,20 @@ func (x *Agent) GetMatchingSkills() []string {
 	return nil
 }
 
+func (x *Agent) GetCallUrl() string {
+	if x != nil {
+		return x.CallUrl
+	}
+	return ""
+}
+
+func (x *Agent) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
 // Instance is one agent as one node publishes it.
 type Instance struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -465,7 +502,14 @@ type Instance struct {
 	LastContact *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=last_contact,json=lastContact,proto3" json:"last_contact,omitempty"`
 	Signer      *Signer                `protobuf:"bytes,8,opt,name=signer,proto3" json:"signer,omitempty"`
 	// The rule of the policy that keeps it out of lookups, if one does.
-	HiddenBy      string `protobuf:"bytes,9,opt,name=hidden_by,json=hiddenBy,proto3" json:"hidden_by,omitempty"`
+	HiddenBy string `protobuf:"bytes,9,opt,name=hidden_by,json=hiddenBy,proto3" json:"hidden_by,omitempty"`
+	// Its first endpoint, and where this node serves its card. Empty while it is hidden.
+	Url     string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
+	CardUrl string `protobuf:"bytes,11,opt,name=card_url,json=cardUrl,proto3" json:"card_url,omitempty"`
+	// Its share of calls.
+	Weight int32 `protobuf:"varint,12,opt,name=weight,proto3" json:"weight,omitempty"`
+	// It reads down and gets no new calls, but tasks under way still reach it.
+	Draining      bool `protobuf:"varint,13,opt,name=draining,proto3" json:"draining,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -561,6 +605,34 @@ func (x *Instance) GetHiddenBy() string {
 		return x.HiddenBy
 	}
 	return ""
+}
+
+func (x *Instance) GetUrl() string {
+	if x != nil {
+		return x.Url
+	}
+	return ""
+}
+
+func (x *Instance) GetCardUrl() string {
+	if x != nil {
+		return x.CardUrl
+	}
+	return ""
+}
+
+func (x *Instance) GetWeight() int32 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+func (x *Instance) GetDraining() bool {
+	if x != nil {
+		return x.Draining
+	}
+	return false
 }
 
 // Signer is the credential that signed an instance.
@@ -1337,7 +1409,9 @@ type PublishRequest struct {
 	// When set, the agents go down unless they are published again in this time.
 	Ttl *durationpb.Duration `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
 	// Publishes a card though it seems to hold a secret.
-	AllowSecrets  bool `protobuf:"varint,4,opt,name=allow_secrets,json=allowSecrets,proto3" json:"allow_secrets,omitempty"`
+	AllowSecrets bool `protobuf:"varint,4,opt,name=allow_secrets,json=allowSecrets,proto3" json:"allow_secrets,omitempty"`
+	// The instances' share of calls, from 0 to 10,000. The default is the node's.
+	Weight        *uint32 `protobuf:"varint,5,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1409,6 +1483,13 @@ func (x *PublishRequest) GetAllowSecrets() bool {
 		return x.AllowSecrets
 	}
 	return false
+}
+
+func (x *PublishRequest) GetWeight() uint32 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
 }
 
 type isPublishRequest_Cards interface {
@@ -2120,7 +2201,7 @@ var File_a2anode_v1_discovery_proto protoreflect.FileDescriptor
 const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\n" +
 	"\x1aa2anode/v1/discovery.proto\x12\n" +
-	"a2anode.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf9\x02\n" +
+	"a2anode.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x03\n" +
 	"\x05Query\x12/\n" +
 	"\x06skills\x18\x01 \x01(\v2\x17.a2anode.v1.SkillFilterR\x06skills\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x1e\n" +
@@ -2138,10 +2219,12 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	" \x01(\tR\n" +
 	"outputMode\x12\x1a\n" +
 	"\bstatuses\x18\v \x03(\tR\bstatuses\x12\x12\n" +
-	"\x04text\x18\f \x01(\tR\x04text\"1\n" +
+	"\x04text\x18\f \x01(\tR\x04text\x12\x1a\n" +
+	"\baffinity\x18\r \x01(\tR\baffinity\x12\x18\n" +
+	"\aexclude\x18\x0e \x03(\tR\aexclude\"1\n" +
 	"\vSkillFilter\x12\x12\n" +
 	"\x04tags\x18\x01 \x03(\tR\x04tags\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"\xc7\x03\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"\xfb\x03\n" +
 	"\x05Agent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x18\n" +
@@ -2159,7 +2242,9 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x04card\x18\r \x01(\tR\x04card\x12=\n" +
 	"\flast_contact\x18\x0e \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x14\n" +
 	"\x05score\x18\x0f \x01(\x01R\x05score\x12'\n" +
-	"\x0fmatching_skills\x18\x10 \x03(\tR\x0ematchingSkills\"\xa1\x02\n" +
+	"\x0fmatching_skills\x18\x10 \x03(\tR\x0ematchingSkills\x12\x19\n" +
+	"\bcall_url\x18\x11 \x01(\tR\acallUrl\x12\x17\n" +
+	"\anode_id\x18\x12 \x01(\tR\x06nodeId\"\x82\x03\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
@@ -2169,7 +2254,12 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x06digest\x18\x06 \x01(\tR\x06digest\x12=\n" +
 	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12*\n" +
 	"\x06signer\x18\b \x01(\v2\x12.a2anode.v1.SignerR\x06signer\x12\x1b\n" +
-	"\thidden_by\x18\t \x01(\tR\bhiddenBy\"<\n" +
+	"\thidden_by\x18\t \x01(\tR\bhiddenBy\x12\x10\n" +
+	"\x03url\x18\n" +
+	" \x01(\tR\x03url\x12\x19\n" +
+	"\bcard_url\x18\v \x01(\tR\acardUrl\x12\x16\n" +
+	"\x06weight\x18\f \x01(\x05R\x06weight\x12\x1a\n" +
+	"\bdraining\x18\r \x01(\bR\bdraining\"<\n" +
 	"\x06Signer\x12\x1b\n" +
 	"\tspiffe_id\x18\x01 \x01(\tR\bspiffeId\x12\x15\n" +
 	"\x06key_id\x18\x02 \x01(\tR\x05keyId\"k\n" +
@@ -2221,13 +2311,15 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bKIND_PUT\x10\x01\x12\x0f\n" +
 	"\vKIND_DELETE\x10\x02\x12\x0f\n" +
-	"\vKIND_SYNCED\x10\x03\"\x97\x01\n" +
+	"\vKIND_SYNCED\x10\x03\"\xbf\x01\n" +
 	"\x0ePublishRequest\x12\x14\n" +
 	"\x04json\x18\x01 \x01(\tH\x00R\x04json\x12\x14\n" +
 	"\x04file\x18\x02 \x01(\fH\x00R\x04file\x12+\n" +
 	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12#\n" +
-	"\rallow_secrets\x18\x04 \x01(\bR\fallowSecretsB\a\n" +
-	"\x05cards\"<\n" +
+	"\rallow_secrets\x18\x04 \x01(\bR\fallowSecrets\x12\x1b\n" +
+	"\x06weight\x18\x05 \x01(\rH\x01R\x06weight\x88\x01\x01B\a\n" +
+	"\x05cardsB\t\n" +
+	"\a_weight\"<\n" +
 	"\x0fPublishResponse\x12)\n" +
 	"\x06agents\x18\x01 \x03(\v2\x11.a2anode.v1.AgentR\x06agents\"5\n" +
 	"\x0fWithdrawRequest\x12\x0e\n" +

@@ -191,6 +191,123 @@ func (x *PrunedNode) GetInstances() int32 {
 	return 0
 }
 
+type DrainRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// NAMESPACE/NAME, or empty for all that this node publishes, now or later.
+	Agent string `protobuf:"bytes,1,opt,name=agent,proto3" json:"agent,omitempty"`
+	// Ends the drain.
+	Undo bool `protobuf:"varint,2,opt,name=undo,proto3" json:"undo,omitempty"`
+	// If set, it also waits, for at most this long, until no node has a call or a task under way there.
+	Wait          *durationpb.Duration `protobuf:"bytes,3,opt,name=wait,proto3" json:"wait,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrainRequest) Reset() {
+	*x = DrainRequest{}
+	mi := &file_a2anode_v1_prune_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrainRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrainRequest) ProtoMessage() {}
+
+func (x *DrainRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_prune_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrainRequest.ProtoReflect.Descriptor instead.
+func (*DrainRequest) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_prune_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *DrainRequest) GetAgent() string {
+	if x != nil {
+		return x.Agent
+	}
+	return ""
+}
+
+func (x *DrainRequest) GetUndo() bool {
+	if x != nil {
+		return x.Undo
+	}
+	return false
+}
+
+func (x *DrainRequest) GetWait() *durationpb.Duration {
+	if x != nil {
+		return x.Wait
+	}
+	return nil
+}
+
+type DrainResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The ids of the agents concerned, in order.
+	Agents []string `protobuf:"bytes,1,rep,name=agents,proto3" json:"agents,omitempty"`
+	// How many nodes know, this one included.
+	Nodes         int32 `protobuf:"varint,2,opt,name=nodes,proto3" json:"nodes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrainResponse) Reset() {
+	*x = DrainResponse{}
+	mi := &file_a2anode_v1_prune_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrainResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrainResponse) ProtoMessage() {}
+
+func (x *DrainResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_prune_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrainResponse.ProtoReflect.Descriptor instead.
+func (*DrainResponse) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_prune_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *DrainResponse) GetAgents() []string {
+	if x != nil {
+		return x.Agents
+	}
+	return nil
+}
+
+func (x *DrainResponse) GetNodes() int32 {
+	if x != nil {
+		return x.Nodes
+	}
+	return 0
+}
+
 var File_a2anode_v1_prune_proto protoreflect.FileDescriptor
 
 const file_a2anode_v1_prune_proto_rawDesc = "" +
@@ -208,9 +325,17 @@ const file_a2anode_v1_prune_proto_rawDesc = "" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
 	"\x06region\x18\x03 \x01(\tR\x06region\x12=\n" +
 	"\flast_contact\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x1c\n" +
-	"\tinstances\x18\x05 \x01(\x05R\tinstances2E\n" +
+	"\tinstances\x18\x05 \x01(\x05R\tinstances\"g\n" +
+	"\fDrainRequest\x12\x14\n" +
+	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x12\n" +
+	"\x04undo\x18\x02 \x01(\bR\x04undo\x12-\n" +
+	"\x04wait\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x04wait\"=\n" +
+	"\rDrainResponse\x12\x16\n" +
+	"\x06agents\x18\x01 \x03(\tR\x06agents\x12\x14\n" +
+	"\x05nodes\x18\x02 \x01(\x05R\x05nodes2\x83\x01\n" +
 	"\x05Nodes\x12<\n" +
-	"\x05Prune\x12\x18.a2anode.v1.PruneRequest\x1a\x19.a2anode.v1.PruneResponseB9Z7github.com/a2a-node/a2a-node/proto/a2anode/v1;a2anodev1b\x06proto3"
+	"\x05Prune\x12\x18.a2anode.v1.PruneRequest\x1a\x19.a2anode.v1.PruneResponse\x12<\n" +
+	"\x05Drain\x12\x18.a2anode.v1.DrainRequest\x1a\x19.a2anode.v1.DrainResponseB9Z7github.com/a2a-node/a2a-node/proto/a2anode/v1;a2anodev1b\x06proto3"
 
 var (
 	file_a2anode_v1_prune_proto_rawDescOnce sync.Once
@@ -224,25 +349,30 @@ func file_a2anode_v1_prune_proto_rawDescGZIP() []byte {
 	return file_a2anode_v1_prune_proto_rawDescData
 }
 
-var file_a2anode_v1_prune_proto_msgTypes = make([]protoimpl.MessageInfo, 3)
+var file_a2anode_v1_prune_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_a2anode_v1_prune_proto_goTypes = []any{
 	(*PruneRequest)(nil),          // 0: a2anode.v1.PruneRequest
 	(*PruneResponse)(nil),         // 1: a2anode.v1.PruneResponse
 	(*PrunedNode)(nil),            // 2: a2anode.v1.PrunedNode
-	(*durationpb.Duration)(nil),   // 3: google.protobuf.Duration
-	(*timestamppb.Timestamp)(nil), // 4: google.protobuf.Timestamp
+	(*DrainRequest)(nil),          // 3: a2anode.v1.DrainRequest
+	(*DrainResponse)(nil),         // 4: a2anode.v1.DrainResponse
+	(*durationpb.Duration)(nil),   // 5: google.protobuf.Duration
+	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
 }
 var file_a2anode_v1_prune_proto_depIdxs = []int32{
-	3, // 0: a2anode.v1.PruneRequest.older_than:type_name -> google.protobuf.Duration
+	5, // 0: a2anode.v1.PruneRequest.older_than:type_name -> google.protobuf.Duration
 	2, // 1: a2anode.v1.PruneResponse.nodes:type_name -> a2anode.v1.PrunedNode
-	4, // 2: a2anode.v1.PrunedNode.last_contact:type_name -> google.protobuf.Timestamp
-	0, // 3: a2anode.v1.Nodes.Prune:input_type -> a2anode.v1.PruneRequest
-	1, // 4: a2anode.v1.Nodes.Prune:output_type -> a2anode.v1.PruneResponse
-	4, // [4:5] is the sub-list for method output_type
-	3, // [3:4] is the sub-list for method input_type
-	3, // [3:3] is the sub-list for extension type_name
-	3, // [3:3] is the sub-list for extension extendee
-	0, // [0:3] is the sub-list for field type_name
+	6, // 2: a2anode.v1.PrunedNode.last_contact:type_name -> google.protobuf.Timestamp
+	5, // 3: a2anode.v1.DrainRequest.wait:type_name -> google.protobuf.Duration
+	0, // 4: a2anode.v1.Nodes.Prune:input_type -> a2anode.v1.PruneRequest
+	3, // 5: a2anode.v1.Nodes.Drain:input_type -> a2anode.v1.DrainRequest
+	1, // 6: a2anode.v1.Nodes.Prune:output_type -> a2anode.v1.PruneResponse
+	4, // 7: a2anode.v1.Nodes.Drain:output_type -> a2anode.v1.DrainResponse
+	6, // [6:8] is the sub-list for method output_type
+	4, // [4:6] is the sub-list for method input_type
+	4, // [4:4] is the sub-list for extension type_name
+	4, // [4:4] is the sub-list for extension extendee
+	0, // [0:4] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_prune_proto_init() }
@@ -256,7 +386,7 @@ func file_a2anode_v1_prune_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_v1_prune_proto_rawDesc), len(file_a2anode_v1_prune_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -20,18 +20,22 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	Nodes_Prune_FullMethodName = "/a2anode.v1.Nodes/Prune"
+	Nodes_Drain_FullMethodName = "/a2anode.v1.Nodes/Drain"
 )
 
 // NodesClient is the client API for Nodes service.
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Nodes changes which nodes the fleet has. Its calls need the token for writes.
+// Nodes takes nodes and their instances out of use. Its calls need the token for writes.
 type NodesClient interface {
 	// Prune removes, on every node, the dead nodes of this node's namespace and their
 	// instances. One that was only cut off returns with all its agents. The call is
 	// refused by a node that is not synced, or is cut off from most of its fleet.
 	Prune(ctx context.Context, in *PruneRequest, opts ...grpc.CallOption) (*PruneResponse, error)
+	// Drain has this node's instances read down and get no new calls, until it restarts. It returns
+	// once the nodes in contact know. If they do not say so in time it fails, and the drain holds.
+	Drain(ctx context.Context, in *DrainRequest, opts ...grpc.CallOption) (*DrainResponse, error)
 }
 
 type nodesClient struct {
@@ -52,16 +56,29 @@ func (c *nodesClient) Prune(ctx context.Context, in *PruneRequest, opts ...grpc.
 	return out, nil
 }
 
+func (c *nodesClient) Drain(ctx context.Context, in *DrainRequest, opts ...grpc.CallOption) (*DrainResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DrainResponse)
+	err := c.cc.Invoke(ctx, Nodes_Drain_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // NodesServer is the server API for Nodes service.
 // All implementations must embed UnimplementedNodesServer
 // for forward compatibility.
 //
-// Nodes changes which nodes the fleet has. Its calls need the token for writes.
+// Nodes takes nodes and their instances out of use. Its calls need the token for writes.
 type NodesServer interface {
 	// Prune removes, on every node, the dead nodes of this node's namespace and their
 	// instances. One that was only cut off returns with all its agents. The call is
 	// refused by a node that is not synced, or is cut off from most of its fleet.
 	Prune(context.Context, *PruneRequest) (*PruneResponse, error)
+	// Drain has this node's instances read down and get no new calls, until it restarts. It returns
+	// once the nodes in contact know. If they do not say so in time it fails, and the drain holds.
+	Drain(context.Context, *DrainRequest) (*DrainResponse, error)
 	mustEmbedUnimplementedNodesServer()
 }
 
@@ -74,6 +91,9 @@ type UnimplementedNodesServer struct{}
 
 func (UnimplementedNodesServer) Prune(context.Context, *PruneRequest) (*PruneResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Prune not implemented")
+}
+func (UnimplementedNodesServer) Drain(context.Context, *DrainRequest) (*DrainResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Drain not implemented")
 }
 func (UnimplementedNodesServer) mustEmbedUnimplementedNodesServer() {}
 func (UnimplementedNodesServer) testEmbeddedByValue()               {}
@@ -114,6 +134,24 @@ func _Nodes_Prune_Handler(srv interface{}, ctx context.Context, dec func(interfa
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Nodes_Drain_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DrainRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NodesServer).Drain(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Nodes_Drain_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NodesServer).Drain(ctx, req.(*DrainRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Nodes_ServiceDesc is the grpc.ServiceDesc for Nodes service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -124,6 +162,10 @@ var Nodes_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Prune",
 			Handler:    _Nodes_Prune_Handler,
+		},
+		{
+			MethodName: "Drain",
+			Handler:    _Nodes_Drain_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/a2a-node/a2a-node/record"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/node"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
@@ -41,7 +43,7 @@ func publish(t *testing.T, n *nodetest.Node, cards ...card) {
 	must(t, err)
 	read, err := agentcard.ReadAll(data)
 	must(t, err)
-	_, err = n.Publish(read, 0)
+	_, err = n.Publish(read, 0, record.Weight{})
 	must(t, err)
 }
 

@@ -285,7 +285,9 @@ type Posted struct {
 	// When its ttl runs out, as far as the disk knows. If zero, `at` plus the ttl.
 	ExpiresAt int64 `protobuf:"varint,6,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	// The API looked for secrets in it, or was told not to.
-	Screened      bool `protobuf:"varint,7,opt,name=screened,proto3" json:"screened,omitempty"`
+	Screened bool `protobuf:"varint,7,opt,name=screened,proto3" json:"screened,omitempty"`
+	// Its share of calls, if it was posted with one.
+	Weight        *uint32 `protobuf:"varint,8,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -367,6 +369,13 @@ func (x *Posted) GetScreened() bool {
 		return x.Screened
 	}
 	return false
+}
+
+func (x *Posted) GetWeight() uint32 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
 }
 
 // PostedBackup is a copy of the cards from the API, made at a clean stop.
@@ -524,7 +533,7 @@ const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\x04Peak\x12\x14\n" +
 	"\x05nodes\x18\x01 \x01(\rR\x05nodes\x12\x0e\n" +
 	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x1b\n" +
-	"\tshrunk_by\x18\x03 \x01(\rR\bshrunkBy\"\xc1\x01\n" +
+	"\tshrunk_by\x18\x03 \x01(\rR\bshrunkBy\"\xe9\x01\n" +
 	"\x06Posted\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\fR\x06digest\x12\x15\n" +
@@ -533,7 +542,9 @@ const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\fadopted_from\x18\x05 \x01(\fR\vadoptedFrom\x12\x1d\n" +
 	"\n" +
 	"expires_at\x18\x06 \x01(\x03R\texpiresAt\x12\x1a\n" +
-	"\bscreened\x18\a \x01(\bR\bscreened\"\xdf\x01\n" +
+	"\bscreened\x18\a \x01(\bR\bscreened\x12\x1b\n" +
+	"\x06weight\x18\b \x01(\rH\x00R\x06weight\x88\x01\x01B\t\n" +
+	"\a_weight\"\xdf\x01\n" +
 	"\fPostedBackup\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
 	"\x05fleet\x18\x02 \x01(\tR\x05fleet\x12\x0e\n" +
@@ -589,6 +600,7 @@ func file_a2anode_peer_v1_disk_proto_init() {
 	if File_a2anode_peer_v1_disk_proto != nil {
 		return
 	}
+	file_a2anode_peer_v1_disk_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{

@@ -1110,7 +1110,9 @@ type Survey struct {
 	Digest       string `protobuf:"bytes,3,opt,name=digest,proto3" json:"digest,omitempty"`
 	VersionRange string `protobuf:"bytes,4,opt,name=version_range,json=versionRange,proto3" json:"version_range,omitempty"`
 	// Regions whose stale instances do not count.
-	SkipRegions   []string `protobuf:"bytes,5,rep,name=skip_regions,json=skipRegions,proto3" json:"skip_regions,omitempty"`
+	SkipRegions []string `protobuf:"bytes,5,rep,name=skip_regions,json=skipRegions,proto3" json:"skip_regions,omitempty"`
+	// If set, this is the question, and the fields above are empty.
+	Drain         *DrainQuestion `protobuf:"bytes,6,opt,name=drain,proto3" json:"drain,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1180,6 +1182,85 @@ func (x *Survey) GetSkipRegions() []string {
 	return nil
 }
 
+func (x *Survey) GetDrain() *DrainQuestion {
+	if x != nil {
+		return x.Drain
+	}
+	return nil
+}
+
+// DrainQuestion asks whether a node knows that another's instances are draining.
+type DrainQuestion struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	// The agent's name, or empty for all.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// Asks instead whether it knows that they are not.
+	Undone bool `protobuf:"varint,3,opt,name=undone,proto3" json:"undone,omitempty"`
+	// It must also have no call or task under way on them.
+	Idle          bool `protobuf:"varint,4,opt,name=idle,proto3" json:"idle,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DrainQuestion) Reset() {
+	*x = DrainQuestion{}
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DrainQuestion) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DrainQuestion) ProtoMessage() {}
+
+func (x *DrainQuestion) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DrainQuestion.ProtoReflect.Descriptor instead.
+func (*DrainQuestion) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *DrainQuestion) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *DrainQuestion) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *DrainQuestion) GetUndone() bool {
+	if x != nil {
+		return x.Undone
+	}
+	return false
+}
+
+func (x *DrainQuestion) GetIdle() bool {
+	if x != nil {
+		return x.Idle
+	}
+	return false
+}
+
 // Echo carries answers back along the links that a Survey came by.
 type Echo struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1193,7 +1274,7 @@ type Echo struct {
 
 func (x *Echo) Reset() {
 	*x = Echo{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[13]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1205,7 +1286,7 @@ func (x *Echo) String() string {
 func (*Echo) ProtoMessage() {}
 
 func (x *Echo) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[13]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1218,7 +1299,7 @@ func (x *Echo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Echo.ProtoReflect.Descriptor instead.
 func (*Echo) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{13}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Echo) GetId() uint64 {
@@ -1255,7 +1336,7 @@ type SurveyAnswer struct {
 
 func (x *SurveyAnswer) Reset() {
 	*x = SurveyAnswer{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[14]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1267,7 +1348,7 @@ func (x *SurveyAnswer) String() string {
 func (*SurveyAnswer) ProtoMessage() {}
 
 func (x *SurveyAnswer) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[14]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1280,7 +1361,7 @@ func (x *SurveyAnswer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SurveyAnswer.ProtoReflect.Descriptor instead.
 func (*SurveyAnswer) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{14}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *SurveyAnswer) GetStarts() []uint64 {
@@ -1316,7 +1397,7 @@ type Served struct {
 
 func (x *Served) Reset() {
 	*x = Served{}
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[15]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +1409,7 @@ func (x *Served) String() string {
 func (*Served) ProtoMessage() {}
 
 func (x *Served) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_link_proto_msgTypes[15]
+	mi := &file_a2anode_peer_v1_link_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +1422,7 @@ func (x *Served) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Served.ProtoReflect.Descriptor instead.
 func (*Served) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{15}
+	return file_a2anode_peer_v1_link_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Served) GetDigest() string {
@@ -1442,13 +1523,19 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x04part\x18\x06 \x01(\fR\x04part\"?\n" +
 	"\aSummary\x12\x10\n" +
 	"\x03ids\x18\x01 \x01(\fR\x03ids\x12\"\n" +
-	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"\x8e\x01\n" +
+	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"\xc4\x01\n" +
 	"\x06Survey\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\tR\x06digest\x12#\n" +
 	"\rversion_range\x18\x04 \x01(\tR\fversionRange\x12!\n" +
-	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\"c\n" +
+	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\x124\n" +
+	"\x05drain\x18\x06 \x01(\v2\x1e.a2anode.peer.v1.DrainQuestionR\x05drain\"c\n" +
+	"\rDrainQuestion\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
+	"\x06undone\x18\x03 \x01(\bR\x06undone\x12\x12\n" +
+	"\x04idle\x18\x04 \x01(\bR\x04idle\"c\n" +
 	"\x04Echo\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x127\n" +
 	"\aanswers\x18\x02 \x03(\v2\x1d.a2anode.peer.v1.SurveyAnswerR\aanswers\x12\x12\n" +
@@ -1474,27 +1561,28 @@ func file_a2anode_peer_v1_link_proto_rawDescGZIP() []byte {
 	return file_a2anode_peer_v1_link_proto_rawDescData
 }
 
-var file_a2anode_peer_v1_link_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_a2anode_peer_v1_link_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_a2anode_peer_v1_link_proto_goTypes = []any{
-	(*Frame)(nil),        // 0: a2anode.peer.v1.Frame
-	(*Hello)(nil),        // 1: a2anode.peer.v1.Hello
-	(*Revoked)(nil),      // 2: a2anode.peer.v1.Revoked
-	(*DialedBack)(nil),   // 3: a2anode.peer.v1.DialedBack
-	(*Ping)(nil),         // 4: a2anode.peer.v1.Ping
-	(*Changes)(nil),      // 5: a2anode.peer.v1.Changes
-	(*Request)(nil),      // 6: a2anode.peer.v1.Request
-	(*Compare)(nil),      // 7: a2anode.peer.v1.Compare
-	(*Scope)(nil),        // 8: a2anode.peer.v1.Scope
-	(*Prefix)(nil),       // 9: a2anode.peer.v1.Prefix
-	(*Reply)(nil),        // 10: a2anode.peer.v1.Reply
-	(*Summary)(nil),      // 11: a2anode.peer.v1.Summary
-	(*Survey)(nil),       // 12: a2anode.peer.v1.Survey
-	(*Echo)(nil),         // 13: a2anode.peer.v1.Echo
-	(*SurveyAnswer)(nil), // 14: a2anode.peer.v1.SurveyAnswer
-	(*Served)(nil),       // 15: a2anode.peer.v1.Served
-	(*Neighbour)(nil),    // 16: a2anode.peer.v1.Neighbour
-	(Kind)(0),            // 17: a2anode.peer.v1.Kind
-	(*SignedRecord)(nil), // 18: a2anode.peer.v1.SignedRecord
+	(*Frame)(nil),         // 0: a2anode.peer.v1.Frame
+	(*Hello)(nil),         // 1: a2anode.peer.v1.Hello
+	(*Revoked)(nil),       // 2: a2anode.peer.v1.Revoked
+	(*DialedBack)(nil),    // 3: a2anode.peer.v1.DialedBack
+	(*Ping)(nil),          // 4: a2anode.peer.v1.Ping
+	(*Changes)(nil),       // 5: a2anode.peer.v1.Changes
+	(*Request)(nil),       // 6: a2anode.peer.v1.Request
+	(*Compare)(nil),       // 7: a2anode.peer.v1.Compare
+	(*Scope)(nil),         // 8: a2anode.peer.v1.Scope
+	(*Prefix)(nil),        // 9: a2anode.peer.v1.Prefix
+	(*Reply)(nil),         // 10: a2anode.peer.v1.Reply
+	(*Summary)(nil),       // 11: a2anode.peer.v1.Summary
+	(*Survey)(nil),        // 12: a2anode.peer.v1.Survey
+	(*DrainQuestion)(nil), // 13: a2anode.peer.v1.DrainQuestion
+	(*Echo)(nil),          // 14: a2anode.peer.v1.Echo
+	(*SurveyAnswer)(nil),  // 15: a2anode.peer.v1.SurveyAnswer
+	(*Served)(nil),        // 16: a2anode.peer.v1.Served
+	(*Neighbour)(nil),     // 17: a2anode.peer.v1.Neighbour
+	(Kind)(0),             // 18: a2anode.peer.v1.Kind
+	(*SignedRecord)(nil),  // 19: a2anode.peer.v1.SignedRecord
 }
 var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	1,  // 0: a2anode.peer.v1.Frame.hello:type_name -> a2anode.peer.v1.Hello
@@ -1505,24 +1593,25 @@ var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	3,  // 5: a2anode.peer.v1.Frame.dialed_back:type_name -> a2anode.peer.v1.DialedBack
 	2,  // 6: a2anode.peer.v1.Frame.revoked:type_name -> a2anode.peer.v1.Revoked
 	12, // 7: a2anode.peer.v1.Frame.survey:type_name -> a2anode.peer.v1.Survey
-	13, // 8: a2anode.peer.v1.Frame.echo:type_name -> a2anode.peer.v1.Echo
-	16, // 9: a2anode.peer.v1.Frame.suspect:type_name -> a2anode.peer.v1.Neighbour
-	17, // 10: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
-	18, // 11: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
-	18, // 12: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
+	14, // 8: a2anode.peer.v1.Frame.echo:type_name -> a2anode.peer.v1.Echo
+	17, // 9: a2anode.peer.v1.Frame.suspect:type_name -> a2anode.peer.v1.Neighbour
+	18, // 10: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
+	19, // 11: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
+	19, // 12: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
 	7,  // 13: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
 	8,  // 14: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
 	9,  // 15: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
-	17, // 16: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
+	18, // 16: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
 	11, // 17: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
-	18, // 18: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
-	14, // 19: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
-	15, // 20: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
-	21, // [21:21] is the sub-list for method output_type
-	21, // [21:21] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	19, // 18: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
+	13, // 19: a2anode.peer.v1.Survey.drain:type_name -> a2anode.peer.v1.DrainQuestion
+	15, // 20: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
+	16, // 21: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_link_proto_init() }
@@ -1559,7 +1648,7 @@ func file_a2anode_peer_v1_link_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_link_proto_rawDesc), len(file_a2anode_peer_v1_link_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   16,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

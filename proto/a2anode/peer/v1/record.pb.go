@@ -422,7 +422,11 @@ type Instance struct {
 	TtlMs int64 `protobuf:"varint,12,opt,name=ttl_ms,json=ttlMs,proto3" json:"ttl_ms,omitempty"`
 	// In a withdrawal, the dead nodes whose instances this one kept out of lookups.
 	// They stay out, on nodes that join later too.
-	PassedOver    []string `protobuf:"bytes,13,rep,name=passed_over,json=passedOver,proto3" json:"passed_over,omitempty"`
+	PassedOver []string `protobuf:"bytes,13,rep,name=passed_over,json=passedOver,proto3" json:"passed_over,omitempty"`
+	// Its share of calls, if it has one of its own.
+	Weight *uint32 `protobuf:"varint,14,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
+	// It is down only so as to get no new calls. Tasks under way still reach it.
+	Draining      bool `protobuf:"varint,15,opt,name=draining,proto3" json:"draining,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -546,6 +550,20 @@ func (x *Instance) GetPassedOver() []string {
 		return x.PassedOver
 	}
 	return nil
+}
+
+func (x *Instance) GetWeight() uint32 {
+	if x != nil && x.Weight != nil {
+		return *x.Weight
+	}
+	return 0
+}
+
+func (x *Instance) GetDraining() bool {
+	if x != nil {
+		return x.Draining
+	}
+	return false
 }
 
 // Body holds both forms of a card, which deflate to little more than one.
@@ -760,7 +778,9 @@ type Neighbour struct {
 	Start uint64                 `protobuf:"fixed64,2,opt,name=start,proto3" json:"start,omitempty"`
 	// The link counts without the peer's listing it while this is the peer's
 	// `links_version`. Otherwise it counts only while both list it.
-	Version       uint32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	Version uint32 `protobuf:"varint,3,opt,name=version,proto3" json:"version,omitempty"`
+	// For a link between regions, the shortest round trip measured on it, rounded up.
+	RoundTripMs   uint32 `protobuf:"varint,4,opt,name=round_trip_ms,json=roundTripMs,proto3" json:"round_trip_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -812,6 +832,13 @@ func (x *Neighbour) GetStart() uint64 {
 func (x *Neighbour) GetVersion() uint32 {
 	if x != nil {
 		return x.Version
+	}
+	return 0
+}
+
+func (x *Neighbour) GetRoundTripMs() uint32 {
+	if x != nil {
+		return x.RoundTripMs
 	}
 	return 0
 }
@@ -1328,7 +1355,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"checkpoint\x18\r \x01(\v2\x1b.a2anode.peer.v1.CheckpointH\x00R\n" +
 	"checkpoint\x12.\n" +
 	"\x05rules\x18\x0e \x01(\v2\x16.a2anode.peer.v1.RulesH\x00R\x05rulesB\x06\n" +
-	"\x04kind\"\xd2\x03\n" +
+	"\x04kind\"\x96\x04\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x125\n" +
@@ -1344,7 +1371,9 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\bloopback\x18\v \x01(\x06R\bloopback\x12\x15\n" +
 	"\x06ttl_ms\x18\f \x01(\x03R\x05ttlMs\x12\x1f\n" +
 	"\vpassed_over\x18\r \x03(\tR\n" +
-	"passedOver\"a\n" +
+	"passedOver\x12\x1b\n" +
+	"\x06weight\x18\x0e \x01(\rH\x00R\x06weight\x88\x01\x01\x12\x1a\n" +
+	"\bdraining\x18\x0f \x01(\bR\bdraining\"a\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bSTATE_UP\x10\x01\x12\x0e\n" +
@@ -1352,7 +1381,8 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"STATE_DOWN\x10\x02\x12\x13\n" +
 	"\x0fSTATE_WITHDRAWN\x10\x03\x12\x0e\n" +
 	"\n" +
-	"STATE_LEFT\x10\x04\":\n" +
+	"STATE_LEFT\x10\x04B\t\n" +
+	"\a_weight\":\n" +
 	"\x04Body\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
 	"\x06served\x18\x02 \x01(\fR\x06served\"\xe1\x02\n" +
@@ -1370,11 +1400,12 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	" \x01(\bR\aleaving\x12\x1a\n" +
 	"\bprotocol\x18\v \x01(\rR\bprotocol\x12#\n" +
 	"\rlinks_version\x18\f \x01(\rR\flinksVersion\x12\x18\n" +
-	"\ajoining\x18\x0f \x01(\bR\ajoining\"K\n" +
+	"\ajoining\x18\x0f \x01(\bR\ajoining\"o\n" +
 	"\tNeighbour\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x18\n" +
-	"\aversion\x18\x03 \x01(\rR\aversion\"f\n" +
+	"\aversion\x18\x03 \x01(\rR\aversion\x12\"\n" +
+	"\rround_trip_ms\x18\x04 \x01(\rR\vroundTripMs\"f\n" +
 	"\n" +
 	"Revocation\x12\x15\n" +
 	"\x06key_id\x18\x01 \x01(\tR\x05keyId\x12\x1c\n" +
@@ -1488,6 +1519,7 @@ func file_a2anode_peer_v1_record_proto_init() {
 		(*Record_Checkpoint)(nil),
 		(*Record_Rules)(nil),
 	}
+	file_a2anode_peer_v1_record_proto_msgTypes[2].OneofWrappers = []any{}
 	file_a2anode_peer_v1_record_proto_msgTypes[11].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -1,0 +1,57 @@
+package forward
+
+import (
+	"errors"
+	"net/netip"
+	"slices"
+)
+
+// Any member of the fleet can write any URL in its card. These are the places where a call, with its
+// data and credentials, must not go.
+
+var (
+	errLinkLocal = errors.New("its address is link-local or a cloud's metadata service, which a node never dials")
+	errOwnPort   = errors.New("its address is one of this node's own ports")
+	errLoopback  = errors.New("its address is loopback, and its card is another machine's: its node needs --public-url")
+	errNoHost    = errors.New("its address is not that of one host")
+)
+
+// metadataServices are those of AWS and Google over IPv6, of Alibaba Cloud and of Azure's platform,
+// which are not link-local.
+var metadataServices = []netip.Addr{
+	netip.MustParseAddr("fd00:ec2::254"), netip.MustParseAddr("fd20:ce::254"),
+	netip.MustParseAddr("100.100.100.200"), netip.MustParseAddr("168.63.129.16"),
+}
+
+// nat64 holds an IPv4 address in its last four bytes.
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
+
+// An addressRule says where calls may go.
+type addressRule struct {
+	ownPorts []uint16
+	// isOwn reports whether an address is one of this machine's interfaces'.
+	isOwn func(netip.Addr) bool
+	// allowsLoopback is set for the cards of this machine.
+	allowsLoopback bool
+}
+
+// check takes the address that a name has resolved to.
+func (r addressRule) check(to netip.AddrPort) error {
+	addr := to.Addr().WithZone("").Unmap()
+	if nat64.Contains(addr) {
+		addr = netip.AddrFrom4([4]byte(addr.AsSlice()[12:]))
+	}
+	// Dialling the unspecified address reaches this machine.
+	isLoopback := addr.IsLoopback() || addr.IsUnspecified()
+	switch {
+	case addr.IsLinkLocalUnicast() || slices.Contains(metadataServices, addr):
+		return errLinkLocal
+	case slices.Contains(r.ownPorts, to.Port()) && (isLoopback || r.isOwn(addr)):
+		return errOwnPort
+	case isLoopback && !r.allowsLoopback:
+		return errLoopback
+	case !isLoopback && !addr.IsGlobalUnicast():
+		return errNoHost
+	}
+	return nil
+}

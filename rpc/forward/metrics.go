@@ -1,0 +1,92 @@
+package forward
+
+import (
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// An outcome is how a call ended.
+type outcome int
+
+const (
+	// unreachable means that no instance got it.
+	unreachable outcome = iota
+	answered
+	failed
+	outcomeCount
+)
+
+func (o outcome) String() string { return [...]string{"unreachable", "answered", "failed"}[o] }
+
+// otherAgents is the label of the agents past maxAgentLabels. No id is like it.
+const otherAgents = "other"
+
+type metrics struct {
+	calls, retries *prometheus.CounterVec
+	inFlight       *prometheus.GaugeVec
+	duration       *prometheus.HistogramVec
+
+	mu      sync.Mutex
+	byAgent map[string]*series
+}
+
+// series are the metrics of one agent.
+type series struct {
+	calls    [outcomeCount]prometheus.Counter
+	retries  prometheus.Counter
+	inFlight prometheus.Gauge
+	duration prometheus.Observer
+}
+
+func newMetrics() *metrics {
+	agent := []string{"agent"}
+	return &metrics{
+		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "a2a_node_calls_total", Help: "Forwarded calls, by agent and outcome.",
+		}, []string{"agent", "outcome"}),
+		retries: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "a2a_node_call_retries_total", Help: "Times that a call went on to another instance, since it could not reach one.",
+		}, agent),
+		inFlight: prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "a2a_node_calls_in_flight", Help: "Forwarded calls that have not ended."}, agent),
+		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "a2a_node_call_duration_seconds", Help: "Time until a forwarded call's answer ends.", Buckets: []float64{.01, .1, .5, 2.5, 10, 60, 300},
+		}, agent),
+		byAgent: make(map[string]*series),
+	}
+}
+
+// Collectors are the metrics of calls, for the caller to register.
+func (f *Forwarder) Collectors() []prometheus.Collector {
+	m := f.metrics
+	return []prometheus.Collector{m.calls, m.retries, m.inFlight, m.duration}
+}
+
+// begin counts a call to an agent as in flight.
+func (m *metrics) begin(agent string) *series {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.byAgent[agent] == nil && len(m.byAgent) >= maxAgentLabels {
+		agent = otherAgents
+	}
+	s := m.byAgent[agent]
+	if s == nil {
+		s = &series{retries: m.retries.WithLabelValues(agent), inFlight: m.inFlight.WithLabelValues(agent), duration: m.duration.WithLabelValues(agent)}
+		for o := range outcomeCount {
+			s.calls[o] = m.calls.WithLabelValues(agent, o.String())
+		}
+		m.byAgent[agent] = s
+	}
+	s.inFlight.Inc()
+	return s
+}
+
+// finish takes nil for a call that was not begun.
+func (s *series) finish(o outcome, took time.Duration) {
+	if s != nil {
+		s.inFlight.Dec()
+		s.calls[o].Inc()
+		s.duration.Observe(took.Seconds())
+	}
+}
