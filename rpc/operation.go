@@ -2,6 +2,8 @@ package rpc
 
 import (
 	"cmp"
+	"iter"
+	"slices"
 	"strings"
 
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -10,7 +12,8 @@ import (
 )
 
 // An Operation is one thing that a caller can ask for. The transports take from it
-// their routes, the access rule's input, the limits and what they log.
+// their routes, the access rule's input, the limits and what they log, and
+// scripts/generate takes the OpenAPI document.
 type Operation struct {
 	// Name is what logs call it. If it is empty, they give the route's pattern.
 	Name string
@@ -25,6 +28,8 @@ type Operation struct {
 	// Method and Paths are its HTTP routes, if it has any.
 	Method string
 	Paths  []string
+	// Parameters are all that its query string may hold.
+	Parameters []Parameter
 	// GRPC is the full name of its gRPC method, if it has one.
 	GRPC string
 }
@@ -48,18 +53,18 @@ var (
 var (
 	OpFind = define(Operation{
 		Name: "Find", Right: auth.Read,
-		Method: "GET", Paths: []string{"/v1/agents"},
+		Method: "GET", Paths: []string{"/v1/agents"}, Parameters: findParameters,
 		GRPC: a2anodev1.Discovery_Find_FullMethodName,
 	})
 	OpQuery = define(Operation{Name: "Find", Right: auth.Read, Method: "POST", Paths: []string{"/v1/query"}})
 	OpGet   = define(Operation{
 		Name: "Get", Right: auth.Read,
-		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}"},
+		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}"}, Parameters: filterParameters,
 		GRPC: a2anodev1.Discovery_Get_FullMethodName,
 	})
 	OpWhy = define(Operation{
 		Name: "Why", Right: auth.Read,
-		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/why"},
+		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/why"}, Parameters: filterParameters,
 		GRPC: a2anodev1.Discovery_Why_FullMethodName,
 	})
 	OpGetOriginal = define(Operation{
@@ -75,7 +80,7 @@ var (
 	OpGetCard = define(Operation{Right: auth.Read, Method: "GET", Paths: cardPaths()})
 	OpWatch   = define(Operation{
 		Name: "Watch", Right: auth.Read,
-		Method: "GET", Paths: []string{"/v1/watch"},
+		Method: "GET", Paths: []string{"/v1/watch"}, Parameters: filterParameters,
 		GRPC: a2anodev1.Discovery_Watch_FullMethodName,
 	})
 	OpListPeers = define(Operation{
@@ -90,28 +95,28 @@ var (
 	})
 	OpGetRollout = define(Operation{
 		Name: "GetRollout", Right: auth.Read,
-		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/rollout"},
+		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/rollout"}, Parameters: rolloutParameters,
 		GRPC: a2anodev1.Rollouts_GetRollout_FullMethodName,
 	})
 	OpProveToken = define(Operation{Name: "ProveToken", Right: auth.Read, GRPC: a2anodev1.Tokens_ProveToken_FullMethodName})
 	OpPublish    = define(Operation{
 		Name: "Publish", Right: auth.Write, IsWrite: true, MaxRequest: publishLimit,
-		Method: "POST", Paths: []string{"/v1/agents"},
+		Method: "POST", Paths: []string{"/v1/agents"}, Parameters: publishParameters,
 		GRPC: a2anodev1.Discovery_Publish_FullMethodName,
 	})
 	OpWithdraw = define(Operation{
 		Name: "Withdraw", Right: auth.Write, IsWrite: true,
-		Method: "DELETE", Paths: []string{"/v1/agents/{namespace}/{name}"},
+		Method: "DELETE", Paths: []string{"/v1/agents/{namespace}/{name}"}, Parameters: withdrawParameters,
 		GRPC: a2anodev1.Discovery_Withdraw_FullMethodName,
 	})
 	OpPrune = define(Operation{
 		Name: "Prune", Right: auth.Write, IsWrite: true,
-		Method: "POST", Paths: []string{"/v1/prune"},
+		Method: "POST", Paths: []string{"/v1/prune"}, Parameters: pruneParameters,
 		GRPC: a2anodev1.Nodes_Prune_FullMethodName,
 	})
 	OpDrain = define(Operation{
 		Name: "Drain", Right: auth.Write, IsWrite: true,
-		Method: "POST", Paths: []string{"/v1/drain"},
+		Method: "POST", Paths: []string{"/v1/drain"}, Parameters: drainParameters,
 		GRPC: a2anodev1.Nodes_Drain_FullMethodName,
 	})
 )
@@ -167,7 +172,7 @@ var (
 	})
 	OpHistory = define(Operation{
 		Name: "History", Right: auth.Read, IsReport: true,
-		Method: "GET", Paths: []string{"/v1/history"},
+		Method: "GET", Paths: []string{"/v1/history"}, Parameters: historyParameters,
 		GRPC: a2anodev1.Governance_History_FullMethodName,
 	})
 	OpAgentHistory = define(Operation{Name: "History", Right: auth.Read, IsReport: true, Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/history"}})
@@ -182,9 +187,10 @@ var (
 	OpARDExplore = define(Operation{Right: auth.Read, Method: "POST", Paths: []string{"/explore"}})
 )
 
-// The web page, metrics and probes. The port for probes shows metrics to anyone.
+// The web page, the OpenAPI document, metrics and probes. The port for probes shows metrics to anyone.
 var (
 	OpPage         = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/{$}", "/page/{file}"}})
+	OpOpenAPI      = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/openapi.json"}})
 	OpMetrics      = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/metrics"}})
 	OpProbeMetrics = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/metrics"}})
 	OpHealthz      = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/healthz"}})
@@ -200,11 +206,18 @@ func cardPaths() (paths []string) {
 	return paths
 }
 
-// byGRPCMethod is filled by define, and does not change after initialisation.
-var byGRPCMethod = make(map[string]*Operation)
+// These are filled by define, and do not change after initialisation.
+var (
+	operations   []*Operation
+	byGRPCMethod = make(map[string]*Operation)
+)
+
+// Operations returns every operation.
+func Operations() iter.Seq[*Operation] { return slices.Values(operations) }
 
 func define(op Operation) *Operation {
 	op.MaxRequest = cmp.Or(op.MaxRequest, QueryLimit)
+	operations = append(operations, &op)
 	if op.GRPC != "" {
 		byGRPCMethod[op.GRPC] = &op
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 	"github.com/a2a-node/a2a-node/rpc/apijson"
 	"github.com/a2a-node/a2a-node/rpc/limit"
+	"github.com/a2a-node/a2a-node/rpc/openapi"
 )
 
 func (s *Server) find(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
@@ -65,7 +66,7 @@ func (s *Server) lookUp(w http.ResponseWriter, c rpc.Caller, query catalog.Query
 func (s *Server) get(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
 	var query *catalog.Query
 	if r.URL.RawQuery != "" {
-		filters, err := parseFilters(r.URL.RawQuery)
+		filters, err := parseFilters(r.URL.RawQuery, rpc.OpGet)
 		if err != nil {
 			return err
 		}
@@ -148,7 +149,7 @@ func (s *Server) publish(w http.ResponseWriter, r *http.Request, c rpc.Caller) e
 }
 
 func (s *Server) withdraw(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	node, err := parseOption(r.URL.RawQuery, "node")
+	node, err := parseOption(r.URL.RawQuery, rpc.OpWithdraw)
 	if err != nil {
 		return err
 	}
@@ -165,6 +166,11 @@ func (s *Server) peers(w http.ResponseWriter, _ *http.Request, c rpc.Caller) err
 
 func (s *Server) status(w http.ResponseWriter, _ *http.Request, c rpc.Caller) error {
 	return writeMessage(w, s.Service.Status(c))
+}
+
+func describeAPI(w http.ResponseWriter, _ *http.Request, _ rpc.Caller) error {
+	writeJSON(w, http.StatusOK, openapi.Document)
+	return nil
 }
 
 func (s *Server) healthz(w http.ResponseWriter, _ *http.Request, _ rpc.Caller) error {
@@ -184,7 +190,7 @@ func agentOf(r *http.Request) string {
 }
 
 func (s *Server) why(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	query, err := parseFilters(r.URL.RawQuery)
+	query, err := parseFilters(r.URL.RawQuery, rpc.OpWhy)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (s *Server) drain(w http.ResponseWriter, r *http.Request, c rpc.Caller) err
 func parseDrain(rawQuery string) (*a2anodev1.DrainRequest, error) {
 	request := new(a2anodev1.DrainRequest)
 	var undo, wait string
-	err := eachParameter(rawQuery, func(name, value string) error {
+	err := eachParameter(rawQuery, rpc.OpDrain.Parameters, func(name, value string) error {
 		switch name {
 		case "agent":
 			return setOnce(&request.Agent, name, value)
@@ -40,7 +40,7 @@ func parseDrain(rawQuery string) (*a2anodev1.DrainRequest, error) {
 		case "wait":
 			return setOnce(&wait, name, value)
 		}
-		return unknownParameter(name, "agent, undo, wait")
+		return unreadParameter(name)
 	})
 	if err != nil {
 		return nil, err

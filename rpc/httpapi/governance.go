@@ -67,7 +67,7 @@ func posted[T any, Request interface {
 // history streams JSON Lines. One that breaks off also breaks the connection,
 // so that no client can take a part for the whole.
 func (s *Server) history(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	agent, err := parseOption(r.URL.RawQuery, "agent")
+	agent, err := parseOption(r.URL.RawQuery, rpc.OpHistory)
 	if err != nil {
 		return err
 	}

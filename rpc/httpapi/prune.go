@@ -16,7 +16,7 @@ func (s *Server) prune(w http.ResponseWriter, r *http.Request, c rpc.Caller) err
 	if r.ContentLength != 0 {
 		return apierror.New(apierror.Invalid, "this request takes no body: give the age as ?olderThan=30m")
 	}
-	text, err := parseOption(r.URL.RawQuery, "olderThan")
+	text, err := parseOption(r.URL.RawQuery, rpc.OpPrune)
 	if err != nil {
 		return err
 	}

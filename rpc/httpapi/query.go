@@ -2,7 +2,9 @@ package httpapi
 
 import (
 	"bytes"
+	"cmp"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,19 +24,15 @@ import (
 // Every parser here refuses what it does not understand, since a filter that
 // is dropped in silence widens the query.
 
-const (
-	filterParameters = "q, tag, skill, version, namespace, region, capability, auth, binding, protocolVersion, inputMode, outputMode, status, affinity, exclude"
-	lookupParameters = filterParameters + ", limit, pageToken"
-	queryShape       = `send {"query":{…},"limit":20,"pageToken":"…"}, where the query may hold "skills":{"tags":[…],"id":"…"}, ` +
-		`the strings text, version, binding, protocolVersion, inputMode, outputMode and affinity, ` +
-		`and the lists namespaces, regions, capabilities, auth, statuses and exclude`
-)
+const queryShape = `send {"query":{…},"limit":20,"pageToken":"…"}, where the query may hold "skills":{"tags":[…],"id":"…"}, ` +
+	`the strings text, version, binding, protocolVersion, inputMode, outputMode and affinity, ` +
+	`and the lists namespaces, regions, capabilities, auth, statuses and exclude`
 
 // parseLookup reads the query string of GET /v1/agents.
 func parseLookup(rawQuery string) (catalog.Query, error) {
 	var query catalog.Query
 	var limit string
-	err := eachParameter(rawQuery, func(name, value string) error {
+	err := eachParameter(rawQuery, rpc.OpFind.Parameters, func(name, value string) error {
 		switch name {
 		case "limit":
 			return setOnce(&limit, name, value)
@@ -44,7 +42,7 @@ func parseLookup(rawQuery string) (catalog.Query, error) {
 			}
 			return setOnce(&query.PageToken, name, value)
 		}
-		return setFilter(&query, name, value, lookupParameters)
+		return setFilter(&query, name, value)
 	})
 	if err != nil || limit == "" {
 		return query, err
@@ -58,20 +56,17 @@ func parseLookup(rawQuery string) (catalog.Query, error) {
 }
 
 // parseFilters reads the query string of GET /v1/watch, and of an agent and its /why.
-func parseFilters(rawQuery string) (query catalog.Query, err error) {
-	err = eachParameter(rawQuery, func(name, value string) error {
-		return setFilter(&query, name, value, filterParameters)
+func parseFilters(rawQuery string, op *rpc.Operation) (query catalog.Query, err error) {
+	err = eachParameter(rawQuery, op.Parameters, func(name, value string) error {
+		return setFilter(&query, name, value)
 	})
 	return query, err
 }
 
-// parseOption reads a query string that may hold one parameter and no other.
-func parseOption(rawQuery, option string) (string, error) {
+// parseOption reads the query string of an operation that has one parameter.
+func parseOption(rawQuery string, op *rpc.Operation) (string, error) {
 	var found string
-	err := eachParameter(rawQuery, func(name, value string) error {
-		if name != option {
-			return unknownParameter(name, option)
-		}
+	err := eachParameter(rawQuery, op.Parameters, func(name, value string) error {
 		return setOnce(&found, name, value)
 	})
 	return found, err
@@ -80,7 +75,7 @@ func parseOption(rawQuery, option string) (string, error) {
 // parsePublish reads the query string of POST /v1/agents.
 func parsePublish(rawQuery string) (options rpc.PublishOptions, err error) {
 	var ttl, weight, allowSecrets string
-	err = eachParameter(rawQuery, func(name, value string) error {
+	err = eachParameter(rawQuery, rpc.OpPublish.Parameters, func(name, value string) error {
 		switch name {
 		case "ttl":
 			return setOnce(&ttl, name, value)
@@ -89,7 +84,7 @@ func parsePublish(rawQuery string) (options rpc.PublishOptions, err error) {
 		case "allowSecrets":
 			return setOnce(&allowSecrets, name, value)
 		}
-		return unknownParameter(name, "ttl, weight, allowSecrets")
+		return unreadParameter(name)
 	})
 	if err != nil {
 		return options, err
@@ -123,7 +118,7 @@ func parseFlag(name, value string) (bool, error) {
 
 // parseNothing refuses a query string that holds any parameter.
 func parseNothing(rawQuery string) error {
-	return eachParameter(rawQuery, func(name, _ string) error { return unknownParameter(name, "none") })
+	return eachParameter(rawQuery, nil, nil)
 }
 
 // parseQueryBody reads the body of POST /v1/query.
@@ -143,7 +138,7 @@ func parseQueryBody(body []byte) (*a2anodev1.FindRequest, error) {
 	return request, nil
 }
 
-func setFilter(query *catalog.Query, name, value, known string) error {
+func setFilter(query *catalog.Query, name, value string) error {
 	switch name {
 	case "q":
 		return setOnce(&query.Text, name, value)
@@ -179,7 +174,7 @@ func setFilter(query *catalog.Query, name, value, known string) error {
 		}
 		return rpc.AddStatus(query, value)
 	}
-	return unknownParameter(name, known)
+	return unreadParameter(name)
 }
 
 // restorePlus mends HTTP+JSON and application/ld+json as people type them in a
@@ -188,7 +183,8 @@ func restorePlus(value string) string { return strings.ReplaceAll(value, " ", "+
 
 // eachParameter visits the parameters of a query string, decoded and in order.
 // Unlike url.ParseQuery it builds no map, and so reports the first fault.
-func eachParameter(rawQuery string, visit func(name, value string) error) error {
+// It refuses any but those known, which are what the OpenAPI document lists.
+func eachParameter(rawQuery string, known []rpc.Parameter, visit func(name, value string) error) error {
 	if int64(len(rawQuery)) > rpc.QueryLimit.Size {
 		return rpc.QueryLimit.Err
 	}
@@ -201,6 +197,9 @@ func eachParameter(rawQuery string, visit func(name, value string) error) error 
 		value, valueErr := url.QueryUnescape(rawValue)
 		if nameErr != nil || valueErr != nil || !utf8.ValidString(value) || strings.Contains(pair, ";") {
 			return apierror.New(apierror.Invalid, "cannot read the parameter %.80q: percent-encode it as UTF-8, with %%25 for %% and %%3B for a semicolon", pair)
+		}
+		if !slices.ContainsFunc(known, func(p rpc.Parameter) bool { return p.Name == name }) {
+			return unknownParameter(name, known)
 		}
 		if err := visit(name, strings.TrimSpace(value)); err != nil {
 			return err
@@ -232,15 +231,24 @@ func emptyParameter(name string) error {
 	return apierror.New(apierror.Invalid, "the parameter %q is empty: give it a value or leave it out", name)
 }
 
-func unknownParameter(name, known string) error {
-	return apierror.New(apierror.Invalid, "unknown parameter %.80q: this request takes %s", name, known)
+func unknownParameter(name string, known []rpc.Parameter) error {
+	names := make([]string, len(known))
+	for i, parameter := range known {
+		names[i] = parameter.Name
+	}
+	return apierror.New(apierror.Invalid, "unknown parameter %.80q: this request takes %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+// unreadParameter is for one that an operation lists and its parser lacks.
+func unreadParameter(name string) error {
+	return apierror.New(apierror.Internal, "the node does not read its own parameter %q", name)
 }
 
 // parseRollout reads the query string of GET /v1/agents/NS/NAME/rollout.
 func parseRollout(rawQuery string) (*a2anodev1.GetRolloutRequest, error) {
 	request := new(a2anodev1.GetRolloutRequest)
 	var everywhere string
-	err := eachParameter(rawQuery, func(name, value string) error {
+	err := eachParameter(rawQuery, rpc.OpGetRollout.Parameters, func(name, value string) error {
 		switch name {
 		case "digest":
 			return setOnce(&request.Digest, name, value)
@@ -251,7 +259,7 @@ func parseRollout(rawQuery string) (*a2anodev1.GetRolloutRequest, error) {
 		case "skipRegion":
 			return add(&request.SkipRegions, name, value)
 		}
-		return unknownParameter(name, "digest, version, everywhere, skipRegion")
+		return unreadParameter(name)
 	})
 	if err != nil {
 		return nil, err

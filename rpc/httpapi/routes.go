@@ -47,6 +47,7 @@ func (s *Server) routes() http.Handler {
 		{rpc.OpWithdraw, s.withdraw},
 		{rpc.OpPrune, s.prune},
 		{rpc.OpDrain, s.drain},
+		{rpc.OpOpenAPI, plain(describeAPI)},
 	})
 	s.addCalls(mux)
 	s.addGovernance(mux)

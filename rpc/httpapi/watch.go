@@ -15,7 +15,7 @@ import (
 // watch streams server-sent events until the client leaves or stops reading.
 // If the node ends the stream, its last event is an error that says why.
 func (s *Server) watch(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	filters, err := parseFilters(r.URL.RawQuery)
+	filters, err := parseFilters(r.URL.RawQuery, rpc.OpWatch)
 	if err != nil {
 		return err
 	}

@@ -84,20 +84,24 @@ type Query struct {
 	Skills *SkillFilter           `protobuf:"bytes,1,opt,name=skills,proto3" json:"skills,omitempty"`
 	// A semantic version range, such as ">=2.0.0".
 	Version string `protobuf:"bytes,2,opt,name=version,proto3" json:"version,omitempty"`
-	// Any of these.
+	// The agent is in one of these.
 	Namespaces []string `protobuf:"bytes,3,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
-	// Any of these.
+	// The agent runs in one of these.
 	Regions []string `protobuf:"bytes,4,rep,name=regions,proto3" json:"regions,omitempty"`
 	// All of these: streaming, pushNotifications, stateTransitionHistory,
 	// extendedAgentCard or extension URIs.
 	Capabilities []string `protobuf:"bytes,5,rep,name=capabilities,proto3" json:"capabilities,omitempty"`
 	// What the caller can present: none, bearer, basic, apiKey, oauth2,
 	// openIdConnect or mtls.
-	Auth            []string `protobuf:"bytes,6,rep,name=auth,proto3" json:"auth,omitempty"`
-	Binding         string   `protobuf:"bytes,7,opt,name=binding,proto3" json:"binding,omitempty"`
-	ProtocolVersion string   `protobuf:"bytes,8,opt,name=protocol_version,json=protocolVersion,proto3" json:"protocol_version,omitempty"`
-	InputMode       string   `protobuf:"bytes,9,opt,name=input_mode,json=inputMode,proto3" json:"input_mode,omitempty"`
-	OutputMode      string   `protobuf:"bytes,10,opt,name=output_mode,json=outputMode,proto3" json:"output_mode,omitempty"`
+	Auth []string `protobuf:"bytes,6,rep,name=auth,proto3" json:"auth,omitempty"`
+	// One interface offers it, such as JSONRPC or HTTP+JSON.
+	Binding string `protobuf:"bytes,7,opt,name=binding,proto3" json:"binding,omitempty"`
+	// That same interface speaks this version of A2A, such as 1.0.
+	ProtocolVersion string `protobuf:"bytes,8,opt,name=protocol_version,json=protocolVersion,proto3" json:"protocol_version,omitempty"`
+	// A media type that the agent takes.
+	InputMode string `protobuf:"bytes,9,opt,name=input_mode,json=inputMode,proto3" json:"input_mode,omitempty"`
+	// A media type that the agent gives.
+	OutputMode string `protobuf:"bytes,10,opt,name=output_mode,json=outputMode,proto3" json:"output_mode,omitempty"`
 	// Any of up, stale and down. The default is up and stale.
 	Statuses []string `protobuf:"bytes,11,rep,name=statuses,proto3" json:"statuses,omitempty"`
 	// Free text. An agent must have one of its words, and is ranked by relevance.
@@ -240,9 +244,11 @@ func (x *Query) GetExclude() []string {
 
 // SkillFilter holds when one skill has all the tags and the id, in any letter case.
 type SkillFilter struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tags          []string               `protobuf:"bytes,1,rep,name=tags,proto3" json:"tags,omitempty"`
-	Id            string                 `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One skill has all of these.
+	Tags []string `protobuf:"bytes,1,rep,name=tags,proto3" json:"tags,omitempty"`
+	// The id of that same skill.
+	Id            string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
