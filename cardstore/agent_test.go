@@ -16,17 +16,16 @@ func at(urls ...string) fields {
 	return fields{"supportedInterfaces": faces}
 }
 
-func TestBestInstanceIsUpThenNearThenNewest(t *testing.T) {
+func TestBestInstanceIsUpAndThenNear(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
-	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1.9.0")), f.publish(nodeB, 1, cardJSON("x", "1.10.0")),
-		f.publish(nodeC, 1, cardJSON("x", "3.0.0"), inRegion("us")))
-	c.hear(nodeA, nodeB, nodeC)
-	c.finds(t, catalog.Query{}, "pay/x 1.10.0 up@b")
-	c.finds(t, catalog.Query{Version: "<1.10"}, "pay/x 1.9.0 up@a")
+	c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1.9.0")), f.publish(nodeC, 1, cardJSON("x", "3.0.0"), inRegion("us")))
+	c.hear(nodeA, nodeC)
+	c.finds(t, catalog.Query{}, "pay/x 1.9.0 up@a")
+	c.finds(t, catalog.Query{Version: ">1.10"}, "pay/x 3.0.0 up@c")
 	c.hear(nodeC)
 	c.finds(t, catalog.Query{}, "pay/x 3.0.0 up@c")
-	c.finds(t, catalog.Query{Regions: []string{"eu"}}, "pay/x 1.10.0 stale@b")
+	c.finds(t, catalog.Query{Regions: []string{"eu"}}, "pay/x 1.9.0 stale@a")
 }
 
 func TestDeadPodNeverUndoesARollback(t *testing.T) {

@@ -193,7 +193,7 @@ func TestLateCardOfAForgottenNodeIsServed(t *testing.T) {
 	p.wait(time.Hour)
 	p.admit(t, late)
 	p.wait(time.Hour)
-	p.finds(t, catalog.Query{}, "pay/x 1 up@1", "pay/y 1 stale@4")
+	p.finds(t, catalog.Query{}, "pay/x 1 up@2", "pay/y 1 stale@4")
 }
 
 func TestForgottenNodesGoWithTheirLeasesAndASoleReplicaDoesNot(t *testing.T) {

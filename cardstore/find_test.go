@@ -87,7 +87,7 @@ func (p profile) meets(q catalog.Query) bool {
 	face := slices.ContainsFunc(p.faces, func(f [2]string) bool { return is(q.Binding, f[0]) && is(q.ProtocolVersion, f[1]) })
 	version := map[string]bool{"": true, ">=2": p.major >= 2, "^1": p.major == 1, "9": false}[q.Version]
 	status := slices.Contains(q.Statuses, p.status) || len(q.Statuses) == 0 && p.status != catalog.Down
-	return (skill || q.Skill == "" && len(q.Tags) == 0) && face && version && status &&
+	return (skill || q.Skill == "" && len(q.Tags) == 0) && face && version && status && !slices.Contains(q.Exclude, p.node) &&
 		among(q.Namespaces, record.NamespaceOf(p.node)) && among(q.Regions, p.region) && among(q.Auth, p.auth) &&
 		all(q.Capabilities, p.capabilities) && is(q.InputMode, p.input) && is(q.OutputMode, p.output)
 }
@@ -105,6 +105,7 @@ func drawQuery(t *rapid.T) (q catalog.Query) {
 		func() { q.ProtocolVersion = one(t, "1.0", "0.3") },
 		func() { q.InputMode = one(t, "text/plain", "image/png") },
 		func() { q.OutputMode = one(t, "text/plain", "image/png") },
+		func() { q.Exclude = some(t, nodeA, nodeC, nodeS) },
 		func() { q.Statuses = some(t, catalog.Up, catalog.Stale, catalog.Down) },
 	}
 	for range one(t, 1, 2, 3, 4) {

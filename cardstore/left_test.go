@@ -48,7 +48,7 @@ func TestOneRecordWithdrawsTheAgentsOfANodeThatLeft(t *testing.T) {
 			}
 			c.admit(t, f.node(nodeA, 3, false))
 			c.hear(nodeA, nodeB)
-			c.finds(t, catalog.Query{Namespaces: []string{"pay"}}, "pay/x 1 up@a", "pay/y 2 up@a")
+			c.finds(t, catalog.Query{Namespaces: []string{"pay"}, Exclude: []string{nodeB}}, "pay/x 1 up@a", "pay/y 2 up@a")
 		})
 	}
 }

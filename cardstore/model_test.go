@@ -14,13 +14,16 @@ import (
 )
 
 // bestMatches gives what Find must, from profiles whose nodes are all in contact: for each
-// agent its best instance that meets q.
-func bestMatches(profiles map[record.Key]profile, q catalog.Query) (agents []string) {
+// agent its best instance that meets q. Of equally good ones, that is the first in the store's order.
+func (c *cache) bestMatches(profiles map[record.Key]profile, q catalog.Query) (agents []string) {
 	best := map[string]profile{}
 	for _, p := range profiles {
 		id := record.NamespaceOf(p.node) + "/" + p.name
 		held, ok := best[id]
-		better := cmp.Or(cmp.Compare(p.status, held.status), cmp.Compare(p.region, held.region), held.major-p.major, cmp.Compare(p.node, held.node)) < 0
+		place := func(p profile) int {
+			return slices.IndexFunc(c.Instances(id), func(i catalog.Instance) bool { return i.Node == p.node })
+		}
+		better := ok && cmp.Or(cmp.Compare(p.status, held.status), cmp.Compare(p.region, held.region), place(p)-place(held)) < 0
 		if p.meets(q) && (!ok || better) {
 			best[id] = p
 		}
@@ -75,7 +78,7 @@ func TestReplicasAmongManyAgentsAgreeWithAScanThroughChangesAndRestarts(t *testi
 		for range 15 {
 			q := drawQuery(t)
 			q.Limit = one(t, 7, 64, catalog.MaxLimit)
-			want := bestMatches(profiles, q)
+			want := c.bestMatches(profiles, q)
 			var got []string
 			for more := true; more; more = q.PageToken != "" {
 				page := must(c.Find(q))

@@ -11,6 +11,11 @@ import (
 
 // answer replies to a peer's request. One of a kind that it does not know gets an empty reply.
 func (l *link) answer(request *peerv1.Request) (err error) {
+	if !l.peerSynced && l.core.synced {
+		// Its first sync may end with this reply.
+		l.sendChangesNow()
+		l.shareGraces()
+	}
 	reply := new(peerv1.Reply)
 	switch kind := request.GetKind().(type) {
 	case *peerv1.Request_Compare:

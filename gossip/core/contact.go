@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	// departureGrace is how long the neighbours of a node that has left count as in contact
-	// without it. They have lost no more than a link, and are dialling another.
-	departureGrace = 7 * time.Second
 	// After a walk, records wait walkPace for each that it read before they cause another, but at
 	// most maxWalkPause. So walking takes a small part of a core in any fleet.
 	walkPace     = 50 * time.Microsecond
@@ -40,17 +37,10 @@ type contact struct {
 	roundTrips map[string]uint32
 	hasWalked  bool
 
-	// graces is in the order of their ends.
 	graces []grace
 	// departed is the addresses of a few nodes that have left, and forgotten those of a few that
 	// are taken for dead.
 	departed, forgotten []string
-}
-
-// A grace has a node count as in contact until a time.
-type grace struct {
-	node  topology.Incarnation
-	until time.Duration
 }
 
 // loadGraph reads every node record. At the start, it returns the other nodes that may be running.
@@ -101,7 +91,8 @@ func (c *Core) noteNode(node *peerv1.Node, origin record.Origin) {
 		return
 	}
 	if node.GetLeft() {
-		c.noteDeparture(node)
+		c.departed = appendRecent(c.departed, node.GetAddress())
+		c.giveGraceAround(p)
 	}
 	for _, l := range c.links {
 		if l.peer != nil && l.incarnation() == p && l.peerLeft != node.GetLeft() {
@@ -109,29 +100,6 @@ func (c *Core) noteNode(node *peerv1.Node, origin record.Origin) {
 		}
 	}
 	c.putNode(node)
-}
-
-// putNode ends the grace of a node to which the record drops a link, since that one may be dead.
-func (c *Core) putNode(node *peerv1.Node) {
-	var linked []topology.Incarnation
-	author := topology.IncarnationOf(node)
-	for _, g := range c.graces {
-		if !node.GetLeft() && c.graph.AreLinked(author, g.node) {
-			linked = append(linked, g.node)
-		}
-	}
-	c.graph.Put(node)
-	c.putsLeft--
-	c.graces = slices.DeleteFunc(c.graces, func(g grace) bool { return slices.Contains(linked, g.node) && !c.graph.AreLinked(author, g.node) })
-}
-
-func (c *Core) noteDeparture(node *peerv1.Node) {
-	c.departed = appendRecent(c.departed, node.GetAddress())
-	if p := topology.IncarnationOf(node); c.graph.InContact(p) {
-		for _, neighbour := range c.graph.Neighbours(p) {
-			c.graces = append(c.graces, grace{neighbour, c.now.Uptime + departureGrace + c.patience()})
-		}
-	}
 }
 
 // bringsContact reports whether a node record, which may be nil, names a node that is out of contact.
@@ -147,12 +115,8 @@ func (c *Core) needsUpdate() bool { return c.changed || c.graph.Dirty() && c.wai
 
 // checkContactTimers runs at each tick, and ends graces on the periodic ones.
 func (c *Core) checkContactTimers() {
-	ended := 0
-	for ended < len(c.graces) && c.graces[ended].until <= c.now.Uptime {
-		ended++
-	}
-	c.graces = c.graces[ended:]
-	c.changed = c.changed || ended > 0 && c.graph.ReliesOnPresumed() || c.announceAt != 0 && c.waitUntil(c.announceAt)
+	hasEnded := c.endGraces()
+	c.changed = c.changed || hasEnded && c.graph.ReliesOnPresumed() || c.announceAt != 0 && c.waitUntil(c.announceAt)
 	c.checkReadyTimer()
 }
 

@@ -77,6 +77,7 @@ type syncProgress struct {
 	peerSynced, broughtAgents, toldSynced bool
 	// completeUntil is the count of losses that undoes its reconcile with a synced peer.
 	completeUntil int
+	sharedGraces  []grace
 }
 
 func (l *link) isComplete() bool { return l.completeUntil > l.core.losses }
@@ -206,6 +207,8 @@ func (c *Core) hasTriedToSync(sync Sync) bool {
 		return false // Until it has signed, the fleet does not count it as in contact.
 	case linked && c.synced && c.hasRejoined():
 		return true
+	case sync == Partial && c.isFetchingFleet() && slices.ContainsFunc(c.links, (*link).isOpen):
+		return false
 	case linked && (sync == Partial || c.now.Uptime < newPeersWait):
 		return false // Its peers have just started too, and may be about to reach the fleet.
 	case c.now.Uptime < rejoinWait && (c.dialling[toRegain] > 0 || !c.hasDialled):

@@ -143,6 +143,8 @@ func (l *link) dispatch(e Received) error {
 		l.followReferral(kind.Referral)
 	case *peerv1.Frame_Suspect:
 		l.core.suspect(topology.IncarnationOf(kind.Suspect), l)
+	case *peerv1.Frame_InGrace:
+		l.receiveGrace(topology.IncarnationOf(kind.InGrace))
 	case *peerv1.Frame_DialedBack:
 		l.receiveDialBack(kind.DialedBack.GetError())
 	case *peerv1.Frame_Survey, *peerv1.Frame_Echo:

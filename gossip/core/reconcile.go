@@ -165,7 +165,7 @@ func (l *link) endReconcile(r *reconcile) {
 		l.core.do(Reconciled{r.abandoned, l.skew})
 	}
 	if r.peerSynced && !l.isComplete() {
-		l.completeUntil, l.core.changed = r.losses+1, true
+		l.afterNews(newsRounds, func() { l.completeUntil, l.core.changed = max(l.completeUntil, r.losses+1), true })
 	}
 	if r.confirm != 0 {
 		l.send(&peerv1.Frame{Kind: &peerv1.Frame_Synced{Synced: r.confirm}})
@@ -179,6 +179,20 @@ func (l *link) endReconcile(r *reconcile) {
 	if l.ours.GetVisit() {
 		l.askToReconcile(0)
 	}
+}
+
+// newsRounds is how often a first sync waits for the news that came meanwhile. A record that was named
+// may itself be replaced before it is fetched.
+const newsRounds = 2
+
+// afterNews calls then once what the peer has named so far is in. A reconcile misses a record that is
+// replaced while it runs, and the new one comes as news. Until then a new node has neither.
+func (l *link) afterNews(rounds int, then func()) {
+	if rounds == 0 || len(l.groups) == 0 || l.core.synced {
+		then()
+		return
+	}
+	l.newGroup().then = func() { l.afterNews(rounds-1, then) }
 }
 
 // askToReconcile has the peer reconcile, and then echo a number of at least this one.
@@ -202,6 +216,7 @@ func (c *Core) flush(number uint64) {
 	}
 	for _, l := range c.links {
 		if l.isOpen() {
+			l.sendChangesNow()
 			l.askToReconcile(number)
 		}
 	}

@@ -176,6 +176,11 @@ func (o *outbox) unqueue(shown []record.ID) {
 	}
 }
 
+func (l *link) sendChangesNow() {
+	l.sendAt = 0
+	l.sendChanges()
+}
+
 func (l *link) sendChanges() {
 	isBlocked := len(l.records) == 0 && l.unconfirmed >= 2*l.core.Limits.Window
 	if !l.isEmpty() && !isBlocked && l.core.waitUntil(l.sendAt) {

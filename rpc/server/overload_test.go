@@ -101,10 +101,14 @@ func (c slowClients) fillWatches() (last grpc.ServerStreamingClient[a2anodev1.Wa
 // fillAnswers leaves pages of 15 MB unread, on both transports.
 func (c slowClients) fillAnswers() {
 	for range 2 {
-		c.send(c.head("GET /v1/agents", 0))
+		// Until an answer has begun, the quota may be let go of for a moment.
+		_, err := c.send(c.head("GET /v1/agents", 0)).Read(make([]byte, 1))
+		must(c.t, err)
 		stream, err := c.conn.NewStream(c.ctx, new(grpc.StreamDesc), a2anodev1.Discovery_Find_FullMethodName)
 		must(c.t, err)
 		must(c.t, stream.SendMsg(new(a2anodev1.FindRequest)))
+		_, err = stream.Header()
+		must(c.t, err)
 	}
 	c.await("answers", reaches(60e6))
 	c.ask("GET /v1/agents", 0).refused(http.StatusTooManyRequests, "64 MiB of large answers")

@@ -18,6 +18,7 @@ import (
 var build func() (Binary, error)
 
 func TestMain(m *testing.M) {
+	runReplicaIfAsked()
 	dir, err := os.MkdirTemp("", "a2a-e2e-")
 	if err != nil {
 		log.Fatal(err)

@@ -77,6 +77,7 @@ func (t *trial) expectContact(p *process, s *signed) {
 //     That is not promised while a node of protocol 0 has every listing of one that left dropped at once.
 //  4. A node is not back in contact before the cards that it changed while it was away. That holds
 //     for one cut: after two, records from before the second can link a node that has yet to catch up.
+//     A node whose first sync is under way answers nothing, and so does not count.
 func (t *trial) contactChanged(p *process, change core.SetContact) {
 	for _, id := range change.Gone {
 		m := t.machineOf(id)
@@ -84,12 +85,29 @@ func (t *trial) contactChanged(p *process, change core.SetContact) {
 			t.fail("%s takes %s for stale", p.name, m.name)
 		}
 	}
-	if t.wasSlow || len(t.revoked) > 0 || t.cutsMade > 1 {
+	if t.wasSlow || len(t.revoked) > 0 || t.cutsMade > 1 || p.state.Sync == core.Partial {
 		return
 	}
 	for _, came := range change.Came {
 		if m := t.machineOf(came.ID); m != nil && m != p.machine && m.process != nil && m.process.start == came.Start && !t.restored[m.id] {
 			t.checkCardsCameFirst(p, m)
+		}
+	}
+}
+
+// becameReady extends the third invariant to a new node's first answers: it is ready only once its first
+// sync is over, and then has the nodes that were there before it in contact.
+func (t *trial) becameReady(p *process) {
+	if !t.isCalm() || !t.hasFormed {
+		return
+	}
+	if p.state.Sync == core.Partial {
+		t.fail("%s is ready during its first sync", p.name)
+	}
+	for _, other := range t.running() {
+		isOld := other.readyAt != 0 && other.readyAt+presence.Freshness < p.startedAt && !other.leaving
+		if isOld && p.isNew && p.state.Sync == core.Synced && !p.store.(*tableStore).presence.InContact(other.id) {
+			t.fail("%s ends its first sync without %s", p.name, other.name)
 		}
 	}
 }

@@ -123,6 +123,8 @@ func (f *largeFleet) contactChanged(p *process, change core.SetContact) {
 	}
 }
 
+func (*largeFleet) becameReady(*process) {}
+
 // largeFigures are what [largeFleet.churn] measures.
 type largeFigures struct {
 	// reach is, for each change, the time that it took to reach 99% of the nodes, the shortest first.

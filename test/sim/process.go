@@ -69,8 +69,10 @@ type process struct {
 	start     uint64
 	startedAt time.Duration
 	stopped   bool
-	state     core.State
-	readyAt   time.Duration
+	// isNew is set if its disk had not had its first sync.
+	isNew   bool
+	state   core.State
+	readyAt time.Duration
 
 	ends    map[core.LinkID]*end
 	lastEnd core.LinkID
@@ -87,7 +89,7 @@ const joinTarget = "seeds"
 
 // run starts a process that joins some addresses.
 func (m *machine) run(join []string) {
-	p := &process{machine: m, start: m.random.Uint64(), startedAt: m.now, ends: make(map[core.LinkID]*end)}
+	p := &process{machine: m, start: m.random.Uint64(), startedAt: m.now, isNew: !m.store.Synced(), ends: make(map[core.LinkID]*end)}
 	m.process = p
 	m.store.restart()
 	m.store.sweep()
@@ -207,11 +209,12 @@ func (p *process) act(action core.Action) {
 	case core.Reconciled:
 		p.store.reconciled(a)
 	case core.SetState:
-		if a.Ready && !p.state.Ready {
-			p.readyAt = max(p.now, 1)
-		}
 		if p.state = a.State; a.Sync == core.Synced {
 			p.store.setSynced()
+		}
+		if a.Ready && p.readyAt == 0 {
+			p.readyAt = max(p.now, 1)
+			p.watcher.becameReady(p)
 		}
 	}
 }

@@ -50,6 +50,7 @@ type world struct {
 type watcher interface {
 	merged(*process, *signed)
 	contactChanged(*process, core.SetContact)
+	becameReady(*process)
 }
 
 func newWorld(seed uint64) *world {

@@ -43,6 +43,7 @@ type Frame struct {
 	//	*Frame_Referral
 	//	*Frame_ListsAfter
 	//	*Frame_Suspect
+	//	*Frame_InGrace
 	Kind          isFrame_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -220,6 +221,15 @@ func (x *Frame) GetSuspect() *Neighbour {
 	return nil
 }
 
+func (x *Frame) GetInGrace() *Neighbour {
+	if x != nil {
+		if x, ok := x.Kind.(*Frame_InGrace); ok {
+			return x.InGrace
+		}
+	}
+	return nil
+}
+
 type isFrame_Kind interface {
 	isFrame_Kind()
 }
@@ -293,6 +303,12 @@ type Frame_Suspect struct {
 	Suspect *Neighbour `protobuf:"bytes,15,opt,name=suspect,proto3,oneof"`
 }
 
+type Frame_InGrace struct {
+	// For a receiver in its first sync: the sender counts this node as in contact for a few seconds,
+	// since a neighbour of it has left.
+	InGrace *Neighbour `protobuf:"bytes,16,opt,name=in_grace,json=inGrace,proto3,oneof"`
+}
+
 func (*Frame_Hello) isFrame_Kind() {}
 
 func (*Frame_Changes) isFrame_Kind() {}
@@ -322,6 +338,8 @@ func (*Frame_Referral) isFrame_Kind() {}
 func (*Frame_ListsAfter) isFrame_Kind() {}
 
 func (*Frame_Suspect) isFrame_Kind() {}
+
+func (*Frame_InGrace) isFrame_Kind() {}
 
 type Hello struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1450,7 +1468,7 @@ var File_a2anode_peer_v1_link_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\n" +
-	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xb5\x05\n" +
+	"\x1aa2anode/peer/v1/link.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xee\x05\n" +
 	"\x05Frame\x12.\n" +
 	"\x05hello\x18\x01 \x01(\v2\x16.a2anode.peer.v1.HelloH\x00R\x05hello\x124\n" +
 	"\achanges\x18\x02 \x01(\v2\x18.a2anode.peer.v1.ChangesH\x00R\achanges\x124\n" +
@@ -1469,7 +1487,8 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\breferral\x18\r \x01(\tH\x00R\breferral\x12!\n" +
 	"\vlists_after\x18\x0e \x01(\rH\x00R\n" +
 	"listsAfter\x126\n" +
-	"\asuspect\x18\x0f \x01(\v2\x1a.a2anode.peer.v1.NeighbourH\x00R\asuspectB\x06\n" +
+	"\asuspect\x18\x0f \x01(\v2\x1a.a2anode.peer.v1.NeighbourH\x00R\asuspect\x127\n" +
+	"\bin_grace\x18\x10 \x01(\v2\x1a.a2anode.peer.v1.NeighbourH\x00R\ainGraceB\x06\n" +
 	"\x04kind\"\xd7\x02\n" +
 	"\x05Hello\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
@@ -1595,23 +1614,24 @@ var file_a2anode_peer_v1_link_proto_depIdxs = []int32{
 	12, // 7: a2anode.peer.v1.Frame.survey:type_name -> a2anode.peer.v1.Survey
 	14, // 8: a2anode.peer.v1.Frame.echo:type_name -> a2anode.peer.v1.Echo
 	17, // 9: a2anode.peer.v1.Frame.suspect:type_name -> a2anode.peer.v1.Neighbour
-	18, // 10: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
-	19, // 11: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
-	19, // 12: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
-	7,  // 13: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
-	8,  // 14: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
-	9,  // 15: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
-	18, // 16: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
-	11, // 17: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
-	19, // 18: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
-	13, // 19: a2anode.peer.v1.Survey.drain:type_name -> a2anode.peer.v1.DrainQuestion
-	15, // 20: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
-	16, // 21: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	17, // 10: a2anode.peer.v1.Frame.in_grace:type_name -> a2anode.peer.v1.Neighbour
+	18, // 11: a2anode.peer.v1.Hello.kinds:type_name -> a2anode.peer.v1.Kind
+	19, // 12: a2anode.peer.v1.Revoked.revocations:type_name -> a2anode.peer.v1.SignedRecord
+	19, // 13: a2anode.peer.v1.Changes.records:type_name -> a2anode.peer.v1.SignedRecord
+	7,  // 14: a2anode.peer.v1.Request.compare:type_name -> a2anode.peer.v1.Compare
+	8,  // 15: a2anode.peer.v1.Compare.scope:type_name -> a2anode.peer.v1.Scope
+	9,  // 16: a2anode.peer.v1.Compare.prefixes:type_name -> a2anode.peer.v1.Prefix
+	18, // 17: a2anode.peer.v1.Scope.kinds:type_name -> a2anode.peer.v1.Kind
+	11, // 18: a2anode.peer.v1.Reply.summaries:type_name -> a2anode.peer.v1.Summary
+	19, // 19: a2anode.peer.v1.Reply.records:type_name -> a2anode.peer.v1.SignedRecord
+	13, // 20: a2anode.peer.v1.Survey.drain:type_name -> a2anode.peer.v1.DrainQuestion
+	15, // 21: a2anode.peer.v1.Echo.answers:type_name -> a2anode.peer.v1.SurveyAnswer
+	16, // 22: a2anode.peer.v1.SurveyAnswer.serves:type_name -> a2anode.peer.v1.Served
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_link_proto_init() }
@@ -1636,6 +1656,7 @@ func file_a2anode_peer_v1_link_proto_init() {
 		(*Frame_Referral)(nil),
 		(*Frame_ListsAfter)(nil),
 		(*Frame_Suspect)(nil),
+		(*Frame_InGrace)(nil),
 	}
 	file_a2anode_peer_v1_link_proto_msgTypes[6].OneofWrappers = []any{
 		(*Request_Compare)(nil),

@@ -1,0 +1,78 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"github.com/a2a-node/a2a-node/gossip/topology"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+const (
+	// departureGrace is how long the neighbours of a node that has left count as in contact
+	// without it. They have lost no more than a link, and are dialling another.
+	departureGrace = 7 * time.Second
+	// maxSharedGraces is how many a node takes from the peers of its first sync.
+	maxSharedGraces = 1024
+)
+
+// A grace has a node count as in contact until a time.
+type grace struct {
+	node  topology.Incarnation
+	until time.Duration
+}
+
+func (c *Core) giveGrace(node topology.Incarnation) {
+	c.graces = append(c.graces, grace{node, c.now.Uptime + departureGrace + c.patience()})
+}
+
+// giveGraceAround comes before the record of a node that has left is put.
+func (c *Core) giveGraceAround(leaver topology.Incarnation) {
+	if c.graph.InContact(leaver) {
+		for _, neighbour := range c.graph.Neighbours(leaver) {
+			c.giveGrace(neighbour)
+		}
+	}
+}
+
+// putNode ends the grace of a node to which the record drops a link, since that one may be dead.
+func (c *Core) putNode(node *peerv1.Node) {
+	var linked []topology.Incarnation
+	author := topology.IncarnationOf(node)
+	for _, g := range c.graces {
+		if !node.GetLeft() && c.graph.AreLinked(author, g.node) {
+			linked = append(linked, g.node)
+		}
+	}
+	c.graph.Put(node)
+	c.putsLeft--
+	c.graces = slices.DeleteFunc(c.graces, func(g grace) bool { return slices.Contains(linked, g.node) && !c.graph.AreLinked(author, g.node) })
+}
+
+// endGraces reports whether any has run out.
+func (c *Core) endGraces() bool {
+	before := len(c.graces)
+	c.graces = slices.DeleteFunc(c.graces, func(g grace) bool { return g.until <= c.now.Uptime })
+	return len(c.graces) < before
+}
+
+// shareGraces tells a peer in its first sync of the graces that this node's contact depends on. That
+// one never had the links of those that left, and so cannot tell who their neighbours were.
+func (l *link) shareGraces() {
+	if c := l.core; len(c.graces) > 0 && (c.graph.ReliesOnPresumed() || c.graph.Dirty()) {
+		for _, g := range c.graces {
+			if !slices.Contains(l.sharedGraces, g) {
+				l.send(&peerv1.Frame{Kind: &peerv1.Frame_InGrace{InGrace: &peerv1.Neighbour{Id: g.node.ID, Start: g.node.Start}}})
+			}
+		}
+		l.sharedGraces = slices.Clone(c.graces)
+	}
+}
+
+func (l *link) receiveGrace(node topology.Incarnation) {
+	if c := l.core; !c.synced && len(c.graces) < maxSharedGraces && record.IsNodeID(node.ID) {
+		c.giveGrace(node)
+		c.changed = true
+	}
+}
