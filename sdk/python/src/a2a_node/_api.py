@@ -1,0 +1,108 @@
+"""Requests to a node. A token is sent from here only if the user named it."""
+
+import json
+import os
+import re
+import shutil
+import ssl
+import subprocess
+import sysconfig
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from a2a_node import _limits
+from a2a_node._address import find_address
+from a2a_node._errors import NodeError, read_refusal
+from a2a_node._filters import Parameters
+
+# The API has no TLS, and httpx would load the system's roots for each client.
+_NO_ROOTS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def client_options(timeout: float | None, headers: Mapping[str, str] | None) -> dict[str, Any]:
+    """Makes an httpx client use no proxy and keep no idle connection.
+
+    So it needs no closing, and is safe across a fork and on any event loop.
+    """
+    return {
+        "headers": headers,
+        "timeout": httpx.Timeout(timeout, connect=_limits.CONNECT_TIMEOUT),
+        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=0),
+        "trust_env": False,
+        "verify": _NO_ROOTS,
+    }
+
+
+class Api:
+    def __init__(self, address: str | None, token_file: str | os.PathLike[str] | None) -> None:
+        self.address = find_address(address)
+        self.origin = f"http://{self.address}"
+        self._token_file = token_file or os.environ.get("A2A_NODE_TOKEN_FILE", "").strip()
+
+    def options(self, timeout: float) -> dict[str, Any]:
+        """Reads the token each time, since a node may get a new one while this program runs."""
+        headers = {"Authorization": f"Bearer {_read_token(Path(self._token_file))}"} if self._token_file else None
+        return client_options(timeout, headers) | {"base_url": self.origin}
+
+    @contextmanager
+    def explain_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.RequestError as error:
+            fix = 'start one with "a2a-node run", or name another in A2A_NODE_API'
+            raise NodeError(f"no node answers at {self.address}: {error or type(error).__name__}\n  {fix}") from error
+
+    def request(
+        self, method: str, path: str, parameters: Parameters | None = None, body: bytes = b"", wait: float = 0
+    ) -> bytes:
+        with self.explain_failure(), httpx.Client(**self.options(_limits.REQUEST_TIMEOUT + wait)) as client:
+            response = client.request(method, path, params=parameters, content=body)
+        if response.status_code != httpx.codes.OK:
+            raise read_refusal(response.content, response.status_code)
+        return response.content
+
+    def write(
+        self, command: list[str], method: str, path: str, parameters: Parameters, body: bytes = b"", wait: float = 0
+    ) -> bytes:
+        """Makes the request if a token is named, and otherwise runs the command that does the same.
+
+        That finds the token in the node's data folder, and sends it only once the listener proves to hold it.
+        """
+        if self._token_file:
+            return self.request(method, path, parameters, body, wait)
+        line = [_find_binary(), *command, "--json", "--api", self.address]
+        try:
+            # In a session of its own, Ctrl-C does not end the write that takes the agent out of use.
+            done = subprocess.run(line, input=body, capture_output=True, check=False, start_new_session=True)
+        except OSError as error:
+            raise NodeError(f"cannot run {line[0]}: {error}") from error
+        if done.returncode != 0:
+            raise NodeError(done.stderr.decode(errors="replace").strip() or f"{line[0]} ended with {done.returncode}")
+        return done.stdout
+
+
+def _read_token(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise NodeError(f"cannot read the token: {error}") from error
+    token = data.decode(json.detect_encoding(data), errors="replace").strip()
+    if not re.fullmatch("[!-~]+", token):
+        raise NodeError(f"the token file {path} should hold just the token, which is one word of printable ASCII")
+    return token
+
+
+def _find_binary() -> str:
+    """Looks first where a wheel puts it, which is not on the PATH of an environment that was not activated."""
+    binary = shutil.which("a2a-node", path=sysconfig.get_path("scripts")) or shutil.which("a2a-node")
+    if binary is None:
+        raise NodeError(
+            "cannot write to the node: no token is named, and the a2a-node command, which finds it, is not installed\n"
+            "  name the node's api-token file in A2A_NODE_TOKEN_FILE or token_file=, put a2a-node on the PATH, "
+            "or install a release's wheel, which carries it"
+        )
+    return binary

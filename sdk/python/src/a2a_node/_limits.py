@@ -1,0 +1,33 @@
+"""Every bound of the package. Times are in seconds."""
+
+CONNECT_TIMEOUT = 5.0
+# A node that is frozen must not hang its caller.
+REQUEST_TIMEOUT = 60.0
+# The longest that an agent may be silent in a call.
+CALL_TIMEOUT = 600.0
+
+# A watch has a heartbeat every 15 s.
+WATCH_SILENCE = 45.0
+# A sidecar that restarts is back in moments.
+FIRST_RECONNECT_DELAY = 0.1
+MAX_RECONNECT_DELAY = 2.0
+
+DEFAULT_TTL = 15.0
+# So that one renewal may fail.
+RENEWALS_PER_TTL = 3
+# Kubernetes kills a pod 30 s after it asks it to stop.
+DEFAULT_DRAIN_WAIT = 25.0
+
+# The share of the best score that another agent must have to stand in for the best one, as in Go's Connect.
+MIN_RELEVANCE = 2 / 3
+# A match is passed over only if it has no interface over HTTP.
+MAX_MATCHES_TRIED = 10
+
+# What one result of a tool may put before a model. Sizes are in characters.
+MAX_AGENTS_SHOWN = 10
+MAX_SKILLS_SHOWN = 5
+NAME_SIZE = 100
+SENTENCE_SIZE = 400
+ID_SIZE = 1024
+ERROR_SIZE = 1500
+REPLY_SIZE = 50_000
