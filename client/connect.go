@@ -179,16 +179,22 @@ func verifiedCard(agent *a2anodev1.Agent, jwks string) (*a2a.AgentCard, *agentca
 }
 
 // interfacesToTry returns the interface that matched, and then the later ones
-// that the query allows too. All come from the signed card.
-func interfacesToTry(card *a2a.AgentCard, agent *a2anodev1.Agent, query *a2anodev1.Query) (list []*a2a.AgentInterface) {
+// that the query allows too. All come from the signed card. Those of A2A 0.x go
+// last, since they have no tenant and cannot list tasks.
+func interfacesToTry(card *a2a.AgentCard, agent *a2anodev1.Agent, query *a2anodev1.Query) []*a2a.AgentInterface {
+	var current, old []*a2a.AgentInterface
 	for _, i := range card.SupportedInterfaces {
 		sameBinding := string(i.ProtocolBinding) == agent.GetBinding()
 		sameVersion := string(i.ProtocolVersion) == agent.GetProtocolVersion()
 		matched := sameBinding && sameVersion && i.URL == agent.GetUrl() && i.Tenant == agent.GetTenant()
 		allowed := (sameBinding || query.GetBinding() == "") && (sameVersion || query.GetProtocolVersion() == "")
-		if matched || allowed && len(list) > 0 {
-			list = append(list, i)
+		switch {
+		case !matched && (!allowed || len(current)+len(old) == 0):
+		case strings.HasPrefix(string(i.ProtocolVersion), "0."):
+			old = append(old, i)
+		default:
+			current = append(current, i)
 		}
 	}
-	return list
+	return append(current, old...)
 }

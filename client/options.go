@@ -30,7 +30,7 @@ func WithAPIKey(namespace, key string) Option {
 }
 
 // WithSDK passes options to the A2A SDK: an HTTP client, interceptors, or
-// transports beyond its own two, JSON-RPC and HTTP+JSON at A2A 1.0.
+// transports beyond JSON-RPC and HTTP+JSON, which it has at A2A 0.3 and 1.0.
 func WithSDK(options ...a2aclient.FactoryOption) Option {
 	return func(d *dialer) { d.factory = a2aclient.WithAdditionalOptions(d.factory, options...) }
 }

@@ -7,14 +7,15 @@ import (
 	"strings"
 
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
+
+	"github.com/a2a-node/a2a-node/internal/sdkclient"
 )
 
-// newFactory has the SDK's own two transports, held to the signed endpoint's
+// newFactory holds the SDK's transports to the signed endpoint's
 // origin. By default net/http sends the message and an API key wherever a
 // redirect points.
 func newFactory() *a2aclient.Factory {
-	web := &http.Client{Timeout: agentCallTimeout, CheckRedirect: stayOnOrigin}
-	return a2aclient.NewFactory(a2aclient.WithJSONRPCTransport(web), a2aclient.WithRESTTransport(web))
+	return sdkclient.NewFactory(&http.Client{Timeout: agentCallTimeout, CheckRedirect: stayOnOrigin})
 }
 
 func stayOnOrigin(req *http.Request, via []*http.Request) error {

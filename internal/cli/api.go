@@ -21,6 +21,8 @@ import (
 // callTimeout keeps a script from hanging on a node that is frozen.
 const callTimeout = time.Minute
 
+const noNodeAdvice = `start one with "a2a-node run", or name another with --api`
+
 // apiOptions are the flags of every command that talks to a node.
 type apiOptions struct {
 	address   string
@@ -56,7 +58,7 @@ func (o *apiOptions) connect(use func(*client.Client) error) error {
 	err = use(c)
 	switch code := status.Code(err); {
 	case errors.Is(err, client.ErrNoNode):
-		return fmt.Errorf("%w\n  start one with \"a2a-node run\", or name another with --api", err)
+		return fmt.Errorf("%w\n  %s", err, noNodeAdvice)
 	case code == codes.Unauthenticated, code == codes.PermissionDenied:
 		return fmt.Errorf("%w\n  %s; name the node's api-token with --token-file", err, tokens.origin)
 	}

@@ -28,6 +28,7 @@ type runOptions struct {
 	dataDir             string
 	quota               byteSize
 	voter               bool
+	mcpCall             namespaceList
 	logLevel, logFormat string
 }
 
@@ -68,6 +69,7 @@ Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 	flags.StringVar(&o.dataDir, "data-dir", "", "keep the cache and tokens in `DIR` (default ~/.local/state/a2a-node)")
 	flags.Var(&o.quota, "namespace-quota", "cache at most `SIZE` for one namespace")
 	flags.BoolVar(&o.voter, "voter", false, "vote in the ledger, with a credential from \"issue --voter\"")
+	flags.Var(&o.mcpCall, "mcp-call", "add the tool send_message to /mcp, for the agents of `NAMESPACE` (repeatable)")
 	flags.StringVar(&o.logLevel, "log-level", "info", "log from `LEVEL` up: debug, info, warn or error")
 	flags.StringVar(&o.logFormat, "log-format", "", "log `FORMAT`: text or json (default text on a terminal, else json)")
 	flags.VisitAll(allowVariable)
@@ -127,6 +129,7 @@ func (o *runOptions) config(stderr io.Writer) (node.Config, error) {
 		Version:        version(),
 		NamespaceQuota: int64(o.quota),
 		Voter:          o.voter,
+		MCPCall:        o.mcpCall,
 		Log:            log,
 	}, nil
 }

@@ -18,10 +18,17 @@ func unprintable(r rune) bool {
 
 // printable returns untrusted text as one harmless line. It writes escapes as
 // JSON does, so inside a JSON string the value stays the same.
-func printable(text string) string {
+func printable(text string) string { return escape(text, unprintable) }
+
+// printableText is printable for prose that may come in pieces: it keeps lines and tabs.
+func printableText(text string) string {
+	return escape(strings.ReplaceAll(text, "\r\n", "\n"), func(r rune) bool { return r != '\n' && r != '\t' && unprintable(r) })
+}
+
+func escape(text string, needsEscape func(rune) bool) string {
 	var b strings.Builder
 	for _, r := range text {
-		if unprintable(r) {
+		if needsEscape(r) {
 			fmt.Fprintf(&b, `\u%04x`, r)
 		} else {
 			b.WriteRune(r) // Invalid UTF-8 arrives here as U+FFFD.

@@ -54,6 +54,18 @@ func isReserved(name string) bool {
 	}, name)
 }
 
+// ReadHeaderFile reads a file of the form that header-file= takes.
+func ReadHeaderFile(path string) (header http.Header, err error) {
+	file := textFile{path: path}
+	if err := file.load(func(text string) (err error) {
+		header, err = parseHeaders(text)
+		return err
+	}); err != nil {
+		return nil, fmt.Errorf("cannot read headers from %s: %w", path, err)
+	}
+	return header, nil
+}
+
 // parseHeaders reads a header on each line that is neither blank nor a comment.
 func parseHeaders(text string) (http.Header, error) {
 	if len(text) > maxHeaderSize {

@@ -62,6 +62,8 @@ type Config struct {
 	NamespaceQuota int64
 	// Voter has the node vote in the ledger, which takes a voter's credential.
 	Voter bool
+	// MCPCall lists the namespaces whose agents a model may call through /mcp.
+	MCPCall []string
 
 	// The node closes its listeners when it stops. API and Metrics may be nil.
 	Peer, API, Metrics net.Listener
@@ -161,7 +163,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential, loo
 	})
 	n.server = server.New(server.Config{
 		Store: n.store, Node: n, Governor: n, Surveyor: n, Tokens: tokens, Metrics: exported, Page: web.Handler(), Log: cfg.Log,
-		OwnPorts: portsOf(cfg.Peer, cfg.API, cfg.Metrics),
+		OwnPorts: portsOf(cfg.Peer, cfg.API, cfg.Metrics), MCPCall: cfg.MCPCall,
 	})
 	return nil
 }

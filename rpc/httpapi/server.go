@@ -33,6 +33,7 @@ type Server struct {
 	Log       *slog.Logger
 	Page      http.Handler // serves / and /page/FILE; may be nil
 	Metrics   http.Handler // serves /metrics; may be nil
+	MCPCall   []string     // the namespaces that send_message may call
 }
 
 // Serve serves the API until ctx ends, and then gives calls a moment to finish.

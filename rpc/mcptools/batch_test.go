@@ -31,7 +31,7 @@ func FuzzBatchIsAnsweredOrRefusedInJSON(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	server := NewServer(emptyDirectory{}, "test")
+	server := NewServer(emptyDirectory{}, Calls{}, "test")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		batch, refusal := ReadBatch(data, "")
 		if refusal != nil {

@@ -18,7 +18,7 @@ func ExampleNewServer() {
 		log.Fatal(err)
 	}
 	near, far := mcp.NewInMemoryTransports()
-	if _, err := mcptools.NewServer(node, "v1").Connect(ctx, far, nil); err != nil {
+	if _, err := mcptools.NewServer(node, mcptools.Calls{}, "v1").Connect(ctx, far, nil); err != nil {
 		log.Fatal(err)
 	}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "host"}, nil).Connect(ctx, near, nil)

@@ -1,5 +1,21 @@
 package mcptools
 
+import "time"
+
+// MaxSendTime is how long send_message waits. Hosts commonly give a tool a minute.
+const MaxSendTime = 50 * time.Second
+
+const (
+	// maxSends at once leave room for lookups among a node's MCP requests.
+	maxSends = 16
+	// maxMessageSize fits in a request to /mcp.
+	maxMessageSize = 60 << 10
+	// maxReplyRead bounds the bytes of an agent's card and events, and replyBudget
+	// what a model is shown of them.
+	maxReplyRead = 8 << 20
+	replyBudget  = 32 << 10
+)
+
 const (
 	defaultLimit = 5
 	// maxLimit is the most agents in one result.

@@ -16,12 +16,27 @@ const ellipsis = "…"
 // A run of hidden characters becomes one U+FFFD, not escapes, which a model can
 // decode. "<" becomes "‹", since hosts fence a result in with tags.
 func clean(text string, size int) (cleaned string, cut bool) {
+	return cleanWith(text, size, harmless, " \ufffd")
+}
+
+// cleanLines is clean for a reply, whose lines and indentation may have a meaning.
+func cleanLines(text string, size int) (cleaned string, cut bool) {
+	return cleanWith(strings.ReplaceAll(text, "\r\n", "\n"), size, func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return r
+		}
+		return harmless(r)
+	}, "\ufffd")
+}
+
+// cleanWith replaces each rune, and keeps one of each run of those in once.
+func cleanWith(text string, size int, replace func(rune) rune, once string) (cleaned string, cut bool) {
 	var out strings.Builder
 	size -= len(ellipsis)
 	var last rune
 	for _, r := range strings.TrimSpace(text) {
-		r = harmless(r)
-		if r == last && (r == ' ' || r == utf8.RuneError) {
+		r = replace(r)
+		if r == last && strings.ContainsRune(once, r) {
 			continue
 		}
 		if size -= encodedSize(r); size < 0 {
@@ -55,7 +70,7 @@ func hidden(r rune) bool {
 
 // encodedSize is the size of a harmless rune in a JSON string.
 func encodedSize(r rune) int {
-	if r == '"' || r == '\\' {
+	if r == '"' || r == '\\' || r == '\n' || r == '\t' {
 		return 2
 	}
 	return utf8.RuneLen(r)

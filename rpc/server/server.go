@@ -36,6 +36,8 @@ type Config struct {
 	Metrics http.Handler
 	// OwnPorts are those that the node listens on, where it forwards no call.
 	OwnPorts []uint16
+	// MCPCall lists the namespaces whose agents a model may call through /mcp.
+	MCPCall []string
 }
 
 // A Server serves the API of one node.
@@ -63,6 +65,7 @@ func New(config Config) *Server {
 	return &Server{
 		http: &httpapi.Server{
 			Service: service, Forwarder: calls, Guard: guard, Quotas: quotas, Requests: requests, Log: log, Page: config.Page, Metrics: config.Metrics,
+			MCPCall: config.MCPCall,
 		},
 		grpc:  &grpcapi.Server{Service: service, Guard: guard, Quotas: quotas, Requests: requests, APIToken: config.Tokens.API},
 		calls: calls, quotas: quotas, requests: requests, log: log,

@@ -22,7 +22,7 @@ const (
 	model = "proto/... agentcard/... signing record/... "
 	// small is the packages that import nothing of this module.
 	small = "internal/atomicfile internal/chanlisten internal/fault internal/lasterror internal/parallel " +
-		"internal/recent internal/sleep internal/tokenproof "
+		"internal/recent internal/sdkclient internal/sleep internal/tokenproof "
 	testOnly = "test/... internal/testkit/... signing/internal/signtest "
 	// wiring is the packages that put the others together.
 	wiring = "cmd/... internal/cli internal/demo internal/node "
@@ -53,10 +53,12 @@ var rules = []rule{
 	{"ledger/...", model + small + "ledger/..."},
 	{"internal/explain internal/publisher internal/rollout", model + small + "cardstore cardstore/catalog"},
 
-	{"rpc/apierror rpc/apijson rpc/auth rpc/limit rpc/mcptools", "proto/... agentcard/... rpc/apierror " + small},
+	{"rpc/apierror rpc/apijson rpc/auth rpc/limit", "proto/... agentcard/... rpc/apierror " + small},
+	{"rpc/agentcall", "record rpc " + small},
+	{"rpc/mcptools", "proto/... agentcard/... rpc/agentcall rpc/apierror " + small},
 	{"rpc/...", model + small + "rpc/... cardstore cardstore/catalog internal/explain internal/rollout ledger/history"},
 
-	{"client", "proto/... agentcard/... signing/jws internal/tokenproof"},
+	{"client", "proto/... agentcard/... signing/jws internal/sdkclient internal/tokenproof"},
 	{"examples/...", "client proto/a2anode/v1 examples/..."},
 
 	{"internal/fetch internal/source", small + "agentcard/... signing/jws internal/fetch record"},
