@@ -3,6 +3,7 @@ package demo
 import (
 	"errors"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/a2a-node/a2a-node/examples/agent/shop"
@@ -28,22 +29,25 @@ func (d *demo) desk() role {
 	return role{"support", func(_, api string) shop.Agent { return shop.Desk(api, d.say) }}
 }
 
-// serve runs an agent until the demo ends, and returns its URL.
-func (d *demo) serve(agent shop.Agent) (url string, err error) {
+// serve runs an agent until it is stopped or the demo ends.
+func (d *demo) serve(agent shop.Agent) (url string, stop func() error, err error) {
 	listener, err := d.listen()
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	url = "http://" + listener.Addr().String()
 	server := &http.Server{Handler: agent.Handler(url), ReadHeaderTimeout: 10 * time.Second}
+	// A call that meets a connection just as its agent dies may have arrived, and so is not sent again.
+	server.SetKeepAlivesEnabled(false)
 	done := make(chan error, 1)
 	go func() { done <- server.Serve(listener) }()
-	d.stops = append(d.stops, func() error {
+	stop = sync.OnceValue(func() error {
 		server.Close()
 		if err := <-done; !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil
 	})
-	return url, nil
+	d.stops = append(d.stops, stop)
+	return url, stop, nil
 }

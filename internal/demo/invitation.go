@@ -20,6 +20,7 @@ func (d *demo) invite() error {
 	commands := []string{
 		d.Command("find", "--tag", "fraud", "--api", api),
 		d.Command("get", scorerID, "--api", api),
+		d.Command("call", scorerID, "120", "--api", api),
 		d.Command("peers", "--api", api),
 		d.Command("audit", "--api", api),
 		d.Command("audit", "verify", "--api", api),

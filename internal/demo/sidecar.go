@@ -35,6 +35,7 @@ type sidecar struct {
 	name, region, peer, api, dataDir string
 	keyID                            string         // of its credential
 	card                             *a2a.AgentCard // of the agent beside it
+	stopAgent                        func() error
 
 	cancel context.CancelCauseFunc
 	wait   func() error
@@ -63,7 +64,7 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 	config.Network = d.wan.Attach(config.Peer.Addr().String(), region)
 
 	agent := r.agent(name, config.API.Addr().String())
-	url, err := d.serve(agent)
+	url, stopAgent, err := d.serve(agent)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,12 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 		return nil, err
 	}
 	config.Sources = []source.Spec{spec}
-	return d.startNode(ctx, config, agent.Card(url))
+	s, err := d.startNode(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	s.card, s.stopAgent = agent.Card(url), stopAgent
+	return s, nil
 }
 
 func (f *fleet) issue(request ca.Request, path string) error {
@@ -83,9 +89,9 @@ func (f *fleet) issue(request ca.Request, path string) error {
 	return credential.WriteFile(path)
 }
 
-func (d *demo) startNode(ctx context.Context, config node.Config, card *a2a.AgentCard) (_ *sidecar, err error) {
+func (d *demo) startNode(ctx context.Context, config node.Config) (_ *sidecar, err error) {
 	s := &sidecar{
-		name: config.Name, region: config.Region, dataDir: config.DataDir, card: card,
+		name: config.Name, region: config.Region, dataDir: config.DataDir,
 		peer: config.Peer.Addr().String(), api: config.API.Addr().String(),
 	}
 	tokens, err := auth.LoadTokens(s.dataDir)
@@ -107,6 +113,12 @@ func (d *demo) startNode(ctx context.Context, config node.Config, card *a2a.Agen
 	// The whole fleet ends with the demo, so there is nobody to take leave of.
 	d.stops = append(d.stops, s.crash)
 	return s, nil
+}
+
+// stop stops the node as SIGTERM would, which withdraws its agent.
+func (s *sidecar) stop() error {
+	s.cancel(nil)
+	return s.wait()
 }
 
 // crash stops the node as a power cut would, with no word to its peers.

@@ -26,6 +26,7 @@ func tour() []step {
 		{"The network returns", (*demo).healEdge},
 		{"A key leaks, and is revoked", (*demo).revokeLeakedKey},
 		{"The audit trail says who did what", (*demo).showHistory},
+		{"An agent dies in the middle of a run of calls", (*demo).failOver},
 		{"A node dies, and lookups go on", (*demo).loseNode},
 	}
 }
