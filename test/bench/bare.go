@@ -37,7 +37,9 @@ func (l *lab) startServer(ctx context.Context, kind string, input []byte) (addre
 
 // serve returns only if it fails.
 func serve(args []string) error {
-	servers := map[string]func(net.Listener, []byte) error{"http": serveBareHTTP, "grpc": serveBareGRPC, "registry": serveRegistry}
+	servers := map[string]func(net.Listener, []byte) error{
+		"http": serveBareHTTP, "grpc": serveBareGRPC, "registry": serveRegistry, "agent": serveBareAgent, "proxy": serveBareProxy,
+	}
 	if len(args) != 3 || servers[args[0]] == nil {
 		return fmt.Errorf("%q is for the benchmark's own use", serveArgument)
 	}

@@ -30,6 +30,8 @@ func measures() []measure {
 		{name: "sync", about: "first sync, restart and memory with 10,000 agents", run: measureSync, sharesCatalog: true},
 		{name: "scale", about: "lookups, filters, memory and restart with 100,000 agents (30,000 if quick)", run: measureScale, tools: []tool{wrk}},
 		{name: "limit", about: "100,000 agents synced and served in a cgroup of 192 MiB; needs root", run: measureLimit, tools: []tool{wrk}, onlyByName: true},
+		{name: "call", about: "the time that forwarding adds to a call, beside ReverseProxy and nginx", run: measureCall, tools: []tool{wrk, nginx}},
+		{name: "call-streams", about: "a node's memory with 1,000 forwarded streams open", run: measureCallStreams},
 		{name: "spread", about: "a change's time, bytes and CPU on its way to 30 nodes, beside Serf", run: measureSpread, tools: []tool{serf, nft}},
 		{name: "idle", about: "an idle node's memory, CPU and traffic, beside Serf", run: measureIdle, tools: []tool{serf, nft}},
 		{name: "idle-growth", about: "an idle node's traffic among the most of --nodes, beside that among 30", run: measureIdleGrowth, tools: []tool{nft}, onlyByName: true},

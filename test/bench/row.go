@@ -65,7 +65,7 @@ func (r row) scores() []float64 {
 
 func (r row) met() bool { return r.Target.metBy(median(r.scores())) }
 
-const rowFormat = "%-11s %-46s %13s  %-29s %13s  %-8s %-6s %s"
+const rowFormat = "%-12s %-46s %13s  %-29s %13s  %-8s %-6s %s"
 
 func heading() string {
 	return fmt.Sprintf(rowFormat, "MEASURE", "ROW", "FIGURE", "PEER", "RATIO", "TARGET", "MET", "ROUNDS")

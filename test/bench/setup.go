@@ -25,6 +25,7 @@ const (
 	etcd  tool = "etcd"
 	redis tool = "redis-server"
 	nft   tool = "nft"
+	nginx tool = "nginx"
 )
 
 func (t tool) debianPackage() string {
@@ -36,7 +37,8 @@ func (t tool) version(ctx context.Context) (string, error) {
 	if _, err := exec.LookPath(string(t)); err != nil {
 		return "", fmt.Errorf("%s is not installed\n  on Debian: apt-get install %s", t, t.debianPackage())
 	}
-	text, _ := e2e.Command(ctx, string(t), "--version").CombinedOutput() // wrk exits with 1.
+	flag := cmp.Or(map[tool]string{nginx: "-v"}[t], "--version")
+	text, _ := e2e.Command(ctx, string(t), flag).CombinedOutput() // wrk exits with 1.
 	return cmp.Or(string(regexp.MustCompile(`\d+\.\d+\.\d+[\w+-]*`).Find(text)), "unknown"), nil
 }
 
