@@ -36,6 +36,9 @@ func (s *Service) InstanceOf(c Caller, key record.Key) (_ cardstore.Match, found
 	return s.view(c).InstanceOf(key)
 }
 
+// Instances returns all of an agent's instances, even those that no lookup would return.
+func (s *Service) Instances(c Caller, id string) []catalog.Instance { return s.view(c).Instances(id) }
+
 // Drain has this node's instances get no new calls, or get them again.
 func (s *Service) Drain(ctx context.Context, _ Caller, request *a2anodev1.DrainRequest) (*a2anodev1.DrainResponse, error) {
 	switch wait := request.GetWait(); {

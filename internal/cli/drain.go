@@ -37,7 +37,6 @@ lasts until --undo, or until the node restarts.`,
 	}
 	cmd.Flags().BoolVar(&o.undo, "undo", false, "take calls again")
 	cmd.Flags().Var(&o.wait, "wait", "also wait, for at most `DURATION`, until the calls and tasks under way have ended")
-	cmd.MarkFlagsMutuallyExclusive("undo", "wait")
 	o.api.register(cmd)
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/gossip/survey"
 	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/publisher"
 	"github.com/a2a-node/a2a-node/internal/sleep"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -27,7 +28,7 @@ const (
 )
 
 // Drain begins or ends the drain of an agent, or of all if that is empty, and waits until the nodes in
-// contact know. It then waits for at most wait until none has a call or a task under way there.
+// contact know. If wait is set, that is its limit, and none may have a call or a task under way there.
 func (n *Node) Drain(ctx context.Context, agent string, undo bool, wait time.Duration) (*a2anodev1.DrainResponse, error) {
 	names, err := n.publisher.Drain(agent, !undo)
 	if err != nil {
@@ -40,31 +41,32 @@ func (n *Node) Drain(ctx context.Context, agent string, undo bool, wait time.Dur
 	if agent != "" {
 		question.Name = names[0]
 	}
-	if response.Nodes, err = n.awaitFleet(ctx, question, drainTimeout); err != nil {
-		return nil, fault.Errorf(fault.ErrUnavailable, "that has taken effect here, but these nodes have not said in %s that they know: %w", drainTimeout, err)
+	limit := cmp.Or(wait, drainTimeout)
+	deadline := time.Now().Add(limit)
+	if response.Nodes, err = n.awaitFleet(ctx, question, deadline); err != nil {
+		return nil, fault.Errorf(fault.ErrUnavailable, "that has taken effect here, but these nodes have not said in %s that they know: %w", limit, err)
 	}
 	if question.Idle = wait > 0; question.GetIdle() {
-		if _, err := n.awaitFleet(ctx, question, wait); err != nil {
+		if _, err := n.awaitFleet(ctx, question, deadline); err != nil {
 			return nil, fault.Errorf(fault.ErrUnavailable, "the drain has taken effect, but after %s calls or tasks are still under way from these nodes: %w", wait, err)
 		}
 	}
 	return response, nil
 }
 
-// awaitFleet asks until every node in contact says yes, and counts those. Its error names the others.
-func (n *Node) awaitFleet(ctx context.Context, question *peerv1.DrainQuestion, limit time.Duration) (nodes int32, err error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	for pause := firstDrainPause; ctx.Err() == nil; pause = min(2*pause, lastDrainPause) {
-		findings, surveyErr := n.gossip.Survey(ctx, &peerv1.Survey{Drain: question})
-		if surveyErr != nil {
-			err = cmp.Or(err, surveyErr)
-		} else if err = checkAllMet(findings); err == nil {
+// awaitFleet asks until every node in contact says yes, and counts those. It begins no survey after the
+// deadline but the first, and then its error names the others.
+func (n *Node) awaitFleet(ctx context.Context, question *peerv1.DrainQuestion, deadline time.Time) (nodes int32, _ error) {
+	for pause := firstDrainPause; ; pause = min(2*pause, lastDrainPause) {
+		findings, err := n.gossip.Survey(ctx, &peerv1.Survey{Drain: question})
+		if err = cmp.Or(err, checkAllMet(findings)); err == nil {
 			return int32(len(findings)), n.flushToOlder(ctx, findings)
 		}
-		sleep.For(ctx, pause)
+		if time.Now().After(deadline) || ctx.Err() != nil {
+			return 0, err
+		}
+		sleep.For(ctx, min(pause, time.Until(deadline)))
 	}
-	return 0, cmp.Or(err, ctx.Err())
 }
 
 func isOlder(f survey.Finding) bool { return f.Node.GetName() != "" && f.Node.GetProtocol() == 0 }
@@ -93,6 +95,8 @@ func (n *Node) flushToOlder(ctx context.Context, findings []survey.Finding) erro
 	if !slices.ContainsFunc(findings, isOlder) {
 		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, survey.Timeout)
+	defer cancel()
 	return n.gossip.Flush(ctx)
 }
 
@@ -107,4 +111,12 @@ func (n *Node) knowsOfDrain(question *peerv1.DrainQuestion) bool {
 		agent = record.NamespaceOf(question.GetNode()) + "/" + question.GetName()
 	}
 	return serving == 0 && (!question.GetIdle() || !n.server.IsBusy(question.GetNode(), agent))
+}
+
+func drainProblems(agents []publisher.Agent) []string {
+	draining := slices.DeleteFunc(slices.Clone(agents), func(a publisher.Agent) bool { return !a.Draining })
+	if len(draining) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%d of this node's %d agents, such as %s, are draining and get no new calls; `a2a-node drain --undo` ends that", len(draining), len(agents), draining[0].Name)}
 }

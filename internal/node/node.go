@@ -196,7 +196,7 @@ func (cfg *Config) complete() (err error) {
 }
 
 // Run runs the node until ctx ends. It then withdraws the node's agents, waits
-// briefly for a peer to have that, and closes the node.
+// briefly for a peer to have that and for its calls to end, and closes the node.
 func (n *Node) Run(ctx context.Context) error {
 	// The parts outlive ctx, since shutdown needs them.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -219,6 +219,7 @@ func (n *Node) Run(ctx context.Context) error {
 	case <-ctx.Done():
 		if !errors.Is(context.Cause(ctx), ErrCrash) {
 			n.shutdown(running)
+			n.server.FinishCalls()
 		}
 	}
 	stop()

@@ -201,7 +201,8 @@ type Agent struct {
 	// OnlyLoopback is set when no other machine can reach any of its endpoints.
 	OnlyLoopback bool
 	// Secret says what secret it seems to hold, if it was stored without a check for one.
-	Secret error
+	Secret   error
+	Draining bool
 }
 
 // Agents lists what this node publishes, by name.
@@ -210,7 +211,7 @@ func (p *Publisher) Agents() []Agent {
 	defer p.mu.Unlock()
 	agents := make([]Agent, 0, len(p.agents))
 	for name, a := range p.agents {
-		agents = append(agents, Agent{Name: name, OnlyLoopback: a.body != nil && a.body.onlyLoopback, Secret: a.secret})
+		agents = append(agents, Agent{Name: name, OnlyLoopback: a.body != nil && a.body.onlyLoopback, Secret: a.secret, Draining: p.drains.has(name)})
 	}
 	slices.SortFunc(agents, func(a, b Agent) int { return strings.Compare(a.Name, b.Name) })
 	return agents

@@ -1,11 +1,11 @@
 package forward
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,8 +27,6 @@ type answer struct {
 	body     io.ReadCloser
 	scanner  interface{ scan([]byte) }
 	isStream bool
-	// isJudged is set once the instance's health has followed the answer.
-	isJudged bool
 	// last is the last subject that was remembered.
 	last subject
 }
@@ -37,6 +35,7 @@ type answer struct {
 func (a *answer) RoundTrip(request *http.Request) (*http.Response, error) {
 	c, began := a.call, time.Now()
 	defer a.renewDeadline()
+	defer c.releaseBody()
 	var causes []string
 	for t, err := range c.targets() {
 		if err != nil {
@@ -64,28 +63,28 @@ func (a *answer) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if len(causes) == 0 {
 		c.series = c.metrics.begin(c.agent)
-		return nil, c.explainAbsence(c.caller, apierror.Unavailable)
+		return nil, apierror.New(apierror.Unavailable, "no instance of %s can take the call: %s", c.agent, c.explainAbsence(c.caller, c.filter, c.binding()))
 	}
 	return nil, apierror.New(apierror.Unavailable, "no instance of %s can be reached, of %d tried: %s", c.agent, len(causes), strings.Join(causes[:min(len(causes), maxCausesShown)], "; "))
 }
 
 func (a *answer) try(t target, request *http.Request) (_ *http.Response, mayHaveArrived bool, err error) {
 	c, out := a.call, *request
-	if out.URL, err = t.url(c.path, request.URL.RawQuery); err != nil {
+	if out.URL, err = t.url(c.path, c.request.URL.RawQuery); err != nil {
 		return nil, false, err
 	}
-	if out.Body = nil; len(c.body) > 0 {
-		out.Body = io.NopCloser(bytes.NewReader(c.body))
-	}
+	out.Body = bodyOf(c.body)
 	transport := c.remote
 	if t.Local || t.Node == c.service.NodeID() {
 		transport = c.local
 	}
 	c.work.addCalls(t.key(), 1)
-	response, mayHaveArrived, err := send(transport, &out)
+	// The proxy's own context would pass on 1xx answers, with any header.
+	ctx, began := c.request.Context(), time.Now()
+	response, mayHaveArrived, err := send(ctx, transport, &out)
 	if err != nil && !mayHaveArrived {
 		c.work.addCalls(t.key(), -1)
-		if request.Context().Err() == nil {
+		if ctx.Err() == nil {
 			c.noteFailures(t, failuresInARow, err) // Each further try would cost a caller the wait.
 		}
 		return nil, false, err
@@ -93,11 +92,13 @@ func (a *answer) try(t target, request *http.Request) (_ *http.Response, mayHave
 	if a.from = t; err == nil {
 		err = a.take(response)
 	}
-	if err != nil {
-		a.fail(err)
-		return nil, true, err
+	if err == nil {
+		return response, true, nil
 	}
-	return response, true, nil
+	if c.outcome = cancelled; ctx.Err() == nil || time.Since(began) >= minPatience {
+		a.fail(err)
+	}
+	return nil, true, err
 }
 
 // take makes an instance's response the caller's.
@@ -109,7 +110,7 @@ func (a *answer) take(response *http.Response) error {
 	}
 	// The answer comes from this node's origin, where no page of an agent's may run or leave anything.
 	for name := range header {
-		if name == "Set-Cookie" || name == "Alt-Svc" || name == "Refresh" || strings.HasPrefix(name, "Access-Control-") {
+		if slices.Contains(originHeaders, name) || strings.HasPrefix(name, "Access-Control-") {
 			delete(header, name)
 		}
 	}
@@ -127,6 +128,9 @@ func (a *answer) take(response *http.Response) error {
 	}
 	return nil
 }
+
+// originHeaders act on the origin that they come from, as do those of CORS.
+var originHeaders = []string{"Alt-Svc", "Clear-Site-Data", "Nel", "Refresh", "Report-To", "Service-Worker-Allowed", "Set-Cookie", "Strict-Transport-Security"}
 
 // Header values that all answers share. Nothing may change them.
 var (
@@ -158,30 +162,24 @@ func (a *answer) note(s subject) {
 		a.fail(errors.New("it answers with JSON-RPC's internal error"))
 		return
 	}
-	a.succeed()
 	if s != a.last {
 		a.last = s
 		a.call.work.noteAnswer(a.from.key(), &s, time.Now())
 	}
 }
 
-func (a *answer) succeed() {
-	if !a.isJudged {
-		a.isJudged = true
-		a.call.health.noteSuccess(a.from.Record)
-	}
-}
-
 func (a *answer) fail(cause error) {
 	if a.call.outcome != failed {
-		a.call.outcome, a.isJudged = failed, true
+		a.call.outcome = failed
 		a.call.noteFailures(a.from, 1, cause)
 	}
 }
 
 func (a *answer) finish() {
+	if a.call.outcome == answered {
+		a.call.health.noteSuccess(a.from.Record)
+	}
 	if a.from.Instance != nil {
-		a.succeed()
 		a.call.work.addCalls(a.from.key(), -1)
 	}
 }

@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"io"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
@@ -29,6 +30,7 @@ type Call struct {
 	caller  rpc.Caller
 	filter  *catalog.Filter
 	body    []byte
+	held    io.Closer
 	subject subject
 	isRead  bool
 	// series is nil until the agent is known to exist.
@@ -75,17 +77,25 @@ func (c *Call) compile(q catalog.Query) (*catalog.Filter, error) {
 	return catalog.Compile(q)
 }
 
-// Read takes the call's body.
-func (c *Call) Read(body []byte) {
+// Read takes the call's body. It closes held once it needs that no more.
+func (c *Call) Read(body []byte, held io.Closer) {
 	s := scanner{to: &subjectReader{isJSONRPC: c.path == "", found: func(found subject) { c.subject = found }}}
 	s.scan(body)
-	c.body, c.isRead = body, true
+	c.body, c.held, c.isRead = body, held, true
+}
+
+func (c *Call) releaseBody() {
+	c.body = nil
+	c.held.Close()
 }
 
 // Forward passes a call that has been read on, and the answer back. If it returns an error it has
 // written nothing.
 func (c *Call) Forward(w http.ResponseWriter, caller rpc.Caller) (err error) {
-	c.caller = caller
+	if c.caller = caller; !c.work.begin() {
+		return apierror.New(apierror.Unavailable, "the node is shutting down")
+	}
+	defer c.work.calls.Done()
 	if err := c.readPath(); err != nil {
 		return err
 	}
@@ -105,7 +115,10 @@ func (c *Call) Forward(w http.ResponseWriter, caller rpc.Caller) (err error) {
 	return err
 }
 
-// readPath finds the task or the context that HTTP+JSON names in its URL.
+// rootPaths are, with those of messages, the first segments of HTTP+JSON that are no tenant.
+var rootPaths = []string{"tasks", "extendedAgentCard", "v1"}
+
+// readPath finds the tenant, and the task or the context, that HTTP+JSON names in its URL.
 func (c *Call) readPath() error {
 	if c.path == "" {
 		return nil
@@ -114,9 +127,14 @@ func (c *Call) readPath() error {
 	if slices.Contains(strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' }), "..") {
 		return apierror.New(apierror.Invalid, "the path leads out of the agent's URL: leave out the ..")
 	}
+	first, _, _ := strings.Cut(path, "/")
+	if c.subject.tenant = ""; !strings.HasPrefix(first, "message:") && !slices.Contains(rootPaths, first) {
+		c.subject.tenant = first
+	}
 	if _, rest, named := strings.Cut("/"+c.path, "/tasks/"); named {
 		rest, _, _ = strings.Cut(rest, "/")
-		c.subject.taskID, _ = url.PathUnescape(strings.TrimSuffix(strings.TrimSuffix(rest, ":cancel"), ":subscribe"))
+		rest, _ = url.PathUnescape(rest)
+		c.subject.taskID = strings.TrimSuffix(strings.TrimSuffix(rest, ":cancel"), ":subscribe")
 	} else if c.subject.contextID == "" {
 		c.subject.contextID = c.request.URL.Query().Get("contextId")
 	}

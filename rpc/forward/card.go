@@ -27,13 +27,14 @@ func (c *Call) Card(caller rpc.Caller) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	match, found, err := c.service.Choose(caller, c.agent, f)
-	if err != nil {
-		return nil, err
-	} else if !found {
-		return nil, c.explainAbsence(caller, apierror.NotFound)
+	for _, binding := range [...]string{agentcard.BindingJSONRPC, agentcard.BindingHTTPJSON} {
+		if match, found, err := c.service.Choose(caller, c.agent, f.ForInterface(binding, "")); err != nil {
+			return nil, err
+		} else if found {
+			return rewriteCard(match, rpc.CallURL(caller.Host, match.Agent, c.versions))
+		}
 	}
-	return rewriteCard(match, rpc.CallURL(caller.Host, match.Agent, c.versions))
+	return nil, apierror.New(apierror.NotFound, "no instance of %s can take a call here: %s", c.agent, c.explainAbsence(caller, f, "JSON-RPC or HTTP+JSON"))
 }
 
 // An oldInterface is an entry of A2A 0.3's additionalInterfaces.
@@ -70,9 +71,6 @@ func rewriteCard(match cardstore.Match, callURL string) ([]byte, error) {
 		if !slices.Contains(card.Interfaces, face) {
 			card.Interfaces = append(card.Interfaces, face)
 		}
-	}
-	if len(card.Interfaces) == 0 {
-		return nil, apierror.New(apierror.Conflict, "%s offers neither JSON-RPC nor HTTP+JSON, which are what a node forwards: call the url that a lookup gives", match.Agent)
 	}
 	for _, face := range card.Interfaces {
 		if !strings.HasPrefix(served.Version, face.ProtocolVersion+".") {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -39,6 +40,7 @@ func TestAgentGetsTheCallersHeadersAndNothingOfTheNodes(t *testing.T) {
 	s := newShop(t)
 	s.add(bothBindings, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Set-Cookie", "a=b")
+		w.WriteHeader(http.StatusEarlyHints)
 		w.Header().Set("Access-Control-Allow-Origin", "*")
 		body, _ := io.ReadAll(r.Body)
 		fmt.Fprint(w, r.Method, " ", r.RequestURI, " ", string(body), " ", r.Header)
@@ -91,7 +93,7 @@ func TestErrorSaysWhyNoInstanceCanBeReachedInTheCallsOwnForm(t *testing.T) {
 	s.do("POST", "/call/pay/x/", `{"id":2,"method":"message/stream"}`).has(t, 200, `data: {"jsonrpc":"2.0","id":2,"error"`)
 	s.do("POST", "/call/pay/x/message:stream", "{}").has(t, 503, `{"error":{"code":503,"status":"UNAVAILABLE"`)
 	s.drain(r)
-	s.send("").has(t, 200, "it is draining")
+	s.send("").has(t, 200, "it has 1 draining")
 	s.do("GET", "/metrics", "").has(t, 200, `a2a_node_calls_total{agent="pay/x",outcome="unreachable"} 4`, `a2a_node_calls_in_flight{agent="pay/x"} 0`)
 }
 
@@ -115,20 +117,30 @@ func TestCallGoesOnToAnotherInstanceOnlyIfNoneOfItWasSent(t *testing.T) {
 
 func TestInstanceThatKeepsFailingIsAvoidedUnlessItIsTheLast(t *testing.T) {
 	for name, failing := range map[string]http.HandlerFunc{
-		"by status":   func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"by status": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },
+		"after an event": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			fmt.Fprint(w, "data: {}\n\n")
+			w.(http.Flusher).Flush()
+			panic(http.ErrAbortHandler)
+		},
 		"in JSON-RPC": answers(`{"id":"one","error":{"code":-32603,"message":"broken"}}`),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t)
 			bad, good := s.add(bothBindings, failing), s.add(bothBindings, answersOK)
 			for range 200 {
-				s.send("")
+				response := s.open("POST", "/call/pay/x/", "{}")
+				_, _ = io.Copy(io.Discard, response.Body) // It may break off.
+				response.Body.Close()
 			}
 			// It gets one more after 5, 15 and 35 s, should the test take so long.
 			if calls := bad.calls.Load(); calls < 3 || calls > 6 {
 				t.Errorf("it got %d calls of 200", calls)
 			}
-			if s.drain(good); s.send("").from() != bad.ID() {
+			s.drain(good)
+			last := s.open("POST", "/call/pay/x/", "{}")
+			if last.Body.Close(); (reply{Response: last}).from() != bad.ID() {
 				t.Error("the last instance got no call")
 			}
 		})
@@ -159,12 +171,13 @@ func TestTaskStaysOnItsInstanceThroughADrainAndItsContextUntilTheTaskEnds(t *tes
 	s := newShop(t)
 	owner := s.add(bothBindings, makesTasks)
 	s.send("", "Task", "t", "Context", "c", "State", "TASK_STATE_INPUT_REQUIRED")
+	s.send(`"contextId":"c"`, "Task", "short", "Context", "c", "State", "TASK_STATE_COMPLETED")
 	other := s.add(bothBindings, makesTasks)
 	s.drain(owner)
 	for range 10 {
 		for _, got := range []reply{
 			s.send(`"taskId":"t"`), s.send(`"contextId":"c"`), s.do("POST", "/call/pay/x/", `{"method":"GetTask","params":{"id":"t"}}`),
-			s.do("POST", "/call/pay/x/tasks/t:cancel", ""), s.do("GET", "/call/pay/x/tenant/tasks/t/pushNotificationConfigs", ""),
+			s.do("POST", "/call/pay/x/tasks/t%3Acancel", ""), s.do("GET", "/call/pay/x//tenant/tasks/t/pushNotificationConfigs", ""),
 		} {
 			if got.from() != owner.ID() {
 				t.Fatalf("%s went elsewhere: %s", got.Request.URL, got.text)
@@ -216,4 +229,68 @@ func TestEventsPassOneByOneAndAStreamHoldsUpADrain(t *testing.T) {
 	close(next)
 	_, err := r.Drain(t.Context(), "", false, time.Minute)
 	check(t, err)
+}
+
+func TestRequestWithNoBodyIsNotSentAgainOnAnotherConnection(t *testing.T) {
+	s := newShop(t)
+	r := s.add(bothBindings, func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "tasks") {
+			panic(http.ErrAbortHandler)
+		}
+		answersOK(w, r)
+	})
+	for _, method := range []string{"GET", "POST"} {
+		s.send("")
+		s.do(method, "/call/pay/x/tasks/t", "", "Idempotency-Key", "k").has(t, 502, "was not sent again")
+	}
+	if calls := r.calls.Load(); calls != 4 {
+		t.Errorf("four calls made %d", calls)
+	}
+}
+
+func TestCallGoesOnlyToItsTenantsEndpoint(t *testing.T) {
+	s := newShop(t)
+	tenants := func(names ...string) string {
+		var faces []string
+		for _, name := range names {
+			for _, binding := range []string{"JSONRPC", "HTTP+JSON"} {
+				faces = append(faces, `{"url":"%[1]s/of-`+name+`","protocolBinding":"`+binding+`","protocolVersion":"1.0","tenant":"`+name+`"}`)
+			}
+		}
+		return `"supportedInterfaces":[` + strings.Join(faces, ",") + `]`
+	}
+	echo := func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.Path) }
+	s.add(tenants("one", "two"), echo)
+	s.add(tenants("three"), echo)
+	for range 10 {
+		s.do("POST", "/call/pay/x/", `{"params":{"tenant":"two"}}`).has(t, 200, "/of-two")
+		s.do("POST", "/call/pay/x/three/message:send", "{}").has(t, 200, "/of-three/three/message:send")
+	}
+	s.do("POST", "/call/pay/x/four/message:send", "{}").has(t, 503, `2 without HTTP+JSON for the tenant \"four\"`)
+}
+
+func TestStoppingNodeLetsACallEndAndALargeBodyHoldsNoQuotaOnceItIsAnswered(t *testing.T) {
+	s := newShop(t)
+	end := make(chan struct{})
+	s.add(bothBindings, func(w http.ResponseWriter, r *http.Request) {
+		size, _ := io.Copy(io.Discard, r.Body)
+		if w.(http.Flusher).Flush(); size > 1000 {
+			<-end
+		}
+		fmt.Fprint(w, size)
+	})
+	finish := sync.OnceFunc(func() { close(end) })
+	defer finish()
+	stream := s.open("POST", "/call/pay/x/", strings.Repeat(" ", 1<<20))
+	defer stream.Body.Close()
+	s.do("GET", "/metrics", "").has(t, 200, `a2a_node_api_limit_used{limit="call_bodies"} 0`)
+
+	var stopping sync.WaitGroup
+	stopping.Go(s.caller.Stop)
+	nodetest.Eventually(t, "new calls to be refused", func() bool { return strings.Contains(s.send("").text, "shutting down") })
+	finish()
+	if text, err := io.ReadAll(stream.Body); err != nil || string(text) != "1048576" {
+		t.Errorf("the call ended with %q, %v", text, err)
+	}
+	stopping.Wait()
 }

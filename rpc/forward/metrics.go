@@ -15,10 +15,14 @@ const (
 	unreachable outcome = iota
 	answered
 	failed
+	// cancelled means that its caller soon stopped waiting for the answer to begin.
+	cancelled
 	outcomeCount
 )
 
-func (o outcome) String() string { return [...]string{"unreachable", "answered", "failed"}[o] }
+func (o outcome) String() string {
+	return [...]string{"unreachable", "answered", "failed", "cancelled"}[o]
+}
 
 // otherAgents is the label of the agents past maxAgentLabels. No id is like it.
 const otherAgents = "other"

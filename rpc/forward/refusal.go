@@ -2,6 +2,7 @@ package forward
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -21,18 +22,31 @@ const (
 
 var streamingMethods = []string{"SendStreamingMessage", "SubscribeToTask", "message/stream", "tasks/resubscribe"}
 
-// explainAbsence says why no instance of an agent that exists can take the call.
-func (c *Call) explainAbsence(caller rpc.Caller, class apierror.Class) error {
-	query := catalog.Query{Version: c.versions}
-	if !c.WantsCard() {
-		query.Binding = c.binding()
+// explainAbsence counts an agent's instances by what keeps a call from them.
+func (c *Call) explainAbsence(caller rpc.Caller, f *catalog.Filter, bindings string) string {
+	counts := make(map[string]int)
+	for _, i := range c.service.Instances(caller, c.agent) {
+		switch {
+		case i.Exclusion >= catalog.Hidden:
+		case !f.AdmitsVersion(i.Version):
+			counts[fmt.Sprintf("outside the version range %.80q", c.versions)]++
+		case i.Exclusion == catalog.PassedOver:
+			counts["on a dead node"]++
+		case i.Draining && !f.AdmitsStatus(catalog.Down):
+			counts["draining"]++
+		case !f.AdmitsStatus(i.Status):
+			counts["down"]++
+		case c.subject.tenant != "":
+			counts[fmt.Sprintf("without %s for the tenant %.80q", bindings, c.subject.tenant)]++
+		default:
+			counts["without "+bindings]++
+		}
 	}
-	why, err := c.service.Why(caller, c.agent, query)
-	if err != nil {
-		return err
+	var phrases []string
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		phrases = append(phrases, fmt.Sprint(counts[cause], " ", cause))
 	}
-	sentences := why.GetExplanation()
-	return apierror.New(class, "no instance of %s can take the call: %s", c.agent, strings.Join(sentences[:min(len(sentences), maxCausesShown)], " "))
+	return fmt.Sprintf("it has %s; `a2a-node why %s` says more", strings.Join(phrases, ", "), c.agent)
 }
 
 // IsJSONRPC reports whether the caller expects an error as [Call.WriteJSONRPCError] gives it. The API's

@@ -23,6 +23,7 @@ const (
 	nameContextID
 	nameStatus
 	nameState
+	nameTenant
 )
 
 // nameOf takes a name with its quotes, as A2A 0.3 or 1.0 spells it, or as protobuf's JSON may.
@@ -50,6 +51,8 @@ func nameOf(quoted []byte) name {
 		return nameStatus
 	case `"state"`:
 		return nameState
+	case `"tenant"`:
+		return nameTenant
 	}
 	return noName
 }
@@ -59,7 +62,7 @@ type subject struct {
 	// requestID and errorCode are JSON text. With method, they are JSON-RPC's.
 	requestID, method, errorCode string
 	// id is a task's own, unless there is a taskID.
-	id, taskID, contextID, state string
+	id, taskID, contextID, state, tenant string
 }
 
 func (s *subject) task() string { return cmp.Or(s.taskID, s.id) }
@@ -115,5 +118,7 @@ func (r *subjectReader) bodyValue(path []name, text []byte) {
 		r.taskID = unquote(text)
 	case path[0] == nameContextID:
 		r.contextID = unquote(text)
+	case path[0] == nameTenant:
+		r.tenant = unquote(text)
 	}
 }

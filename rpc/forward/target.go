@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -72,7 +72,11 @@ func (c *Call) yieldSpeaking(version string, yield func(target, error) bool) (mo
 			break
 		}
 		f.Exclude = append(f.Exclude, match.Node)
-		if t := (target{Instance: &match.Instance, endpoint: match.Interface.URL}); !c.health.admit(t.Record, time.Now()) {
+		t := target{Instance: &match.Instance, endpoint: c.endpointOf(match)}
+		if t.endpoint == "" {
+			continue
+		}
+		if !c.health.admit(t.Record, time.Now()) {
 			avoided = append(avoided, t)
 		} else if !yield(t, nil) {
 			return false
@@ -86,33 +90,54 @@ func (c *Call) yieldSpeaking(version string, yield func(target, error) bool) (mo
 	return true
 }
 
-// owner returns the instance that made the call's task or context, unless it has gone. A context with no
-// task under way also leaves one that is down or keeps failing.
+// owner returns the instance that made the call's task or context, if the call should still go there.
 func (c *Call) owner() (_ target, found bool, _ error) {
 	claim, claimed := c.work.claimOn(c.agent, &c.subject)
 	if !claimed {
 		return target{}, false, nil
 	}
-	match, found, err := c.service.InstanceOf(c.caller, record.InstanceKey(claim.node, c.agent[strings.IndexByte(c.agent, '/')+1:]))
-	if !found || match.Exclusion >= catalog.Hidden {
+	_, name, _ := strings.Cut(c.agent, "/")
+	match, found, err := c.service.InstanceOf(c.caller, record.InstanceKey(claim.node, name))
+	if !found || !c.staysWith(claim, &match.Instance) {
 		return target{}, false, err
 	}
-	isServing := match.Exclusion == catalog.Eligible && match.Status != catalog.Down && c.filter.AdmitsVersion(match.Version)
-	if !claim.isTask && !claim.isUnderWay && (!isServing || !c.health.admit(match.Record, time.Now())) {
-		return target{}, false, nil
-	}
-	// One whose node died and was replaced is tried, but may have left its tasks in a shared store.
-	t := target{Instance: &match.Instance, isOnly: claim.isTask && match.Exclusion == catalog.Eligible}
-	for _, face := range match.Card.Interfaces {
-		if c.canUse(t.Instance, &face) && (t.endpoint == "" || face.ProtocolVersion == c.protocolVersion()) {
-			if t.endpoint = face.URL; face.ProtocolVersion == c.protocolVersion() {
-				break
-			}
-		}
-	}
+	t := target{Instance: &match.Instance, endpoint: c.endpointOf(match), isOnly: claim.isTask && match.Exclusion == catalog.Eligible}
 	return t, t.endpoint != "", nil
 }
 
-func (c *Call) canUse(i *catalog.Instance, face *agentcard.Interface) bool {
-	return i.Reaches(face) && face.Binding == c.binding()
+func (c *Call) staysWith(claim claim, i *catalog.Instance) bool {
+	switch now := time.Now(); {
+	case i.Exclusion >= catalog.Hidden, !claim.isTask && !c.filter.AdmitsVersion(i.Version):
+		return false
+	case i.Exclusion == catalog.PassedOver:
+		// Its node may be restarting beside a live agent. Later another pod may have its address.
+		return (claim.isTask || claim.isUnderWay) && now.Sub(i.LastContact) < lostOwnerTime && c.health.admit(i.Record, now)
+	case claim.isTask || claim.isUnderWay:
+		return true
+	default:
+		return i.Status != catalog.Down && c.health.admit(i.Record, now)
+	}
+}
+
+// endpointOf returns the first of an instance's interfaces that fits the call best, or "" if none has its
+// binding without being another tenant's.
+func (c *Call) endpointOf(match cardstore.Match) (endpoint string) {
+	best := 0
+	for _, face := range match.Card.Interfaces {
+		isTenants := face.Tenant == c.subject.tenant
+		if !match.Reaches(&face) || face.Binding != c.binding() || !isTenants && face.Tenant != "" && c.subject.tenant != "" {
+			continue
+		}
+		fit := 1
+		if isTenants {
+			fit++
+		}
+		if face.ProtocolVersion == c.protocolVersion() {
+			fit += 2
+		}
+		if fit > best {
+			best, endpoint = fit, face.URL
+		}
+	}
+	return endpoint
 }

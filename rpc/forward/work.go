@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"context"
 	"hash/maphash"
 	"sync"
 	"time"
@@ -11,9 +12,12 @@ type instanceKey struct{ agent, node string }
 
 // work is what this node's callers have on each instance: calls in flight, tasks and contexts.
 type work struct {
-	mu       sync.Mutex
-	seed     maphash.Seed
-	inFlight map[instanceKey]int
+	calls sync.WaitGroup
+
+	mu         sync.Mutex
+	isStopping bool
+	seed       maphash.Seed
+	inFlight   map[instanceKey]int
 	// Tasks under way, and their contexts, are apart, so that a run of short calls cannot push them out.
 	underWay, finished table[uint64, owner]
 }
@@ -21,7 +25,10 @@ type work struct {
 // An owner is the instance that made a task or a context.
 type owner struct {
 	instanceKey
-	usedAt int64 // in Unix seconds
+	// usedAt is in Unix seconds, and zero for a context.
+	usedAt int64
+	// tasks counts those of a context that are under way, and is one for such a task.
+	tasks int
 }
 
 func newWork() *work {
@@ -69,22 +76,60 @@ func (w *work) claimOn(agent string, s *subject) (_ claim, found bool) {
 func (w *work) noteAnswer(from instanceKey, s *subject, now time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for i, id := range [...]string{s.task(), s.contextID} {
-		if id == "" {
-			continue
+	begun := 0 // or, if negative, ended
+	if s.task() != "" {
+		key := w.keyOf(from.agent, s.task(), true)
+		was, _ := w.underWay.get(key)
+		task := owner{from, now.Unix(), was.tasks}
+		if s.isOver() {
+			task.tasks = 0
+		} else if s.state != "" {
+			task.tasks = 1
 		}
-		key := w.keyOf(from.agent, id, i == 0)
-		isUnderWay := !s.isOver()
-		if s.state == "" {
-			_, isUnderWay = w.underWay.get(key)
-		}
-		to, other := &w.finished, &w.underWay
-		if isUnderWay {
-			to, other = other, to
-		}
-		to.put(key, owner{from, now.Unix()})
-		other.remove(key)
+		w.put(key, task)
+		begun = task.tasks - was.tasks
 	}
+	if s.contextID != "" {
+		key := w.keyOf(from.agent, s.contextID, false)
+		was, _ := w.underWay.get(key)
+		if was.tasks > 0 && was.instanceKey != from {
+			was.tasks = 0 // The context has had to move.
+		}
+		w.put(key, owner{instanceKey: from, tasks: max(0, was.tasks+begun)})
+	}
+}
+
+func (w *work) put(key uint64, o owner) {
+	to, other := &w.finished, &w.underWay
+	if o.tasks > 0 {
+		to, other = other, to
+	}
+	to.put(key, o)
+	other.remove(key)
+}
+
+// begin counts a call, unless the node is stopping.
+func (w *work) begin() (ok bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.isStopping {
+		w.calls.Add(1)
+	}
+	return !w.isStopping
+}
+
+// Finish refuses new calls, and waits a while for those that have begun.
+func (f *Forwarder) Finish() {
+	w := f.work
+	w.mu.Lock()
+	w.isStopping = true
+	w.mu.Unlock()
+	ctx, ended := context.WithTimeout(context.Background(), finishTime)
+	go func() { // The server cuts the rest short, which ends this too.
+		w.calls.Wait()
+		ended()
+	}()
+	<-ctx.Done()
 }
 
 // addCalls counts calls that have begun on an instance, or ended if they are negative.

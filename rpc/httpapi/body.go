@@ -64,4 +64,13 @@ func (b *heldBody) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *heldBody) release() { b.quota.Release(b.held) }
+// Close lets go of the quota early, and leaves the request's own body to net/http.
+func (b *heldBody) Close() error {
+	b.release()
+	return nil
+}
+
+func (b *heldBody) release() {
+	b.quota.Release(b.held)
+	b.held = 0
+}

@@ -2,6 +2,8 @@ package httpapi
 
 import (
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
@@ -9,6 +11,18 @@ import (
 	"github.com/a2a-node/a2a-node/rpc/forward"
 	"github.com/a2a-node/a2a-node/rpc/requestlog"
 )
+
+// withoutDoubleSlashes spares a client that joins an agent's URL and a path the mux's redirect.
+func withoutDoubleSlashes(mux *http.ServeMux) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/call/") && strings.Contains(r.URL.EscapedPath(), "//") {
+			r = r.Clone(r.Context())
+			r.URL.RawPath = strings.Replace(r.URL.EscapedPath(), "//", "/", 1)
+			r.URL.Path, _ = url.PathUnescape(r.URL.RawPath) // The server has parsed it.
+		}
+		mux.ServeHTTP(w, r)
+	}
+}
 
 func (s *Server) addCalls(mux *http.ServeMux) {
 	for _, path := range rpc.OpCall.Paths {
@@ -42,7 +56,7 @@ func (s *Server) call(w http.ResponseWriter, r *http.Request, c rpc.Caller, call
 	if err != nil {
 		return err
 	}
-	call.Read(body)
+	call.Read(body, r.Body)
 	if err := s.Quotas.Calls.Take(1); err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func (s *Server) routes() http.Handler {
 	s.addPage(mux)
 	s.addProbes(mux, rpc.OpMetrics)
 	mux.Handle("/", s.unknownPath(auth.Read, "lookups are at /v1/agents, and an agent is at /v1/agents/NAMESPACE/NAME"))
-	return mux
+	return withoutDoubleSlashes(mux)
 }
 
 func (s *Server) probeRoutes() http.Handler {

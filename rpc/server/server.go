@@ -96,5 +96,8 @@ func (s *Server) Collectors() []prometheus.Collector {
 	return append(s.calls.Collectors(), s.requests.Collectors()...)
 }
 
+// FinishCalls is [forward.Forwarder.Finish].
+func (s *Server) FinishCalls() { s.calls.Finish() }
+
 // IsBusy is [forward.Forwarder.IsBusy].
 func (s *Server) IsBusy(node, agent string) bool { return s.calls.IsBusy(node, agent) }
