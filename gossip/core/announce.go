@@ -65,7 +65,7 @@ func (l *link) isListable() bool {
 // admitsToFleet reports whether this node's record may make the link before it is live. A first sync
 // can take long, and the fleet has this node's cards from its start. It has no old ones to serve meanwhile.
 func (l *link) admitsToFleet() bool {
-	return l.isPromised() && l.listsAfter != 0 && l.peerSynced && !l.core.synced
+	return l.isPromised() && l.listsAfter != 0 && l.peerSynced && !l.core.synced && !slices.ContainsFunc(l.core.links, (*link).counts)
 }
 
 // promiseListing lets the peer's record make the link without another from this node.

@@ -85,7 +85,7 @@ func (l *link) receiveHello(hello *peerv1.Hello) {
 		l.endWith(&peerv1.Frame{Kind: &peerv1.Frame_Referral{Referral: address}}, errReferred)
 		return
 	}
-	if err := l.checkRoom(); err != nil {
+	if err := l.checkRoom(hello); err != nil {
 		l.close(err)
 		return
 	}
@@ -128,9 +128,12 @@ func (l *link) checkHello(hello *peerv1.Hello) error {
 	return nil
 }
 
-func (l *link) checkRoom() error {
+func (l *link) checkRoom(hello *peerv1.Hello) error {
 	sharesCredential := func(other *link) bool { return other.isOpen() && other.peerIdentity.KeyID == l.peerIdentity.KeyID }
 	switch {
+	case l.dial == nil && !hello.GetUnsynced() && slices.ContainsFunc(l.core.links, (*link).admitsToFleet):
+		// The dialler would come into contact with the fleet through a node that lacks its cards.
+		return errors.New("this node's first sync is under way")
 	case l.core.countLinks((*link).isOpen) >= l.core.Limits.MaxLinks:
 		return fmt.Errorf("this node has its limit of %d links", l.core.Limits.MaxLinks)
 	case l.core.countLinks(sharesCredential) >= l.core.Limits.MaxLinksPerCredential:
