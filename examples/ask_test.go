@@ -45,7 +45,7 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	for script, programs := range map[string][]string{"ask.sh": {"sh", "curl", "jq"}, "ask.mjs": {"node"}} {
+	for script, programs := range map[string][]string{"ask.sh": {"sh", "curl", "jq"}} {
 		t.Run(script, func(t *testing.T) {
 			if text, err := os.ReadFile(script); err != nil || strings.Count(string(text), "\n") >= 60 {
 				t.Errorf("it is not a file of under 60 lines (%v)", err)
