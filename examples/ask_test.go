@@ -1,4 +1,4 @@
-// Package examples runs the scripts in this folder against a node and an agent.
+// Package examples runs the shell script in this folder against a node and an agent.
 package examples
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 )
 
-func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
+func TestTheShellScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 	scorer := httptest.NewUnstartedServer(nil)
 	// The endpoint has what curl would take for a range of URLs.
 	const prefix = "/[1-3]"
@@ -45,33 +45,29 @@ func TestEachScriptFindsAnAgentAndGetsItsAnswer(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	for script, programs := range map[string][]string{"ask.sh": {"sh", "curl", "jq"}} {
-		t.Run(script, func(t *testing.T) {
-			if text, err := os.ReadFile(script); err != nil || strings.Count(string(text), "\n") >= 60 {
-				t.Errorf("it is not a file of under 60 lines (%v)", err)
-			}
-			for _, program := range programs {
-				if _, err := exec.LookPath(program); err != nil {
-					t.Skipf("install %s to run this example", program)
-				}
-			}
-			expect := func(succeeds bool, want string, args ...string) {
-				t.Helper()
-				cmd := exec.CommandContext(t.Context(), programs[0], append([]string{script}, args...)...)
-				cmd.Env = append(os.Environ(), "A2A_NODE_API="+n.API, "no_proxy=", "NO_PROXY=", "http_proxy="+proxy.URL, "HTTP_PROXY="+proxy.URL)
-				if out, err := cmd.CombinedOutput(); (err == nil) != succeeds || !strings.Contains(string(out), want) {
-					t.Errorf("with %q it ends with %v, and %q should be in:\n%s", args, err, want, out)
-				}
-			}
-			expect(true, "high risk, says eu-1", "payments", "scoring & refunds", "900")
-			expect(true, `is not a whole number`, "payments", "fraud", `"lots" \ $HOME`)
-			expect(false, "no agent of payments matches", "payments", "weather", "900")
-			expect(false, "no agent of support matches", "support", "fraud", "900")
-			expect(false, "payments/ledger-audit, cannot be called", "payments", "ledger audit risk", "900")
-			expect(false, "payments/vault-audit, cannot be called", "payments", "vault audit risk", "900")
-			expect(false, "payments/tax-filing, has left", "payments", "tax filing risk", "900")
-			expect(false, "has no word to search for", "payments", "the", "900")
-			expect(false, "usage")
-		})
+	if text, err := os.ReadFile("ask.sh"); err != nil || strings.Count(string(text), "\n") >= 60 {
+		t.Errorf("it is not a file of under 60 lines (%v)", err)
 	}
+	for _, program := range []string{"sh", "curl", "jq"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("install %s to run this example", program)
+		}
+	}
+	expect := func(succeeds bool, want string, args ...string) {
+		t.Helper()
+		cmd := exec.CommandContext(t.Context(), "sh", append([]string{"ask.sh"}, args...)...)
+		cmd.Env = append(os.Environ(), "A2A_NODE_API="+n.API, "no_proxy=", "NO_PROXY=", "http_proxy="+proxy.URL, "HTTP_PROXY="+proxy.URL)
+		if out, err := cmd.CombinedOutput(); (err == nil) != succeeds || !strings.Contains(string(out), want) {
+			t.Errorf("with %q it ends with %v, and %q should be in:\n%s", args, err, want, out)
+		}
+	}
+	expect(true, "high risk, says eu-1", "payments", "scoring & refunds", "900")
+	expect(true, `is not a whole number`, "payments", "fraud", `"lots" \ $HOME`)
+	expect(false, "no agent of payments matches", "payments", "weather", "900")
+	expect(false, "no agent of support matches", "support", "fraud", "900")
+	expect(false, "payments/ledger-audit, cannot be called", "payments", "ledger audit risk", "900")
+	expect(false, "payments/vault-audit, cannot be called", "payments", "vault audit risk", "900")
+	expect(false, "payments/tax-filing, has left", "payments", "tax filing risk", "900")
+	expect(false, "has no word to search for", "payments", "the", "900")
+	expect(false, "usage")
 }
