@@ -20,7 +20,8 @@ async function ask(namespace: string, need: string, text: string): Promise<void>
       state = payload.value.status?.state;
     }
   }
-  if (state !== undefined && state !== TaskState.TASK_STATE_COMPLETED) throw new Error(`the task is in ${taskStateToJSON(state)}`);
+  if (state !== undefined && state !== TaskState.TASK_STATE_COMPLETED)
+    throw new Error(`the task is in ${taskStateToJSON(state)}`);
 }
 
 function print(parts: Part[] = []): void {

@@ -11,7 +11,11 @@ import express from "express";
 const scorer: AgentExecutor = {
   execute({ userMessage, contextId }, events) {
     const text = Number(userMessage.parts[0]?.content?.value) < 500 ? "low risk" : "high risk";
-    events.publish(AgentEvent.message(Message.fromJSON({ messageId: crypto.randomUUID(), contextId, role: "ROLE_AGENT", parts: [{ text }] })));
+    events.publish(
+      AgentEvent.message(
+        Message.fromJSON({ messageId: crypto.randomUUID(), contextId, role: "ROLE_AGENT", parts: [{ text }] }),
+      ),
+    );
     return Promise.resolve();
   },
   cancelTask: () => Promise.resolve(),
@@ -26,7 +30,13 @@ const card = AgentCard.fromJSON({
   name: "Fraud Scorer",
   description,
   version: "2.1.0",
-  supportedInterfaces: [{ url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`, protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
+  supportedInterfaces: [
+    {
+      url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/`,
+      protocolBinding: "JSONRPC",
+      protocolVersion: "1.0",
+    },
+  ],
   capabilities: { streaming: true },
   skills: [{ id: "score-refund", name: "Score a refund", description, tags: ["fraud"] }],
 });

@@ -160,7 +160,7 @@ func (a *describedAPI) validate(text []byte, at ...string) {
 
 // watch opens a watch, and returns a function that checks events up to one of a name.
 func (a *describedAPI) watch() (awaitEvent func(name string)) {
-	response := a.send(http.MethodGet, "/v1/watch", "") //nolint:bodyclose // The cleanup does.
+	response := a.send(http.MethodGet, "/v1/watch", "")
 	a.t.Cleanup(func() { response.Body.Close() })
 	at, lines := a.schemaOf(http.MethodGet, "/v1/watch", response), bufio.NewScanner(response.Body)
 	return func(name string) {

@@ -8,7 +8,9 @@ export function parseAddress(text: string): string {
   const port = Number(parts?.port ?? defaultPort);
   // A bare port would pass for a host.
   if (!parts || /^\d+$/.test(host ?? "") || port === 0 || !URL.canParse(`http://${host}:${port}`)) {
-    throw new TypeError(`${JSON.stringify(text)} is not a node's address: write HOST:PORT, such as ${defaultHost}:${defaultPort}`);
+    throw new TypeError(
+      `${JSON.stringify(text)} is not a node's address: write HOST:PORT, such as ${defaultHost}:${defaultPort}`,
+    );
   }
   return `${host}:${port}`;
 }
@@ -17,7 +19,9 @@ export function parseAddress(text: string): string {
 export function agentPath(id: string): string {
   const segments = id.split("/");
   if (segments.length !== 2 || segments.some((segment) => /^\.*$/.test(segment))) {
-    throw new TypeError(`${JSON.stringify(id)} does not name an agent: write NAMESPACE/NAME, such as payments/fraud-scorer`);
+    throw new TypeError(
+      `${JSON.stringify(id)} does not name an agent: write NAMESPACE/NAME, such as payments/fraud-scorer`,
+    );
   }
   return segments.map((segment) => encodeURIComponent(segment).replaceAll("%40", "@")).join("/");
 }

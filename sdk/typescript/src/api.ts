@@ -31,14 +31,18 @@ export class Api {
       return (await response.json()) as Answer;
     } catch (error) {
       request.signal?.throwIfAborted();
-      throw timeout.aborted ? new NodeError(`the node at ${this.address} has not answered in time`) : this.explain(error);
+      throw timeout.aborted
+        ? new NodeError(`the node at ${this.address} has not answered in time`)
+        : this.explain(error);
     }
   }
 
   /** Returns a successful response of a media type, unread. */
   async open({ method, path, query = {}, body, signal }: Request, mediaType: string): Promise<Response> {
     // The token is read each time, since a node may get a new one while this program runs.
-    const headers: Record<string, string> = this.tokenFile ? { Authorization: `Bearer ${await readToken(this.tokenFile)}` } : {};
+    const headers: Record<string, string> = this.tokenFile
+      ? { Authorization: `Bearer ${await readToken(this.tokenFile)}` }
+      : {};
     const url = new URL(path, `http://${this.address}`);
     url.search = toSearch(query);
     const response = await fetch(url, { method, headers, body, signal, redirect: "manual" });

@@ -1,5 +1,10 @@
 import type { Client, ClientConfig } from "@a2a-js/sdk/client";
-import { ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
+import {
+  ClientFactory,
+  DefaultAgentCardResolver,
+  JsonRpcTransportFactory,
+  RestTransportFactory,
+} from "@a2a-js/sdk/client";
 import type { Api } from "./api.js";
 import type { Abortable, Schemas } from "./types.js";
 
@@ -13,7 +18,10 @@ export interface ConnectOptions extends Abortable {
 }
 
 export async function connect(api: Api, callUrl: string, options: ConnectOptions): Promise<Client> {
-  const transport = { fetchImpl: withHeaders(options.fetch ?? fetch, options.headers ?? {}), legacyCompat: { enabled: true } };
+  const transport = {
+    fetchImpl: withHeaders(options.fetch ?? fetch, options.headers ?? {}),
+    legacyCompat: { enabled: true },
+  };
   // The SDK's own request for the card would drop the node's reason for refusing it.
   const card = await api.call<Schemas["Card"]>({ path: new URL(callUrl).pathname, signal: options.signal });
   return new ClientFactory({

@@ -24,5 +24,7 @@ export class NoAgentError extends Error {
 export async function readRefusal(response: Response): Promise<NodeError> {
   const body = (await response.json().catch(() => undefined)) as Partial<Schemas["ErrorResponse"]> | undefined;
   if (typeof body?.error?.message === "string") return new NodeError(body.error.message, body.error);
-  return new NodeError(`${response.url} answers with status ${response.status}, and not as a node does`, { code: response.status });
+  return new NodeError(`${response.url} answers with status ${response.status}, and not as a node does`, {
+    code: response.status,
+  });
 }

@@ -19,7 +19,10 @@ export interface NodeOptions {
 export class A2ANode {
   readonly #api: Api;
 
-  constructor({ address = process.env.A2A_NODE_API ?? "", tokenFile = process.env.A2A_NODE_TOKEN_FILE?.trim() }: NodeOptions = {}) {
+  constructor({
+    address = process.env.A2A_NODE_API ?? "",
+    tokenFile = process.env.A2A_NODE_TOKEN_FILE?.trim(),
+  }: NodeOptions = {}) {
     this.#api = new Api(parseAddress(address), tokenFile);
   }
 

@@ -53,7 +53,11 @@ function warn(error: Error): void {
 }
 
 /** Returns a function that stops the repeats, and waits for one that is under way. */
-function repeat(action: () => Promise<unknown>, interval: number, onError: (error: Error) => void): () => Promise<void> {
+function repeat(
+  action: () => Promise<unknown>,
+  interval: number,
+  onError: (error: Error) => void,
+): () => Promise<void> {
   const stop = new AbortController();
   const stopped = (async () => {
     let isFailing = false;
@@ -80,7 +84,8 @@ async function retire(writer: Writer, agents: Agent[], wait: number, stopRenewin
   const deadline = performance.now() + wait;
   // None may go on getting new calls while another is waited for.
   for (const { id } of agents.slice(1)) await writer.drain(id, 0).catch(note);
-  for (const { id } of agents) await writer.drain(id, Math.max(0, Math.floor(deadline - performance.now()))).catch(note);
+  for (const { id } of agents)
+    await writer.drain(id, Math.max(0, Math.floor(deadline - performance.now()))).catch(note);
   await stopRenewing();
   for (const { id } of agents) await writer.withdraw(id).catch(note);
   if (failures.length > 0) throw failures[0];

@@ -13,8 +13,12 @@ export type Page = Schemas["FindResponse"];
 export type AgentDetails = Schemas["GetResponse"];
 
 /** An operation's query parameters. One that is repeatable takes one value or a list. */
-export type ParametersOf<Name extends keyof operations> = OneOrMany<NonNullable<operations[Name]["parameters"]["query"]>>;
-type OneOrMany<T> = { [Key in keyof T]: (NonNullable<T[Key]> extends (infer Item)[] ? Item | readonly Item[] : T[Key]) | undefined };
+export type ParametersOf<Name extends keyof operations> = OneOrMany<
+  NonNullable<operations[Name]["parameters"]["query"]>
+>;
+type OneOrMany<T> = {
+  [Key in keyof T]: (NonNullable<T[Key]> extends (infer Item)[] ? Item | readonly Item[] : T[Key]) | undefined;
+};
 
 /** Every filter that is given must hold. `q` is free text. */
 export type Filters = ParametersOf<"Watch">;

@@ -18,7 +18,11 @@ export interface WatchOptions extends Abortable {
   onError?: (error: NodeError) => void;
 }
 
-export async function* watch(api: Api, filters: Filters, { signal, onError }: WatchOptions): AsyncGenerator<WatchEvent, void> {
+export async function* watch(
+  api: Api,
+  filters: Filters,
+  { signal, onError }: WatchOptions,
+): AsyncGenerator<WatchEvent, void> {
   const held = new Set<string>();
   let hasConnected = false;
   let delay = 0;
@@ -51,7 +55,8 @@ function mayPass({ code }: NodeError, hasConnected: boolean): boolean {
 async function* follow(response: Response, held: Set<string>): AsyncGenerator<WatchEvent, void> {
   // Those that this connection does not send went while there was none.
   const unconfirmed = new Set(held);
-  for await (const { event: name, data } of response.body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream()) ?? []) {
+  const events = response.body?.pipeThrough(new TextDecoderStream()).pipeThrough(new EventSourceParserStream());
+  for await (const { event: name, data } of events ?? []) {
     const message = { event: name, data: JSON.parse(data) as unknown } as Schemas["WatchEvent"];
     switch (message.event) {
       case "put":

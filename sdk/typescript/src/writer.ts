@@ -14,13 +14,21 @@ export class Writer {
   async publish(cards: string, ttl: number, weight: number | undefined): Promise<Agent[]> {
     const query = { ttl: `${ttl}ms`, weight } satisfies ParametersOf<"Publish">;
     const command = ["publish", ...flags(query), "--", "-"];
-    const answer = await this.write<Schemas["PublishResponse"]>({ method: "POST", path: "/v1/agents", query, body: cards }, command);
+    const answer = await this.write<Schemas["PublishResponse"]>(
+      { method: "POST", path: "/v1/agents", query, body: cards },
+      command,
+    );
     return answer.agents;
   }
 
   async drain(agent: string, wait: number): Promise<void> {
     const query = { agent, wait: wait > 0 ? `${wait}ms` : undefined } satisfies ParametersOf<"Drain">;
-    await this.write({ method: "POST", path: "/v1/drain", query, wait }, ["drain", ...flags({ wait: query.wait }), "--", agent]);
+    await this.write({ method: "POST", path: "/v1/drain", query, wait }, [
+      "drain",
+      ...flags({ wait: query.wait }),
+      "--",
+      agent,
+    ]);
   }
 
   async withdraw(agent: string): Promise<void> {
@@ -29,7 +37,9 @@ export class Writer {
 
   private async write<Answer>(request: Request, command: string[]): Promise<Answer> {
     if (this.api.tokenFile) return this.api.call(request);
-    return JSON.parse(await run(command.toSpliced(1, 0, "--json", `--api=${this.api.address}`), request.body)) as Answer;
+    return JSON.parse(
+      await run(command.toSpliced(1, 0, "--json", `--api=${this.api.address}`), request.body),
+    ) as Answer;
   }
 }
 
@@ -43,10 +53,13 @@ async function run(args: string[], input = ""): Promise<string> {
   const child = spawn("a2a-node", args, { detached: true });
   await once(child, "spawn").catch((cause: unknown) => {
     const fix = "name the node's api-token file in A2A_NODE_TOKEN_FILE or tokenFile, or put a2a-node on the PATH";
-    throw new NodeError(`no token is named, and the command that finds it cannot run (${String(cause)}): ${fix}`, { cause });
+    throw new NodeError(`no token is named, and the command that finds it cannot run (${String(cause)}): ${fix}`, {
+      cause,
+    });
   });
   child.stdin.on("error", () => undefined).end(input); // A command that stops reading says why.
   const [output, complaint] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
-  if (child.exitCode !== 0) throw new NodeError(complaint.trim() || `a2a-node ended with ${child.signalCode ?? child.exitCode}`);
+  if (child.exitCode !== 0)
+    throw new NodeError(complaint.trim() || `a2a-node ended with ${child.signalCode ?? child.exitCode}`);
   return output;
 }

@@ -1,5 +1,12 @@
 // Agents on the official SDK's servers, of A2A 1.0 and 0.3. Each streams a task that echoes its message.
-import { AgentCard, SendMessageRequest, StreamResponse, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent } from "@a2a-js/sdk";
+import {
+  AgentCard,
+  SendMessageRequest,
+  StreamResponse,
+  Task,
+  TaskArtifactUpdateEvent,
+  TaskStatusUpdateEvent,
+} from "@a2a-js/sdk";
 import * as server from "@a2a-js/sdk/server";
 import * as handlers from "@a2a-js/sdk/server/express";
 import * as oldServer from "a2a-0.3/server";
@@ -7,7 +14,9 @@ import * as oldHandlers from "a2a-0.3/server/express";
 import express from "express";
 import { card, serve } from "./harness.mjs";
 
-export const kinds = ["1.0", "0.3"].flatMap((version) => ["JSONRPC", "HTTP+JSON"].map((binding) => ({ version, binding })));
+export const kinds = ["1.0", "0.3"].flatMap((version) =>
+  ["JSONRPC", "HTTP+JSON"].map((binding) => ({ version, binding })),
+);
 
 function current(json, agent) {
   const { task, artifactUpdate, statusUpdate } = server.AgentEvent;
@@ -17,7 +26,9 @@ function current(json, agent) {
       await agent.gate;
       const artifact = { artifactId: "echo", parts: [{ text: userMessage.parts[0].content.value }] };
       events.publish(artifactUpdate(TaskArtifactUpdateEvent.fromJSON({ taskId, contextId, artifact })));
-      events.publish(statusUpdate(TaskStatusUpdateEvent.fromJSON({ taskId, contextId, status: { state: "TASK_STATE_COMPLETED" } })));
+      events.publish(
+        statusUpdate(TaskStatusUpdateEvent.fromJSON({ taskId, contextId, status: { state: "TASK_STATE_COMPLETED" } })),
+      );
     },
   });
 }
@@ -27,7 +38,12 @@ function old(json, agent) {
     async execute({ taskId, contextId, userMessage }, events) {
       events.publish({ kind: "task", id: taskId, contextId, status: { state: "working" } });
       await agent.gate;
-      events.publish({ kind: "artifact-update", taskId, contextId, artifact: { artifactId: "echo", parts: userMessage.parts } });
+      events.publish({
+        kind: "artifact-update",
+        taskId,
+        contextId,
+        artifact: { artifactId: "echo", parts: userMessage.parts },
+      });
       events.publish({ kind: "status-update", taskId, contextId, status: { state: "completed" }, final: true });
       events.finished();
     },
@@ -52,14 +68,19 @@ export async function startAgent(t, { version = "1.0", binding = "JSONRPC" } = {
     },
   };
   const { jsonRpcHandler, restHandler, UserBuilder } = isOld ? oldHandlers : handlers;
-  const options = { requestHandler: (isOld ? old : current)(agent.card, agent), userBuilder: UserBuilder.noAuthentication };
+  const options = {
+    requestHandler: (isOld ? old : current)(agent.card, agent),
+    userBuilder: UserBuilder.noAuthentication,
+  };
   app.use((request, _, next) => (agent.headers.push(request.headers), next()));
   app.use("/a2a", (binding === "JSONRPC" ? jsonRpcHandler : restHandler)(options));
   return agent;
 }
 
 export function message(text) {
-  return SendMessageRequest.fromJSON({ message: { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] } });
+  return SendMessageRequest.fromJSON({
+    message: { messageId: crypto.randomUUID(), role: "ROLE_USER", parts: [{ text }] },
+  });
 }
 
 /** Returns each event of a streamed task as its state or its text. A stream that was buffered would never end. */

@@ -21,7 +21,10 @@ for (const kind of kinds) {
 test("a client follows its agent to a new endpoint, within its range of versions", async (t) => {
   const [node, first, second] = await Promise.all([startNode(t), startAgent(t), startAgent(t)]);
   await node.publish(first.card);
-  const clients = [await node.client.connect("payments/echo@>=1.0.0 <2"), await node.client.connect(await node.client.best({ namespace: "payments", version: "^1" }))];
+  const clients = [
+    await node.client.connect("payments/echo@>=1.0.0 <2"),
+    await node.client.connect(await node.client.best({ namespace: "payments", version: "^1" })),
+  ];
   await node.publish({ ...second.card, version: "1.1.0" });
   for (const client of clients) await client.sendMessage(message("a"));
   assert.deepEqual([first.headers.length, second.headers.length], [0, 2]);
@@ -34,10 +37,15 @@ test("an agent gets the headers meant for it, and never the node's token", async
   const [node, agent] = await Promise.all([startNode(t), startAgent(t)]);
   await node.publish(agent.card);
   await (await node.client.connect("payments/echo")).sendMessage(message("a"));
-  await (await node.client.connect("payments/echo", { headers: { Authorization: "Bearer mine\n" } })).sendMessage(message("a"));
+  await (await node.client.connect("payments/echo", { headers: { Authorization: "Bearer mine\n" } })).sendMessage(
+    message("a"),
+  );
   const own = (url, init) => fetch(url, { ...init, headers: [...init.headers, ["Authorization", "Bearer fetched"]] });
   await (await node.client.connect("payments/echo", { fetch: own })).sendMessage(message("a"));
-  assert.deepEqual(agent.headers.map((headers) => headers.authorization), [undefined, "Bearer mine", "Bearer fetched"]);
+  assert.deepEqual(
+    agent.headers.map((headers) => headers.authorization),
+    [undefined, "Bearer mine", "Bearer fetched"],
+  );
 
   const refused = node.client.connect("payments/echo", { headers: { Authorization: "Bearer se\ncret" } });
   await assert.rejects(refused, { message: "the header Authorization should be one line of printable ASCII" });
@@ -45,7 +53,15 @@ test("an agent gets the headers meant for it, and never the node's token", async
 
 test("connect gives the node's reason for having no card", async (t) => {
   const node = await startNode(t);
-  await assert.rejects(node.client.connect("payments/nobody"), { name: "NodeError", code: 404, message: /payments\/nobody/ });
-  const [agent] = await node.publish(card("Remote", { supportedInterfaces: [{ url: "https://agent.example", protocolBinding: "GRPC", protocolVersion: "1.0" }] }));
+  await assert.rejects(node.client.connect("payments/nobody"), {
+    name: "NodeError",
+    code: 404,
+    message: /payments\/nobody/,
+  });
+  const [agent] = await node.publish(
+    card("Remote", {
+      supportedInterfaces: [{ url: "https://agent.example", protocolBinding: "GRPC", protocolVersion: "1.0" }],
+    }),
+  );
   await assert.rejects(node.client.connect(agent), { name: "NodeError", message: /neither JSON-RPC nor HTTP\+JSON/ });
 });

@@ -62,11 +62,22 @@ export async function startNode(t) {
     tokenFile: join(dataDir, "api-token"),
     address: `${ownHost()}:0`,
     async start() {
-      const flags = ["--credential", credential, "--data-dir", dataDir, "--api", node.address, "--listen", "127.0.0.1:0"];
+      const flags = [
+        "--credential",
+        credential,
+        "--data-dir",
+        dataDir,
+        "--api",
+        node.address,
+        "--listen",
+        "127.0.0.1:0",
+      ];
       child = start(t, "a2a-node", ["run", ...flags, "--log-format", "json"]);
       let log = "";
       child.stderr.on("data", (data) => (log += data));
-      node.address = await eventually(() => JSON.parse(log.match(/.*"listening".*\n/)?.[0] ?? log).api ?? Promise.reject(new Error(log)));
+      node.address = await eventually(
+        () => JSON.parse(log.match(/.*"listening".*\n/)?.[0] ?? log).api ?? Promise.reject(new Error(log)),
+      );
       node.client = new A2ANode(node);
       await eventually(() => node.client.find());
     },

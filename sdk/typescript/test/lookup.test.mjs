@@ -8,14 +8,26 @@ const ids = ({ agents }) => agents.map(({ id }) => id);
 
 test("find takes one value or many, and pages", async (t) => {
   const node = await startNode(t);
-  await node.publish([card("A"), card("B", { version: "2.0.0" }), card("C", { skills: [{ id: "c", name: "C", tags: ["a&b c+d;", "work"] }] })]);
+  await node.publish([
+    card("A"),
+    card("B", { version: "2.0.0" }),
+    card("C", { skills: [{ id: "c", name: "C", tags: ["a&b c+d;", "work"] }] }),
+  ]);
   assert.deepEqual(ids(await node.client.find({ tag: "work", version: ">=2 <3" })), ["payments/b"]);
-  assert.deepEqual(ids(await node.client.find({ tag: ["work", "a&b c+d;"], namespace: ["payments", "support"] })), ["payments/c"]);
+  assert.deepEqual(ids(await node.client.find({ tag: ["work", "a&b c+d;"], namespace: ["payments", "support"] })), [
+    "payments/c",
+  ]);
   const first = await node.client.find({ limit: 2, pageToken: undefined });
-  assert.deepEqual([first.total, ids(await node.client.find({ limit: 2, pageToken: first.nextPageToken }))], [3, ["payments/c"]]);
+  assert.deepEqual(
+    [first.total, ids(await node.client.find({ limit: 2, pageToken: first.nextPageToken }))],
+    [3, ["payments/c"]],
+  );
 
   const { agent, instances, matches } = await node.client.get("payments/b", { version: "2" });
-  assert.deepEqual([agent.card.name, instances.length, matches.length, agent.callUrl], ["B", 1, 1, node.client.callUrl("payments/b")]);
+  assert.deepEqual(
+    [agent.card.name, instances.length, matches.length, agent.callUrl],
+    ["B", 1, 1, node.client.callUrl("payments/b")],
+  );
 });
 
 test("a mistake never widens a lookup, and the error has the node's message", async (t) => {
@@ -26,14 +38,20 @@ test("a mistake never widens a lookup, and the error has the node's message", as
   await assert.rejects(client.find({ tags: "a" }), { status: "INVALID_ARGUMENT", message: /unknown parameter "tags"/ });
   await assert.rejects(client.get("payments/nobody"), { code: 404, status: "NOT_FOUND", message: /payments\/nobody/ });
   await assert.rejects(client.get("payments/a?b#c"), { name: "NodeError", message: /payments\/a-b-c/ });
-  for (const id of ["scorer", "payments/..", "../status", "a/b/why", "/"]) await assert.rejects(client.get(id), /write NAMESPACE\/NAME/);
+  for (const id of ["scorer", "payments/..", "../status", "a/b/why", "/"])
+    await assert.rejects(client.get(id), /write NAMESPACE\/NAME/);
   await assert.rejects(client.best({ q: "anything" }), /name in `namespace`/);
 });
 
 test("best does not settle for a weak match when the right agent cannot be called", async (t) => {
   const node = await startNode(t);
   const grpc = [{ url: "https://agent.example", protocolBinding: "GRPC", protocolVersion: "1.0" }];
-  await node.publish([card("Risk Scorer"), card("Tax Filing"), card("Vault Audit", { version: "0.1.0" }), card("Cargo Booking", { supportedInterfaces: grpc })]);
+  await node.publish([
+    card("Risk Scorer"),
+    card("Tax Filing"),
+    card("Vault Audit", { version: "0.1.0" }),
+    card("Cargo Booking", { supportedInterfaces: grpc }),
+  ]);
   await node.publish([card("Ledger Review"), card("Parcel Tracking One")], "?ttl=1ns");
   await node.publish(card("Parcel Tracking Two"));
   await node.write("DELETE", "/v1/agents/payments/tax-filing");
@@ -76,13 +94,19 @@ test("an error says when no node is at the address, or the caller gave up", asyn
   await assert.rejects(client.find(), { name: "NodeError", message: /not as a node does/ });
   await assert.rejects(client.find({}, { signal: AbortSignal.abort(new Error("enough")) }), { message: "enough" });
   other.close();
-  await assert.rejects(client.find(), { name: "NodeError", code: undefined, message: /no node answers at .*ECONNREFUSED.*A2A_NODE_API/ });
+  await assert.rejects(client.find(), {
+    name: "NodeError",
+    code: undefined,
+    message: /no node answers at .*ECONNREFUSED.*A2A_NODE_API/,
+  });
   await assert.rejects(client.watch().next(), /no node answers/);
 });
 
 test("the node describes itself in valid OpenAPI 3.1", async (t) => {
   const node = await startNode(t);
   const validator = new Validator();
-  assert.deepEqual(await validator.validate(await (await fetch(`http://${node.address}/openapi.json`)).json()), { valid: true });
+  assert.deepEqual(await validator.validate(await (await fetch(`http://${node.address}/openapi.json`)).json()), {
+    valid: true,
+  });
   assert.equal(validator.version, "3.1");
 });

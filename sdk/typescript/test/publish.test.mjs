@@ -33,7 +33,9 @@ for (const [token, clientOf] of Object.entries(clients)) {
     await stream.next();
 
     const closed = publication[Symbol.asyncDispose]();
-    await eventually(async () => assert.deepEqual([await node.status("payments/echo"), await node.status("payments/other")], ["down", "down"]));
+    await eventually(async () =>
+      assert.deepEqual([await node.status("payments/echo"), await node.status("payments/other")], ["down", "down"]),
+    );
     agent.release();
     const rest = [];
     for await (const { payload } of stream) rest.push(payload.$case);
@@ -47,7 +49,8 @@ for (const [token, clientOf] of Object.entries(clients)) {
     const client = clientOf(t, await startNode(t));
     await assert.rejects(client.publish({ name: "Nowhere" }), { name: "NodeError", message: /endpoint/ });
     await assert.rejects(client.publish(card("A"), { weight: -1 }), { name: "NodeError", message: /weight/ });
-    for (const ttlMs of [15, NaN, Infinity]) await assert.rejects(client.publish(card("A"), { ttlMs }), /ttlMs .* give milliseconds/);
+    for (const ttlMs of [15, NaN, Infinity])
+      await assert.rejects(client.publish(card("A"), { ttlMs }), /ttlMs .* give milliseconds/);
   });
 }
 
@@ -68,7 +71,10 @@ test("the agent of a process that is killed goes down", async (t) => {
     const { agents } = await new A2ANode().publish(${JSON.stringify(card("A"))}, { ttlMs: 1000 });
     console.log(agents[0].id);
     process.stdin.resume();`;
-  const child = start(t, process.execPath, ["--input-type=module", "--eval", program], { A2A_NODE_API: node.address, A2A_NODE_TOKEN_FILE: node.tokenFile });
+  const child = start(t, process.execPath, ["--input-type=module", "--eval", program], {
+    A2A_NODE_API: node.address,
+    A2A_NODE_TOKEN_FILE: node.tokenFile,
+  });
   assert.equal(await firstLine(child), "payments/a");
   await child.end();
   await eventually(async () => assert.equal(await node.status("payments/a"), "down"));
@@ -77,7 +83,10 @@ test("the agent of a process that is killed goes down", async (t) => {
 test("renewals report an outage once, and go on after it", async (t) => {
   const node = await startNode(t);
   const errors = [];
-  const publication = await node.client.publish(card("A"), { ttlMs: 1000, onError: (error) => errors.push(error.message) });
+  const publication = await node.client.publish(card("A"), {
+    ttlMs: 1000,
+    onError: (error) => errors.push(error.message),
+  });
   await node.stop();
   await eventually(() => assert.match(errors[0], /no node answers/));
   await node.start();
@@ -103,9 +112,15 @@ test("publishing ends the drain that a killed process left, but not that of the 
 
 test("a card in the SDK's own form keeps its security", async (t) => {
   const node = await startNode(t);
-  const security = { securitySchemes: { jwt: { httpAuthSecurityScheme: { scheme: "bearer" } } }, securityRequirements: [{ schemes: { jwt: {} } }] };
+  const security = {
+    securitySchemes: { jwt: { httpAuthSecurityScheme: { scheme: "bearer" } } },
+    securityRequirements: [{ schemes: { jwt: {} } }],
+  };
   const publication = await node.client.publish(AgentCard.fromJSON(card("A", security)));
-  assert.deepEqual([(await node.client.find({ auth: "bearer" })).total, (await node.client.find({ auth: "none" })).total], [1, 0]);
+  assert.deepEqual(
+    [(await node.client.find({ auth: "bearer" })).total, (await node.client.find({ auth: "none" })).total],
+    [1, 0],
+  );
   await publication.close();
 });
 
@@ -130,7 +145,10 @@ test("a token that is only found does not go to a listener that is not its node"
 test("with no token named and no command, the error says what to do", async (t) => {
   const node = await startNode(t);
   setEnv(t, "PATH", node.dir);
-  await assert.rejects(clients.found(t, node).publish(card("A")), { name: "NodeError", message: /A2A_NODE_TOKEN_FILE.*on the PATH/ });
+  await assert.rejects(clients.found(t, node).publish(card("A")), {
+    name: "NodeError",
+    message: /A2A_NODE_TOKEN_FILE.*on the PATH/,
+  });
 });
 
 test("a token file is read as an editor saves it, and its errors do not show it", async (t) => {
@@ -146,5 +164,8 @@ test("a token file is read as an editor saves it, and its errors do not show it"
     await (await publish()).close();
   }
   await writeFile(tokenFile, `${token}\nmore`);
-  await assert.rejects(publish(), ({ message }) => /should hold just the token/.test(message) && !message.includes(token));
+  await assert.rejects(
+    publish(),
+    ({ message }) => /should hold just the token/.test(message) && !message.includes(token),
+  );
 });

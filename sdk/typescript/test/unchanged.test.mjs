@@ -24,7 +24,9 @@ for (const binding of ["JSONRPC", "HTTP+JSON"]) {
     const [node, agent] = await Promise.all([startNode(t), startAgent(t, { binding, version: "0.3" })]);
     const [{ callUrl }] = await node.publish(agent.card);
     const client = await new OldClientFactory().createFromUrl(callUrl);
-    const request = () => ({ message: { kind: "message", messageId: crypto.randomUUID(), role: "user", parts: [{ kind: "text", text: "a" }] } });
+    const request = () => ({
+      message: { kind: "message", messageId: crypto.randomUUID(), role: "user", parts: [{ kind: "text", text: "a" }] },
+    });
     agent.hold();
     const seen = [];
     for await (const event of client.sendMessageStream(request())) {
