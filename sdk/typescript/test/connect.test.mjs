@@ -63,5 +63,5 @@ test("connect gives the node's reason for having no card", async (t) => {
       supportedInterfaces: [{ url: "https://agent.example", protocolBinding: "GRPC", protocolVersion: "1.0" }],
     }),
   );
-  await assert.rejects(node.client.connect(agent), { name: "NodeError", message: /neither JSON-RPC nor HTTP\+JSON/ });
+  await assert.rejects(node.client.connect(agent), { name: "NodeError", message: /payments\/remote .*JSON-RPC/ });
 });

@@ -6,7 +6,7 @@ import { ClientFactory as OldClientFactory } from "a2a-0.3/client";
 import { completed, message, startAgent, streamTask } from "./agents.mjs";
 import { startNode } from "./harness.mjs";
 
-const reason = /no instance of payments\/echo can take the call: .*down/;
+const reason = /no instance of payments\/echo .*draining/;
 
 for (const binding of ["JSONRPC", "HTTP+JSON"]) {
   test(`the SDK streams a task over ${binding}, and shows the node's reason when no instance can take one`, async (t) => {
