@@ -141,7 +141,9 @@ var (
 // Read remembers a task before its id can reach the caller.
 func (a *answer) Read(p []byte) (int, error) {
 	n, err := a.body.Read(p)
-	a.scanner.scan(p[:n])
+	if a.scanner.scan(p[:n]); a.call.path != "" && leadsUp(a.last.task()) {
+		n, err = 0, errors.New("the id of its task would lead the caller's next request out of its URL")
+	}
 	if err != nil && !errors.Is(err, io.EOF) && a.call.request.Context().Err() == nil {
 		a.fail(err)
 	}

@@ -124,7 +124,7 @@ func (c *Call) readPath() error {
 		return nil
 	}
 	path, _ := url.PathUnescape(c.path) // The server has parsed it.
-	if slices.Contains(strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' || r == ';' }), "..") {
+	if leadsUp(path) {
 		return apierror.New(apierror.Invalid, "the path leads out of the agent's URL: leave out the ..")
 	}
 	first, _, _ := strings.Cut(path, "/")
@@ -139,6 +139,14 @@ func (c *Call) readPath() error {
 		c.subject.contextID = c.request.URL.Query().Get("contextId")
 	}
 	return nil
+}
+
+// leadsUp reports whether text, as part of a path, could reach what is above that.
+func leadsUp(text string) bool {
+	if plain, err := url.PathUnescape(text); err == nil {
+		text = plain
+	}
+	return slices.Contains(strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(`/\;?#`, r) }), "..")
 }
 
 // cleanRequest leaves the caller's credentials for the agent, and its trace headers.

@@ -61,7 +61,8 @@ func rewriteCard(match cardstore.Match, callURL string) ([]byte, error) {
 	}
 	card := callCard{Rest: served.Rest}
 	for _, face := range match.Card.Interfaces {
-		if !match.Reaches(&face) || !face.IsHTTP() {
+		// SDKs put a tenant in the path, where this one would take the call and its credentials to another agent.
+		if !match.Reaches(&face) || !face.IsHTTP() || leadsUp(face.Tenant) {
 			continue
 		}
 		// SDKs append a path that begins with a slash to the URL of HTTP+JSON.

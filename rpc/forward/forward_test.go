@@ -294,3 +294,20 @@ func TestStoppingNodeLetsACallEndAndALargeBodyHoldsNoQuotaOnceItIsAnswered(t *te
 	}
 	stopping.Wait()
 }
+
+func TestNeitherATenantNorATasksIDCanLeadTheCallerToAnotherAgent(t *testing.T) {
+	s := newShop(t)
+	s.add(`"supportedInterfaces":[{"url":"%[1]s","protocolBinding":"HTTP+JSON","protocolVersion":"1.0","tenant":"%%2e./y"},
+		{"url":"%[1]s","protocolBinding":"HTTP+JSON","protocolVersion":"1.0"}]`, answers(`{"task":{"id":"../../y/tasks/t"}}`))
+	if card := s.do("GET", "/call/pay/x/", ""); card.StatusCode != 200 || strings.Contains(card.text, "tenant") {
+		t.Errorf("the card is %s", card.text)
+	}
+	response, err := http.Post("http://"+s.caller.API+"/call/pay/x/message:send", "application/json", nil)
+	if err == nil {
+		defer response.Body.Close()
+		_, err = io.ReadAll(response.Body)
+	}
+	if err == nil {
+		t.Error("the answer was passed on")
+	}
+}

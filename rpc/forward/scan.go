@@ -61,17 +61,14 @@ func (s *scanner) scan(data []byte) {
 	}
 }
 
+// scanString looks only for quotes, and then back for what escapes them, since escapes may be many.
 func (s *scanner) scanString(data []byte) (rest []byte) {
-	size := 1
-	if s.escaped {
-		s.escaped = false
-	} else if at := bytes.IndexAny(data, `"\`); at < 0 {
-		size = len(data)
-	} else {
-		size, s.escaped, s.inString = at+1, data[at] == '\\', data[at] == '\\'
-	}
-	s.keep(data[:size])
-	return data[size:]
+	text, rest, hasQuote := bytes.Cut(data, []byte{'"'})
+	backslashes := len(text) - len(bytes.TrimRight(text, `\`))
+	escapes := backslashes%2 == 1 != (s.escaped && backslashes == len(text))
+	s.escaped, s.inString = escapes && !hasQuote, escapes || !hasQuote
+	s.keep(data[:len(data)-len(rest)])
+	return rest
 }
 
 // isWanted reports whether the scanner is among the members of known names.
@@ -126,7 +123,7 @@ const dataField = "data:"
 
 func (e *eventScanner) scan(data []byte) {
 	for len(data) > 0 {
-		end := bytes.IndexAny(data, "\r\n")
+		end := bytes.IndexByte(data, '\n')
 		line := data
 		if end >= 0 {
 			line = data[:end]

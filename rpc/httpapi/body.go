@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net/http"
@@ -15,7 +16,9 @@ func readBody(w http.ResponseWriter, r *http.Request, op *rpc.Operation) ([]byte
 	if r.ContentLength > op.MaxRequest.Size {
 		return nil, op.MaxRequest.Err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, op.MaxRequest.Size))
+	// The quota has counted a declared length, and growing to it would copy a large body many times.
+	body := bytes.NewBuffer(make([]byte, 0, max(0, r.ContentLength)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, op.MaxRequest.Size))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return nil, op.MaxRequest.Err
 	}
@@ -25,7 +28,7 @@ func readBody(w http.ResponseWriter, r *http.Request, op *rpc.Operation) ([]byte
 	if err != nil {
 		return nil, apierror.New(apierror.Invalid, "cannot read the request's body: %v", err)
 	}
-	return body, nil
+	return body.Bytes(), nil
 }
 
 // A heldBody takes a request's bytes from a quota: all at once if their number
