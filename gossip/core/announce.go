@@ -64,8 +64,14 @@ func (l *link) isListable() bool {
 
 // admitsToFleet reports whether this node's record may make the link before it is live. A first sync
 // can take long, and the fleet has this node's cards from its start. It has no old ones to serve meanwhile.
+// A link that has been made so stays made.
 func (l *link) admitsToFleet() bool {
-	return l.isPromised() && l.listsAfter != 0 && l.peerSynced && !l.core.synced && !slices.ContainsFunc(l.core.links, (*link).counts)
+	c := l.core
+	return l.isPromised() && l.listsAfter != 0 && (l.isMadeByOwnRecord() || l.peerSynced && !c.synced && !slices.ContainsFunc(c.links, (*link).counts))
+}
+
+func (l *link) isMadeByOwnRecord() bool {
+	return l.isOpen() && listingOf(l.core.announced, l.incarnation()).GetVersion() != 0
 }
 
 // promiseListing lets the peer's record make the link without another from this node.
@@ -147,8 +153,11 @@ func (c *Core) announcementDue() time.Duration {
 	}
 	due := time.Duration(math.MaxInt64)
 	differs := record.IsOpening(c.announced) || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining
-	if differs && slices.ContainsFunc(c.links, func(l *link) bool { return l.isListable() || l.admitsToFleet() }) {
+	if differs && slices.ContainsFunc(c.links, (*link).isListable) {
 		due = c.since(&c.stateDiffersSince) + wait
+	}
+	if slices.ContainsFunc(c.links, (*link).admitsToFleet) && !slices.ContainsFunc(c.links, (*link).isMadeByOwnRecord) {
+		due = min(due, c.since(&c.stateDiffersSince)+announceDelay+c.patience())
 	}
 	for _, l := range c.links {
 		if l.isListable() && l.isListedTooLong() {

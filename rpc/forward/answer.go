@@ -31,11 +31,20 @@ type answer struct {
 	last subject
 }
 
-// RoundTrip sends the call to one instance after another, until one may have got it.
-func (a *answer) RoundTrip(request *http.Request) (*http.Response, error) {
-	c, began := a.call, time.Now()
+// RoundTrip is for the proxy.
+func (a *answer) RoundTrip(request *http.Request) (response *http.Response, err error) {
 	defer a.renewDeadline()
-	defer c.releaseBody()
+	defer a.call.release()
+	if !a.call.asksForStream() {
+		return a.deliver(request)
+	}
+	onOwnStack(func() { response, err = a.deliver(request) })
+	return response, err
+}
+
+// deliver sends the call to one instance after another, until one may have got it.
+func (a *answer) deliver(request *http.Request) (*http.Response, error) {
+	c, began := a.call, time.Now()
 	var causes []string
 	for t, err := range c.targets() {
 		if err != nil {

@@ -84,8 +84,9 @@ func (c *Call) Read(body []byte, held io.Closer) {
 	c.body, c.held, c.isRead = body, held, true
 }
 
-func (c *Call) releaseBody() {
-	c.body = nil
+// release lets go of what only the sending needs.
+func (c *Call) release() {
+	c.body, c.filter = nil, nil
 	c.held.Close()
 }
 
@@ -110,6 +111,9 @@ func (c *Call) Forward(w http.ResponseWriter, caller rpc.Caller) (err error) {
 	proxy := &httputil.ReverseProxy{
 		Rewrite: c.cleanRequest, Transport: answer, BufferPool: answer, ErrorLog: c.proxyLog,
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, failure error) { err = failure },
+	}
+	if c.asksForStream() {
+		w = streamWriter{w}
 	}
 	proxy.ServeHTTP(w, c.request)
 	return err

@@ -43,9 +43,10 @@ const (
 )
 
 const (
-	// A stream waits long between short events, and holds its buffer meanwhile.
-	streamBufferSize = 2 << 10
-	answerBufferSize = 32 << 10
+	// A stream waits long between short events, and holds its buffers meanwhile. What is larger bypasses a connection's.
+	streamBufferSize     = 2 << 10
+	connectionBufferSize = 1 << 10
+	answerBufferSize     = 32 << 10
 	// maxAgentLabels is how many agents have metrics of their own.
 	maxAgentLabels = 500
 )

@@ -20,8 +20,6 @@ const (
 	internalError  = "-32603"
 )
 
-var streamingMethods = []string{"SendStreamingMessage", "SubscribeToTask", "message/stream", "tasks/resubscribe"}
-
 // explainAbsence counts an agent's instances by what keeps a call from them.
 func (c *Call) explainAbsence(caller rpc.Caller, f *catalog.Filter, bindings string) string {
 	counts := make(map[string]int)
@@ -66,7 +64,7 @@ func (c *Call) WriteJSONRPCError(w http.ResponseWriter, refusal *apierror.Error)
 	}
 	message, _ := jsontext.AppendQuote(nil, refusal.Message) // The error only reports that invalid UTF-8 was replaced.
 	format, contentType := "%s\n", "application/json"
-	if slices.Contains(streamingMethods, c.subject.method) {
+	if c.asksForStream() {
 		format, contentType = "data: %s\n\n", "text/event-stream"
 	}
 	w.Header()["Content-Type"], w.Header()["X-Content-Type-Options"] = []string{contentType}, noSniff

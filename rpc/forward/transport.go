@@ -37,7 +37,7 @@ func newTransport(rule addressRule) *http.Transport {
 		Proxy:               refuseReplay,
 		TLSHandshakeTimeout: dialTimeout, ForceAttemptHTTP2: true, DisableCompression: true,
 		IdleConnTimeout: idleTimeout, MaxIdleConns: maxIdleConnections, MaxIdleConnsPerHost: maxIdleConnections,
-		MaxResponseHeaderBytes: maxAnswerHeaders, ReadBufferSize: streamBufferSize,
+		MaxResponseHeaderBytes: maxAnswerHeaders, ReadBufferSize: connectionBufferSize, WriteBufferSize: connectionBufferSize,
 	}
 }
 

@@ -40,7 +40,7 @@ func newService(t *testing.T, replicas int) *service {
 	return s
 }
 
-func (s *service) add(version string, flags ...string) *replica {
+func (s *service) add(version string, flags ...string) {
 	s.t.Helper()
 	address, err := FreeAddress()
 	check(s.t, err)
@@ -52,7 +52,6 @@ func (s *service) add(version string, flags ...string) *replica {
 	})
 	s.replicas = append(s.replicas, r)
 	s.awaitAllUp()
-	return r
 }
 
 func (s *service) awaitAllUp() {
