@@ -73,6 +73,8 @@ type process struct {
 	isNew   bool
 	state   core.State
 	readyAt time.Duration
+	// roundTrips is as last set.
+	roundTrips map[string]uint32
 
 	ends    map[core.LinkID]*end
 	lastEnd core.LinkID
@@ -206,6 +208,8 @@ func (p *process) act(action core.Action) {
 		p.note(uint64(len(a.Came)), uint64(len(a.Gone)))
 		a.Gone = p.store.setContact(a)
 		p.watcher.contactChanged(p, a)
+	case core.SetRoundTrips:
+		p.roundTrips = a.Millis
 	case core.Reconciled:
 		p.store.reconciled(a)
 	case core.SetState:
