@@ -63,6 +63,12 @@ def test_a_task_that_never_ends_holds_the_block_only_for_the_drain_time(node, ag
     assert "cannot finish draining shop/desk" in caplog.text
 
 
+@pytest.mark.parametrize("drain", [-1, 3601, float("inf")])
+def test_a_drain_time_that_the_node_would_refuse_is_refused_before_the_block(node, drain):
+    with pytest.raises(ValueError, match="0 to 3600 for drain"), node.publish(card("Desk"), drain=drain):
+        pytest.fail("the block ran")
+
+
 def test_cards_are_renewed_through_a_restart_of_the_node(either_token, sidecar, node, caplog):
     with node.publish(card("Desk"), ttl=1):
         sidecar.kill()

@@ -5,6 +5,10 @@ CONNECT_TIMEOUT = 5.0
 REQUEST_TIMEOUT = 60.0
 # The longest that an agent may be silent in a call.
 CALL_TIMEOUT = 600.0
+# A tool asks after a task that outlasts its answer, half as often each time, for at most TASK_WAIT.
+FIRST_POLL_DELAY = 0.1
+MAX_POLL_DELAY = 2.0
+TASK_WAIT = 600.0
 
 # A watch has a heartbeat every 15 s.
 WATCH_SILENCE = 45.0
@@ -17,6 +21,8 @@ DEFAULT_TTL = 15.0
 RENEWALS_PER_TTL = 3
 # Kubernetes kills a pod 30 s after it asks it to stop.
 DEFAULT_DRAIN_WAIT = 25.0
+# The node refuses a longer one.
+MAX_DRAIN_WAIT = 3600
 
 # The share of the best score that another agent must have to stand in for the best one, as in Go's Connect.
 MIN_RELEVANCE = 2 / 3

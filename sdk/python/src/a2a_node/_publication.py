@@ -28,8 +28,9 @@ Cards = Card | Sequence[Card] | os.PathLike[str]
 
 class Publication:
     def __init__(self, api: Api, cards: Cards, ttl: float, weight: int | None, drain: float) -> None:
-        if not ttl >= 1 or not drain >= 0:
-            raise ValueError(f"ttl is {ttl} and drain is {drain}: give seconds, at least 1 for ttl and 0 for drain")
+        if not ttl >= 1 or not 0 <= drain <= _limits.MAX_DRAIN_WAIT:
+            fix = f"give seconds, at least 1 for ttl, and 0 to {_limits.MAX_DRAIN_WAIT} for drain"
+            raise ValueError(f"ttl is {ttl} and drain is {drain}: {fix}")
         self._api, self._body, self._ttl, self._drain_wait = api, _encode(cards), ttl, drain
         self._parameters = to_parameters({}, ttl=_duration(ttl), weight=weight)
         self._agents: list[Agent] = []

@@ -4,12 +4,16 @@ Each asks the node when it is called, and so follows the fleet. A card's text is
 and descriptions of tools, which a model takes as instructions, hold none.
 """
 
+import asyncio
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from a2a.client import Client
 from a2a.helpers import new_text_message
-from a2a.types import Role, SendMessageRequest
+from a2a.types import GetTaskRequest, Message, Role, SendMessageRequest, StreamResponse
 from a2a.utils.errors import A2AError
+from google.protobuf.json_format import ParseError
 
 from a2a_node import _limits, _relevance
 from a2a_node._answers import Agent, Status
@@ -76,12 +80,34 @@ class Tools:
         reply = Reply()
         try:
             async with await self._node.connect(agent, headers=self._headers.get(namespace)) as client:
-                async for event in client.send_message(SendMessageRequest(message=sent)):
-                    reply.add(event)
-        except (NodeError, A2AError, ValueError) as error:
+                await _send(client, sent, reply)
+                await _wait_for_task(client, reply)
+        except (NodeError, A2AError, ParseError, TimeoutError, ValueError) as error:
             # What came before the failure tells the model that the agent has the message.
             return {name: value for name, value in reply.summary().items() if value} | _failure(error)
         return reply.summary()
+
+
+async def _send(client: Client, message: Message, reply: Reply) -> None:
+    # A stream may stay open while its task waits. One that continues a task may begin with that task as it was.
+    may_be_earlier = bool(message.task_id)
+    async for event in client.send_message(SendMessageRequest(message=message)):
+        reply.add(event)
+        if reply.is_settled and not (may_be_earlier and event.HasField("task")):
+            return
+        may_be_earlier = False
+
+
+async def _wait_for_task(client: Client, reply: Reply) -> None:
+    deadline, delay = time.monotonic() + _limits.TASK_WAIT, _limits.FIRST_POLL_DELAY
+    while not reply.is_settled:
+        if not reply.task_id:
+            raise ValueError("the agent answered with no message and no task")
+        if time.monotonic() > deadline:
+            raise TimeoutError("the task has not ended in time, and may still run: do not send the message again")
+        await asyncio.sleep(delay)
+        reply.add(StreamResponse(task=await client.get_task(GetTaskRequest(id=reply.task_id))))
+        delay = min(2 * delay, _limits.MAX_POLL_DELAY)
 
 
 def _failure(cause: object) -> dict[str, str]:
