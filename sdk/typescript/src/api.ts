@@ -63,8 +63,9 @@ export class Api {
 function toSearch(query: Query): string {
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) {
-    if (value === undefined) continue;
     const values = [value].flat();
+    // A caller's list of the instances that have failed begins empty.
+    if (value === undefined || (name === "exclude" && values.length === 0)) continue;
     for (const item of values.length > 0 ? values : [""]) search.append(name, String(item ?? ""));
   }
   return search.toString();

@@ -10,7 +10,7 @@ import type { Abortable, Schemas } from "./types.js";
 
 export interface ConnectOptions extends Abortable {
   /** They go to the agent with each call, such as its Authorization. */
-  headers?: Record<string, string>;
+  headers?: Record<string, string> | Headers;
   /** Makes the calls, such as the SDK's `createAuthenticatingFetchWithRetry`. */
   fetch?: typeof fetch;
   /** The SDK's own settings, such as interceptors. */
@@ -32,14 +32,15 @@ export async function connect(api: Api, callUrl: string, options: ConnectOptions
   }).createFromUrl(callUrl);
 }
 
-function withHeaders(send: typeof fetch, extra: Record<string, string>): typeof fetch {
-  for (const [name, value] of Object.entries(extra)) {
+function withHeaders(send: typeof fetch, given: Record<string, string> | Headers): typeof fetch {
+  const extra = given instanceof Headers ? [...given] : Object.entries(given);
+  for (const [name, value] of extra) {
     // The error of Headers would quote the credential.
     if (!/^[ -~]*$/.test(value.trim())) throw new TypeError(`the header ${name} should be one line of printable ASCII`);
   }
   return (url, init) => {
     const headers = new Headers(init?.headers);
-    for (const [name, value] of Object.entries(extra)) if (!headers.has(name)) headers.set(name, value.trim());
+    for (const [name, value] of extra) if (!headers.has(name)) headers.set(name, value.trim());
     return send(url, { ...init, headers });
   };
 }

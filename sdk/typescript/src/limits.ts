@@ -14,8 +14,10 @@ export const minTtl = 1_000;
 export const renewalsPerTtl = 3;
 /** Kubernetes kills a pod 30 s after it asks it to stop. */
 export const defaultDrainWait = 25_000;
+/** The node refuses a longer one. */
+export const maxDrainWait = 3_600_000;
 /** A day, which is well within what a timer can wait. */
-export const maxDuration = 86_400_000;
+export const maxTtl = 86_400_000;
 
 /** The share of the best score that another agent must have to stand in for the best one, as in Go's Connect. */
 export const minRelevance = 2 / 3;

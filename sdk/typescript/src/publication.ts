@@ -1,6 +1,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { setTimeout as sleep } from "node:timers/promises";
-import { defaultDrainWait, defaultTtl, maxDuration, minTtl, renewalsPerTtl } from "./limits.js";
+import { defaultDrainWait, defaultTtl, maxDrainWait, maxTtl, minTtl, renewalsPerTtl } from "./limits.js";
 import type { Agent } from "./types.js";
 import type { Writer } from "./writer.js";
 
@@ -24,8 +24,8 @@ export interface Publication extends AsyncDisposable {
 }
 
 export async function publish(writer: Writer, cards: object, options: PublishOptions): Promise<Publication> {
-  const ttl = checkDuration("ttlMs", options.ttlMs ?? defaultTtl, minTtl);
-  const drainWait = checkDuration("drainMs", options.drainMs ?? defaultDrainWait, 0);
+  const ttl = checkDuration("ttlMs", options.ttlMs ?? defaultTtl, minTtl, maxTtl);
+  const drainWait = checkDuration("drainMs", options.drainMs ?? defaultDrainWait, 0, maxDrainWait);
   const body = JSON.stringify(cards);
   const post = (): Promise<Agent[]> => writer.publish(body, ttl, options.weight);
 
@@ -41,9 +41,9 @@ export async function publish(writer: Writer, cards: object, options: PublishOpt
   return { agents, close, [Symbol.asyncDispose]: close };
 }
 
-function checkDuration(name: string, value: number, least: number): number {
-  if (!(value >= least && value <= maxDuration)) {
-    throw new RangeError(`${name} is ${value}: give milliseconds, from ${least} to ${maxDuration}`);
+function checkDuration(name: string, value: number, least: number, most: number): number {
+  if (!(value >= least && value <= most)) {
+    throw new RangeError(`${name} is ${value}: give milliseconds, from ${least} to ${most}`);
   }
   return Math.ceil(value);
 }

@@ -42,9 +42,11 @@ test("an agent gets the headers meant for it, and never the node's token", async
   );
   const own = (url, init) => fetch(url, { ...init, headers: [...init.headers, ["Authorization", "Bearer fetched"]] });
   await (await node.client.connect("payments/echo", { fetch: own })).sendMessage(message("a"));
+  const standard = new Headers({ Authorization: "Bearer standard" });
+  await (await node.client.connect("payments/echo", { headers: standard })).sendMessage(message("a"));
   assert.deepEqual(
     agent.headers.map((headers) => headers.authorization),
-    [undefined, "Bearer mine", "Bearer fetched"],
+    [undefined, "Bearer mine", "Bearer fetched", "Bearer standard"],
   );
 
   const refused = node.client.connect("payments/echo", { headers: { Authorization: "Bearer se\ncret" } });

@@ -17,6 +17,7 @@ test("find takes one value or many, and pages", async (t) => {
   assert.deepEqual(ids(await node.client.find({ tag: ["work", "a&b c+d;"], namespace: ["payments", "support"] })), [
     "payments/c",
   ]);
+  assert.equal((await node.client.find({ exclude: [] })).total, 3);
   const first = await node.client.find({ limit: 2, pageToken: undefined });
   assert.deepEqual(
     [first.total, ids(await node.client.find({ limit: 2, pageToken: first.nextPageToken }))],

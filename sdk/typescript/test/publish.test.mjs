@@ -51,6 +51,7 @@ for (const [token, clientOf] of Object.entries(clients)) {
     await assert.rejects(client.publish(card("A"), { weight: -1 }), { name: "NodeError", message: /weight/ });
     for (const ttlMs of [15, NaN, Infinity])
       await assert.rejects(client.publish(card("A"), { ttlMs }), /ttlMs .* give milliseconds/);
+    await assert.rejects(client.publish(card("A"), { drainMs: 3_600_001 }), /drainMs .* to 3600000/);
   });
 }
 
