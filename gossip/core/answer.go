@@ -12,9 +12,7 @@ import (
 // answer replies to a peer's request. One of a kind that it does not know gets an empty reply.
 func (l *link) answer(request *peerv1.Request) (err error) {
 	if !l.peerSynced && l.core.synced {
-		// Its first sync may end with this reply.
-		l.sendChangesNow()
-		l.shareGraces()
+		l.sendChangesNow() // Its first sync may end with this reply.
 	}
 	reply := new(peerv1.Reply)
 	switch kind := request.GetKind().(type) {

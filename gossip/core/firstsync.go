@@ -77,7 +77,6 @@ type syncProgress struct {
 	peerSynced, broughtAgents, toldSynced bool
 	// completeUntil is the count of losses that undoes its reconcile with a synced peer.
 	completeUntil int
-	sharedGraces  []grace
 }
 
 func (l *link) isComplete() bool { return l.completeUntil > l.core.losses }

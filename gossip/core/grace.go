@@ -29,10 +29,15 @@ func (c *Core) giveGrace(node topology.Incarnation) {
 
 // giveGraceAround comes before the record of a node that has left is put.
 func (c *Core) giveGraceAround(leaver topology.Incarnation) {
-	if c.graph.InContact(leaver) {
-		for _, neighbour := range c.graph.Neighbours(leaver) {
-			c.giveGrace(neighbour)
-		}
+	if !c.graph.InContact(leaver) {
+		return
+	}
+	before := len(c.graces)
+	for _, neighbour := range c.graph.Neighbours(leaver) {
+		c.giveGrace(neighbour)
+	}
+	for _, l := range c.links {
+		l.shareGraces(c.graces[before:])
 	}
 }
 
@@ -57,16 +62,14 @@ func (c *Core) endGraces() bool {
 	return len(c.graces) < before
 }
 
-// shareGraces tells a peer in its first sync of the graces that this node's contact depends on. That
-// one never had the links of those that left, and so cannot tell who their neighbours were.
-func (l *link) shareGraces() {
-	if c := l.core; len(c.graces) > 0 && (c.graph.ReliesOnPresumed() || c.graph.Dirty()) {
-		for _, g := range c.graces {
-			if !slices.Contains(l.sharedGraces, g) {
-				l.send(&peerv1.Frame{Kind: &peerv1.Frame_InGrace{InGrace: &peerv1.Neighbour{Id: g.node.ID, Start: g.node.Start}}})
-			}
-		}
-		l.sharedGraces = slices.Clone(c.graces)
+// shareGraces tells a peer in its first sync who is in grace. That one never had the links of those
+// that left, and so cannot tell who their neighbours were.
+func (l *link) shareGraces(graces []grace) {
+	if !l.isOpen() || l.peerSynced || !l.core.synced {
+		return
+	}
+	for _, g := range graces {
+		l.send(&peerv1.Frame{Kind: &peerv1.Frame_InGrace{InGrace: &peerv1.Neighbour{Id: g.node.ID, Start: g.node.Start}}})
 	}
 }
 

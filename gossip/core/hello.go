@@ -110,6 +110,7 @@ func (l *link) receiveHello(hello *peerv1.Hello) {
 	if l.core.watched {
 		l.ping(new(peerv1.Ping))
 	}
+	l.shareGraces(l.core.graces)
 	l.reconcile(0)
 }
 
