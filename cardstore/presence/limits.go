@@ -17,7 +17,7 @@ const (
 	// reviewInterval is the time between two searches for nodes to forget.
 	reviewInterval = 30 * time.Second
 
-	// An instance that arrives within Freshness of its signing is evidence, for as long again, that its node runs.
+	// Freshness is how long an instance is evidence that its node runs, if it arrives as soon after its signing.
 	Freshness = 10 * time.Second
 	maxFresh  = 64 << 10
 

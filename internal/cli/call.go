@@ -39,11 +39,12 @@ func newCallCommand() *cobra.Command {
 		Short: "Send an agent a message, and print its reply",
 		Long: `Send a message through the node on this machine, in the agent's version of A2A,
 and print the reply as it streams. A TEXT of - reads stdin. With --task and no
-TEXT, it sends nothing, and waits for that task.
+TEXT, it sends nothing, and waits for that task. Put -- before TEXT that has a word
+beginning with a hyphen.
 
 It exits 1 if the task fails, is rejected or canceled, or needs authorization.`,
 		Example: `  a2a-node call payments/fraud-scorer score a refund of 900
-  a2a-node call 'payments/fraud-scorer@^2' --header-file token.txt - < refund.txt`,
+  a2a-node call 'payments/fraud-scorer@^2' --header-file headers.txt - < refund.txt`,
 		Args:              o.checkArguments,
 		ValidArgsFunction: o.api.completeAgent,
 		RunE:              o.run,

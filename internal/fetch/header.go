@@ -23,6 +23,8 @@ func AddHeader(header http.Header, line string) error {
 		return errors.New(`it is not NAME: VALUE; write it like Authorization: Bearer TOKEN, with no quotes`)
 	case value == "":
 		return errors.New("it has no value after the colon")
+	case name == "Authorization" && strings.EqualFold(value, "Bearer"):
+		return errors.New("it has no token after Bearer")
 	case strings.ContainsFunc(value, func(r rune) bool { return r != '\t' && (r < ' ' || r > '~') }):
 		return errors.New("its value has a character that is not printable ASCII; type it again as plain text")
 	case isReserved(name):

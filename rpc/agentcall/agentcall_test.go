@@ -157,8 +157,12 @@ func TestNeitherATenantNorATasksIDLeadsToAnotherAgent(t *testing.T) {
 	publish(t, n, p.Card("ledger", other.URL))
 	card := string(p.Card("scorer", agenttest.Start(t, p).URL))
 	for tenant, message := range map[string]agentcall.Message{"../ledger": {Text: "hi"}, "": {TaskID: "../../ledger/tasks/t"}} {
+		want := "leads out of its URL"
+		if tenant != "" {
+			want = "no supported interfaces" // The node leaves it out of the card.
+		}
 		publish(t, n, []byte(strings.Replace(card, `"url"`, fmt.Sprintf(`"tenant":%q,"url"`, tenant), 1)))
-		if got := hear(t, n, message); !strings.Contains(got, "leads out of its URL") || other.Messages.Load() > 0 {
+		if got := hear(t, n, message); !strings.Contains(got, want) || other.Messages.Load() > 0 {
 			t.Errorf("the tenant %q and %+v gave %q", tenant, message, got)
 		}
 	}

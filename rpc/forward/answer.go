@@ -38,7 +38,7 @@ func (a *answer) RoundTrip(request *http.Request) (response *http.Response, err 
 	if !a.call.asksForStream() {
 		return a.deliver(request)
 	}
-	onOwnStack(func() { response, err = a.deliver(request) })
+	onOwnStack(func() { response, err = a.deliver(request) }) //nolint:bodyclose // The proxy closes it.
 	return response, err
 }
 
@@ -55,7 +55,7 @@ func (a *answer) deliver(request *http.Request) (*http.Response, error) {
 		} else {
 			c.series.retries.Inc()
 		}
-		response, mayHaveArrived, err := a.try(t, request)
+		response, mayHaveArrived, err := a.try(t, request) //nolint:bodyclose // It is returned.
 		switch {
 		case err == nil:
 			return response, nil

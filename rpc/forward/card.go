@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 
 // WantsCard reports whether the request is for the agent's card.
 func (c *Call) WantsCard() bool {
-	isRead := c.request.Method == "GET" || c.request.Method == "HEAD"
+	isRead := c.request.Method == http.MethodGet || c.request.Method == http.MethodHead
 	return isRead && slices.Contains([]string{"", ".well-known/agent-card.json", ".well-known/agent.json"}, c.path)
 }
 

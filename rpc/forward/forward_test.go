@@ -299,7 +299,7 @@ func TestNeitherATenantNorATasksIDCanLeadTheCallerToAnotherAgent(t *testing.T) {
 	s := newShop(t)
 	s.add(`"supportedInterfaces":[{"url":"%[1]s","protocolBinding":"HTTP+JSON","protocolVersion":"1.0","tenant":"%%2e./y"},
 		{"url":"%[1]s","protocolBinding":"HTTP+JSON","protocolVersion":"1.0"}]`, answers(`{"task":{"id":"../../y/tasks/t"}}`))
-	if card := s.do("GET", "/call/pay/x/", ""); card.StatusCode != 200 || strings.Contains(card.text, "tenant") {
+	if card := s.do("GET", "/call/pay/x/", ""); card.StatusCode != http.StatusOK || strings.Contains(card.text, "tenant") {
 		t.Errorf("the card is %s", card.text)
 	}
 	response, err := http.Post("http://"+s.caller.API+"/call/pay/x/message:send", "application/json", nil)

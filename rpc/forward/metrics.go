@@ -46,7 +46,7 @@ type series struct {
 
 func newMetrics() *metrics {
 	agent := []string{"agent"}
-	return &metrics{
+	m := &metrics{
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "a2a_node_calls_total", Help: "Forwarded calls, by agent and outcome.",
 		}, []string{"agent", "outcome"}),
@@ -59,6 +59,8 @@ func newMetrics() *metrics {
 		}, agent),
 		byAgent: make(map[string]*series),
 	}
+	m.add(otherAgents) // So that a scrape shows each metric before the first call.
+	return m
 }
 
 // Collectors are the metrics of calls, for the caller to register.
@@ -71,18 +73,22 @@ func (f *Forwarder) Collectors() []prometheus.Collector {
 func (m *metrics) begin(agent string) *series {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.byAgent[agent] == nil && len(m.byAgent) >= maxAgentLabels {
-		agent = otherAgents
-	}
 	s := m.byAgent[agent]
-	if s == nil {
-		s = &series{retries: m.retries.WithLabelValues(agent), inFlight: m.inFlight.WithLabelValues(agent), duration: m.duration.WithLabelValues(agent)}
-		for o := range outcomeCount {
-			s.calls[o] = m.calls.WithLabelValues(agent, o.String())
-		}
-		m.byAgent[agent] = s
+	if s == nil && len(m.byAgent) > maxAgentLabels {
+		s = m.byAgent[otherAgents]
+	} else if s == nil {
+		s = m.add(agent)
 	}
 	s.inFlight.Inc()
+	return s
+}
+
+func (m *metrics) add(agent string) *series {
+	s := &series{retries: m.retries.WithLabelValues(agent), inFlight: m.inFlight.WithLabelValues(agent), duration: m.duration.WithLabelValues(agent)}
+	for o := range outcomeCount {
+		s.calls[o] = m.calls.WithLabelValues(agent, o.String())
+	}
+	m.byAgent[agent] = s
 	return s
 }
 

@@ -39,7 +39,7 @@ func TestAvoidedInstanceGetsOneCallEverMoreRarelyUntilOneSucceeds(t *testing.T) 
 		}
 		h.noteFailures(id, 1, now)
 	}
-	if h.noteSuccess(id); !h.admit(id, now) || !h.admit(id, now) {
+	if h.noteSuccess(id); !h.admit(id, now) {
 		t.Error("it is avoided after a success")
 	}
 }

@@ -118,6 +118,7 @@ func presentReply(reply *agentcall.Reply, err error) sendOutput {
 	b := budget{left: 2 * (urlSize + valueOverhead)}
 	out := sendOutput{Notice: replyNotice, State: reply.StateName(), TaskID: b.exact(reply.TaskID, urlSize), ContextID: b.exact(reply.ContextID, urlSize)}
 	out.Reply, out.Cut = cleanLines(reply.Text(), replyBudget)
+	isReplyCut := out.Cut
 	out.Cut = out.Cut || b.cut
 	isUnderWay := reply.State != a2a.TaskStateUnspecified && !reply.State.Terminal() && out.TaskID != ""
 	switch {
@@ -133,7 +134,7 @@ func presentReply(reply *agentcall.Reply, err error) sendOutput {
 		err = reply.Failure()
 	case reply.IsWaiting():
 		out.Hint = "The agent needs more input. Call again with taskId, contextId and your answer as text."
-	case out.Cut:
+	case isReplyCut:
 		out.Hint = "The reply is cut. Ask for a shorter one, or for a part of it, with this contextId."
 	}
 	if err != nil {
