@@ -80,7 +80,7 @@ func (r *reading) nameClash(id string) (titles []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{cards[0].Title, cards[1].Title}, nil
+	return []string{min(cards[0].Title, cards[1].Title), max(cards[0].Title, cards[1].Title)}, nil
 }
 
 // NameClashes describes each agent whose instances are named differently, in order.

@@ -184,7 +184,7 @@ func TestCallSaysWhatIsWrong(t *testing.T) {
 		{2, "not a loopback address", []string{id, "hi", "--api", "node.invalid"}},
 		{1, "cannot read headers from missing", []string{id, "hi", "--header-file", "missing"}},
 		{1, "payments/nobody", []string{"payments/nobody", "hi"}},
-		{1, `no instance of \S+ can take the call: .*2\.1\.0`, []string{id + "@^3", "hi"}},
+		{1, `no instance of \S+ can take a call here: it has 1 outside the version range`, []string{id + "@^3", "hi"}},
 		{1, fmt.Sprintf("no instance of %s can be reached.*connection refused", id), []string{id, "hi"}},
 	} {
 		expectCall(t, callCommand(t, n, c.args...), callOutcome{c.status, "", c.stderr})

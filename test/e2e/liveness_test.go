@@ -49,10 +49,13 @@ func TestKilledReplicaStaysPassedOverUntilItsNodeReturns(t *testing.T) {
 			good := start(t, f, Spec{Name: "good", Namespace: "payments", Join: []*Node{reader}})
 			publish(t, bad, card("Scorer", "2.0.0"))
 			publish(t, good, card("Scorer", "1.0.0"))
-			awaitFound(t, good, "", "payments/scorer 2.0.0 up")
+			awaitFound(t, good, "version=2", "payments/scorer 2.0.0 up")
+			awaitFound(t, reader, "version=2", "payments/scorer 2.0.0 up")
 			bad.Kill()
-			awaitFound(t, good, "", "payments/scorer 1.0.0 up")
-			awaitFound(t, reader, "", "payments/scorer 1.0.0 up")
+			for _, n := range []*Node{good, reader} {
+				awaitFound(t, n, "version=2")
+				awaitFound(t, n, "", "payments/scorer 1.0.0 up")
+			}
 
 			check(t, end(good))
 			awaitFound(t, reader, "version=1")

@@ -43,7 +43,7 @@ func TestWeakMatchNeverDisplacesTheRightAgent(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, "acme")
 	caller := start(t, f, Spec{Name: "caller", Namespace: "payments"})
-	old := start(t, f, Spec{Name: "old", Namespace: "payments", Join: []*Node{caller}})
+	old := start(t, f, Spec{Name: "old", Namespace: "payments", Join: []*Node{caller}, Flags: []string{"--weight", "0"}})
 	newest := start(t, f, Spec{Name: "newest", Namespace: "payments", Join: []*Node{caller}})
 	publish(t, caller, cardWith("Payout", "1.0.0", paysOut))
 	publish(t, old, cardWith("Refund Scorer", "1.0.0", scoresRefunds))
