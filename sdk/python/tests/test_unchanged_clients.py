@@ -24,7 +24,7 @@ def urls(sidecar, node, agent, monkeypatch):
 def assert_reasons(dead, down):
     assert "shop/dead" in dead
     assert "refused" in dead
-    assert "shop/down, which is down" in down
+    assert "shop/down can take the call: it has 1 down" in down
 
 
 @pytest.mark.parametrize("sdk", ["python", "python-1.1", "python-0.3"])
