@@ -206,7 +206,7 @@ func (p *process) act(action core.Action) {
 		p.after(recordTime, p.publish)
 	case core.SetContact:
 		p.note(uint64(len(a.Came)), uint64(len(a.Gone)))
-		a.Gone = p.store.setContact(a)
+		a.Change = p.store.setContact(a)
 		p.watcher.contactChanged(p, a)
 	case core.SetRoundTrips:
 		p.roundTrips = a.Millis

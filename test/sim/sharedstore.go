@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/gossip/core"
+	"github.com/a2a-node/a2a-node/gossip/topology"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/record/idset"
@@ -174,7 +175,7 @@ func (t *sharedStore) NodesVersion() uint64 {
 }
 
 // setContact keeps nothing, since no graph is loaded again in so short a run.
-func (*sharedStore) setContact(change core.SetContact) []string { return change.Gone }
+func (*sharedStore) setContact(change core.SetContact) topology.Change { return change.Change }
 
 func (t *sharedStore) Synced() bool { return t.synced }
 func (t *sharedStore) setSynced()   { t.synced = true }

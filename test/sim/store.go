@@ -8,6 +8,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
 	"github.com/a2a-node/a2a-node/gossip/core"
+	"github.com/a2a-node/a2a-node/gossip/topology"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/record/idset"
@@ -24,8 +25,8 @@ type store interface {
 	// restart forgets what was only in memory, and sweep brings leases up to the clock.
 	restart()
 	sweep()
-	// setContact returns the nodes that were in contact, and are no longer.
-	setContact(core.SetContact) (gone []string)
+	// setContact returns what has really changed, which after a reset is less than it was told.
+	setContact(core.SetContact) topology.Change
 	setSynced()
 	reconciled(core.Reconciled)
 }
@@ -121,15 +122,16 @@ func (t *tableStore) sweep() {
 	}
 }
 
-func (t *tableStore) setContact(change core.SetContact) (gone []string) {
+func (t *tableStore) setContact(change core.SetContact) (changed topology.Change) {
+	changed.Came = slices.DeleteFunc(slices.Clone(change.Came), func(p topology.Peer) bool { return t.presence.InContact(p.ID) })
 	t.contact = change.Apply(t.contact)
 	for id := range t.presence.SetContact(change.Self, maps.Clone(t.contact), t.machine.clock()) {
 		if !t.presence.InContact(id) {
-			gone = append(gone, id)
+			changed.Gone = append(changed.Gone, id)
 		}
 	}
-	slices.Sort(gone)
-	return gone
+	slices.Sort(changed.Gone)
+	return changed
 }
 
 func (t *tableStore) setSynced() { t.synced = true }
