@@ -34,17 +34,26 @@ func (l *Ledger) sign(rec *peerv1.Record) (*peerv1.Entry, error) {
 	return &peerv1.Entry{Record: signed.Signed, Chain: credential.Identity().Chain()}, nil
 }
 
-// countersign signs, as this voter, that the ledger committed rules.
-func (v *voter) countersign(rules *record.Unverified) (*peerv1.Entry, error) {
-	policy := &peerv1.Policy{Rules: rules.Signed, Ledger: v.charter().GetLedger()}
+// charterOf returns nil if the charter in force is no longer that of g. Gossip may replace it at
+// any moment, and what one ledger committed must never be signed in the name of another.
+func (v *voter) charterOf(g *group) *record.Verified {
+	if charter := v.store.Charter(); charter != nil && g != nil && groupOf(charter.GetCharter()) == g.name {
+		return charter
+	}
+	return nil
+}
+
+// countersign signs, as this voter, that charter's ledger committed rules.
+func (v *voter) countersign(rules *record.Unverified, charter *record.Verified) (*peerv1.Entry, error) {
+	policy := &peerv1.Policy{Rules: rules.Signed, Ledger: charter.GetCharter().GetLedger()}
 	return v.sign(&peerv1.Record{Sequence: rules.GetSequence(), Kind: &peerv1.Record_Policy{Policy: policy}})
 }
 
 // announcePolicy countersigns anew a policy that the history has taken over from
 // another ledger, which nodes would otherwise rank below all of this one's.
-func (v *voter) announcePolicy(policy *peerv1.Entry) (err error) {
-	if rec := recordIn(policy); rec != nil && rec.OfOtherLedger(v.store.Charter()) {
-		if policy, err = v.countersign(rec.Rules); err != nil {
+func (v *voter) announcePolicy(policy *peerv1.Entry, charter *record.Verified) (err error) {
+	if rec := recordIn(policy); rec != nil && rec.OfOtherLedger(charter) {
+		if policy, err = v.countersign(rec.Rules, charter); err != nil {
 			return err
 		}
 	}
@@ -54,6 +63,10 @@ func (v *voter) announcePolicy(policy *peerv1.Entry) (err error) {
 // announce gossips the history's policy and its head. Every voter does, so a
 // policy spreads even if the leader dies on committing it.
 func (v *voter) announce(g *group) error {
+	charter := v.charterOf(g)
+	if charter == nil {
+		return nil
+	}
 	var policy *peerv1.Entry
 	var progress *peerv1.Progress
 	err := v.file.read(func(h historyTx) (err error) {
@@ -68,20 +81,20 @@ func (v *voter) announce(g *group) error {
 	}
 	v.announced = progress
 	if policy != nil {
-		if err := v.announcePolicy(policy); err != nil {
+		if err := v.announcePolicy(policy, charter); err != nil {
 			v.log.Error("the ledger holds a policy that does not pass the gate", "error", err)
 		}
 	}
-	v.checkpoint(progress)
+	v.checkpoint(progress, charter.GetCharter())
 	return nil
 }
 
-func (v *voter) checkpoint(progress *peerv1.Progress) {
-	charter, interval := v.charter(), checkpointInterval
+func (v *voter) checkpoint(progress *peerv1.Progress, charter *peerv1.Charter) {
+	interval := checkpointInterval
 	if v.headWanted.Load() {
 		interval = askedCheckpointInterval
 	}
-	if progress.GetEntries() == 0 || groupOf(charter) != progress.GetGroup() || time.Since(v.checkpointed) < interval {
+	if progress.GetEntries() == 0 || time.Since(v.checkpointed) < interval {
 		return
 	}
 	v.headWanted.Store(false)

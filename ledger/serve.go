@@ -181,20 +181,21 @@ func (v *voter) propose(ctx context.Context, g *group, signed *peerv1.SignedReco
 	}
 	// Asking first keeps a policy out of the log of a leader that is cut off,
 	// where its fate would be unknown.
-	if g == nil || g.confirm(ctx) != nil {
+	charter := v.charterOf(g)
+	if charter == nil || g.confirm(ctx) != nil {
 		return errNoLeader
 	}
 	if err := v.store.CheckIdentity(v.self.Credential().Identity(), v.now()); err != nil {
 		return unavailable("the leader cannot sign: %v", err)
 	}
 	command := &peerv1.Command{At: v.now().UnixMilli()}
-	command.Proposed, err = v.countersign(rules)
+	command.Proposed, err = v.countersign(rules, charter)
 	if err != nil {
 		return invalid("cannot countersign the policy: %v", err)
 	}
 	// The backlog may not have brought these yet. After a recovery, the policy in
 	// force can be later than the history's.
-	for _, rec := range []*record.Verified{v.store.Charter(), v.store.Policy()} {
+	for _, rec := range []*record.Verified{charter, v.store.Policy()} {
 		if rec != nil {
 			command.Observed = append(command.Observed, rec.Proof())
 		}
