@@ -133,9 +133,13 @@ func TestReadmeRunsAsWrittenOnTwoHosts(t *testing.T) {
 			term.background(t, withNames+command)
 		case strings.Contains(command, "fraud"):
 			lookups++
+			want := "payments/fraud-scorer"
+			if words[1] == "call" {
+				want = "high risk"
+			}
 			eventually(t, func() error {
 				printed, err := term.run(t.Context(), withNames+command)
-				if err == nil && !strings.Contains(printed, "payments/fraud-scorer") {
+				if err == nil && !strings.Contains(printed, want) {
 					return fmt.Errorf("%s printed %q", command, printed)
 				}
 				return err
