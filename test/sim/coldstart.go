@@ -22,7 +22,7 @@ func coldStart(seed uint64, size int, log io.Writer) (took time.Duration, pairBy
 		t.after(time.Duration(i)*5*time.Millisecond, func() { m.run(t.seeds) })
 	}
 	t.run(time.Duration(size) * 5 * time.Millisecond)
-	t.await(healTime, t.agreement)
+	t.await(t.agreement)
 	took = t.now
 	t.run(settling)
 	for _, received := range t.receivedBytes() {

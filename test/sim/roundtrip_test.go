@@ -17,7 +17,7 @@ func TestEveryNodeOfARegionKnowsHowFarTheOthersAreThoughTheyStartShortOfCPU(t *t
 		f.seeds = []string{f.machines[0].address}
 		m.run(f.seeds)
 	}
-	f.await(healTime, f.agreement)
+	f.await(f.agreement)
 	f.overload = 0
 	f.run(30 * time.Minute)
 	if f.failure != nil {

@@ -134,7 +134,7 @@ func (t *trial) play() error {
 	if t.overload == 0 && t.oneIn(4) {
 		t.disturb() // The steps begin before the fleet has formed.
 	} else {
-		t.await(healTime, t.agreement)
+		t.await(t.agreement)
 	}
 	t.overload, t.hasFormed = 0, true
 
@@ -144,7 +144,7 @@ func (t *trial) play() error {
 		t.run(t.pause())
 	}
 	t.endFaults()
-	t.await(healTime, func() error {
+	t.await(func() error {
 		if t.now-t.lastSignedAt < quietTime {
 			return errors.New("nodes go on signing records")
 		}

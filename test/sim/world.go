@@ -93,15 +93,15 @@ func (w *world) run(span time.Duration) {
 	w.now = end
 }
 
-// await runs until check passes, and fails with its last error after limit.
-func (w *world) await(limit time.Duration, check func() error) {
+// await runs until check passes, and fails with its last error after healTime.
+func (w *world) await(check func() error) {
 	const interval = 500 * time.Millisecond
-	for end := w.now + limit; w.failure == nil; w.run(interval) {
+	for end := w.now + healTime; w.failure == nil; w.run(interval) {
 		err := check()
 		if err == nil {
 			return
 		} else if w.now >= end {
-			w.fail("after %s: %w", limit, err)
+			w.fail("after %s: %w", healTime, err)
 		}
 	}
 }
