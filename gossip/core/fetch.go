@@ -184,8 +184,7 @@ func replySize(reply *peerv1.Reply) int {
 func (l *link) askForRecords(queue *[]*offer) (asked bool) {
 	var ids []byte
 	for len(*queue) > 0 && len(l.fetching) < l.perRequest(recordSize) {
-		o := (*queue)[0]
-		if *queue = (*queue)[1:]; l.core.Replica.Has(o.id) {
+		if o := pop(queue); l.core.Replica.Has(o.id) {
 			o.finish()
 		} else if o.claim() {
 			l.fetching, ids = append(l.fetching, o), append(ids, o.id[:]...)

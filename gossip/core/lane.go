@@ -92,7 +92,7 @@ func (l *link) cutBatch(ln *lane) {
 		if len(ln.batch) > 0 && o.reconciled != ln.batch[0].reconciled {
 			return
 		}
-		if ln.queue = ln.queue[1:]; l.core.Replica.Has(o.id) {
+		if pop(&ln.queue); l.core.Replica.Has(o.id) {
 			o.finish()
 			continue
 		}

@@ -39,6 +39,14 @@ type offer struct {
 	waiters  []*offer
 }
 
+// pop takes the first offer off a queue. It clears the place, or the queue's array would keep the
+// records of a whole sync alive for as long as the link lasts.
+func pop(queue *[]*offer) *offer {
+	o := (*queue)[0]
+	(*queue)[0], *queue = nil, (*queue)[1:]
+	return o
+}
+
 // A group is offers that came one after another on a link, and what is to follow them.
 //
 // A node record that would bring a node into contact is held until all that was offered before
@@ -192,7 +200,7 @@ func (l *link) endWaits() {
 		if o.awaits != nil && !l.core.waitUntil(o.waitEnds) {
 			return
 		}
-		if l.waiting = l.waiting[1:]; o.awaits != nil {
+		if pop(&l.waiting); o.awaits != nil {
 			o.awaits = nil
 			o.route()
 		}
