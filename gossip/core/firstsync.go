@@ -77,8 +77,8 @@ type firstSync struct {
 // A syncProgress is one link's part in the first syncs of its ends.
 type syncProgress struct {
 	peerSynced, broughtAgents, toldSynced bool
-	// toldGraces is the nodes that the peer has in grace, and this one has yet to.
-	toldGraces []topology.Incarnation
+	// toldGraces is the graces that the peer has told of, and this node has yet to take.
+	toldGraces []grace
 	// completeUntil is the count of losses that undoes its reconcile with a synced peer.
 	completeUntil int
 }

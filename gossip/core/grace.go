@@ -23,9 +23,11 @@ type grace struct {
 	until time.Duration
 }
 
-func (c *Core) giveGrace(node topology.Incarnation) {
-	c.graces = append(c.graces, grace{node, c.now.Uptime + departureGrace + c.patience()})
+func (c *Core) newGrace(node topology.Incarnation) grace {
+	return grace{node, c.now.Uptime + departureGrace + c.patience()}
 }
+
+func (c *Core) hasRunOut(g grace) bool { return g.until <= c.now.Uptime }
 
 // giveGraceAround comes before the record of a node that has left is put.
 func (c *Core) giveGraceAround(leaver topology.Incarnation) {
@@ -34,7 +36,7 @@ func (c *Core) giveGraceAround(leaver topology.Incarnation) {
 	}
 	before := len(c.graces)
 	for _, neighbour := range c.graph.Neighbours(leaver) {
-		c.giveGrace(neighbour)
+		c.graces = append(c.graces, c.newGrace(neighbour))
 	}
 	for _, l := range c.links {
 		if !l.peerSynced {
@@ -60,7 +62,7 @@ func (c *Core) putNode(node *peerv1.Node) {
 // endGraces reports whether any has run out.
 func (c *Core) endGraces() bool {
 	before := len(c.graces)
-	c.graces = slices.DeleteFunc(c.graces, func(g grace) bool { return g.until <= c.now.Uptime })
+	c.graces = slices.DeleteFunc(c.graces, c.hasRunOut)
 	return len(c.graces) < before
 }
 
@@ -77,17 +79,16 @@ func (l *link) shareGraces(graces []grace) {
 
 func (l *link) receiveGrace(node topology.Incarnation) {
 	if c := l.core; (!c.synced || !c.ready) && len(c.graces)+len(l.toldGraces) < maxSharedGraces && record.IsNodeID(node.ID) {
-		l.toldGraces = append(l.toldGraces, node)
-		l.takeGraces()
+		l.toldGraces = append(l.toldGraces, c.newGrace(node))
 	}
+	l.takeGraces()
 }
 
-// takeGraces waits for the link's reconcile if this node has old cards, so that none is served as up.
+// takeGraces waits for the link's reconcile, so that no old card is served as up. Even a node in its first
+// sync may have some, from an earlier start. A grace runs from when it was told, however long that takes.
 func (l *link) takeGraces() {
-	if l.live || !l.core.synced {
-		for _, node := range l.toldGraces {
-			l.core.giveGrace(node)
-		}
-		l.toldGraces, l.core.changed = nil, true
+	c := l.core
+	if l.toldGraces = slices.DeleteFunc(l.toldGraces, c.hasRunOut); l.live && len(l.toldGraces) > 0 {
+		c.graces, l.toldGraces, c.changed = append(c.graces, l.toldGraces...), nil, true
 	}
 }
