@@ -32,6 +32,8 @@ type announcer struct {
 	// announceAt is when the next is due, and stateDiffersSince when the state changed. Each is
 	// zero if there is none.
 	announceAt, stateDiffersSince time.Duration
+	// lostSince is when a link that the records make was found to have ended, or zero.
+	lostSince time.Duration
 
 	reachable bool
 	// undialable is why the last peer could not dial this node back.
@@ -136,8 +138,13 @@ func listingOf(node *peerv1.Node, peer topology.Incarnation) *peerv1.Neighbour {
 func (c *Core) announcementDue() time.Duration {
 	near, far := c.graph.Linked()
 	if slices.ContainsFunc(near, c.hasLost) || slices.ContainsFunc(far, c.hasLost) {
-		return 0
+		if len(c.admissions) == 0 {
+			return 0
+		}
+		// The store may have the record in which that peer left. If this node's went first, nobody would get a grace.
+		return c.since(&c.lostSince) + announceInterval
 	}
+	c.lostSince = 0
 	// Protocol 0 follows every listing, even of a start that has ended.
 	isLost := func(link *peerv1.Neighbour) bool { return c.hasLost(topology.IncarnationOf(link)) }
 	if c.census.Older > 0 && slices.ContainsFunc(c.announced.GetLinks(), isLost) {
@@ -153,7 +160,11 @@ func (c *Core) announcementDue() time.Duration {
 	}
 	due := time.Duration(math.MaxInt64)
 	differs := record.IsOpening(c.announced) || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining
-	if differs && slices.ContainsFunc(c.links, (*link).isListable) {
+	// A node leaves the making of its first link to the dialler, which would otherwise list none if it died now.
+	mayList := func(l *link) bool {
+		return l.isListable() && (l.dial != nil || l.listsAfter == 0 || len(near)+len(far) > 0)
+	}
+	if differs && slices.ContainsFunc(c.links, mayList) {
 		due = c.since(&c.stateDiffersSince) + wait
 	}
 	if slices.ContainsFunc(c.links, (*link).admitsToFleet) && !slices.ContainsFunc(c.links, (*link).isMadeByOwnRecord) {

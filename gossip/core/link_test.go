@@ -105,3 +105,18 @@ func TestTickLeavesADeadlineAheadWhileAPingIsOverdue(t *testing.T) {
 		t.Errorf("at %s the link is closed: %t, and the deadline is %s", a.core.now.Uptime, l.closed, deadline)
 	}
 }
+
+// What a dead node last listed is all that can be shown of its links.
+func TestFirstLinkOfASeedIsListedByItsDiallerFirst(t *testing.T) {
+	t.Parallel()
+	net := &network{tb: t}
+	seed, joiner := net.add(), net.add()
+	seed.dialBackTime = announceDelay / 2
+	joiner.join(seed)
+	net.within(2*time.Second, "a record lists the link", func() bool {
+		return len(seed.core.announced.GetLinks())+len(joiner.core.announced.GetLinks()) > 0
+	})
+	if len(joiner.core.announced.GetLinks()) == 0 {
+		t.Error("the seed's record made the link, and the joiner's lists none")
+	}
+}

@@ -49,6 +49,8 @@ type testNode struct {
 
 	// cannotReach is a node whose address does not answer this one.
 	cannotReach *testNode
+	// dialBackTime is how much longer it takes to dial a peer back.
+	dialBackTime time.Duration
 	// While diskHangs, records take effect but their Admitted waits in unanswered.
 	diskHangs  bool
 	unanswered []Admitted
@@ -151,7 +153,7 @@ func (n *testNode) step(event Event) {
 			n.closed = append(n.closed, a.Cause)
 			n.tellPeer(a.Link, Disconnected{a.Link, io.EOF})
 		case DialBack:
-			n.net.after(latency, func() { n.step(DialledBack{Link: a.Link}) })
+			n.net.after(latency+n.dialBackTime, func() { n.step(DialledBack{Link: a.Link}) })
 		case Admit:
 			n.net.after(0, func() { n.admit(a) })
 		case Announce:
