@@ -94,6 +94,7 @@ func (c *Core) noteNode(node *peerv1.Node, origin record.Origin) {
 		c.departed = appendRecent(c.departed, node.GetAddress())
 		c.giveGraceAround(p)
 	}
+	c.giveGraceOnRestart(p)
 	for _, l := range c.links {
 		if l.peer != nil && l.incarnation() == p && l.peerLeft != node.GetLeft() {
 			l.peerLeft, c.changed = node.GetLeft(), true

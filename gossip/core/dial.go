@@ -148,9 +148,10 @@ func (d *dial) restoresContact() bool {
 	return d != nil && d.hops == 0 && (d.purpose == toJoin || d.purpose == toRegain)
 }
 
-// isNeedless reports whether contact returned by another way while a dial was connecting.
+// isNeedless reports whether contact returned by another way while a dial was connecting. A grace
+// is no such way: it runs out unless somebody dials.
 func (c *Core) isNeedless(d *dial) bool {
-	if !d.restoresContact() {
+	if !d.restoresContact() || c.graph.ReliesOnPresumed() {
 		return false
 	}
 	_, inContact := c.graph.Advertiser(d.address)

@@ -31,12 +31,28 @@ func (c *Core) hasRunOut(g grace) bool { return g.until <= c.now.Uptime }
 
 // giveGraceAround comes before the record of a node that has left is put.
 func (c *Core) giveGraceAround(leaver topology.Incarnation) {
-	if !c.graph.InContact(leaver) {
+	if c.graph.InContact(leaver) {
+		c.giveGrace(c.graph.Neighbours(leaver)...)
+	}
+}
+
+// giveGraceOnRestart comes before a node's record is put. If an earlier start of it is still in contact,
+// the record in which that one left was replaced on its way here.
+func (c *Core) giveGraceOnRestart(node topology.Incarnation) {
+	if c.graph.Node(node) != nil || !c.graph.NodeInContact(node.ID) {
 		return
 	}
+	for earlier := range c.graph.Contacts {
+		if earlier.GetId() == node.ID && earlier.GetStart() != node.Start {
+			c.giveGrace(append(c.graph.Neighbours(topology.IncarnationOf(earlier)), node)...)
+		}
+	}
+}
+
+func (c *Core) giveGrace(nodes ...topology.Incarnation) {
 	before := len(c.graces)
-	for _, neighbour := range c.graph.Neighbours(leaver) {
-		c.graces = append(c.graces, c.newGrace(neighbour))
+	for _, node := range nodes {
+		c.graces = append(c.graces, c.newGrace(node))
 	}
 	for _, l := range c.links {
 		if !l.peerSynced {
@@ -50,13 +66,20 @@ func (c *Core) putNode(node *peerv1.Node) {
 	var linked []topology.Incarnation
 	author := topology.IncarnationOf(node)
 	for _, g := range c.graces {
-		if !node.GetLeft() && c.graph.AreLinked(author, g.node) {
+		if !node.GetLeft() && c.graph.AreLinked(author, g.node) && !c.hasOnlyPromised(g.node, author) {
 			linked = append(linked, g.node)
 		}
 	}
 	c.graph.Put(node)
 	c.putsLeft--
 	c.graces = slices.DeleteFunc(c.graces, func(g grace) bool { return slices.Contains(linked, g.node) && !c.graph.AreLinked(author, g.node) })
+}
+
+// hasOnlyPromised reports whether a node lists a link that was still opening. The peer may have an old
+// listing of it, which it then drops, though the node is alive. Protocol 0 gives no versions to tell by.
+func (c *Core) hasOnlyPromised(node, peer topology.Incarnation) bool {
+	listed := listingOf(c.graph.Node(node), peer)
+	return listed != nil && listed.GetVersion() == 0 && c.census.Older == 0
 }
 
 // endGraces reports whether any has run out.

@@ -34,7 +34,8 @@ func (l *link) chooseReferral(hello *peerv1.Hello) string {
 	region, own := hello.GetRegion(), l.core.node.GetRegion()
 	isFar := region != own
 	isFull := l.core.countLinks(func(other *link) bool { return other.isLasting() && other.isFar() == isFar }) >= l.core.Limits.FullLinks
-	if !isFar && !isFull && !l.core.restsFrom(hello) {
+	// While contact rests on a grace, a link from another region may be the only one.
+	if (!isFar || l.core.graph.ReliesOnPresumed()) && !isFull && !l.core.restsFrom(hello) {
 		return ""
 	}
 	if address := l.core.chooseAddress(hello, region, true); address != "" || !isFull {
