@@ -73,7 +73,7 @@ func (t *trial) expectContact(p *process, s *signed) {
 
 // contactChanged checks each change of contact:
 //
-//  3. With no fault, no node takes another that runs for stale, however many stop and start.
+//  3. With no fault, no node takes another that runs for stale, whichever gentle steps are taken.
 //     That is not promised while a node of protocol 0 has every listing of one that left dropped at once.
 //  4. A node is not back in contact before the cards that it changed while it was away. That holds
 //     for one cut: after two, records from before the second can link a node that has yet to catch up.

@@ -118,6 +118,15 @@ func (p *process) newEnd() *end {
 	return p.ends[p.lastEnd]
 }
 
+func (p *process) isLinkedTo(matches func(*machine) bool) bool {
+	for _, e := range p.ends {
+		if matches(e.other.process.machine) {
+			return true
+		}
+	}
+	return false
+}
+
 // kill ends the process at once. Its connections are reset.
 func (p *process) kill() {
 	if p.stopped {

@@ -22,6 +22,7 @@ var steps = []step{
 	{(*trial).withdraw, true, 3},
 	{(*trial).changeMany, true, 1},
 	{(*trial).restart, true, 2},
+	{(*trial).restartAround, true, 1},
 	{(*trial).replacePods, true, 2},
 	{(*trial).replacePodsShortOfCPU, true, 1},
 	{(*trial).joinSlowly, true, 1},
@@ -110,6 +111,24 @@ func (t *trial) restart(m *machine) {
 	t.say("%s restarts", m.name)
 	m.process.stop()
 	t.startLater(m, 10*time.Millisecond, 4*time.Second)
+}
+
+// restartAround restarts at once every node that links m, or its region, to the rest of the fleet. Only
+// the grace then keeps the two sides in contact. That does not hold through several such waves at once,
+// so the fleet has time to close its surplus links before, and to open new ones after.
+func (t *trial) restartAround(m *machine) {
+	const rest = settleTime / 2
+	t.run(rest)
+	isInside := func(other *machine) bool { return other == m }
+	if len(t.regions) > 1 && t.oneIn(2) {
+		isInside = func(other *machine) bool { return other.region == m.region }
+	}
+	for _, p := range t.running() {
+		if !p.leaving && !isInside(p.machine) && p.isLinkedTo(isInside) {
+			t.restart(p.machine)
+		}
+	}
+	t.run(rest)
 }
 
 func (t *trial) replacePods(m *machine) { t.replace(m, "stops", (*process).stop) }
