@@ -18,6 +18,9 @@ type Key struct {
 
 // InstanceKey is the key of the agent name as node publishes it.
 func InstanceKey(node, name string) Key {
+	if PartnerOf(node) != "" {
+		return Key{Kind: peerv1.Kind_KIND_IMPORTED_INSTANCE, Node: node, Name: name}
+	}
 	return Key{Kind: peerv1.Kind_KIND_INSTANCE, Node: node, Name: name}
 }
 
@@ -78,6 +81,14 @@ var kinds = [...]kind{
 	peerv1.Kind_KIND_CHECKPOINT:  {check: checkCheckpoint, signer: byVoter, expiry: checkpointExpiry},
 	peerv1.Kind_KIND_ENROLMENT:   {check: checkEnrolment, signer: byNamespace, expiry: leaseEnd, protocol: 1},
 	peerv1.Kind_KIND_ROOT:        {check: checkRoot, signer: byRoot, expiry: never, fleetWide: true, protocol: 1},
+
+	peerv1.Kind_KIND_PARTNER: {check: checkPartner, signer: byRoot, expiry: never, fleetWide: true, protocol: 1},
+	peerv1.Kind_KIND_GATEWAY: {check: checkGateway, signer: byNamespace, expiry: leaseEnd, protocol: 1},
+	// The signers of these are a partner's; see import.go.
+	peerv1.Kind_KIND_IMPORTED_INSTANCE:   {signer: byNamespace, expiry: leaseEnd, protocol: 1},
+	peerv1.Kind_KIND_IMPORTED_REVOCATION: {signer: byRoot, expiry: never, fleetWide: true, protocol: 1},
+	peerv1.Kind_KIND_IMPORTED_ROOT:       {signer: byRoot, expiry: never, fleetWide: true, protocol: 1},
+	peerv1.Kind_KIND_IMPORTED_EXPORTS:    {signer: byRoot, expiry: never, fleetWide: true, protocol: 1},
 }
 
 func kindOf(r *peerv1.Record) (_ peerv1.Kind, known bool) {
@@ -98,6 +109,10 @@ func kindOf(r *peerv1.Record) (_ peerv1.Kind, known bool) {
 		return peerv1.Kind_KIND_ENROLMENT, true
 	case *peerv1.Record_Root:
 		return peerv1.Kind_KIND_ROOT, true
+	case *peerv1.Record_Partner:
+		return peerv1.Kind_KIND_PARTNER, true
+	case *peerv1.Record_Gateway:
+		return peerv1.Kind_KIND_GATEWAY, true
 	}
 	return peerv1.Kind_KIND_UNSPECIFIED, r.GetRules() != nil
 }
@@ -105,7 +120,9 @@ func kindOf(r *peerv1.Record) (_ peerv1.Kind, known bool) {
 // Kinds lists the kinds of record that this version knows.
 func Kinds() (known []peerv1.Kind) {
 	for k := peerv1.Kind_KIND_INSTANCE; int(k) < len(kinds); k++ {
-		known = append(known, k)
+		if kinds[k].expiry != nil {
+			known = append(known, k)
+		}
 	}
 	return known
 }
@@ -118,7 +135,7 @@ func (r *Unverified) kind() *kind { return &kinds[r.Key.Kind] }
 // ByRoot reports whether the record is of a kind that only the root signs.
 func (r *Unverified) ByRoot() bool { return r.kind().signer == byRoot }
 
-// FleetWide reports whether the record is a revocation, a policy, a charter or a root.
+// FleetWide reports whether the record is a policy, or of a kind that a root signs.
 func (r *Unverified) FleetWide() bool { return r.kind().fleetWide }
 
 func leaseEnd(signed time.Time) time.Time { return signed.Add(Lease) }

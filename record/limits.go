@@ -25,6 +25,10 @@ const (
 const (
 	// MaxLinks is the most links that a node record may list.
 	MaxLinks = 1024
+	// MaxExports is the most exports to one partner.
+	MaxExports = 512
+	// MaxGatewayContact is the most of a partner's nodes that a gateway's record may list.
+	MaxGatewayContact = 3000
 	// MaxBlobSize bounds a body, which deflating can make a little larger.
 	MaxBlobSize      = maxBodySize + maxDeflateGrowth
 	maxDeflateGrowth = 4096

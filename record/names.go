@@ -81,14 +81,14 @@ func CheckAddress(address string) error {
 
 var endsInRange = regexp.MustCompile(`@\s*(v?\d|[\^~<>=*])`)
 
-// ParseAgent reads NAMESPACE/NAME. NAME may be the card's name as written.
+// ParseAgent reads NAMESPACE/NAME or NAMESPACE.PARTNER/NAME. NAME may be the card's name as written.
 func ParseAgent(agent string) (namespace, name string, err error) {
 	namespace, title, _ := strings.Cut(agent, "/")
 	if strings.Contains(title, "@") && endsInRange.MatchString(title) { // It would be read as part of the name, which may be another agent's.
 		return "", "", fault.Errorf(fault.ErrInvalid, "%.200q has a version range, which only a call takes: leave it out, or give it as the filter version", agent)
 	}
 	name = agentcard.NameOf(title)
-	if name == "" || signing.CheckNamespace(namespace) != nil {
+	if name == "" || CheckAnyNamespace(namespace) != nil {
 		return "", "", fault.Errorf(fault.ErrInvalid, "%.200q does not name an agent: write NAMESPACE/NAME, such as payments/fraud-scorer", agent)
 	}
 	return namespace, name, nil

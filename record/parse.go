@@ -27,21 +27,34 @@ func Parse(signed *peerv1.SignedRecord) (*Unverified, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.GetImport() != nil {
+		err = r.openImport()
+	} else {
+		err = r.check()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// check checks the form of a record that is no import, and sets its key.
+func (r *Unverified) check() (err error) {
 	k, known := kindOf(r.Record)
 	if !known {
-		return nil, Refuse(UnknownKind, "a record is of a kind that this version does not know")
+		return Refuse(UnknownKind, "a record is of a kind that this version does not know")
 	}
 	r.Key, err = kinds[k].check(r)
 	if err == nil && !r.ByRoot() && len(r.GetChain()) != len(Hash{}) {
 		err = errors.New("it names no signer")
 	}
 	if err != nil {
-		return nil, Refuse(Malformed, "a record is malformed: %v", err)
+		return Refuse(Malformed, "a record is malformed: %v", err)
 	}
 	if size := r.GetInstance().GetBodySize(); size > maxBodySize {
-		return nil, Refuse(Oversized, "the card of %s takes %d bytes, and the limit is %d", r.Agent(), size, maxBodySize)
+		return Refuse(Oversized, "the card of %s takes %d bytes, and the limit is %d", r.Agent(), size, maxBodySize)
 	}
-	return r, nil
+	return nil
 }
 
 func unmarshal(signed *peerv1.SignedRecord) (*Unverified, error) {

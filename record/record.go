@@ -47,6 +47,8 @@ type Unverified struct {
 	Rules *Unverified
 	// HeaderOnly is set if its sender had not seen its card, and so does not vouch for it.
 	HeaderOnly bool
+	// Imported is nil unless it is a partner's.
+	Imported *Import
 }
 
 // A Verified is a record that has passed a [Verifier]. It never changes.
@@ -60,6 +62,8 @@ type Verified struct {
 	Card *Card
 	// Enrolled is the credential that an enrolment is about.
 	Enrolled *signing.Identity
+	// Partner is the fleet that a record of a partner is about.
+	Partner *Partner
 }
 
 // Sign signs record with credential, whose chain is a blob that the result needs.

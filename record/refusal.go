@@ -22,11 +22,13 @@ const (
 	UnknownKind Reason = "unknown_kind"
 	// Unproven is a card that does not fit a record whose sender had not seen it.
 	Unproven Reason = "unproven"
+	// NotImported is an import from no partner that this node has, or of an agent that is not exported to it.
+	NotImported Reason = "not_imported"
 )
 
 // Reasons lists them all.
 func Reasons() []Reason {
-	return []Reason{Malformed, Oversized, Forged, Trespass, Expired, Early, Revoked, OverQuota, UnknownKind, Unproven}
+	return []Reason{Malformed, Oversized, Forged, Trespass, Expired, Early, Revoked, OverQuota, UnknownKind, Unproven, NotImported}
 }
 
 // Hostile reports whether no honest node could have sent such a record. The

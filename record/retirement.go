@@ -55,7 +55,7 @@ func (t Retirement) Retires(root signing.Lineage) bool {
 // Bars reports whether an identity has nothing but a retired root behind it. An intermediate is adopted by its
 // certificate and not by its key, which a thief of the root could certify again with a wider scope.
 func (t Retirement) Bars(identity *signing.Identity) bool {
-	if !t.Retires(identity.Lineage) {
+	if identity.Imported != nil || !t.Retires(identity.Lineage) {
 		return false
 	}
 	_, adopted := slices.BinarySearch(t.GetAdopted(), identity.Intermediate)
@@ -70,7 +70,7 @@ func (t Retirement) Check(r *Verified) error {
 			"  use the fleet's folder that holds that root", t.GetLineage()[len(t.GetLineage())-1])
 	}
 	signed := r.rootSigned()
-	if signed == nil || !t.Retires(r.Lineage) {
+	if signed == nil || r.Imported != nil || !t.Retires(r.Lineage) {
 		return nil
 	}
 	// A thief could sign kept rules again with successors of their own, to rank them above the current root's.

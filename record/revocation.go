@@ -50,14 +50,21 @@ func CheckRevocation(r *peerv1.Revocation) error {
 	return checkKeyID(r.GetKeyId())
 }
 
-// Covers reports whether a revocation applies to an identity.
+// Covers reports whether a revocation applies to an identity. None applies to an imported one.
 func Covers(r *peerv1.Revocation, identity *signing.Identity) bool {
+	if identity.Imported != nil {
+		return false
+	}
 	return slices.Contains(identity.KeyIDs, r.GetKeyId()) || r.GetKeyId() != "" && slices.Contains(identity.FormerIssuers, r.GetKeyId()) ||
 		r.GetNamespace() == identity.Namespace && identity.IssuedAt.UnixNano() < r.GetIssuedBefore()
 }
 
 // Revokes reports whether the record is a revocation that covers an identity, or a retirement that bars it.
+// A partner's apply to that partner alone.
 func (r *Unverified) Revokes(identity *signing.Identity) bool {
+	if r.Imported != nil {
+		return r.signedInSameFleet(identity) && r.Imported.Original.Revokes(identity.Imported.Original)
+	}
 	return r.GetRevocation() != nil && Covers(r.GetRevocation(), identity) || Retirement{r.GetRoot()}.Bars(identity)
 }
 
@@ -66,6 +73,9 @@ func (r *Unverified) MayRevoke() bool { return r.GetRevocation() != nil || r.Get
 
 // RefuseRevoked is the refusal of what an identity signs after this revocation or retirement.
 func (r *Verified) RefuseRevoked(identity *signing.Identity) error {
+	if r.Imported != nil {
+		return Refuse(Revoked, "partner %s has revoked credential %s of namespace %s, or retired its root", r.Imported.Partner, identity.KeyID, identity.Namespace)
+	}
 	if r.GetRoot() != nil {
 		return Refuse(Revoked, "credential %s of namespace %s is under a root that has been retired\n  %s",
 			identity.KeyID, identity.Namespace, replacementAdvice(identity))

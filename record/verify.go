@@ -32,8 +32,12 @@ func (v Verifier) Verify(r *Unverified, signer *signing.Identity) (*Verified, er
 	}
 	switch {
 	case err != nil:
+	case r.Imported != nil && r.ByRoot():
+		err = r.RefuseUnknownPartner() // See VerifyImport.
 	case r.rootSigned() != nil:
-		verified.Lineage, err = v.rootOf(r.rootSigned())
+		if verified.Lineage, err = v.rootOf(r.rootSigned()); err == nil && r.GetPartner() != nil {
+			verified.Partner, err = v.partnerOf(r.GetPartner())
+		}
 	case r.GetEnrolment() != nil:
 		verified.Enrolled, err = v.identifyEnrolled(r.GetEnrolment())
 	}
@@ -69,7 +73,10 @@ func (v Verifier) rootOf(r *Unverified) (signing.Lineage, error) {
 }
 
 func (v Verifier) checkSigner(r *Unverified, signer *signing.Identity) error {
-	if err := signer.VerifyRecord(r.Signed.GetRecord(), r.Signed.GetSignature()); err != nil {
+	if !r.signedInSameFleet(signer) {
+		return Refuse(Forged, "a record of node %s is signed by %s, of another fleet", r.Key.Node, signer)
+	}
+	if err := signer.VerifyRecord(r.AsSigned().Signed.GetRecord(), r.Signed.GetSignature()); err != nil {
 		return Refuse(Forged, "the signature on a record of node %s does not hold: %v", r.Key.Node, err)
 	}
 	if err := signer.ValidAt(r.Time()); err != nil {

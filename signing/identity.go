@@ -44,6 +44,8 @@ type Identity struct {
 	NotBefore, NotAfter time.Time
 	// Certificates describes the chain, from the credential to the root.
 	Certificates []Certificate
+	// Imported is nil unless it is a partner's; see [Identity.ImportedAs].
+	Imported *Import
 
 	certs    [][]byte // DER, leaf first, without the root
 	chain    []byte   // the same, end to end

@@ -8,6 +8,9 @@ import (
 // namespace.
 func CheckNamespace(name string) error { return profile.CheckNamespace(name) }
 
+// CheckFleetName is [CheckNamespace] for the name of a fleet.
+func CheckFleetName(name string) error { return profile.CheckFleetName(name) }
+
 // CheckLabel is [CheckNamespace] for a label.
 func CheckLabel(label string) error { return profile.CheckLabel(label) }
 

@@ -35,31 +35,50 @@ const (
 	Kind_KIND_CHECKPOINT  Kind = 6
 	Kind_KIND_ENROLMENT   Kind = 7
 	Kind_KIND_ROOT        Kind = 8
+	Kind_KIND_PARTNER     Kind = 12
+	Kind_KIND_GATEWAY     Kind = 13
+	// These four are an Import, by what it holds.
+	Kind_KIND_IMPORTED_INSTANCE   Kind = 14
+	Kind_KIND_IMPORTED_REVOCATION Kind = 15
+	Kind_KIND_IMPORTED_ROOT       Kind = 16
+	Kind_KIND_IMPORTED_EXPORTS    Kind = 17
 )
 
 // Enum value maps for Kind.
 var (
 	Kind_name = map[int32]string{
-		0: "KIND_UNSPECIFIED",
-		1: "KIND_INSTANCE",
-		2: "KIND_NODE",
-		3: "KIND_REVOCATION",
-		4: "KIND_POLICY",
-		5: "KIND_CHARTER",
-		6: "KIND_CHECKPOINT",
-		7: "KIND_ENROLMENT",
-		8: "KIND_ROOT",
+		0:  "KIND_UNSPECIFIED",
+		1:  "KIND_INSTANCE",
+		2:  "KIND_NODE",
+		3:  "KIND_REVOCATION",
+		4:  "KIND_POLICY",
+		5:  "KIND_CHARTER",
+		6:  "KIND_CHECKPOINT",
+		7:  "KIND_ENROLMENT",
+		8:  "KIND_ROOT",
+		12: "KIND_PARTNER",
+		13: "KIND_GATEWAY",
+		14: "KIND_IMPORTED_INSTANCE",
+		15: "KIND_IMPORTED_REVOCATION",
+		16: "KIND_IMPORTED_ROOT",
+		17: "KIND_IMPORTED_EXPORTS",
 	}
 	Kind_value = map[string]int32{
-		"KIND_UNSPECIFIED": 0,
-		"KIND_INSTANCE":    1,
-		"KIND_NODE":        2,
-		"KIND_REVOCATION":  3,
-		"KIND_POLICY":      4,
-		"KIND_CHARTER":     5,
-		"KIND_CHECKPOINT":  6,
-		"KIND_ENROLMENT":   7,
-		"KIND_ROOT":        8,
+		"KIND_UNSPECIFIED":         0,
+		"KIND_INSTANCE":            1,
+		"KIND_NODE":                2,
+		"KIND_REVOCATION":          3,
+		"KIND_POLICY":              4,
+		"KIND_CHARTER":             5,
+		"KIND_CHECKPOINT":          6,
+		"KIND_ENROLMENT":           7,
+		"KIND_ROOT":                8,
+		"KIND_PARTNER":             12,
+		"KIND_GATEWAY":             13,
+		"KIND_IMPORTED_INSTANCE":   14,
+		"KIND_IMPORTED_REVOCATION": 15,
+		"KIND_IMPORTED_ROOT":       16,
+		"KIND_IMPORTED_EXPORTS":    17,
 	}
 )
 
@@ -233,6 +252,9 @@ type Record struct {
 	//	*Record_Rules
 	//	*Record_Enrolment
 	//	*Record_Root
+	//	*Record_Partner
+	//	*Record_Gateway
+	//	*Record_Import
 	Kind          isRecord_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -377,6 +399,33 @@ func (x *Record) GetRoot() *Root {
 	return nil
 }
 
+func (x *Record) GetPartner() *Partner {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Partner); ok {
+			return x.Partner
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetGateway() *Gateway {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Gateway); ok {
+			return x.Gateway
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetImport() *Import {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Import); ok {
+			return x.Import
+		}
+	}
+	return nil
+}
+
 type isRecord_Kind interface {
 	isRecord_Kind()
 }
@@ -418,6 +467,18 @@ type Record_Root struct {
 	Root *Root `protobuf:"bytes,16,opt,name=root,proto3,oneof"`
 }
 
+type Record_Partner struct {
+	Partner *Partner `protobuf:"bytes,20,opt,name=partner,proto3,oneof"`
+}
+
+type Record_Gateway struct {
+	Gateway *Gateway `protobuf:"bytes,21,opt,name=gateway,proto3,oneof"`
+}
+
+type Record_Import struct {
+	Import *Import `protobuf:"bytes,22,opt,name=import,proto3,oneof"`
+}
+
 func (*Record_Instance) isRecord_Kind() {}
 
 func (*Record_Node) isRecord_Kind() {}
@@ -435,6 +496,12 @@ func (*Record_Rules) isRecord_Kind() {}
 func (*Record_Enrolment) isRecord_Kind() {}
 
 func (*Record_Root) isRecord_Kind() {}
+
+func (*Record_Partner) isRecord_Kind() {}
+
+func (*Record_Gateway) isRecord_Kind() {}
+
+func (*Record_Import) isRecord_Kind() {}
 
 // Instance is one agent as one node publishes it, or its withdrawal.
 type Instance struct {
@@ -1176,6 +1243,221 @@ func (x *Root) GetKept() [][]byte {
 	return nil
 }
 
+// Partner is the root's word on another fleet. Its sequence is no less than its time.
+type Partner struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What this fleet calls it.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// Its first root certificate, in DER.
+	Root []byte `protobuf:"bytes,2,opt,name=root,proto3" json:"root,omitempty"`
+	// What goes to it: NAMESPACE/NAME or NAMESPACE/*, sorted.
+	Exports       []string `protobuf:"bytes,3,rep,name=exports,proto3" json:"exports,omitempty"`
+	Removed       bool     `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Partner) Reset() {
+	*x = Partner{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Partner) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Partner) ProtoMessage() {}
+
+func (x *Partner) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Partner.ProtoReflect.Descriptor instead.
+func (*Partner) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Partner) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Partner) GetRoot() []byte {
+	if x != nil {
+		return x.Root
+	}
+	return nil
+}
+
+func (x *Partner) GetExports() []string {
+	if x != nil {
+		return x.Exports
+	}
+	return nil
+}
+
+func (x *Partner) GetRemoved() bool {
+	if x != nil {
+		return x.Removed
+	}
+	return false
+}
+
+// Gateway is a node's word on its links to a partner. It counts while that node is in contact.
+type Gateway struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Node    string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	Partner string                 `protobuf:"bytes,2,opt,name=partner,proto3" json:"partner,omitempty"`
+	// That of the node's own record. One from an earlier run does not count.
+	Start  uint64 `protobuf:"fixed64,3,opt,name=start,proto3" json:"start,omitempty"`
+	Linked bool   `protobuf:"varint,4,opt,name=linked,proto3" json:"linked,omitempty"`
+	// The partner's publishing nodes that are in contact over those links, by the partner's ids.
+	InContact     []string `protobuf:"bytes,5,rep,name=in_contact,json=inContact,proto3" json:"in_contact,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Gateway) Reset() {
+	*x = Gateway{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Gateway) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Gateway) ProtoMessage() {}
+
+func (x *Gateway) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Gateway.ProtoReflect.Descriptor instead.
+func (*Gateway) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Gateway) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *Gateway) GetPartner() string {
+	if x != nil {
+		return x.Partner
+	}
+	return ""
+}
+
+func (x *Gateway) GetStart() uint64 {
+	if x != nil {
+		return x.Start
+	}
+	return 0
+}
+
+func (x *Gateway) GetLinked() bool {
+	if x != nil {
+		return x.Linked
+	}
+	return false
+}
+
+func (x *Gateway) GetInContact() []string {
+	if x != nil {
+		return x.InContact
+	}
+	return nil
+}
+
+// Import marks a partner's Instance, Revocation, Root, or Partner about this fleet. The Record
+// around it has no other field, and the signature beside that is the partner's, over `record`.
+type Import struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Partner string                 `protobuf:"bytes,1,opt,name=partner,proto3" json:"partner,omitempty"`
+	// SHA-256 of the partner's first root certificate.
+	Root []byte `protobuf:"bytes,2,opt,name=root,proto3" json:"root,omitempty"`
+	// An encoded Record.
+	Record        []byte `protobuf:"bytes,3,opt,name=record,proto3" json:"record,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Import) Reset() {
+	*x = Import{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Import) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Import) ProtoMessage() {}
+
+func (x *Import) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Import.ProtoReflect.Descriptor instead.
+func (*Import) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Import) GetPartner() string {
+	if x != nil {
+		return x.Partner
+	}
+	return ""
+}
+
+func (x *Import) GetRoot() []byte {
+	if x != nil {
+		return x.Root
+	}
+	return nil
+}
+
+func (x *Import) GetRecord() []byte {
+	if x != nil {
+		return x.Record
+	}
+	return nil
+}
+
 // Policy is a voter's word that the ledger committed some rules. Its sequence is
 // theirs, which is the policy's version.
 type Policy struct {
@@ -1191,7 +1473,7 @@ type Policy struct {
 
 func (x *Policy) Reset() {
 	*x = Policy{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1203,7 +1485,7 @@ func (x *Policy) String() string {
 func (*Policy) ProtoMessage() {}
 
 func (x *Policy) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1216,7 +1498,7 @@ func (x *Policy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Policy.ProtoReflect.Descriptor instead.
 func (*Policy) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{10}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Policy) GetRules() *SignedRecord {
@@ -1247,7 +1529,7 @@ type Rules struct {
 
 func (x *Rules) Reset() {
 	*x = Rules{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1259,7 +1541,7 @@ func (x *Rules) String() string {
 func (*Rules) ProtoMessage() {}
 
 func (x *Rules) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1272,7 +1554,7 @@ func (x *Rules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rules.ProtoReflect.Descriptor instead.
 func (*Rules) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{11}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Rules) GetPredecessor() []byte {
@@ -1317,7 +1599,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1611,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1624,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{12}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Block) GetAgent() string {
@@ -1378,7 +1660,7 @@ type Reserve struct {
 
 func (x *Reserve) Reset() {
 	*x = Reserve{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1390,7 +1672,7 @@ func (x *Reserve) String() string {
 func (*Reserve) ProtoMessage() {}
 
 func (x *Reserve) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1403,7 +1685,7 @@ func (x *Reserve) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reserve.ProtoReflect.Descriptor instead.
 func (*Reserve) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{13}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Reserve) GetTag() string {
@@ -1450,7 +1732,7 @@ type Charter struct {
 
 func (x *Charter) Reset() {
 	*x = Charter{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1462,7 +1744,7 @@ func (x *Charter) String() string {
 func (*Charter) ProtoMessage() {}
 
 func (x *Charter) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1475,7 +1757,7 @@ func (x *Charter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Charter.ProtoReflect.Descriptor instead.
 func (*Charter) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{14}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Charter) GetLedger() string {
@@ -1538,7 +1820,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1550,7 +1832,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1563,7 +1845,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{15}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Checkpoint) GetNode() string {
@@ -1617,7 +1899,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x06record\x18\x01 \x01(\fR\x06record\x12\x1c\n" +
 	"\tsignature\x18\x02 \x01(\fR\tsignature\x12\x1f\n" +
 	"\vheader_only\x18\x03 \x01(\bR\n" +
-	"headerOnly\"\xc5\x04\n" +
+	"headerOnly\"\xe4\x05\n" +
 	"\x06Record\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x1b\n" +
 	"\tsigned_at\x18\x02 \x01(\x03R\bsignedAt\x12\x14\n" +
@@ -1635,7 +1917,10 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"checkpoint\x12.\n" +
 	"\x05rules\x18\x0e \x01(\v2\x16.a2anode.peer.v1.RulesH\x00R\x05rules\x12:\n" +
 	"\tenrolment\x18\x0f \x01(\v2\x1a.a2anode.peer.v1.EnrolmentH\x00R\tenrolment\x12+\n" +
-	"\x04root\x18\x10 \x01(\v2\x15.a2anode.peer.v1.RootH\x00R\x04rootB\x06\n" +
+	"\x04root\x18\x10 \x01(\v2\x15.a2anode.peer.v1.RootH\x00R\x04root\x124\n" +
+	"\apartner\x18\x14 \x01(\v2\x18.a2anode.peer.v1.PartnerH\x00R\apartner\x124\n" +
+	"\agateway\x18\x15 \x01(\v2\x18.a2anode.peer.v1.GatewayH\x00R\agateway\x121\n" +
+	"\x06import\x18\x16 \x01(\v2\x17.a2anode.peer.v1.ImportH\x00R\x06importB\x06\n" +
 	"\x04kind\"\x96\x04\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
@@ -1711,7 +1996,23 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\alineage\x18\x01 \x03(\tR\alineage\x12\x18\n" +
 	"\aretired\x18\x02 \x01(\rR\aretired\x12\x18\n" +
 	"\aadopted\x18\x03 \x03(\tR\aadopted\x12\x12\n" +
-	"\x04kept\x18\x04 \x03(\fR\x04kept\"U\n" +
+	"\x04kept\x18\x04 \x03(\fR\x04kept\"e\n" +
+	"\aPartner\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04root\x18\x02 \x01(\fR\x04root\x12\x18\n" +
+	"\aexports\x18\x03 \x03(\tR\aexports\x12\x18\n" +
+	"\aremoved\x18\x04 \x01(\bR\aremoved\"\x84\x01\n" +
+	"\aGateway\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x18\n" +
+	"\apartner\x18\x02 \x01(\tR\apartner\x12\x14\n" +
+	"\x05start\x18\x03 \x01(\x06R\x05start\x12\x16\n" +
+	"\x06linked\x18\x04 \x01(\bR\x06linked\x12\x1d\n" +
+	"\n" +
+	"in_contact\x18\x05 \x03(\tR\tinContact\"N\n" +
+	"\x06Import\x12\x18\n" +
+	"\apartner\x18\x01 \x01(\tR\apartner\x12\x12\n" +
+	"\x04root\x18\x02 \x01(\fR\x04root\x12\x16\n" +
+	"\x06record\x18\x03 \x01(\fR\x06record\"U\n" +
 	"\x06Policy\x123\n" +
 	"\x05rules\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x05rules\x12\x16\n" +
 	"\x06ledger\x18\x02 \x01(\tR\x06ledger\"\x9f\x01\n" +
@@ -1746,7 +2047,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x05epoch\x18\x03 \x01(\rR\x05epoch\x12\x14\n" +
 	"\x05index\x18\x04 \x01(\x04R\x05index\x12\x12\n" +
 	"\x04hash\x18\x05 \x01(\fR\x04hash\x12!\n" +
-	"\flost_entries\x18\x06 \x01(\x04R\vlostEntries*\xae\x01\n" +
+	"\flost_entries\x18\x06 \x01(\x04R\vlostEntries*\xbf\x02\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rKIND_INSTANCE\x10\x01\x12\r\n" +
@@ -1756,7 +2057,13 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\fKIND_CHARTER\x10\x05\x12\x13\n" +
 	"\x0fKIND_CHECKPOINT\x10\x06\x12\x12\n" +
 	"\x0eKIND_ENROLMENT\x10\a\x12\r\n" +
-	"\tKIND_ROOT\x10\bB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"\tKIND_ROOT\x10\b\x12\x10\n" +
+	"\fKIND_PARTNER\x10\f\x12\x10\n" +
+	"\fKIND_GATEWAY\x10\r\x12\x1a\n" +
+	"\x16KIND_IMPORTED_INSTANCE\x10\x0e\x12\x1c\n" +
+	"\x18KIND_IMPORTED_REVOCATION\x10\x0f\x12\x16\n" +
+	"\x12KIND_IMPORTED_ROOT\x10\x10\x12\x19\n" +
+	"\x15KIND_IMPORTED_EXPORTS\x10\x11B;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_record_proto_rawDescOnce sync.Once
@@ -1771,7 +2078,7 @@ func file_a2anode_peer_v1_record_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_peer_v1_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_a2anode_peer_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_a2anode_peer_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_a2anode_peer_v1_record_proto_goTypes = []any{
 	(Kind)(0),            // 0: a2anode.peer.v1.Kind
 	(Instance_State)(0),  // 1: a2anode.peer.v1.Instance.State
@@ -1785,34 +2092,40 @@ var file_a2anode_peer_v1_record_proto_goTypes = []any{
 	(*Neighbour)(nil),    // 9: a2anode.peer.v1.Neighbour
 	(*Revocation)(nil),   // 10: a2anode.peer.v1.Revocation
 	(*Root)(nil),         // 11: a2anode.peer.v1.Root
-	(*Policy)(nil),       // 12: a2anode.peer.v1.Policy
-	(*Rules)(nil),        // 13: a2anode.peer.v1.Rules
-	(*Block)(nil),        // 14: a2anode.peer.v1.Block
-	(*Reserve)(nil),      // 15: a2anode.peer.v1.Reserve
-	(*Charter)(nil),      // 16: a2anode.peer.v1.Charter
-	(*Checkpoint)(nil),   // 17: a2anode.peer.v1.Checkpoint
+	(*Partner)(nil),      // 12: a2anode.peer.v1.Partner
+	(*Gateway)(nil),      // 13: a2anode.peer.v1.Gateway
+	(*Import)(nil),       // 14: a2anode.peer.v1.Import
+	(*Policy)(nil),       // 15: a2anode.peer.v1.Policy
+	(*Rules)(nil),        // 16: a2anode.peer.v1.Rules
+	(*Block)(nil),        // 17: a2anode.peer.v1.Block
+	(*Reserve)(nil),      // 18: a2anode.peer.v1.Reserve
+	(*Charter)(nil),      // 19: a2anode.peer.v1.Charter
+	(*Checkpoint)(nil),   // 20: a2anode.peer.v1.Checkpoint
 }
 var file_a2anode_peer_v1_record_proto_depIdxs = []int32{
 	4,  // 0: a2anode.peer.v1.Record.instance:type_name -> a2anode.peer.v1.Instance
 	6,  // 1: a2anode.peer.v1.Record.node:type_name -> a2anode.peer.v1.Node
 	10, // 2: a2anode.peer.v1.Record.revocation:type_name -> a2anode.peer.v1.Revocation
-	12, // 3: a2anode.peer.v1.Record.policy:type_name -> a2anode.peer.v1.Policy
-	16, // 4: a2anode.peer.v1.Record.charter:type_name -> a2anode.peer.v1.Charter
-	17, // 5: a2anode.peer.v1.Record.checkpoint:type_name -> a2anode.peer.v1.Checkpoint
-	13, // 6: a2anode.peer.v1.Record.rules:type_name -> a2anode.peer.v1.Rules
+	15, // 3: a2anode.peer.v1.Record.policy:type_name -> a2anode.peer.v1.Policy
+	19, // 4: a2anode.peer.v1.Record.charter:type_name -> a2anode.peer.v1.Charter
+	20, // 5: a2anode.peer.v1.Record.checkpoint:type_name -> a2anode.peer.v1.Checkpoint
+	16, // 6: a2anode.peer.v1.Record.rules:type_name -> a2anode.peer.v1.Rules
 	8,  // 7: a2anode.peer.v1.Record.enrolment:type_name -> a2anode.peer.v1.Enrolment
 	11, // 8: a2anode.peer.v1.Record.root:type_name -> a2anode.peer.v1.Root
-	1,  // 9: a2anode.peer.v1.Instance.state:type_name -> a2anode.peer.v1.Instance.State
-	9,  // 10: a2anode.peer.v1.Node.links:type_name -> a2anode.peer.v1.Neighbour
-	7,  // 11: a2anode.peer.v1.Node.issuer:type_name -> a2anode.peer.v1.Issuer
-	2,  // 12: a2anode.peer.v1.Policy.rules:type_name -> a2anode.peer.v1.SignedRecord
-	14, // 13: a2anode.peer.v1.Rules.block:type_name -> a2anode.peer.v1.Block
-	15, // 14: a2anode.peer.v1.Rules.reserve:type_name -> a2anode.peer.v1.Reserve
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	12, // 9: a2anode.peer.v1.Record.partner:type_name -> a2anode.peer.v1.Partner
+	13, // 10: a2anode.peer.v1.Record.gateway:type_name -> a2anode.peer.v1.Gateway
+	14, // 11: a2anode.peer.v1.Record.import:type_name -> a2anode.peer.v1.Import
+	1,  // 12: a2anode.peer.v1.Instance.state:type_name -> a2anode.peer.v1.Instance.State
+	9,  // 13: a2anode.peer.v1.Node.links:type_name -> a2anode.peer.v1.Neighbour
+	7,  // 14: a2anode.peer.v1.Node.issuer:type_name -> a2anode.peer.v1.Issuer
+	2,  // 15: a2anode.peer.v1.Policy.rules:type_name -> a2anode.peer.v1.SignedRecord
+	17, // 16: a2anode.peer.v1.Rules.block:type_name -> a2anode.peer.v1.Block
+	18, // 17: a2anode.peer.v1.Rules.reserve:type_name -> a2anode.peer.v1.Reserve
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_record_proto_init() }
@@ -1830,16 +2143,19 @@ func file_a2anode_peer_v1_record_proto_init() {
 		(*Record_Rules)(nil),
 		(*Record_Enrolment)(nil),
 		(*Record_Root)(nil),
+		(*Record_Partner)(nil),
+		(*Record_Gateway)(nil),
+		(*Record_Import)(nil),
 	}
 	file_a2anode_peer_v1_record_proto_msgTypes[2].OneofWrappers = []any{}
-	file_a2anode_peer_v1_record_proto_msgTypes[14].OneofWrappers = []any{}
+	file_a2anode_peer_v1_record_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_record_proto_rawDesc), len(file_a2anode_peer_v1_record_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   16,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
