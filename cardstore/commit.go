@@ -49,6 +49,7 @@ func (s *Store) journal(records []*record.Unverified, blobs record.Blobs, posted
 	}
 	var b boltstore.Batch
 	s.putLabels(&b)
+	s.putKeys(&b)
 	putPosted(&b, posted)
 	for _, e := range entrants {
 		putRecord(&b, e.Verified, true)

@@ -103,8 +103,8 @@ func (c *contents) expireFresh(now time.Time) {
 
 func (c *contents) forgetPassedOver(now time.Time) {
 	c.presence.ForgetPassedOver(now, func(key record.Key) bool {
-		i, held := c.table.InstanceByKey(key)
-		return held && record.IsPublished(i.State())
+		_, published := c.table.Published(key)
+		return published
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"github.com/a2a-node/a2a-node/cardstore/boltstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/presence"
@@ -18,8 +20,9 @@ import (
 //
 // The store's one writer reads them without mu, and changes them only in [contents.turn].
 type contents struct {
-	db  *boltstore.DB
-	now func() time.Time
+	db   *boltstore.DB
+	now  func() time.Time
+	keys *audience.Ring
 	// notify is told which agents have changed.
 	notify func(agents []string, fleetSize int)
 	// damage is set once the file cannot be relied on.
@@ -51,7 +54,7 @@ type contents struct {
 }
 
 func (s *Store) newContents(db *boltstore.DB, contact *presence.State) *contents {
-	c := &contents{db: db, now: s.cfg.Now, presence: contact, notify: func([]string, int) {}}
+	c := &contents{db: db, now: s.cfg.Now, keys: &s.keys, presence: contact, notify: func([]string, int) {}}
 	c.table = replica.New(s.cfg.NamespaceQuota, c)
 	c.catalog = catalog.New(catalog.Place{Region: s.cfg.Region, Prefer: s.cfg.PreferRegions, Key: s.cfg.Key, Loopback: s.cfg.Loopback}, c.table, contact)
 	c.catalog.SetRoundTrips(s.roundTrips)
@@ -126,8 +129,12 @@ func (c *contents) AgentChanged(agent replica.AgentID) {
 	c.dirty, c.unbalanced = true, true
 }
 
-// storeCard stores the card of an instance. It is part of a turn.
+// storeCard stores the card of an instance. A sealed one has no analysis. It is part of a turn.
 func (c *contents) storeCard(i replica.Instance, a *catalog.Analysis) {
+	if a == nil {
+		c.table.StoreCard(i, replica.Summary{})
+		return
+	}
 	c.table.StoreCard(i, a.Summary)
 	c.fit()
 	c.batch.Put(cardsBucket, numberKey(i.CardID()), a.Card)
@@ -143,8 +150,8 @@ func (c *contents) install(change *catalog.Change) {
 	var sums segment.BlockSums
 	if change.Segment != nil {
 		sums = change.Text.Sums()
-		c.batch.Put(partBucket(change.Number), segmentKey, seal(change.Segment.Encode()))
-		c.batch.Put(partBucket(change.Number), textKey, seal(change.Text))
+		c.batch.Put(partBucket(change.Number), segmentKey, withChecksum(change.Segment.Encode()))
+		c.batch.Put(partBucket(change.Number), textKey, withChecksum(change.Text))
 	}
 	for _, number := range change.Removed {
 		c.batch.Delete(partBucket(number), segmentKey)

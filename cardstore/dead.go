@@ -56,7 +56,7 @@ func (s *Store) Dead(namespace string, age time.Duration) (dead []DeadNode, err 
 	})
 	for n := range dead {
 		for _, id := range instances[dead[n].ID] {
-			if r := s.RecordByID(id); r != nil {
+			if r := s.Unsealed(s.RecordByID(id)); r != nil {
 				dead[n].Instances = append(dead[n].Instances, r)
 			}
 		}

@@ -12,14 +12,14 @@ func (c *contents) putDepartures(b *boltstore.Batch) {
 		if row == nil {
 			b.Delete(departuresBucket, []byte(agent))
 		} else {
-			b.Put(departuresBucket, []byte(agent), seal(row))
+			b.Put(departuresBucket, []byte(agent), withChecksum(row))
 		}
 	}
 }
 
 func (c *contents) readDepartures(rows *boltstore.Reader) (err error) {
 	damage := rows.Each(departuresBucket, nil, func(agent, row []byte) bool {
-		if row, err = unseal(row); err == nil {
+		if row, err = withoutChecksum(row); err == nil {
 			err = c.catalog.LoadDeparture(string(agent), row)
 		}
 		return err == nil

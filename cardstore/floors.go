@@ -13,7 +13,7 @@ var floorsKey = []byte("floors")
 func (c *contents) putFloors(b *boltstore.Batch) {
 	if floors := c.table.Floors(); len(floors) > 0 {
 		data, _ := json.Marshal(floors, json.Deterministic(true)) // Its keys are valid text.
-		b.Put(metaBucket, floorsKey, seal(data))
+		b.Put(metaBucket, floorsKey, withChecksum(data))
 	}
 }
 
@@ -21,7 +21,7 @@ func (c *contents) putFloors(b *boltstore.Batch) {
 func (c *contents) loadFloors(from *boltstore.DB) {
 	var floors replica.Floors
 	err := from.View(func(rows *boltstore.Reader) error {
-		data, err := unseal(rows.Get(metaBucket, floorsKey))
+		data, err := withoutChecksum(rows.Get(metaBucket, floorsKey))
 		if err != nil {
 			return err
 		}

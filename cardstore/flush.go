@@ -65,11 +65,12 @@ func (s *Store) cut(c *contents) {
 	if s.purges.unsaved.Swap(false) {
 		b.Put(metaBucket, []byte(purgesKey), s.purges.encode())
 	}
+	s.savedKeys = s.putKeys(&b)
 	c.putDepartures(&b)
 	if c.dirty {
 		for _, page := range c.table.TakeDirtyPages() {
 			if data := c.table.EncodePage(page); len(data) > 0 {
-				b.Put(pagesBucket, numberKey(page), seal(data))
+				b.Put(pagesBucket, numberKey(page), withChecksum(data))
 			} else {
 				b.Delete(pagesBucket, numberKey(page))
 			}

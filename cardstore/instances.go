@@ -69,8 +69,8 @@ func (v View) Choose(id string, f *catalog.Filter) (match Match, found bool, err
 // InstanceOf returns an agent as one node publishes it, even if lookups would pass it over.
 func (v View) InstanceOf(key record.Key) (match Match, found bool, err error) {
 	err = v.store.read(func(r *reading) (err error) {
-		i, held := r.table.InstanceByKey(key)
-		if found = held && i.Stored(); found {
+		i, held := r.table.Published(key)
+		if found = held && i.Readable(); found {
 			match, err = v.withCard(r, r.catalog.At(i))
 		}
 		return err

@@ -43,7 +43,8 @@ func (s *Store) load() error {
 	if err != nil && !errors.Is(err, boltstore.ErrDamaged) {
 		return errors.Join(err, db.Close())
 	}
-	damage = cmp.Or(damage, err, s.readPosted(db))
+	s.posted = make(map[string]*peerv1.Posted)
+	damage = cmp.Or(damage, err, s.readKeys(db), s.readPosted(db, postedBucket), s.readPosted(db, privateBucket))
 	s.synced.Store(m.presence.GetSynced())
 
 	c := s.newContents(db, presence.Restore(m.presence))
@@ -130,14 +131,13 @@ func (s *Store) hasOwnSigner(rows *boltstore.Reader) (found bool) {
 	return found
 }
 
-func (s *Store) readPosted(db *boltstore.DB) (damage error) {
-	s.posted = make(map[string]*peerv1.Posted)
+func (s *Store) readPosted(db *boltstore.DB, bucket boltstore.Bucket) (damage error) {
 	err := db.View(func(rows *boltstore.Reader) error {
-		return rows.Each(postedBucket, nil, func(key, value []byte) bool {
+		return rows.Each(bucket, nil, func(key, value []byte) bool {
 			posted := new(peerv1.Posted)
 			err := proto.Unmarshal(value, posted)
 			name, digest, _ := agentcard.Identify(posted.GetOriginal())
-			if err != nil || name != string(key) || !bytes.Equal(digest[:], posted.GetDigest()) {
+			if err != nil || name != string(key) || (posted.GetAudience() != "") != (bucket == privateBucket) || !bytes.Equal(digest[:], posted.GetDigest()) {
 				damage = damaged("the card posted as %.80q has changed on disk", key)
 			} else {
 				s.posted[name] = posted
@@ -186,7 +186,7 @@ func (s *Store) readIndex(c *contents) error {
 
 func (c *contents) readParts(rows *boltstore.Reader, numbers []uint32) error {
 	for _, number := range numbers {
-		data, err := unseal(rows.Get(partBucket(number), segmentKey))
+		data, err := withoutChecksum(rows.Get(partBucket(number), segmentKey))
 		if err != nil {
 			return err
 		}
@@ -216,7 +216,7 @@ func (s *Store) readPages(c *contents, rows *boltstore.Reader, m manifest) (err 
 	})
 	defer loader.Finish()
 	damage := rows.Each(pagesBucket, nil, func(key, row []byte) bool {
-		if row, err = unseal(row); err == nil {
+		if row, err = withoutChecksum(row); err == nil {
 			err = loader.Page(binary.BigEndian.Uint32(key), row)
 		}
 		return err == nil

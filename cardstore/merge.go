@@ -61,7 +61,7 @@ func (s *Store) merge(c *contents, entrants []*entrant, arrival *Arrival, mode m
 		if mode == underQuota && arrival.Peer != "" {
 			s.noteSignOfLife(c, e.Verified, now)
 		}
-		admitted = append(admitted, e.Verified)
+		admitted = append(admitted, e.Resealed())
 	}
 
 	// A revocation, a retirement or a policy takes its whole effect before the records after it.
@@ -100,7 +100,7 @@ func (c *contents) check(e *entrant, now time.Time, mode mergeMode) error {
 		if err := c.checkAdmissible(r, now); err != nil {
 			return err
 		}
-	} else if !c.table.Supersedes(r, now) && !c.table.AwaitsCard(r.ID) {
+	} else if !c.table.Supersedes(r, now) && !c.table.AwaitsCard(r.ID) && !c.unseals(e) {
 		return replica.ErrSuperseded
 	}
 	return c.table.CheckSigner(e.Verified)
@@ -159,12 +159,18 @@ func (s *Store) putInstance(c *contents, e *entrant, action cardAction, arrival 
 		c.catalog.NoteWithdrawal(&e.Unverified, c.now())
 	}
 	i, held := c.table.InstanceByID(e.ID)
-	if !held {
+	if !held || i.Sealed() != e.IsSealed() {
+		if held {
+			arrival = c.arrivals[i.Slot]
+		}
 		newChain := c.table.Signer(e.ChainHash()) == nil
 		i = c.table.PutInstance(e.Verified)
 		c.fit()
 		c.arrivals[i.Slot] = arrival
 		putRecord(&c.batch, e.Verified, newChain)
+	}
+	if e.keyTried {
+		c.table.StopAwaitingKey(i)
 	}
 	switch action {
 	case storeCard:
@@ -178,7 +184,7 @@ func (s *Store) putInstance(c *contents, e *entrant, action cardAction, arrival 
 	}
 	if e.Published() {
 		s.purges.forget(e.Agent())
-	} else {
+	} else if !e.IsSealed() {
 		c.adoptPassedOver(e.Verified)
 	}
 }
@@ -191,8 +197,8 @@ func (c *contents) adoptPassedOver(withdrawal *record.Verified) {
 		if !record.IsNodeID(node) || record.NamespaceOf(node) != withdrawal.Namespace() || c.presence.InContact(node) {
 			continue
 		}
-		key := record.InstanceKey(node, withdrawal.Key.Name)
-		if _, held := c.table.InstanceByKey(key); held || c.presence.CountPassedOver() < maxAwaitedPassedOver {
+		key := record.InstanceKey(node, withdrawal.Name())
+		if _, held := c.table.Published(key); held || c.presence.CountPassedOver() < maxAwaitedPassedOver {
 			c.presence.PassOver(key, withdrawal.GetSignedAt())
 		}
 	}

@@ -72,7 +72,7 @@ func (r *reading) Text(part uint32) (segment.Text, error) {
 	row := r.rows.Get(partBucket(part), textKey)
 	sums, known := r.textSums.Load(part)
 	if !known {
-		text, err := unseal(row)
+		text, err := withoutChecksum(row)
 		if err != nil {
 			return segment.Text{}, err
 		}
@@ -140,7 +140,7 @@ func (r *reading) verifyFirstUse(refs []cardRef) error {
 	}
 	err := parallel.Each(len(proofs), func(n int) error {
 		ref := unverified[n]
-		whole, err := proofs[n].verify(r.verifier, ref.Instance)
+		whole, err := r.verify(proofs[n], ref.Instance)
 		if err != nil {
 			return err
 		}
@@ -183,10 +183,10 @@ func (r *reading) proof(i *catalog.Instance) (proof, error) {
 	return proof{stored, readBlob(&r.rows, stored.BodyHash())}, nil
 }
 
-func (p proof) verify(verifier record.Verifier, i *catalog.Instance) (*record.Verified, error) {
-	whole, err := verifier.Verify(p.record, i.Signer)
+func (r *reading) verify(p proof, i *catalog.Instance) (*record.Verified, error) {
+	whole, err := r.verifier.Verify(p.record, i.Signer)
 	if err == nil {
-		whole, err = whole.WithCard(p.blob)
+		whole, err = unsealed(whole, r.keys).WithCard(p.blob)
 	}
 	if err != nil || whole.Agent() != i.Agent || whole.Key.Node != i.Node {
 		return nil, damaged("the card of %s has changed on disk", i.Agent)

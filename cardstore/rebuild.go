@@ -43,6 +43,7 @@ func (s *Store) rebuild(old *contents) {
 	c.turn(func() { putPosted(&c.batch, s.posted) })
 	c.presence.MarkUnsaved()
 	s.purges.unsaved.Store(true)
+	s.savedKeys = 0
 	c.dirty, c.loaded, c.notify = true, true, s.hub.Append
 
 	var aside string

@@ -13,7 +13,8 @@ import (
 )
 
 // These methods are for the parts of a node that replicate records. An instance comes
-// without its card, and with HeaderOnly set if the store lacks that too. What damage
+// without its card, and with HeaderOnly set if the store lacks that too. A private one comes sealed, unless the method says otherwise.
+// What damage
 // has taken counts as not held, and is fetched again after the rebuild.
 
 // Has reports whether a record is held, with its card if that is wanted.
@@ -25,7 +26,7 @@ func (s *Store) Has(id record.ID) bool {
 
 // Record returns the record of a key, or nil.
 func (s *Store) Record(key record.Key) *record.Verified {
-	if key.Kind != peerv1.Kind_KIND_INSTANCE {
+	if !key.IsInstance() {
 		c := s.rlock()
 		defer c.mu.RUnlock()
 		return c.table.Resident(key)
@@ -88,7 +89,23 @@ func (s *Store) InstanceRecords(yield func(*record.Verified) bool) {
 	}
 }
 
-// RecordsOf returns a node's own record and its instances. A publisher asks every second,
+// RecordsNamed returns, unsealed, the records of an agent as one node publishes it; see [replica.Table.Named].
+func (s *Store) RecordsNamed(node, name string) (records []*record.Verified) {
+	var ids []record.ID
+	c := s.rlock()
+	for i := range c.table.Named(record.InstanceKey(node, name)) {
+		ids = append(ids, i.ID())
+	}
+	c.mu.RUnlock()
+	for _, id := range ids {
+		if r := s.Unsealed(s.RecordByID(id)); r != nil {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// RecordsOf returns a node's own record and its instances, unsealed. A publisher asks every second,
 // so those of the last call are kept parsed.
 func (s *Store) RecordsOf(node string) (records []*record.Verified) {
 	var ids []record.ID
@@ -108,8 +125,8 @@ func (s *Store) RecordsOf(node string) (records []*record.Verified) {
 	parsed := make(map[record.ID]*record.Verified, len(ids))
 	for _, id := range ids {
 		r := known[id]
-		if r == nil || r.HeaderOnly {
-			r = s.RecordByID(id)
+		if r == nil || r.HeaderOnly || r.IsSealed() {
+			r = s.Unsealed(s.RecordByID(id))
 		}
 		if r != nil {
 			parsed[id], records = r, append(records, r)

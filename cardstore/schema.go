@@ -31,6 +31,9 @@ const (
 	postedBucket  boltstore.Bucket = "posted"  // agent name to Posted
 )
 
+// privateBucket is postedBucket for private cards, which the first release would publish if it found them there.
+const privateBucket boltstore.Bucket = "private"
+
 var sourceBuckets = []boltstore.Bucket{metaBucket, recordsBucket, blobsBucket, postedBucket}
 
 // The keys of the meta bucket.
@@ -40,6 +43,7 @@ const (
 	fleetNameKey = "fleet-name"
 	presenceKey  = "presence"
 	purgesKey    = "purges"
+	keysKey      = "keys"
 	indexKey     = "index" // see [manifest]
 )
 
@@ -74,11 +78,11 @@ type manifest struct {
 func (m manifest) encode(parts []uint32) []byte {
 	data, _ := binary.Append(nil, binary.LittleEndian, m) // Both have a fixed size.
 	data, _ = binary.Append(data, binary.LittleEndian, parts)
-	return seal(data)
+	return withChecksum(data)
 }
 
 func decodeManifest(row []byte) (m manifest, parts []uint32, err error) {
-	data, err := unseal(row)
+	data, err := withoutChecksum(row)
 	if err != nil {
 		return m, nil, err
 	}
@@ -92,13 +96,13 @@ func decodeManifest(row []byte) (m manifest, parts []uint32, err error) {
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// seal appends a checksum.
-func seal(data []byte) []byte {
+// withChecksum appends a checksum.
+func withChecksum(data []byte) []byte {
 	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
 }
 
-// unseal checks and removes what seal appended.
-func unseal(row []byte) ([]byte, error) {
+// withoutChecksum checks and removes what withChecksum appended.
+func withoutChecksum(row []byte) ([]byte, error) {
 	end := len(row) - crc32.Size
 	if end < 0 || crc32.Checksum(row[:end], castagnoli) != binary.LittleEndian.Uint32(row[end:]) {
 		return nil, damaged("a part of its index fails its checksum")
@@ -135,9 +139,11 @@ func putRecord(b *boltstore.Batch, r *record.Verified, withChain bool) {
 
 func putPosted(b *boltstore.Batch, posted map[string]*peerv1.Posted) {
 	for name, card := range posted {
-		if card == nil {
-			b.Delete(postedBucket, []byte(name))
-		} else {
+		b.Delete(postedBucket, []byte(name))
+		b.Delete(privateBucket, []byte(name))
+		if card.GetAudience() != "" {
+			b.Put(privateBucket, []byte(name), encode(card))
+		} else if card != nil {
 			b.Put(postedBucket, []byte(name), encode(card))
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/vectors"
 	"github.com/a2a-node/a2a-node/cardstore/watch"
@@ -58,12 +60,14 @@ type Store struct {
 	contents atomic.Pointer[contents]
 	synced   atomic.Bool
 	hub      watch.Hub
+	keys     audience.Ring
 	// vectors is nil unless a model is in use.
 	vectors atomic.Pointer[vectors.Index]
 
 	// diskMu orders writes to the file.
 	diskMu    sync.Mutex
 	posted    map[string]*peerv1.Posted
+	savedKeys uint64 // their version
 	rebuiltAt time.Time
 	diskErr   lasterror.Value
 	aside     atomic.Pointer[string]

@@ -16,6 +16,8 @@ type entrant struct {
 	// which sets Card and analysis.
 	blob     []byte
 	analysis *catalog.Analysis
+	// keyTried is set if it is private and its key is held. If it is sealed all the same, it cannot be read.
+	keyTried bool
 	err      error
 }
 
@@ -36,6 +38,9 @@ func (s *Store) verifyAll(c *contents, records []*record.Unverified, blobs recor
 		}
 		if e.err == nil {
 			e.Verified, e.err = s.verifier.Verify(r, signer)
+		}
+		if e.err == nil && r.Seal != nil {
+			e.unseal(&s.keys)
 		}
 		if e.err == nil && r.Published() {
 			e.err = c.verifyCard(e, blobs)
@@ -81,12 +86,17 @@ func (c *contents) verifyCard(e *entrant, blobs record.Blobs) error {
 func (e *entrant) openCard() error {
 	whole, err := e.WithCard(e.blob)
 	switch {
+	case err != nil && e.Seal != nil && !e.IsSealed():
+		e.Verified = e.Resealed() // As in [entrant.unseal].
+		return e.openCard()
 	case err != nil && e.HeaderOnly:
 		// Its sender never saw the card, so only its signer is at fault.
 		return record.Refuse(record.Unproven, "%v", err)
 	case err != nil:
 		return err
 	}
-	e.Verified, e.analysis = whole, catalog.Analyze(whole)
+	if e.Verified = whole; !e.IsSealed() {
+		e.analysis = catalog.Analyze(whole)
+	}
 	return nil
 }

@@ -200,7 +200,7 @@ func (v View) Original(id string) (original []byte, err error) {
 		if err != nil {
 			return err
 		}
-		whole, err := p.verify(r.verifier, &best.Instance)
+		whole, err := r.verify(p, &best.Instance)
 		if err == nil {
 			original = whole.Card.Original
 		}

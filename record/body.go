@@ -14,7 +14,7 @@ import (
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
-// A Card is the verified body of a published instance. It never changes.
+// A Card is the verified body of a published instance. It never changes. That of a sealed record has only its Blob.
 type Card struct {
 	// Original is the author's bytes, and Served the signed JSON that every node serves.
 	Original, Served []byte
@@ -25,11 +25,14 @@ type Card struct {
 }
 
 // readCard unpacks a body, and derives from its bytes what a record claims of it.
-func readCard(blob []byte, size uint32) (*Card, error) {
-	if len(blob) > int(size)+maxDeflateGrowth {
+func (r *Unverified) readCard(blob []byte) (*Card, error) {
+	if len(blob) > int(r.GetInstance().GetBodySize())+maxDeflateGrowth {
 		return nil, errors.New("it is padded beyond its stated size")
 	}
-	body, err := inflate(blob, size)
+	if r.IsSealed() {
+		return &Card{Blob: blob}, nil
+	}
+	body, err := r.unpack(blob)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +55,15 @@ func (r *Unverified) Unpack(blob []byte) (*peerv1.Body, error) {
 	if !r.Published() || make(Blobs).Add(blob) != r.BodyHash() {
 		return nil, Refuse(Malformed, "a record came with another card than it names")
 	}
-	return inflate(blob, r.GetInstance().GetBodySize())
+	return r.unpack(blob)
+}
+
+func (r *Unverified) unpack(blob []byte) (*peerv1.Body, error) {
+	packed, size, err := r.packedCard(blob)
+	if err != nil {
+		return nil, err
+	}
+	return inflate(packed, size)
 }
 
 // A deflater takes a megabyte and an inflater 40 KB, so both are reused.

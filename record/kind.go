@@ -12,7 +12,7 @@ type Key struct {
 	// Node is the id of the node that the record is about, and empty for a record
 	// about the whole fleet.
 	Node string
-	// Name is an instance's agent, a checkpoint's day, an enrolled key's id, or what a revocation names.
+	// Name is a public instance's agent, a private one's label, a checkpoint's day, an enrolled key's id, or what a revocation names.
 	Name string
 }
 
@@ -22,6 +22,11 @@ func InstanceKey(node, name string) Key {
 		return Key{Kind: peerv1.Kind_KIND_IMPORTED_INSTANCE, Node: node, Name: name}
 	}
 	return Key{Kind: peerv1.Kind_KIND_INSTANCE, Node: node, Name: name}
+}
+
+// IsInstance reports whether the key is that of an instance, public or private.
+func (k Key) IsInstance() bool {
+	return k.Kind == peerv1.Kind_KIND_INSTANCE || k.Kind == peerv1.Kind_KIND_SEALED
 }
 
 // NodeKey is the key of a node's record.
@@ -81,6 +86,9 @@ var kinds = [...]kind{
 	peerv1.Kind_KIND_CHECKPOINT:  {check: checkCheckpoint, signer: byVoter, expiry: checkpointExpiry},
 	peerv1.Kind_KIND_ENROLMENT:   {check: checkEnrolment, signer: byNamespace, expiry: leaseEnd, protocol: 1},
 	peerv1.Kind_KIND_ROOT:        {check: checkRoot, signer: byRoot, expiry: never, fleetWide: true, protocol: 1},
+	peerv1.Kind_KIND_SEALED:      {check: checkSealed, signer: byNamespace, expiry: leaseEnd, protocol: 1},
+	peerv1.Kind_KIND_KEY_REQUEST: {check: checkKeyRequest, signer: byNamespace, expiry: briefLeaseEnd, protocol: 1},
+	peerv1.Kind_KIND_KEY_GRANT:   {check: checkKeyGrant, signer: byNamespace, expiry: briefLeaseEnd, protocol: 1},
 
 	peerv1.Kind_KIND_PARTNER: {check: checkPartner, signer: byRoot, expiry: never, fleetWide: true, protocol: 1},
 	peerv1.Kind_KIND_GATEWAY: {check: checkGateway, signer: byNamespace, expiry: leaseEnd, protocol: 1},
@@ -109,6 +117,12 @@ func kindOf(r *peerv1.Record) (_ peerv1.Kind, known bool) {
 		return peerv1.Kind_KIND_ENROLMENT, true
 	case *peerv1.Record_Root:
 		return peerv1.Kind_KIND_ROOT, true
+	case *peerv1.Record_Sealed:
+		return peerv1.Kind_KIND_SEALED, true
+	case *peerv1.Record_KeyRequest:
+		return peerv1.Kind_KIND_KEY_REQUEST, true
+	case *peerv1.Record_KeyGrant:
+		return peerv1.Kind_KIND_KEY_GRANT, true
 	case *peerv1.Record_Partner:
 		return peerv1.Kind_KIND_PARTNER, true
 	case *peerv1.Record_Gateway:

@@ -16,6 +16,8 @@ const (
 	// MaxSkew is how far ahead a record may be dated, and how far two clocks may
 	// differ and still be said to agree.
 	MaxSkew = time.Hour
+	// BriefLease is that of a request or a grant. It must outlast MaxSkew.
+	BriefLease = 2 * MaxSkew
 	// checkpointLife is the least time for which a checkpoint is kept.
 	checkpointLife = 32 * 24 * time.Hour
 	// endOfTime is the expiry of a record with no lease, in Unix seconds.
@@ -25,11 +27,13 @@ const (
 const (
 	// MaxLinks is the most links that a node record may list.
 	MaxLinks = 1024
+	// MaxRequestedKeys is the most that one request may name.
+	MaxRequestedKeys = 1024
 	// MaxExports is the most exports to one partner.
 	MaxExports = 512
 	// MaxGatewayContact is the most of a partner's nodes that a gateway's record may list.
 	MaxGatewayContact = 3000
-	// MaxBlobSize bounds a body, which deflating can make a little larger.
+	// MaxBlobSize bounds a body, which deflating and sealing can make a little larger.
 	MaxBlobSize      = maxBodySize + maxDeflateGrowth
 	maxDeflateGrowth = 4096
 
@@ -40,4 +44,9 @@ const (
 	maxAddressSize   = 300
 	maxRegionSize    = 63
 	nodeSuffixSize   = 16
+
+	// What a private instance shows is rounded up to these: its hidden part, its blob, and the size that it states.
+	hiddenPadding = 128
+	blobPadding   = 256
+	sizePadding   = 1024
 )

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -77,19 +78,31 @@ func unmarshal(signed *peerv1.SignedRecord) (*Unverified, error) {
 	return r, nil
 }
 
-func checkInstance(r *Unverified) (key Key, err error) {
-	instance := r.GetInstance()
-	switch name := instance.GetName(); {
+func checkInstance(r *Unverified) (Key, error) {
+	return InstanceKey(r.GetInstance().GetNode(), r.GetInstance().GetName()), cmp.Or(checkNameAndDigest(r), checkStateAndPublisher(r))
+}
+
+var errNoCard = errors.New("it names no card")
+
+func checkNameAndDigest(r *Unverified) error {
+	switch name := r.GetInstance().GetName(); {
 	case name == "" || len(name) > agentcard.MaxNameSize || agentcard.NameOf(name) != name:
-		err = errors.New("its agent's name is not in normal form")
-	case instance.GetState() < peerv1.Instance_STATE_UP || instance.GetState() > peerv1.Instance_STATE_LEFT:
-		err = errors.New("it has no known state")
-	case r.Published() && (len(instance.GetBody()) != len(Hash{}) || len(instance.GetDigest()) != len(agentcard.Digest{})):
-		err = errors.New("it names no card")
-	default:
-		err = errors.Join(checkNodeID(instance.GetNode()), CheckRegion(instance.GetRegion()), CheckNodeName(instance.GetNodeName()))
+		return errors.New("its agent's name is not in normal form")
+	case r.Published() && len(r.GetInstance().GetDigest()) != len(agentcard.Digest{}):
+		return errNoCard
 	}
-	return InstanceKey(instance.GetNode(), instance.GetName()), err
+	return nil
+}
+
+func checkStateAndPublisher(r *Unverified) error {
+	instance := r.GetInstance()
+	switch {
+	case instance.GetState() < peerv1.Instance_STATE_UP || instance.GetState() > peerv1.Instance_STATE_LEFT:
+		return errors.New("it has no known state")
+	case r.Published() && len(instance.GetBody()) != len(Hash{}):
+		return errNoCard
+	}
+	return errors.Join(checkNodeID(instance.GetNode()), CheckRegion(instance.GetRegion()), CheckNodeName(instance.GetNodeName()))
 }
 
 func checkNodeRecord(r *Unverified) (Key, error) {

@@ -8,6 +8,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"time"
 
@@ -47,6 +48,9 @@ type Unverified struct {
 	Rules *Unverified
 	// HeaderOnly is set if its sender had not seen its card, and so does not vouch for it.
 	HeaderOnly bool
+	// Seal is set for a private instance.
+	Seal     *Seal
+	unsealed *unsealing
 	// Imported is nil unless it is a partner's.
 	Imported *Import
 }
@@ -116,8 +120,11 @@ func (r *Unverified) Expired(now time.Time) bool { return !now.Before(r.Expiry()
 // record about the whole fleet.
 func (r *Unverified) Namespace() string { return NamespaceOf(r.Key.Node) }
 
+// Name is that of an instance's agent, or its label while it is sealed.
+func (r *Unverified) Name() string { return cmp.Or(r.GetInstance().GetName(), r.Key.Name) }
+
 // Agent is NAMESPACE/NAME, for an instance.
-func (r *Unverified) Agent() string { return r.Namespace() + "/" + r.Key.Name }
+func (r *Unverified) Agent() string { return r.Namespace() + "/" + r.Name() }
 
 // Published reports whether the record is an instance with a card.
 func (r *Unverified) Published() bool { return IsPublished(r.GetInstance().GetState()) }

@@ -3,7 +3,10 @@ package record
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
 	"time"
+
+	"github.com/a2a-node/a2a-node/audience"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
@@ -30,21 +33,40 @@ func NextNode(node *peerv1.Node, held *Verified, now time.Time) *peerv1.Record {
 	return next
 }
 
-// NextInstance is [NextNode] for an instance, whose revision it sets.
+// NextInstance is [NextNode] for an instance, whose revision it sets. If held is private, it keeps that seal.
 func NextInstance(instance *peerv1.Instance, held *Verified, now time.Time) *peerv1.Record {
-	var was *peerv1.Instance
-	step := firstSequence(now)
-	if held != nil {
-		if was, step = held.GetInstance(), 1; isUserChange(instance, was) {
-			step = RevisionStep
-		}
+	if held != nil && held.Seal != nil {
+		return NextPrivateInstance(instance, *held.Seal, held, now)
 	}
-	if instance.Revision = was.GetRevision(); !bytes.Equal(instance.GetDigest(), was.GetDigest()) {
-		instance.Revision++
-	}
-	next := follow(held, step, now)
+	next := followInstance(instance, audience.Public, held, now)
 	next.Kind = &peerv1.Record_Instance{Instance: instance}
 	return next
+}
+
+// NextPrivateInstance is [NextInstance] with a new seal, whose label it sets. held is private, or nil.
+func NextPrivateInstance(instance *peerv1.Instance, seal Seal, held *Verified, now time.Time) *peerv1.Record {
+	if seal.Label = rand.Uint64(); held != nil {
+		seal.Label = held.Seal.Label
+	}
+	next := followInstance(instance, seal.Audience, held, now)
+	next.Kind = seal.wrap(instance)
+	return next
+}
+
+// followInstance takes a larger step where a user has changed or withdrawn the card, than where the node only restates it.
+func followInstance(is *peerv1.Instance, members audience.Audience, held *Verified, now time.Time) *peerv1.Record {
+	if held == nil {
+		is.Revision = 1
+		return follow(nil, firstSequence(now), now)
+	}
+	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
+	was, step := held.GetInstance(), uint64(1)
+	if is.Revision = was.GetRevision(); !bytes.Equal(is.GetDigest(), was.GetDigest()) || members != held.Audience() {
+		is.Revision, step = is.GetRevision()+1, RevisionStep
+	} else if (is.GetState() == withdrawn) != (was.GetState() == withdrawn) {
+		step = RevisionStep
+	}
+	return follow(held, step, now)
 }
 
 func follow(held *Verified, step uint64, now time.Time) *peerv1.Record {
@@ -60,11 +82,4 @@ func follow(held *Verified, step uint64, now time.Time) *peerv1.Record {
 // each second of the clock keeps those from overtaking this one.
 func firstSequence(now time.Time) uint64 {
 	return uint64(min(max(now.Unix(), 1), maxFirstStep)) * RevisionStep
-}
-
-// isUserChange reports whether a user has changed or withdrawn the card, where otherwise the
-// node only restates it.
-func isUserChange(is, was *peerv1.Instance) bool {
-	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
-	return !bytes.Equal(is.GetDigest(), was.GetDigest()) || (is.GetState() == withdrawn) != (was.GetState() == withdrawn)
 }

@@ -101,10 +101,13 @@ func (r *Verified) Protocol() uint32 {
 
 // WithCard returns a published instance with its card, given the blob that it names.
 func (r *Verified) WithCard(blob []byte) (*Verified, error) {
-	instance := r.GetInstance()
-	card, err := readCard(blob, instance.GetBodySize())
+	card, err := r.readCard(blob)
 	if err != nil {
 		return nil, Refuse(Malformed, "the card of %s cannot be read: %v", r.Agent(), err)
+	}
+	instance, whole := r.GetInstance(), &Verified{Unverified: r.Unverified, Signer: r.Signer, Card: card}
+	if r.IsSealed() {
+		return whole, nil
 	}
 	if err := r.Signer.VerifyCard(card.Served); err != nil {
 		return nil, Refuse(Forged, "the card of %s is not signed by its publisher: %v", r.Agent(), err)
@@ -112,7 +115,7 @@ func (r *Verified) WithCard(blob []byte) (*Verified, error) {
 	if card.Facts.Name != instance.GetName() || !bytes.Equal(card.Digest[:], instance.GetDigest()) {
 		return nil, Refuse(Malformed, "the record of %s does not describe its card", r.Agent())
 	}
-	return &Verified{Unverified: r.Unverified, Signer: r.Signer, Card: card}, nil
+	return whole, nil
 }
 
 var errNoBlob = Refuse(Malformed, "a record lacks its signer's certificates or its card")

@@ -33,7 +33,7 @@ type Node interface {
 	// ID is the node's id.
 	ID() string
 	// Publish publishes all the cards or none. A zero ttl means no limit.
-	Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight) ([]cardstore.Match, error)
+	Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight, visibleTo ...string) ([]cardstore.Match, error)
 	// Drain begins or ends a drain, and waits until the nodes in contact know.
 	Drain(ctx context.Context, agent string, undo bool, wait time.Duration) (*a2anodev1.DrainResponse, error)
 	// Withdraw withdraws an instance of the agent: this node's when node is

@@ -131,7 +131,7 @@ func (c *Catalog) ListAll(now time.Time) error {
 	for p := range c.eachPart {
 		for doc := range uint32(p.Len()) {
 			for i := range c.table.InstancesOf(c.table.Agent(p.ID(doc))) {
-				if i.Stored() && i.Summary().Profile == p.Profile(doc) {
+				if i.Readable() && i.Summary().Profile == p.Profile(doc) {
 					c.listings[i.Slot].doc = docRef{p.number, doc}
 				}
 			}

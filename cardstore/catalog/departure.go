@@ -83,7 +83,7 @@ func (c *Catalog) TouchForNode(i replica.Instance, now time.Time) {
 }
 
 func (c *Catalog) noteDeparture(i replica.Instance, until time.Time) {
-	if !i.Stored() || i.Summary().OnlyLoopback && i.Publisher().Loopback != c.place.Loopback {
+	if !i.Readable() || i.Summary().OnlyLoopback && i.Publisher().Loopback != c.place.Loopback {
 		return
 	}
 	card := i.Summary()

@@ -113,7 +113,7 @@ func (m *matcher) excludedDocs() map[uint32][]uint32 {
 	}
 	docs := make(map[uint32][]uint32)
 	for i := range m.table.InstancesBy(func(p *replica.Publisher) bool { return !m.filter.AdmitsNode(p.Node) }) {
-		if l := &m.listings[i.Slot]; i.Stored() && l.exclusion == Eligible {
+		if l := &m.listings[i.Slot]; i.Readable() && l.exclusion == Eligible {
 			docs[l.doc.part] = append(docs[l.doc.part], l.doc.doc)
 		}
 	}

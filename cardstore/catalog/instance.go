@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
 	"github.com/a2a-node/a2a-node/internal/fault"
@@ -68,6 +70,8 @@ type Instance struct {
 	Status    Status
 	Exclusion Exclusion
 	Weight    record.Weight
+	// Key names its audience and the key that sealed it, if it is private.
+	Key audience.Ref
 	// Draining is set if it is down only so as to get no new calls.
 	Draining bool
 	// InContact is set while its node vouches for it, and Lapsed once its lease has ended.
@@ -94,7 +98,7 @@ func (c *Catalog) instance(slot replica.Slot) Instance {
 	i, l := c.table.Instance(slot), &c.listings[slot]
 	instance := Instance{
 		Agent: i.Agent(), Publisher: i.Publisher(), Version: c.version(l.doc), Summary: *i.Summary(),
-		Status: l.status, Exclusion: l.exclusion, Weight: i.Weight(), Draining: i.Draining(), InContact: l.inContact, Lapsed: i.Lapsed(), Forgotten: l.forgotten,
+		Status: l.status, Exclusion: l.exclusion, Weight: i.Weight(), Key: i.KeyRef(), Draining: i.Draining(), InContact: l.inContact, Lapsed: i.Lapsed(), Forgotten: l.forgotten,
 		Far: l.far, Local: i.Publisher().Loopback == c.place.Loopback, Record: i.ID(), CardID: i.CardID(), Body: i.Body(),
 	}
 	if l.status == Stale {
@@ -122,7 +126,7 @@ func (c *Catalog) Instances(id string) []Instance {
 func (c *Catalog) Documents(id string) (instances []Instance, departed uint64) {
 	seen := make(map[uint64]bool)
 	for i := range c.table.InstancesOf(c.table.Agent(id)) {
-		if i.Stored() && !seen[i.Summary().Profile] {
+		if i.Readable() && !seen[i.Summary().Profile] {
 			instances, seen[i.Summary().Profile] = append(instances, c.instance(i.Slot)), true
 		}
 	}
@@ -135,7 +139,7 @@ func (c *Catalog) Documents(id string) (instances []Instance, departed uint64) {
 // Lists reports whether an instance is among [Catalog.Instances]: its card is stored, and its
 // node has not left.
 func (c *Catalog) Lists(i replica.Instance) bool {
-	return i.Stored() && c.listings[i.Slot].exclusion != nodeLeft
+	return i.Readable() && c.listings[i.Slot].exclusion != nodeLeft
 }
 
 // Best returns an agent's best eligible instance, whatever its status.
@@ -148,7 +152,7 @@ func (c *Catalog) Best(id string) (_ Hit, ok bool) {
 
 // Hides reports whether lookups skip an instance for its card, whatever its node's contact.
 func (c *Catalog) Hides(i replica.Instance) bool {
-	return !i.Stored() || c.listings[i.Slot].exclusion >= Hidden
+	return !i.Readable() || c.listings[i.Slot].exclusion >= Hidden
 }
 
 // At returns an instance that has a stored card, whether or not it is eligible.

@@ -78,7 +78,7 @@ func (c *Catalog) count(e entry, sign int) {
 func (c *Catalog) list(agent replica.AgentID, now time.Time) {
 	candidates := c.scratch[:0]
 	for i := range c.table.InstancesOf(agent) {
-		if i.Stored() && c.assess(i) {
+		if i.Readable() && c.assess(i) {
 			candidates = append(candidates, candidate{listing: &c.listings[i.Slot], Instance: i})
 		}
 	}

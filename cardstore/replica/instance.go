@@ -24,7 +24,7 @@ type row struct {
 	publisher  uint32
 	card       CardID // zero in a withdrawal, and once retired
 	prev, next Slot   // among the agent's
-	state      uint8  // with stateDraining
+	state      uint8  // with stateDraining, and the bits of private.go
 	lease      leaseState
 	// excess is how many more headers the record counts as, for its size.
 	excess uint16
@@ -32,7 +32,10 @@ type row struct {
 }
 
 // stateDraining is a bit beside those of the record's state.
-const stateDraining = 1 << 7
+const (
+	stateDraining = 1 << 7
+	stateOfRecord = 1<<4 - 1
+)
 
 func (r *row) expiresAt() int64 { return r.signedAt + record.Lease.Milliseconds() }
 
@@ -107,7 +110,7 @@ func (i Instance) AgentID() AgentID { return i.row().agent }
 // Agent is NAMESPACE/NAME.
 func (i Instance) Agent() string { return i.t.agents.id(i.row().agent) }
 
-// Key is that of its record.
+// Key names it by its node and its agent. That is its record's key, unless it is private.
 func (i Instance) Key() record.Key {
 	p := i.Publisher()
 	return record.InstanceKey(p.Node, i.Agent()[len(p.Signer.Namespace)+1:])
@@ -118,7 +121,7 @@ func (i Instance) Publisher() *Publisher { return i.t.publishers.values[i.row().
 
 // State is what its record says.
 func (i Instance) State() peerv1.Instance_State {
-	return peerv1.Instance_State(i.row().state &^ stateDraining)
+	return peerv1.Instance_State(i.row().state & stateOfRecord)
 }
 
 // Draining reports whether it is down only so as to get no new calls.
@@ -163,11 +166,37 @@ func (t *Table) InstanceByID(id record.ID) (_ Instance, ok bool) {
 	return Instance{}, false
 }
 
-// InstanceByKey returns the instance of a key.
+// InstanceByKey returns the instance whose record has a key.
 func (t *Table) InstanceByKey(key record.Key) (_ Instance, ok bool) {
-	agent := t.agents.find(record.NamespaceOf(key.Node) + "/" + key.Name)
-	for slot := range t.byKey.find(hashOfKey(agent, key.Node)) {
-		if i := (Instance{t, Slot(slot)}); i.AgentID() == agent && i.Publisher().Node == key.Node {
+	if key.Kind == peerv1.Kind_KIND_SEALED {
+		slot, ok := t.private.byKey[key]
+		return Instance{t, slot}, ok
+	}
+	for i := range t.Named(key) {
+		if !i.Private() {
+			return i, true
+		}
+	}
+	return Instance{}, false
+}
+
+// Named yields the instances with an [Instance.Key]. A node whose agent has turned from public to private, or back,
+// has two, of which one is withdrawn.
+func (t *Table) Named(key record.Key) iter.Seq[Instance] {
+	return func(yield func(Instance) bool) {
+		agent := t.agents.find(record.NamespaceOf(key.Node) + "/" + key.Name)
+		for slot := range t.byKey.find(hashOfKey(agent, key.Node)) {
+			if i := (Instance{t, Slot(slot)}); i.AgentID() == agent && i.Publisher().Node == key.Node && !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// Published returns the instance with an [Instance.Key] that is not withdrawn.
+func (t *Table) Published(key record.Key) (_ Instance, ok bool) {
+	for i := range t.Named(key) {
+		if record.IsPublished(i.State()) {
 			return i, true
 		}
 	}
@@ -215,7 +244,7 @@ func (t *Table) InstancesBy(chosen func(*Publisher) bool) iter.Seq[Instance] {
 // record has brought that; see [Table.StoreCard].
 func (t *Table) PutInstance(r *record.Verified) Instance {
 	said := r.GetInstance()
-	next := row{id: r.ID, sequence: r.GetSequence(), signedAt: r.GetSignedAt(), checksum: Checksum(r.Signed), state: uint8(said.GetState())}
+	next := row{id: r.ID, sequence: r.GetSequence(), signedAt: r.GetSignedAt(), checksum: Checksum(r.Signed), state: uint8(said.GetState()) | privateState(r)}
 	next.excess, next.weight = uint16(len(r.Signed.GetRecord())/headerWeight), record.WeightOf(said.Weight)
 	if said.GetDraining() && said.GetState() == peerv1.Instance_STATE_DOWN {
 		next.state |= stateDraining
@@ -227,6 +256,10 @@ func (t *Table) PutInstance(r *record.Verified) Instance {
 	}
 
 	i, held := t.InstanceByKey(r.Key)
+	if held && r.Seal != nil && i.Agent() != r.Agent() {
+		t.removeInstance(i) // One of the two is sealed.
+		held = false
+	}
 	if held {
 		old := i.row()
 		next.agent, next.prev, next.next = old.agent, old.prev, old.next
@@ -238,6 +271,9 @@ func (t *Table) PutInstance(r *record.Verified) Instance {
 		t.link(i)
 		t.byKey.add(i.keyHash(), uint32(i.Slot))
 	}
+	if r.Seal != nil {
+		t.addPrivate(i, r.Seal.Label, r.Seal.Ref)
+	}
 	t.indexID(i)
 	t.occupy(i)
 	t.changed(i)
@@ -246,8 +282,15 @@ func (t *Table) PutInstance(r *record.Verified) Instance {
 
 func (t *Table) indexID(i Instance) {
 	if t.byID.add(hashOfRecord(i.ID()), uint32(i.Slot)); !i.Retired() {
-		t.IDs.Add(i.ID(), peerv1.Kind_KIND_INSTANCE, i.row().expiresAt())
+		t.IDs.Add(i.ID(), i.kind(), i.row().expiresAt())
 	}
+}
+
+func (i Instance) kind() peerv1.Kind {
+	if i.Private() {
+		return peerv1.Kind_KIND_SEALED
+	}
+	return peerv1.Kind_KIND_INSTANCE
 }
 
 // link adds a new row to its agent.
@@ -273,7 +316,9 @@ func (t *Table) vacate(i Instance) {
 	t.IDs.Remove(r.id)
 	t.charge(i, -1)
 	t.setLease(&r.lease, running)
-	t.releaseCard(i)
+	if t.releaseCard(i); i.Private() {
+		t.removePrivate(i)
+	}
 	t.releasePublisher(r.publisher)
 	t.observer.RecordRemoved(r.id, false)
 }

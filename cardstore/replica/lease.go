@@ -88,8 +88,10 @@ func (t *Table) Sweep(clock time.Time) (steps []Step, looked bool) {
 	// These follow, so that the record of a node that left goes only after its instances.
 	for _, r := range t.residentByID {
 		switch state, drop := age(r.GetNode() != nil && !r.GetNode().GetLeft(), r.lease, r.Expiry().UnixMilli()); {
-		case drop:
+		case drop || r.Brief() && r.Expired(clock):
 			steps = append(steps, func() { t.Remove(r.ID) })
+		case r.Brief():
+			t.wakeAt(r.Expiry().UnixMilli())
 		case state != r.lease:
 			steps = append(steps, func() { t.setLease(&r.lease, state) })
 		}
@@ -133,6 +135,7 @@ func (t *Table) Retire(id record.ID) {
 		t.releaseCard(i)
 		t.charge(i, 1)
 		t.setLease(&i.row().lease, retired)
+		t.StopAwaitingKey(i)
 		t.wakeAt(i.row().expiresAt() + TombstoneTTL.Milliseconds())
 		t.changed(i)
 	}

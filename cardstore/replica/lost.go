@@ -115,7 +115,7 @@ func (t *Table) PlanReview(contact *presence.State, now time.Time, hidden func(I
 	return contact.PlanReview(t.Lost(contact), now, func(dead map[string]bool) map[string]bool {
 		needed := make(map[string]bool)
 		for i := range t.InstancesBy(func(p *Publisher) bool { return dead[p.Node] }) {
-			if r := replicasOf(i.AgentID()); i.Standing() && !r.visible && (!r.live || !hidden(i)) {
+			if r := replicasOf(i.AgentID()); i.Standing() && !i.Sealed() && !r.visible && (!r.live || !hidden(i)) {
 				needed[i.Publisher().Node] = true
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -20,6 +22,7 @@ import (
 //	the agent's id                after its length
 //	the record                    39 bytes
 //	its weight                    if flagWeight: 4 bytes
+//	its label, key and audience   if it is private
 //	the card                      if flagCard: 120 bytes
 const pageSize = 32
 
@@ -65,6 +68,10 @@ func (t *Table) EncodePage(page uint32) (data []byte) {
 		data = le.AppendUint16(data, r.excess)
 		if r.weight.IsOwn() {
 			data = le.AppendUint32(data, *r.weight.Field())
+		}
+		if i.Private() {
+			key := i.KeyRef()
+			data = appendText(append(le.AppendUint64(data, t.private.bySlot[i.Slot].label), key.ID[:]...), string(key.Audience))
 		}
 		if r.card == 0 {
 			continue
@@ -169,7 +176,10 @@ func (l Loader) Page(page uint32, data []byte) (err error) {
 			r.lease = retired
 		}
 		i := Instance{t, Slot(slot)}
-		if in.short || record.NamespaceOf(i.Agent()) != i.Publisher().Signer.Namespace || flags&flagCard != 0 && !l.card(in, i, flags) {
+		if i.Private() {
+			t.addPrivate(i, in.uint64(), audience.Ref{ID: audience.KeyID(in.take(len(audience.KeyID{}))), Audience: audience.Audience(in.text())})
+		}
+		if in.short || i.AwaitsKey() && !i.Private() || record.NamespaceOf(i.Agent()) != i.Publisher().Signer.Namespace || flags&flagCard != 0 && !l.card(in, i, flags) {
 			return errBadPage
 		}
 		t.link(i)

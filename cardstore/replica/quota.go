@@ -38,7 +38,7 @@ func residentWeight(r *record.Unverified) int64 {
 
 // usage is what one namespace holds.
 type usage struct {
-	cards, residents int64
+	cards, residents, brief int64
 	// unstored counts the instances that name a card which is not stored, and wanted the
 	// cards that are wanted.
 	headers, unstored, wanted int
@@ -52,6 +52,14 @@ func (t *Table) usageOf(namespace string) *usage {
 		t.usage[namespace] = new(usage)
 	}
 	return t.usage[namespace]
+}
+
+// of returns the sum that a record which is kept whole counts in.
+func (u *usage) of(r *record.Unverified) *int64 {
+	if r.Brief() {
+		return &u.brief
+	}
+	return &u.residents
 }
 
 func (u *usage) count(holding Holding, c *card, sign int) {
@@ -101,7 +109,7 @@ func (t *Table) checkAllowance(r *record.Unverified) error {
 	if held := t.Resident(r.Key); held != nil {
 		growth -= residentWeight(&held.Unverified)
 	}
-	if allowance := max(t.quota, minResidentAllowance); growth > 0 && u.residents+growth > allowance {
+	if allowance := max(t.quota, minResidentAllowance); growth > 0 && *u.of(r)+growth > allowance {
 		return record.Refuse(record.OverQuota, "the nodes of namespace %s would take more than %d bytes\n"+
 			"  raise --namespace-quota on every node", r.Namespace(), allowance)
 	}

@@ -48,6 +48,7 @@ type Table struct {
 	usage               map[string]*usage // by namespace
 	floors              Floors
 	dirtyPages          map[uint32]struct{}
+	private             privateRows
 
 	residents    map[peerv1.Kind]map[record.Key]*resident
 	residentByID map[record.ID]*resident
@@ -71,7 +72,7 @@ type signer struct {
 // New returns an empty table, in which the cards of a namespace may take quota bytes.
 func New(quota int64, observer Observer) *Table {
 	t := &Table{
-		observer: observer, quota: quota,
+		observer: observer, quota: quota, private: newPrivateRows(),
 		publisherNumbers: make(map[publisherKey]uint32), signers: make(map[record.Hash]*signer),
 		usage: make(map[string]*usage), floors: make(Floors), dirtyPages: make(map[uint32]struct{}),
 		residents: make(map[peerv1.Kind]map[record.Key]*resident), residentByID: make(map[record.ID]*resident),
@@ -159,7 +160,7 @@ func (t *Table) PutResident(r *record.Verified) {
 	held := &resident{Verified: r}
 	t.residents[r.Key.Kind][r.Key], t.residentByID[r.ID] = held, held
 	t.IDs.Add(r.ID, r.Key.Kind, r.Expiry().UnixMilli())
-	t.usageOf(r.Namespace()).residents += residentWeight(&r.Unverified)
+	*t.usageOf(r.Namespace()).of(&r.Unverified) += residentWeight(&r.Unverified)
 	t.wakeAt(r.Expiry().UnixMilli())
 	t.noteLeft(held)
 }
@@ -170,7 +171,7 @@ func (t *Table) removeResident(r *resident) {
 	t.noteLeft(r)
 	t.IDs.Remove(r.ID)
 	t.setLease(&r.lease, running)
-	t.usageOf(r.Namespace()).residents -= residentWeight(&r.Unverified)
+	*t.usageOf(r.Namespace()).of(&r.Unverified) -= residentWeight(&r.Unverified)
 	if r.Signer != nil {
 		t.releaseSigner(r.ChainHash())
 	}
@@ -205,10 +206,10 @@ func (t *Table) Inventory(kinds []peerv1.Kind, now time.Time) (ids []record.ID) 
 			}
 		}
 	}
-	if slices.Contains(kinds, peerv1.Kind_KIND_INSTANCE) {
+	if slices.ContainsFunc(kinds, func(kind peerv1.Kind) bool { return record.Key{Kind: kind}.IsInstance() }) {
 		ids = slices.Grow(ids, t.rows.len())
 		for i := range t.Instances {
-			if row := i.row(); row.lease != retired && row.expiresAt() > now.UnixMilli() {
+			if row := i.row(); row.lease != retired && row.expiresAt() > now.UnixMilli() && slices.Contains(kinds, i.kind()) {
 				ids = append(ids, row.id)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 type laneID int
 
 const (
-	ruleLane laneID = iota // revocations, policy and charters
+	ruleLane laneID = iota // revocations, policy and charters, and keys, which the cards after them need
 	newsLane               // contact, health, and all else that brings no card
 	cardLane
 	laneCount
@@ -50,7 +50,7 @@ func (l *link) enqueue(o *offer) {
 		return
 	}
 	id := newsLane
-	if o.record.FleetWide() {
+	if o.record.FleetWide() || o.record.GetKeyGrant() != nil && !o.reconciled {
 		id = ruleLane
 	} else if o.record.Published() && slices.Contains(o.missing, o.record.BodyHash()) {
 		id = cardLane

@@ -13,6 +13,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience/exchange"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
@@ -101,6 +103,7 @@ type Node struct {
 	ledger    *ledger.Ledger
 	server    *server.Server
 	publisher *publisher.Publisher
+	keys      *exchange.Exchange
 	model     *searchModel
 	enrolment enrolment
 
@@ -161,10 +164,11 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential) (er
 	n.sources = source.New(source.Config{Specs: cfg.Sources, Log: cfg.Log, Declare: func(d source.Declaration) error {
 		return n.Declare(publisher.Declaration(d))
 	}})
+	n.keys = exchange.New(exchange.Config{Store: n.store, Self: keyHolder{n}, Now: cfg.Now, Log: cfg.Log})
 	n.publisher, err = publisher.New(publisher.Config{
 		Store: n.store, Credential: credential, Dir: cfg.DataDir, Sources: n.sources.IDs(), AllowingSecrets: n.sources.AllowingSecrets(),
 		Name: cfg.Name, Region: cfg.Region, Address: cfg.Advertise, Loopback: loopbackID(), Weight: cfg.Weight, Voter: cfg.Voter,
-		Issuer: n.enrolment.describeIssuer, Now: cfg.Now, Log: cfg.Log,
+		Issuer: n.enrolment.describeIssuer, Keys: n.keys, Now: cfg.Now, Log: cfg.Log,
 	})
 	if err != nil {
 		return err
@@ -237,7 +241,7 @@ func (n *Node) Run(ctx context.Context) error {
 	defer stop()
 	parts, running := errgroup.WithContext(running)
 	for _, part := range []func(context.Context) error{
-		n.store.Run, n.publisher.Run, n.sources.Run, n.gossip.Run, n.ledger.Run, n.followKeys, n.runEnrolment, n.model.Run,
+		n.store.Run, n.publisher.Run, n.keys.Run, n.sources.Run, n.gossip.Run, n.ledger.Run, n.followKeys, n.runEnrolment, n.model.Run,
 	} {
 		parts.Go(func() error { return part(running) })
 	}
@@ -288,8 +292,8 @@ func (n *Node) ID() string { return n.publisher.ID() }
 func (n *Node) Credential() *signing.Credential { return n.publisher.Credential() }
 
 // Publish is [publisher.Publisher.Publish].
-func (n *Node) Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight) ([]cardstore.Match, error) {
-	return n.publisher.Publish(cards, ttl, weight)
+func (n *Node) Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight, visibleTo ...string) ([]cardstore.Match, error) {
+	return n.publisher.Publish(cards, ttl, weight, visibleTo...)
 }
 
 // Declare is [publisher.Publisher.Declare].
@@ -309,7 +313,7 @@ func (n *Node) Store() *cardstore.Store { return n.store }
 
 // Ready is nil once the first sync has finished or failed.
 func (n *Node) Ready() error {
-	if !n.gossip.Ready() {
+	if !n.gossip.Ready() || !n.keys.Ready() {
 		return fault.Errorf(fault.ErrUnavailable, "the first sync has not finished")
 	}
 	return nil
@@ -317,4 +321,10 @@ func (n *Node) Ready() error {
 
 // Unsynced is why "no match" is not yet an answer, or nil. If it is a
 // [fault.ErrPartial], neither is a match.
-func (n *Node) Unsynced() error { return n.gossip.Unsynced() }
+func (n *Node) Unsynced() error {
+	err := n.gossip.Unsynced()
+	if err == nil && !n.keys.Ready() {
+		return errAwaitingKeys
+	}
+	return err
+}

@@ -1,7 +1,6 @@
 package publisher
 
 import (
-	"bytes"
 	"maps"
 	"math"
 	"slices"
@@ -19,12 +18,12 @@ const sinceStart = math.MaxInt64
 // adoptNewerChanges updates a data folder that is behind the fleet, as after a restore. A
 // --card source declares its current cards itself; for a card from the API, only the
 // fleet's record has the latest change.
-func (p *Publisher) adoptNewerChanges(held map[string]*record.Verified) {
+func (p *Publisher) adoptNewerChanges(held heldInstances) {
 	changes := make(map[string]*peerv1.Posted)
 	p.dropRevokedAdoptions(changes)
-	for name, rec := range held {
-		switch {
-		case !p.isNewerThanDisk(rec):
+	for name := range held {
+		switch rec := held.of(name); {
+		case rec.IsSealed() || !p.isNewerThanDisk(rec):
 		case rec.Published():
 			if whole := p.store.WithCard(rec); whole != nil {
 				changes[name] = adopted(whole)
@@ -54,6 +53,7 @@ func (p *Publisher) adoptNewerChanges(held map[string]*record.Verified) {
 // such an agent is down until it is posted again.
 func adopted(rec *record.Verified) *peerv1.Posted {
 	posted := &peerv1.Posted{Original: rec.Card.Original, Digest: rec.Card.Digest[:], At: rec.GetSignedAt(), AdoptedFrom: rec.Signer.Chain(), Weight: rec.GetInstance().Weight}
+	posted.Audience = string(rec.Audience())
 	// Only a ttl or a drain takes a card from the API down, and not every release's record gives it.
 	if stated := rec.GetInstance(); stated.GetTtlMs() > 0 || stated.GetState() == peerv1.Instance_STATE_DOWN && !stated.GetDraining() {
 		posted.TtlMs, posted.ExpiresAt = max(stated.GetTtlMs(), 1), 1
@@ -64,7 +64,7 @@ func adopted(rec *record.Verified) *peerv1.Posted {
 // noteLoss handles the record with which a clean stop withdrew a card that this data
 // folder lacks. No peer has kept that card, so an older one here stays.
 func (p *Publisher) noteLoss(left *record.Verified) {
-	name := left.Key.Name
+	name := left.Name()
 	loss := Loss{Name: name}
 	copy(loss.Digest[:], left.GetInstance().GetDigest())
 	if a := p.agents[name]; a != nil {
@@ -108,13 +108,13 @@ func (p *Publisher) dropRevokedAdoptions(changes map[string]*peerv1.Posted) {
 // isNewerThanDisk reports whether held is a publish or withdrawal that the local disk
 // lacks, as after a restore from a backup.
 func (p *Publisher) isNewerThanDisk(held *record.Verified) bool {
-	stated, a := held.GetInstance(), p.agents[held.Key.Name]
+	stated, a := held.GetInstance(), p.agents[held.Name()]
 	switch {
-	case stated.GetSource() != 0 || held.GetSignedAt() < p.deleted[held.Key.Name]:
+	case stated.GetSource() != 0 || held.GetSignedAt() < p.deleted[held.Name()]:
 		return false
 	case a == nil && stated.GetState() == peerv1.Instance_STATE_LEFT:
 		// One from this node's own disk was for a --card source that has been dropped.
-		_, noted := p.lost[held.Key.Name]
+		_, noted := p.lost[held.Name()]
 		arrival := p.store.ArrivalOf(held.ID)
 		return !noted && arrival != nil && arrival.Peer != ""
 	case a == nil:
@@ -122,6 +122,6 @@ func (p *Publisher) isNewerThanDisk(held *record.Verified) bool {
 	case a.source != "" || a.fresh || held.GetSignedAt() < a.posted.GetAt():
 		return false
 	default:
-		return stated.GetState() == peerv1.Instance_STATE_WITHDRAWN || !bytes.Equal(stated.GetDigest(), a.digest[:])
+		return stated.GetState() == peerv1.Instance_STATE_WITHDRAWN || !a.isStatedBy(held)
 	}
 }

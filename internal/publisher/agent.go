@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -25,6 +27,7 @@ type agent struct {
 	placement agentcard.Placement
 	healthy   bool
 	weight    record.Weight
+	audience  audience.Audience
 
 	// source is empty for a card from the API, and then the rest apply.
 	source      string
@@ -40,9 +43,14 @@ type agent struct {
 // A body is an agent's card, signed and packed.
 type body struct {
 	credential *signing.Credential
-	blob       []byte
-	hash       record.Hash
-	size       uint32
+	// These are as the card travels. A private card has none until it is sealed.
+	blob []byte
+	hash record.Hash
+	size uint32
+	seal *record.Seal
+	// packed and packedSize are from before any sealing.
+	packed     []byte
+	packedSize uint32
 	title      string // the card's name, as written
 	// Which of its endpoints are on loopback.
 	someLoopback, onlyLoopback bool
@@ -101,8 +109,8 @@ func (p *Publisher) serve(a *agent, serve func(agentcard.Placement) ([]byte, err
 // heldBody returns the body in the store if it is what [signBody] would make, as
 // it is after a restart, and otherwise nil.
 func (p *Publisher) heldBody(a *agent, served []byte, credential *signing.Credential) *body {
-	held := p.store.Record(record.InstanceKey(p.ID(), a.name))
-	if held == nil || !bytes.Equal(held.GetInstance().GetDigest(), a.digest[:]) || held.Signer.KeyID != credential.Identity().KeyID {
+	held := p.heldFor(a.name).like(a)
+	if held == nil || !a.isStatedBy(held) || held.Signer.KeyID != credential.Identity().KeyID {
 		return nil
 	}
 	whole := p.store.WithCard(held)
@@ -113,7 +121,21 @@ func (p *Publisher) heldBody(a *agent, served []byte, credential *signing.Creden
 	if !bytes.Equal(card.Original, a.original) || !samePayload(served, card.Served) || !held.Signer.SignedInOrder(card.Served) {
 		return nil
 	}
-	return newBody(credential, card.Blob, held.GetInstance().GetBodySize(), card.Facts)
+	if held.Seal == nil {
+		return newBody(a, credential, card.Blob, held.GetInstance().GetBodySize(), card.Facts)
+	}
+	packed, size, err := record.Pack(card.Original, card.Served)
+	if err != nil || held.GetInstance().GetSource() != sourceID(a.source) {
+		return nil
+	}
+	b := newBody(a, credential, packed, size, card.Facts)
+	b.blob, b.hash, b.size, b.seal = card.Blob, held.BodyHash(), held.GetInstance().GetBodySize(), held.Seal
+	return b
+}
+
+// isStatedBy reports whether a record is of the agent's card and audience.
+func (a *agent) isStatedBy(held *record.Verified) bool {
+	return bytes.Equal(held.GetInstance().GetDigest(), a.digest[:]) && held.Audience() == a.audience
 }
 
 func samePayload(a, b []byte) bool {
@@ -135,15 +157,19 @@ func signBody(a *agent, served []byte, credential *signing.Credential) (*body, e
 	if err != nil {
 		return nil, err
 	}
-	return newBody(credential, blob, size, facts), nil
+	return newBody(a, credential, blob, size, facts), nil
 }
 
-func newBody(credential *signing.Credential, blob []byte, size uint32, facts *agentcard.Facts) *body {
-	return &body{
-		credential: credential, blob: blob, hash: sha256.Sum256(blob), size: size, title: facts.Title,
+func newBody(a *agent, credential *signing.Credential, packed []byte, size uint32, facts *agentcard.Facts) *body {
+	b := &body{
+		credential: credential, packed: packed, packedSize: size, title: facts.Title,
 		someLoopback: slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return i.Loopback }),
 		onlyLoopback: !slices.ContainsFunc(facts.Interfaces, func(i agentcard.Interface) bool { return !i.Loopback }),
 	}
+	if a.audience == audience.Public {
+		b.blob, b.hash, b.size = packed, sha256.Sum256(packed), size
+	}
+	return b
 }
 
 // instance builds the record of the agent's desired state.

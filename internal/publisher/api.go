@@ -2,7 +2,11 @@ package publisher
 
 import (
 	"bytes"
+	"context"
+	"sync"
 	"time"
+
+	"github.com/a2a-node/a2a-node/audience"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
@@ -13,20 +17,33 @@ import (
 
 // Publish publishes cards from the API, all or none, and returns once they are on
 // disk. With a ttl they go down unless they are posted again in time. The caller
-// has refused any that holds a secret, or been told not to.
-func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight) ([]cardstore.Match, error) {
+// has refused any that holds a secret, or been told not to. Any visibleTo makes them private.
+func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration, weight record.Weight, visibleTo ...string) ([]cardstore.Match, error) {
+	members, err := audience.Of(p.namespace(), visibleTo...)
+	if err != nil {
+		return nil, err
+	}
+	if members != audience.Public {
+		p.cfg.Keys.AwaitAudience(context.Background(), members)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := p.canChange(); err != nil {
 		return nil, err
 	}
-	agents, err := p.prepare(Declaration{Cards: cards, AllowSecrets: true, Weight: weight})
+	agents, err := p.prepare(Declaration{Cards: cards, AllowSecrets: true, Weight: weight, VisibleTo: visibleTo})
+	if err == nil {
+		err = p.checkStaysPrivate(agents)
+	}
 	if err != nil {
 		return nil, err
 	}
 
-	b := p.newBatch()
+	b, key := p.newBatch(), sync.OnceValue(func() *audience.Key { return p.cfg.Keys.SealingKey(members) })
 	for _, a := range agents {
+		if a.body.blob == nil {
+			p.seal(a, key())
+		}
 		p.post(b, a, ttl)
 	}
 	if err := b.commit(); err != nil {
@@ -53,17 +70,17 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration, weight r
 // post adds an agent to b. One that is posted again unchanged adds nothing, so
 // that keeping a ttl alive costs neither the disk nor the network.
 func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
-	held := p.store.Record(record.InstanceKey(p.ID(), a.name))
+	held := p.heldFor(a.name)
 	a.fresh = true
-	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli(), Screened: true, Weight: a.weight.Field()}
+	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli(), Screened: true, Weight: a.weight.Field(), Audience: string(a.audience)}
 	if ttl > 0 {
 		a.deadline, a.posted.TtlMs = time.Now().Add(ttl), max(ttl.Milliseconds(), 1)
 		a.posted.ExpiresAt = b.now.Add(ttl).UnixMilli()
 	}
-	if held != nil {
-		a.posted.At = max(a.posted.At, held.GetSignedAt())
+	for _, rec := range held[a.name] {
+		a.posted.At = max(a.posted.At, rec.GetSignedAt())
 	}
-	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.weight == a.weight && old.posted.GetScreened() && p.unsaved[a.name] == nil && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
+	if old := p.agents[a.name]; old != nil && bytes.Equal(old.original, a.original) && old.weight == a.weight && old.audience == a.audience && old.posted.GetScreened() && p.unsaved[a.name] == nil && old.posted.GetTtlMs() == a.posted.GetTtlMs() {
 		a.posted = old.posted
 	} else {
 		b.posted[a.name] = a.posted
@@ -99,8 +116,10 @@ func (p *Publisher) Withdraw(agent, node string) error {
 
 	b := p.newBatch()
 	b.posted[name] = nil
-	if held := p.store.Record(record.InstanceKey(p.ID(), name)); held != nil {
-		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+	for i, held := range p.heldFor(name)[name] {
+		if i == 0 || held.Published() {
+			b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+		}
 	}
 	if err := b.commit(); err != nil {
 		return err
@@ -121,7 +140,7 @@ func (p *Publisher) withdrawFor(name, node string) error {
 		if instance.Node != node && instance.NodeName != node {
 			continue
 		}
-		held := p.store.Record(record.InstanceKey(instance.Node, name))
+		held := p.store.Unsealed(p.store.RecordByID(instance.Record))
 		if instance.InContact {
 			alive = true
 		} else if held != nil {

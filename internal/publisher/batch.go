@@ -106,3 +106,13 @@ func (b *batch) admit() error {
 	_, refusal := b.publisher.store.Admit(signed, b.blobs, record.Origin{})
 	return refusal
 }
+
+// SignAndAdmit publishes a record of this node's that is no instance, and does not wait for the disk.
+func (p *Publisher) SignAndAdmit(r *peerv1.Record) error {
+	if err := p.canSign(); err != nil {
+		return err
+	}
+	batch := p.newBatch()
+	batch.add(r, nil)
+	return batch.admit()
+}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/internal/fault"
@@ -21,7 +23,9 @@ type Declaration struct {
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
 	Weight       record.Weight
-	Healthy      bool
+	// VisibleTo, unless it is empty, makes the cards private.
+	VisibleTo []string
+	Healthy   bool
 	// Untrusted has the names of cards that are down whatever the health, as their
 	// author's keys no longer vouch for them.
 	Untrusted map[string]bool
@@ -57,7 +61,7 @@ func (p *Publisher) Declare(d Declaration) error {
 		p.agents[a.name] = a
 	}
 	delete(p.pending, sourceID(d.Source))
-	p.wake()
+	p.Wake()
 	return nil
 }
 
@@ -86,10 +90,13 @@ func (p *Publisher) prepare(d Declaration) ([]*agent, error) {
 	return agents, nil
 }
 
-func (p *Publisher) prepareOne(d Declaration, card *agentcard.Card, credential *signing.Credential) (*agent, error) {
-	a := newAgent(card)
+func (p *Publisher) prepareOne(d Declaration, card *agentcard.Card, credential *signing.Credential) (a *agent, err error) {
+	a = newAgent(card)
+	if a.audience, err = audience.Of(p.namespace(), d.VisibleTo...); err != nil {
+		return nil, err
+	}
 	a.source, a.placement, a.weight = d.Source, d.Placement, d.Weight
-	if old := p.agents[a.name]; old != nil && old.source == a.source && old.placement == a.placement && bytes.Equal(old.original, a.original) {
+	if old := p.agents[a.name]; old != nil && old.source == a.source && old.placement == a.placement && old.audience == a.audience && bytes.Equal(old.original, a.original) {
 		a.body = old.body
 	} else if !d.AllowSecrets {
 		if err := p.checkSecrets(a, card); err != nil {
@@ -179,7 +186,7 @@ func (p *Publisher) checkOwner(name, source string) error {
 	if source != "" || p.agents[name] != nil {
 		return nil
 	}
-	if held := p.store.Record(record.InstanceKey(p.ID(), name)); held != nil && p.pending[held.GetInstance().GetSource()] {
+	if held := p.heldFor(name).of(name); held != nil && p.pending[held.GetInstance().GetSource()] {
 		return fault.Errorf(fault.ErrConflict, "%s belongs to a --card source that is not answering: change or remove it there", name)
 	}
 	return nil

@@ -63,6 +63,7 @@ func (p *Publisher) setDraining(agent string, draining bool) (names []string, er
 func (p *Publisher) hasSignedDrain(names []string, draining bool) bool {
 	held := p.heldInstances()
 	return !slices.ContainsFunc(names, func(name string) bool {
-		return held[name] != nil && held[name].Published() && held[name].GetInstance().GetDraining() != draining
+		rec := held.of(name)
+		return rec != nil && rec.Published() && rec.GetInstance().GetDraining() != draining
 	})
 }

@@ -7,10 +7,5 @@ import (
 
 // PublishEnrolment tells the fleet that this node, as an issuer, has certified a key; see [record.Enrol].
 func (p *Publisher) PublishEnrolment(enrolled *signing.Identity, invitation, address string) error {
-	if err := p.canSign(); err != nil {
-		return err
-	}
-	batch := p.newBatch()
-	batch.add(record.Enrol(p.ID(), enrolled, invitation, address, batch.now), nil)
-	return batch.admit()
+	return p.SignAndAdmit(record.Enrol(p.ID(), enrolled, invitation, address, p.cfg.Now()))
 }

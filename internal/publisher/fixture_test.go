@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience/exchange"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
@@ -77,10 +79,18 @@ func (f *fleet) start(cfg Config) *node {
 }
 
 func (n *node) open(cfg Config) {
-	cfg.Store = must(cardstore.Open(cardstore.Config{Dir: cfg.Dir, Fleet: cfg.Credential.Fleet(), Region: cfg.Region, Now: cfg.Now}))
-	n.Publisher = must(New(cfg))
+	n.openIdle(cfg)
 	n.reconcile()
 }
+
+func (n *node) openIdle(cfg Config) {
+	cfg.Store = must(cardstore.Open(cardstore.Config{Dir: cfg.Dir, Fleet: cfg.Credential.Fleet(), Region: cfg.Region, Now: cfg.Now}))
+	cfg.Keys = exchange.New(exchange.Config{Store: cfg.Store, Self: n, Now: cfg.Now, Log: cfg.Log})
+	n.Publisher = must(New(cfg))
+}
+
+func (n *node) Joined() bool { return true }
+func (n *node) KeysChanged() {}
 
 func (n *node) restart(sources ...string) {
 	check(n.store.Close())

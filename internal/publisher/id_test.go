@@ -36,10 +36,8 @@ func TestRestartsKeepTheID(t *testing.T) {
 func TestFailingToReplaceARecordIsNoSignOfAClone(t *testing.T) {
 	n := newFleet(t).node("a")
 	check(n.store.Close())
-	cfg := n.cfg
-	cfg.Store = must(cardstore.Open(cardstore.Config{Dir: cfg.Dir, Fleet: cfg.Credential.Fleet(), Region: cfg.Region, Now: cfg.Now}))
 	id := n.ID()
-	n.Publisher = must(New(cfg))
+	n.openIdle(n.cfg)
 	n.Announce(&peerv1.Node{Links: []*peerv1.Neighbour{{Id: "not an id"}}, Reachable: true})
 	for range 2 * maxIDConflicts {
 		fails(t, n.Reconcile(), fault.ErrInvalid)

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -26,8 +28,8 @@ func (p *Publisher) restorePosted() error {
 		}
 		p.agents[name] = a
 	}
-	for name, held := range p.heldInstances() {
-		if p.agents[name] == nil && held.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
+	for name, records := range p.heldInstances() {
+		if held := records[0]; p.agents[name] == nil && held.GetInstance().GetState() == peerv1.Instance_STATE_WITHDRAWN {
 			p.deleted[name] = held.GetSignedAt()
 		}
 	}
@@ -38,6 +40,7 @@ func (p *Publisher) restorePosted() error {
 // revives an agent.
 func (p *Publisher) postedAgent(name string, posted *peerv1.Posted) *agent {
 	a := &agent{name: name, original: posted.GetOriginal(), digest: agentcard.Digest(posted.GetDigest()), healthy: true, posted: posted, weight: record.WeightOf(posted.Weight)}
+	a.audience = audience.Audience(posted.GetAudience())
 	if ttl := time.Duration(posted.GetTtlMs()) * time.Millisecond; ttl > 0 {
 		a.deadline = time.Now().Add(min(ttl, storedExpiry(posted).Sub(p.cfg.Now())))
 	}

@@ -38,6 +38,7 @@ type Config struct {
 	Voter bool
 	// Issuer, unless it is nil, says what this node issues, or returns nil.
 	Issuer func() *peerv1.Issuer
+	Keys   Keys
 	// Sources names every --card source. One that has not declared itself yet
 	// keeps the agents that it had, as down.
 	Sources []string
@@ -116,13 +117,14 @@ func (p *Publisher) onAdmitted(records []*record.Verified, origin record.Origin)
 	id := p.ID()
 	for _, rec := range records {
 		if rec.Key.Node == id || rec.GetRevocation() != nil {
-			p.wake()
+			p.Wake()
 			return
 		}
 	}
 }
 
-func (p *Publisher) wake() {
+// Wake has a running publisher reconcile at once.
+func (p *Publisher) Wake() {
 	select {
 	case p.woken <- struct{}{}:
 	default:
@@ -207,7 +209,7 @@ func (p *Publisher) Rotate(credential *signing.Credential) error {
 		return errors.New("this node votes, and that credential was not issued with --voter")
 	}
 	p.credential.Store(credential)
-	p.wake()
+	p.Wake()
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package publisher
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -23,21 +22,27 @@ func (p *Publisher) reconcileAgents() error {
 	// A new card goes to the disk before anyone sees it. The rest does not wait.
 	cards, restatements := p.newBatch(), p.newBatch()
 	if !p.left {
-		err = errors.Join(p.packAll(cards), p.supplyCards())
+		err = p.packAll(cards)
+		p.sealAll(held)
+		err = errors.Join(err, p.supplyCards())
 	}
-	for name, a := range p.agents {
+	for _, a := range p.agents {
 		if p.left || a.body == nil || a.body.credential != cards.credential {
 			continue
 		}
-		if rec := held[name]; rec != nil && bytes.Equal(rec.GetInstance().GetDigest(), a.digest[:]) {
-			p.addIfChanged(restatements, a, rec)
+		if rec := held.like(a); rec != nil && a.isStatedBy(rec) {
+			p.addIfChanged(restatements, a, held)
 		} else {
-			p.addIfChanged(cards, a, rec)
+			p.addIfChanged(cards, a, held)
 		}
 	}
-	for name, rec := range held {
-		if p.left || p.agents[name] == nil {
-			p.withdrawOrphan(restatements, rec)
+	for name, records := range held {
+		for _, rec := range records {
+			if a := p.agents[name]; rec.IsSealed() {
+				p.withdrawUnreadable(restatements, rec)
+			} else if p.left || a == nil || !rec.Published() && rec != held.like(a) {
+				p.withdrawOrphan(restatements, rec)
+			}
 		}
 	}
 	for name := range p.deleted {
@@ -63,7 +68,7 @@ func (p *Publisher) reconcileAgents() error {
 func (p *Publisher) supplyCards() error {
 	blobs := make(record.Blobs)
 	wanted := slices.DeleteFunc(p.store.Wanted(), func(r *record.Unverified) bool {
-		a := p.agents[r.Key.Name]
+		a := p.agents[p.store.Unsealed(&record.Verified{Unverified: *r}).Name()]
 		if a == nil || a.body == nil || a.body.hash != r.BodyHash() {
 			return true
 		}
@@ -78,24 +83,13 @@ func (p *Publisher) supplyCards() error {
 // when it cannot replace them.
 func (p *Publisher) failing() map[record.Key]bool {
 	failing := make(map[record.Key]bool)
-	for name, rec := range p.heldInstances() {
-		a := p.agents[name]
-		if rec.Published() && (a == nil || p.state(a) != peerv1.Instance_STATE_UP || !bytes.Equal(a.digest[:], rec.GetInstance().GetDigest())) {
-			failing[rec.Key] = true
+	for name, records := range p.heldInstances() {
+		a, rec := p.agents[name], records[0]
+		if rec.Published() && (a == nil || p.state(a) != peerv1.Instance_STATE_UP || !a.isStatedBy(rec)) {
+			failing[record.InstanceKey(rec.Key.Node, name)] = true
 		}
 	}
 	return failing
-}
-
-func (p *Publisher) heldInstances() map[string]*record.Verified {
-	records := p.store.RecordsOf(p.ID())
-	held := make(map[string]*record.Verified, len(records))
-	for _, rec := range records {
-		if rec.GetInstance() != nil {
-			held[rec.Key.Name] = rec
-		}
-	}
-	return held
 }
 
 // packAll signs the cards that the batch's credential has not signed.
@@ -109,13 +103,25 @@ func (p *Publisher) packAll(b *batch) error {
 	return parallel.Each(len(unpacked), func(i int) error { return p.pack(unpacked[i], nil, b.credential) })
 }
 
-// addIfChanged adds the agent's record to b, unless held matches it and needs no renewal.
-func (p *Publisher) addIfChanged(b *batch, a *agent, held *record.Verified) {
-	if held != nil && p.matches(held.GetInstance(), a) && !p.needsSigning(held) {
-		return
+// addIfChanged adds the agent's record to b, unless the held one matches it and needs no renewal, and withdraws
+// any other that has its name.
+func (p *Publisher) addIfChanged(b *batch, a *agent, held heldInstances) {
+	last := held.like(a)
+	switch {
+	case a.body.blob == nil: // Its key is on its way.
+	case last != nil && p.matches(last.GetInstance(), a) && !p.needsSigning(last):
+	case a.body.seal != nil:
+		b.blobs[a.body.hash] = a.body.blob
+		b.add(record.NextPrivateInstance(p.instance(a), *a.body.seal, last, b.now), last)
+	default:
+		b.blobs[a.body.hash] = a.body.blob
+		b.addInstance(p.instance(a), last)
 	}
-	b.blobs[a.body.hash] = a.body.blob
-	b.addInstance(p.instance(a), held)
+	for _, rec := range held[a.name] {
+		if rec != last && rec.Published() {
+			b.addInstance(p.withdrawal(rec, peerv1.Instance_STATE_WITHDRAWN), rec)
+		}
+	}
 }
 
 // withdrawOrphan adds to b the successor of a record that has no agent: a withdrawal or,

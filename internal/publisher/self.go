@@ -53,7 +53,7 @@ func (p *Publisher) Announce(own *peerv1.Node) {
 		return
 	}
 	if err := p.reconcileSelf(); err != nil {
-		p.wake()
+		p.Wake()
 	}
 }
 
@@ -74,6 +74,7 @@ func (p *Publisher) reconcileSelf() error {
 	p.self.Lock()
 	defer p.self.Unlock()
 	node := p.Node()
+	node.GrantKey = p.cfg.Keys.GrantKey()
 	stated := p.self.announced
 	node.Links, node.LinksVersion, node.Reachable, node.Joining = stated.GetLinks(), stated.GetLinksVersion(), stated.GetReachable(), stated.GetJoining()
 	if p.self.left {

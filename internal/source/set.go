@@ -32,7 +32,9 @@ type Declaration struct {
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
 	Weight       record.Weight
-	Healthy      bool
+	// VisibleTo, unless it is empty, makes the cards private.
+	VisibleTo []string
+	Healthy   bool
 	// Untrusted has the names of cards that are down whatever the health, as their
 	// author's keys no longer vouch for them.
 	Untrusted map[string]bool

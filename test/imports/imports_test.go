@@ -19,7 +19,7 @@ const module = "github.com/a2a-node/a2a-node/"
 type rule struct{ packages, mayImport string }
 
 const (
-	model = "proto/... agentcard/... signing record/... "
+	model = "proto/... agentcard/... signing audience record/... "
 	// small is the packages that import nothing of this module.
 	small = "internal/atomicfile internal/chanlisten internal/fault internal/lasterror internal/parallel " +
 		"internal/recent internal/sdkclient internal/sleep internal/tokenproof "
@@ -37,7 +37,8 @@ var rules = []rule{
 	{"proto/...", "proto/..."},
 	{"signing signing/internal/...", "agentcard/... signing/internal/..."},
 	{"signing/ca signing/intermediate signing/jws", "agentcard/... signing signing/internal/..."},
-	{"record/...", model + small},
+	{"audience", "proto/... signing " + small},
+	{"record/... audience/exchange", model + small},
 
 	{"embedding/internal/...", "embedding/internal/..."},
 	{"embedding embedding/hub", small + "embedding/internal/..."},

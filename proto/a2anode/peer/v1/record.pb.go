@@ -35,6 +35,9 @@ const (
 	Kind_KIND_CHECKPOINT  Kind = 6
 	Kind_KIND_ENROLMENT   Kind = 7
 	Kind_KIND_ROOT        Kind = 8
+	Kind_KIND_SEALED      Kind = 9
+	Kind_KIND_KEY_REQUEST Kind = 10
+	Kind_KIND_KEY_GRANT   Kind = 11
 	Kind_KIND_PARTNER     Kind = 12
 	Kind_KIND_GATEWAY     Kind = 13
 	// These four are an Import, by what it holds.
@@ -56,6 +59,9 @@ var (
 		6:  "KIND_CHECKPOINT",
 		7:  "KIND_ENROLMENT",
 		8:  "KIND_ROOT",
+		9:  "KIND_SEALED",
+		10: "KIND_KEY_REQUEST",
+		11: "KIND_KEY_GRANT",
 		12: "KIND_PARTNER",
 		13: "KIND_GATEWAY",
 		14: "KIND_IMPORTED_INSTANCE",
@@ -73,6 +79,9 @@ var (
 		"KIND_CHECKPOINT":          6,
 		"KIND_ENROLMENT":           7,
 		"KIND_ROOT":                8,
+		"KIND_SEALED":              9,
+		"KIND_KEY_REQUEST":         10,
+		"KIND_KEY_GRANT":           11,
 		"KIND_PARTNER":             12,
 		"KIND_GATEWAY":             13,
 		"KIND_IMPORTED_INSTANCE":   14,
@@ -252,6 +261,9 @@ type Record struct {
 	//	*Record_Rules
 	//	*Record_Enrolment
 	//	*Record_Root
+	//	*Record_Sealed
+	//	*Record_KeyRequest
+	//	*Record_KeyGrant
 	//	*Record_Partner
 	//	*Record_Gateway
 	//	*Record_Import
@@ -399,6 +411,33 @@ func (x *Record) GetRoot() *Root {
 	return nil
 }
 
+func (x *Record) GetSealed() *Sealed {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_Sealed); ok {
+			return x.Sealed
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetKeyRequest() *KeyRequest {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_KeyRequest); ok {
+			return x.KeyRequest
+		}
+	}
+	return nil
+}
+
+func (x *Record) GetKeyGrant() *KeyGrant {
+	if x != nil {
+		if x, ok := x.Kind.(*Record_KeyGrant); ok {
+			return x.KeyGrant
+		}
+	}
+	return nil
+}
+
 func (x *Record) GetPartner() *Partner {
 	if x != nil {
 		if x, ok := x.Kind.(*Record_Partner); ok {
@@ -467,6 +506,18 @@ type Record_Root struct {
 	Root *Root `protobuf:"bytes,16,opt,name=root,proto3,oneof"`
 }
 
+type Record_Sealed struct {
+	Sealed *Sealed `protobuf:"bytes,17,opt,name=sealed,proto3,oneof"`
+}
+
+type Record_KeyRequest struct {
+	KeyRequest *KeyRequest `protobuf:"bytes,18,opt,name=key_request,json=keyRequest,proto3,oneof"`
+}
+
+type Record_KeyGrant struct {
+	KeyGrant *KeyGrant `protobuf:"bytes,19,opt,name=key_grant,json=keyGrant,proto3,oneof"`
+}
+
 type Record_Partner struct {
 	Partner *Partner `protobuf:"bytes,20,opt,name=partner,proto3,oneof"`
 }
@@ -496,6 +547,12 @@ func (*Record_Rules) isRecord_Kind() {}
 func (*Record_Enrolment) isRecord_Kind() {}
 
 func (*Record_Root) isRecord_Kind() {}
+
+func (*Record_Sealed) isRecord_Kind() {}
+
+func (*Record_KeyRequest) isRecord_Kind() {}
+
+func (*Record_KeyGrant) isRecord_Kind() {}
 
 func (*Record_Partner) isRecord_Kind() {}
 
@@ -672,6 +729,86 @@ func (x *Instance) GetDraining() bool {
 	return false
 }
 
+// Sealed is an instance that only its audience can read.
+type Sealed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It has no name, digest or source. Its body is sealed, and the size is rounded up.
+	Instance *Instance `protobuf:"bytes,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	// Drawn at random, in place of the name.
+	Label    uint64 `protobuf:"fixed64,2,opt,name=label,proto3" json:"label,omitempty"`
+	KeyId    []byte `protobuf:"bytes,3,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	Audience string `protobuf:"bytes,4,opt,name=audience,proto3" json:"audience,omitempty"`
+	// A Hidden, sealed.
+	Hidden        []byte `protobuf:"bytes,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Sealed) Reset() {
+	*x = Sealed{}
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Sealed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Sealed) ProtoMessage() {}
+
+func (x *Sealed) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Sealed.ProtoReflect.Descriptor instead.
+func (*Sealed) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Sealed) GetInstance() *Instance {
+	if x != nil {
+		return x.Instance
+	}
+	return nil
+}
+
+func (x *Sealed) GetLabel() uint64 {
+	if x != nil {
+		return x.Label
+	}
+	return 0
+}
+
+func (x *Sealed) GetKeyId() []byte {
+	if x != nil {
+		return x.KeyId
+	}
+	return nil
+}
+
+func (x *Sealed) GetAudience() string {
+	if x != nil {
+		return x.Audience
+	}
+	return ""
+}
+
+func (x *Sealed) GetHidden() []byte {
+	if x != nil {
+		return x.Hidden
+	}
+	return nil
+}
+
 // Body holds both forms of a card, which deflate to little more than one.
 type Body struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -683,7 +820,7 @@ type Body struct {
 
 func (x *Body) Reset() {
 	*x = Body{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[3]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -695,7 +832,7 @@ func (x *Body) String() string {
 func (*Body) ProtoMessage() {}
 
 func (x *Body) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[3]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -708,7 +845,7 @@ func (x *Body) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Body.ProtoReflect.Descriptor instead.
 func (*Body) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{3}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Body) GetOriginal() []byte {
@@ -754,14 +891,16 @@ type Node struct {
 	// It has never synced, and has yet to reach all that its --join names.
 	Joining bool `protobuf:"varint,15,opt,name=joining,proto3" json:"joining,omitempty"`
 	// Set if it enrols nodes and renews their credentials.
-	Issuer        *Issuer `protobuf:"bytes,16,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	Issuer *Issuer `protobuf:"bytes,16,opt,name=issuer,proto3" json:"issuer,omitempty"`
+	// The X25519 public key to which audiences' keys are granted.
+	GrantKey      []byte `protobuf:"bytes,17,opt,name=grant_key,json=grantKey,proto3" json:"grant_key,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Node) Reset() {
 	*x = Node{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[4]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -773,7 +912,7 @@ func (x *Node) String() string {
 func (*Node) ProtoMessage() {}
 
 func (x *Node) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[4]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -786,7 +925,7 @@ func (x *Node) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Node.ProtoReflect.Descriptor instead.
 func (*Node) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{4}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Node) GetId() string {
@@ -887,6 +1026,13 @@ func (x *Node) GetIssuer() *Issuer {
 	return nil
 }
 
+func (x *Node) GetGrantKey() []byte {
+	if x != nil {
+		return x.GrantKey
+	}
+	return nil
+}
+
 // Issuer is a hint for finding one. A node proves it only by what it issues.
 type Issuer struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -902,7 +1048,7 @@ type Issuer struct {
 
 func (x *Issuer) Reset() {
 	*x = Issuer{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[5]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -914,7 +1060,7 @@ func (x *Issuer) String() string {
 func (*Issuer) ProtoMessage() {}
 
 func (x *Issuer) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[5]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -927,7 +1073,7 @@ func (x *Issuer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Issuer.ProtoReflect.Descriptor instead.
 func (*Issuer) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{5}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Issuer) GetKeyId() string {
@@ -971,7 +1117,7 @@ type Enrolment struct {
 
 func (x *Enrolment) Reset() {
 	*x = Enrolment{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[6]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -983,7 +1129,7 @@ func (x *Enrolment) String() string {
 func (*Enrolment) ProtoMessage() {}
 
 func (x *Enrolment) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[6]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -996,7 +1142,7 @@ func (x *Enrolment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Enrolment.ProtoReflect.Descriptor instead.
 func (*Enrolment) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{6}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Enrolment) GetNode() string {
@@ -1049,7 +1195,7 @@ type Neighbour struct {
 
 func (x *Neighbour) Reset() {
 	*x = Neighbour{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[7]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1061,7 +1207,7 @@ func (x *Neighbour) String() string {
 func (*Neighbour) ProtoMessage() {}
 
 func (x *Neighbour) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[7]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1074,7 +1220,7 @@ func (x *Neighbour) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Neighbour.ProtoReflect.Descriptor instead.
 func (*Neighbour) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{7}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Neighbour) GetId() string {
@@ -1119,7 +1265,7 @@ type Revocation struct {
 
 func (x *Revocation) Reset() {
 	*x = Revocation{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[8]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1131,7 +1277,7 @@ func (x *Revocation) String() string {
 func (*Revocation) ProtoMessage() {}
 
 func (x *Revocation) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[8]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1144,7 +1290,7 @@ func (x *Revocation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revocation.ProtoReflect.Descriptor instead.
 func (*Revocation) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{8}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Revocation) GetKeyId() string {
@@ -1187,7 +1333,7 @@ type Root struct {
 
 func (x *Root) Reset() {
 	*x = Root{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[9]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1199,7 +1345,7 @@ func (x *Root) String() string {
 func (*Root) ProtoMessage() {}
 
 func (x *Root) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[9]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1212,7 +1358,7 @@ func (x *Root) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Root.ProtoReflect.Descriptor instead.
 func (*Root) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{9}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Root) GetLineage() []string {
@@ -1259,7 +1405,7 @@ type Partner struct {
 
 func (x *Partner) Reset() {
 	*x = Partner{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1271,7 +1417,7 @@ func (x *Partner) String() string {
 func (*Partner) ProtoMessage() {}
 
 func (x *Partner) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[10]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1284,7 +1430,7 @@ func (x *Partner) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Partner.ProtoReflect.Descriptor instead.
 func (*Partner) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{10}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Partner) GetName() string {
@@ -1331,7 +1477,7 @@ type Gateway struct {
 
 func (x *Gateway) Reset() {
 	*x = Gateway{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1343,7 +1489,7 @@ func (x *Gateway) String() string {
 func (*Gateway) ProtoMessage() {}
 
 func (x *Gateway) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[11]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1356,7 +1502,7 @@ func (x *Gateway) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gateway.ProtoReflect.Descriptor instead.
 func (*Gateway) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{11}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Gateway) GetNode() string {
@@ -1409,7 +1555,7 @@ type Import struct {
 
 func (x *Import) Reset() {
 	*x = Import{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1421,7 +1567,7 @@ func (x *Import) String() string {
 func (*Import) ProtoMessage() {}
 
 func (x *Import) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[12]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1434,7 +1580,7 @@ func (x *Import) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Import.ProtoReflect.Descriptor instead.
 func (*Import) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{12}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Import) GetPartner() string {
@@ -1473,7 +1619,7 @@ type Policy struct {
 
 func (x *Policy) Reset() {
 	*x = Policy{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1485,7 +1631,7 @@ func (x *Policy) String() string {
 func (*Policy) ProtoMessage() {}
 
 func (x *Policy) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[13]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1498,7 +1644,7 @@ func (x *Policy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Policy.ProtoReflect.Descriptor instead.
 func (*Policy) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{13}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Policy) GetRules() *SignedRecord {
@@ -1529,7 +1675,7 @@ type Rules struct {
 
 func (x *Rules) Reset() {
 	*x = Rules{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1541,7 +1687,7 @@ func (x *Rules) String() string {
 func (*Rules) ProtoMessage() {}
 
 func (x *Rules) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[14]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1554,7 +1700,7 @@ func (x *Rules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Rules.ProtoReflect.Descriptor instead.
 func (*Rules) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{14}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Rules) GetPredecessor() []byte {
@@ -1599,7 +1745,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1611,7 +1757,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[15]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1624,7 +1770,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{15}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Block) GetAgent() string {
@@ -1660,7 +1806,7 @@ type Reserve struct {
 
 func (x *Reserve) Reset() {
 	*x = Reserve{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[16]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1672,7 +1818,7 @@ func (x *Reserve) String() string {
 func (*Reserve) ProtoMessage() {}
 
 func (x *Reserve) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[16]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1685,7 +1831,7 @@ func (x *Reserve) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reserve.ProtoReflect.Descriptor instead.
 func (*Reserve) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{16}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Reserve) GetTag() string {
@@ -1732,7 +1878,7 @@ type Charter struct {
 
 func (x *Charter) Reset() {
 	*x = Charter{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[17]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1744,7 +1890,7 @@ func (x *Charter) String() string {
 func (*Charter) ProtoMessage() {}
 
 func (x *Charter) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[17]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1757,7 +1903,7 @@ func (x *Charter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Charter.ProtoReflect.Descriptor instead.
 func (*Charter) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{17}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Charter) GetLedger() string {
@@ -1820,7 +1966,7 @@ type Checkpoint struct {
 
 func (x *Checkpoint) Reset() {
 	*x = Checkpoint{}
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[18]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1832,7 +1978,7 @@ func (x *Checkpoint) String() string {
 func (*Checkpoint) ProtoMessage() {}
 
 func (x *Checkpoint) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_peer_v1_record_proto_msgTypes[18]
+	mi := &file_a2anode_peer_v1_record_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1845,7 +1991,7 @@ func (x *Checkpoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Checkpoint.ProtoReflect.Descriptor instead.
 func (*Checkpoint) Descriptor() ([]byte, []int) {
-	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{18}
+	return file_a2anode_peer_v1_record_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Checkpoint) GetNode() string {
@@ -1894,12 +2040,12 @@ var File_a2anode_peer_v1_record_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1ca2anode/peer/v1/record.proto\x12\x0fa2anode.peer.v1\"e\n" +
+	"\x1ca2anode/peer/v1/record.proto\x12\x0fa2anode.peer.v1\x1a\x1ea2anode/peer/v1/audience.proto\"e\n" +
 	"\fSignedRecord\x12\x16\n" +
 	"\x06record\x18\x01 \x01(\fR\x06record\x12\x1c\n" +
 	"\tsignature\x18\x02 \x01(\fR\tsignature\x12\x1f\n" +
 	"\vheader_only\x18\x03 \x01(\bR\n" +
-	"headerOnly\"\xe4\x05\n" +
+	"headerOnly\"\x91\a\n" +
 	"\x06Record\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x04R\bsequence\x12\x1b\n" +
 	"\tsigned_at\x18\x02 \x01(\x03R\bsignedAt\x12\x14\n" +
@@ -1917,7 +2063,11 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"checkpoint\x12.\n" +
 	"\x05rules\x18\x0e \x01(\v2\x16.a2anode.peer.v1.RulesH\x00R\x05rules\x12:\n" +
 	"\tenrolment\x18\x0f \x01(\v2\x1a.a2anode.peer.v1.EnrolmentH\x00R\tenrolment\x12+\n" +
-	"\x04root\x18\x10 \x01(\v2\x15.a2anode.peer.v1.RootH\x00R\x04root\x124\n" +
+	"\x04root\x18\x10 \x01(\v2\x15.a2anode.peer.v1.RootH\x00R\x04root\x121\n" +
+	"\x06sealed\x18\x11 \x01(\v2\x17.a2anode.peer.v1.SealedH\x00R\x06sealed\x12>\n" +
+	"\vkey_request\x18\x12 \x01(\v2\x1b.a2anode.peer.v1.KeyRequestH\x00R\n" +
+	"keyRequest\x128\n" +
+	"\tkey_grant\x18\x13 \x01(\v2\x19.a2anode.peer.v1.KeyGrantH\x00R\bkeyGrant\x124\n" +
 	"\apartner\x18\x14 \x01(\v2\x18.a2anode.peer.v1.PartnerH\x00R\apartner\x124\n" +
 	"\agateway\x18\x15 \x01(\v2\x18.a2anode.peer.v1.GatewayH\x00R\agateway\x121\n" +
 	"\x06import\x18\x16 \x01(\v2\x17.a2anode.peer.v1.ImportH\x00R\x06importB\x06\n" +
@@ -1948,10 +2098,16 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x0fSTATE_WITHDRAWN\x10\x03\x12\x0e\n" +
 	"\n" +
 	"STATE_LEFT\x10\x04B\t\n" +
-	"\a_weight\":\n" +
+	"\a_weight\"\xa0\x01\n" +
+	"\x06Sealed\x125\n" +
+	"\binstance\x18\x01 \x01(\v2\x19.a2anode.peer.v1.InstanceR\binstance\x12\x14\n" +
+	"\x05label\x18\x02 \x01(\x06R\x05label\x12\x15\n" +
+	"\x06key_id\x18\x03 \x01(\fR\x05keyId\x12\x1a\n" +
+	"\baudience\x18\x04 \x01(\tR\baudience\x12\x16\n" +
+	"\x06hidden\x18\x05 \x01(\fR\x06hidden\":\n" +
 	"\x04Body\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
-	"\x06served\x18\x02 \x01(\fR\x06served\"\x92\x03\n" +
+	"\x06served\x18\x02 \x01(\fR\x06served\"\xaf\x03\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05start\x18\x02 \x01(\x06R\x05start\x12\x12\n" +
@@ -1967,7 +2123,8 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\bprotocol\x18\v \x01(\rR\bprotocol\x12#\n" +
 	"\rlinks_version\x18\f \x01(\rR\flinksVersion\x12\x18\n" +
 	"\ajoining\x18\x0f \x01(\bR\ajoining\x12/\n" +
-	"\x06issuer\x18\x10 \x01(\v2\x17.a2anode.peer.v1.IssuerR\x06issuer\"b\n" +
+	"\x06issuer\x18\x10 \x01(\v2\x17.a2anode.peer.v1.IssuerR\x06issuer\x12\x1b\n" +
+	"\tgrant_key\x18\x11 \x01(\fR\bgrantKey\"b\n" +
 	"\x06Issuer\x12\x15\n" +
 	"\x06key_id\x18\x01 \x01(\tR\x05keyId\x12\x1e\n" +
 	"\n" +
@@ -2047,7 +2204,7 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x05epoch\x18\x03 \x01(\rR\x05epoch\x12\x14\n" +
 	"\x05index\x18\x04 \x01(\x04R\x05index\x12\x12\n" +
 	"\x04hash\x18\x05 \x01(\fR\x04hash\x12!\n" +
-	"\flost_entries\x18\x06 \x01(\x04R\vlostEntries*\xbf\x02\n" +
+	"\flost_entries\x18\x06 \x01(\x04R\vlostEntries*\xfa\x02\n" +
 	"\x04Kind\x12\x14\n" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rKIND_INSTANCE\x10\x01\x12\r\n" +
@@ -2057,7 +2214,11 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\fKIND_CHARTER\x10\x05\x12\x13\n" +
 	"\x0fKIND_CHECKPOINT\x10\x06\x12\x12\n" +
 	"\x0eKIND_ENROLMENT\x10\a\x12\r\n" +
-	"\tKIND_ROOT\x10\b\x12\x10\n" +
+	"\tKIND_ROOT\x10\b\x12\x0f\n" +
+	"\vKIND_SEALED\x10\t\x12\x14\n" +
+	"\x10KIND_KEY_REQUEST\x10\n" +
+	"\x12\x12\n" +
+	"\x0eKIND_KEY_GRANT\x10\v\x12\x10\n" +
 	"\fKIND_PARTNER\x10\f\x12\x10\n" +
 	"\fKIND_GATEWAY\x10\r\x12\x1a\n" +
 	"\x16KIND_IMPORTED_INSTANCE\x10\x0e\x12\x1c\n" +
@@ -2078,54 +2239,61 @@ func file_a2anode_peer_v1_record_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_peer_v1_record_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_a2anode_peer_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_a2anode_peer_v1_record_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_a2anode_peer_v1_record_proto_goTypes = []any{
 	(Kind)(0),            // 0: a2anode.peer.v1.Kind
 	(Instance_State)(0),  // 1: a2anode.peer.v1.Instance.State
 	(*SignedRecord)(nil), // 2: a2anode.peer.v1.SignedRecord
 	(*Record)(nil),       // 3: a2anode.peer.v1.Record
 	(*Instance)(nil),     // 4: a2anode.peer.v1.Instance
-	(*Body)(nil),         // 5: a2anode.peer.v1.Body
-	(*Node)(nil),         // 6: a2anode.peer.v1.Node
-	(*Issuer)(nil),       // 7: a2anode.peer.v1.Issuer
-	(*Enrolment)(nil),    // 8: a2anode.peer.v1.Enrolment
-	(*Neighbour)(nil),    // 9: a2anode.peer.v1.Neighbour
-	(*Revocation)(nil),   // 10: a2anode.peer.v1.Revocation
-	(*Root)(nil),         // 11: a2anode.peer.v1.Root
-	(*Partner)(nil),      // 12: a2anode.peer.v1.Partner
-	(*Gateway)(nil),      // 13: a2anode.peer.v1.Gateway
-	(*Import)(nil),       // 14: a2anode.peer.v1.Import
-	(*Policy)(nil),       // 15: a2anode.peer.v1.Policy
-	(*Rules)(nil),        // 16: a2anode.peer.v1.Rules
-	(*Block)(nil),        // 17: a2anode.peer.v1.Block
-	(*Reserve)(nil),      // 18: a2anode.peer.v1.Reserve
-	(*Charter)(nil),      // 19: a2anode.peer.v1.Charter
-	(*Checkpoint)(nil),   // 20: a2anode.peer.v1.Checkpoint
+	(*Sealed)(nil),       // 5: a2anode.peer.v1.Sealed
+	(*Body)(nil),         // 6: a2anode.peer.v1.Body
+	(*Node)(nil),         // 7: a2anode.peer.v1.Node
+	(*Issuer)(nil),       // 8: a2anode.peer.v1.Issuer
+	(*Enrolment)(nil),    // 9: a2anode.peer.v1.Enrolment
+	(*Neighbour)(nil),    // 10: a2anode.peer.v1.Neighbour
+	(*Revocation)(nil),   // 11: a2anode.peer.v1.Revocation
+	(*Root)(nil),         // 12: a2anode.peer.v1.Root
+	(*Partner)(nil),      // 13: a2anode.peer.v1.Partner
+	(*Gateway)(nil),      // 14: a2anode.peer.v1.Gateway
+	(*Import)(nil),       // 15: a2anode.peer.v1.Import
+	(*Policy)(nil),       // 16: a2anode.peer.v1.Policy
+	(*Rules)(nil),        // 17: a2anode.peer.v1.Rules
+	(*Block)(nil),        // 18: a2anode.peer.v1.Block
+	(*Reserve)(nil),      // 19: a2anode.peer.v1.Reserve
+	(*Charter)(nil),      // 20: a2anode.peer.v1.Charter
+	(*Checkpoint)(nil),   // 21: a2anode.peer.v1.Checkpoint
+	(*KeyRequest)(nil),   // 22: a2anode.peer.v1.KeyRequest
+	(*KeyGrant)(nil),     // 23: a2anode.peer.v1.KeyGrant
 }
 var file_a2anode_peer_v1_record_proto_depIdxs = []int32{
 	4,  // 0: a2anode.peer.v1.Record.instance:type_name -> a2anode.peer.v1.Instance
-	6,  // 1: a2anode.peer.v1.Record.node:type_name -> a2anode.peer.v1.Node
-	10, // 2: a2anode.peer.v1.Record.revocation:type_name -> a2anode.peer.v1.Revocation
-	15, // 3: a2anode.peer.v1.Record.policy:type_name -> a2anode.peer.v1.Policy
-	19, // 4: a2anode.peer.v1.Record.charter:type_name -> a2anode.peer.v1.Charter
-	20, // 5: a2anode.peer.v1.Record.checkpoint:type_name -> a2anode.peer.v1.Checkpoint
-	16, // 6: a2anode.peer.v1.Record.rules:type_name -> a2anode.peer.v1.Rules
-	8,  // 7: a2anode.peer.v1.Record.enrolment:type_name -> a2anode.peer.v1.Enrolment
-	11, // 8: a2anode.peer.v1.Record.root:type_name -> a2anode.peer.v1.Root
-	12, // 9: a2anode.peer.v1.Record.partner:type_name -> a2anode.peer.v1.Partner
-	13, // 10: a2anode.peer.v1.Record.gateway:type_name -> a2anode.peer.v1.Gateway
-	14, // 11: a2anode.peer.v1.Record.import:type_name -> a2anode.peer.v1.Import
-	1,  // 12: a2anode.peer.v1.Instance.state:type_name -> a2anode.peer.v1.Instance.State
-	9,  // 13: a2anode.peer.v1.Node.links:type_name -> a2anode.peer.v1.Neighbour
-	7,  // 14: a2anode.peer.v1.Node.issuer:type_name -> a2anode.peer.v1.Issuer
-	2,  // 15: a2anode.peer.v1.Policy.rules:type_name -> a2anode.peer.v1.SignedRecord
-	17, // 16: a2anode.peer.v1.Rules.block:type_name -> a2anode.peer.v1.Block
-	18, // 17: a2anode.peer.v1.Rules.reserve:type_name -> a2anode.peer.v1.Reserve
-	18, // [18:18] is the sub-list for method output_type
-	18, // [18:18] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	7,  // 1: a2anode.peer.v1.Record.node:type_name -> a2anode.peer.v1.Node
+	11, // 2: a2anode.peer.v1.Record.revocation:type_name -> a2anode.peer.v1.Revocation
+	16, // 3: a2anode.peer.v1.Record.policy:type_name -> a2anode.peer.v1.Policy
+	20, // 4: a2anode.peer.v1.Record.charter:type_name -> a2anode.peer.v1.Charter
+	21, // 5: a2anode.peer.v1.Record.checkpoint:type_name -> a2anode.peer.v1.Checkpoint
+	17, // 6: a2anode.peer.v1.Record.rules:type_name -> a2anode.peer.v1.Rules
+	9,  // 7: a2anode.peer.v1.Record.enrolment:type_name -> a2anode.peer.v1.Enrolment
+	12, // 8: a2anode.peer.v1.Record.root:type_name -> a2anode.peer.v1.Root
+	5,  // 9: a2anode.peer.v1.Record.sealed:type_name -> a2anode.peer.v1.Sealed
+	22, // 10: a2anode.peer.v1.Record.key_request:type_name -> a2anode.peer.v1.KeyRequest
+	23, // 11: a2anode.peer.v1.Record.key_grant:type_name -> a2anode.peer.v1.KeyGrant
+	13, // 12: a2anode.peer.v1.Record.partner:type_name -> a2anode.peer.v1.Partner
+	14, // 13: a2anode.peer.v1.Record.gateway:type_name -> a2anode.peer.v1.Gateway
+	15, // 14: a2anode.peer.v1.Record.import:type_name -> a2anode.peer.v1.Import
+	1,  // 15: a2anode.peer.v1.Instance.state:type_name -> a2anode.peer.v1.Instance.State
+	4,  // 16: a2anode.peer.v1.Sealed.instance:type_name -> a2anode.peer.v1.Instance
+	10, // 17: a2anode.peer.v1.Node.links:type_name -> a2anode.peer.v1.Neighbour
+	8,  // 18: a2anode.peer.v1.Node.issuer:type_name -> a2anode.peer.v1.Issuer
+	2,  // 19: a2anode.peer.v1.Policy.rules:type_name -> a2anode.peer.v1.SignedRecord
+	18, // 20: a2anode.peer.v1.Rules.block:type_name -> a2anode.peer.v1.Block
+	19, // 21: a2anode.peer.v1.Rules.reserve:type_name -> a2anode.peer.v1.Reserve
+	22, // [22:22] is the sub-list for method output_type
+	22, // [22:22] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_record_proto_init() }
@@ -2133,6 +2301,7 @@ func file_a2anode_peer_v1_record_proto_init() {
 	if File_a2anode_peer_v1_record_proto != nil {
 		return
 	}
+	file_a2anode_peer_v1_audience_proto_init()
 	file_a2anode_peer_v1_record_proto_msgTypes[1].OneofWrappers = []any{
 		(*Record_Instance)(nil),
 		(*Record_Node)(nil),
@@ -2143,19 +2312,22 @@ func file_a2anode_peer_v1_record_proto_init() {
 		(*Record_Rules)(nil),
 		(*Record_Enrolment)(nil),
 		(*Record_Root)(nil),
+		(*Record_Sealed)(nil),
+		(*Record_KeyRequest)(nil),
+		(*Record_KeyGrant)(nil),
 		(*Record_Partner)(nil),
 		(*Record_Gateway)(nil),
 		(*Record_Import)(nil),
 	}
 	file_a2anode_peer_v1_record_proto_msgTypes[2].OneofWrappers = []any{}
-	file_a2anode_peer_v1_record_proto_msgTypes[17].OneofWrappers = []any{}
+	file_a2anode_peer_v1_record_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_record_proto_rawDesc), len(file_a2anode_peer_v1_record_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
