@@ -123,7 +123,7 @@ func TestKeysAndPrivateCardsOutlastARestartWithNoPeer(t *testing.T) {
 	hr.Crash()
 	finance.Stop()
 	for _, n := range []*nodetest.Node{finance, hr} {
-		again := f.Start("", nodetest.Restarting(n))
+		again := f.Start("unused", nodetest.Restarting(n))
 		awaitAgents(t, again, "hr/planner")
 		if aside := again.Store().SetAside(); aside != "" {
 			t.Errorf("its cache was taken for damaged: %s", aside)
