@@ -74,6 +74,7 @@ func (s *Store) noteSignOfLife(c *contents, r *record.Verified, now time.Time) {
 	}
 	// A first sync brings the cards of nodes that have just died too, and their records with them.
 	switch isFirstSync := !s.Synced(); {
+	case r.Imported != nil: // Only a gateway's word puts it in contact.
 	case r.Published() && (!isFirstSync || c.isJoining(r.Key.Node)):
 		c.presence.NoteArrival(r.Key.Node, r.ID, r.Time(), now)
 	case r.GetNode() != nil && isFirstSync && !c.isJoining(r.Key.Node):

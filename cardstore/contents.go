@@ -49,6 +49,9 @@ type contents struct {
 	dirty, unbalanced bool
 	// changedNodes are those whose agents have yet to be worked out again.
 	changedNodes map[string]bool
+	// gateways are the records that decide which of the partners' nodes are in contact, once followsGateways is set.
+	gateways        []*record.Verified
+	followsGateways bool
 	// loaded is set once the table describes the file.
 	loaded bool
 }
@@ -72,7 +75,7 @@ func (c *contents) turn(f func()) {
 	c.mu.Unlock()
 
 	c.db.Join()
-	c.notify(changed, c.catalog.Counts().Agents)
+	c.notify(changed, c.catalog.Counts().AllAgents())
 }
 
 // fit keeps what is held by slot and by card as long as the table.

@@ -32,11 +32,11 @@ func (s *Store) MissingBlobs(r *record.Unverified) (missing []record.Hash, wante
 		s.refusals.note(r, err, Arrival{At: now})
 		return nil, false
 	}
-	if !r.ByRoot() && c.table.Signer(r.ChainHash()) == nil {
+	if !r.ByRoot() && c.table.SignerFor(r) == nil {
 		missing = append(missing, r.ChainHash())
 	}
 	if r.Published() && c.wantsCard(r) {
-		if holding, _ := c.table.HoldingOfBody(r.BodyHash()); holding != replica.Stored {
+		if c.table.HoldingFor(r) != replica.Stored {
 			missing = append(missing, r.BodyHash())
 		}
 	}
@@ -59,7 +59,7 @@ func (c *contents) wantsCard(r *record.Unverified) bool {
 // missing, and one refusal: a hostile one, if there was any.
 func (s *Store) Admit(records []*record.Unverified, blobs record.Blobs, origin record.Origin) (incomplete []*record.Unverified, refusal error) {
 	urgent := false
-	for chunk := range chunks(records) {
+	for chunk := range chunks(byStage(records)) {
 		if slices.ContainsFunc(chunk, (*record.Unverified).Published) && s.contents.Load().db.Unflushed() >= flushSize && s.DiskError() == nil {
 			_ = s.Flush() // DiskError reports a failure.
 		}
@@ -87,12 +87,12 @@ func (s *Store) Admit(records []*record.Unverified, blobs record.Blobs, origin r
 	return incomplete, refusal
 }
 
-// chunks yields runs of records that are few enough to hold with their cards.
+// chunks yields runs of records of one stage that are few enough to hold with their cards.
 func chunks(records []*record.Unverified) func(yield func([]*record.Unverified) bool) {
 	return func(yield func([]*record.Unverified) bool) {
 		for rest := records; len(rest) > 0; {
 			n := 0
-			for size := 0; n < min(len(rest), chunkSize) && size < chunkBytes; n++ {
+			for size := 0; n < min(len(rest), chunkSize) && size < chunkBytes && stageOf(rest[n]) == stageOf(rest[0]); n++ {
 				size += int(rest[n].GetInstance().GetBodySize())
 			}
 			if !yield(rest[:n]) {

@@ -34,6 +34,8 @@ type AgentFacts struct {
 	Revocation *record.Verified
 	// Blocked is set if the policy shuts out its namespace.
 	Blocked bool
+	// Partner is nil unless its id names one of which there is a record.
+	Partner *PartnerState
 	// Peers are the names of the nodes that brought its records, by id.
 	Peers map[string]string
 }
@@ -118,6 +120,9 @@ func (s *Store) factsOf(c *contents, id string) *AgentFacts {
 		Revocation: c.latestRevocation(record.NamespaceOf(id)), Peers: make(map[string]string),
 		Blocked: record.Blocks(record.RulesIn(c.table.Resident(record.PolicyKey())), record.NamespaceOf(id)),
 	}
+	if partner := record.PartnerOf(id); partner != "" {
+		a.Partner, a.Revocation = c.partnerState(partner), nil
+	}
 	notePeer := func(id string) {
 		if r := c.table.Resident(record.NodeKey(id)); r != nil {
 			a.Peers[id] = r.GetNode().GetName()
@@ -164,10 +169,10 @@ func (c *contents) latestRevocation(namespace string) (latest *record.Verified) 
 	return latest
 }
 
-// Similar lists some agents whose names are like a name.
-func (v View) Similar(name string) (ids []string, err error) {
+// Similar lists some agents whose names are like a name: this fleet's, and those of one partner if that is named.
+func (v View) Similar(name, partner string) (ids []string, err error) {
 	err = v.store.read(func(r *reading) (err error) {
-		ids, err = r.catalog.Similar(name, r)
+		ids, err = r.catalog.Similar(name, partner, r)
 		return err
 	})
 	return ids, err

@@ -51,7 +51,7 @@ func (r *reading) withEndpoints(instances []catalog.Instance, refs []cardRef) ([
 
 // Choose returns the instance of an agent that a filter picks, if it admits any.
 func (v View) Choose(id string, f *catalog.Filter) (match Match, found bool, err error) {
-	s := v.store.newAgentSearch(f, nil)
+	s := v.store.newAgentSearch(f.For(id), nil)
 	err = v.readAgent(id, func(r *reading, best catalog.Hit) error {
 		hits, err := s.matches(r, best.Agent, 1)
 		if err != nil || len(hits) == 0 {

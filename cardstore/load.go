@@ -200,18 +200,23 @@ func (c *contents) readParts(rows *boltstore.Reader, numbers []uint32) error {
 }
 
 func (s *Store) readResidents(c *contents) error {
-	entrants, err := s.verifyListed(c, residentsBucket)
-	for _, e := range entrants {
-		if e.err != nil || e.GetInstance() != nil {
-			return damaged("one of its records no longer holds: %v", e.err)
+	stored, err := c.readListed(residentsBucket)
+	for chunk := range chunks(byStage(stored.records)) {
+		for _, e := range s.verifyAll(c, chunk, stored.blobs) {
+			if e.err != nil || e.GetInstance() != nil {
+				return damaged("one of its records no longer holds: %v", e.err)
+			}
+			c.table.PutResident(e.Verified)
 		}
-		c.table.PutResident(e.Verified)
 	}
 	return err
 }
 
 func (s *Store) readPages(c *contents, rows *boltstore.Reader, m manifest) (err error) {
-	loader := c.table.Load(m.Slots, m.Cards, func(chain record.Hash) (*signing.Identity, error) {
+	loader := c.table.Load(m.Slots, m.Cards, func(chain record.Hash, node string) (*signing.Identity, error) {
+		if p := c.table.Partner(record.PartnerOf(node)); p != nil {
+			return p.Identify(readBlob(rows, chain))
+		}
 		return s.verifier.Identify(readBlob(rows, chain))
 	})
 	defer loader.Finish()
@@ -225,7 +230,8 @@ func (s *Store) readPages(c *contents, rows *boltstore.Reader, m manifest) (err 
 }
 
 func (s *Store) replayJournal(c *contents) error {
-	entrants, err := s.verifyListed(c, journalBucket)
+	stored, err := c.readListed(journalBucket)
+	entrants := s.verifyAll(c, stored.records, stored.blobs)
 	for _, e := range entrants {
 		if e.err != nil {
 			return damaged("one of its records no longer holds: %v", e.err)
@@ -235,14 +241,13 @@ func (s *Store) replayJournal(c *contents) error {
 	return err
 }
 
-// verifyListed verifies the records whose ids are the keys of a bucket.
-func (s *Store) verifyListed(c *contents, bucket boltstore.Bucket) ([]*entrant, error) {
-	var stored storedRecords
-	err := c.db.View(func(rows *boltstore.Reader) error {
+// readListed reads the records whose ids are the keys of a bucket.
+func (c *contents) readListed(bucket boltstore.Bucket) (stored storedRecords, err error) {
+	err = c.db.View(func(rows *boltstore.Reader) error {
 		return rows.Each(bucket, nil, func(id, _ []byte) bool {
 			stored.add(rows, rows.Get(recordsBucket, id))
 			return true
 		})
 	})
-	return s.verifyAll(c, stored.records, stored.blobs), cmp.Or(err, stored.damage)
+	return stored, cmp.Or(err, stored.damage)
 }

@@ -28,7 +28,7 @@ func (s *Store) DropModel() { s.vectors.Store(nil) }
 // A vectorSource is the store as a [vectors.Source].
 type vectorSource struct{ store *Store }
 
-func (v vectorSource) CountAgents() int { return v.store.Counts().Agents }
+func (v vectorSource) CountAgents() int { return v.store.Counts().AllAgents() }
 
 func (v vectorSource) AgentsAfter(id string) []string {
 	c := v.store.rlock()

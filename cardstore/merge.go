@@ -9,6 +9,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/policy"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -79,8 +80,16 @@ func (s *Store) merge(c *contents, entrants []*entrant, arrival *Arrival, mode m
 			s.purge(c, last.Verified)
 			inTurns(c, c.table.Void(), func(r *record.Verified) { c.table.Remove(r.ID) })
 			c.adoptPolicy()
+			c.dropDisallowed()
 		case last.Rules != nil:
 			c.adoptPolicy()
+		case last.Partner != nil:
+			c.adoptPartner(last.Partner)
+		case last.Key.Kind == peerv1.Kind_KIND_IMPORTED_REVOCATION && c.table.CheckSuspended(last.Imported.Partner) == nil:
+			s.purge(c, last.Verified)
+		case last.DecidesImports():
+			s.purge(c, last.Verified)
+			c.dropDisallowed()
 		}
 		entrants = entrants[run:]
 	}
@@ -194,7 +203,7 @@ func (s *Store) putInstance(c *contents, e *entrant, action cardAction, arrival 
 func (c *contents) adoptPassedOver(withdrawal *record.Verified) {
 	nodes := withdrawal.GetInstance().GetPassedOver()
 	for _, node := range nodes[:min(len(nodes), maxPassedOver)] {
-		if !record.IsNodeID(node) || record.NamespaceOf(node) != withdrawal.Namespace() || c.presence.InContact(node) {
+		if !record.IsNodeID(record.OriginalID(node)) || record.NamespaceOf(node) != withdrawal.Namespace() || c.presence.InContact(node) {
 			continue
 		}
 		key := record.InstanceKey(node, withdrawal.Name())

@@ -53,18 +53,29 @@ func (s *Store) rebuild(old *contents) {
 	c.db.Promote(aside)
 	s.contents.Store(c)
 	for ids := old.agentsAfter(""); len(ids) > 0; ids = old.agentsAfter(ids[len(ids)-1]) {
-		s.hub.Append(ids, old.catalog.Counts().Agents)
+		s.hub.Append(ids, old.catalog.Counts().AllAgents())
 	}
 }
 
 // holdsAllOf reports whether no card of other contents was lost. Nothing is known of
 // contents that were never loaded.
 func (c *contents) holdsAllOf(old *contents) bool {
-	return old.loaded && c.catalog.Counts().Instances >= old.catalog.Counts().Instances
+	return old.loaded && c.catalog.Counts().AllInstances() >= old.catalog.Counts().AllInstances()
 }
 
 // copyRecords merges the records of a file, and returns why some could not be.
 func (s *Store) copyRecords(c *contents, from *boltstore.DB) (lost error) {
+	for at, last := ownStage, ownStage; at <= last; at++ {
+		lost = cmp.Or(lost, s.copyStage(c, from, func(r *record.Unverified) bool {
+			last = max(last, stageOf(r))
+			return stageOf(r) != at
+		}))
+	}
+	return lost
+}
+
+// copyStage is one pass over the file, which leaves out some records.
+func (s *Store) copyStage(c *contents, from *boltstore.DB, skip func(*record.Unverified) bool) (lost error) {
 	for after, more := []byte(nil), true; more; {
 		var stored storedRecords
 		more = false
@@ -76,7 +87,7 @@ func (s *Store) copyRecords(c *contents, from *boltstore.DB) (lost error) {
 				return !more
 			})
 		})
-		entrants := s.verifyAll(c, stored.records, stored.blobs)
+		entrants := s.verifyAll(c, slices.DeleteFunc(stored.records, skip), stored.blobs)
 		lost = cmp.Or(lost, err, stored.damage)
 		if at := slices.IndexFunc(entrants, func(e *entrant) bool { return e.err != nil }); at >= 0 {
 			lost = cmp.Or(lost, entrants[at].err)

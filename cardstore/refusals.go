@@ -51,7 +51,7 @@ type Refused struct {
 // Authentic reports whether the agent's own namespace signed the record. The gate
 // refuses much before it looks at a signature, so that is checked only here.
 func (r Refused) Authentic() bool {
-	return r.signer != nil && !r.Reason.Hostile() && r.signer.VerifyRecord(r.record.Signed.GetRecord(), r.record.Signed.GetSignature()) == nil
+	return r.signer != nil && !r.Reason.Hostile() && r.signer.VerifyRecord(r.record.AsSigned().Signed.GetRecord(), r.record.Signed.GetSignature()) == nil
 }
 
 // note counts and remembers err if it is a refusal. r is nil for a record that could not be read.
@@ -63,7 +63,7 @@ func (all refusals) note(r *record.Unverified, err error, arrival Arrival) {
 	all.mu.Lock()
 	all.counts[refusal.Reason]++
 	all.mu.Unlock()
-	if r == nil || r.Key.Kind != peerv1.Kind_KIND_INSTANCE {
+	if r == nil || r.Key.Kind != peerv1.Kind_KIND_INSTANCE && r.Key.Kind != peerv1.Kind_KIND_IMPORTED_INSTANCE {
 		return
 	}
 	refused := Refused{Refusal: refusal, Arrival: arrival, NodeName: r.GetInstance().GetNodeName(), Region: r.GetInstance().GetRegion()}

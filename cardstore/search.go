@@ -69,7 +69,7 @@ func (r *Relevance) Meets(f *catalog.Filter) bool {
 // matches is [catalog.Catalog.Matches], by the index as it is now.
 func (s *search) matches(r *reading, id string, limit int) (hits []catalog.Hit, err error) {
 	if s.Words != nil {
-		if s.ranking, err = r.catalog.Rank(s.Words, s.similar, r); err != nil {
+		if s.ranking, err = r.catalog.Rank(s.Filter, s.similar, r); err != nil {
 			return nil, err
 		}
 	}

@@ -159,6 +159,7 @@ func (s *Store) change(f func(*contents)) {
 	defer s.writeMu.Unlock()
 	c := s.contents.Load()
 	f(c)
+	c.followGateways()
 	if c.touchChangedNodes(); c.db.Unflushed() > 0 || c.dirty || c.presence.SaveDue(c.now()) || c.damage.Load() != nil {
 		s.wakeWriter()
 	}

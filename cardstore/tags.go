@@ -9,7 +9,7 @@ import (
 // Tags lists the tags of the agents that meet a query, whose Limit and PageToken are of tags.
 // It holds the lock for about as long as a lookup does, and counts afterwards.
 func (v View) Tags(q catalog.Query, options catalog.TagOptions) (page catalog.TagPage, err error) {
-	f, err := catalog.Compile(q)
+	f, err := v.Compile(q)
 	if err != nil {
 		return page, err
 	}

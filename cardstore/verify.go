@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/cardstore/replica"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -23,10 +24,10 @@ type entrant struct {
 
 // verifyAll verifies records on every core, and holds no lock meanwhile.
 func (s *Store) verifyAll(c *contents, records []*record.Unverified, blobs record.Blobs) []*entrant {
-	signers := make(map[record.Hash]func() (*signing.Identity, error))
+	signers := make(map[signerKey]func() (*signing.Identity, error))
 	for _, r := range records {
-		if !r.ByRoot() && signers[r.ChainHash()] == nil {
-			signers[r.ChainHash()] = sync.OnceValues(func() (*signing.Identity, error) { return s.identify(c, r.ChainHash(), blobs) })
+		if !r.ByRoot() && signers[signerKeyOf(r)] == nil {
+			signers[signerKeyOf(r)] = sync.OnceValues(func() (*signing.Identity, error) { return s.identify(c, r, blobs) })
 		}
 	}
 	entrants := make([]*entrant, len(records))
@@ -34,9 +35,11 @@ func (s *Store) verifyAll(c *contents, records []*record.Unverified, blobs recor
 		r, e := records[i], new(entrant)
 		var signer *signing.Identity
 		if !r.ByRoot() {
-			signer, e.err = signers[r.ChainHash()]()
+			signer, e.err = signers[signerKeyOf(r)]()
 		}
-		if e.err == nil {
+		if e.err == nil && r.Imported != nil {
+			e.Verified, e.err = s.verifier.VerifyImport(r, signer, c.partnerOf(r))
+		} else if e.err == nil {
 			e.Verified, e.err = s.verifier.Verify(r, signer)
 		}
 		if e.err == nil && r.Seal != nil {
@@ -51,7 +54,24 @@ func (s *Store) verifyAll(c *contents, records []*record.Unverified, blobs recor
 	return entrants
 }
 
-func (s *Store) identify(c *contents, chain record.Hash, blobs record.Blobs) (*signing.Identity, error) {
+// A signerKey is a chain, and the mark under which an import names it.
+type signerKey struct {
+	chain, root record.Hash
+	partner     string
+}
+
+func signerKeyOf(r *record.Unverified) signerKey {
+	if r.Imported != nil {
+		return signerKey{r.ChainHash(), r.Imported.Root, r.Imported.Partner}
+	}
+	return signerKey{chain: r.ChainHash()}
+}
+
+func (s *Store) identify(c *contents, r *record.Unverified, blobs record.Blobs) (*signing.Identity, error) {
+	if r.Imported != nil {
+		return c.identifyImported(r, blobs)
+	}
+	chain := r.ChainHash()
 	c.mu.RLock()
 	signer := c.table.Signer(chain)
 	c.mu.RUnlock()
@@ -68,13 +88,13 @@ func (s *Store) identify(c *contents, chain record.Hash, blobs record.Blobs) (*s
 // stored card has passed that check. If that one goes meanwhile, [Store.merge] notices.
 func (c *contents) verifyCard(e *entrant, blobs record.Blobs) error {
 	c.mu.RLock()
-	checked := c.table.HasCardOf(e.Verified)
+	checked, isStored := c.table.HasCardOf(e.Verified), c.table.HoldingFor(&e.Unverified) == replica.Stored
 	c.mu.RUnlock()
 
 	if e.blob = blobs[e.BodyHash()]; checked {
 		return nil
 	}
-	if e.blob == nil {
+	if e.blob == nil && isStored {
 		e.blob = c.blob(e.BodyHash()) // A record that says something else of it may have brought it.
 	}
 	if e.blob == nil {

@@ -1,6 +1,7 @@
 package cardstore
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -32,6 +33,23 @@ type View struct {
 
 // View returns the view of a caller.
 func (s *Store) View(caller Caller) View { return View{s, caller} }
+
+// Compile is [catalog.Compile] for a query that may name fleets. It refuses one that is not known.
+func (v View) Compile(q catalog.Query) (*catalog.Filter, error) {
+	if own := v.store.Fleet().Name(); slices.Contains(q.Fleets, own) {
+		q.Fleets = append(slices.DeleteFunc(slices.Clone(q.Fleets), func(name string) bool { return name == own }), catalog.OwnFleet)
+	}
+	f, err := catalog.Compile(q)
+	if err != nil {
+		return nil, err
+	}
+	for _, partner := range f.Partners() {
+		c := v.store.rlock()
+		err = cmp.Or(err, c.checkPartner(partner, fault.ErrInvalid))
+		c.mu.RUnlock()
+	}
+	return f, err
+}
 
 // A Match is an agent as its best instance that meets a query.
 type Match struct {
@@ -79,7 +97,7 @@ func (p *Page) makeRoom(r *reading, hits []catalog.Hit) {
 
 // Find looks agents up. They are ordered by relevance, then status, then nearness, then id.
 func (v View) Find(q catalog.Query) (page Page, err error) {
-	f, err := catalog.Compile(q)
+	f, err := v.Compile(q)
 	if err != nil {
 		return Page{}, err
 	}
@@ -212,11 +230,11 @@ func (v View) Original(id string) (original []byte, err error) {
 // Matches returns an agent once for each different card that meets the query, the
 // best first.
 func (v View) Matches(id string, q catalog.Query) (matches []Match, err error) {
-	f, err := catalog.Compile(q)
+	f, err := v.Compile(q)
 	if err != nil {
 		return nil, err
 	}
-	s := v.store.newAgentSearch(f, nil)
+	s := v.store.newAgentSearch(f.For(id), nil)
 	err = v.readAgent(id, func(r *reading, best catalog.Hit) error {
 		hits, err := s.matches(r, best.Agent, maxMatches)
 		if err == nil {
@@ -253,6 +271,9 @@ func (v View) readAgent(id string, f func(r *reading, best catalog.Hit) error) e
 		if best, ok := r.catalog.Best(id); ok {
 			return f(r, best)
 		}
+		if err := r.checkPartner(record.PartnerOf(id), fault.ErrNotFound); err != nil {
+			return err
+		}
 		return notFound(id, r.catalog.Instances(id))
 	})
 }
@@ -279,7 +300,7 @@ func (v View) Identities(namespace string) (identities []*signing.Identity) {
 	defer c.mu.RUnlock()
 	rules := record.RulesIn(c.table.Resident(record.PolicyKey()))
 	for signer := range c.table.Signers {
-		if (namespace == "" || namespace == signer.Namespace) && c.table.RevocationOf(signer) == nil && !record.Blocks(rules, signer.Namespace) {
+		if (namespace == "" && signer.Imported == nil || namespace == signer.Namespace) && c.table.RevocationOf(signer) == nil && !record.Blocks(rules, signer.Namespace) {
 			identities = append(identities, signer)
 		}
 	}

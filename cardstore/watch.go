@@ -57,7 +57,7 @@ func (v View) Watch(q catalog.Query) (*Watch, error) {
 	if q.Limit != 0 || q.PageToken != "" {
 		return nil, fault.Errorf(fault.ErrInvalid, "a watch has no pages: leave out limit and pageToken")
 	}
-	f, err := catalog.Compile(q)
+	f, err := v.Compile(q)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package record
 import (
 	"crypto/sha256"
 	"crypto/subtle"
-	"math"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -26,9 +25,6 @@ type Import struct {
 	// Original is the record as the partner's own nodes read it.
 	Original *Unverified
 }
-
-// noLoopback is that of every import. A partner has seen the loopback ids of the cards that it is sent.
-const noLoopback = math.MaxUint64
 
 // ImportedID is the id here of a partner's agent, node or namespace.
 func ImportedID(id, partner string) string {
@@ -77,6 +73,11 @@ func ImportedKey(partner string, original Key) Key {
 		key.Kind = peerv1.Kind_KIND_IMPORTED_EXPORTS // Whatever the partner calls this fleet.
 	}
 	return key
+}
+
+// ImportedRuleKinds lists the kinds of what a partner's root signs.
+func ImportedRuleKinds() []peerv1.Kind {
+	return []peerv1.Kind{peerv1.Kind_KIND_IMPORTED_ROOT, peerv1.Kind_KIND_IMPORTED_REVOCATION, peerv1.Kind_KIND_IMPORTED_EXPORTS}
 }
 
 // ExportsKey is the key of a partner's record of this fleet, which lists what it exports.
@@ -128,7 +129,7 @@ func (r *Unverified) openImport() error {
 		return nil
 	}
 	instance := proto.CloneOf(original.GetInstance())
-	instance.Node, instance.Loopback = ImportedID(instance.GetNode(), partner), noLoopback
+	instance.Node = ImportedID(instance.GetNode(), partner)
 	for i, node := range instance.GetPassedOver() {
 		instance.PassedOver[i] = ImportedID(node, partner)
 	}
@@ -207,8 +208,8 @@ func (r *Unverified) RefuseUnknownPartner() error {
 	return Refuse(NotImported, "a record is from %s, which this node does not have as a partner under that root", r.Imported.Partner)
 }
 
-// signedInSameFleet reports whether a record and an identity are both of this fleet, or of one partner.
-func (r *Unverified) signedInSameFleet(identity *signing.Identity) bool {
+// SharesFleetWith reports whether a record and an identity are both of this fleet, or of one partner.
+func (r *Unverified) SharesFleetWith(identity *signing.Identity) bool {
 	if r.Imported == nil || identity.Imported == nil {
 		return r.Imported == nil && identity.Imported == nil
 	}

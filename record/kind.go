@@ -24,9 +24,9 @@ func InstanceKey(node, name string) Key {
 	return Key{Kind: peerv1.Kind_KIND_INSTANCE, Node: node, Name: name}
 }
 
-// IsInstance reports whether the key is that of an instance, public or private.
+// IsInstance reports whether the key is that of an instance: public, private or imported.
 func (k Key) IsInstance() bool {
-	return k.Kind == peerv1.Kind_KIND_INSTANCE || k.Kind == peerv1.Kind_KIND_SEALED
+	return k.Kind == peerv1.Kind_KIND_INSTANCE || k.Kind == peerv1.Kind_KIND_SEALED || k.Kind == peerv1.Kind_KIND_IMPORTED_INSTANCE
 }
 
 // NodeKey is the key of a node's record.

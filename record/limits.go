@@ -32,7 +32,11 @@ const (
 	// MaxExports is the most exports to one partner.
 	MaxExports = 512
 	// MaxGatewayContact is the most of a partner's nodes that a gateway's record may list.
-	MaxGatewayContact = 3000
+	MaxGatewayContact = 2000
+	// MaxRetracted is the most instances that it may list as no longer offered.
+	MaxRetracted = 4096
+	// maxAllowed is the most ranges of addresses that are allowed to one partner.
+	maxAllowed = 64
 	// MaxBlobSize bounds a body, which deflating and sealing can make a little larger.
 	MaxBlobSize      = maxBodySize + maxDeflateGrowth
 	maxDeflateGrowth = 4096

@@ -57,6 +57,8 @@ func (r *Unverified) Supersedes(held, charter *Verified, now time.Time) bool {
 		return held.OfOtherLedger(charter)
 	case r.Rules != nil && CompareRulesRoots(r.Rules, held.Rules) != 0:
 		return CompareRulesRoots(r.Rules, held.Rules) > 0
+	case r.AsSigned().GetPartner() != nil && CompareRulesRoots(r, &held.Unverified) != 0:
+		return CompareRulesRoots(r, &held.Unverified) > 0
 	}
 	return r.Version().Supersedes(held.Version(), now)
 }

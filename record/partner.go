@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -22,22 +23,71 @@ type Partner struct {
 	// Exports is what goes to it. Removed is set once nothing does, either way.
 	Exports Exports
 	Removed bool
+	// Pinned is its roots as this fleet's root last saw them.
+	Pinned Retirement
+	// Allowed is the ranges within this fleet's network at which its agents may be called.
+	Allowed []netip.Prefix
+}
+
+// AllowsLoopback reports whether its agents may be on a node's own machine.
+func (p *Partner) AllowsLoopback() bool {
+	return slices.ContainsFunc(p.Allowed, func(allowed netip.Prefix) bool {
+		return allowed.Overlaps(netip.MustParsePrefix("127.0.0.0/8")) || allowed.Contains(netip.IPv6Loopback())
+	})
+}
+
+// Terms are what the root says of a partner.
+type Terms struct {
+	// Exports and Allow are as a user writes them.
+	Exports, Allow []string
+	// Pinned is nil if the partner is not known to have had a later root. Only its lineage need be set.
+	Pinned *peerv1.Root
 }
 
 // PartnerKey is the key of the root's record of a partner.
 func PartnerKey(name string) Key { return Key{Kind: peerv1.Kind_KIND_PARTNER, Name: name} }
 
 // AddPartner is the record, for the root to sign, that makes a fleet a partner or changes its exports.
-// after is the sequence of the record that it replaces, or zero. exports are as a user writes them.
-func AddPartner(name string, theirs *signing.Fleet, exports []string, after uint64, now time.Time) (*peerv1.Record, error) {
+// after is the sequence of the record that it replaces, or zero.
+func AddPartner(name string, theirs *signing.Fleet, terms Terms, after uint64, now time.Time) (*peerv1.Record, error) {
 	if err := CheckPartnerName(name); err != nil {
 		return nil, err
 	}
-	parsed, err := ParseExports(exports)
+	exports, err := ParseExports(terms.Exports)
 	if err != nil {
 		return nil, err
 	}
-	return partnerRecord(&peerv1.Partner{Name: name, Root: theirs.Certificate(), Exports: parsed}, after, now), nil
+	allowed, err := parseAllowed(terms.Allow)
+	if err != nil {
+		return nil, err
+	}
+	p := &peerv1.Partner{Name: name, Root: theirs.Certificate(), Exports: exports}
+	for _, prefix := range allowed {
+		p.Allow = append(p.Allow, prefix.String())
+	}
+	if len(terms.Pinned.GetLineage()) > 0 {
+		p.Pinned = terms.Pinned
+	}
+	return partnerRecord(p, after, now), nil
+}
+
+// parseAllowed reads ranges of addresses. A bare address is a range of one.
+func parseAllowed(written []string) (allowed []netip.Prefix, _ error) {
+	if len(written) > maxAllowed {
+		return nil, fault.Errorf(fault.ErrInvalid, "that is %d ranges to allow, and the limit is %d", len(written), maxAllowed)
+	}
+	for _, text := range written {
+		text = strings.TrimSpace(text)
+		prefix, err := netip.ParsePrefix(text)
+		if addr, notBare := netip.ParseAddr(text); notBare == nil {
+			prefix, err = addr.Prefix(addr.BitLen())
+		}
+		if err != nil || prefix.Addr().Is4In6() {
+			return nil, fault.Errorf(fault.ErrInvalid, "cannot allow %.80q: write a range of addresses, such as 10.8.0.0/16 or fd00:8::/32", text)
+		}
+		allowed = append(allowed, prefix.Masked())
+	}
+	return allowed, nil
 }
 
 // RemovePartner is the record, for the root to sign, that ends a partnership. It still names the partner's
@@ -81,8 +131,11 @@ func checkPartner(r *Unverified) (Key, error) {
 		return Key{}, errors.New("it exports to a partner that is removed")
 	case len(p.GetRoot()) == 0 || len(p.GetRoot()) > signing.MaxChainSize:
 		return Key{}, errors.New("it holds no root certificate")
+	case p.GetPinned() != nil && checkRoots(p.GetPinned()) != nil:
+		return Key{}, fmt.Errorf("the roots that it pins: %w", checkRoots(p.GetPinned()))
 	}
-	return PartnerKey(p.GetName()), CheckPartnerName(p.GetName())
+	_, err := parseAllowed(p.GetAllow())
+	return PartnerKey(p.GetName()), errors.Join(err, CheckPartnerName(p.GetName()))
 }
 
 func (v Verifier) partnerOf(p *peerv1.Partner) (*Partner, error) {
@@ -94,7 +147,11 @@ func (v Verifier) partnerOf(p *peerv1.Partner) (*Partner, error) {
 	case p.GetName() == v.Fleet.Name():
 		return nil, Refuse(Malformed, "%s is this fleet's own name: give the partner another", p.GetName())
 	default:
-		return &Partner{Name: p.GetName(), Fleet: theirs, Root: sha256.Sum256(p.GetRoot()), Exports: p.GetExports(), Removed: p.GetRemoved()}, nil
+		allowed, err := parseAllowed(p.GetAllow())
+		return &Partner{
+			Name: p.GetName(), Fleet: theirs, Root: sha256.Sum256(p.GetRoot()), Exports: p.GetExports(), Removed: p.GetRemoved(),
+			Pinned: Retirement{p.GetPinned()}, Allowed: allowed,
+		}, err
 	}
 }
 

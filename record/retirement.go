@@ -23,16 +23,21 @@ func rootSequence(root *peerv1.Root) uint64 {
 	return uint64(len(root.GetLineage()))<<8 | uint64(root.GetRetired())
 }
 
-func checkRoot(r *Unverified) (_ Key, err error) {
-	switch root := r.GetRoot(); {
+func checkRoot(r *Unverified) (Key, error) {
+	if r.GetSequence() != rootSequence(r.GetRoot()) {
+		return Key{}, errors.New("its sequence does not count its roots")
+	}
+	return RootKey(), checkRoots(r.GetRoot())
+}
+
+func checkRoots(root *peerv1.Root) (err error) {
+	switch {
 	case len(root.GetLineage()) == 0 || uint64(root.GetRetired()) > uint64(len(root.GetLineage())):
 		err = errors.New("it names no later root that is in force")
-	case r.GetSequence() != rootSequence(root):
-		err = errors.New("its sequence does not count its roots")
 	case !slices.IsSorted(root.GetAdopted()) || !slices.IsSortedFunc(root.GetKept(), bytes.Compare):
 		err = errors.New("its lists are not sorted")
 	}
-	return RootKey(), err
+	return err
 }
 
 // A Retirement is what the fleet's Root record makes void. The zero value, for a fleet with no such record,

@@ -63,7 +63,7 @@ func Covers(r *peerv1.Revocation, identity *signing.Identity) bool {
 // A partner's apply to that partner alone.
 func (r *Unverified) Revokes(identity *signing.Identity) bool {
 	if r.Imported != nil {
-		return r.signedInSameFleet(identity) && r.Imported.Original.Revokes(identity.Imported.Original)
+		return r.SharesFleetWith(identity) && r.Imported.Original.Revokes(identity.Imported.Original)
 	}
 	return r.GetRevocation() != nil && Covers(r.GetRevocation(), identity) || Retirement{r.GetRoot()}.Bars(identity)
 }
@@ -73,8 +73,8 @@ func (r *Unverified) MayRevoke() bool { return r.GetRevocation() != nil || r.Get
 
 // RefuseRevoked is the refusal of what an identity signs after this revocation or retirement.
 func (r *Verified) RefuseRevoked(identity *signing.Identity) error {
-	if r.Imported != nil {
-		return Refuse(Revoked, "partner %s has revoked credential %s of namespace %s, or retired its root", r.Imported.Partner, identity.KeyID, identity.Namespace)
+	if identity.Imported != nil {
+		return Refuse(Revoked, "partner %s has revoked credential %s of namespace %s, or retired its root", identity.Imported.Partner, identity.KeyID, identity.Namespace)
 	}
 	if r.GetRoot() != nil {
 		return Refuse(Revoked, "credential %s of namespace %s is under a root that has been retired\n  %s",

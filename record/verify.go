@@ -73,7 +73,7 @@ func (v Verifier) rootOf(r *Unverified) (signing.Lineage, error) {
 }
 
 func (v Verifier) checkSigner(r *Unverified, signer *signing.Identity) error {
-	if !r.signedInSameFleet(signer) {
+	if !r.SharesFleetWith(signer) {
 		return Refuse(Forged, "a record of node %s is signed by %s, of another fleet", r.Key.Node, signer)
 	}
 	if err := signer.VerifyRecord(r.AsSigned().Signed.GetRecord(), r.Signed.GetSignature()); err != nil {

@@ -55,7 +55,10 @@ type Catalog struct {
 	listings []listing // by slot
 	counts   Counts
 	// documents and length are those of the documents in use.
-	documents, length int
+	documents, length                 int
+	importedDocuments, importedLength int
+	// imported counts agents by partner.
+	imported map[string]int
 	// The agents that have a hidden instance, that have two names, that may drift, and whose
 	// order depends on round trips.
 	hidden, clashing, suspects, farApart agentSet
@@ -75,13 +78,23 @@ type Counts struct {
 	Agents, Instances int
 	// ByStatus counts the agents that lookups can return, by their best instance.
 	ByStatus [statuses]int
+	// The counts above are of this fleet's own, and these of its partners'.
+	ImportedAgents, ImportedInstances int
+	ImportedByStatus                  [statuses]int
 }
+
+// AllAgents counts imports too.
+func (c Counts) AllAgents() int { return c.Agents + c.ImportedAgents }
+
+// AllInstances counts imports too.
+func (c Counts) AllInstances() int { return c.Instances + c.ImportedInstances }
 
 // New returns a catalog with no agent. It reads contact, and notes there whom it passes over.
 func New(place Place, table *replica.Table, contact *presence.State) *Catalog {
 	return &Catalog{
 		place: place, table: table, presence: contact, policy: new(policy.Set), parts: make([]*part, 1),
 		hidden: make(agentSet), clashing: make(agentSet), suspects: make(agentSet), farApart: make(agentSet),
+		imported:   make(map[string]int),
 		dirty:      make(map[replica.AgentID]string),
 		departures: departures{byNamespace: make(map[string]*departureQueue), unsaved: make(map[string]struct{})},
 	}

@@ -42,7 +42,7 @@ func (d *departure) weight() int { return int(d.Size) + departureOverhead }
 
 // departures are of agents that have no eligible instance.
 type departures struct {
-	// Each namespace has its own bound, so that none can push out another's.
+	// Each namespace, and each partner, has its own bound, so that none can push out another's.
 	byNamespace map[string]*departureQueue
 	// nextExpiry is no later than the first Until.
 	nextExpiry int64
@@ -55,8 +55,10 @@ type departureQueue struct {
 	weight                          int
 }
 
+func accountOf(agent string) string { return record.AccountOf(record.NamespaceOf(agent)) }
+
 func (all *departures) of(agent string) (d *departure) {
-	if queue := all.byNamespace[record.NamespaceOf(agent)]; queue != nil {
+	if queue := all.byNamespace[accountOf(agent)]; queue != nil {
 		d, _ = queue.Peek(agent)
 	}
 	return d
@@ -83,7 +85,7 @@ func (c *Catalog) TouchForNode(i replica.Instance, now time.Time) {
 }
 
 func (c *Catalog) noteDeparture(i replica.Instance, until time.Time) {
-	if !i.Readable() || i.Summary().OnlyLoopback && i.Publisher().Loopback != c.place.Loopback {
+	if !i.Readable() || i.Summary().OnlyLoopback && !c.isLocal(i.Publisher()) {
 		return
 	}
 	card := i.Summary()
@@ -94,7 +96,7 @@ func (c *Catalog) noteDeparture(i replica.Instance, until time.Time) {
 }
 
 func (c *Catalog) rememberDeparture(d *departure) {
-	all, namespace := &c.departures, record.NamespaceOf(d.agent)
+	all, namespace := &c.departures, accountOf(d.agent)
 	if all.byNamespace[namespace] == nil {
 		all.byNamespace[namespace] = &departureQueue{Map: recent.New[string, *departure](math.MaxInt)}
 	}
@@ -117,10 +119,10 @@ func (c *Catalog) ForgetDeparture(agent string) {
 	}
 	c.markDeparted(d, false)
 	all.unsaved[d.agent] = struct{}{}
-	queue := all.byNamespace[record.NamespaceOf(agent)]
+	queue := all.byNamespace[accountOf(agent)]
 	queue.Remove(agent)
 	if queue.weight -= d.weight(); queue.Len() == 0 {
-		delete(all.byNamespace, record.NamespaceOf(agent))
+		delete(all.byNamespace, accountOf(agent))
 	}
 }
 

@@ -59,11 +59,7 @@ func (f *Filter) plan() {
 			*tests = append(*tests, valueTest{field, key})
 		}
 	}
-	if len(f.Namespaces) == 1 {
-		f.docTerms = append(f.docTerms, segment.TermOf(namespaceField, f.Namespaces[0]))
-	} else {
-		test(&f.docTests, namespaceField, strings.Join(f.Namespaces, " "))
-	}
+	f.planNamespaces()
 	test(&f.docTests, versionField, f.Version)
 	if f.Binding != "" || f.ProtocolVersion != "" {
 		test(&f.docTests, interfaceField, joinTexts(f.Binding, f.ProtocolVersion))

@@ -53,7 +53,7 @@ func (c *Catalog) Find(f *Filter, similar *Similarities, storage Storage) (Resul
 	}
 	from, err := parsePageToken(f.PageToken, f.Words)
 	if err == nil && f.Words != nil && from.ranking == nil {
-		from.ranking, err = c.Rank(f.Words, similar, storage)
+		from.ranking, err = c.Rank(f, similar, storage)
 	}
 	if err == nil && f.Words != nil && from.ranking.ByMeaning && similar == nil {
 		err = fault.Errorf(fault.ErrInvalid, "the page token is of a search by meaning, and this node has no model at work: start again without one")

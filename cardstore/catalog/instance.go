@@ -99,7 +99,7 @@ func (c *Catalog) instance(slot replica.Slot) Instance {
 	instance := Instance{
 		Agent: i.Agent(), Publisher: i.Publisher(), Version: c.version(l.doc), Summary: *i.Summary(),
 		Status: l.status, Exclusion: l.exclusion, Weight: i.Weight(), Key: i.KeyRef(), Draining: i.Draining(), InContact: l.inContact, Lapsed: i.Lapsed(), Forgotten: l.forgotten,
-		Far: l.far, Local: i.Publisher().Loopback == c.place.Loopback, Record: i.ID(), CardID: i.CardID(), Body: i.Body(),
+		Far: l.far, Local: c.isLocal(i.Publisher()), Record: i.ID(), CardID: i.CardID(), Body: i.Body(),
 	}
 	if l.status == Stale {
 		instance.LastContact = time.UnixMilli(l.lastContact)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore/replica"
@@ -65,12 +66,18 @@ func (c *Catalog) unlist(agent replica.AgentID) {
 }
 
 func (c *Catalog) count(e entry, sign int) {
-	if e.instances > 0 {
-		c.counts.Agents += sign
-		c.counts.Instances += sign * int(e.instances)
+	if e.instances == 0 {
+		return
 	}
+	agents, instances, byStatus := &c.counts.Agents, &c.counts.Instances, &c.counts.ByStatus
+	if doc := c.listings[e.first].doc; c.parts[doc.part].isImport(doc.doc) {
+		agents, instances, byStatus = &c.counts.ImportedAgents, &c.counts.ImportedInstances, &c.counts.ImportedByStatus
+		c.imported[strings.Clone(record.PartnerOf(c.parts[doc.part].ID(doc.doc)))] += sign
+	}
+	*agents += sign
+	*instances += sign * int(e.instances)
 	if e.eligible > 0 {
-		c.counts.ByStatus[c.listings[e.first].status] += sign
+		byStatus[c.listings[e.first].status] += sign
 	}
 }
 
@@ -112,7 +119,7 @@ func (c *Catalog) list(agent replica.AgentID, now time.Time) {
 			break
 		}
 	}
-	if e.eligible > 1 {
+	if e.eligible > 1 && candidates[0].Publisher().Signer.Imported == nil { // A partner's are for it to mend.
 		c.noteDisagreement(agent, e)
 	}
 }
@@ -135,7 +142,7 @@ func (c *Catalog) assess(i replica.Instance) (indexed bool) {
 	switch {
 	case !l.inContact && i.NodeLeft(c.presence):
 		l.exclusion = nodeLeft
-	case i.Summary().OnlyLoopback && p.Loopback != c.place.Loopback:
+	case i.Summary().OnlyLoopback && !c.isLocal(p):
 		l.exclusion = ForeignLoopback
 	case c.rules().hiddenBy(i, doc) != "":
 		l.exclusion = Hidden

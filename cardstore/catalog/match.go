@@ -90,7 +90,7 @@ func (m *matcher) narrow(p *part, applied int) bool {
 		m.rows.ToDocs()
 		applied = skills
 	}
-	return m.and(p, m.lists[applied:], m.filter.docTests)
+	return m.and(p, m.lists[applied:], m.filter.docTests) && m.keepOwn(p)
 }
 
 func (m *matcher) and(p *part, lists []segment.List, tests []valueTest) bool {

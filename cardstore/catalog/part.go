@@ -19,6 +19,8 @@ type part struct {
 
 	agents []replica.AgentID // by document; zero for one that is not in use
 	used   int
+	// imports lists the documents of partners' agents.
+	imports []uint32
 	// mixed has the eligible documents of agents that have several. They are in no class.
 	mixed tally
 	// departed has the last documents of agents that have left; see [departure].
@@ -91,6 +93,13 @@ func newPart(number uint32, s *segment.Segment, textSize int, rules *policy.Set)
 		regional: recent.New[string, *classes](cachedRegionSets), passing: recent.New[valueTest, segment.Bitmap](cachedValueTests),
 	}
 	p.reserved = p.reservations(rules)
+	if slices.ContainsFunc(s.Values(namespaceField), func(v segment.Value) bool { return isImported(v.Text) }) {
+		for doc := range uint32(s.Len()) {
+			if isImported(s.ID(doc)) {
+				p.imports = append(p.imports, doc)
+			}
+		}
+	}
 	return p
 }
 
@@ -122,7 +131,15 @@ func (c *Catalog) findDoc(id string, profile uint64, hint docRef) (_ docRef, fou
 func (c *Catalog) useDoc(ref docRef, agent replica.AgentID) {
 	if p := c.parts[ref.part]; p.agents[ref.doc] == 0 {
 		p.agents[ref.doc] = agent
-		p.used, c.documents, c.length = p.used+1, c.documents+1, c.length+int(p.Lengths()[ref.doc])
+		c.countDoc(p, ref.doc, 1)
+	}
+}
+
+func (c *Catalog) countDoc(p *part, doc uint32, sign int) {
+	length := sign * int(p.Lengths()[doc])
+	p.used, c.documents, c.length = p.used+sign, c.documents+sign, c.length+length
+	if p.isImport(doc) {
+		c.importedDocuments, c.importedLength = c.importedDocuments+sign, c.importedLength+length
 	}
 }
 
@@ -132,7 +149,7 @@ func (c *Catalog) releaseDoc(ref docRef) {
 		return
 	}
 	p.agents[ref.doc] = 0
-	p.used, c.documents, c.length = p.used-1, c.documents-1, c.length-int(p.Lengths()[ref.doc])
+	c.countDoc(p, ref.doc, -1)
 	row := p.Row(ref.doc)
 	p.mixed.set(p.Segment, row, false)
 	for cs := range p.eachClasses {

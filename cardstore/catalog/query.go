@@ -15,7 +15,6 @@ import (
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/recent"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 // A Query selects agents. Its values are as a user writes them, and its zero
@@ -32,6 +31,9 @@ type Query struct {
 	Version string
 	// Any of these.
 	Namespaces, Regions []string
+	// Fleets is any of these partners, or [OwnFleet]. With none, an import is returned only if Namespaces has its
+	// NAMESPACE.PARTNER.
+	Fleets []string
 	// All of these.
 	Capabilities []string
 	// Auth is what the caller can present. With Tags or Skill, it and the modes
@@ -62,6 +64,8 @@ type Filter struct {
 	// One skill must have skillTerms, and its document docTerms.
 	skillTerms, docTerms []segment.Term
 	skillTests, docTests []valueTest
+	// skipsImports is set if no term or test is about the namespace.
+	skipsImports bool
 	// regionKey stands for Regions in a cache.
 	regionKey string
 }
@@ -72,7 +76,8 @@ func Compile(q Query) (*Filter, error) {
 	err := cmp.Or(
 		parseList("tag", &f.Tags, func(tag string) (string, error) { return agentcard.FoldKey(tag), nil }),
 		parseList("capability", &f.Capabilities, agentcard.ParseCapability),
-		parseList("namespace", &f.Namespaces, func(name string) (string, error) { return name, signing.CheckNamespace(name) }),
+		parseList("namespace", &f.Namespaces, func(name string) (string, error) { return name, record.CheckAnyNamespace(name) }),
+		parseList("fleet", &f.Fleets, parseFleet),
 		parseList("region", &f.Regions, func(name string) (string, error) { return name, record.CheckRegion(name) }),
 		parseList("auth", &f.Auth, agentcard.ParseAuth),
 		parseList("exclude", &f.Exclude, parseNodeID),
@@ -135,7 +140,7 @@ func parseList(name string, values *[]string, parse func(string) (string, error)
 }
 
 func parseNodeID(id string) (string, error) {
-	if !record.IsNodeID(id) {
+	if !record.IsNodeID(record.OriginalID(id)) {
 		return "", fmt.Errorf("%.80q is not the id of a node: give exclude the nodeId of a result, and not its name", id)
 	}
 	return id, nil
@@ -192,9 +197,6 @@ func (f *Filter) AdmitsRegion(region string) bool { return anyOf(f.Regions, regi
 
 // AdmitsNode reports whether an instance of the node with this id may be returned.
 func (f *Filter) AdmitsNode(id string) bool { return !slices.Contains(f.Exclude, id) }
-
-// AdmitsNamespace reports whether an agent of this namespace may be returned.
-func (f *Filter) AdmitsNamespace(namespace string) bool { return anyOf(f.Namespaces, namespace) }
 
 // AdmitsVersion reports whether a card with this version may be returned.
 func (f *Filter) AdmitsVersion(version string) bool {

@@ -26,11 +26,15 @@ type Similarities struct {
 
 // Rank weighs the words of a search. It counts every document in use, eligible or not, so
 // that scores follow from the records alone and replicas do not make their words look common.
+// Imports count only for a filter that names a partner, so none can sway another search.
 // similar is nil for a search by words alone.
-func (c *Catalog) Rank(words *fulltext.Query, similar *Similarities, storage Storage) (*relevance.Ranking, error) {
-	m, terms := c.newMatcher(nil), words.Terms()
+func (c *Catalog) Rank(f *Filter, similar *Similarities, storage Storage) (*relevance.Ranking, error) {
+	m, terms, isOwnOnly := c.newMatcher(nil), f.Words.Terms(), len(f.Partners()) == 0
 	defer m.release()
 	statistics := fulltext.Statistics{Documents: c.documents, Length: c.length, Having: make([]int, len(terms))}
+	if isOwnOnly {
+		statistics.Documents, statistics.Length = c.documents-c.importedDocuments, c.length-c.importedLength
+	}
 	for p := range c.eachPart {
 		text, err := storage.Text(p.number)
 		if err != nil {
@@ -38,9 +42,12 @@ func (c *Catalog) Rank(words *fulltext.Query, similar *Similarities, storage Sto
 		}
 		for i, word := range terms {
 			statistics.Having[i] += m.countInUse(p, text, wordTerm(word))
+			if isOwnOnly {
+				statistics.Having[i] -= m.countImportsInUse(p, text, wordTerm(word))
+			}
 		}
 	}
-	ranking := &relevance.Ranking{Words: words.Rank(statistics)}
+	ranking := &relevance.Ranking{Words: f.Words.Rank(statistics)}
 	if similar != nil {
 		ranking.ByMeaning, ranking.Background = true, similar.Background
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore/segment"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // trigrams gives the distinct runs of three bytes in a name, with its ends marked.
@@ -19,8 +20,9 @@ func trigrams(name string) []segment.Term {
 	return slices.Compact(terms)
 }
 
-// Similar lists a few agents whose names share the most of a name's rarer trigrams.
-func (c *Catalog) Similar(name string, storage Storage) (ids []string, err error) {
+// Similar lists a few agents whose names share the most of a name's rarer trigrams. Of imports it lists
+// only those of one partner.
+func (c *Catalog) Similar(name, partner string, storage Storage) (ids []string, err error) {
 	rare, err := c.rareTrigrams(name, storage)
 	if err != nil {
 		return nil, err
@@ -42,7 +44,7 @@ func (c *Catalog) Similar(name string, storage Storage) (ids []string, err error
 		for _, posting := range m.postings {
 			doc := posting.Position()
 			n := m.shared[doc]
-			if m.shared[doc]++; len(sharing[n]) < maxSimilar && p.agents[doc] != 0 {
+			if m.shared[doc]++; len(sharing[n]) < maxSimilar && p.agents[doc] != 0 && (!p.isImport(doc) || record.PartnerOf(p.ID(doc)) == partner) {
 				sharing[n] = append(sharing[n], docRef{p.number, doc})
 			}
 		}

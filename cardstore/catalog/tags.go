@@ -69,7 +69,7 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 	}
 	var ranking *relevance.Ranking
 	if f.Words != nil {
-		if ranking, err = c.Rank(f.Words, similar, storage); err != nil {
+		if ranking, err = c.Rank(f, similar, storage); err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +117,7 @@ func (m *matcher) matchSkills(p *part) segment.Bitmap {
 		return nil
 	}
 	skills := m.rows.Bitmap()
-	if m.rows.Fill(p.Segment); !m.and(p, m.lists[named:], docTests) {
+	if m.rows.Fill(p.Segment); !m.and(p, m.lists[named:], docTests) || !m.keepOwn(p) {
 		return nil
 	}
 	return skills

@@ -17,7 +17,13 @@ func (p *State) Isolated() bool {
 	for _, peak := range p.peaks {
 		peaks += peak.GetNodes()
 	}
-	return peaks <= 1 && len(p.contact)+len(p.lastContact) <= 1
+	known := len(p.contact)
+	for node := range p.lastContact {
+		if record.PartnerOf(node) == "" {
+			known++
+		}
+	}
+	return peaks <= 1 && known <= 1
 }
 
 // RecentLosses returns the lost nodes that count toward this one being cut off. With no

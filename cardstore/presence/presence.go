@@ -24,6 +24,10 @@ type State struct {
 	// whenever the live ones stop.
 	passedOver map[record.Key]int64
 
+	// See imported.go.
+	imported, linked map[string]bool
+	retracted        map[record.ID]bool
+
 	// See forget.go.
 	forgotten                            map[string]bool
 	forgettings                          uint64
@@ -61,6 +65,9 @@ func (p *State) Snapshot(now time.Time) *peerv1.Presence {
 	for node := range p.contact {
 		stored.LastContact[node] = now.UnixMilli()
 	}
+	for node := range p.imported {
+		stored.LastContact[node] = now.UnixMilli()
+	}
 	for key, at := range p.passedOver {
 		stored.PassedOver = append(stored.PassedOver, &peerv1.PassedOver{Node: key.Node, Name: key.Name, At: at})
 	}
@@ -93,7 +100,7 @@ func (p *State) Self() string { return p.self }
 // InContact reports whether a chain of links leads to a node.
 func (p *State) InContact(node string) bool {
 	_, ok := p.contact[node]
-	return ok
+	return ok || p.imported[node]
 }
 
 // LastContact is when a node that is out of contact was last in it, or zero.
@@ -108,6 +115,9 @@ func (p *State) MostlyInContact(region string) bool {
 // HasMovedOn reports whether a node's record, whose lease ended overdue ago, would have been
 // renewed here by now if anyone still stood behind it.
 func (p *State) HasMovedOn(node, region string, overdue time.Duration) bool {
+	if partner := record.PartnerOf(node); partner != "" {
+		return p.linked[partner] || overdue >= Retention
+	}
 	return p.InContact(node) || p.forgotten[node] || p.MostlyInContact(region) || overdue >= Retention
 }
 

@@ -40,6 +40,9 @@ func (t *Table) CheckAdmissible(r *record.Unverified, now time.Time) error {
 
 // CheckSigner refuses a record whose signer is revoked or retired.
 func (t *Table) CheckSigner(r *record.Verified) error {
+	if r.Imported != nil {
+		return t.checkImport(r)
+	}
 	if r.FleetWide() {
 		return t.Retirement().Check(r)
 	}

@@ -19,7 +19,7 @@ type Floors map[string]int64
 const floorsPerNamespace = 256
 
 func floorKey(node string) string {
-	return fmt.Sprintf("%s/%d", record.NamespaceOf(node), crc32.ChecksumIEEE([]byte(node))%floorsPerNamespace)
+	return fmt.Sprintf("%s/%d", record.AccountOf(record.NamespaceOf(node)), crc32.ChecksumIEEE([]byte(node))%floorsPerNamespace)
 }
 
 func (f Floors) raise(key string, signedAt int64) { f[key] = max(f[key], signedAt) }

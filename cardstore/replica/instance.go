@@ -290,6 +290,9 @@ func (i Instance) kind() peerv1.Kind {
 	if i.Private() {
 		return peerv1.Kind_KIND_SEALED
 	}
+	if i.Publisher().Signer.Imported != nil {
+		return peerv1.Kind_KIND_IMPORTED_INSTANCE
+	}
 	return peerv1.Kind_KIND_INSTANCE
 }
 

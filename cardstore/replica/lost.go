@@ -46,6 +46,9 @@ func (t *Table) TakeLeftChanged() (nodes map[string]bool) {
 // InContact reports whether an instance's node vouches for it now.
 func (i Instance) InContact(contact *presence.State) bool {
 	node := i.Publisher().Node
+	if contact.IsRetracted(i.ID()) && i.Publisher().Signer.Imported != nil {
+		return false
+	}
 	return !i.Lapsed() && (contact.InContact(node) || contact.IsFresh(node, i.ID()) && !i.t.saysLeft(node))
 }
 

@@ -52,7 +52,7 @@ func FuzzPage(f *testing.F) {
 	f.Add(row)
 	load := func(data []byte) (*Table, error) {
 		t := New(1<<20, unobserved{})
-		identify := func(record.Hash) (*signing.Identity, error) { return &signing.Identity{Namespace: "pay"}, nil }
+		identify := func(record.Hash, string) (*signing.Identity, error) { return &signing.Identity{Namespace: "pay"}, nil }
 		return t, t.Load(pageSize, pageSize, identify).Page(0, data)
 	}
 	if _, err := load(le.AppendUint32(row, 1)); err != nil {

@@ -123,7 +123,7 @@ var errBadPage = errors.New("a page of the index is malformed")
 // A Loader fills an empty table from its pages.
 type Loader struct {
 	t        *Table
-	identify func(chain record.Hash) (*signing.Identity, error)
+	identify func(chain record.Hash, node string) (*signing.Identity, error)
 	// Slots and card numbers are below these.
 	slots, cards uint32
 }
@@ -138,8 +138,8 @@ func (t *Table) Sizes() (slots, cards, instances, residents uint32) {
 	return uint32(len(t.rows.values)), uint32(len(t.cards.values)), uint32(t.rows.len()), residents
 }
 
-// Load begins to load a table of these sizes. identify returns the signer of a chain.
-func (t *Table) Load(slots, cards uint32, identify func(chain record.Hash) (*signing.Identity, error)) Loader {
+// Load begins to load a table of these sizes. identify returns the signer of a node's chain.
+func (t *Table) Load(slots, cards uint32, identify func(chain record.Hash, node string) (*signing.Identity, error)) Loader {
 	t.rows.values, t.cards.values = zeroed[row](int(slots)), zeroed[card](int(cards))
 	t.agents.values = make([]agent, 0, slots)
 	t.agents.byID.resize(int(slots))
@@ -194,7 +194,7 @@ func (l Loader) publisher(in *pageReader) (uint32, error) {
 	identity := l.t.Signer(key.chain)
 	if identity == nil {
 		var err error
-		if identity, err = l.identify(key.chain); err != nil {
+		if identity, err = l.identify(key.chain, key.node); err != nil {
 			return 0, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -36,22 +37,24 @@ func residentWeight(r *record.Unverified) int64 {
 	return max(2*int64(len(r.Signed.GetRecord())), 2048)
 }
 
-// usage is what one namespace holds.
+// usage is what one namespace holds, or all of one partner's.
 type usage struct {
 	cards, residents, brief int64
 	// unstored counts the instances that name a card which is not stored, and wanted the
 	// cards that are wanted.
 	headers, unstored, wanted int
+	signers                   int
 	// inherited is what cards took when they were loaded. A lower quota deletes nothing.
 	inherited int64
 }
 
 // usageOf adds a namespace that is new, so it is not for readers.
 func (t *Table) usageOf(namespace string) *usage {
-	if t.usage[namespace] == nil {
-		t.usage[namespace] = new(usage)
+	account := record.AccountOf(namespace)
+	if t.usage[account] == nil {
+		t.usage[account] = new(usage)
 	}
-	return t.usage[namespace]
+	return t.usage[account]
 }
 
 // of returns the sum that a record which is kept whole counts in.
@@ -90,6 +93,10 @@ func (t *Table) Inherit() {
 
 // RefuseCard is the refusal of a card that does not fit.
 func (t *Table) RefuseCard(namespace string) error {
+	if partner := record.PartnerOf(namespace); partner != "" {
+		return record.Refuse(record.OverQuota, "partner %s would hold more than its quota of %d bytes\n"+
+			"  have it export less, or raise --namespace-quota on every node", partner, t.quota)
+	}
 	return record.Refuse(record.OverQuota, "namespace %s would hold more than its quota of %d bytes\n"+
 		"  withdraw some of its agents, or raise --namespace-quota on every node", namespace, t.quota)
 }
@@ -101,7 +108,10 @@ func (t *Table) checkAllowance(r *record.Unverified) error {
 		}
 		return t.RefuseCard(r.Namespace())
 	}
-	u := t.usage[r.Namespace()]
+	u := t.usage[record.AccountOf(r.Namespace())]
+	if r.Key.Kind == peerv1.Kind_KIND_IMPORTED_REVOCATION {
+		return t.CheckSuspended(r.Imported.Partner)
+	}
 	if u == nil || r.FleetWide() {
 		return nil
 	}
@@ -119,7 +129,7 @@ func (t *Table) checkAllowance(r *record.Unverified) error {
 // growth is how much heavier a record with its card would make its namespace.
 func (t *Table) growth(r *record.Unverified) (growth int64) {
 	if r.Published() {
-		if holding, _ := t.HoldingOfBody(r.BodyHash()); holding != Stored {
+		if t.HoldingFor(r) != Stored {
 			growth = cardOverhead + int64(r.GetInstance().GetBodySize())
 		}
 	}
@@ -134,10 +144,10 @@ func (t *Table) growth(r *record.Unverified) (growth int64) {
 // WantsCard reports whether the card of a published record is worth fetching: it is
 // wanted already, or it fits as things are.
 func (t *Table) WantsCard(r *record.Unverified) bool {
-	if holding, _ := t.HoldingOfBody(r.BodyHash()); holding != OverQuota {
+	if t.HoldingFor(r) != OverQuota {
 		return true
 	}
-	u := cmp.Or(t.usage[r.Namespace()], new(usage))
+	u := cmp.Or(t.usage[record.AccountOf(r.Namespace())], new(usage))
 	return u.cards+t.growth(r) <= t.limit(u)
 }
 

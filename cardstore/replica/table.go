@@ -45,7 +45,7 @@ type Table struct {
 	byID, byKey, byBody hashIndex
 	publisherNumbers    map[publisherKey]uint32
 	signers             map[record.Hash]*signer
-	usage               map[string]*usage // by namespace
+	usage               map[string]*usage // by [record.AccountOf] a namespace
 	floors              Floors
 	dirtyPages          map[uint32]struct{}
 	private             privateRows
@@ -136,6 +136,7 @@ func (t *Table) Signers(yield func(*signing.Identity) bool) {
 func (t *Table) useSigner(chain record.Hash, identity *signing.Identity) *signing.Identity {
 	if t.signers[chain] == nil {
 		t.signers[chain] = &signer{identity: identity}
+		t.usageOf(identity.Namespace).signers++
 	}
 	t.signers[chain].users++
 	return t.signers[chain].identity
@@ -144,6 +145,7 @@ func (t *Table) useSigner(chain record.Hash, identity *signing.Identity) *signin
 func (t *Table) releaseSigner(chain record.Hash) {
 	t.signers[chain].users--
 	if t.signers[chain].users == 0 {
+		t.usageOf(t.signers[chain].identity.Namespace).signers--
 		delete(t.signers, chain)
 		t.observer.BlobReleased(chain)
 	}
@@ -236,6 +238,9 @@ func (t *Table) Retirement() record.Retirement {
 
 // RevocationOf returns the revocation that covers an identity, or the retirement that bars it, or nil.
 func (t *Table) RevocationOf(identity *signing.Identity) *record.Verified {
+	if identity.Imported != nil {
+		return t.revocationOfImported(identity)
+	}
 	if root := t.Resident(record.RootKey()); root != nil && root.Revokes(identity) {
 		return root
 	}

@@ -49,7 +49,7 @@ func pop(queue *[]*offer) *offer {
 
 // A group is offers that came one after another on a link, and what is to follow them.
 //
-// A node record that would bring a node into contact is held until all that was offered before
+// A record of a node or a gateway that would bring a node into contact is held until all that was offered before
 // it has been admitted. Every node does so, and names records in the order of their admission,
 // so contact never returns ahead of the cards that changed meanwhile. All other news may
 // overtake cards.
@@ -119,7 +119,7 @@ func (o *offer) route() {
 	case o.isRule && !o.record.FleetWide():
 		o.finish() // It would wait for the rules, and they for it.
 	case !o.claim():
-	case !o.wasHeld && l.core.bringsContact(o.record.GetNode()):
+	case !o.wasHeld && (l.core.bringsContact(o.record.GetNode()) || len(o.record.GetGateway().GetInContact()) > 0):
 		o.hold()
 	default:
 		l.enqueue(o)

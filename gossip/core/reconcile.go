@@ -39,7 +39,8 @@ const (
 	fetchingWanted
 )
 
-var ruleKinds = idset.KindsOf(peerv1.Kind_KIND_ROOT, peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY)
+var ruleKinds = idset.KindsOf(peerv1.Kind_KIND_ROOT, peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_PARTNER) |
+	idset.KindsOf(record.ImportedRuleKinds()...)
 
 // A reconciler is a link's reconciles, in both directions.
 type reconciler struct {

@@ -57,10 +57,13 @@ func (c *Core) merged(e Merged) {
 	if slices.ContainsFunc(e.Records, MayBar) {
 		c.enforceBars(slices.ContainsFunc(e.Records, (*record.Verified).MayRevoke))
 	}
-	tree := c.graph.Tree()
+	tree, decidesImports := c.graph.Tree(), slices.ContainsFunc(e.Records, (*record.Verified).DecidesImports)
 	for _, l := range c.links {
 		if l.isOpen() {
 			l.forward(e, slices.Contains(tree, l.incarnation()))
+		}
+		if l.isOpen() && decidesImports {
+			l.reconcile(0) // For the imports that came first, and were refused.
 		}
 	}
 }

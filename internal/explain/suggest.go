@@ -15,7 +15,7 @@ import (
 func (e *Explanation) suggest(view cardstore.View, namespace string, names ...string) error {
 	distances := make(map[string]int)
 	for _, name := range slices.Compact(names) {
-		similar, err := view.Similar(name)
+		similar, err := view.Similar(name, record.PartnerOf(namespace))
 		if err != nil {
 			return err
 		}

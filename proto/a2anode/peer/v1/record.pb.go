@@ -1397,8 +1397,12 @@ type Partner struct {
 	// Its first root certificate, in DER.
 	Root []byte `protobuf:"bytes,2,opt,name=root,proto3" json:"root,omitempty"`
 	// What goes to it: NAMESPACE/NAME or NAMESPACE/*, sorted.
-	Exports       []string `protobuf:"bytes,3,rep,name=exports,proto3" json:"exports,omitempty"`
-	Removed       bool     `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
+	Exports []string `protobuf:"bytes,3,rep,name=exports,proto3" json:"exports,omitempty"`
+	Removed bool     `protobuf:"varint,4,opt,name=removed,proto3" json:"removed,omitempty"`
+	// Its roots when this was signed, if it had later ones. A Root of its own must go on from these.
+	Pinned *Root `protobuf:"bytes,5,opt,name=pinned,proto3" json:"pinned,omitempty"`
+	// The private or loopback ranges, as CIDR, at which a node may call its agents.
+	Allow         []string `protobuf:"bytes,6,rep,name=allow,proto3" json:"allow,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1461,6 +1465,20 @@ func (x *Partner) GetRemoved() bool {
 	return false
 }
 
+func (x *Partner) GetPinned() *Root {
+	if x != nil {
+		return x.Pinned
+	}
+	return nil
+}
+
+func (x *Partner) GetAllow() []string {
+	if x != nil {
+		return x.Allow
+	}
+	return nil
+}
+
 // Gateway is a node's word on its links to a partner. It counts while that node is in contact.
 type Gateway struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1470,7 +1488,10 @@ type Gateway struct {
 	Start  uint64 `protobuf:"fixed64,3,opt,name=start,proto3" json:"start,omitempty"`
 	Linked bool   `protobuf:"varint,4,opt,name=linked,proto3" json:"linked,omitempty"`
 	// The partner's publishing nodes that are in contact over those links, by the partner's ids.
-	InContact     []string `protobuf:"bytes,5,rep,name=in_contact,json=inContact,proto3" json:"in_contact,omitempty"`
+	InContact []string `protobuf:"bytes,5,rep,name=in_contact,json=inContact,proto3" json:"in_contact,omitempty"`
+	// The partner's ids of instances that it has sent and no longer offers, as when its policy blocks
+	// them. They are out of contact, whatever their nodes are.
+	Retracted     [][]byte `protobuf:"bytes,6,rep,name=retracted,proto3" json:"retracted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1536,6 +1557,13 @@ func (x *Gateway) GetLinked() bool {
 func (x *Gateway) GetInContact() []string {
 	if x != nil {
 		return x.InContact
+	}
+	return nil
+}
+
+func (x *Gateway) GetRetracted() [][]byte {
+	if x != nil {
+		return x.Retracted
 	}
 	return nil
 }
@@ -2153,19 +2181,22 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\alineage\x18\x01 \x03(\tR\alineage\x12\x18\n" +
 	"\aretired\x18\x02 \x01(\rR\aretired\x12\x18\n" +
 	"\aadopted\x18\x03 \x03(\tR\aadopted\x12\x12\n" +
-	"\x04kept\x18\x04 \x03(\fR\x04kept\"e\n" +
+	"\x04kept\x18\x04 \x03(\fR\x04kept\"\xaa\x01\n" +
 	"\aPartner\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04root\x18\x02 \x01(\fR\x04root\x12\x18\n" +
 	"\aexports\x18\x03 \x03(\tR\aexports\x12\x18\n" +
-	"\aremoved\x18\x04 \x01(\bR\aremoved\"\x84\x01\n" +
+	"\aremoved\x18\x04 \x01(\bR\aremoved\x12-\n" +
+	"\x06pinned\x18\x05 \x01(\v2\x15.a2anode.peer.v1.RootR\x06pinned\x12\x14\n" +
+	"\x05allow\x18\x06 \x03(\tR\x05allow\"\xa2\x01\n" +
 	"\aGateway\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x18\n" +
 	"\apartner\x18\x02 \x01(\tR\apartner\x12\x14\n" +
 	"\x05start\x18\x03 \x01(\x06R\x05start\x12\x16\n" +
 	"\x06linked\x18\x04 \x01(\bR\x06linked\x12\x1d\n" +
 	"\n" +
-	"in_contact\x18\x05 \x03(\tR\tinContact\"N\n" +
+	"in_contact\x18\x05 \x03(\tR\tinContact\x12\x1c\n" +
+	"\tretracted\x18\x06 \x03(\fR\tretracted\"N\n" +
 	"\x06Import\x12\x18\n" +
 	"\apartner\x18\x01 \x01(\tR\apartner\x12\x12\n" +
 	"\x04root\x18\x02 \x01(\fR\x04root\x12\x16\n" +
@@ -2286,14 +2317,15 @@ var file_a2anode_peer_v1_record_proto_depIdxs = []int32{
 	4,  // 16: a2anode.peer.v1.Sealed.instance:type_name -> a2anode.peer.v1.Instance
 	10, // 17: a2anode.peer.v1.Node.links:type_name -> a2anode.peer.v1.Neighbour
 	8,  // 18: a2anode.peer.v1.Node.issuer:type_name -> a2anode.peer.v1.Issuer
-	2,  // 19: a2anode.peer.v1.Policy.rules:type_name -> a2anode.peer.v1.SignedRecord
-	18, // 20: a2anode.peer.v1.Rules.block:type_name -> a2anode.peer.v1.Block
-	19, // 21: a2anode.peer.v1.Rules.reserve:type_name -> a2anode.peer.v1.Reserve
-	22, // [22:22] is the sub-list for method output_type
-	22, // [22:22] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	12, // 19: a2anode.peer.v1.Partner.pinned:type_name -> a2anode.peer.v1.Root
+	2,  // 20: a2anode.peer.v1.Policy.rules:type_name -> a2anode.peer.v1.SignedRecord
+	18, // 21: a2anode.peer.v1.Rules.block:type_name -> a2anode.peer.v1.Block
+	19, // 22: a2anode.peer.v1.Rules.reserve:type_name -> a2anode.peer.v1.Reserve
+	23, // [23:23] is the sub-list for method output_type
+	23, // [23:23] is the sub-list for method input_type
+	23, // [23:23] is the sub-list for extension type_name
+	23, // [23:23] is the sub-list for extension extendee
+	0,  // [0:23] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_record_proto_init() }
