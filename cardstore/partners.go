@@ -122,16 +122,15 @@ func (c *contents) partnerState(name string) *PartnerState {
 	return state
 }
 
-// FleetOf returns the fleet of an identity that the store holds or has held, and the identity as that fleet
-// knows it. The fleet is nil for a partner of which no record is left.
-func (v View) FleetOf(identity *signing.Identity) (*signing.Fleet, *signing.Identity) {
-	if identity.Imported == nil {
-		return v.store.Fleet(), identity
+// SPIFFEID is the name in a signer's certificate. It is empty for a partner of which no record is left.
+func (v View) SPIFFEID(signer *signing.Identity) string {
+	if signer.Imported == nil {
+		return v.store.Fleet().SPIFFEID(signer)
 	}
-	if r := v.store.Record(record.PartnerKey(identity.Imported.Partner)); r != nil && r.Partner.Owns(identity) {
-		return r.Partner.Fleet, identity.Imported.Original
+	if r := v.store.Record(record.PartnerKey(signer.Imported.Partner)); r != nil && r.Partner.Owns(signer) {
+		return r.Partner.Fleet.SPIFFEID(signer.Imported.Original)
 	}
-	return nil, identity.Imported.Original
+	return ""
 }
 
 // checkPartner returns an error of a class unless a name is empty or that of a partner in force. It needs the lock.

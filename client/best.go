@@ -32,7 +32,7 @@ func (c *Client) bestByText(ctx context.Context, query *a2anodev1.Query) (bestMa
 		floor = query.GetMinConfidence()
 	}
 	page, err := c.Find(ctx, &a2anodev1.FindRequest{Limit: 1, Query: &a2anodev1.Query{
-		Text: query.GetText(), Skills: query.GetSkills(), Namespaces: query.GetNamespaces(),
+		Text: query.GetText(), Skills: query.GetSkills(), Namespaces: query.GetNamespaces(), Fleets: query.GetFleets(),
 		InputMode: query.GetInputMode(), OutputMode: query.GetOutputMode(), Statuses: []string{"up", "stale", "down"},
 	}})
 	if left := page.GetDeparted(); left != nil {

@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"context"
+	"net/netip"
 	"net/url"
 	"strings"
 
@@ -23,6 +24,14 @@ func CallURL(host, id, versions string) string {
 
 // NodeID is the id of the node that answers.
 func (s *Service) NodeID() string { return s.node.ID() }
+
+// AllowedTo is the ranges within this fleet's network at which a partner's agents may be called.
+func (s *Service) AllowedTo(partner string) []netip.Prefix {
+	if p := s.store.Partner(partner); p != nil {
+		return p.Allowed
+	}
+	return nil
+}
 
 // Choose returns the instance of an agent that a filter picks, if it admits any.
 func (s *Service) Choose(c Caller, id string, f *catalog.Filter) (_ cardstore.Match, found bool, _ error) {

@@ -14,7 +14,6 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 // StoreQuery turns a query's message into the store's terms.
@@ -26,6 +25,7 @@ func StoreQuery(q *a2anodev1.Query) (catalog.Query, error) {
 		Skill:           q.GetSkills().GetId(),
 		Version:         q.GetVersion(),
 		Namespaces:      q.GetNamespaces(),
+		Fleets:          q.GetFleets(),
 		Regions:         q.GetRegions(),
 		Capabilities:    q.GetCapabilities(),
 		Auth:            q.GetAuth(),
@@ -100,7 +100,7 @@ func cardURL(host, id, ref string) string {
 	return "http://" + host + "/agents/" + namespace + "/" + url.PathEscape(name) + "/" + ref + "/"
 }
 
-func instanceMessage(c Caller, fleet *signing.Fleet, instance cardstore.Instance) *a2anodev1.Instance {
+func instanceMessage(c Caller, view cardstore.View, instance cardstore.Instance) *a2anodev1.Instance {
 	signer := instance.Signer
 	message := &a2anodev1.Instance{
 		Node:        instance.NodeName,
@@ -110,7 +110,7 @@ func instanceMessage(c Caller, fleet *signing.Fleet, instance cardstore.Instance
 		Version:     instance.Version,
 		Digest:      instance.Digest.String(),
 		LastContact: timestamp(instance.LastContact),
-		Signer:      &a2anodev1.Signer{SpiffeId: fleet.SPIFFEID(signer), KeyId: signer.KeyID},
+		Signer:      &a2anodev1.Signer{SpiffeId: view.SPIFFEID(signer), KeyId: signer.KeyID},
 		HiddenBy:    instance.HiddenBy,
 		Url:         instance.URL,
 		Weight:      int32(instance.Weight.Share()),

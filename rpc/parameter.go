@@ -18,6 +18,7 @@ var (
 		{"skill", "SkillFilter.id"},
 		{"version", "Query.version"},
 		{"namespace", "Query.namespaces"},
+		{"fleet", "Query.fleets"},
 		{"region", "Query.regions"},
 		{"capability", "Query.capabilities"},
 		{"auth", "Query.auth"},

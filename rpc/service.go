@@ -97,7 +97,15 @@ func (s *Service) view(Caller) cardstore.View {
 }
 
 // Status describes the node.
-func (s *Service) Status(Caller) *a2anodev1.Status { return s.node.Status() }
+func (s *Service) Status(c Caller) *a2anodev1.Status {
+	status := s.node.Status()
+	for _, p := range s.view(c).Partners() {
+		if p.InForce {
+			status.Fleets = append(status.Fleets, p.Record.Key.Name)
+		}
+	}
+	return status
+}
 
 // Ready says why the node should get no traffic yet, or returns nil.
 func (s *Service) Ready() error { return s.node.Ready() }
@@ -175,7 +183,7 @@ func (s *Service) Get(c Caller, id string, query *catalog.Query) (*a2anodev1.Get
 	}
 	response := &a2anodev1.GetResponse{Agent: AgentMessage(c, agent.Best, ""), Drift: agent.Drift, Matches: matches}
 	for _, instance := range agent.Instances {
-		response.Instances = append(response.Instances, instanceMessage(c, s.store.Fleet(), instance))
+		response.Instances = append(response.Instances, instanceMessage(c, s.view(c), instance))
 	}
 	return response, nil
 }
@@ -204,7 +212,7 @@ func (s *Service) Original(c Caller, id string) ([]byte, error) {
 // Keys returns the JWKS of a namespace, or with none that of the fleet.
 func (s *Service) Keys(c Caller, namespace string) ([]byte, error) {
 	if namespace != "" {
-		if err := signing.CheckNamespace(namespace); err != nil {
+		if err := record.CheckAnyNamespace(namespace); err != nil {
 			return nil, apierror.New(apierror.Invalid, "%v", err)
 		}
 	}

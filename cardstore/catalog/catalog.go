@@ -80,7 +80,6 @@ type Counts struct {
 	ByStatus [statuses]int
 	// The counts above are of this fleet's own, and these of its partners'.
 	ImportedAgents, ImportedInstances int
-	ImportedByStatus                  [statuses]int
 }
 
 // AllAgents counts imports too.

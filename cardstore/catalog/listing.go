@@ -69,15 +69,16 @@ func (c *Catalog) count(e entry, sign int) {
 	if e.instances == 0 {
 		return
 	}
-	agents, instances, byStatus := &c.counts.Agents, &c.counts.Instances, &c.counts.ByStatus
 	if doc := c.listings[e.first].doc; c.parts[doc.part].isImport(doc.doc) {
-		agents, instances, byStatus = &c.counts.ImportedAgents, &c.counts.ImportedInstances, &c.counts.ImportedByStatus
+		c.counts.ImportedAgents += sign
+		c.counts.ImportedInstances += sign * int(e.instances)
 		c.imported[strings.Clone(record.PartnerOf(c.parts[doc.part].ID(doc.doc)))] += sign
+		return
 	}
-	*agents += sign
-	*instances += sign * int(e.instances)
+	c.counts.Agents += sign
+	c.counts.Instances += sign * int(e.instances)
 	if e.eligible > 0 {
-		byStatus[c.listings[e.first].status] += sign
+		c.counts.ByStatus[c.listings[e.first].status] += sign
 	}
 }
 

@@ -70,7 +70,7 @@ func (t *Table) retirementOf(p *record.Partner) record.Retirement {
 // CheckSuspended returns an error while a partner's revocations fill its allowance. Some may then be missing here,
 // so none of its credentials is trusted.
 func (t *Table) CheckSuspended(partner string) error {
-	if u := t.usage[record.AccountOf("."+partner)]; u != nil && u.residents >= max(t.quota, minResidentAllowance) {
+	if u := t.usage[record.AccountOf("."+partner)]; u != nil && u.residents >= max(t.quota/8, minResidentAllowance) {
 		return record.Refuse(record.OverQuota, "partner %s is suspended, since it has more revocations than fit its quota\n"+
 			"  raise --namespace-quota on every node", partner)
 	}

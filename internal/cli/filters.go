@@ -22,6 +22,7 @@ func registerFilters(cmd *cobra.Command) *a2anodev1.Query {
 	flags.StringVar(&q.Skills.Id, "skill", "", "that skill has this `ID`")
 	flags.StringVar(&q.Version, "version", "", "the version is in this `RANGE`, such as '>=2.0.0'")
 	flags.StringSliceVar(&q.Namespaces, "namespace", nil, "the agent is in this `NAMESPACE` (repeatable: any of them)")
+	flags.StringSliceVar(&q.Fleets, "fleet", nil, "it is of the fleet with this `NAME`: this one, which is the default, or a partner (repeatable: any of them)")
 	flags.StringSliceVar(&q.Regions, "region", nil, "it runs in this `REGION` (repeatable: any of them)")
 	flags.StringArrayVar(&q.Capabilities, "capability", nil, "it has this `CAPABILITY`, such as streaming or an extension's URI (repeatable: all of them)")
 	flags.StringSliceVar(&q.Auth, "auth", nil, "you can present this `KIND`: none, bearer, basic, apiKey, oauth2, openIdConnect or mtls (repeatable)")

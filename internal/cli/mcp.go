@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/client"
+	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/mcptools"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 func newMCPCommand() *cobra.Command {
@@ -65,7 +65,7 @@ type namespaceList []string
 func (l *namespaceList) Set(text string) error {
 	for namespace := range strings.SplitSeq(text, ",") {
 		namespace = strings.TrimSpace(namespace)
-		if err := signing.CheckNamespace(namespace); err != nil {
+		if err := record.CheckAnyNamespace(namespace); err != nil {
 			return err
 		}
 		if !slices.Contains(*l, namespace) {

@@ -23,7 +23,12 @@ func mismatches(f *catalog.Filter, i *cardstore.Inspected) (found []string) {
 	mode := func(filter, asked, subject string, offered []string) {
 		unless(offers(offered, asked), filter, []string{asked}, subject+" offers "+quoteSome(offered))
 	}
-	unless(f.AdmitsNamespace(record.NamespaceOf(i.Agent)), "namespace", f.Namespaces, "it is in "+record.NamespaceOf(i.Agent))
+	if namespace := record.NamespaceOf(i.Agent); f.AdmitsFleetOf(namespace) {
+		unless(f.AdmitsNamespace(namespace), "namespace", f.Namespaces, "it is in "+namespace)
+	} else {
+		asked, offer := fleetMismatch(f, namespace)
+		unless(false, "fleet", asked, offer)
+	}
 	unless(f.AdmitsRegion(i.Region), "region", f.Regions, "it runs in "+i.Region)
 	unless(f.AdmitsNode(i.Node), "exclude", f.Exclude, "its node is "+i.Node)
 	found = append(found, skillMismatches(f, facts)...)

@@ -51,7 +51,10 @@ func (e *Explanation) blocked(agent string) {
 // cardless explains a published instance whose card is not held.
 func (e *Explanation) cardless(d *cardstore.AgentFacts, p cardstore.Provenance) {
 	e.Verdict = VerdictRefused
-	if p.OverQuota {
+	if p.OverQuota && d.Partner != nil {
+		e.say("This node has refused the card of %s (%s): partner %s has filled its quota. Have it export less, or raise --namespace-quota on every node.",
+			d.ID, record.OverQuota, record.PartnerOf(d.ID))
+	} else if p.OverQuota {
 		e.say("This node has refused the card of %s from %s (%s): namespace %s is full. Withdraw some of its agents, or raise --namespace-quota on every node.",
 			d.ID, placeOf(p.NodeName, p.Region), record.OverQuota, p.Signer.Namespace)
 	} else {
@@ -99,14 +102,16 @@ func (e *Explanation) purged(d *cardstore.AgentFacts) {
 		what = "the intermediate above its credential"
 	}
 	e.say("This node dropped %s, since the fleet's root revoked %s at %s.", d.ID, what, record.Stamp(d.Purge.Revocation.Time()))
-	e.say("It was signed by %s, with credential %s.", d.Fleet.SPIFFEID(signer), signer.KeyID)
+	e.say("It was signed by %s, with credential %s.", signerName(d, signer), signer.KeyID)
 	e.say("To publish it again, give its node a new credential from `%s`.", record.RenewalCommand(signer))
 }
 
 func (e *Explanation) withdrawn(d *cardstore.AgentFacts) {
 	e.Verdict = VerdictWithdrawn
 	last := d.Cardless[0]
-	if last.State == peerv1.Instance_STATE_LEFT || last.NodeLeft {
+	if d.Partner != nil {
+		e.say("Partner %s has withdrawn %s from its %s.", record.PartnerOf(d.ID), d.ID, placeOf(last.NodeName, last.Region))
+	} else if last.State == peerv1.Instance_STATE_LEFT || last.NodeLeft {
 		e.say("%s was withdrawn when %s stopped or was pruned. It returns when that node does, with its card.", d.ID, placeOf(last.NodeName, last.Region))
 	} else {
 		e.say("%s was withdrawn from %s: by `a2a-node withdraw` or the API, or because its card was removed or renamed. Publish it again to bring it back.",

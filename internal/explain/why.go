@@ -54,7 +54,7 @@ func (e *Explanation) say(format string, args ...any) {
 // Why explains why a view's Find does or does not return an agent for a query. A name with
 // no namespace is unknown, and gets the agents that it may mean.
 func Why(view cardstore.View, id string, q catalog.Query) (Explanation, error) {
-	f, err := catalog.Compile(q)
+	f, err := view.Compile(q)
 	if err != nil {
 		return Explanation{}, err
 	}
@@ -71,6 +71,7 @@ func Why(view cardstore.View, id string, q catalog.Query) (Explanation, error) {
 		return whyUnqualified(view, id)
 	}
 
+	f = f.For(namespace)
 	d, err := view.Inspect(namespace+"/"+name, f)
 	if err != nil {
 		return Explanation{}, err
@@ -78,7 +79,7 @@ func Why(view cardstore.View, id string, q catalog.Query) (Explanation, error) {
 	e := Explanation{Agent: d.ID}
 	if len(d.Instances) > 0 {
 		e.present(d, f)
-	} else {
+	} else if !e.notImported(d) {
 		e.missing(d)
 	}
 	if e.Verdict == VerdictUnknown {
@@ -123,6 +124,7 @@ func (e *Explanation) present(d *cardstore.AgentFacts, f *catalog.Filter) {
 	}
 	e.describe(subject, f, d.Now)
 	e.provenance(d, "Its latest record", subject.Provenance)
+	e.imported(d)
 
 	others := slices.DeleteFunc(slices.Clone(d.Instances), func(i *cardstore.Inspected) bool { return i == subject })
 	for _, instance := range others[:min(len(others), maxExplained)] {
@@ -201,7 +203,7 @@ func (e *Explanation) describe(i *cardstore.Inspected, f *catalog.Filter, now ti
 	if i.Status == catalog.Down && !i.InContact {
 		e.say("Its node has since gone out of contact, and it stays down until that node says otherwise.")
 	}
-	if signer := i.Signer; now.After(signer.NotAfter) {
+	if signer := i.Signer; now.After(signer.NotAfter) && signer.Imported == nil {
 		e.say("Its node's credential, %s, expired at %s. Unless it has a new one, that node can neither link nor sign: `%s` makes one.",
 			signer.KeyID, record.Stamp(signer.NotAfter), record.RenewalCommand(signer))
 	}
@@ -211,6 +213,9 @@ func (e *Explanation) describe(i *cardstore.Inspected, f *catalog.Filter, now ti
 		e.say("The fleet's policy hides it, by the rule: %s. Change the card, or the policy that `a2a-node policy show` prints.", i.HiddenBy)
 	}
 	switch {
+	case i.Exclusion == catalog.ForeignLoopback && i.Signer.Imported != nil:
+		e.say("Its endpoints, such as %.200q, are all on loopback. The partner must give it an address that this fleet can reach. "+
+			"If both fleets are on this machine, add the partner again with --allow 127.0.0.0/8.", i.Facts.Interfaces[0].URL)
 	case i.Exclusion == catalog.ForeignLoopback:
 		e.say("Its endpoints, such as %.200q, are all on another machine's loopback. Start its node with --public-url.", i.Facts.Interfaces[0].URL)
 	case i.Forgotten:
@@ -230,6 +235,9 @@ func staleness(i *cardstore.Inspected) string {
 	if i.Lapsed {
 		return fmt.Sprintf("it was last heard of at %s, and its lease ended at %s, by this node's clock", record.Stamp(i.LastContact), record.Stamp(i.Provenance.SignedAt.Add(record.Lease)))
 	}
+	if i.Signer.Imported != nil {
+		return "no gateway in contact has vouched for it since " + record.Stamp(i.LastContact)
+	}
 	return "its node has been out of contact since " + record.Stamp(i.LastContact)
 }
 
@@ -246,11 +254,14 @@ func placeOf(nodeName, region string) string {
 
 // provenance says who signed a record, and how it came here.
 func (e *Explanation) provenance(d *cardstore.AgentFacts, what string, p cardstore.Provenance) {
-	e.say("%s was signed at %s by %s, with credential %s.", what, record.Stamp(p.SignedAt), d.Fleet.SPIFFEID(p.Signer), p.Signer.KeyID)
+	e.say("%s was signed at %s by %s, with credential %s.", what, record.Stamp(p.SignedAt), signerName(d, p.Signer), p.Signer.KeyID)
 	arrival := p.Arrival
 	switch {
 	case arrival == nil:
 		e.say("This node read it from its disk at start, and does not keep which peer brought it or when.")
+		return
+	case arrival.Peer == "" && p.Signer.Imported != nil:
+		e.say("It came over this node's own link to the partner.")
 		return
 	case arrival.Peer == "":
 		e.say("It was signed on this node.")

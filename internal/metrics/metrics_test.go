@@ -58,13 +58,21 @@ func publish(t *testing.T, n *nodetest.Node, name string) {
 func TestAlertsAndDocsNameWhatIsExported(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
-	// An issuer that certifies itself exports every metric.
+	// An issuer that certifies itself, with a partner, exports every metric.
 	authority, err := ca.NewAuthority("acme", time.Now())
 	must(t, err)
 	issuer := t.TempDir()
 	_, err = authority.IssueIntermediate(issuer, ca.IntermediateRequest{Label: "eu"}, time.Now())
 	must(t, err)
-	nodetest.NewFleet(t).Start("payments", func(cfg *node.Config) { cfg.Metrics, cfg.Credential, cfg.Issuer = listener, "", issuer })
+	n := nodetest.NewFleet(t).Start("payments", func(cfg *node.Config) { cfg.Metrics, cfg.Credential, cfg.Issuer = listener, "", issuer })
+	globex, err := ca.NewAuthority("globex", time.Now())
+	must(t, err)
+	draft, err := record.AddPartner("globex", globex.Fleet(), record.Terms{}, 0, time.Now())
+	must(t, err)
+	partner, err := record.SignAsRoot(authority, draft)
+	must(t, err)
+	_, err = n.Store().Admit([]*record.Unverified{partner}, nil, record.Origin{})
+	must(t, err)
 	scrape := get(t, listener.Addr().String(), "/metrics")
 	alerts, err := os.ReadFile("../../deploy/prometheus/alerts.yml")
 	must(t, err)

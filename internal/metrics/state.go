@@ -1,8 +1,11 @@
 package metrics
 
 import (
+	"slices"
+
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -40,6 +43,14 @@ func (s state) collectNode(out samples, status *a2anodev1.Status) {
 func (s state) collectCache(out samples, status *a2anodev1.Status) {
 	for best, agents := range s.Store.Counts().ByStatus {
 		out.gauge("agents", "Agents that lookups can return, by the status of the best instance.", agents, prometheus.Labels{"status": catalog.Status(best).String()})
+	}
+	for _, p := range s.Store.View(cardstore.Caller{}).Partners() {
+		if p.InForce {
+			labels := prometheus.Labels{"partner": p.Record.Key.Name}
+			linked := slices.DeleteFunc(p.Gateways, func(g cardstore.Gateway) bool { return !g.Linked })
+			out.gauge("imported_agents", "Agents that are held of a partner.", p.Agents, labels)
+			out.gauge("partner_gateways_linked", "Gateways in contact that are linked to a partner.", len(linked), labels)
+		}
 	}
 	out.gauge("published_agents", "Agents that this node publishes.", int(status.GetCounts().GetPublished()), nil)
 

@@ -11,7 +11,6 @@ import (
 	"github.com/a2a-node/a2a-node/agentcard"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
-	"github.com/a2a-node/a2a-node/signing"
 )
 
 func readRules(root *yaml.Node, text string) (*peerv1.Rules, error) {
@@ -148,7 +147,7 @@ func readNamespace(node *yaml.Node) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := signing.CheckNamespace(namespace); err != nil {
+	if err := record.CheckAnyNamespace(namespace); err != nil {
 		return "", errorAt(node, "%w", err)
 	}
 	return namespace, nil

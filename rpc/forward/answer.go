@@ -83,14 +83,10 @@ func (a *answer) try(t target, request *http.Request) (_ *http.Response, mayHave
 		return nil, false, err
 	}
 	out.Body = bodyOf(c.body)
-	transport := c.remote
-	if t.Local || t.Node == c.service.NodeID() {
-		transport = c.local
-	}
 	c.work.addCalls(t.key(), 1)
 	// The proxy's own context would pass on 1xx answers, with any header.
 	ctx, began := c.request.Context(), time.Now()
-	response, mayHaveArrived, err := send(ctx, transport, &out)
+	response, mayHaveArrived, err := send(ctx, c.transportFor(t), &out)
 	if err != nil && !mayHaveArrived {
 		c.work.addCalls(t.key(), -1)
 		if ctx.Err() == nil {

@@ -29,6 +29,7 @@ type Forwarder struct {
 	log     *slog.Logger
 	// local is for the cards of this machine. The two share no connection, since one may lead to loopback.
 	local, remote *http.Transport
+	partners      *partnerTransports
 	proxyLog      *log.Logger
 
 	work    *work
@@ -40,9 +41,10 @@ type Forwarder struct {
 func New(cfg Config) *Forwarder {
 	return &Forwarder{
 		service: cfg.Service, guard: cfg.Guard, log: cfg.Log, proxyLog: slog.NewLogLogger(cfg.Log.Handler(), slog.LevelDebug),
-		local:  newTransport(addressRule{ownPorts: cfg.OwnPorts, isOwn: isOwnAddress, allowsLoopback: true}),
-		remote: newTransport(addressRule{ownPorts: cfg.OwnPorts, isOwn: isOwnAddress}),
-		work:   newWork(), health: newHealth(), metrics: newMetrics(),
+		local:    newTransport(addressRule{ownPorts: cfg.OwnPorts, isOwn: isOwnAddress, allowsLoopback: true}),
+		remote:   newTransport(addressRule{ownPorts: cfg.OwnPorts, isOwn: isOwnAddress}),
+		partners: &partnerTransports{rule: addressRule{ownPorts: cfg.OwnPorts, isOwn: isOwnAddress}, byPartner: make(map[string]partnerTransport)},
+		work:     newWork(), health: newHealth(), metrics: newMetrics(),
 	}
 }
 
@@ -50,4 +52,5 @@ func New(cfg Config) *Forwarder {
 func (f *Forwarder) CloseIdleConnections() {
 	f.local.CloseIdleConnections()
 	f.remote.CloseIdleConnections()
+	f.partners.closeIdleConnections()
 }

@@ -26,7 +26,7 @@ import (
 
 const queryShape = `send {"query":{…},"limit":20,"pageToken":"…"}, where the query may hold "skills":{"tags":[…],"id":"…"}, ` +
 	`the strings text, version, binding, protocolVersion, inputMode, outputMode and affinity, the number minConfidence, ` +
-	`and the lists namespaces, regions, capabilities, auth, statuses and exclude`
+	`and the lists namespaces, fleets, regions, capabilities, auth, statuses and exclude`
 
 // parseLookup reads the query string of GET /v1/agents and of GET /v1/tags.
 func parseLookup(rawQuery string, op *rpc.Operation) (catalog.Query, error) {
@@ -164,6 +164,8 @@ func (query *filters) set(name, value string) (err error) {
 		return setOnce(&query.Version, name, value)
 	case "namespace":
 		return add(&query.Namespaces, name, value)
+	case "fleet":
+		return add(&query.Fleets, name, value)
 	case "region":
 		return add(&query.Regions, name, value)
 	case "capability":

@@ -16,6 +16,7 @@ type filters struct {
 	Skill           string   `json:"skill,omitempty" jsonschema:"That same skill has this id."`
 	Version         string   `json:"version,omitempty" jsonschema:"A semantic version range, such as ^2 or >=1.4.0."`
 	Namespaces      []string `json:"namespaces,omitempty" jsonschema:"Published by any of these teams."`
+	Fleets          []string `json:"fleets,omitempty" jsonschema:"Of any of these fleets. Leave it out for this organisation's own agents; name a partner only if the user asks for that partner."`
 	Regions         []string `json:"regions,omitempty" jsonschema:"Runs in any of these regions."`
 	Capabilities    []string `json:"capabilities,omitempty" jsonschema:"Has all of these: streaming, pushNotifications, stateTransitionHistory, extendedAgentCard or extension URIs."`
 	Auth            []string `json:"auth,omitempty" jsonschema:"What the caller can present, of: none, bearer, basic, apiKey, oauth2, openIdConnect, mtls."`
@@ -33,7 +34,7 @@ func (in filters) query() *a2anodev1.Query {
 	}
 	return &a2anodev1.Query{
 		Text: in.Text, MinConfidence: floor, Skills: &a2anodev1.SkillFilter{Tags: in.Tags, Id: in.Skill}, Version: in.Version,
-		Namespaces: in.Namespaces, Regions: in.Regions, Capabilities: in.Capabilities, Auth: in.Auth,
+		Namespaces: in.Namespaces, Fleets: in.Fleets, Regions: in.Regions, Capabilities: in.Capabilities, Auth: in.Auth,
 		Binding: in.Binding, ProtocolVersion: in.ProtocolVersion, InputMode: in.InputMode, OutputMode: in.OutputMode,
 		Statuses: in.Statuses,
 	}

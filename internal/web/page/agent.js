@@ -3,7 +3,7 @@
 import { agentPath, get, poll, Refusal } from "./api.js";
 import { byId, html, render } from "./dom.js";
 import { timeline } from "./history.js";
-import { href } from "./route.js";
+import { href, partnerOf } from "./route.js";
 import { tagFilter } from "./search.js";
 import { clip, code, digest, empty, facts, link, notice, number, sentence, some, status, text, when } from "./text.js";
 
@@ -38,6 +38,7 @@ export class AgentView {
 
   #followHistory() {
     this.#stopHistory?.();
+    if (partnerOf(this.#id)) return; // The ledger records no imports.
     const path = `${agentPath(this.#id)}/history`;
     this.#stopHistory = poll((signal) => get(path, signal), (history) => {
       this.#history = history;
@@ -51,7 +52,7 @@ export class AgentView {
     render(byId("agent"), html("article", { "data-key": this.#id },
       html("a", { class: "close", href: href({ agent: "" }), "aria-keyshortcuts": "Escape" }, "Close"),
       value ? describe(value) : absent(this.#id, error),
-      section("History", this.#history.value?.total, timeline(this.#history))));
+      !partnerOf(this.#id) && section("History", this.#history.value?.total, timeline(this.#history))));
   }
 }
 
@@ -87,17 +88,18 @@ function describe({ agent, instances, drift }) {
       html("p", {}, text(card.description, 2000))),
     drift && notice("Drift: instances claim one version, but their cards differ. Compare the digests below."),
     facts(
+      ["Fleet", partnerOf(agent.id) && ["Imported from partner ", html("a", { href: href({ search: `fleet:${partnerOf(agent.id)}` }) }, text(partnerOf(agent.id)))]],
       ["Endpoint", [link(agent.url), " ", html("span", { class: "muted" }, text(agent.binding, 40), " ", text(agent.protocolVersion, 20))]],
       ["Provider", card.provider && [text(card.provider.organization), " ", card.provider.url && link(card.provider.url)]],
       ["Docs", card.documentationUrl && link(card.documentationUrl)],
       ["Card", html("a", { href: `agents/${encodeURI(agent.id)}/` }, "Signed JSON")]),
-    section("Skills", skills.length, skills.length ? html("ul", { class: "skills" }, some(skills, maxItems, skill)) : html("p", { class: "muted" }, "The card lists none.")),
+    section("Skills", skills.length, skills.length ? html("ul", { class: "skills" }, some(skills, maxItems, (each) => skill(each, partnerOf(agent.id)))) : html("p", { class: "muted" }, "The card lists none.")),
     section("Instances", instances.length, html("ul", { class: "instances" }, some(instances, maxItems, instance))),
   ];
 }
 
-function skill({ id, name, description, tags }) {
-  const tag = (value) => html("li", {}, html("a", { href: href({ search: tagFilter(value) }) }, text(value, 40)));
+function skill({ id, name, description, tags }, partner) {
+  const tag = (value) => html("li", {}, html("a", { href: href({ search: `${partner && `fleet:${partner} `}${tagFilter(value)}` }) }, text(value, 40)));
   return html("li", {},
     html("p", { class: "line" }, html("strong", {}, text(name)), code(id, 40)),
     html("p", { class: "muted" }, text(description, 1000)),

@@ -2,6 +2,7 @@
 
 import { Refusal } from "./api.js";
 import { byId, html, render } from "./dom.js";
+import { href } from "./route.js";
 import { clip, code, count, facts, sentence, status, text, when } from "./text.js";
 
 export function showNode(node, ledger) {
@@ -15,6 +16,7 @@ export function showNode(node, ledger) {
     ["Address", code(node.address)],
     ["Publishes", [count(node.counts.published, "agent"), " in ", code(node.namespace)]],
     ["Credential", [Date.parse(node.credentialExpires) < Date.now() ? "expired " : "expires ", when(node.credentialExpires)]],
+    ["Partners", node.fleets.length > 0 && node.fleets.map((name) => [html("a", { href: href({ search: `fleet:${name}` }) }, text(name, 40)), " "])],
     ["Ledger", describeLedger(ledger)],
     ["Model", node.model && [text(node.model.name, 80), ", ", text(node.model.state)]],
     ["Version", text(node.version)]));

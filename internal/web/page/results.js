@@ -2,7 +2,7 @@
 
 import { get, poll, Refusal } from "./api.js";
 import { byId, html, render } from "./dom.js";
-import { currentRoute, href } from "./route.js";
+import { currentRoute, href, partnerOf } from "./route.js";
 import { parameters } from "./search.js";
 import { code, count, empty, number, sentence, status, text } from "./text.js";
 
@@ -67,6 +67,8 @@ function nothing(search) {
 const confidence = (agent) => "confidence" in agent &&
   [html("span", { class: "confidence", title: "How likely it is to be what the search asks for" }, `${Math.round(100 * agent.confidence)}% fit`), " · "];
 
+const partner = (agent) => partnerOf(agent.id) && [html("strong", { class: "partner" }, "Partner ", text(partnerOf(agent.id), 24)), " · "];
+
 function row(agent) {
   const open = agent.id === currentRoute().agent;
   return html("li", { "data-key": agent.id },
@@ -74,7 +76,7 @@ function row(agent) {
       html("span", { class: "line" }, html("strong", {}, text(agent.card.name)), status(agent.status)),
       html("span", { class: "summary" }, text(agent.card.description)),
       html("span", { class: "line muted" }, code(agent.id),
-        html("span", {}, confidence(agent), text(agent.version, 16), " · ", agent.instances > 1 ? count(agent.instances, "instance") : text(agent.region, 20)))));
+        html("span", {}, confidence(agent), partner(agent), text(agent.version, 16), " · ", agent.instances > 1 ? count(agent.instances, "instance") : text(agent.region, 20)))));
 }
 
 // The buttons are never disabled outright, which would drop the focus.

@@ -1,6 +1,6 @@
 // What is typed in the search: words, and filters such as tag:"card payments".
 
-const filter = /(?<=^|\s)(tag|skill|region|namespace|status|version|minConfidence):("(?:[^"]|"")*"|\S*)/g;
+const filter = /(?<=^|\s)(tag|skill|region|namespace|fleet|status|version|minConfidence):("(?:[^"]|"")*"|\S*)/g;
 
 // parameters turns a search into a lookup. Unlike the API's default it
 // includes agents that are down, which an operator most wants to see.

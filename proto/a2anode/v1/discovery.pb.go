@@ -113,6 +113,9 @@ type Query struct {
 	Exclude []string `protobuf:"bytes,14,rep,name=exclude,proto3" json:"exclude,omitempty"`
 	// Leaves out the agents whose confidence is lower. It is from 0 to 1, and needs text.
 	MinConfidence *float64 `protobuf:"fixed64,15,opt,name=min_confidence,json=minConfidence,proto3,oneof" json:"min_confidence,omitempty"`
+	// Any of these fleets: this one, or partners, by name. The default is this one. A partner's
+	// agent has the id NAMESPACE.PARTNER/NAME, and naming that namespace asks for it too.
+	Fleets        []string `protobuf:"bytes,16,rep,name=fleets,proto3" json:"fleets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -250,6 +253,13 @@ func (x *Query) GetMinConfidence() float64 {
 		return *x.MinConfidence
 	}
 	return 0
+}
+
+func (x *Query) GetFleets() []string {
+	if x != nil {
+		return x.Fleets
+	}
+	return nil
 }
 
 // SkillFilter holds when one skill has all the tags and the id, in any letter case.
@@ -2110,7 +2120,9 @@ type Status struct {
 	// The node remembers no contact with another. It does so for 30 days.
 	Isolated bool `protobuf:"varint,13,opt,name=isolated,proto3" json:"isolated,omitempty"`
 	// Set only on a node that runs with --model.
-	Model         *Model `protobuf:"bytes,14,opt,name=model,proto3" json:"model,omitempty"`
+	Model *Model `protobuf:"bytes,14,opt,name=model,proto3" json:"model,omitempty"`
+	// The partners that a lookup can name in `fleets`.
+	Fleets        []string `protobuf:"bytes,21,rep,name=fleets,proto3" json:"fleets,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2239,6 +2251,13 @@ func (x *Status) GetIsolated() bool {
 func (x *Status) GetModel() *Model {
 	if x != nil {
 		return x.Model
+	}
+	return nil
+}
+
+func (x *Status) GetFleets() []string {
+	if x != nil {
+		return x.Fleets
 	}
 	return nil
 }
@@ -2505,7 +2524,7 @@ var File_a2anode_v1_discovery_proto protoreflect.FileDescriptor
 const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\n" +
 	"\x1aa2anode/v1/discovery.proto\x12\n" +
-	"a2anode.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xee\x03\n" +
+	"a2anode.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x86\x04\n" +
 	"\x05Query\x12/\n" +
 	"\x06skills\x18\x01 \x01(\v2\x17.a2anode.v1.SkillFilterR\x06skills\x12\x18\n" +
 	"\aversion\x18\x02 \x01(\tR\aversion\x12\x1e\n" +
@@ -2526,7 +2545,8 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x04text\x18\f \x01(\tR\x04text\x12\x1a\n" +
 	"\baffinity\x18\r \x01(\tR\baffinity\x12\x18\n" +
 	"\aexclude\x18\x0e \x03(\tR\aexclude\x12*\n" +
-	"\x0emin_confidence\x18\x0f \x01(\x01H\x00R\rminConfidence\x88\x01\x01B\x11\n" +
+	"\x0emin_confidence\x18\x0f \x01(\x01H\x00R\rminConfidence\x88\x01\x01\x12\x16\n" +
+	"\x06fleets\x18\x10 \x03(\tR\x06fleetsB\x11\n" +
 	"\x0f_min_confidence\"1\n" +
 	"\vSkillFilter\x12\x12\n" +
 	"\x04tags\x18\x01 \x03(\tR\x04tags\x12\x0e\n" +
@@ -2665,7 +2685,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x14\n" +
 	"\x05links\x18\b \x03(\tR\x05links\x12\x14\n" +
 	"\x05voter\x18\t \x01(\bR\x05voter\"\x12\n" +
-	"\x10GetStatusRequest\"\xd7\x03\n" +
+	"\x10GetStatusRequest\"\xef\x03\n" +
 	"\x06Status\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x16\n" +
@@ -2681,7 +2701,8 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\asources\x18\v \x03(\v2\x12.a2anode.v1.SourceR\asources\x12\x1a\n" +
 	"\bproblems\x18\f \x03(\tR\bproblems\x12\x1a\n" +
 	"\bisolated\x18\r \x01(\bR\bisolated\x12'\n" +
-	"\x05model\x18\x0e \x01(\v2\x11.a2anode.v1.ModelR\x05model\"\x85\x01\n" +
+	"\x05model\x18\x0e \x01(\v2\x11.a2anode.v1.ModelR\x05model\x12\x16\n" +
+	"\x06fleets\x18\x15 \x03(\tR\x06fleets\"\x85\x01\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x1a\n" +

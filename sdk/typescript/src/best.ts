@@ -46,11 +46,12 @@ function comesClose(agent: Agent, leader: Leader): boolean {
 /** Asks only by the filters that say what an agent does, and not by those on how to reach it. */
 async function findLeader(
   find: Find,
-  { q, namespace, tag, skill, inputMode, outputMode }: Need,
+  { q, namespace, fleet, tag, skill, inputMode, outputMode }: Need,
 ): Promise<Leader | undefined> {
   const { agents, departed } = await find({
     q,
     namespace,
+    fleet,
     tag,
     skill,
     inputMode,

@@ -13,6 +13,7 @@ class Filters(TypedDict, total=False):
 
     min_confidence: float
     namespace: str | Sequence[str]
+    fleet: str | Sequence[str]
     tag: str | Sequence[str]
     skill: str
     version: str

@@ -5,7 +5,7 @@ from a2a_node._answers import Agent, Departed, Page, Status
 
 ANY_STATUS: tuple[Status, ...] = ("up", "stale", "down")
 # These filters say what an agent does. The rest say how to reach it.
-PURPOSE_FILTERS = ("namespace", "tag", "skill", "input_mode", "output_mode")
+PURPOSE_FILTERS = ("namespace", "fleet", "tag", "skill", "input_mode", "output_mode")
 
 Leader = Agent | Departed
 
