@@ -25,6 +25,11 @@ func Of(own string, visibleTo ...string) (Audience, error) {
 	if len(visibleTo) == 0 {
 		return Public, nil
 	}
+	for _, namespace := range visibleTo {
+		if namespace == "" || strings.ContainsAny(namespace, ", ") {
+			return Public, fault.Errorf(fault.ErrInvalid, "cannot make a card visible to %.80q: name one namespace, and repeat the option for another", namespace)
+		}
+	}
 	namespaces := slices.Compact(slices.Sorted(slices.Values(append([]string{own}, visibleTo...))))
 	if err := checkNamespaces(namespaces); err != nil {
 		return Public, fault.Errorf(fault.ErrInvalid, "cannot make a card visible to that: %w", err)

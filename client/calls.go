@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -63,13 +64,27 @@ func (c *Client) Publish(ctx context.Context, cards []byte, ttl time.Duration) (
 	return c.PublishWith(ctx, request)
 }
 
+// PublishPrivate is [Client.Publish] for cards that only the nodes of some namespaces can read, the node's own among them.
+// It fails if visibleTo is empty.
+func (c *Client) PublishPrivate(ctx context.Context, cards []byte, ttl time.Duration, visibleTo ...string) ([]*a2anodev1.Agent, error) {
+	request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_Private{Private: &a2anodev1.PrivateCards{File: cards, VisibleTo: visibleTo}}}
+	if ttl != 0 {
+		request.Ttl = durationpb.New(ttl)
+	}
+	return c.PublishWith(ctx, request)
+}
+
 // PublishWith is [Client.Publish] with every option of the request.
 func (c *Client) PublishWith(ctx context.Context, request *a2anodev1.PublishRequest) ([]*a2anodev1.Agent, error) {
-	if len(request.GetFile())+len(request.GetJson()) > MaxPublishSize {
+	if len(request.GetFile())+len(request.GetJson())+len(request.GetPrivate().GetFile()) > MaxPublishSize {
 		err := fmt.Errorf("the cards take more than %d MiB: publish them in smaller batches", MaxPublishSize>>20)
 		return nil, callError{err, codes.ResourceExhausted}
 	}
 	response, err := c.discovery.Publish(ctx, request)
+	// A node of the first release has found no cards in the request.
+	if status.Code(err) == codes.InvalidArgument && len(bytes.TrimSpace(request.GetPrivate().GetFile())) > 0 && strings.Contains(err.Error(), "it is empty;") {
+		err = c.explain(status.Error(codes.Unimplemented, "it cannot keep a card private, and has published nothing"), true)
+	}
 	return response.GetAgents(), err
 }
 

@@ -82,6 +82,7 @@ func Describe(agent *a2anodev1.Agent, c Caller, match cardstore.Match, versions 
 		LastContact:    timestamp(match.LastContact),
 		Score:          float64(match.Score),
 		MatchingSkills: match.MatchingSkills,
+		VisibleTo:      match.Key.Audience.Namespaces(),
 	}
 	if match.Score > 0 {
 		agent.Confidence = new(match.Confidence)
@@ -115,6 +116,7 @@ func instanceMessage(c Caller, view cardstore.View, instance cardstore.Instance)
 		Url:         instance.URL,
 		Weight:      int32(instance.Weight.Share()),
 		Draining:    instance.Draining,
+		VisibleTo:   instance.Key.Audience.Namespaces(),
 	}
 	if instance.Ref != "" {
 		message.CardUrl = cardURL(c.Host, instance.Agent, instance.Ref)

@@ -38,7 +38,12 @@ var (
 		{"everywhere", "GetRolloutRequest.everywhere"},
 		{"skipRegion", "GetRolloutRequest.skip_regions"},
 	}
-	publishParameters  = []Parameter{{"ttl", "PublishRequest.ttl"}, {"weight", "PublishRequest.weight"}, {"allowSecrets", "PublishRequest.allow_secrets"}}
+	publishParameters = []Parameter{
+		{"ttl", "PublishRequest.ttl"},
+		{"weight", "PublishRequest.weight"},
+		{"allowSecrets", "PublishRequest.allow_secrets"},
+		{"visibleTo", "PrivateCards.visible_to"},
+	}
 	withdrawParameters = []Parameter{{"node", "WithdrawRequest.node"}}
 	pruneParameters    = []Parameter{{"olderThan", "PruneRequest.older_than"}}
 	drainParameters    = []Parameter{{"agent", "DrainRequest.agent"}, {"undo", "DrainRequest.undo"}, {"wait", "DrainRequest.wait"}}

@@ -229,6 +229,8 @@ type PublishOptions struct {
 	TTL          time.Duration
 	Weight       record.Weight
 	AllowSecrets bool
+	// VisibleTo, unless it is empty, makes the cards private.
+	VisibleTo []string
 }
 
 // Publish publishes all the cards in data, or none.
@@ -248,7 +250,7 @@ func (s *Service) Publish(c Caller, data []byte, options PublishOptions) (*a2ano
 			return nil, err
 		}
 	}
-	matches, err := s.node.Publish(cards, options.TTL, options.Weight)
+	matches, err := s.node.Publish(cards, options.TTL, options.Weight, options.VisibleTo...)
 	if err != nil {
 		return nil, err
 	}

@@ -85,6 +85,8 @@ patch:
   port: 8000
   # The workload's own terminationGracePeriodSeconds, to which the drain is added.
   graceSeconds: 30
+  # Namespaces of the fleet, to which the agent is then private.
+  visibleTo: []
 
 networkPolicy:
   # Closes the seeds to all but the fleet's pods, `peers` and `scrapers`.

@@ -20,12 +20,14 @@ func newPublishCommand() *cobra.Command {
 	var ttl duration
 	var share weight
 	var allowSecrets bool
+	var visibleTo []string
 	cmd := &cobra.Command{
 		Use:   "publish FILE|-",
 		Short: "Publish a card through the node",
 		Long: `Publish one card, or a JSON array of cards (all or none), in the node's
 namespace. The node keeps them across restarts, until they are withdrawn.`,
 		Example: `  a2a-node publish card.json
+  a2a-node publish planner.json --visible-to finance --visible-to legal
   curl -s http://127.0.0.1:8000/.well-known/agent-card.json | a2a-node publish - --ttl 30s`,
 		Args: arguments("FILE, or - for stdin"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -34,6 +36,9 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 				return err
 			}
 			request := &a2anodev1.PublishRequest{Cards: &a2anodev1.PublishRequest_File{File: cards}, AllowSecrets: allowSecrets, Weight: share.Field()}
+			if len(visibleTo) > 0 {
+				request.Cards = &a2anodev1.PublishRequest_Private{Private: &a2anodev1.PrivateCards{File: cards, VisibleTo: visibleTo}}
+			}
 			if ttl != 0 {
 				request.Ttl = durationpb.New(time.Duration(ttl))
 			}
@@ -51,6 +56,8 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 	}
 	cmd.Flags().Var(&ttl, "ttl", "the agents go down unless published again within `DURATION`")
 	cmd.Flags().Var(&share, "weight", "the instances' share of calls, `N` from 0 to 10000 (default the node's)")
+	// As a StringSlice, an empty value would be no value, and the card public.
+	cmd.Flags().StringArrayVar(&visibleTo, "visible-to", nil, "only nodes of `NAMESPACE`, and of the node's own, can read the cards (repeatable)")
 	cmd.Flags().BoolVar(&allowSecrets, "allow-secrets", false, "publish a card though it seems to hold a password, token or key")
 	api.register(cmd)
 	return cmd

@@ -49,7 +49,8 @@ A card's SOURCE is a file, a folder of *.json files, or an agent's URL. Changes
 are picked up. Options for one source follow it, in quotes, as in
 'SOURCE;health=URL;timeout=5s'. They are name=NAME, health=URL, public-url=URL,
 endpoint=URL, jwks=FILE, allow-secrets=true, header=NAME: VALUE, header-file=FILE,
-ca=FILE, interval=DURATION, timeout=DURATION and weight=N.
+ca=FILE, interval=DURATION, timeout=DURATION, weight=N and visible-to=NAMESPACE,
+which is repeatable and makes the cards private.
 
 Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 		Example: `  a2a-node run --credential payments.pem --card http://127.0.0.1:8000

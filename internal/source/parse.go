@@ -11,9 +11,17 @@ import (
 
 	"github.com/a2a-node/a2a-node/internal/fetch"
 	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
-const headerOption = "header"
+// The options that may be repeated.
+const (
+	headerOption    = "header"
+	visibleToOption = "visible-to"
+)
+
+// visibleToPattern finds that option where a slip has made it part of a URL or of another's value.
+var visibleToPattern = regexp.MustCompile(`(?i)visible[-_ ]?to *=`)
 
 // optionPattern tells a mistyped option, which an error may quote, from the
 // tail of a password that has a ";" in it.
@@ -34,7 +42,7 @@ func ParseSpec(text string) (Spec, error) {
 			return Spec{}, unknownOption(option, previous)
 		case value == "":
 			return Spec{}, fmt.Errorf("a card source's option %s= has no value", key)
-		case seen[key] && key != headerOption:
+		case seen[key] && key != headerOption && key != visibleToOption:
 			return Spec{}, fmt.Errorf("a card source has the option %s= twice", key)
 		default:
 			if err := set(value); err != nil {
@@ -42,6 +50,9 @@ func ParseSpec(text string) (Spec, error) {
 			}
 		}
 		seen[key], previous = true, key
+	}
+	if len(visibleToPattern.FindAllString(text, -1)) > len(spec.VisibleTo) {
+		return Spec{}, errors.New(`a card source has visible-to= inside its location or another option: write ";" before it`)
 	}
 	if err := spec.Check(); err != nil {
 		return Spec{}, err
@@ -69,6 +80,7 @@ func (s *Spec) setters() map[string]func(value string) error {
 		"interval":      setDuration(&s.Interval),
 		"timeout":       setDuration(&s.Timeout),
 		"weight":        s.setWeight,
+		visibleToOption: s.addVisibleTo,
 	}
 }
 
@@ -102,6 +114,13 @@ func (s *Spec) setWeight(value string) (err error) {
 	return err
 }
 
+func (s *Spec) addVisibleTo(namespace string) error {
+	if s.VisibleTo = append(s.VisibleTo, namespace); signing.CheckNamespace(namespace) != nil {
+		return errors.New("name one namespace, in lower case, and repeat the option for another")
+	}
+	return nil
+}
+
 func (s *Spec) addHeader(line string) error {
 	if s.Fetch.Header == nil {
 		s.Fetch.Header = http.Header{}
@@ -110,7 +129,7 @@ func (s *Spec) addHeader(line string) error {
 }
 
 func unknownOption(option, previous string) error {
-	const choices = "\n  the options are name=, health=, public-url=, endpoint=, jwks=, allow-secrets=, header=, header-file=, ca=, interval=, timeout= and weight="
+	const choices = "\n  the options are name=, health=, public-url=, endpoint=, jwks=, allow-secrets=, header=, header-file=, ca=, interval=, timeout=, weight= and visible-to="
 	const inURL = `; in a URL, write ";" as %3B`
 	switch key, _ := cutOption(option); {
 	case previous == headerOption: // It may be the rest of the header's value.
@@ -123,7 +142,7 @@ func unknownOption(option, previous string) error {
 
 // CheckSplit returns an error if sources, which came from splitting a list at its
 // commas, may have been cut inside a header's value. The rest of that value would
-// be taken for a file, and shown.
+// be taken for a file, and shown. Likewise a list of namespaces, whose second would be taken for a folder of public cards.
 func CheckSplit(sources []string) error {
 	for i := 1; i < len(sources); i++ {
 		before, after := sources[i-1], strings.ToLower(sources[i])
@@ -131,6 +150,10 @@ func CheckSplit(sources []string) error {
 		if last == headerOption && !strings.HasPrefix(after, "http://") && !strings.HasPrefix(after, "https://") {
 			return errors.New("a comma after header= may be part of its value, or start another source\n" +
 				`  give a value that has a comma with header-file=; before another source, write ";,"`)
+		}
+		if next, _, _ := strings.Cut(after, ";"); last == visibleToOption && signing.CheckNamespace(strings.TrimSpace(next)) == nil {
+			return errors.New("a comma after visible-to= may start another namespace, or another source\n" +
+				`  repeat visible-to= for another namespace; before another source, write ";,"`)
 		}
 	}
 	return nil

@@ -199,7 +199,7 @@ func (s *source) apply(keys []string) error {
 	}
 	d := Declaration{
 		Source: s.id, Placement: s.spec.placement(next[s.spec.id()].base), AllowSecrets: s.spec.AllowSecrets,
-		Weight: s.spec.Weight, Healthy: s.health.up, Untrusted: s.untrusted(next),
+		Weight: s.spec.Weight, VisibleTo: s.spec.VisibleTo, Healthy: s.health.up, Untrusted: s.untrusted(next),
 	}
 	names := make(owners)
 	for _, key := range slices.Sorted(maps.Keys(next)) {

@@ -26,6 +26,8 @@ type Spec struct {
 
 	// Weight is its agents' share of calls.
 	Weight record.Weight
+	// VisibleTo, unless it is empty, makes the cards private.
+	VisibleTo []string
 	// AllowSecrets has cards published though they seem to hold a secret.
 	AllowSecrets bool
 

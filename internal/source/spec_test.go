@@ -19,6 +19,7 @@ func TestSpecsAreReadAsTyped(t *testing.T) {
 			Location: "http://h", Interval: time.Minute, Timeout: time.Second / 2, Endpoint: "https://e/?q", AllowSecrets: true,
 			Fetch: fetch.Options{Header: http.Header{"X-Key": {"a=, b", "c:d"}}, HeaderFile: "h", CAFile: "c"},
 		},
+		"a.json;visible-to=a; visible-to = b": {Location: "a.json", VisibleTo: []string{"a", "b"}},
 		" a.json ; name = Fraud Scorer ;health=http://h/z?a=b;public-url=https://p\r\n": {
 			Location: "a.json", Name: "Fraud Scorer", Health: "http://h/z?a=b", PublicURL: "https://p",
 		},
@@ -31,27 +32,36 @@ func TestSpecsAreReadAsTyped(t *testing.T) {
 
 func TestBadSpecsAreExplainedWithoutTheirSecrets(t *testing.T) {
 	for text, want := range map[string]string{
-		";name=a":                                    "is empty",
-		"a.json;helth=http://h?SECRET":               `unknown option "helth"`,
-		"a.json;keys=keys.json":                      `unknown option "keys"`,
-		"a.json;name":                                "no value",
-		"a.json;name=a;name=b":                       "twice",
-		"a.json;name=!":                              "no letter or digit",
-		"a.json;health=/healthz":                     "health check is not",
-		"a.json;public-url=http://":                  "public URL is not",
-		"a.json;public-url=http://SECRET@h":          "whole fleet would see",
-		"a.json;endpoint=http://SECRET@h":            "whole fleet would see",
-		"a.json;endpoint=http://h?token=SECRET12345": "allow-secrets=true",
-		"a.json;allow-secrets=SECRET":                "true or false",
-		"a.json;interval=1ms":                        "under 100ms",
-		"a.json;timeout=0s":                          "positive duration",
-		"http://h;header=Bearer SECRET":              "not NAME: VALUE",
-		"http://h;header=A: SECRET\r\nB: c":          "printable ASCII",
-		"http://h;header=Cookie: a=b; SECRET=c":      "header-file=",
-		"ftp://u:SECRET@h":                           "not a well-formed HTTP URL",
-		"http://u:SECRET/x@h":                        "not a well-formed HTTP URL",
-		"http://u:x;SECRET@h":                        "%3B",
-		"http://h?key=x;SECRET":                      "%3B",
+		";name=a":                                           "is empty",
+		"a.json;helth=http://h?SECRET":                      `unknown option "helth"`,
+		"a.json;keys=keys.json":                             `unknown option "keys"`,
+		"a.json;visible-to=":                                "no value",
+		"a.json;visible-to":                                 "no value",
+		"a.json;visible-to=a,b":                             "repeat the option",
+		"a.json;visible-to=SECRET":                          "lower case",
+		"a.json;Visible-To=a":                               "unknown option",
+		"a.json;visibleTo=a":                                "unknown option",
+		"a.json;name=x,visible-to=a":                        `write ";" before it`,
+		"http://h?visibleTo=a":                              `write ";" before it`,
+		"a.json;visible-to=a;health=http://h/ visible-to=b": `write ";" before it`,
+		"a.json;name":                                       "no value",
+		"a.json;name=a;name=b":                              "twice",
+		"a.json;name=!":                                     "no letter or digit",
+		"a.json;health=/healthz":                            "health check is not",
+		"a.json;public-url=http://":                         "public URL is not",
+		"a.json;public-url=http://SECRET@h":                 "whole fleet would see",
+		"a.json;endpoint=http://SECRET@h":                   "whole fleet would see",
+		"a.json;endpoint=http://h?token=SECRET12345":        "allow-secrets=true",
+		"a.json;allow-secrets=SECRET":                       "true or false",
+		"a.json;interval=1ms":                               "under 100ms",
+		"a.json;timeout=0s":                                 "positive duration",
+		"http://h;header=Bearer SECRET":                     "not NAME: VALUE",
+		"http://h;header=A: SECRET\r\nB: c":                 "printable ASCII",
+		"http://h;header=Cookie: a=b; SECRET=c":             "header-file=",
+		"ftp://u:SECRET@h":                                  "not a well-formed HTTP URL",
+		"http://u:SECRET/x@h":                               "not a well-formed HTTP URL",
+		"http://u:x;SECRET@h":                               "%3B",
+		"http://h?key=x;SECRET":                             "%3B",
 	} {
 		_, err := ParseSpec(text)
 		wantError(t, err, want)
@@ -93,5 +103,12 @@ func TestCommaThatMayBeInAHeaderSplitsNoList(t *testing.T) {
 		if err := CheckSplit(strings.Split(list, ",")); (err != nil) != ambiguous {
 			t.Errorf("%s: %v", list, err)
 		}
+	}
+}
+
+func TestSecondNamespaceInAListOfSourcesIsNotTakenForAFolder(t *testing.T) {
+	wantError(t, CheckSplit([]string{"a.json;visible-to=finance", " legal;weight=5"}), "repeat visible-to=")
+	if err := CheckSplit([]string{"a.json;visible-to=finance", "b.json;visible-to=legal;", "cards"}); err != nil {
+		t.Error(err)
 	}
 }

@@ -90,6 +90,9 @@ func (e *Encoder) beforeCard(a *a2anodev1.Agent) {
 	e.text(`,"binding":`, a.Binding)
 	e.text(`,"protocolVersion":`, a.ProtocolVersion)
 	e.optionalText(`,"tenant":`, a.Tenant)
+	if len(a.VisibleTo) > 0 {
+		e.texts(`,"visibleTo":`, a.VisibleTo)
+	}
 	if a.Score > 0 { // the answer to a search
 		e.score(`,"score":`, a.Score)
 		if a.Confidence != nil {

@@ -74,6 +74,7 @@ func (e *Encoder) signed(message proto.Message) error {
 var omittedIfEmpty = []protoreflect.FullName{
 	"a2anode.v1.FindResponse.departed", "a2anode.v1.Status.isolated", "a2anode.v1.Status.model",
 	"a2anode.v1.GetResponse.matches", "a2anode.v1.Instance.hidden_by", "a2anode.v1.Source.error", "a2anode.v1.AffectedInstance.rule",
+	"a2anode.v1.Instance.visible_to", "a2anode.v1.Source.visible_to", "a2anode.v1.Counts.private_instances", "a2anode.v1.Counts.sealed_instances",
 }
 
 // leadingFields are written first, in this order. Other fields follow as they are declared.

@@ -80,11 +80,16 @@ func (d *discovery) Publish(ctx context.Context, request *a2anodev1.PublishReque
 	if request.GetWeight() > record.MaxWeight {
 		return nil, apierror.New(apierror.Invalid, "weight is %d: give one from 0 to %d", request.GetWeight(), record.MaxWeight)
 	}
+	options := rpc.PublishOptions{TTL: ttl, Weight: record.WeightOf(request.Weight), AllowSecrets: request.GetAllowSecrets()}
 	data := request.GetFile()
-	if data == nil {
+	if private := request.GetPrivate(); private != nil {
+		if data, options.VisibleTo = private.GetFile(), private.GetVisibleTo(); len(options.VisibleTo) == 0 {
+			return nil, apierror.New(apierror.Invalid, "the private cards have no visible_to: name a namespace, which may be this node's own")
+		}
+	} else if data == nil {
 		data = []byte(request.GetJson())
 	}
-	return d.service.Publish(callerOf(ctx), data, rpc.PublishOptions{TTL: ttl, Weight: record.WeightOf(request.Weight), AllowSecrets: request.GetAllowSecrets()})
+	return d.service.Publish(callerOf(ctx), data, options)
 }
 
 func ttlOf(ttl *durationpb.Duration) (time.Duration, error) {

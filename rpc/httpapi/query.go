@@ -82,6 +82,9 @@ func parsePublish(rawQuery string) (options rpc.PublishOptions, err error) {
 			return setOnce(&weight, name, value)
 		case "allowSecrets":
 			return setOnce(&allowSecrets, name, value)
+		case "visibleTo":
+			options.VisibleTo = append(options.VisibleTo, value) // The publisher refuses an empty one, with better advice.
+			return nil
 		}
 		return unreadParameter(name)
 	})

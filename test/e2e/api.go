@@ -20,6 +20,7 @@ import (
 type Agent struct {
 	ID, Status, Version, Digest, Node      string
 	URL, Binding, ProtocolVersion, CardURL string
+	VisibleTo                              []string
 	Card                                   json.RawMessage
 }
 
@@ -40,13 +41,13 @@ func (n *Node) Get(ctx context.Context, path string) ([]byte, error) {
 	return send(request)
 }
 
-// Publish posts a card, or an array of cards, and returns what the node acknowledged.
-func (n *Node) Publish(ctx context.Context, cards []byte) ([]Agent, error) {
+// Publish posts a card, or an array of cards, and returns what the node acknowledged. A parameter is NAME=VALUE.
+func (n *Node) Publish(ctx context.Context, cards []byte, parameters ...string) ([]Agent, error) {
 	token, err := os.ReadFile(n.tokenFile())
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+n.API+"/v1/agents", bytes.NewReader(cards))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+n.API+"/v1/agents?"+strings.Join(parameters, "&"), bytes.NewReader(cards))
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,7 @@ func (n *Node) FindGRPC(ctx context.Context, query *a2anodev1.Query) ([]Agent, e
 		agents = append(agents, Agent{
 			ID: a.Id, Status: a.Status, Version: a.Version, Digest: a.Digest, Node: a.Node,
 			URL: a.Url, Binding: a.Binding, ProtocolVersion: a.ProtocolVersion, CardURL: a.CardUrl,
-			Card: json.RawMessage(a.Card),
+			VisibleTo: a.VisibleTo, Card: json.RawMessage(a.Card),
 		})
 	}
 	return agents, err

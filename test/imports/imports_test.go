@@ -68,7 +68,7 @@ var rules = []rule{
 	{"client", "proto/... agentcard/... signing/jws internal/sdkclient internal/tokenproof"},
 	{"examples/...", "client proto/a2anode/v1 examples/..."},
 
-	{"internal/fetch internal/source", small + "agentcard/... signing/jws internal/fetch record"},
+	{"internal/fetch internal/source", small + "agentcard/... signing signing/jws internal/fetch record"},
 	{"internal/preflight", "proto/... agentcard/... client internal/fetch"},
 	{"internal/fleetfolder internal/policy", model + "signing/ca"},
 	{"internal/metrics", model + small + "cardstore cardstore/catalog enrol gossip/transport ledger"},

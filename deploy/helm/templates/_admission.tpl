@@ -49,7 +49,7 @@ matchConditions:
 
 {{/* Reads the annotations. "problems" lists what is wrong with them, in words for their author. */}}
 {{- define "a2a.admission.variables" -}}
-{{- $keys := list "a2a-node/inject" "a2a-node/port" "a2a-node/card" "a2a-node/public-url" "a2a-node/weight" "a2a-node/drain-seconds" "a2a-node/flags" }}
+{{- $keys := list "a2a-node/inject" "a2a-node/port" "a2a-node/card" "a2a-node/public-url" "a2a-node/weight" "a2a-node/visible-to" "a2a-node/drain-seconds" "a2a-node/flags" }}
 {{- $flags := list }}
 {{- range $flag, $pattern := .Values.sidecar.podFlags }}{{ $flags = append $flags (printf "%s=(%s)" $flag $pattern) }}{{ end }}
 {{- $accounts := list }}
@@ -79,6 +79,9 @@ matchConditions:
     variables.annotations[?"a2a-node/public-url"].orValue({{ include "a2a.sidecar.publicURL" . | toJson }})
 - name: weight
   expression: variables.annotations[?"a2a-node/weight"].orValue("100")
+- name: visibleTo
+  expression: >-
+    string(variables.annotations[?"a2a-node/visible-to"].orValue("")).findAll("[^\\s,]+")
 - name: drain
   expression: variables.annotations[?"a2a-node/drain-seconds"].orValue("{{ int .Values.sidecar.drainSeconds }}")
 - name: flags
@@ -108,6 +111,9 @@ matchConditions:
           "a2a-node/public-url must be an http or https URL with no query, or none, and may use only $(POD_IP), $(POD_NAME), $(POD_NAMESPACE) and $(AGENT_PORT)",
         variables.weight.matches("^(0|[1-9][0-9]{0,3}|10000)$") ? "" :
           "a2a-node/weight must be a number from 0 to 10000",
+        !("a2a-node/visible-to" in variables.annotations) ||
+          size(variables.visibleTo) > 0 && variables.visibleTo.all(name, name.matches("^[a-z0-9]([a-z0-9-]*[a-z0-9])?$")) ? "" :
+          "a2a-node/visible-to must be one or more namespaces of the fleet, in lower case, between spaces or commas",
         variables.drain.matches("^[1-9][0-9]{0,3}$") ? "" :
           "a2a-node/drain-seconds must be a number from 1 to 9999",
         variables.publishes || !variables.flags.exists(flag, flag.startsWith("--health=")) ? "" :

@@ -33,7 +33,8 @@ spec:
     - name: args
       expression: >-
         {{ include "a2a.sidecar.args" . | fromYamlArray | toJson }} +
-        (variables.publishes ? ["{{ include "a2a.sidecar.card" . }}" + (variables.card == "/" ? "" : variables.card)] : []) +
+        (variables.publishes ? ["{{ include "a2a.sidecar.card" . }}" + (variables.card == "/" ? "" : variables.card) +
+          variables.visibleTo.map(name, ";visible-to=" + name).join("")] : []) +
         (variables.publishes && variables.publicURL != "none" ? ["--public-url=" + variables.publicURL] : []) +
         ("a2a-node/weight" in variables.annotations ? ["--weight=" + variables.weight] : []) +
         variables.flags

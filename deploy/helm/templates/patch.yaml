@@ -2,7 +2,9 @@
 {{- if .name }}
 {{- $sidecar := $.Values.sidecar }}
 {{- $drain := int $sidecar.drainSeconds }}
-{{- $args := concat (include "a2a.sidecar.args" $ | fromYamlArray) (list (include "a2a.sidecar.card" $) (print "--public-url=" (include "a2a.sidecar.publicURL" $))) }}
+{{- $card := include "a2a.sidecar.card" $ }}
+{{- range .visibleTo }}{{ $card = print $card ";visible-to=" . }}{{ end }}
+{{- $args := concat (include "a2a.sidecar.args" $ | fromYamlArray) (list $card (print "--public-url=" (include "a2a.sidecar.publicURL" $))) }}
 {{- $resources := ternary $sidecar.resourcesWithModel $sidecar.resources (toJson $args | contains "\"--model=") }}
 # A strategic merge patch, for `kubectl patch` or Kustomize.
 apiVersion: apps/v1

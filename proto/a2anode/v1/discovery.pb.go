@@ -355,7 +355,9 @@ type Agent struct {
 	NodeId string `protobuf:"bytes,18,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
 	// How likely it is to be what the query's text asks for, from 0 to 1. Unlike scores,
 	// confidences compare between answers. Set only in the answer to a search.
-	Confidence    *float64 `protobuf:"fixed64,19,opt,name=confidence,proto3,oneof" json:"confidence,omitempty"`
+	Confidence *float64 `protobuf:"fixed64,19,opt,name=confidence,proto3,oneof" json:"confidence,omitempty"`
+	// The namespaces whose nodes can read the instance. Set only if it is private.
+	VisibleTo     []string `protobuf:"bytes,20,rep,name=visible_to,json=visibleTo,proto3" json:"visible_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -523,6 +525,13 @@ func (x *Agent) GetConfidence() float64 {
 	return 0
 }
 
+func (x *Agent) GetVisibleTo() []string {
+	if x != nil {
+		return x.VisibleTo
+	}
+	return nil
+}
+
 // Instance is one agent as one node publishes it.
 type Instance struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -545,7 +554,9 @@ type Instance struct {
 	// Its share of calls.
 	Weight int32 `protobuf:"varint,12,opt,name=weight,proto3" json:"weight,omitempty"`
 	// It reads down and gets no new calls, but tasks under way still reach it.
-	Draining      bool `protobuf:"varint,13,opt,name=draining,proto3" json:"draining,omitempty"`
+	Draining bool `protobuf:"varint,13,opt,name=draining,proto3" json:"draining,omitempty"`
+	// The namespaces whose nodes can read it. Set only if it is private.
+	VisibleTo     []string `protobuf:"bytes,14,rep,name=visible_to,json=visibleTo,proto3" json:"visible_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -669,6 +680,13 @@ func (x *Instance) GetDraining() bool {
 		return x.Draining
 	}
 	return false
+}
+
+func (x *Instance) GetVisibleTo() []string {
+	if x != nil {
+		return x.VisibleTo
+	}
+	return nil
 }
 
 // Signer is the credential that signed an instance.
@@ -1629,6 +1647,7 @@ type PublishRequest struct {
 	//
 	//	*PublishRequest_Json
 	//	*PublishRequest_File
+	//	*PublishRequest_Private
 	Cards isPublishRequest_Cards `protobuf_oneof:"cards"`
 	// When set, the agents go down unless they are published again in this time.
 	Ttl *durationpb.Duration `protobuf:"bytes,3,opt,name=ttl,proto3" json:"ttl,omitempty"`
@@ -1695,6 +1714,15 @@ func (x *PublishRequest) GetFile() []byte {
 	return nil
 }
 
+func (x *PublishRequest) GetPrivate() *PrivateCards {
+	if x != nil {
+		if x, ok := x.Cards.(*PublishRequest_Private); ok {
+			return x.Private
+		}
+	}
+	return nil
+}
+
 func (x *PublishRequest) GetTtl() *durationpb.Duration {
 	if x != nil {
 		return x.Ttl
@@ -1730,9 +1758,71 @@ type PublishRequest_File struct {
 	File []byte `protobuf:"bytes,2,opt,name=file,proto3,oneof"`
 }
 
+type PublishRequest_Private struct {
+	// With an audience. A node that knows of no private cards finds none here, and so publishes nothing.
+	Private *PrivateCards `protobuf:"bytes,6,opt,name=private,proto3,oneof"`
+}
+
 func (*PublishRequest_Json) isPublishRequest_Cards() {}
 
 func (*PublishRequest_File) isPublishRequest_Cards() {}
+
+func (*PublishRequest_Private) isPublishRequest_Cards() {}
+
+// PrivateCards are cards that only the nodes of some namespaces can read.
+type PrivateCards struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One card, or a JSON array of cards, as the bytes of a file.
+	File []byte `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	// Makes the cards private to these namespaces, and the node's own. Name at least one.
+	VisibleTo     []string `protobuf:"bytes,2,rep,name=visible_to,json=visibleTo,proto3" json:"visible_to,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PrivateCards) Reset() {
+	*x = PrivateCards{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PrivateCards) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PrivateCards) ProtoMessage() {}
+
+func (x *PrivateCards) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PrivateCards.ProtoReflect.Descriptor instead.
+func (*PrivateCards) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *PrivateCards) GetFile() []byte {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *PrivateCards) GetVisibleTo() []string {
+	if x != nil {
+		return x.VisibleTo
+	}
+	return nil
+}
 
 type PublishResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1743,7 +1833,7 @@ type PublishResponse struct {
 
 func (x *PublishResponse) Reset() {
 	*x = PublishResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1755,7 +1845,7 @@ func (x *PublishResponse) String() string {
 func (*PublishResponse) ProtoMessage() {}
 
 func (x *PublishResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1768,7 +1858,7 @@ func (x *PublishResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishResponse.ProtoReflect.Descriptor instead.
 func (*PublishResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *PublishResponse) GetAgents() []*Agent {
@@ -1790,7 +1880,7 @@ type WithdrawRequest struct {
 
 func (x *WithdrawRequest) Reset() {
 	*x = WithdrawRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1802,7 +1892,7 @@ func (x *WithdrawRequest) String() string {
 func (*WithdrawRequest) ProtoMessage() {}
 
 func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1815,7 +1905,7 @@ func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawRequest.ProtoReflect.Descriptor instead.
 func (*WithdrawRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *WithdrawRequest) GetId() string {
@@ -1840,7 +1930,7 @@ type WithdrawResponse struct {
 
 func (x *WithdrawResponse) Reset() {
 	*x = WithdrawResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1852,7 +1942,7 @@ func (x *WithdrawResponse) String() string {
 func (*WithdrawResponse) ProtoMessage() {}
 
 func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1865,7 +1955,7 @@ func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawResponse.ProtoReflect.Descriptor instead.
 func (*WithdrawResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{25}
 }
 
 type ListPeersRequest struct {
@@ -1876,7 +1966,7 @@ type ListPeersRequest struct {
 
 func (x *ListPeersRequest) Reset() {
 	*x = ListPeersRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1888,7 +1978,7 @@ func (x *ListPeersRequest) String() string {
 func (*ListPeersRequest) ProtoMessage() {}
 
 func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1901,7 +1991,7 @@ func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersRequest.ProtoReflect.Descriptor instead.
 func (*ListPeersRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{25}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{26}
 }
 
 type ListPeersResponse struct {
@@ -1913,7 +2003,7 @@ type ListPeersResponse struct {
 
 func (x *ListPeersResponse) Reset() {
 	*x = ListPeersResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1925,7 +2015,7 @@ func (x *ListPeersResponse) String() string {
 func (*ListPeersResponse) ProtoMessage() {}
 
 func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1938,7 +2028,7 @@ func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersResponse.ProtoReflect.Descriptor instead.
 func (*ListPeersResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{26}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListPeersResponse) GetPeers() []*Peer {
@@ -1971,7 +2061,7 @@ type Peer struct {
 
 func (x *Peer) Reset() {
 	*x = Peer{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1983,7 +2073,7 @@ func (x *Peer) String() string {
 func (*Peer) ProtoMessage() {}
 
 func (x *Peer) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1996,7 +2086,7 @@ func (x *Peer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Peer.ProtoReflect.Descriptor instead.
 func (*Peer) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{27}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Peer) GetId() string {
@@ -2070,7 +2160,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2082,7 +2172,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2095,7 +2185,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{28}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{29}
 }
 
 // Status describes a node.
@@ -2129,7 +2219,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2141,7 +2231,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2154,7 +2244,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{29}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Status) GetName() string {
@@ -2280,7 +2370,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2292,7 +2382,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2305,7 +2395,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{30}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Model) GetName() string {
@@ -2358,14 +2448,18 @@ type Counts struct {
 	// Records that the gate has refused since the node started.
 	RefusedRecords int32 `protobuf:"varint,7,opt,name=refused_records,json=refusedRecords,proto3" json:"refused_records,omitempty"`
 	// Peers dropped for sending bad records since the node started.
-	DroppedPeers  int32 `protobuf:"varint,8,opt,name=dropped_peers,json=droppedPeers,proto3" json:"dropped_peers,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	DroppedPeers int32 `protobuf:"varint,8,opt,name=dropped_peers,json=droppedPeers,proto3" json:"dropped_peers,omitempty"`
+	// Of the instances, those that are private.
+	PrivateInstances int32 `protobuf:"varint,9,opt,name=private_instances,json=privateInstances,proto3" json:"private_instances,omitempty"`
+	// Private instances that this node holds and cannot read. No other count has them.
+	SealedInstances int32 `protobuf:"varint,10,opt,name=sealed_instances,json=sealedInstances,proto3" json:"sealed_instances,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2377,7 +2471,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2390,7 +2484,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{31}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Counts) GetAgents() int32 {
@@ -2449,6 +2543,20 @@ func (x *Counts) GetDroppedPeers() int32 {
 	return 0
 }
 
+func (x *Counts) GetPrivateInstances() int32 {
+	if x != nil {
+		return x.PrivateInstances
+	}
+	return 0
+}
+
+func (x *Counts) GetSealedInstances() int32 {
+	if x != nil {
+		return x.SealedInstances
+	}
+	return 0
+}
+
 // Source is a file, folder or URL that a node reads cards from.
 type Source struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -2456,14 +2564,16 @@ type Source struct {
 	Agents  []string               `protobuf:"bytes,2,rep,name=agents,proto3" json:"agents,omitempty"`
 	Healthy bool                   `protobuf:"varint,3,opt,name=healthy,proto3" json:"healthy,omitempty"`
 	// Why the last read failed, if it did.
-	Error         string `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	// The namespaces that its visible-to options name. Set only if its cards are private.
+	VisibleTo     []string `protobuf:"bytes,5,rep,name=visible_to,json=visibleTo,proto3" json:"visible_to,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2475,7 +2585,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2488,7 +2598,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{32}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Source) GetSource() string {
@@ -2517,6 +2627,13 @@ func (x *Source) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *Source) GetVisibleTo() []string {
+	if x != nil {
+		return x.VisibleTo
+	}
+	return nil
 }
 
 var File_a2anode_v1_discovery_proto protoreflect.FileDescriptor
@@ -2550,7 +2667,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x0f_min_confidence\"1\n" +
 	"\vSkillFilter\x12\x12\n" +
 	"\x04tags\x18\x01 \x03(\tR\x04tags\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"\xaf\x04\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"\xce\x04\n" +
 	"\x05Agent\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06status\x18\x02 \x01(\tR\x06status\x12\x18\n" +
@@ -2573,8 +2690,10 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\anode_id\x18\x12 \x01(\tR\x06nodeId\x12#\n" +
 	"\n" +
 	"confidence\x18\x13 \x01(\x01H\x00R\n" +
-	"confidence\x88\x01\x01B\r\n" +
-	"\v_confidence\"\x82\x03\n" +
+	"confidence\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"visible_to\x18\x14 \x03(\tR\tvisibleToB\r\n" +
+	"\v_confidence\"\xa1\x03\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
@@ -2589,7 +2708,9 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	" \x01(\tR\x03url\x12\x19\n" +
 	"\bcard_url\x18\v \x01(\tR\acardUrl\x12\x16\n" +
 	"\x06weight\x18\f \x01(\x05R\x06weight\x12\x1a\n" +
-	"\bdraining\x18\r \x01(\bR\bdraining\"<\n" +
+	"\bdraining\x18\r \x01(\bR\bdraining\x12\x1d\n" +
+	"\n" +
+	"visible_to\x18\x0e \x03(\tR\tvisibleTo\"<\n" +
 	"\x06Signer\x12\x1b\n" +
 	"\tspiffe_id\x18\x01 \x01(\tR\bspiffeId\x12\x15\n" +
 	"\x06key_id\x18\x02 \x01(\tR\x05keyId\"k\n" +
@@ -2656,15 +2777,20 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x10KIND_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bKIND_PUT\x10\x01\x12\x0f\n" +
 	"\vKIND_DELETE\x10\x02\x12\x0f\n" +
-	"\vKIND_SYNCED\x10\x03\"\xbf\x01\n" +
+	"\vKIND_SYNCED\x10\x03\"\xf5\x01\n" +
 	"\x0ePublishRequest\x12\x14\n" +
 	"\x04json\x18\x01 \x01(\tH\x00R\x04json\x12\x14\n" +
-	"\x04file\x18\x02 \x01(\fH\x00R\x04file\x12+\n" +
+	"\x04file\x18\x02 \x01(\fH\x00R\x04file\x124\n" +
+	"\aprivate\x18\x06 \x01(\v2\x18.a2anode.v1.PrivateCardsH\x00R\aprivate\x12+\n" +
 	"\x03ttl\x18\x03 \x01(\v2\x19.google.protobuf.DurationR\x03ttl\x12#\n" +
 	"\rallow_secrets\x18\x04 \x01(\bR\fallowSecrets\x12\x1b\n" +
 	"\x06weight\x18\x05 \x01(\rH\x01R\x06weight\x88\x01\x01B\a\n" +
 	"\x05cardsB\t\n" +
-	"\a_weight\"<\n" +
+	"\a_weight\"A\n" +
+	"\fPrivateCards\x12\x12\n" +
+	"\x04file\x18\x01 \x01(\fR\x04file\x12\x1d\n" +
+	"\n" +
+	"visible_to\x18\x02 \x03(\tR\tvisibleTo\"<\n" +
 	"\x0fPublishResponse\x12)\n" +
 	"\x06agents\x18\x01 \x03(\v2\x11.a2anode.v1.AgentR\x06agents\"5\n" +
 	"\x0fWithdrawRequest\x12\x0e\n" +
@@ -2708,7 +2834,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x1a\n" +
 	"\bembedded\x18\x03 \x01(\x05R\bembedded\x12\x1c\n" +
 	"\testimated\x18\x04 \x01(\x05R\testimated\x12\x18\n" +
-	"\awaiting\x18\x05 \x01(\x05R\awaiting\"\x80\x02\n" +
+	"\awaiting\x18\x05 \x01(\x05R\awaiting\"\xd8\x02\n" +
 	"\x06Counts\x12\x16\n" +
 	"\x06agents\x18\x01 \x01(\x05R\x06agents\x12\x1c\n" +
 	"\tinstances\x18\x02 \x01(\x05R\tinstances\x12\x1c\n" +
@@ -2717,12 +2843,17 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x10peers_in_contact\x18\x05 \x01(\x05R\x0epeersInContact\x12\x14\n" +
 	"\x05links\x18\x06 \x01(\x05R\x05links\x12'\n" +
 	"\x0frefused_records\x18\a \x01(\x05R\x0erefusedRecords\x12#\n" +
-	"\rdropped_peers\x18\b \x01(\x05R\fdroppedPeers\"h\n" +
+	"\rdropped_peers\x18\b \x01(\x05R\fdroppedPeers\x12+\n" +
+	"\x11private_instances\x18\t \x01(\x05R\x10privateInstances\x12)\n" +
+	"\x10sealed_instances\x18\n" +
+	" \x01(\x05R\x0fsealedInstances\"\x87\x01\n" +
 	"\x06Source\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06agents\x18\x02 \x03(\tR\x06agents\x12\x18\n" +
 	"\ahealthy\x18\x03 \x01(\bR\ahealthy\x12\x14\n" +
-	"\x05error\x18\x04 \x01(\tR\x05error2\xe2\x05\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error\x12\x1d\n" +
+	"\n" +
+	"visible_to\x18\x05 \x03(\tR\tvisibleTo2\xe2\x05\n" +
 	"\tDiscovery\x129\n" +
 	"\x04Find\x12\x17.a2anode.v1.FindRequest\x1a\x18.a2anode.v1.FindResponse\x12E\n" +
 	"\bListTags\x12\x1b.a2anode.v1.ListTagsRequest\x1a\x1c.a2anode.v1.ListTagsResponse\x126\n" +
@@ -2749,7 +2880,7 @@ func file_a2anode_v1_discovery_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_v1_discovery_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 33)
+var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_a2anode_v1_discovery_proto_goTypes = []any{
 	(WatchEvent_Kind)(0),          // 0: a2anode.v1.WatchEvent.Kind
 	(*Query)(nil),                 // 1: a2anode.v1.Query
@@ -2774,29 +2905,30 @@ var file_a2anode_v1_discovery_proto_goTypes = []any{
 	(*WatchRequest)(nil),          // 20: a2anode.v1.WatchRequest
 	(*WatchEvent)(nil),            // 21: a2anode.v1.WatchEvent
 	(*PublishRequest)(nil),        // 22: a2anode.v1.PublishRequest
-	(*PublishResponse)(nil),       // 23: a2anode.v1.PublishResponse
-	(*WithdrawRequest)(nil),       // 24: a2anode.v1.WithdrawRequest
-	(*WithdrawResponse)(nil),      // 25: a2anode.v1.WithdrawResponse
-	(*ListPeersRequest)(nil),      // 26: a2anode.v1.ListPeersRequest
-	(*ListPeersResponse)(nil),     // 27: a2anode.v1.ListPeersResponse
-	(*Peer)(nil),                  // 28: a2anode.v1.Peer
-	(*GetStatusRequest)(nil),      // 29: a2anode.v1.GetStatusRequest
-	(*Status)(nil),                // 30: a2anode.v1.Status
-	(*Model)(nil),                 // 31: a2anode.v1.Model
-	(*Counts)(nil),                // 32: a2anode.v1.Counts
-	(*Source)(nil),                // 33: a2anode.v1.Source
-	(*timestamppb.Timestamp)(nil), // 34: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 35: google.protobuf.Duration
+	(*PrivateCards)(nil),          // 23: a2anode.v1.PrivateCards
+	(*PublishResponse)(nil),       // 24: a2anode.v1.PublishResponse
+	(*WithdrawRequest)(nil),       // 25: a2anode.v1.WithdrawRequest
+	(*WithdrawResponse)(nil),      // 26: a2anode.v1.WithdrawResponse
+	(*ListPeersRequest)(nil),      // 27: a2anode.v1.ListPeersRequest
+	(*ListPeersResponse)(nil),     // 28: a2anode.v1.ListPeersResponse
+	(*Peer)(nil),                  // 29: a2anode.v1.Peer
+	(*GetStatusRequest)(nil),      // 30: a2anode.v1.GetStatusRequest
+	(*Status)(nil),                // 31: a2anode.v1.Status
+	(*Model)(nil),                 // 32: a2anode.v1.Model
+	(*Counts)(nil),                // 33: a2anode.v1.Counts
+	(*Source)(nil),                // 34: a2anode.v1.Source
+	(*timestamppb.Timestamp)(nil), // 35: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 36: google.protobuf.Duration
 }
 var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	2,  // 0: a2anode.v1.Query.skills:type_name -> a2anode.v1.SkillFilter
-	34, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
-	34, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
+	35, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
+	35, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
 	5,  // 3: a2anode.v1.Instance.signer:type_name -> a2anode.v1.Signer
 	1,  // 4: a2anode.v1.FindRequest.query:type_name -> a2anode.v1.Query
 	3,  // 5: a2anode.v1.FindResponse.agents:type_name -> a2anode.v1.Agent
 	8,  // 6: a2anode.v1.FindResponse.departed:type_name -> a2anode.v1.Departed
-	34, // 7: a2anode.v1.Departed.until:type_name -> google.protobuf.Timestamp
+	35, // 7: a2anode.v1.Departed.until:type_name -> google.protobuf.Timestamp
 	1,  // 8: a2anode.v1.ListTagsRequest.query:type_name -> a2anode.v1.Query
 	11, // 9: a2anode.v1.ListTagsResponse.tags:type_name -> a2anode.v1.TagCount
 	1,  // 10: a2anode.v1.GetRequest.query:type_name -> a2anode.v1.Query
@@ -2807,41 +2939,42 @@ var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	1,  // 15: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
 	0,  // 16: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
 	3,  // 17: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
-	35, // 18: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
-	3,  // 19: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
-	28, // 20: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
-	34, // 21: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
-	34, // 22: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
-	32, // 23: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
-	33, // 24: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
-	31, // 25: a2anode.v1.Status.model:type_name -> a2anode.v1.Model
-	6,  // 26: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
-	9,  // 27: a2anode.v1.Discovery.ListTags:input_type -> a2anode.v1.ListTagsRequest
-	12, // 28: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
-	14, // 29: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
-	16, // 30: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
-	18, // 31: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
-	20, // 32: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
-	22, // 33: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
-	24, // 34: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
-	26, // 35: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
-	29, // 36: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
-	7,  // 37: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
-	10, // 38: a2anode.v1.Discovery.ListTags:output_type -> a2anode.v1.ListTagsResponse
-	13, // 39: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
-	15, // 40: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
-	17, // 41: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
-	19, // 42: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
-	21, // 43: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
-	23, // 44: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
-	25, // 45: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
-	27, // 46: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
-	30, // 47: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
-	37, // [37:48] is the sub-list for method output_type
-	26, // [26:37] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	23, // 18: a2anode.v1.PublishRequest.private:type_name -> a2anode.v1.PrivateCards
+	36, // 19: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
+	3,  // 20: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
+	29, // 21: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
+	35, // 22: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
+	35, // 23: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
+	33, // 24: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
+	34, // 25: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
+	32, // 26: a2anode.v1.Status.model:type_name -> a2anode.v1.Model
+	6,  // 27: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
+	9,  // 28: a2anode.v1.Discovery.ListTags:input_type -> a2anode.v1.ListTagsRequest
+	12, // 29: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
+	14, // 30: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
+	16, // 31: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
+	18, // 32: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
+	20, // 33: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
+	22, // 34: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
+	25, // 35: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
+	27, // 36: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
+	30, // 37: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
+	7,  // 38: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
+	10, // 39: a2anode.v1.Discovery.ListTags:output_type -> a2anode.v1.ListTagsResponse
+	13, // 40: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
+	15, // 41: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
+	17, // 42: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
+	19, // 43: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
+	21, // 44: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
+	24, // 45: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
+	26, // 46: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
+	28, // 47: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
+	31, // 48: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
+	38, // [38:49] is the sub-list for method output_type
+	27, // [27:38] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_discovery_proto_init() }
@@ -2854,6 +2987,7 @@ func file_a2anode_v1_discovery_proto_init() {
 	file_a2anode_v1_discovery_proto_msgTypes[21].OneofWrappers = []any{
 		(*PublishRequest_Json)(nil),
 		(*PublishRequest_File)(nil),
+		(*PublishRequest_Private)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2861,7 +2995,7 @@ func file_a2anode_v1_discovery_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_v1_discovery_proto_rawDesc), len(file_a2anode_v1_discovery_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   33,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

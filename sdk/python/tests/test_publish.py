@@ -32,6 +32,15 @@ def test_cards_are_published_for_the_life_of_the_block(either_token, node, caplo
     assert not caplog.records
 
 
+def test_private_cards_stay_private_and_a_slip_publishes_nothing(either_token, node):
+    for slip in (None, "", [], [""], ["finance", None], "a,b", "Finance"):
+        with pytest.raises((ValueError, NodeError)), node.publish(card("One"), visible_to=slip):
+            pytest.fail("the block ran")
+    for given, audience in (("legal", ["legal", "shop"]), (["legal", "finance"], ["finance", "legal", "shop"])):
+        with node.publish(card("One"), visible_to=given) as [agent]:
+            assert agent.visible_to == node.get(agent.id).instances[0].visible_to == audience
+
+
 def test_a_refused_card_raises_the_nodes_reason(either_token, node):
     with pytest.raises(NodeError, match="has no name"), node.publish(card("")):
         pytest.fail("the block ran")

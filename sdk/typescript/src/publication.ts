@@ -9,6 +9,8 @@ export interface PublishOptions {
   ttlMs?: number;
   /** Their share of calls, from 0 to 10,000. The default is the node's. */
   weight?: number;
+  /** Only the nodes of these namespaces, and of the node's own, can read the cards. It may not be empty or undefined. */
+  visibleTo?: string | readonly string[];
   /** How long closing waits for the calls and tasks under way. The default is 25,000. */
   drainMs?: number;
   /** Is told when renewals begin to fail. They go on. The default is `process.emitWarning`. */
@@ -26,8 +28,9 @@ export interface Publication extends AsyncDisposable {
 export async function publish(writer: Writer, cards: object, options: PublishOptions): Promise<Publication> {
   const ttl = checkDuration("ttlMs", options.ttlMs ?? defaultTtl, minTtl, maxTtl);
   const drainWait = checkDuration("drainMs", options.drainMs ?? defaultDrainWait, 0, maxDrainWait);
+  const visibleTo = audienceOf(options);
   const body = JSON.stringify(cards);
-  const post = (): Promise<Agent[]> => writer.publish(body, ttl, options.weight);
+  const post = (): Promise<Agent[]> => writer.publish(body, ttl, options.weight, visibleTo);
 
   let agents = await post();
   // A process that was killed as it closed has left its drain. Withdrawing ends that, but not a drain of the whole node.
@@ -39,6 +42,20 @@ export async function publish(writer: Writer, cards: object, options: PublishOpt
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => (closed ??= retire(writer, agents, drainWait, stopRenewing));
   return { agents, close, [Symbol.asyncDispose]: close };
+}
+
+/** Refuses an unset variable and a misspelt option, either of which would make the cards public. */
+function audienceOf(options: PublishOptions): string[] | undefined {
+  const known = ["ttlMs", "weight", "visibleTo", "drainMs", "onError"];
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new TypeError(`publish has no option ${unknown}: it takes ${known.join(", ")}`);
+  if (!("visibleTo" in options)) return undefined;
+  const namespaces = [options.visibleTo].flat();
+  if (namespaces.length === 0 || !namespaces.every(Boolean)) {
+    const fix = "name a namespace, which may be the node's own";
+    throw new TypeError(`visibleTo is ${JSON.stringify(options.visibleTo)}: ${fix}`);
+  }
+  return namespaces;
 }
 
 function checkDuration(name: string, value: number, least: number, most: number): number {

@@ -11,9 +11,9 @@ import type { Agent, ParametersOf, Schemas } from "./types.js";
 export class Writer {
   constructor(private readonly api: Api) {}
 
-  async publish(cards: string, ttl: number, weight: number | undefined): Promise<Agent[]> {
-    const query = { ttl: `${ttl}ms`, weight } satisfies ParametersOf<"Publish">;
-    const command = ["publish", ...flags(query), "--", "-"];
+  async publish(cards: string, ttl: number, weight: number | undefined, visibleTo?: string[]): Promise<Agent[]> {
+    const query = { ttl: `${ttl}ms`, weight, visibleTo } satisfies ParametersOf<"Publish">;
+    const command = ["publish", ...flags({ ttl: query.ttl, weight, "visible-to": visibleTo }), "--", "-"];
     const answer = await this.write<Schemas["PublishResponse"]>(
       { method: "POST", path: "/v1/agents", query, body: cards },
       command,
@@ -43,8 +43,10 @@ export class Writer {
   }
 }
 
-function flags(values: Record<string, string | number | undefined>): string[] {
-  return Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}=${value}`]));
+function flags(values: Record<string, string | string[] | number | undefined>): string[] {
+  return Object.entries(values).flatMap(([name, value]) =>
+    (value === undefined ? [] : [value].flat()).map((item) => `--${name}=${item}`),
+  );
 }
 
 /** Returns what the command prints. It bounds its own calls of the node. */

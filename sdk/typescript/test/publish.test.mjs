@@ -45,6 +45,17 @@ for (const [token, clientOf] of Object.entries(clients)) {
     assert.equal((await node.client.find({ status: ["up", "down"] })).total, 0);
   });
 
+  test(`with a token that is ${token}, cards can be private, and a slip publishes nothing`, async (t) => {
+    const client = clientOf(t, await startNode(t));
+    for (const visibleTo of [undefined, null, "", [], ["legal", undefined], "a,b", "Legal"])
+      await assert.rejects(client.publish(card("A"), { visibleTo }), /namespace/);
+    await assert.rejects(client.publish(card("A"), { visible_to: "legal" }), /no option visible_to/);
+    assert.equal((await client.find({ status: ["up", "down"] })).total, 0);
+    const publication = await client.publish(card("A"), { visibleTo: ["legal", "finance"] });
+    assert.deepEqual(publication.agents[0].visibleTo, ["finance", "legal", "payments"]);
+    await publication.close();
+  });
+
   test(`with a token that is ${token}, a refusal has the node's message`, async (t) => {
     const client = clientOf(t, await startNode(t));
     await assert.rejects(client.publish({ name: "Nowhere" }), { name: "NodeError", message: /endpoint/ });

@@ -37,6 +37,7 @@ class Agent(Answer):
     score: float = 0
     confidence: float | None = None
     matching_skills: list[str] = []
+    visible_to: list[str] = []
 
 
 class Departed(Answer):
@@ -89,6 +90,7 @@ class Instance(Answer):
     draining: bool = False
     last_contact: datetime | None = None
     hidden_by: str = ""
+    visible_to: list[str] = []
 
 
 class AgentDetails(Answer):

@@ -13,7 +13,7 @@ from a2a_node._api import Api
 from a2a_node._errors import NodeError
 from a2a_node._filters import Filters, to_parameters
 from a2a_node._node import Node
-from a2a_node._publication import Cards, Publication
+from a2a_node._publication import Audience, Cards, Publication
 from a2a_node._sigterm import exiting_on_sigterm
 from a2a_node._watch import Event, Watch, is_stream
 
@@ -81,9 +81,10 @@ class AsyncNode:
         ttl: float = _limits.DEFAULT_TTL,
         weight: int | None = None,
         drain: float = _limits.DEFAULT_DRAIN_WAIT,
+        visible_to: Audience = ...,
     ) -> AsyncIterator[list[Agent]]:
         """As `Node.publish`."""
-        publication = Publication(self._api, cards, ttl, weight, drain)
+        publication = Publication(self._api, cards, ttl, weight, drain, visible_to)
         with exiting_on_sigterm():
             try:
                 yield await asyncio.to_thread(publication.start)

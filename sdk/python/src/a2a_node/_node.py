@@ -15,7 +15,7 @@ from a2a_node._answers import Agent, AgentDetails, Page, TagPage, read_answer
 from a2a_node._api import Api, client_options
 from a2a_node._errors import NoAgentError, NodeError, NoFitError
 from a2a_node._filters import Filters, Parameters, to_parameters
-from a2a_node._publication import Cards, Publication
+from a2a_node._publication import Audience, Cards, Publication
 from a2a_node._sigterm import exiting_on_sigterm
 from a2a_node._watch import Event, Watch, is_stream
 
@@ -117,14 +117,17 @@ class Node:
         ttl: float = _limits.DEFAULT_TTL,
         weight: int | None = None,
         drain: float = _limits.DEFAULT_DRAIN_WAIT,
+        visible_to: Audience = ...,
     ) -> Iterator[list[Agent]]:
         """Publishes a card, a list of cards or a file of them, for the life of the block.
 
         A thread renews them, so they go down within `ttl` seconds if the process is killed. The end of the block
         drains them, waits at most `drain` seconds for the tasks under way, and withdraws them. SIGTERM ends the
         block too, unless the program handles it.
+
+        With `visible_to`, a namespace or a list of them, only their nodes and the node's own can read the cards.
         """
-        publication = Publication(self._api, cards, ttl, weight, drain)
+        publication = Publication(self._api, cards, ttl, weight, drain, visible_to)
         with exiting_on_sigterm():
             try:
                 yield publication.start()

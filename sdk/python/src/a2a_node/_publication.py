@@ -8,10 +8,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import EllipsisType
 from typing import Any
 
 from a2a.types import AgentCard
 from google.protobuf.json_format import MessageToDict
+from pydantic.alias_generators import to_snake
 
 from a2a_node import _limits
 from a2a_node._address import agent_path
@@ -24,15 +26,23 @@ _log = logging.getLogger("a2a_node")
 
 Card = AgentCard | Mapping[str, Any]
 Cards = Card | Sequence[Card] | os.PathLike[str]
+# The default is not None, which an unset variable gives.
+Audience = str | Sequence[str] | EllipsisType
 
 
 class Publication:
-    def __init__(self, api: Api, cards: Cards, ttl: float, weight: int | None, drain: float) -> None:
+    def __init__(
+        self, api: Api, cards: Cards, ttl: float, weight: int | None, drain: float, visible_to: Audience
+    ) -> None:
         if not ttl >= 1 or not 0 <= drain <= _limits.MAX_DRAIN_WAIT:
             fix = f"give seconds, at least 1 for ttl, and 0 to {_limits.MAX_DRAIN_WAIT} for drain"
             raise ValueError(f"ttl is {ttl} and drain is {drain}: {fix}")
         self._api, self._body, self._ttl, self._drain_wait = api, _encode(cards), ttl, drain
         self._parameters = to_parameters({}, ttl=_duration(ttl), weight=weight)
+        if visible_to is not ...:
+            if not visible_to:
+                raise ValueError(f"visible_to is {visible_to!r}: name a namespace, which may be the node's own")
+            self._parameters |= to_parameters({"visible_to": visible_to})
         self._agents: list[Agent] = []
         self._pid = os.getpid()
         # A task that is cancelled stops its publication while another thread still starts it.
@@ -68,7 +78,8 @@ class Publication:
                         self._withdraw(agent)
 
     def _post(self) -> list[Agent]:
-        command = ["publish", "-", *(f"--{name}={value}" for name, [value] in self._parameters.items())]
+        flags = {to_snake(name).replace("_", "-"): values for name, values in self._parameters.items()}
+        command = ["publish", "-", *(f"--{flag}={value}" for flag, values in flags.items() for value in values)]
         return read_answer(
             Published, self._api.write(command, "POST", "/v1/agents", self._parameters, self._body)
         ).agents
