@@ -221,6 +221,7 @@ func TestFleetHasOneNameAndIsNotItsOwnPartner(t *testing.T) {
 	added := renamed.added(record.Terms{})
 	c.admit(t, added)
 	renamed.mark = c.Record(added.Key).Partner
+	equal(t, "the second name is in force", c.Partner("zeta") != nil, false)
 	c.admit(t, renamed.exports("pay/*"))
 	refusedAs(t, c.offer(renamed.sends(card)), record.NotImported)
 	c.admit(t, p.removed(), renamed.sends(card))
