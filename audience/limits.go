@@ -16,4 +16,6 @@ const (
 	maxPassedKeys = 256
 
 	secretSize = 32
+	// sealOverhead is a nonce and a tag.
+	sealOverhead = 12 + 16
 )

@@ -49,6 +49,8 @@ type contents struct {
 	dirty, unbalanced bool
 	// changedNodes are those whose agents have yet to be worked out again.
 	changedNodes map[string]bool
+	// keysVersion is that of the keys with which the policy was read.
+	keysVersion uint64
 	// gateways are the records that decide which of the partners' nodes are in contact, once followsGateways is set.
 	gateways        []*record.Verified
 	followsGateways bool

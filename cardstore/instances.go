@@ -86,19 +86,23 @@ func (v View) Instances(id string) []catalog.Instance {
 	return c.catalog.Instances(id)
 }
 
-// CountDraining counts a node's published instances that are draining and that are not: those of the
-// agent with a name, or all if that is empty.
-func (v View) CountDraining(node, name string) (draining, serving int) {
+// CountDraining counts a node's published instances that are draining and that are not: the one whose record
+// has a name or a label, or all if that is empty. agent is the id of that one.
+func (v View) CountDraining(node, name string) (draining, serving int, agent string) {
 	c := v.store.rlock()
 	defer c.mu.RUnlock()
 	for i := range c.table.InstancesBy(func(p *replica.Publisher) bool { return p.Node == node }) {
-		switch {
-		case !record.IsPublished(i.State()) || name != "" && i.Key().Name != name:
-		case i.Draining():
+		if !record.IsPublished(i.State()) || name != "" && i.RecordKey().Name != name {
+			continue
+		}
+		if name != "" {
+			agent = i.Agent()
+		}
+		if i.Draining() {
 			draining++
-		default:
+		} else {
 			serving++
 		}
 	}
-	return draining, serving
+	return draining, serving, agent
 }

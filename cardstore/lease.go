@@ -23,7 +23,7 @@ func (s *Store) Sweep() {
 				}
 			})
 		}
-		s.keys.Trim(c.table.UsesKey)
+		c.followKeys()
 		if c.expireDepartures(); c.unbalanced {
 			c.take(c.table.Rebalance(c.presence.InContact))
 			c.mergeParts()

@@ -27,6 +27,7 @@ const (
 // merge makes each entrant that wins the record of its key, and returns those that did.
 // It needs writeMu.
 func (s *Store) merge(c *contents, entrants []*entrant, arrival *Arrival, mode mergeMode) (admitted []*record.Verified) {
+	c.followKeys()
 	var cards []*catalog.Analysis
 	for _, e := range entrants {
 		if e.analysis != nil {
@@ -222,7 +223,7 @@ func (c *contents) adoptPolicy() {
 }
 
 func (c *contents) policy() *policy.Set {
-	return policy.New(record.RulesIn(c.table.Resident(record.PolicyKey())))
+	return policy.New(c.readHandles(record.RulesIn(c.table.Resident(record.PolicyKey()))))
 }
 
 // purge drops what a revocation or a retirement covers. The sequence numbers go too, so that what

@@ -14,13 +14,13 @@ import (
 // WouldHide lists the instances that rules would hide, by agent, each with its
 // HiddenBy set.
 func (v View) WouldHide(rules *peerv1.Rules) (instances []catalog.Instance) {
-	v.survey(func(c *contents) { instances = c.catalog.PlanRules(policy.New(rules)).Hides() })
+	v.survey(func(c *contents) { instances = c.catalog.PlanRules(policy.New(c.readHandles(rules))).Hides() })
 	return instances
 }
 
 // Unmatched lists the rules that name what no instance has, as a mistyped one does.
 func (v View) Unmatched(rules *peerv1.Rules) (unmatched []string) {
-	v.survey(func(c *contents) { unmatched = c.catalog.Unmatched(rules) })
+	v.survey(func(c *contents) { unmatched = c.catalog.Unmatched(c.readHandles(rules)) })
 	return unmatched
 }
 

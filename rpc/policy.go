@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/a2a-node/a2a-node/cardstore"
+
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -46,10 +48,13 @@ func (g *Governance) PreviewPolicy(ctx context.Context, c Caller, request *a2ano
 	return preview, nil
 }
 
-// checkBlocks refuses a new block of a namespace that would cut off a voter, or that some node would not enforce.
+// checkBlocks refuses a block that names a private agent, and a new one of a namespace that would cut off a voter, or that some node would not enforce.
 // An older node that is itself blocked is no obstacle.
 func (g *Governance) checkBlocks(rules *peerv1.Rules) error {
 	store := g.service.store
+	if err := store.View(cardstore.Caller{}).CheckNamesNoPrivateAgent(rules); err != nil {
+		return err
+	}
 	current := record.RulesIn(store.Policy())
 	added := slices.DeleteFunc(record.BlockedNamespaces(rules), func(namespace string) bool { return record.Blocks(current, namespace) })
 	if len(added) == 0 {

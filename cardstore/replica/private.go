@@ -98,6 +98,14 @@ func (i Instance) KeyRef() audience.Ref {
 	return i.t.private.bySlot[i.Slot].use.Ref
 }
 
+// RecordKey is the key of the instance's record, which is the same on every node.
+func (i Instance) RecordKey() record.Key {
+	if !i.Private() {
+		return i.Key()
+	}
+	return record.SealedKey(i.Publisher().Node, i.t.private.bySlot[i.Slot].label)
+}
+
 // UsesKey reports whether some instance is sealed with a key.
 func (t *Table) UsesKey(key audience.Ref) bool { return t.private.uses[key] != nil }
 

@@ -36,3 +36,19 @@ func Findings(inContact iter.Seq[*peerv1.Node], answers []*peerv1.SurveyAnswer) 
 	}
 	return findings
 }
+
+// Join returns the findings of two surveys, in which a node has met the goal only if it did in each that asked it.
+func Join(first, second []Finding) []Finding {
+	places := make(map[string]int, len(first))
+	for place, f := range first {
+		places[f.Node.GetId()] = place
+	}
+	for _, f := range second {
+		if place, asked := places[f.Node.GetId()]; !asked {
+			first = append(first, f)
+		} else if !f.Answer.GetMet() {
+			first[place] = f
+		}
+	}
+	return first
+}

@@ -39,7 +39,7 @@ func (n *Node) Drain(ctx context.Context, agent string, undo bool, wait time.Dur
 		response.Agents = append(response.Agents, record.NamespaceOf(n.ID())+"/"+name)
 	}
 	if agent != "" {
-		question.Name = names[0]
+		question.Name = n.publisher.RecordName(names[0])
 	}
 	limit := cmp.Or(wait, drainTimeout)
 	deadline := time.Now().Add(limit)
@@ -102,15 +102,12 @@ func (n *Node) flushToOlder(ctx context.Context, findings []survey.Finding) erro
 
 // knowsOfDrain answers a node that drains.
 func (n *Node) knowsOfDrain(question *peerv1.DrainQuestion) bool {
-	draining, serving := n.view().CountDraining(question.GetNode(), question.GetName())
+	draining, serving, agent := n.view().CountDraining(question.GetNode(), question.GetName())
 	if question.GetUndone() {
 		return draining == 0
 	}
-	var agent string
-	if question.GetName() != "" {
-		agent = record.NamespaceOf(question.GetNode()) + "/" + question.GetName()
-	}
-	return serving == 0 && (!question.GetIdle() || !n.server.IsBusy(question.GetNode(), agent))
+	isKnown := agent != "" || question.GetName() == ""
+	return serving == 0 && (!question.GetIdle() || !isKnown || !n.server.IsBusy(question.GetNode(), agent))
 }
 
 func drainProblems(agents []publisher.Agent) []string {

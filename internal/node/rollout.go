@@ -5,6 +5,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/a2a-node/a2a-node/audience"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
+
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/gossip/survey"
 	"github.com/a2a-node/a2a-node/internal/rollout"
@@ -20,27 +23,57 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 	if err := cmp.Or(n.Unsynced(), n.Ready()); err != nil {
 		return nil, err
 	}
-	if !everywhere {
-		met, serves := goal.Progress(view)
+	// An agent that this node does not know may be private, so it is named to no other.
+	instances := view.Instances(goal.Agent)
+	if !everywhere || len(instances) == 0 {
+		met, serves := goal.Progress(instances)
 		return rolloutOf(goal, []survey.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
 	}
-	findings, err := n.gossip.Survey(ctx, &peerv1.Survey{Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions})
-	if err != nil {
-		return nil, err
+	question := &peerv1.Survey{Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions}
+	keys := keysOf(instances)
+	var findings []survey.Finding
+	for _, key := range keys {
+		more, err := n.surveyAudience(ctx, question, key)
+		if err != nil {
+			return nil, err
+		}
+		findings = survey.Join(findings, more)
 	}
-	return rolloutOf(goal, findings, view.Peers(), n.store.CutOff(goal.SkipRegions)), nil
+	peers := slices.DeleteFunc(view.Peers(), func(peer record.Peer) bool {
+		return !slices.ContainsFunc(keys, func(key audience.Ref) bool { return mayRead(peer.Node, key.Audience) })
+	})
+	return rolloutOf(goal, findings, peers, n.store.CutOff(goal.SkipRegions)), nil
 }
 
-// answerSurvey says whether this node meets a survey's goal, or returns nil if that is malformed.
-func (n *Node) answerSurvey(question *peerv1.Survey) *peerv1.SurveyAnswer {
-	if drain := question.GetDrain(); drain != nil {
-		return &peerv1.SurveyAnswer{Met: n.knowsOfDrain(drain)}
+// keysOf returns a key for each audience of an agent's best instance and of those that are up. A public one's is zero.
+func keysOf(instances []catalog.Instance) (keys []audience.Ref) {
+	for place, i := range instances {
+		isNew := !slices.ContainsFunc(keys, func(key audience.Ref) bool { return key.Audience == i.Key.Audience })
+		if isNew && (place == 0 || i.Exclusion == catalog.Eligible && i.Status == catalog.Up) {
+			keys = append(keys, i.Key)
+		}
 	}
+	return keys
+}
+
+// answerSurvey returns nil if a survey is malformed.
+func (n *Node) answerSurvey(question *peerv1.Survey) *peerv1.SurveyAnswer {
+	switch {
+	case question.GetDrain() != nil:
+		return &peerv1.SurveyAnswer{Met: n.knowsOfDrain(question.GetDrain())}
+	case question.GetSealed() != nil:
+		return n.answerSealed(question)
+	}
+	return n.answerGoal(question, audience.Public)
+}
+
+// answerGoal looks only at the instances of the audience that asks, or a question would confirm a guess at the others.
+func (n *Node) answerGoal(question *peerv1.Survey, asker audience.Audience) *peerv1.SurveyAnswer {
 	goal, err := rollout.ParseGoal(question.GetAgent(), question.GetDigest(), question.GetVersionRange(), question.GetSkipRegions()...)
 	if err != nil {
 		return nil
 	}
-	met, serves := goal.Progress(n.view())
+	met, serves := goal.Progress(slices.DeleteFunc(n.view().Instances(goal.Agent), func(i catalog.Instance) bool { return i.Key.Audience != asker }))
 	return &peerv1.SurveyAnswer{Met: met, Serves: serves}
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/unicode/norm"
 	"google.golang.org/protobuf/proto"
@@ -71,12 +73,18 @@ func readBlock(node *yaml.Node) (*peerv1.Block, error) {
 	return block, err
 }
 
-// readAgent takes only an id in normal form. To normalize "payments/fraud-*"
+// readAgent takes only a handle, or an id in normal form. To normalize "payments/fraud-*"
 // would block one agent that does not exist, where its author meant many.
 func readAgent(node *yaml.Node) (string, error) {
 	agent, err := scalar(node, "agent")
 	if err != nil {
 		return "", err
+	}
+	if audience.LooksLikeHandle(agent) {
+		if _, ok := audience.ParseHandle(agent); !ok || signing.CheckNamespace(record.NamespaceOf(agent)) != nil {
+			return "", errorAt(node, "%.200q is not a whole handle of a private agent: copy it again, as one line", agent)
+		}
+		return agent, nil
 	}
 	agent = norm.NFC.String(agent)
 	namespace, name, err := record.ParseAgent(agent)

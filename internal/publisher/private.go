@@ -80,3 +80,11 @@ func (p *Publisher) withdrawUnreadable(b *batch, held *record.Verified) {
 		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
 	}
 }
+
+// RecordName is how every node knows this one's record of an agent: by its label, unless it is public.
+func (p *Publisher) RecordName(name string) string {
+	if held := p.heldFor(name).of(name); held != nil {
+		return held.Key.Name
+	}
+	return record.LabelMark // It has none yet, and may be private.
+}

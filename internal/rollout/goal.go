@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -64,10 +63,10 @@ func (g Goal) admits(i catalog.Instance) bool {
 	return (g.Digest == "" || g.Digest == i.Digest.String()) && g.filter.AdmitsVersion(i.Version)
 }
 
-// Progress reports whether a view's lookups meet the goal. If they do not, it lists
+// Progress reports whether lookups among the agent's instances meet the goal. If they do not, it lists
 // the first few cards that they consider, beginning with those in the way.
-func (g Goal) Progress(view cardstore.View) (met bool, serves []*peerv1.Served) {
-	eligible := slices.DeleteFunc(view.Instances(g.Agent), func(i catalog.Instance) bool { return i.Exclusion != catalog.Eligible })
+func (g Goal) Progress(instances []catalog.Instance) (met bool, serves []*peerv1.Served) {
+	eligible := slices.DeleteFunc(slices.Clone(instances), func(i catalog.Instance) bool { return i.Exclusion != catalog.Eligible })
 	var inTheWay []catalog.Instance
 	for _, i := range eligible {
 		returned := i.Status == catalog.Up || i.Status == catalog.Stale && !slices.Contains(g.SkipRegions, i.Region)

@@ -1149,7 +1149,12 @@ type Survey struct {
 	// Regions whose stale instances do not count.
 	SkipRegions []string `protobuf:"bytes,5,rep,name=skip_regions,json=skipRegions,proto3" json:"skip_regions,omitempty"`
 	// If set, this is the question, and the fields above are empty.
-	Drain         *DrainQuestion `protobuf:"bytes,6,opt,name=drain,proto3" json:"drain,omitempty"`
+	Drain *DrainQuestion `protobuf:"bytes,6,opt,name=drain,proto3" json:"drain,omitempty"`
+	// If set, the question is this Survey about a private agent, sealed with the key that is named.
+	Sealed []byte `protobuf:"bytes,7,opt,name=sealed,proto3" json:"sealed,omitempty"`
+	KeyId  []byte `protobuf:"bytes,8,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
+	// Zeros, in a sealed one.
+	Padding       []byte `protobuf:"bytes,9,opt,name=padding,proto3" json:"padding,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1226,11 +1231,32 @@ func (x *Survey) GetDrain() *DrainQuestion {
 	return nil
 }
 
+func (x *Survey) GetSealed() []byte {
+	if x != nil {
+		return x.Sealed
+	}
+	return nil
+}
+
+func (x *Survey) GetKeyId() []byte {
+	if x != nil {
+		return x.KeyId
+	}
+	return nil
+}
+
+func (x *Survey) GetPadding() []byte {
+	if x != nil {
+		return x.Padding
+	}
+	return nil
+}
+
 // DrainQuestion asks whether a node knows that another's instances are draining.
 type DrainQuestion struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Node  string                 `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
-	// The agent's name, or empty for all.
+	// The agent's name, a private one's label, or empty for all.
 	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	// Asks instead whether it knows that they are not.
 	Undone bool `protobuf:"varint,3,opt,name=undone,proto3" json:"undone,omitempty"`
@@ -1565,14 +1591,17 @@ const file_a2anode_peer_v1_link_proto_rawDesc = "" +
 	"\x04part\x18\x06 \x01(\fR\x04part\"?\n" +
 	"\aSummary\x12\x10\n" +
 	"\x03ids\x18\x01 \x01(\fR\x03ids\x12\"\n" +
-	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"\xc4\x01\n" +
+	"\ffingerprints\x18\x02 \x01(\fR\ffingerprints\"\x8d\x02\n" +
 	"\x06Survey\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x14\n" +
 	"\x05agent\x18\x02 \x01(\tR\x05agent\x12\x16\n" +
 	"\x06digest\x18\x03 \x01(\tR\x06digest\x12#\n" +
 	"\rversion_range\x18\x04 \x01(\tR\fversionRange\x12!\n" +
 	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\x124\n" +
-	"\x05drain\x18\x06 \x01(\v2\x1e.a2anode.peer.v1.DrainQuestionR\x05drain\"c\n" +
+	"\x05drain\x18\x06 \x01(\v2\x1e.a2anode.peer.v1.DrainQuestionR\x05drain\x12\x16\n" +
+	"\x06sealed\x18\a \x01(\fR\x06sealed\x12\x15\n" +
+	"\x06key_id\x18\b \x01(\fR\x05keyId\x12\x18\n" +
+	"\apadding\x18\t \x01(\fR\apadding\"c\n" +
 	"\rDrainQuestion\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
