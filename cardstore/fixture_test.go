@@ -150,7 +150,7 @@ func (f *forge) draft(node string, sequence uint64, card []byte, edits ...edit) 
 }
 
 // seal signs any record, even one that [Sign] would refuse.
-func (f *forge) withChecksum(credential *signing.Credential, rec *peerv1.Record) *peerv1.SignedRecord {
+func (f *forge) seal(credential *signing.Credential, rec *peerv1.Record) *peerv1.SignedRecord {
 	chain := f.blobs.Add(credential.Identity().Chain())
 	rec.Chain = chain[:]
 	payload := encode(rec)

@@ -35,7 +35,7 @@ func TestRefusedRecordIsCountedAndLeavesNoTrace(t *testing.T) {
 	pay, support, foreign := f.credential("pay"), f.credential("support"), newForge().credential("pay")
 	lapsed := must(f.authority.Issue(ca.Request{Namespace: "pay", Life: time.Minute}, f.now))
 	by := func(credential *signing.Credential, edits ...edit) *peerv1.SignedRecord {
-		return f.withChecksum(credential, f.draft(nodeA, 2, card, edits...))
+		return f.seal(credential, f.draft(nodeA, 2, card, edits...))
 	}
 	saying := func(change func(*peerv1.Instance)) *peerv1.SignedRecord {
 		return by(pay, func(r *peerv1.Record) { change(r.GetInstance()) })
@@ -43,7 +43,7 @@ func TestRefusedRecordIsCountedAndLeavesNoTrace(t *testing.T) {
 	withdrawal := func(credential *signing.Credential, at time.Time) *peerv1.SignedRecord {
 		rec := f.instance(nodeA, 2, "x", peerv1.Instance_STATE_WITHDRAWN)
 		signedAt(at)(rec)
-		return f.withChecksum(credential, rec)
+		return f.seal(credential, rec)
 	}
 	junk := f.blobs.Add([]byte("not deflated"))
 
@@ -59,7 +59,7 @@ func TestRefusedRecordIsCountedAndLeavesNoTrace(t *testing.T) {
 		"card signed by another":          {by(pay, f.withBody(card, must(support.SignCard(serve(card))))), record.Forged},
 		"change by another namespace":     {by(support), record.Trespass},
 		"withdrawal by another namespace": {withdrawal(support, f.now), record.Trespass},
-		"node by another namespace":       {f.withChecksum(support, f.node(nodeA, 1, true).Record), record.Trespass},
+		"node by another namespace":       {f.seal(support, f.node(nodeA, 1, true).Record), record.Trespass},
 		"huge record":                     {&peerv1.SignedRecord{Record: make([]byte, 256<<10+1)}, record.Oversized},
 		"huge card":                       {saying(func(i *peerv1.Instance) { i.BodySize = record.MaxBlobSize }), record.Oversized},
 		"no protobuf":                     {&peerv1.SignedRecord{Record: []byte{0xff}}, record.Malformed},
@@ -75,7 +75,7 @@ func TestRefusedRecordIsCountedAndLeavesNoTrace(t *testing.T) {
 		"two forms that differ":           {by(pay, f.withBody(card, must(pay.SignCard(serve(other))))), record.Malformed},
 		"early":                           {by(pay, signedAt(f.now.Add(record.MaxSkew+time.Millisecond))), record.Early},
 		"expired":                         {by(pay, signedAt(f.now.Add(-record.Lease))), record.Expired},
-		"unknown kind":                    {f.withChecksum(pay, &peerv1.Record{Sequence: 2, SignedAt: f.now.UnixMilli()}), record.UnknownKind},
+		"unknown kind":                    {f.seal(pay, &peerv1.Record{Sequence: 2, SignedAt: f.now.UnixMilli()}), record.UnknownKind},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := f.open(t)

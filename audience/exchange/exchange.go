@@ -182,6 +182,10 @@ func (e *Exchange) bars() audience.Bars {
 	if policy := e.cfg.Store.Record(record.PolicyKey()); len(record.BlockedNamespaces(record.RulesIn(policy))) > 0 {
 		ids = append(ids, policy.Rules.ID)
 	}
+	return hashOf(ids)
+}
+
+func hashOf(ids []record.ID) audience.Bars {
 	slices.SortFunc(ids, record.ID.Compare)
 	hash := sha256.New()
 	for _, id := range ids {

@@ -70,6 +70,7 @@ func TestMembersReadAPrivateCardWithoutAskingAndOthersOnlyHoldIt(t *testing.T) {
 	shop := f.Start("shop")
 	hr, finance := f.Start("hr", nodetest.Joining(shop)), f.Start("finance", nodetest.Joining(shop))
 	awaitPeers(t, hr, 3)
+	awaitPeers(t, finance, 3)
 	publish(hr, "planner", "finance")
 
 	awaitAgents(t, finance, "hr/planner")

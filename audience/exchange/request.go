@@ -72,7 +72,7 @@ func (e *Exchange) refreshWants(now time.Time) (keys []audience.Ref) {
 		case w != nil:
 		case !hasMember(key.Audience):
 			w = &want{askAt: now.Add(-Patience)} // The request waits for whoever comes.
-		case !e.firstStep.IsZero() && e.fetching[key] == 0:
+		case e.ready.Load() && e.fetching[key] == 0:
 			w = &want{askAt: now.Add(askDelay)}
 		default:
 			w = &want{askAt: now}

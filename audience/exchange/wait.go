@@ -19,6 +19,7 @@ func (e *Exchange) noteProgress(now time.Time) (changed bool) {
 	}
 	changed = e.firstStep.IsZero() || expected != e.expected || version != e.keysVersion
 	e.firstStep, e.expected, e.keysVersion = cmp.Or(e.firstStep, now), expected, version
+	e.checkReady()
 	return changed
 }
 
@@ -40,19 +41,23 @@ func (e *Exchange) expectsAudience(members audience.Audience) bool {
 }
 
 // Ready reports whether this node has read the private cards of its first sync, or has waited long enough.
+// It must not be asked before that sync has ended.
 func (e *Exchange) Ready() bool {
 	if e.ready.Load() {
 		return true
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	hasJoined := e.cfg.Self.Joined()
+	return e.checkReady()
+}
+
+// checkReady needs mu.
+func (e *Exchange) checkReady() bool {
 	isOverdue := !e.firstStep.IsZero() && time.Since(e.firstStep) > Patience // New keys may keep coming.
-	if !isOverdue && e.expects(func(audience.Ref) bool { return true }) {
-		return false
+	if e.ready.Load() || isOverdue || !e.expects(func(audience.Ref) bool { return true }) {
+		e.ready.Store(true)
 	}
-	e.ready.Store(hasJoined)
-	return true
+	return e.ready.Load()
 }
 
 // AwaitAudience waits while [Exchange.Expects] an audience's keys and has no current one, for [Patience] at most.

@@ -43,7 +43,7 @@ func (tr *trial) inspect(m *machine) error {
 		}
 	}
 	m.witness.noteWithdrawals(instances, m.Store(), m.Now())
-	return errors.Join(tr.inspectRevocations(m, instances), tr.inspectPolicy(m, instances))
+	return errors.Join(tr.inspectRevocations(m, instances), tr.inspectPolicy(m, instances), tr.inspectSecrets(m))
 }
 
 // A servedInstance is an instance with the card that its URL gives.
@@ -58,7 +58,7 @@ func (m *machine) lookUp() (served, error) {
 	// Until a disk has been filled once, the node rightly refuses to say "no match".
 	if err := m.Unsynced(); err != nil && !m.witness.synced.IsZero() {
 		return nil, fmt.Errorf("fails lookups, having synced before: %w", err)
-	} else if m.witness.synced.IsZero() && m.Store().Synced() {
+	} else if err == nil && m.witness.synced.IsZero() && m.Store().Synced() {
 		m.witness.synced = began
 	}
 	page, err := m.Store().View(cardstore.Caller{}).Find(catalog.Query{Limit: catalog.MaxLimit})
@@ -77,10 +77,9 @@ func (m *machine) lookUp() (served, error) {
 			}
 			// It is not found if it has been replaced meanwhile.
 			card, err := m.Store().View(cardstore.Caller{}).Card(instance.Agent, hex.EncodeToString(instance.Body[:16]))
-			if err == nil {
-				_, name, _ := strings.Cut(instance.Agent, "/")
+			if _, name, _ := strings.Cut(instance.Agent, "/"); err == nil && name != privateName {
 				instances[record.InstanceKey(instance.Node, name)] = &servedInstance{instance.Instance, card}
-			} else if !errors.Is(err, fault.ErrNotFound) {
+			} else if err != nil && !errors.Is(err, fault.ErrNotFound) {
 				return nil, fmt.Errorf("fails to serve a card that it listed: %w", err)
 			}
 		}
@@ -135,7 +134,7 @@ func (tr *trial) agreement() error {
 			}
 		}
 	}
-	return tr.sameRecords()
+	return errors.Join(tr.sameRecords(), tr.agreeOnSecrets())
 }
 
 func (tr *trial) agreeOn(publisher *machine, name string, answers map[*machine]served) error {
@@ -165,7 +164,7 @@ func (tr *trial) agreeOn(publisher *machine, name string, answers map[*machine]s
 
 func (tr *trial) sameRecords() error {
 	latest, first := tr.Now().Add(maxClockError), tr.machines[0]
-	for _, kind := range []peerv1.Kind{peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_INSTANCE} {
+	for _, kind := range []peerv1.Kind{peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_INSTANCE, peerv1.Kind_KIND_SEALED} {
 		kinds := []peerv1.Kind{kind}
 		for _, m := range tr.machines[1:] {
 			if !slices.Equal(m.Store().Inventory(kinds, latest), first.Store().Inventory(kinds, latest)) {

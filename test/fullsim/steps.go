@@ -30,6 +30,8 @@ func stepKinds() []stepKind {
 	return []stepKind{
 		{20, able, (*trial).publish},
 		{14, func(m *machine) bool { return able(m) && len(m.author.published()) > 0 }, (*trial).withdraw},
+		{12, able, (*trial).publishPrivate},
+		{3, able, (*trial).withdrawPrivate},
 		{3, up, (*trial).stop},
 		{4, up, (*trial).crash},
 		{24, down, (*trial).start},

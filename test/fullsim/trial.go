@@ -29,6 +29,7 @@ type trial struct {
 
 	revocations []*revocation
 	policies    policies
+	secrets     []*secret
 
 	began      time.Time
 	transcript []string
@@ -76,6 +77,8 @@ func Simulate(t *testing.T, seed uint64) {
 
 func oneOf[T any](tr *trial, choices []T) T { return choices[tr.random.IntN(len(choices))] }
 
+func namespaces() []string { return []string{"pay", "ship"} }
+
 // pauses fall inside a message's flight, inside a failure's detection, and after it.
 func pauses() []time.Duration {
 	const ms = time.Millisecond
@@ -94,7 +97,7 @@ func (tr *trial) buildFleet() {
 	var open []*Node
 	regionOf := make(map[string]string) // by IP
 	for i := range minNodes + tr.random.IntN(maxNodes-minNodes+1) {
-		region, namespace := regions[i%len(regions)], oneOf(tr, []string{"pay", "ship"})
+		region, namespace := regions[i%len(regions)], oneOf(tr, namespaces())
 		var join []*Node
 		if i > 0 {
 			join = append(join, oneOf(tr, open))

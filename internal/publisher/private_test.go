@@ -1,0 +1,114 @@
+package publisher
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/audience"
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+func (n *node) publishTo(c *agentcard.Card, visibleTo ...string) {
+	must(n.Publish([]*agentcard.Card{c}, 0, record.Weight{}, visibleTo...))
+}
+
+// audiences lists those of the node's published records.
+func (n *node) audiences() (all []audience.Audience) {
+	for _, rec := range n.store.RecordsOf(n.ID()) {
+		if rec.Published() {
+			all = append(all, rec.Audience())
+		}
+	}
+	return all
+}
+
+func TestASourceTurnsPrivateAndPublicAgainWithOneInstanceAtATime(t *testing.T) {
+	n := newFleet(t).node("a", "src")
+	for _, step := range []struct {
+		visibleTo []string
+		want      audience.Audience
+	}{{nil, audience.Public}, {[]string{"hr"}, "hr,pay"}, {[]string{"pay"}, "pay"}, {nil, audience.Public}, {[]string{"hr"}, "hr,pay"}} {
+		check(n.Declare(Declaration{Source: "src", Cards: []*agentcard.Card{card("A", "1")}, Healthy: true, VisibleTo: step.visibleTo}))
+		n.reconcile()
+		equal(t, "audiences", n.audiences(), []audience.Audience{step.want})
+	}
+	equal(t, "records, with the node's", len(n.store.RecordsOf(n.ID())), 3)
+}
+
+func TestARestartSealsNoCardAgain(t *testing.T) {
+	n := newFleet(t).node("a")
+	n.publishTo(card("A", "1"), "hr")
+	before := n.heldFor("a").of("a")
+	n.restart()
+	equal(t, "record", n.heldFor("a").of("a").ID, before.ID)
+}
+
+func TestARestoredBackupDoesNotWidenAnAudience(t *testing.T) {
+	for _, was := range [][]string{nil, {"hr", "shop"}} {
+		f := newFleet(t)
+		n, peer := f.node("a"), f.node("b")
+		peer.publishTo(card("B", "1"), "hr")
+		n.pull(peer)
+		n.store.Keys().Add(peer.cfg.Keys.CurrentKey("hr,pay"))
+		n.store.UnsealAwaiting()
+		n.publishTo(card("A", "1"), was...)
+		check(n.store.Flush())
+		backup := n.backup()
+
+		f.pass(record.MaxSkew / 2)
+		n.publishTo(card("A", "1"), "hr")
+		peer.pull(n)
+		restored := f.start(backup)
+		restored.pull(peer)
+		equal(t, "audiences", restored.audiences(), []audience.Audience{"hr,pay"})
+		restored.restart()
+		equal(t, "audiences after a restart", restored.audiences(), []audience.Audience{"hr,pay"})
+	}
+}
+
+func TestANodeThatHasLostItsKeysWithdrawsWhatItCannotReadAndSealsAgain(t *testing.T) {
+	f := newFleet(t)
+	n, peer := f.node("a", "src"), f.node("b")
+	declaration := Declaration{Source: "src", Cards: []*agentcard.Card{card("A", "1")}, Healthy: true, VisibleTo: []string{"hr"}}
+	check(n.Declare(declaration))
+	n.reconcile()
+	peer.pull(n)
+
+	cfg := n.backup()
+	check(os.Remove(filepath.Join(cfg.Dir, cardstore.FileName)))
+	wiped := f.start(cfg)
+	check(wiped.Declare(declaration))
+	wiped.reconcile()
+	wiped.pull(peer)
+	equal(t, "audiences while it expects the key", len(wiped.audiences()), 2)
+	wiped.cfg.Keys = resigned{wiped.cfg.Keys}
+	wiped.reconcile()
+	equal(t, "audiences", wiped.audiences(), []audience.Audience{"hr,pay"})
+	equal(t, "its instance is readable", wiped.heldFor("a").of("a").Published(), true)
+}
+
+// resigned has stopped waiting for any key.
+type resigned struct{ Keys }
+
+func (resigned) Expects(audience.Audience) bool { return false }
+
+func TestARenewalMovesACardToItsAudiencesCurrentKey(t *testing.T) {
+	f := newFleet(t)
+	n := f.node("a")
+	n.publishTo(card("A", "1"), "hr")
+	revocation := must(record.SignAsRoot(f.authority, record.RevokeKey(f.issue("hr").Identity().KeyID, f.now)))
+	must(n.store.Admit([]*record.Unverified{revocation}, nil, record.Origin{}))
+	n.publishTo(card("B", "1"), "hr")
+	keyOf := func(name string) audience.Ref { return n.heldFor(name).of(name).Seal.Ref }
+	n.reconcile()
+	equal(t, "one key before the renewal", keyOf("a") == keyOf("b"), false)
+	f.pass(record.RenewAfter)
+	n.reconcile()
+	equal(t, "key", keyOf("a"), keyOf("b"))
+	equal(t, "revision", n.heldFor("a").of("a").GetInstance().GetRevision(), uint64(1))
+	equal(t, "sealed records", len(n.store.Inventory([]peerv1.Kind{peerv1.Kind_KIND_SEALED}, f.now)), 2)
+}
