@@ -119,7 +119,7 @@ func TestARecordForANarrowerAudienceRemovesTheCardAtOnce(t *testing.T) {
 	c.admit(t, f.publishSealed(f.newKey("pay"), c.Unsealed(c.RecordByID(first.ID)), cardJSON("Planner", "1.0.0")))
 	c.lists(t)
 	page := must(c.Find(catalog.Query{Text: "planner"}))
-	equal(t, "search", []any{page.Total, page.Departed == nil, len(must(c.Similar("planer")))}, []any{0, true, 0})
+	equal(t, "search", []any{page.Total, page.Departed == nil, len(must(c.Similar("planer", "")))}, []any{0, true, 0})
 	equal(t, "rows of its card", c.rows("cards", "words"), 0)
 }
 

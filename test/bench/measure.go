@@ -41,6 +41,7 @@ func measures() []measure {
 		{name: "false-stale", about: "live nodes reported stale while all cores are busy", run: measureFalseStale, tools: []tool{serf}, onlyByName: true},
 		{name: "cold-start", about: "time, bytes and sockets when each number of --nodes starts together", run: measureColdStart, tools: []tool{nft}, onlyByName: true},
 		{name: "replace", about: "lapses and false stale while the most of --nodes are replaced, ten at a time", run: measureReplace, tools: []tool{nft}, onlyByName: true},
+		{name: "private", about: "a public lookup and a pod's replacement, with 1,000 private cards among 20 audiences", run: measurePrivate, tools: []tool{wrk}, onlyByName: true},
 		{name: "renewal", about: "30 nodes with ten-second certificates, through a lost issuer and a new root", run: measureRenewal, onlyByName: true},
 		{name: "slow-link", about: "a revocation behind 1 MB of cards, at 256 kbit/s", run: measureSlowLink, onlyByName: true},
 	}

@@ -69,8 +69,8 @@ func (tr *trial) secretOf(i catalog.Instance) *secret {
 
 // inspectSecrets checks that:
 //
-//  10. A private card is private wherever it is read, and only its audience reads it or has its key.
-//  11. A credential has no key of a card whose publisher knew that it was revoked.
+//  11. A private card is private wherever it is read, and only its audience reads it or has its key.
+//  12. A credential has no key of a card whose publisher knew that it was revoked.
 func (tr *trial) inspectSecrets(m *machine) error {
 	for _, i := range m.privateInstances() {
 		if s := tr.secretOf(i); !slices.Contains(s.members, m.namespace) || i.Key.Audience == audience.Public {
@@ -88,7 +88,7 @@ func (tr *trial) inspectSecrets(m *machine) error {
 
 // agreeOnSecrets checks, with [trial.agreement], that:
 //
-//  12. Each node serves as up exactly the private cards that running nodes publish to its namespace.
+//  13. Each node serves as up exactly the private cards that running nodes publish to its namespace.
 func (tr *trial) agreeOnSecrets() error {
 	for _, m := range tr.machines {
 		want, got := make(map[string]string), make(map[string]string)
