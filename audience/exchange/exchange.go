@@ -146,6 +146,9 @@ func (e *Exchange) step(now time.Time) time.Duration {
 	if !e.cfg.Self.Joined() {
 		return joinPoll
 	}
+	if !e.isValid(e.cfg.Self.Credential().Identity()) {
+		return repairPoll
+	}
 	e.mu.Lock()
 	request, askAt := e.planRequest(now)
 	grants, answerAt := e.planAnswers(now)

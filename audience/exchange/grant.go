@@ -57,6 +57,9 @@ func (e *Exchange) requestedKeys(r *record.Verified) map[uint32]*audience.Key {
 
 // planAnswers returns the grants that are due, and the time until the next may be. It needs mu.
 func (e *Exchange) planAnswers(now time.Time) (grants []*peerv1.Record, wait time.Duration) {
+	if len(e.pending) > 0 && !e.cfg.Store.Synced() {
+		return nil, repairPoll
+	}
 	wait = idle
 	bars, nodes := sync.OnceValue(e.bars), sync.OnceValue(e.cfg.Store.Nodes)
 	given := sync.OnceValue(e.givenParcels)
@@ -151,7 +154,7 @@ func (e *Exchange) lackingKeys(r *record.Verified, given []givenParcel) map[uint
 
 // answer returns the parcel for a request, or nil if it is to have none. A key brings its audience's others.
 func (e *Exchange) answer(r *record.Verified, lacking map[uint32]*audience.Key, bars audience.Bars) *peerv1.Parcel {
-	if !bytes.Equal(r.GetKeyRequest().GetBars(), bars[:]) || !e.cfg.Store.Synced() || !e.isValid(r.Signer) {
+	if !bytes.Equal(r.GetKeyRequest().GetBars(), bars[:]) || !e.isValid(r.Signer) {
 		return nil
 	}
 	var keys []*audience.Key

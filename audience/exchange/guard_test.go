@@ -251,3 +251,33 @@ func TestARequestThatNobodyAnswersIsRepeatedEverMoreRarely(t *testing.T) {
 		t.Errorf("in a day it asked %d times, in %d steps", asked, steps)
 	}
 }
+
+func TestANodeThatCannotSignAnswersOnceItCan(t *testing.T) {
+	h := newHolder(t)
+	key, asker := h.SealingKey(members), h.newPeer("finance", 0)
+	h.revoke(h.peer)
+	h.ask(asker, key, h.bars())
+	if h.hasGranted(asker) {
+		t.Fatal("a revoked node answers")
+	}
+	if h.credential = h.newPeer("hr", 0).credential; !h.hasGranted(asker) {
+		t.Error("it has dropped the request")
+	}
+}
+
+// unsyncedStore may have lost a revocation.
+type unsyncedStore struct{ Store }
+
+func (unsyncedStore) Synced() bool { return false }
+
+func TestANodeWithADamagedCacheAnswersOnlyOnceItHasSynced(t *testing.T) {
+	h := newHolder(t)
+	asker := h.newPeer("finance", 0)
+	h.ask(asker, h.SealingKey(members), h.bars())
+	if h.cfg.Store = (unsyncedStore{h.store}); h.hasGranted(asker) {
+		t.Fatal("it answers")
+	}
+	if h.cfg.Store = h.store; !h.hasGranted(asker) {
+		t.Error("it has dropped the request")
+	}
+}

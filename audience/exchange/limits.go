@@ -11,6 +11,8 @@ const (
 	Patience = 3 * time.Second
 	// joinPoll is how often a node looks whether its first sync is over.
 	joinPoll = 50 * time.Millisecond
+	// repairPoll is how often one with a bad credential or a damaged cache looks whether that is mended.
+	repairPoll = time.Second
 	// askDelay is how long a key's maker has for its grant to arrive unasked.
 	askDelay = time.Second
 
