@@ -24,6 +24,8 @@ const (
 	purposeCount
 )
 
+func (p purpose) restoresContact() bool { return p == toJoin || p == toRegain }
+
 const (
 	// Retries of an address that would restore contact stay fastRetry apart for ever, so that
 	// a partition of any length heals within seconds. Others back off to slowRetry.
@@ -72,7 +74,8 @@ type attempt struct {
 	leadsTo     topology.Incarnation
 	// failures and referrals count those in a row.
 	failures, referrals int
-	retryAt             time.Duration
+	// retryAt is for any dial, and restoreAt, which is no later, for one that would restore contact.
+	retryAt, restoreAt time.Duration
 }
 
 func (a *attempt) isSelf() bool { return errors.Is(a.err, errSelf) }
@@ -85,13 +88,13 @@ func (c *Core) initDialler() {
 }
 
 // mayDial reports whether an address is neither being dialled nor backing off.
-func (c *Core) mayDial(address string) bool {
+func (c *Core) mayDial(address string, why purpose) bool {
 	a := c.attempts[address]
-	return c.dials[address] == nil && (a == nil || !a.busy && a.retryAt <= c.now.Uptime)
+	return c.dials[address] == nil && (a == nil || !a.busy && (a.retryAt <= c.now.Uptime || why.restoresContact() && a.restoreAt <= c.now.Uptime))
 }
 
 func (c *Core) dialAddress(address string, why purpose) (started bool) {
-	if !c.mayDial(address) {
+	if !c.mayDial(address, why) {
 		return false
 	}
 	if c.attempts[address] == nil {
@@ -120,7 +123,7 @@ func (c *Core) endDial(d *dial, peer *peerv1.Hello, err error) {
 	if d == nil || d.ended {
 		return
 	}
-	a, wait := d.attempt, firstRetry
+	a, wait, backOff := d.attempt, firstRetry, time.Duration(0)
 	switch {
 	case errors.Is(err, errNotNeeded):
 	case d.hops > 0 && err != nil:
@@ -134,18 +137,19 @@ func (c *Core) endDial(d *dial, peer *peerv1.Hello, err error) {
 		*a, wait = attempt{tried: true, err: err}, selfRetry
 	default:
 		*a = attempt{tried: true, err: err, failures: a.failures + 1, referrals: a.referrals}
-		if wait = min(firstRetry<<min(a.failures, 10), slowRetry); d.purpose == toJoin || d.purpose == toRegain {
-			wait = min(wait, fastRetry)
+		backOff = min(firstRetry<<min(a.failures, 10), slowRetry)
+		if wait = min(backOff, fastRetry); d.purpose.restoresContact() {
+			backOff = wait
 		}
 	}
-	a.busy, a.retryAt, d.ended = false, c.now.Uptime+wait, true
+	a.busy, a.restoreAt, a.retryAt, d.ended = false, c.now.Uptime+wait, c.now.Uptime+max(wait, backOff), true
 	c.dialling[d.purpose]--
 	c.changed = c.changed || d.purpose != toRegain || !c.ready
 }
 
 // restoresContact reports whether a dial, which may be nil, is to a node that was out of contact.
 func (d *dial) restoresContact() bool {
-	return d != nil && d.hops == 0 && (d.purpose == toJoin || d.purpose == toRegain)
+	return d != nil && d.hops == 0 && d.purpose.restoresContact()
 }
 
 // isNeedless reports whether contact returned by another way while a dial was connecting. A grace

@@ -70,7 +70,7 @@ func (c *Core) dialPeriodically() {
 
 // isNewPeer reports whether a node is worth dialling for one more link.
 func (c *Core) isNewPeer(node *peerv1.Node) bool {
-	return !node.GetLeaving() && c.mayDial(node.GetAddress()) && !c.isLinkedAt(node.GetAddress())
+	return !node.GetLeaving() && c.mayDial(node.GetAddress(), toFill) && !c.isLinkedAt(node.GetAddress())
 }
 
 func (c *Core) isProvenNewPeer(node *peerv1.Node) bool {
@@ -163,7 +163,7 @@ type loss struct {
 func (c *Core) regainLost(chance float64) {
 	isLost := func(address string) bool {
 		_, isTaken := c.graph.Advertiser(address)
-		return !isTaken && c.mayDial(address) && !c.isLinkedAt(address)
+		return !isTaken && c.mayDial(address, toRegain) && !c.isLinkedAt(address)
 	}
 	losses, before := c.graph.Losses(), c.regaining
 	c.Random.Shuffle(len(losses), func(i, j int) { losses[i], losses[j] = losses[j], losses[i] })
