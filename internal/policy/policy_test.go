@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience"
+
 	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/protobuf/proto"
 
@@ -151,4 +153,15 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("the policy's own text reads as %v (%v), want %v", again, err, rules)
 		}
 	})
+}
+
+func TestAHandleIsTakenWholeOrNotAtAll(t *testing.T) {
+	handle := audience.NewKey("hr", audience.Bars{1}, time.Now()).HandleOf("hr/planner")
+	rules, err := policy.Read(strings.NewReader("block:\n  - agent: " + handle + "\n"))
+	if err != nil || rules.GetBlock()[0].GetAgent() != handle {
+		t.Errorf("got %v, %v", rules, err)
+	}
+	if _, err := policy.Read(strings.NewReader("block:\n  - agent: " + handle[:60] + "\n")); err == nil || !strings.Contains(err.Error(), "line 2") {
+		t.Errorf("half a handle gives %v", err)
+	}
 }

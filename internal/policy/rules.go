@@ -81,7 +81,7 @@ func readAgent(node *yaml.Node) (string, error) {
 		return "", err
 	}
 	if audience.LooksLikeHandle(agent) {
-		if _, ok := audience.ParseHandle(agent); !ok || signing.CheckNamespace(record.NamespaceOf(agent)) != nil {
+		if _, ok := audience.ParseHandle(agent); !ok || record.CheckAnyNamespace(record.NamespaceOf(agent)) != nil {
 			return "", errorAt(node, "%.200q is not a whole handle of a private agent: copy it again, as one line", agent)
 		}
 		return agent, nil

@@ -103,7 +103,7 @@ func TestAnOutsiderStoresLogsServesAndIsSentNoWordOfAPrivateCard(t *testing.T) {
 func TestTheSameSearchFindsEveryWordOfACardThatIsNotSealed(t *testing.T) {
 	t.Parallel()
 	found := liveAndSearch(t, false)
-	for _, place := range []string{"sent", "served", "cache.db", "ledger.db"} {
+	for _, place := range []string{"sent", "served", "cache.db", "history.db"} {
 		if len(found[place]) != len(secretWords)+1 {
 			t.Errorf("%s has only %q", place, found[place])
 		}
@@ -138,28 +138,38 @@ func liveAndSearch(t *testing.T, isPrivate bool) map[string][]string {
 	eventually(t, func() error { return hasText(s.run(member, "audit", secretAgent), "7.31.9") })
 	awaitFound(t, s.join("late", "finance"), "", secretAgent+" 7.31.9 up")
 
-	served := s.askOutsider()
-	s.block(member, isPrivate)
-	served = append(served, s.askOutsider()...)
+	places := map[string][]byte{"served": s.askOutsider()}
+	gather := func() {
+		places["served"] = append(places["served"], s.askOutsider()...)
+		s.readOutsidersFiles(places)
+	}
+	s.block(member, isPrivate) // A policy has the cache written.
+	gather()
 	s.run(publisher, "withdraw", secretAgent)
 	eventually(t, func() error { return hasText(s.run(member, "audit", secretAgent), "withdr") })
-	served = append(served, s.askOutsider()...)
+	gather()
 	check(t, s.outsider.Stop())
+	s.readOutsidersFiles(places)
+	places["sent"], places["logged"] = s.tap.Heard(), []byte(s.outsider.Log())
 
-	places := map[string][]byte{"sent": s.tap.Heard(), "served": served, "logged": []byte(s.outsider.Log())}
-	check(t, filepath.WalkDir(s.outsider.DataDir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			data, err := os.ReadFile(path)
-			places[entry.Name()] = append(places[entry.Name()], data...)
-			return err
-		}
-		return err
-	}))
 	found := make(map[string][]string)
 	for place, data := range places {
 		found[place] = searchFor(data, strings.TrimPrefix(agents[0].Digest, "sha256:"))
 	}
 	return found
+}
+
+// readOutsidersFiles adds each to the place of its name.
+func (s *secrecyTrial) readOutsidersFiles(places map[string][]byte) {
+	s.t.Helper()
+	check(s.t, filepath.WalkDir(s.outsider.DataDir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		places[entry.Name()] = append(places[entry.Name()], data...)
+		return err
+	}))
 }
 
 // block blocks the agent, by the line that a refusal gives if it is private.
