@@ -151,6 +151,9 @@ func (g *Gossip) AdmitGuests(protocol string, handle func(context.Context, net.C
 	g.port.AdmitGuests(protocol, handle)
 }
 
+// Partners is [transport.Port.Partners].
+func (g *Gossip) Partners(protocol string) *transport.Partners { return g.port.Partners(protocol) }
+
 // Run serves peers and keeps links until ctx ends, and then closes them all.
 func (g *Gossip) Run(ctx context.Context) error {
 	// The port outlives ctx, so that each link can write its last frames.

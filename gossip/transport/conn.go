@@ -19,6 +19,8 @@ type Conn struct {
 
 	port *Port
 	raw  *watchedConn
+	// outside is set, during the handshake, for a caller that is no member.
+	outside outsideHandler
 	// validUntil is in Unix nanoseconds; see [Conn.ValidUntil].
 	validUntil atomic.Int64
 }

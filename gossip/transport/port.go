@@ -1,5 +1,6 @@
 // Package transport is the peer port: one TCP port with mutual TLS, which ALPN splits by
-// protocol. Only connections from members of the fleet get past it, but for the guests of one protocol.
+// protocol. Only connections from members of the fleet get past it, but for guests and
+// partners, who each reach one protocol of their own.
 package transport
 
 import (
@@ -50,9 +51,9 @@ type Config struct {
 // A Port makes and takes connections, and hands each to its protocol.
 type Port struct {
 	cfg Config
-	// protocols is complete before Run begins.
+	// These two are complete before Run begins.
 	protocols map[string]*Protocol
-	guests    *guests
+	outside   map[string]outsideProtocol
 
 	mu    sync.Mutex
 	conns map[*Conn]struct{} // nil once closed
@@ -61,7 +62,10 @@ type Port struct {
 
 // New returns a port that takes no connection before [Port.Run].
 func New(cfg Config) *Port {
-	return &Port{cfg: cfg, protocols: make(map[string]*Protocol), conns: make(map[*Conn]struct{}), held: make(map[string]int)}
+	return &Port{
+		cfg: cfg, protocols: make(map[string]*Protocol), outside: make(map[string]outsideProtocol),
+		conns: make(map[*Conn]struct{}), held: make(map[string]int),
+	}
 }
 
 // Run takes connections until ctx ends, and then closes the port and all of them.
@@ -90,9 +94,9 @@ func (p *Port) Run(ctx context.Context) {
 			switch {
 			case err != nil:
 				p.cfg.Log.Debug("turned a connection away", "from", raw.RemoteAddr(), "error", err)
-			case c.Peer == nil:
+			case c.outside != nil:
 				defer raw.Close()
-				p.guests.handle(ctx, guestConn{c.Conn, raw})
+				c.outside(ctx, guestConn{c.Conn, raw})
 			default:
 				p.protocols[c.Protocol].Deliver(c)
 			}
@@ -124,7 +128,7 @@ func shakeHands(ctx context.Context, c *tls.Conn) error {
 	return err
 }
 
-// handshake runs one side of the handshake, and closes raw if it fails. A guest's connection has no Peer.
+// handshake runs one side of the handshake, and closes raw if it fails. An outsider's connection has no Peer.
 func (p *Port) handshake(ctx context.Context, raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn, protocols []string, curves []tls.CurveID) (_ *Conn, err error) {
 	credential := p.cfg.Credential()
 	c := &Conn{port: p, raw: &watchedConn{Conn: raw}, Own: credential.Identity()}
@@ -143,7 +147,10 @@ func (p *Port) handshake(ctx context.Context, raw net.Conn, side func(net.Conn, 
 	config.CurvePreferences = curves
 	// A frame is of no use until it is whole, and each small record is a system call.
 	config.DynamicRecordSizingDisabled = true
-	config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) { return p.guests.configFor(hello, config), nil }
+	config.GetConfigForClient = func(hello *tls.ClientHelloInfo) (other *tls.Config, _ error) {
+		other, c.outside = p.configForOutsider(hello, credential)
+		return other, nil
+	}
 	c.Conn = side(c.raw, config)
 	if err := shakeHands(ctx, c.Conn); err != nil {
 		return nil, err
@@ -151,7 +158,7 @@ func (p *Port) handshake(ctx context.Context, raw net.Conn, side func(net.Conn, 
 	if c.Protocol = c.ConnectionState().NegotiatedProtocol; c.Protocol == "" {
 		return nil, errors.New("it speaks none of the peer protocols")
 	}
-	if p.guests != nil && c.Protocol == p.guests.protocol {
+	if c.outside != nil {
 		return c, nil
 	}
 	if err := p.track(c); err != nil {
