@@ -12,8 +12,7 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A gateway marks what a partner sends with [record.Partner.Import], asks [Store.MissingBlobs] what else it
-// needs, and passes it to [Store.Admit]. It puts its own record in with [Store.Commit].
+// A gateway marks what a partner sends with [record.Partner.Import], and passes it to [Store.Admit].
 
 // Partner returns the partner of a name, or nil if there is none in force.
 func (s *Store) Partner(name string) *record.Partner {

@@ -74,6 +74,17 @@ func (r Rules) hiddenBy(i replica.Instance, ref docRef) string {
 	return ""
 }
 
+// IsHidden reports whether the policy hides a published instance. Without its card only a block can.
+func (c *Catalog) IsHidden(i replica.Instance) bool {
+	if i.Readable() {
+		if doc, indexed := c.findDoc(i.Agent(), i.Summary().Profile, c.listings[i.Slot].doc); indexed {
+			return c.rules().hiddenBy(i, doc) != ""
+		}
+	}
+	_, blocked := c.rules().set.Blocking(i.Agent(), i.Summary().Digest)
+	return blocked
+}
+
 // Concerned lists the agents of which planned rules may hide an instance, in order.
 func (r Rules) Concerned() []string {
 	ids := slices.Collect(r.set.Blocked())

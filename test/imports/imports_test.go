@@ -57,6 +57,7 @@ var rules = []rule{
 	{"gossip/swim", model + small + "gossip/transport"},
 	{"gossip", model + small + "gossip/..."},
 	{"enrol/...", model + small + "enrol/... gossip/transport signing/intermediate"},
+	{"partner", model + small + "cardstore gossip/transport"},
 	{"ledger/...", model + small + "ledger/..."},
 	{"internal/explain internal/publisher internal/rollout", model + small + "cardstore cardstore/catalog"},
 

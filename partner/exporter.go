@@ -1,0 +1,90 @@
+package partner
+
+import (
+	"sync"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+)
+
+// An exporter reads the store for one partner's links, and gives them only what its [exports] allow.
+type exporter struct {
+	store *cardstore.Store
+
+	mu      sync.Mutex
+	exports exports
+	// nodes and withheld are the result of [exports.publishers], unless isStale.
+	nodes    []string
+	withheld map[string][]uint64
+	isStale  bool
+}
+
+// follow makes list the one that decides. It must come before any other call.
+func (x *exporter) follow(list *record.Verified) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	// Another link may have read a later list meanwhile, and so the store is asked again.
+	if x.exports.list == nil || x.exports.list.ID != list.ID {
+		if latest := x.store.Record(list.Key); latest != nil && latest.Partner.Root == list.Partner.Root {
+			list = latest
+		}
+		x.reset(list)
+	}
+}
+
+func (x *exporter) reset(list *record.Verified) {
+	x.exports.reset(list, x.store.PublicInstances(list.Partner.Exports.Covers))
+	x.isStale = true
+}
+
+// offered lists all that may be sent now.
+func (x *exporter) offered() []record.ID {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.reset(x.exports.list)
+	return x.exports.offered(x.store.Records(peerv1.Kind_KIND_ROOT, peerv1.Kind_KIND_PARTNER, peerv1.Kind_KIND_REVOCATION))
+}
+
+// read returns nil for a record that is not held or may not be sent.
+func (x *exporter) read(id record.ID, withBlobs bool) *peerv1.PartnerRecord {
+	r := x.store.RecordByID(id)
+	if r == nil || !x.allows(r) {
+		return nil
+	}
+	sent := &peerv1.PartnerRecord{Record: r.Envelope()}
+	if withBlobs && r.Signer != nil {
+		sent.Chain = r.Signer.Chain()
+	}
+	if withBlobs && r.Published() && !r.HeaderOnly {
+		sent.Body = x.store.Blob(r.BodyHash())
+	}
+	return sent
+}
+
+func (x *exporter) allows(r *record.Verified) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if r.Key.Kind != peerv1.Kind_KIND_INSTANCE {
+		return x.exports.allowsRule(r)
+	}
+	instance, held := x.store.PublicInstance(r.ID)
+	x.isStale = true
+	return held && x.exports.note(instance)
+}
+
+func (x *exporter) noteCaller(namespace string) (isNew bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.exports.noteCaller(namespace)
+}
+
+func (x *exporter) contact() contact {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.isStale {
+		x.nodes, x.withheld = x.exports.publishers()
+		x.isStale = false
+	}
+	return contactOf(x.store.InContact(x.nodes), x.withheld)
+}
