@@ -43,6 +43,23 @@ func (c *Client) UpdateRoot(ctx context.Context, root *peerv1.SignedRecord) (*a2
 	return c.governance.UpdateRoot(ctx, &a2anodev1.UpdateRootRequest{Root: root})
 }
 
+// Partners describes the fleet's partners.
+func (c *Client) Partners(ctx context.Context) (*a2anodev1.Partners, error) {
+	return c.governance.ListPartners(ctx, &a2anodev1.ListPartnersRequest{})
+}
+
+// PartnerRecords returns the root's last record of each partner, removals included.
+func (c *Client) PartnerRecords(ctx context.Context) ([]*peerv1.SignedRecord, error) {
+	anchors, err := c.governance.GetAnchors(ctx, &a2anodev1.GetAnchorsRequest{})
+	return anchors.GetPartners(), err
+}
+
+// UpdatePartner submits the root's record that adds, changes or removes a partner, and returns
+// as [Client.Revoke] does. If the fleet has a later one, the error's code is FailedPrecondition.
+func (c *Client) UpdatePartner(ctx context.Context, partner *peerv1.SignedRecord) (*a2anodev1.Partner, error) {
+	return c.governance.UpdatePartner(ctx, &a2anodev1.UpdatePartnerRequest{Partner: partner})
+}
+
 // Policy returns the policy in force on the node. Version 0 means none.
 func (c *Client) Policy(ctx context.Context) (*a2anodev1.Policy, error) {
 	return c.governance.GetPolicy(ctx, &a2anodev1.GetPolicyRequest{})

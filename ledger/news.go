@@ -12,7 +12,7 @@ import (
 // historyKinds lists the kinds of record that the history holds.
 func historyKinds() []peerv1.Kind {
 	return []peerv1.Kind{
-		peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_ROOT, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_REVOCATION,
+		peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_ROOT, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_PARTNER,
 		peerv1.Kind_KIND_ENROLMENT, peerv1.Kind_KIND_INSTANCE,
 	}
 }
@@ -29,6 +29,8 @@ func isNews(rec, last *record.Unverified) bool {
 		return later && !restates(rec, last)
 	case rec.Rules != nil && record.CompareRulesRoots(rec.Rules, last.Rules) != 0:
 		return record.CompareRulesRoots(rec.Rules, last.Rules) > 0
+	case rec.GetPartner() != nil && record.CompareRulesRoots(rec, last) != 0:
+		return record.CompareRulesRoots(rec, last) > 0
 	case rec.GetSequence() != last.GetSequence():
 		return rec.GetSequence() > last.GetSequence()
 	case rec.GetRevocation() != nil, rec.Rules != nil && rec.Rules.ID == last.Rules.ID:

@@ -14,8 +14,8 @@ import (
 // Governor is what the Governance service needs of a node, beyond its cache.
 // Its errors are shown as those of [Node] are.
 type Governor interface {
-	// Revoke takes in a revocation or a change of root, and returns once a node that is
-	// not revoked has stored it.
+	// Revoke takes in a revocation, or a change of root or of a partner, and returns once a node
+	// that is not revoked has stored it.
 	Revoke(ctx context.Context, revocation *peerv1.SignedRecord) error
 	// Ledger describes the ledger and its voters.
 	Ledger(ctx context.Context) (*a2anodev1.Ledger, error)
@@ -73,6 +73,9 @@ func (g *Governance) GetAnchors(_ context.Context, c Caller, _ *a2anodev1.GetAnc
 	anchors := &a2anodev1.Anchors{Root: g.service.store.Fleet().Certificate()}
 	for _, rec := range g.service.view(c).Anchors() {
 		anchors.Records = append(anchors.Records, rec.Proof())
+	}
+	for _, state := range g.service.view(c).Partners() {
+		anchors.Partners = append(anchors.Partners, state.Record.Signed)
 	}
 	return anchors, nil
 }

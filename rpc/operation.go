@@ -158,6 +158,16 @@ var (
 		Method: "POST", Paths: []string{"/v1/root"},
 		GRPC: a2anodev1.Governance_UpdateRoot_FullMethodName,
 	})
+	OpListPartners = define(Operation{
+		Name: "ListPartners", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/partners"},
+		GRPC: a2anodev1.Governance_ListPartners_FullMethodName,
+	})
+	OpUpdatePartner = define(Operation{
+		Name: "UpdatePartner", Right: auth.Read, IsWrite: true, MaxRequest: signedLimit,
+		Method: "POST", Paths: []string{"/v1/partners"},
+		GRPC: a2anodev1.Governance_UpdatePartner_FullMethodName,
+	})
 	OpGetPolicy = define(Operation{
 		Name: "GetPolicy", Right: auth.Read,
 		Method: "GET", Paths: []string{"/v1/policy"},

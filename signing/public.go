@@ -2,6 +2,7 @@ package signing
 
 import (
 	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,27 +27,56 @@ func (f *Fleet) Certificate() []byte { return slices.Clone(f.root.Raw) }
 // LoadFleet reads the root from a fleet's folder, a root certificate or a
 // credential. It needs no private key.
 func LoadFleet(path string) (*Fleet, error) {
-	fleet, err := readRoot(path)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read a fleet's root from %s: %w", path, err)
-	}
-	return fleet, nil
+	file, err := LoadRootFile(path)
+	return file.Fleet, err
 }
 
-func readRoot(path string) (*Fleet, error) {
+// A RootFile is what one fleet gives another to be known by. None of it is secret.
+type RootFile struct {
+	Fleet *Fleet
+	// Roots is an encoded record of the fleet's later roots, not yet verified, or nil.
+	Roots []byte
+
+	cross []*x509.Certificate
+}
+
+// LoadRootFile reads all that [LoadFleet] does, and what [RootFile.PEM] writes.
+func LoadRootFile(path string) (RootFile, error) {
+	file, err := readRootFile(path)
+	if err != nil {
+		return RootFile{}, fmt.Errorf("cannot read a fleet's root from %s: %w", path, err)
+	}
+	return file, nil
+}
+
+func readRootFile(path string) (file RootFile, _ error) {
 	b, err := keyfile.ReadCertificates(path)
 	if err != nil {
-		return nil, err
+		return file, err
 	}
 	cert, err := b.Subject()
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	_, root, err := b.PathFrom(cert)
+	chain, root, err := b.PathFrom(cert)
 	if err != nil {
-		return nil, err
+		return file, err
 	}
-	return newFleet(root)
+	file.Roots, file.cross = b.Roots, slices.DeleteFunc(chain, func(c *x509.Certificate) bool { return !profile.IsCrossCertificate(c) })
+	file.Fleet, err = newFleet(root)
+	return file, err
+}
+
+// Lineage names the later roots whose certificates the file holds.
+func (f RootFile) Lineage() (Lineage, error) { return f.Fleet.VerifyLineage(f.cross) }
+
+// PEM encodes the first root, and Roots.
+func (f RootFile) PEM() []byte {
+	text := keyfile.CertificatePEM(f.Fleet.Certificate())
+	if f.Roots != nil {
+		text = append(text, pem.EncodeToMemory(&pem.Block{Type: keyfile.RootsBlock, Bytes: f.Roots})...)
+	}
+	return text
 }
 
 // KeyIDOfFile returns the id of the key that path is about: that of a

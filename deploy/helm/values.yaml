@@ -19,7 +19,7 @@ seeds:
   replicas: 3
   # Whether they vote in the ledger, which takes credentials from `issue --voter`.
   vote: true
-  # More flags for `a2a-node run`, such as --issuer-life=7d.
+  # More flags for `a2a-node run`, such as --issuer-life=7d, or --partner=NAME=HOST:PORT for gateways.
   flags: []
   storage: 10Gi
   # Empty for the cluster's default.

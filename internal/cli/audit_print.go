@@ -76,6 +76,8 @@ func describeAuditEvent(e *history.Event) (what string, details []string) {
 		return strings.Join(strings.Fields(fmt.Sprintf("%s %.60s %.19s", i.Agent, i.Version, i.Digest)), " "), describeCardChanges(i)
 	case e.Enrolment != nil:
 		return e.Enrolment.Credential, describeEnrolment(e.Enrolment)
+	case e.Partner != nil:
+		return describePartnerEvent(e.Partner)
 	case e.Policy != nil:
 		for line := range strings.Lines(printableDocument(e.Policy.Text)) {
 			details = append(details, strings.TrimSpace("| "+line))
@@ -93,6 +95,16 @@ func describeAuditEvent(e *history.Event) (what string, details []string) {
 		return fmt.Sprintf("namespace %s, as issued before %s", e.Revocation.Namespace, formatTime(e.Revocation.IssuedBefore)), nil
 	}
 	return "key " + e.Revocation.CredentialID, nil
+}
+
+func describePartnerEvent(p *history.Partner) (what string, details []string) {
+	for _, export := range p.Exports {
+		details = append(details, "exports "+export)
+	}
+	for _, allowed := range p.Allow {
+		details = append(details, "allows calls to "+allowed)
+	}
+	return fmt.Sprintf("%s, root %.12s", p.Name, p.FleetID), details
 }
 
 func describeEnrolment(e *history.Enrolment) []string {

@@ -71,7 +71,7 @@ func exchangeRevocations(ctx context.Context, cmd *cobra.Command, c *client.Clie
 	if len(missing) > 0 {
 		cmd.PrintErrf("Resubmitted %s that the node lacked.\n", countOf(len(missing), "revocation"))
 	}
-	return charter, unreadable
+	return charter, errors.Join(unreadable, resubmitPartners(ctx, cmd, c, folder))
 }
 
 // resubmitRoot gives the node the folder's last change of root, if it is behind, and returns that, or nil.

@@ -202,7 +202,7 @@ func (o *revokeOptions) signToFile(cmd *cobra.Command, folder *fleetfolder.Folde
 	if err != nil {
 		return err
 	}
-	if err := writeRevocation(o.out, unverified); err != nil {
+	if err := writeSigned(o.out, "revocation", unverified); err != nil {
 		return err
 	}
 	if err := folder.KeepRevocation(unverified); err != nil {

@@ -9,19 +9,19 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 )
 
-// writeRevocation never overwrites, since the path might be a key's.
-func writeRevocation(path string, unverified *record.Unverified) error {
+// writeSigned never overwrites, since the path might be a key's.
+func writeSigned(path, what string, unverified *record.Unverified) error {
 	body, err := fleetfolder.Encode(unverified)
 	if err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return fmt.Errorf("cannot write the revocation: %w\n  name a new file with --out", err)
+		return fmt.Errorf("cannot write the %s: %w\n  name a new file with --out", what, err)
 	}
 	_, err = file.Write(body)
 	if err := errors.Join(err, file.Close()); err != nil {
-		return fmt.Errorf("cannot write the revocation: %w", errors.Join(err, os.Remove(path)))
+		return fmt.Errorf("cannot write the %s: %w", what, errors.Join(err, os.Remove(path)))
 	}
 	return nil
 }

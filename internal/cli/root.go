@@ -79,7 +79,7 @@ cards with the other nodes of its fleet, and answers lookups on localhost.`,
 	addGroup(root, "Talk to a running node:", newFindCommand(), newTagsCommand(), newGetCommand(), newWhyCommand(), newWatchCommand(), newWaitCommand(), newCallCommand(),
 		newPublishCommand(), newWithdrawCommand(), newDrainCommand(), newPruneCommand(), newPeersCommand(), newStatusCommand(), newAuditCommand(), newMCPCommand())
 	addGroup(root, "Work on a card, with no node:", newCheckCommand(), newSignCommand(), newVerifyCommand())
-	addGroup(root, "Govern the fleet:", newRevokeCommand(), newRootKeyCommand(), newPolicyCommand(), newLedgerCommand())
+	addGroup(root, "Govern the fleet:", newRevokeCommand(), newRootKeyCommand(), newPartnerCommand(), newPolicyCommand(), newLedgerCommand())
 	root.AddCommand(newVersionCommand(), newCompletionCommand())
 	return root
 }

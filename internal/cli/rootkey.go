@@ -25,7 +25,7 @@ func newRootKeyCommand() *cobra.Command {
 		Example: `  a2a-node root show
   a2a-node root rotate
   a2a-node root retire`,
-	}, newRootShowCommand(), newRootRotateCommand(), newRootRetireCommand())
+	}, newRootShowCommand(), newRootExportCommand(), newRootRotateCommand(), newRootRetireCommand())
 }
 
 // A shownFleet is what the root commands print.

@@ -32,7 +32,7 @@ func newRootRetireCommand() *cobra.Command {
 
 Credentials that those roots issued stop working, so replace them first. The
 intermediates that the fleet's folder lists stay valid, with all that they issue.
-So do the revocations, the policy, the ledger and the history.`,
+So do the revocations, the partners, the policy, the ledger and the history.`,
 		Example: `  a2a-node root retire
   a2a-node root retire --stolen --force`,
 		Args:              arguments(),
@@ -40,7 +40,7 @@ So do the revocations, the policy, the ledger and the history.`,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	cmd.Flags().BoolVar(&o.force, "force", false, "cut off the nodes that still depend on an earlier root")
-	cmd.Flags().BoolVar(&o.stolen, "stolen", false, "of what the earlier roots signed, keep only the revocations and the charter in the fleet's folder")
+	cmd.Flags().BoolVar(&o.stolen, "stolen", false, "of what the earlier roots signed, keep only the revocations, the partners and the charter in the fleet's folder")
 	o.register(cmd)
 	return cmd
 }
@@ -113,8 +113,12 @@ func (o *rootRetireOptions) draft(cmd *cobra.Command, s rootState) (*peerv1.Root
 		}
 		revocations, root.Kept = append(revocations, held...), append(root.Kept, others...)
 	}
-	for _, revocation := range revocations {
-		root.Kept = append(root.Kept, revocation.ID[:])
+	partners, err := o.partnersToKeep(cmd, s.folder)
+	if err != nil {
+		return nil, err
+	}
+	for _, kept := range slices.Concat(revocations, partners) {
+		root.Kept = append(root.Kept, kept.ID[:])
 	}
 
 	issued, err := ca.ListIssued(o.fleetDir)

@@ -20,7 +20,7 @@ type runOptions struct {
 	identity            identityOptions
 	cards               []string
 	health, publicURL   string
-	join                []string
+	join, partners      []string
 	region, name        string
 	preferRegions       []string
 	weight              weight
@@ -76,6 +76,7 @@ Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 	flags.StringVar(&o.dataDir, "data-dir", "", "keep the cache and tokens in `DIR` (default ~/.local/state/a2a-node)")
 	flags.Var(&o.quota, "namespace-quota", "cache at most `SIZE` for one namespace")
 	flags.BoolVar(&o.voter, "voter", false, "vote in the ledger, with a credential from \"issue --voter\"")
+	flags.StringSliceVar(&o.partners, "partner", nil, "be a gateway to the partner `NAME[=HOST:PORT]`, and dial its gateway there (repeatable)")
 	flags.Var(&o.mcpCall, "mcp-call", "add the tool send_message to /mcp, for the agents of `NAMESPACE` (repeatable)")
 	flags.StringVar(&o.model, "model", "", "rank searches by meaning too, with `MODEL`: default, a name on the Hugging Face hub, or a folder")
 	flags.StringVar(&o.logLevel, "log-level", "info", "log from `LEVEL` up: debug, info, warn or error")
@@ -121,7 +122,8 @@ func (o *runOptions) run(cmd *cobra.Command) error {
 func (o *runOptions) config(stderr io.Writer) (node.Config, error) {
 	log, logErr := newLogger(stderr, o.logLevel, o.logFormat)
 	sources, sourcesErr := o.sources()
-	if err := errors.Join(logErr, sourcesErr, o.checkAddresses()); err != nil {
+	partners, partnersErr := node.ParsePartners(o.partners)
+	if err := errors.Join(logErr, sourcesErr, partnersErr, o.checkAddresses()); err != nil {
 		return node.Config{}, usageError{err}
 	}
 	if err := o.fillDefaults(); err != nil {
@@ -130,6 +132,7 @@ func (o *runOptions) config(stderr io.Writer) (node.Config, error) {
 	config := node.Config{
 		Sources:        sources,
 		Join:           o.join,
+		Partners:       partners,
 		Region:         o.region,
 		PreferRegions:  o.preferRegions,
 		Weight:         o.weight.Weight,

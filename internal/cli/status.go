@@ -56,6 +56,9 @@ func nodeTable(s *a2anodev1.Status) *table {
 	t.add("Peers:", fmt.Sprintf("%d known and %d in contact, with this node; %d dropped", n.GetPeers(), n.GetPeersInContact(), n.GetDroppedPeers()))
 	t.add("Links:", fmt.Sprint(n.GetLinks()))
 	t.add("Records:", fmt.Sprintf("%d refused", n.GetRefusedRecords()))
+	for _, p := range s.GetPartners() {
+		t.add("Gateway:", fmt.Sprintf("to %s, with %s", p.GetPartner(), countOf(int(p.GetLinks()), "link")))
+	}
 	if m := s.GetModel(); m != nil {
 		t.add("Model:", fmt.Sprintf("%s, %s; %d cards embedded, %d estimated, %d waiting", m.GetName(), m.GetState(), m.GetEmbedded(), m.GetEstimated(), m.GetWaiting()))
 	}

@@ -22,12 +22,13 @@ const (
 	maxFileSize = 512 << 10
 )
 
-// A file is the body of POST /v1/revocations, /v1/ledger or /v1/root. Nodes refuse a
+// A file is the body of POST /v1/revocations, /v1/ledger, /v1/root or /v1/partners. Nodes refuse a
 // body with a member that they do not know, so format 1 is written as no "format".
 type file struct {
 	Revocation *signed `json:"revocation,omitzero"`
 	Charter    *signed `json:"charter,omitzero"`
 	Root       *signed `json:"root,omitzero"`
+	Partner    *signed `json:"partner,omitzero"`
 }
 
 type signed struct {
@@ -35,7 +36,7 @@ type signed struct {
 	Signature []byte `json:"signature"`
 }
 
-// Encode returns the file of a revocation, a charter or a change of root.
+// Encode returns the file of a revocation, a charter, or a change of root or of a partner.
 func Encode(claim *record.Unverified) ([]byte, error) {
 	rec := &signed{claim.Signed.GetRecord(), claim.Signed.GetSignature()}
 	f := file{Revocation: rec}
@@ -43,6 +44,8 @@ func Encode(claim *record.Unverified) ([]byte, error) {
 		f = file{Charter: rec}
 	} else if claim.GetRoot() != nil {
 		f = file{Root: rec}
+	} else if claim.GetPartner() != nil {
+		f = file{Partner: rec}
 	}
 	text, err := json.Marshal(f)
 	return append(text, '\n'), err
@@ -92,7 +95,7 @@ func decode(r io.Reader) (*record.Unverified, error) {
 	if json.Unmarshal(text, &f) != nil {
 		return nil, errMalformed
 	}
-	rec := cmp.Or(f.Revocation, f.Charter, f.Root, &signed{})
+	rec := cmp.Or(f.Revocation, f.Charter, f.Root, f.Partner, &signed{})
 	claim, err := record.Parse(&peerv1.SignedRecord{Record: rec.Record, Signature: rec.Signature})
 	if err != nil {
 		return nil, errMalformed

@@ -1,5 +1,5 @@
 // Package fleetfolder keeps, in a fleet's folder, the revocations, charters and changes of
-// root that its roots have signed.
+// root or of partners that its roots have signed.
 //
 // Nodes can all lose their data, and a command can reach one that has not heard of
 // a record. So each record is kept here before any node is given it, in a file of
@@ -19,6 +19,7 @@ const (
 	revokedList  = "revoked"
 	chartersList = "charters"
 	rootsList    = "roots"
+	partnersList = "partners"
 	extension    = ".json"
 )
 

@@ -64,7 +64,9 @@ func TestAlertsAndDocsNameWhatIsExported(t *testing.T) {
 	issuer := t.TempDir()
 	_, err = authority.IssueIntermediate(issuer, ca.IntermediateRequest{Label: "eu"}, time.Now())
 	must(t, err)
-	n := nodetest.NewFleet(t).Start("payments", func(cfg *node.Config) { cfg.Metrics, cfg.Credential, cfg.Issuer = listener, "", issuer })
+	n := nodetest.NewFleet(t).Start("payments", func(cfg *node.Config) {
+		cfg.Metrics, cfg.Credential, cfg.Issuer, cfg.Partners = listener, "", issuer, map[string][]string{"globex": nil}
+	})
 	globex, err := ca.NewAuthority("globex", time.Now())
 	must(t, err)
 	draft, err := record.AddPartner("globex", globex.Fleet(), record.Terms{}, 0, time.Now())

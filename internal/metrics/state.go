@@ -65,6 +65,9 @@ func (s state) collectPeers(out samples, status *a2anodev1.Status) {
 	out.counter("peers_dropped_total", "Links ended for a hostile record.", int64(status.GetCounts().GetDroppedPeers()), nil)
 	out.counter("peer_sent_bytes_total", "Bytes sent to peers.", s.Traffic.sent.Load(), nil)
 	out.counter("peer_received_bytes_total", "Bytes received from peers.", s.Traffic.received.Load(), nil)
+	for _, p := range status.GetPartners() {
+		out.gauge("gateway_links", "This gateway's links to a partner in --partner.", int(p.GetLinks()), prometheus.Labels{"partner": p.GetPartner()})
+	}
 	for region, c := range contactByRegion(s.Store.Peers(), status.GetRegion()) {
 		labels := prometheus.Labels{"peer_region": region}
 		out.gauge("region_nodes", "Nodes known in a region, this one included.", c.nodes, labels)

@@ -31,6 +31,7 @@ import (
 	"github.com/a2a-node/a2a-node/internal/source"
 	"github.com/a2a-node/a2a-node/internal/web"
 	"github.com/a2a-node/a2a-node/ledger"
+	"github.com/a2a-node/a2a-node/partner"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/auth"
 	"github.com/a2a-node/a2a-node/rpc/server"
@@ -77,6 +78,8 @@ type Config struct {
 	NamespaceQuota int64
 	// Voter has the node vote in the ledger, which takes a voter's credential.
 	Voter bool
+	// Partners has the addresses to dial, if any, of each partner to which the node is a gateway.
+	Partners map[string][]string
 	// MCPCall lists the namespaces whose agents a model may call through /mcp.
 	MCPCall []string
 	// Model, unless it is empty, is the model by which searches rank: a name on the hub, or a folder.
@@ -100,6 +103,7 @@ type Node struct {
 	store     *cardstore.Store
 	sources   *source.Set
 	gossip    *gossip.Gossip
+	gateway   *partner.Gateway
 	ledger    *ledger.Ledger
 	server    *server.Server
 	publisher *publisher.Publisher
@@ -186,6 +190,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential) (er
 		AnswerSurvey: n.answerSurvey, Join: cfg.Join, Limits: cfg.Limits, Now: cfg.Now, Log: cfg.Log,
 	})
 	n.admitApplicants()
+	n.openGateway()
 	if err := n.openLedger(); err != nil {
 		return err
 	}
@@ -241,7 +246,7 @@ func (n *Node) Run(ctx context.Context) error {
 	defer stop()
 	parts, running := errgroup.WithContext(running)
 	for _, part := range []func(context.Context) error{
-		n.store.Run, n.publisher.Run, n.keys.Run, n.sources.Run, n.gossip.Run, n.ledger.Run, n.followKeys, n.runEnrolment, n.model.Run,
+		n.store.Run, n.publisher.Run, n.keys.Run, n.sources.Run, n.gossip.Run, n.gateway.Run, n.ledger.Run, n.followKeys, n.runEnrolment, n.model.Run,
 	} {
 		parts.Go(func() error { return part(running) })
 	}

@@ -14,19 +14,21 @@ import (
 // A revocation waits this long, and looks this often, for a node that is still joining.
 const joinTimeout, joinPoll = 3 * time.Second, 20 * time.Millisecond
 
-// Revoke takes in a revocation or a change of root that the root has signed, and returns once a node
-// of the fleet that is not revoked has stored it.
+// Revoke takes in a revocation, or a change of root or of a partner, that the root has signed. It returns
+// once a node of the fleet that is not revoked has stored it.
 func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 	revocation, err := record.Parse(signed)
 	if err != nil {
 		return err
 	}
-	if !revocation.MayRevoke() {
+	if !revocation.MayRevoke() && revocation.GetPartner() == nil {
 		return fault.Errorf(fault.ErrInvalid, "that is not a revocation: make one with `a2a-node revoke --out FILE`")
 	}
 	what := "revocation"
 	if revocation.GetRoot() != nil {
 		what = "change of root"
+	} else if revocation.GetPartner() != nil {
+		what = "change of partner"
 	}
 	n.awaitFirstSync(ctx)
 	// Admitted and not committed, so that it acts even on a full disk.

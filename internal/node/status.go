@@ -25,7 +25,7 @@ func (n *Node) Status() *a2anodev1.Status {
 		Name: n.cfg.Name, Id: n.ID(), Region: n.cfg.Region, Fleet: credential.Fleet().Name(), Namespace: identity.Namespace,
 		Version: n.cfg.Version, Address: n.cfg.Advertise,
 		CredentialId: identity.KeyID, CredentialExpires: timestamppb.New(identity.NotAfter),
-		Counts: n.counts(len(published)), Isolated: n.store.Isolated(), Model: n.model.status(),
+		Counts: n.counts(len(published)), Isolated: n.store.Isolated(), Model: n.model.status(), Partners: n.partnerLinks(),
 	}
 	var problems []string
 	for _, state := range n.sources.States() {
@@ -37,7 +37,7 @@ func (n *Node) Status() *a2anodev1.Status {
 		status.Sources = append(status.Sources, source)
 	}
 	problems = slices.Concat(n.credentialProblems(), n.storeProblems(), problems, n.policyProblems(),
-		loopbackProblems(published), secretProblems(published), drainProblems(published), n.lossProblems(), n.gossip.Problems(), n.fleetProblems(), n.ledger.Problems(), n.model.problems())
+		loopbackProblems(published), secretProblems(published), drainProblems(published), n.lossProblems(), n.gossip.Problems(), n.gatewayProblems(status.GetPartners()), n.fleetProblems(), n.ledger.Problems(), n.model.problems())
 	for _, problem := range problems {
 		status.Problems = append(status.Problems, explain.OneLine(problem))
 	}

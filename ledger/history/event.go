@@ -35,6 +35,9 @@ const (
 	Recovered Action = "recovered"
 	Rotated   Action = "rotated"
 	Retired   Action = "retired"
+	// Partnered adds a partner or changes its terms, and Unpartnered removes it.
+	Partnered   Action = "partnered"
+	Unpartnered Action = "unpartnered"
 )
 
 // An Event is an entry as people read it. All of it follows from the proofs of
@@ -56,6 +59,7 @@ type Event struct {
 	Policy     *Policy     `json:"policy,omitzero"`
 	Charter    *Charter    `json:"charter,omitzero"`
 	Root       *Root       `json:"root,omitzero"`
+	Partner    *Partner    `json:"partner,omitzero"`
 
 	Hash string `json:"hash"`
 }
@@ -217,6 +221,8 @@ func (n *Narrator) narrate(entry *peerv1.Entry, rec *record.Verified) (event *Ev
 	case rec.GetEnrolment() != nil:
 		event.Credential, event.CredentialID = rec.Signer.String(), rec.Signer.KeyID
 		event.Action, event.Enrolment = Enrolled, describeEnrolment(rec.GetEnrolment(), rec.Enrolled)
+	case rec.GetPartner() != nil:
+		event.Action, event.Partner = describePartner(rec)
 	case rec.GetRevocation() != nil:
 		event.Action, event.Revocation = Revoked, describeRevocation(rec.GetRevocation())
 	case rec.Rules != nil:

@@ -52,7 +52,8 @@ func (e *Encoder) Message(message proto.Message) error {
 		return e.signed(m)
 	case *a2anodev1.Agent, *a2anodev1.FindResponse, *a2anodev1.ListTagsResponse, *a2anodev1.GetResponse, *a2anodev1.WhyResponse, *a2anodev1.Rollout,
 		*a2anodev1.PublishResponse, *a2anodev1.WithdrawResponse, *a2anodev1.PruneResponse, *a2anodev1.DrainResponse, *a2anodev1.ListPeersResponse, *a2anodev1.Status,
-		*a2anodev1.Fleet, *a2anodev1.Revocation, *a2anodev1.RootUpdate, *a2anodev1.Policy, *a2anodev1.PolicyPreview, *a2anodev1.Ledger:
+		*a2anodev1.Fleet, *a2anodev1.Revocation, *a2anodev1.RootUpdate, *a2anodev1.Partner, *a2anodev1.Partners,
+		*a2anodev1.Policy, *a2anodev1.PolicyPreview, *a2anodev1.Ledger:
 		e.object(m.ProtoReflect())
 	default:
 		return fmt.Errorf("%T is not a message of the HTTP API", message)
@@ -73,6 +74,7 @@ func (e *Encoder) signed(message proto.Message) error {
 // omittedIfEmpty are the fields, besides times, that are left out when they are not set.
 var omittedIfEmpty = []protoreflect.FullName{
 	"a2anode.v1.FindResponse.departed", "a2anode.v1.Status.isolated", "a2anode.v1.Status.model",
+	"a2anode.v1.Status.partners", "a2anode.v1.PartnerLink.reason", "a2anode.v1.Partner.suspended",
 	"a2anode.v1.GetResponse.matches", "a2anode.v1.Instance.hidden_by", "a2anode.v1.Source.error", "a2anode.v1.AffectedInstance.rule",
 	"a2anode.v1.Instance.visible_to", "a2anode.v1.Source.visible_to", "a2anode.v1.Counts.private_instances", "a2anode.v1.Counts.sealed_instances",
 }

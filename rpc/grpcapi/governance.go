@@ -37,6 +37,14 @@ func (g *governance) UpdateRoot(ctx context.Context, request *a2anodev1.UpdateRo
 	return g.service.UpdateRoot(ctx, callerOf(ctx), request)
 }
 
+func (g *governance) ListPartners(ctx context.Context, request *a2anodev1.ListPartnersRequest) (*a2anodev1.Partners, error) {
+	return g.service.ListPartners(ctx, callerOf(ctx), request)
+}
+
+func (g *governance) UpdatePartner(ctx context.Context, request *a2anodev1.UpdatePartnerRequest) (*a2anodev1.Partner, error) {
+	return g.service.UpdatePartner(ctx, callerOf(ctx), request)
+}
+
 func (g *governance) GetPolicy(ctx context.Context, request *a2anodev1.GetPolicyRequest) (*a2anodev1.Policy, error) {
 	return g.service.GetPolicy(ctx, callerOf(ctx), request)
 }

@@ -22,6 +22,8 @@ func (s *Server) addGovernance(mux *http.ServeMux) {
 		posted(rpc.OpPreviewRevocation, g.PreviewRevocation),
 		posted(rpc.OpRevoke, g.Revoke),
 		posted(rpc.OpUpdateRoot, g.UpdateRoot),
+		fetched(rpc.OpListPartners, g.ListPartners),
+		posted(rpc.OpUpdatePartner, g.UpdatePartner),
 		fetched(rpc.OpGetPolicy, g.GetPolicy),
 		posted(rpc.OpPreviewPolicy, g.PreviewPolicy),
 		posted(rpc.OpApplyPolicy, g.ApplyPolicy),

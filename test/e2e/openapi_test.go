@@ -239,6 +239,13 @@ func TestEveryRouteAnswersAsOpenAPIDescribes(t *testing.T) {
 	if answer := a.expect(200, "GET /v1/agents?q=scorer", ""); !bytes.Contains(answer, []byte(`"departed"`)) {
 		t.Errorf("no agent has departed in %s", answer)
 	}
+	change := filepath.Join(t.TempDir(), "partner.json")
+	_, err := f.offline(t, "partner", "add", "globex", "--root", newFleet(t, "globex").Folder(), "--export", "payments/*", "--out", change)
+	check(t, err)
+	partner, err := os.ReadFile(change)
+	check(t, err)
+	a.expect(200, "POST /v1/partners", string(partner))
+	a.expect(200, "GET /v1/partners", "")
 	govern(t, f, a.node, "root", "rotate")
 	rotation, err := os.ReadFile(filepath.Join(f.Folder(), "roots", "2-with-0-retired.json"))
 	check(t, err)

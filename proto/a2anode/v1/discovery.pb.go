@@ -2212,7 +2212,9 @@ type Status struct {
 	// Set only on a node that runs with --model.
 	Model *Model `protobuf:"bytes,14,opt,name=model,proto3" json:"model,omitempty"`
 	// The partners that a lookup can name in `fleets`.
-	Fleets        []string `protobuf:"bytes,21,rep,name=fleets,proto3" json:"fleets,omitempty"`
+	Fleets []string `protobuf:"bytes,21,rep,name=fleets,proto3" json:"fleets,omitempty"`
+	// Set only on a gateway: one for each name in --partner.
+	Partners      []*PartnerLink `protobuf:"bytes,20,rep,name=partners,proto3" json:"partners,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2352,6 +2354,75 @@ func (x *Status) GetFleets() []string {
 	return nil
 }
 
+func (x *Status) GetPartners() []*PartnerLink {
+	if x != nil {
+		return x.Partners
+	}
+	return nil
+}
+
+// PartnerLink is how a gateway stands with one partner.
+type PartnerLink struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Partner string                 `protobuf:"bytes,1,opt,name=partner,proto3" json:"partner,omitempty"`
+	Links   int32                  `protobuf:"varint,2,opt,name=links,proto3" json:"links,omitempty"`
+	// Why there is none.
+	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PartnerLink) Reset() {
+	*x = PartnerLink{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PartnerLink) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PartnerLink) ProtoMessage() {}
+
+func (x *PartnerLink) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PartnerLink.ProtoReflect.Descriptor instead.
+func (*PartnerLink) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *PartnerLink) GetPartner() string {
+	if x != nil {
+		return x.Partner
+	}
+	return ""
+}
+
+func (x *PartnerLink) GetLinks() int32 {
+	if x != nil {
+		return x.Links
+	}
+	return 0
+}
+
+func (x *PartnerLink) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // Model is what a node ranks by meaning with.
 type Model struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2370,7 +2441,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2382,7 +2453,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2395,7 +2466,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{31}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Model) GetName() string {
@@ -2459,7 +2530,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2471,7 +2542,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2484,7 +2555,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{32}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Counts) GetAgents() int32 {
@@ -2573,7 +2644,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2585,7 +2656,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2598,7 +2669,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{33}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Source) GetSource() string {
@@ -2811,7 +2882,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\flast_contact\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\vlastContact\x12\x14\n" +
 	"\x05links\x18\b \x03(\tR\x05links\x12\x14\n" +
 	"\x05voter\x18\t \x01(\bR\x05voter\"\x12\n" +
-	"\x10GetStatusRequest\"\xef\x03\n" +
+	"\x10GetStatusRequest\"\xa4\x04\n" +
 	"\x06Status\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x16\n" +
@@ -2828,7 +2899,12 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\bproblems\x18\f \x03(\tR\bproblems\x12\x1a\n" +
 	"\bisolated\x18\r \x01(\bR\bisolated\x12'\n" +
 	"\x05model\x18\x0e \x01(\v2\x11.a2anode.v1.ModelR\x05model\x12\x16\n" +
-	"\x06fleets\x18\x15 \x03(\tR\x06fleets\"\x85\x01\n" +
+	"\x06fleets\x18\x15 \x03(\tR\x06fleets\x123\n" +
+	"\bpartners\x18\x14 \x03(\v2\x17.a2anode.v1.PartnerLinkR\bpartners\"U\n" +
+	"\vPartnerLink\x12\x18\n" +
+	"\apartner\x18\x01 \x01(\tR\apartner\x12\x14\n" +
+	"\x05links\x18\x02 \x01(\x05R\x05links\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\x85\x01\n" +
 	"\x05Model\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x1a\n" +
@@ -2880,7 +2956,7 @@ func file_a2anode_v1_discovery_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_v1_discovery_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
 var file_a2anode_v1_discovery_proto_goTypes = []any{
 	(WatchEvent_Kind)(0),          // 0: a2anode.v1.WatchEvent.Kind
 	(*Query)(nil),                 // 1: a2anode.v1.Query
@@ -2914,21 +2990,22 @@ var file_a2anode_v1_discovery_proto_goTypes = []any{
 	(*Peer)(nil),                  // 29: a2anode.v1.Peer
 	(*GetStatusRequest)(nil),      // 30: a2anode.v1.GetStatusRequest
 	(*Status)(nil),                // 31: a2anode.v1.Status
-	(*Model)(nil),                 // 32: a2anode.v1.Model
-	(*Counts)(nil),                // 33: a2anode.v1.Counts
-	(*Source)(nil),                // 34: a2anode.v1.Source
-	(*timestamppb.Timestamp)(nil), // 35: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 36: google.protobuf.Duration
+	(*PartnerLink)(nil),           // 32: a2anode.v1.PartnerLink
+	(*Model)(nil),                 // 33: a2anode.v1.Model
+	(*Counts)(nil),                // 34: a2anode.v1.Counts
+	(*Source)(nil),                // 35: a2anode.v1.Source
+	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),   // 37: google.protobuf.Duration
 }
 var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	2,  // 0: a2anode.v1.Query.skills:type_name -> a2anode.v1.SkillFilter
-	35, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
-	35, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
+	36, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
+	36, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
 	5,  // 3: a2anode.v1.Instance.signer:type_name -> a2anode.v1.Signer
 	1,  // 4: a2anode.v1.FindRequest.query:type_name -> a2anode.v1.Query
 	3,  // 5: a2anode.v1.FindResponse.agents:type_name -> a2anode.v1.Agent
 	8,  // 6: a2anode.v1.FindResponse.departed:type_name -> a2anode.v1.Departed
-	35, // 7: a2anode.v1.Departed.until:type_name -> google.protobuf.Timestamp
+	36, // 7: a2anode.v1.Departed.until:type_name -> google.protobuf.Timestamp
 	1,  // 8: a2anode.v1.ListTagsRequest.query:type_name -> a2anode.v1.Query
 	11, // 9: a2anode.v1.ListTagsResponse.tags:type_name -> a2anode.v1.TagCount
 	1,  // 10: a2anode.v1.GetRequest.query:type_name -> a2anode.v1.Query
@@ -2940,41 +3017,42 @@ var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	0,  // 16: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
 	3,  // 17: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
 	23, // 18: a2anode.v1.PublishRequest.private:type_name -> a2anode.v1.PrivateCards
-	36, // 19: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
+	37, // 19: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
 	3,  // 20: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
 	29, // 21: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
-	35, // 22: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
-	35, // 23: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
-	33, // 24: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
-	34, // 25: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
-	32, // 26: a2anode.v1.Status.model:type_name -> a2anode.v1.Model
-	6,  // 27: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
-	9,  // 28: a2anode.v1.Discovery.ListTags:input_type -> a2anode.v1.ListTagsRequest
-	12, // 29: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
-	14, // 30: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
-	16, // 31: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
-	18, // 32: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
-	20, // 33: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
-	22, // 34: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
-	25, // 35: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
-	27, // 36: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
-	30, // 37: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
-	7,  // 38: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
-	10, // 39: a2anode.v1.Discovery.ListTags:output_type -> a2anode.v1.ListTagsResponse
-	13, // 40: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
-	15, // 41: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
-	17, // 42: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
-	19, // 43: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
-	21, // 44: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
-	24, // 45: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
-	26, // 46: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
-	28, // 47: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
-	31, // 48: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
-	38, // [38:49] is the sub-list for method output_type
-	27, // [27:38] is the sub-list for method input_type
-	27, // [27:27] is the sub-list for extension type_name
-	27, // [27:27] is the sub-list for extension extendee
-	0,  // [0:27] is the sub-list for field type_name
+	36, // 22: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
+	36, // 23: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
+	34, // 24: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
+	35, // 25: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
+	33, // 26: a2anode.v1.Status.model:type_name -> a2anode.v1.Model
+	32, // 27: a2anode.v1.Status.partners:type_name -> a2anode.v1.PartnerLink
+	6,  // 28: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
+	9,  // 29: a2anode.v1.Discovery.ListTags:input_type -> a2anode.v1.ListTagsRequest
+	12, // 30: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
+	14, // 31: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
+	16, // 32: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
+	18, // 33: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
+	20, // 34: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
+	22, // 35: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
+	25, // 36: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
+	27, // 37: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
+	30, // 38: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
+	7,  // 39: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
+	10, // 40: a2anode.v1.Discovery.ListTags:output_type -> a2anode.v1.ListTagsResponse
+	13, // 41: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
+	15, // 42: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
+	17, // 43: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
+	19, // 44: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
+	21, // 45: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
+	24, // 46: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
+	26, // 47: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
+	28, // 48: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
+	31, // 49: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
+	39, // [39:50] is the sub-list for method output_type
+	28, // [28:39] is the sub-list for method input_type
+	28, // [28:28] is the sub-list for extension type_name
+	28, // [28:28] is the sub-list for extension extendee
+	0,  // [0:28] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_discovery_proto_init() }
@@ -2995,7 +3073,7 @@ func file_a2anode_v1_discovery_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_v1_discovery_proto_rawDesc), len(file_a2anode_v1_discovery_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   34,
+			NumMessages:   35,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

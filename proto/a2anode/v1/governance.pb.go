@@ -1466,7 +1466,9 @@ type Anchors struct {
 	Root []byte `protobuf:"bytes,1,opt,name=root,proto3" json:"root,omitempty"`
 	// The voters' checkpoints, the charter, the Root and the revocations. Only record
 	// and chain are set.
-	Records       []*v1.Entry `protobuf:"bytes,2,rep,name=records,proto3" json:"records,omitempty"`
+	Records []*v1.Entry `protobuf:"bytes,2,rep,name=records,proto3" json:"records,omitempty"`
+	// The root's last record of each partner, removals included.
+	Partners      []*v1.SignedRecord `protobuf:"bytes,3,rep,name=partners,proto3" json:"partners,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1511,6 +1513,343 @@ func (x *Anchors) GetRoot() []byte {
 func (x *Anchors) GetRecords() []*v1.Entry {
 	if x != nil {
 		return x.Records
+	}
+	return nil
+}
+
+func (x *Anchors) GetPartners() []*v1.SignedRecord {
+	if x != nil {
+		return x.Partners
+	}
+	return nil
+}
+
+type ListPartnersRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListPartnersRequest) Reset() {
+	*x = ListPartnersRequest{}
+	mi := &file_a2anode_v1_governance_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListPartnersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListPartnersRequest) ProtoMessage() {}
+
+func (x *ListPartnersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_governance_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListPartnersRequest.ProtoReflect.Descriptor instead.
+func (*ListPartnersRequest) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_governance_proto_rawDescGZIP(), []int{24}
+}
+
+type Partners struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In order of name. Those that were removed are left out.
+	Partners []*Partner `protobuf:"bytes,1,rep,name=partners,proto3" json:"partners,omitempty"`
+	// The nodes in contact whose release knows no partners.
+	OlderNodes    []string `protobuf:"bytes,2,rep,name=older_nodes,json=olderNodes,proto3" json:"older_nodes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Partners) Reset() {
+	*x = Partners{}
+	mi := &file_a2anode_v1_governance_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Partners) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Partners) ProtoMessage() {}
+
+func (x *Partners) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_governance_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Partners.ProtoReflect.Descriptor instead.
+func (*Partners) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_governance_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *Partners) GetPartners() []*Partner {
+	if x != nil {
+		return x.Partners
+	}
+	return nil
+}
+
+func (x *Partners) GetOlderNodes() []string {
+	if x != nil {
+		return x.OlderNodes
+	}
+	return nil
+}
+
+// Partner is another fleet that this one shares agents with.
+type Partner struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What this fleet calls it.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// What it calls itself, and the id of its first root.
+	Fleet *Fleet `protobuf:"bytes,2,opt,name=fleet,proto3" json:"fleet,omitempty"`
+	// What goes to it, each NAMESPACE/NAME or NAMESPACE/*.
+	Exports []string `protobuf:"bytes,3,rep,name=exports,proto3" json:"exports,omitempty"`
+	// How many agents that covers now.
+	ExportedAgents int32 `protobuf:"varint,4,opt,name=exported_agents,json=exportedAgents,proto3" json:"exported_agents,omitempty"`
+	// What it exports to this fleet, by its own ids.
+	Offers []string `protobuf:"bytes,5,rep,name=offers,proto3" json:"offers,omitempty"`
+	// How many of its agents this node holds.
+	ImportedAgents int32 `protobuf:"varint,6,opt,name=imported_agents,json=importedAgents,proto3" json:"imported_agents,omitempty"`
+	// Those that are in contact.
+	Gateways []*PartnerGateway `protobuf:"bytes,7,rep,name=gateways,proto3" json:"gateways,omitempty"`
+	// The private ranges of addresses at which its agents may be called.
+	Allow    []string               `protobuf:"bytes,8,rep,name=allow,proto3" json:"allow,omitempty"`
+	SignedAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=signed_at,json=signedAt,proto3" json:"signed_at,omitempty"`
+	Removed  bool                   `protobuf:"varint,10,opt,name=removed,proto3" json:"removed,omitempty"`
+	// Why this node takes none of its agents, if it does not.
+	Suspended     string `protobuf:"bytes,11,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Partner) Reset() {
+	*x = Partner{}
+	mi := &file_a2anode_v1_governance_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Partner) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Partner) ProtoMessage() {}
+
+func (x *Partner) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_governance_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Partner.ProtoReflect.Descriptor instead.
+func (*Partner) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_governance_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Partner) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Partner) GetFleet() *Fleet {
+	if x != nil {
+		return x.Fleet
+	}
+	return nil
+}
+
+func (x *Partner) GetExports() []string {
+	if x != nil {
+		return x.Exports
+	}
+	return nil
+}
+
+func (x *Partner) GetExportedAgents() int32 {
+	if x != nil {
+		return x.ExportedAgents
+	}
+	return 0
+}
+
+func (x *Partner) GetOffers() []string {
+	if x != nil {
+		return x.Offers
+	}
+	return nil
+}
+
+func (x *Partner) GetImportedAgents() int32 {
+	if x != nil {
+		return x.ImportedAgents
+	}
+	return 0
+}
+
+func (x *Partner) GetGateways() []*PartnerGateway {
+	if x != nil {
+		return x.Gateways
+	}
+	return nil
+}
+
+func (x *Partner) GetAllow() []string {
+	if x != nil {
+		return x.Allow
+	}
+	return nil
+}
+
+func (x *Partner) GetSignedAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.SignedAt
+	}
+	return nil
+}
+
+func (x *Partner) GetRemoved() bool {
+	if x != nil {
+		return x.Removed
+	}
+	return false
+}
+
+func (x *Partner) GetSuspended() string {
+	if x != nil {
+		return x.Suspended
+	}
+	return ""
+}
+
+type PartnerGateway struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The node's name.
+	Node          string `protobuf:"bytes,1,opt,name=node,proto3" json:"node,omitempty"`
+	NodeId        string `protobuf:"bytes,2,opt,name=node_id,json=nodeId,proto3" json:"node_id,omitempty"`
+	Linked        bool   `protobuf:"varint,3,opt,name=linked,proto3" json:"linked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PartnerGateway) Reset() {
+	*x = PartnerGateway{}
+	mi := &file_a2anode_v1_governance_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PartnerGateway) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PartnerGateway) ProtoMessage() {}
+
+func (x *PartnerGateway) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_governance_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PartnerGateway.ProtoReflect.Descriptor instead.
+func (*PartnerGateway) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_governance_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *PartnerGateway) GetNode() string {
+	if x != nil {
+		return x.Node
+	}
+	return ""
+}
+
+func (x *PartnerGateway) GetNodeId() string {
+	if x != nil {
+		return x.NodeId
+	}
+	return ""
+}
+
+func (x *PartnerGateway) GetLinked() bool {
+	if x != nil {
+		return x.Linked
+	}
+	return false
+}
+
+type UpdatePartnerRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A Record of a Partner, signed by the root.
+	Partner       *v1.SignedRecord `protobuf:"bytes,1,opt,name=partner,proto3" json:"partner,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *UpdatePartnerRequest) Reset() {
+	*x = UpdatePartnerRequest{}
+	mi := &file_a2anode_v1_governance_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *UpdatePartnerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*UpdatePartnerRequest) ProtoMessage() {}
+
+func (x *UpdatePartnerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_governance_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use UpdatePartnerRequest.ProtoReflect.Descriptor instead.
+func (*UpdatePartnerRequest) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_governance_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *UpdatePartnerRequest) GetPartner() *v1.SignedRecord {
+	if x != nil {
+		return x.Partner
 	}
 	return nil
 }
@@ -1620,10 +1959,35 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\acharter\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\acharter\"&\n" +
 	"\x0eHistoryRequest\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\"\x13\n" +
-	"\x11GetAnchorsRequest\"O\n" +
+	"\x11GetAnchorsRequest\"\x8a\x01\n" +
 	"\aAnchors\x12\x12\n" +
 	"\x04root\x18\x01 \x01(\fR\x04root\x120\n" +
-	"\arecords\x18\x02 \x03(\v2\x16.a2anode.peer.v1.EntryR\arecords2\x87\a\n" +
+	"\arecords\x18\x02 \x03(\v2\x16.a2anode.peer.v1.EntryR\arecords\x129\n" +
+	"\bpartners\x18\x03 \x03(\v2\x1d.a2anode.peer.v1.SignedRecordR\bpartners\"\x15\n" +
+	"\x13ListPartnersRequest\"\\\n" +
+	"\bPartners\x12/\n" +
+	"\bpartners\x18\x01 \x03(\v2\x13.a2anode.v1.PartnerR\bpartners\x12\x1f\n" +
+	"\volder_nodes\x18\x02 \x03(\tR\n" +
+	"olderNodes\"\x89\x03\n" +
+	"\aPartner\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
+	"\x05fleet\x18\x02 \x01(\v2\x11.a2anode.v1.FleetR\x05fleet\x12\x18\n" +
+	"\aexports\x18\x03 \x03(\tR\aexports\x12'\n" +
+	"\x0fexported_agents\x18\x04 \x01(\x05R\x0eexportedAgents\x12\x16\n" +
+	"\x06offers\x18\x05 \x03(\tR\x06offers\x12'\n" +
+	"\x0fimported_agents\x18\x06 \x01(\x05R\x0eimportedAgents\x126\n" +
+	"\bgateways\x18\a \x03(\v2\x1a.a2anode.v1.PartnerGatewayR\bgateways\x12\x14\n" +
+	"\x05allow\x18\b \x03(\tR\x05allow\x127\n" +
+	"\tsigned_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\bsignedAt\x12\x18\n" +
+	"\aremoved\x18\n" +
+	" \x01(\bR\aremoved\x12\x1c\n" +
+	"\tsuspended\x18\v \x01(\tR\tsuspended\"U\n" +
+	"\x0ePartnerGateway\x12\x12\n" +
+	"\x04node\x18\x01 \x01(\tR\x04node\x12\x17\n" +
+	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
+	"\x06linked\x18\x03 \x01(\bR\x06linked\"O\n" +
+	"\x14UpdatePartnerRequest\x127\n" +
+	"\apartner\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\apartner2\x96\b\n" +
 	"\n" +
 	"Governance\x12:\n" +
 	"\bGetFleet\x12\x1b.a2anode.v1.GetFleetRequest\x1a\x11.a2anode.v1.Fleet\x12Q\n" +
@@ -1631,7 +1995,9 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\x06Revoke\x12\x19.a2anode.v1.RevokeRequest\x1a\x16.a2anode.v1.Revocation\x12F\n" +
 	"\vPreviewRoot\x12\x1e.a2anode.v1.PreviewRootRequest\x1a\x17.a2anode.v1.RootPreview\x12C\n" +
 	"\n" +
-	"UpdateRoot\x12\x1d.a2anode.v1.UpdateRootRequest\x1a\x16.a2anode.v1.RootUpdate\x12=\n" +
+	"UpdateRoot\x12\x1d.a2anode.v1.UpdateRootRequest\x1a\x16.a2anode.v1.RootUpdate\x12E\n" +
+	"\fListPartners\x12\x1f.a2anode.v1.ListPartnersRequest\x1a\x14.a2anode.v1.Partners\x12F\n" +
+	"\rUpdatePartner\x12 .a2anode.v1.UpdatePartnerRequest\x1a\x13.a2anode.v1.Partner\x12=\n" +
 	"\tGetPolicy\x12\x1c.a2anode.v1.GetPolicyRequest\x1a\x12.a2anode.v1.Policy\x12L\n" +
 	"\rPreviewPolicy\x12 .a2anode.v1.PreviewPolicyRequest\x1a\x19.a2anode.v1.PolicyPreview\x12A\n" +
 	"\vApplyPolicy\x12\x1e.a2anode.v1.ApplyPolicyRequest\x1a\x12.a2anode.v1.Policy\x12=\n" +
@@ -1655,7 +2021,7 @@ func file_a2anode_v1_governance_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_v1_governance_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_a2anode_v1_governance_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_a2anode_v1_governance_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_a2anode_v1_governance_proto_goTypes = []any{
 	(DraftCharterRequest_Action)(0),  // 0: a2anode.v1.DraftCharterRequest.Action
 	(*GetFleetRequest)(nil),          // 1: a2anode.v1.GetFleetRequest
@@ -1682,65 +2048,80 @@ var file_a2anode_v1_governance_proto_goTypes = []any{
 	(*HistoryRequest)(nil),           // 22: a2anode.v1.HistoryRequest
 	(*GetAnchorsRequest)(nil),        // 23: a2anode.v1.GetAnchorsRequest
 	(*Anchors)(nil),                  // 24: a2anode.v1.Anchors
-	(*v1.SignedRecord)(nil),          // 25: a2anode.peer.v1.SignedRecord
-	(*timestamppb.Timestamp)(nil),    // 26: google.protobuf.Timestamp
-	(*v1.Root)(nil),                  // 27: a2anode.peer.v1.Root
-	(*v1.Rules)(nil),                 // 28: a2anode.peer.v1.Rules
-	(*v1.Record)(nil),                // 29: a2anode.peer.v1.Record
-	(*v1.Entry)(nil),                 // 30: a2anode.peer.v1.Entry
+	(*ListPartnersRequest)(nil),      // 25: a2anode.v1.ListPartnersRequest
+	(*Partners)(nil),                 // 26: a2anode.v1.Partners
+	(*Partner)(nil),                  // 27: a2anode.v1.Partner
+	(*PartnerGateway)(nil),           // 28: a2anode.v1.PartnerGateway
+	(*UpdatePartnerRequest)(nil),     // 29: a2anode.v1.UpdatePartnerRequest
+	(*v1.SignedRecord)(nil),          // 30: a2anode.peer.v1.SignedRecord
+	(*timestamppb.Timestamp)(nil),    // 31: google.protobuf.Timestamp
+	(*v1.Root)(nil),                  // 32: a2anode.peer.v1.Root
+	(*v1.Rules)(nil),                 // 33: a2anode.peer.v1.Rules
+	(*v1.Record)(nil),                // 34: a2anode.peer.v1.Record
+	(*v1.Entry)(nil),                 // 35: a2anode.peer.v1.Entry
 }
 var file_a2anode_v1_governance_proto_depIdxs = []int32{
-	25, // 0: a2anode.v1.RevokeRequest.revocation:type_name -> a2anode.peer.v1.SignedRecord
-	26, // 1: a2anode.v1.Revocation.issued_before:type_name -> google.protobuf.Timestamp
+	30, // 0: a2anode.v1.RevokeRequest.revocation:type_name -> a2anode.peer.v1.SignedRecord
+	31, // 1: a2anode.v1.Revocation.issued_before:type_name -> google.protobuf.Timestamp
 	3,  // 2: a2anode.v1.Revocation.instances:type_name -> a2anode.v1.AffectedInstance
-	27, // 3: a2anode.v1.PreviewRootRequest.root:type_name -> a2anode.peer.v1.Root
-	25, // 4: a2anode.v1.UpdateRootRequest.root:type_name -> a2anode.peer.v1.SignedRecord
-	25, // 5: a2anode.v1.RootPreview.current:type_name -> a2anode.peer.v1.SignedRecord
-	26, // 6: a2anode.v1.Policy.signed_at:type_name -> google.protobuf.Timestamp
+	32, // 3: a2anode.v1.PreviewRootRequest.root:type_name -> a2anode.peer.v1.Root
+	30, // 4: a2anode.v1.UpdateRootRequest.root:type_name -> a2anode.peer.v1.SignedRecord
+	30, // 5: a2anode.v1.RootPreview.current:type_name -> a2anode.peer.v1.SignedRecord
+	31, // 6: a2anode.v1.Policy.signed_at:type_name -> google.protobuf.Timestamp
 	3,  // 7: a2anode.v1.Policy.hidden:type_name -> a2anode.v1.AffectedInstance
-	28, // 8: a2anode.v1.PreviewPolicyRequest.rules:type_name -> a2anode.peer.v1.Rules
+	33, // 8: a2anode.v1.PreviewPolicyRequest.rules:type_name -> a2anode.peer.v1.Rules
 	12, // 9: a2anode.v1.PolicyPreview.current:type_name -> a2anode.v1.Policy
 	3,  // 10: a2anode.v1.PolicyPreview.hidden:type_name -> a2anode.v1.AffectedInstance
 	3,  // 11: a2anode.v1.PolicyPreview.restored:type_name -> a2anode.v1.AffectedInstance
-	25, // 12: a2anode.v1.ApplyPolicyRequest.rules:type_name -> a2anode.peer.v1.SignedRecord
+	30, // 12: a2anode.v1.ApplyPolicyRequest.rules:type_name -> a2anode.peer.v1.SignedRecord
 	18, // 13: a2anode.v1.Ledger.voters:type_name -> a2anode.v1.Voter
 	0,  // 14: a2anode.v1.DraftCharterRequest.action:type_name -> a2anode.v1.DraftCharterRequest.Action
-	25, // 15: a2anode.v1.DraftCharterRequest.last_signed:type_name -> a2anode.peer.v1.SignedRecord
-	29, // 16: a2anode.v1.CharterDraft.draft:type_name -> a2anode.peer.v1.Record
-	25, // 17: a2anode.v1.CharterDraft.current:type_name -> a2anode.peer.v1.SignedRecord
-	25, // 18: a2anode.v1.EnactCharterRequest.charter:type_name -> a2anode.peer.v1.SignedRecord
-	30, // 19: a2anode.v1.Anchors.records:type_name -> a2anode.peer.v1.Entry
-	1,  // 20: a2anode.v1.Governance.GetFleet:input_type -> a2anode.v1.GetFleetRequest
-	4,  // 21: a2anode.v1.Governance.PreviewRevocation:input_type -> a2anode.v1.PreviewRevocationRequest
-	5,  // 22: a2anode.v1.Governance.Revoke:input_type -> a2anode.v1.RevokeRequest
-	7,  // 23: a2anode.v1.Governance.PreviewRoot:input_type -> a2anode.v1.PreviewRootRequest
-	8,  // 24: a2anode.v1.Governance.UpdateRoot:input_type -> a2anode.v1.UpdateRootRequest
-	11, // 25: a2anode.v1.Governance.GetPolicy:input_type -> a2anode.v1.GetPolicyRequest
-	13, // 26: a2anode.v1.Governance.PreviewPolicy:input_type -> a2anode.v1.PreviewPolicyRequest
-	15, // 27: a2anode.v1.Governance.ApplyPolicy:input_type -> a2anode.v1.ApplyPolicyRequest
-	16, // 28: a2anode.v1.Governance.GetLedger:input_type -> a2anode.v1.GetLedgerRequest
-	19, // 29: a2anode.v1.Governance.DraftCharter:input_type -> a2anode.v1.DraftCharterRequest
-	21, // 30: a2anode.v1.Governance.EnactCharter:input_type -> a2anode.v1.EnactCharterRequest
-	22, // 31: a2anode.v1.Governance.History:input_type -> a2anode.v1.HistoryRequest
-	23, // 32: a2anode.v1.Governance.GetAnchors:input_type -> a2anode.v1.GetAnchorsRequest
-	2,  // 33: a2anode.v1.Governance.GetFleet:output_type -> a2anode.v1.Fleet
-	6,  // 34: a2anode.v1.Governance.PreviewRevocation:output_type -> a2anode.v1.Revocation
-	6,  // 35: a2anode.v1.Governance.Revoke:output_type -> a2anode.v1.Revocation
-	10, // 36: a2anode.v1.Governance.PreviewRoot:output_type -> a2anode.v1.RootPreview
-	9,  // 37: a2anode.v1.Governance.UpdateRoot:output_type -> a2anode.v1.RootUpdate
-	12, // 38: a2anode.v1.Governance.GetPolicy:output_type -> a2anode.v1.Policy
-	14, // 39: a2anode.v1.Governance.PreviewPolicy:output_type -> a2anode.v1.PolicyPreview
-	12, // 40: a2anode.v1.Governance.ApplyPolicy:output_type -> a2anode.v1.Policy
-	17, // 41: a2anode.v1.Governance.GetLedger:output_type -> a2anode.v1.Ledger
-	20, // 42: a2anode.v1.Governance.DraftCharter:output_type -> a2anode.v1.CharterDraft
-	17, // 43: a2anode.v1.Governance.EnactCharter:output_type -> a2anode.v1.Ledger
-	30, // 44: a2anode.v1.Governance.History:output_type -> a2anode.peer.v1.Entry
-	24, // 45: a2anode.v1.Governance.GetAnchors:output_type -> a2anode.v1.Anchors
-	33, // [33:46] is the sub-list for method output_type
-	20, // [20:33] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	30, // 15: a2anode.v1.DraftCharterRequest.last_signed:type_name -> a2anode.peer.v1.SignedRecord
+	34, // 16: a2anode.v1.CharterDraft.draft:type_name -> a2anode.peer.v1.Record
+	30, // 17: a2anode.v1.CharterDraft.current:type_name -> a2anode.peer.v1.SignedRecord
+	30, // 18: a2anode.v1.EnactCharterRequest.charter:type_name -> a2anode.peer.v1.SignedRecord
+	35, // 19: a2anode.v1.Anchors.records:type_name -> a2anode.peer.v1.Entry
+	30, // 20: a2anode.v1.Anchors.partners:type_name -> a2anode.peer.v1.SignedRecord
+	27, // 21: a2anode.v1.Partners.partners:type_name -> a2anode.v1.Partner
+	2,  // 22: a2anode.v1.Partner.fleet:type_name -> a2anode.v1.Fleet
+	28, // 23: a2anode.v1.Partner.gateways:type_name -> a2anode.v1.PartnerGateway
+	31, // 24: a2anode.v1.Partner.signed_at:type_name -> google.protobuf.Timestamp
+	30, // 25: a2anode.v1.UpdatePartnerRequest.partner:type_name -> a2anode.peer.v1.SignedRecord
+	1,  // 26: a2anode.v1.Governance.GetFleet:input_type -> a2anode.v1.GetFleetRequest
+	4,  // 27: a2anode.v1.Governance.PreviewRevocation:input_type -> a2anode.v1.PreviewRevocationRequest
+	5,  // 28: a2anode.v1.Governance.Revoke:input_type -> a2anode.v1.RevokeRequest
+	7,  // 29: a2anode.v1.Governance.PreviewRoot:input_type -> a2anode.v1.PreviewRootRequest
+	8,  // 30: a2anode.v1.Governance.UpdateRoot:input_type -> a2anode.v1.UpdateRootRequest
+	25, // 31: a2anode.v1.Governance.ListPartners:input_type -> a2anode.v1.ListPartnersRequest
+	29, // 32: a2anode.v1.Governance.UpdatePartner:input_type -> a2anode.v1.UpdatePartnerRequest
+	11, // 33: a2anode.v1.Governance.GetPolicy:input_type -> a2anode.v1.GetPolicyRequest
+	13, // 34: a2anode.v1.Governance.PreviewPolicy:input_type -> a2anode.v1.PreviewPolicyRequest
+	15, // 35: a2anode.v1.Governance.ApplyPolicy:input_type -> a2anode.v1.ApplyPolicyRequest
+	16, // 36: a2anode.v1.Governance.GetLedger:input_type -> a2anode.v1.GetLedgerRequest
+	19, // 37: a2anode.v1.Governance.DraftCharter:input_type -> a2anode.v1.DraftCharterRequest
+	21, // 38: a2anode.v1.Governance.EnactCharter:input_type -> a2anode.v1.EnactCharterRequest
+	22, // 39: a2anode.v1.Governance.History:input_type -> a2anode.v1.HistoryRequest
+	23, // 40: a2anode.v1.Governance.GetAnchors:input_type -> a2anode.v1.GetAnchorsRequest
+	2,  // 41: a2anode.v1.Governance.GetFleet:output_type -> a2anode.v1.Fleet
+	6,  // 42: a2anode.v1.Governance.PreviewRevocation:output_type -> a2anode.v1.Revocation
+	6,  // 43: a2anode.v1.Governance.Revoke:output_type -> a2anode.v1.Revocation
+	10, // 44: a2anode.v1.Governance.PreviewRoot:output_type -> a2anode.v1.RootPreview
+	9,  // 45: a2anode.v1.Governance.UpdateRoot:output_type -> a2anode.v1.RootUpdate
+	26, // 46: a2anode.v1.Governance.ListPartners:output_type -> a2anode.v1.Partners
+	27, // 47: a2anode.v1.Governance.UpdatePartner:output_type -> a2anode.v1.Partner
+	12, // 48: a2anode.v1.Governance.GetPolicy:output_type -> a2anode.v1.Policy
+	14, // 49: a2anode.v1.Governance.PreviewPolicy:output_type -> a2anode.v1.PolicyPreview
+	12, // 50: a2anode.v1.Governance.ApplyPolicy:output_type -> a2anode.v1.Policy
+	17, // 51: a2anode.v1.Governance.GetLedger:output_type -> a2anode.v1.Ledger
+	20, // 52: a2anode.v1.Governance.DraftCharter:output_type -> a2anode.v1.CharterDraft
+	17, // 53: a2anode.v1.Governance.EnactCharter:output_type -> a2anode.v1.Ledger
+	35, // 54: a2anode.v1.Governance.History:output_type -> a2anode.peer.v1.Entry
+	24, // 55: a2anode.v1.Governance.GetAnchors:output_type -> a2anode.v1.Anchors
+	41, // [41:56] is the sub-list for method output_type
+	26, // [26:41] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_governance_proto_init() }
@@ -1754,7 +2135,7 @@ func file_a2anode_v1_governance_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_v1_governance_proto_rawDesc), len(file_a2anode_v1_governance_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   24,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

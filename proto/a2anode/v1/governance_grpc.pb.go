@@ -25,6 +25,8 @@ const (
 	Governance_Revoke_FullMethodName            = "/a2anode.v1.Governance/Revoke"
 	Governance_PreviewRoot_FullMethodName       = "/a2anode.v1.Governance/PreviewRoot"
 	Governance_UpdateRoot_FullMethodName        = "/a2anode.v1.Governance/UpdateRoot"
+	Governance_ListPartners_FullMethodName      = "/a2anode.v1.Governance/ListPartners"
+	Governance_UpdatePartner_FullMethodName     = "/a2anode.v1.Governance/UpdatePartner"
 	Governance_GetPolicy_FullMethodName         = "/a2anode.v1.Governance/GetPolicy"
 	Governance_PreviewPolicy_FullMethodName     = "/a2anode.v1.Governance/PreviewPolicy"
 	Governance_ApplyPolicy_FullMethodName       = "/a2anode.v1.Governance/ApplyPolicy"
@@ -56,6 +58,11 @@ type GovernanceClient interface {
 	PreviewRoot(ctx context.Context, in *PreviewRootRequest, opts ...grpc.CallOption) (*RootPreview, error)
 	// UpdateRoot takes in a rotation or a retirement, and returns as Revoke does.
 	UpdateRoot(ctx context.Context, in *UpdateRootRequest, opts ...grpc.CallOption) (*RootUpdate, error)
+	// ListPartners describes the fleet's partners.
+	ListPartners(ctx context.Context, in *ListPartnersRequest, opts ...grpc.CallOption) (*Partners, error)
+	// UpdatePartner adds, changes or removes a partner, and returns as Revoke does. It fails with
+	// FAILED_PRECONDITION if the fleet has a later record of that partner.
+	UpdatePartner(ctx context.Context, in *UpdatePartnerRequest, opts ...grpc.CallOption) (*Partner, error)
 	// GetPolicy returns the policy in force on this node.
 	GetPolicy(ctx context.Context, in *GetPolicyRequest, opts ...grpc.CallOption) (*Policy, error)
 	// PreviewPolicy lists what rules would hide in place of the policy in force.
@@ -127,6 +134,26 @@ func (c *governanceClient) UpdateRoot(ctx context.Context, in *UpdateRootRequest
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(RootUpdate)
 	err := c.cc.Invoke(ctx, Governance_UpdateRoot_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *governanceClient) ListPartners(ctx context.Context, in *ListPartnersRequest, opts ...grpc.CallOption) (*Partners, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Partners)
+	err := c.cc.Invoke(ctx, Governance_ListPartners_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *governanceClient) UpdatePartner(ctx context.Context, in *UpdatePartnerRequest, opts ...grpc.CallOption) (*Partner, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Partner)
+	err := c.cc.Invoke(ctx, Governance_UpdatePartner_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -243,6 +270,11 @@ type GovernanceServer interface {
 	PreviewRoot(context.Context, *PreviewRootRequest) (*RootPreview, error)
 	// UpdateRoot takes in a rotation or a retirement, and returns as Revoke does.
 	UpdateRoot(context.Context, *UpdateRootRequest) (*RootUpdate, error)
+	// ListPartners describes the fleet's partners.
+	ListPartners(context.Context, *ListPartnersRequest) (*Partners, error)
+	// UpdatePartner adds, changes or removes a partner, and returns as Revoke does. It fails with
+	// FAILED_PRECONDITION if the fleet has a later record of that partner.
+	UpdatePartner(context.Context, *UpdatePartnerRequest) (*Partner, error)
 	// GetPolicy returns the policy in force on this node.
 	GetPolicy(context.Context, *GetPolicyRequest) (*Policy, error)
 	// PreviewPolicy lists what rules would hide in place of the policy in force.
@@ -284,6 +316,12 @@ func (UnimplementedGovernanceServer) PreviewRoot(context.Context, *PreviewRootRe
 }
 func (UnimplementedGovernanceServer) UpdateRoot(context.Context, *UpdateRootRequest) (*RootUpdate, error) {
 	return nil, status.Error(codes.Unimplemented, "method UpdateRoot not implemented")
+}
+func (UnimplementedGovernanceServer) ListPartners(context.Context, *ListPartnersRequest) (*Partners, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListPartners not implemented")
+}
+func (UnimplementedGovernanceServer) UpdatePartner(context.Context, *UpdatePartnerRequest) (*Partner, error) {
+	return nil, status.Error(codes.Unimplemented, "method UpdatePartner not implemented")
 }
 func (UnimplementedGovernanceServer) GetPolicy(context.Context, *GetPolicyRequest) (*Policy, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetPolicy not implemented")
@@ -416,6 +454,42 @@ func _Governance_UpdateRoot_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(GovernanceServer).UpdateRoot(ctx, req.(*UpdateRootRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Governance_ListPartners_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListPartnersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GovernanceServer).ListPartners(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Governance_ListPartners_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GovernanceServer).ListPartners(ctx, req.(*ListPartnersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Governance_UpdatePartner_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(UpdatePartnerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GovernanceServer).UpdatePartner(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Governance_UpdatePartner_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GovernanceServer).UpdatePartner(ctx, req.(*UpdatePartnerRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -583,6 +657,14 @@ var Governance_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "UpdateRoot",
 			Handler:    _Governance_UpdateRoot_Handler,
+		},
+		{
+			MethodName: "ListPartners",
+			Handler:    _Governance_ListPartners_Handler,
+		},
+		{
+			MethodName: "UpdatePartner",
+			Handler:    _Governance_UpdatePartner_Handler,
 		},
 		{
 			MethodName: "GetPolicy",

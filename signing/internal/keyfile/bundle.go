@@ -20,12 +20,17 @@ import (
 // PEMBegin starts each PEM block.
 const PEMBegin = "-----BEGIN "
 
+// RootsBlock is the type of a PEM block that holds a fleet's signed record of its roots.
+const RootsBlock = "A2A-NODE ROOTS"
+
 // A Bundle is the keys and certificates of some PEM text, in no order and
 // without repeats.
 type Bundle struct {
 	Keys     []crypto.Signer
 	Certs    []*x509.Certificate
 	Requests []*x509.CertificateRequest
+	// Roots is the last block of type [RootsBlock].
+	Roots []byte
 
 	SkipKeys bool                   // keys are not even decoded
 	Password func() ([]byte, error) // if nil, a protected key is an error
@@ -101,6 +106,8 @@ func (b *Bundle) addBlock(text []byte) error {
 		if !slices.ContainsFunc(b.Keys, func(k crypto.Signer) bool { return sigkey.Equal(k.Public(), key.Public()) }) {
 			b.Keys = append(b.Keys, key)
 		}
+	case block.Type == RootsBlock:
+		b.Roots = block.Bytes
 	case strings.HasSuffix(block.Type, "CERTIFICATE REQUEST"):
 		request, err := x509.ParseCertificateRequest(block.Bytes)
 		if err != nil {

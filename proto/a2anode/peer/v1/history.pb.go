@@ -30,7 +30,7 @@ type Entry struct {
 	Previous []byte `protobuf:"bytes,2,opt,name=previous,proto3" json:"previous,omitempty"`
 	// When the ledger took it in, in Unix milliseconds.
 	RecordedAt int64 `protobuf:"varint,3,opt,name=recorded_at,json=recordedAt,proto3" json:"recorded_at,omitempty"`
-	// An instance, an enrolment, a revocation, a policy, a charter or a root.
+	// An instance, an enrolment, a revocation, a policy, a charter, a root or a partner.
 	Record *SignedRecord `protobuf:"bytes,4,opt,name=record,proto3" json:"record,omitempty"`
 	// The blobs that the record names by hash.
 	Chain []byte `protobuf:"bytes,5,opt,name=chain,proto3" json:"chain,omitempty"`
