@@ -39,6 +39,7 @@ type demo struct {
 	stops []func() error // in order of starting
 
 	fleet   *fleet
+	globex  *fleet // the other one
 	wan     wan.WAN
 	support *sidecar   // of the refund desk in eu, which the others join
 	outpost *sidecar   // of the refund desk at the edge

@@ -22,6 +22,7 @@ func (d *demo) invite() error {
 		d.Command("get", scorerID, "--api", api),
 		d.Command("call", scorerID, "120", "--api", api),
 		d.Command("peers", "--api", api),
+		d.Command("partner", "list", "--api", api),
 		d.Command("audit", "--api", api),
 		d.Command("audit", "verify", "--api", api),
 		d.Command("status", "--api", api),

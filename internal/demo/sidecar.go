@@ -41,9 +41,9 @@ type sidecar struct {
 	wait   func() error
 }
 
-// startSidecar issues a credential, and starts an agent and the node that publishes it.
-func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region string) (_ *sidecar, err error) {
-	config := node.Config{
+// prepareNode issues a credential and opens a node's ports.
+func (d *demo) prepareNode(f *fleet, namespace, name, region string) (config node.Config, err error) {
+	config = node.Config{
 		Credential: filepath.Join(d.dir, name+".pem"),
 		Join:       f.join,
 		Region:     region,
@@ -52,17 +52,25 @@ func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region 
 		Version:    d.Version,
 		Voter:      votes(name),
 	}
-	if err := f.issue(ca.Request{Namespace: r.namespace, Voter: config.Voter}, config.Credential); err != nil {
-		return nil, err
+	if err := f.issue(ca.Request{Namespace: namespace, Voter: config.Voter}, config.Credential); err != nil {
+		return config, err
 	}
 	if config.Peer, err = d.listen(); err != nil {
-		return nil, err
+		return config, err
 	}
 	if config.API, err = d.listen(); err != nil {
-		return nil, err
+		return config, err
 	}
 	config.Network = d.wan.Attach(config.Peer.Addr().String(), region)
+	return config, nil
+}
 
+// startSidecar starts an agent and the node that publishes it.
+func (d *demo) startSidecar(ctx context.Context, f *fleet, r role, name, region string) (*sidecar, error) {
+	config, err := d.prepareNode(f, r.namespace, name, region)
+	if err != nil {
+		return nil, err
+	}
 	agent := r.agent(name, config.API.Addr().String())
 	url, stopAgent, err := d.serve(agent)
 	if err != nil {

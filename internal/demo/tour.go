@@ -22,6 +22,7 @@ func tour() []step {
 		{"Four agents start in three regions, each with a node beside it", (*demo).startFleet},
 		{"One agent finds the nearest scorer and gives it a task", (*demo).delegate},
 		{"A node of another fleet is turned away", (*demo).turnAwayStranger},
+		{"That fleet becomes a partner", (*demo).addPartner},
 		{"The edge is cut off", (*demo).cutEdgeOff},
 		{"The network returns", (*demo).healEdge},
 		{"A key leaks, and is revoked", (*demo).revokeLeakedKey},
@@ -96,12 +97,11 @@ func (d *demo) requestRefund(ctx context.Context, dollars, want string) error {
 	return nil
 }
 
-func (d *demo) turnAwayStranger(ctx context.Context) error {
-	other, err := newFleet("globex", d.support.peer)
-	if err != nil {
+func (d *demo) turnAwayStranger(ctx context.Context) (err error) {
+	if d.globex, err = newFleet("globex", d.support.peer); err != nil {
 		return err
 	}
-	stranger, err := d.startSidecar(ctx, other, scorer(), "stranger", "eu")
+	stranger, err := d.startSidecar(ctx, d.globex, scorer(), "stranger", "eu")
 	if err != nil {
 		return err
 	}
