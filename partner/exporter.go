@@ -1,16 +1,20 @@
 package partner
 
 import (
+	"maps"
 	"sync"
 
 	"github.com/a2a-node/a2a-node/cardstore"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
-// An exporter reads the store for one partner's links, and gives them only what its [exports] allow.
+// An exporter reads the store for one partner's links, and gives them only what its [exports] allow. A name
+// that is given to another fleet gets a new one.
 type exporter struct {
 	store *cardstore.Store
+	root  record.Hash
 
 	mu      sync.Mutex
 	exports exports
@@ -18,15 +22,36 @@ type exporter struct {
 	nodes    []string
 	withheld map[string][]uint64
 	isStale  bool
+	// met has a chain for each of the partner's namespaces that has linked here.
+	met map[string][]byte
 }
 
-// follow makes list the one that decides. It must come before any other call.
+func newExporter(store *cardstore.Store, root record.Hash) *exporter {
+	return &exporter{store: store, root: root, met: make(map[string][]byte)}
+}
+
+// noteLink takes the identities at the two ends of a link.
+func (x *exporter) noteLink(own, peer *signing.Identity) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.exports.noteCaller(own.Namespace); len(x.met) < maxCallers {
+		x.met[peer.Namespace] = peer.Chain()
+	}
+}
+
+func (x *exporter) metChains() map[string][]byte {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return maps.Clone(x.met)
+}
+
+// follow makes list the one that decides. It must come before anything is read.
 func (x *exporter) follow(list *record.Verified) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	// Another link may have read a later list meanwhile, and so the store is asked again.
 	if x.exports.list == nil || x.exports.list.ID != list.ID {
-		if latest := x.store.Record(list.Key); latest != nil && latest.Partner.Root == list.Partner.Root {
+		if latest := x.store.Record(list.Key); latest != nil && latest.Partner.Root == x.root {
 			list = latest
 		}
 		x.reset(list)

@@ -157,6 +157,40 @@ func TestRevokedGatewayTellsThePartnerBeforeItsLinkEnds(t *testing.T) {
 	awaitProblem(t, east.gateway, "not linked to partner west")
 }
 
+func TestGatewayThatStopsWithdrawsItsOwnAgentsFromThePartner(t *testing.T) {
+	t.Parallel()
+	west, east := newPair(t, "edge/*")
+	var agents []string
+	for i := range 300 {
+		agents = append(agents, fmt.Sprint("agent-", i))
+	}
+	publish(t, west.gateway, agents...)
+	for _, agent := range agents {
+		awaitStatus(t, east.gateway, "edge.west/"+agent, "up")
+	}
+	west.gateway.Stop()
+	for _, agent := range agents {
+		awaitStatus(t, east.gateway, "edge.west/"+agent, "")
+	}
+}
+
+func TestFleetThatTakesAPartnersNameIsSentNothingOfThatPartner(t *testing.T) {
+	t.Parallel()
+	west, former, next := newSide(t, "edge", "east"), nodetest.NewFleet(t), nodetest.NewFleet(t)
+	west.add("east", former)
+	first := call(t, west.gateway, issue(t, former, "predecessor"))
+	awaitLinks(t, west.gateway, 1)
+	west.add("east", next)
+	first.awaitEnd()
+	c := call(t, west.gateway, issue(t, next, "edge"))
+	nodetest.Eventually(t, "the link's first frames have come", func() bool {
+		return slices.ContainsFunc(c.sent(), func(f *peerv1.PartnerFrame) bool { return f.GetContact() != nil })
+	})
+	if strings.Contains(c.text(), "predecessor") {
+		t.Error("it was sent a certificate of the former partner")
+	}
+}
+
 func TestLinkEndsWhenEitherCredentialExpires(t *testing.T) {
 	t.Parallel()
 	for _, isOwn := range []bool{true, false} {

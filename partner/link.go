@@ -22,6 +22,7 @@ type link struct {
 	*relation
 	conn     *transport.PartnerConn
 	partner  *record.Partner
+	exporter *exporter
 	accepted bool
 
 	wake signal
@@ -51,8 +52,9 @@ func (l *link) run(ctx context.Context) error {
 		}
 	})
 	parts.Go(func() {
-		end(newSender(l).run(ctx))
-		l.sendLastRecords()
+		s := newSender(l)
+		end(s.run(ctx))
+		s.finish()
 	})
 	<-ctx.Done()
 	select {
@@ -81,18 +83,6 @@ func (l *link) standing() (*record.Verified, error) {
 		return nil, fmt.Errorf("its gateway's credential is no longer good: %w", err)
 	}
 	return list, nil
-}
-
-// sendLastRecords tells the partner that it is removed or that this node is revoked, which no later link would.
-func (l *link) sendLastRecords() {
-	store := l.cfg.Store
-	last := store.RevocationOf(l.conn.Own)
-	if list := store.Record(record.PartnerKey(l.name)); list != nil && list.Partner.Removed && list.Partner.Root == l.partner.Root {
-		last = list
-	}
-	if last != nil && store.RevocationOf(l.conn.Peer.ImportedAs(l.name, l.partner.Root)) == nil {
-		_ = l.write([]*frame{ruleFrame(last)}) // The link ends either way.
-	}
 }
 
 // A brokenError is a failure of the connection itself.

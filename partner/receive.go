@@ -86,7 +86,9 @@ func (l *link) handle(frames []*frame) error {
 			if err != nil {
 				return err
 			}
-			l.noteOwnCaller(caller.Namespace)
+			if l.exporter.noteCaller(caller.Namespace) {
+				l.eachLink(func(each *link) { each.mustOffer.Store(true) })
+			}
 		}
 	}
 	return nil

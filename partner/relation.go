@@ -18,7 +18,6 @@ type relation struct {
 	cfg       *Config
 	name      string
 	addresses []string
-	exporter  *exporter
 	// changed says that the gateway's record may be out of date.
 	changed signal
 
@@ -26,8 +25,8 @@ type relation struct {
 	links []*link
 	// ended are links whose contact still counts.
 	ended []endedLink
-	// callers has a chain for each namespace of the partner that has linked here.
-	callers map[string][]byte
+	// lastExporter is that of the latest link.
+	lastExporter *exporter
 	// failures has the last of each address, and under "" that of the links which the partner opens.
 	failures map[string]error
 }
@@ -63,7 +62,8 @@ func (r *relation) serve(ctx context.Context, conn *transport.PartnerConn, addre
 	}
 	err := r.add(l)
 	if err == nil {
-		r.exporter.noteCaller(conn.Own.Namespace)
+		l.exporter.noteLink(conn.Own, conn.Peer)
+		r.eachLink(func(*link) {}) // They have a caller to tell of.
 		err = l.run(ctx)
 		wasUp = r.remove(l)
 	}
@@ -87,13 +87,10 @@ func (r *relation) add(l *link) error {
 	if all >= maxAccepted || same >= maxAcceptedPerCredential {
 		return fmt.Errorf("it may open %d links to this node, and %d with one credential", maxAccepted, maxAcceptedPerCredential)
 	}
-	r.links = append(r.links, l)
-	if len(r.callers) < maxCallers {
-		r.callers[l.conn.Peer.Namespace] = l.conn.Peer.Chain()
+	if r.lastExporter == nil || r.lastExporter.root != l.partner.Root {
+		r.lastExporter = newExporter(r.cfg.Store, l.partner.Root)
 	}
-	for _, other := range r.links {
-		other.wake.notify()
-	}
+	r.links, l.exporter = append(r.links, l), r.lastExporter
 	return nil
 }
 
@@ -137,13 +134,6 @@ func (r *relation) fail(address string, err error) {
 		r.cfg.Log.Warn("not linked to a partner", "partner", r.name, "address", address, "error", err)
 	}
 	r.failures[address] = err
-}
-
-// noteOwnCaller takes the partner's word that a namespace of this fleet has linked to it.
-func (r *relation) noteOwnCaller(namespace string) {
-	if r.exporter.noteCaller(namespace) {
-		r.eachLink(func(l *link) { l.mustOffer.Store(true) })
-	}
 }
 
 // eachLink calls f for each link, and wakes its sender.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -51,6 +50,27 @@ func (s *sender) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// finish sends what no later link would: the withdrawals of a node that is stopping, or the record that has
+// removed the partner or revoked this node. The link ends whether or not that works.
+func (s *sender) finish() {
+	defer s.conn.CloseWrite()
+	store := s.cfg.Store
+	if list, err := s.standing(); err == nil {
+		s.exporter.follow(list)
+		for frames := s.records(&s.news, false); len(frames) > 0 && s.write(frames) == nil; {
+			frames = s.records(&s.news, false)
+		}
+		return
+	}
+	last := store.RevocationOf(s.conn.Own)
+	if list := store.Record(record.PartnerKey(s.name)); list != nil && list.Partner.Removed && list.Partner.Root == s.partner.Root {
+		last = list
+	}
+	if last != nil && store.RevocationOf(s.conn.Peer.ImportedAs(s.name, s.partner.Root)) == nil {
+		_ = s.write([]*frame{ruleFrame(last)})
+	}
 }
 
 // explainWrite gives the receiver time to read why the peer has gone.
@@ -116,10 +136,7 @@ func (s *sender) planOffers(now time.Time) {
 
 // callers tells the peer which other namespaces of its fleet have linked here.
 func (s *sender) callers() (frames []*frame) {
-	s.mu.Lock()
-	callers := maps.Clone(s.relation.callers)
-	s.mu.Unlock()
-	for namespace, chain := range callers {
+	for namespace, chain := range s.exporter.metChains() {
 		if !s.sentCallers[namespace] && namespace != s.conn.Peer.Namespace {
 			s.sentCallers[namespace], frames = true, append(frames, callerFrame(chain))
 		}

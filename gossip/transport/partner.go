@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"net"
 
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -21,7 +20,7 @@ type Partners struct {
 // A PartnerConn is a connection to a verified member of another fleet. It stays open whatever
 // becomes of the credentials, so its user must check them.
 type PartnerConn struct {
-	net.Conn
+	guestConn
 	// Peer and Own are the identities that the two ends presented.
 	Peer, Own *signing.Identity
 	// Fleet is Peer's.
@@ -40,7 +39,7 @@ func (p *Partners) Admit(identify Identifier, handle func(context.Context, *Part
 	p.port.outside[p.name] = func(own *signing.Credential) (*tls.Config, outsideHandler) {
 		c := new(PartnerConn)
 		return p.config(c, own, identify), func(ctx context.Context, conn guestConn) {
-			c.Conn = conn
+			c.guestConn = conn
 			handle(ctx, c)
 		}
 	}
@@ -62,7 +61,7 @@ func (p *Partners) Dial(ctx context.Context, address string, identify Identifier
 		_ = raw.Close()
 		return nil, err
 	}
-	c.Conn = guestConn{conn, raw}
+	c.guestConn = guestConn{conn, raw}
 	return c, nil
 }
 

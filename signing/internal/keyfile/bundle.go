@@ -65,6 +65,7 @@ func (b *Bundle) Add(data []byte) error {
 	if err != nil {
 		return err
 	}
+	text = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)))
 	if err := checkFormat(text); err != nil {
 		return err
 	}
