@@ -51,13 +51,14 @@ func (e *Explanation) blocked(agent string) {
 // cardless explains a published instance whose card is not held.
 func (e *Explanation) cardless(d *cardstore.AgentFacts, p cardstore.Provenance) {
 	e.Verdict = VerdictRefused
-	if p.OverQuota && d.Partner != nil {
+	switch {
+	case p.OverQuota && d.Partner != nil:
 		e.say("This node has refused the card of %s (%s): partner %s has filled its quota. Have it export less, or raise --namespace-quota on every node.",
 			d.ID, record.OverQuota, record.PartnerOf(d.ID))
-	} else if p.OverQuota {
+	case p.OverQuota:
 		e.say("This node has refused the card of %s from %s (%s): namespace %s is full. Withdraw some of its agents, or raise --namespace-quota on every node.",
 			d.ID, placeOf(p.NodeName, p.Region), record.OverQuota, p.Signer.Namespace)
-	} else {
+	default:
 		e.say("This node has a record of %s from %s, and has yet to get its card. `a2a-node status` shows whether its disk is failing.",
 			d.ID, placeOf(p.NodeName, p.Region))
 	}
@@ -109,11 +110,12 @@ func (e *Explanation) purged(d *cardstore.AgentFacts) {
 func (e *Explanation) withdrawn(d *cardstore.AgentFacts) {
 	e.Verdict = VerdictWithdrawn
 	last := d.Cardless[0]
-	if d.Partner != nil {
+	switch {
+	case d.Partner != nil:
 		e.say("Partner %s has withdrawn %s from its %s.", record.PartnerOf(d.ID), d.ID, placeOf(last.NodeName, last.Region))
-	} else if last.State == peerv1.Instance_STATE_LEFT || last.NodeLeft {
+	case last.State == peerv1.Instance_STATE_LEFT || last.NodeLeft:
 		e.say("%s was withdrawn when %s stopped or was pruned. It returns when that node does, with its card.", d.ID, placeOf(last.NodeName, last.Region))
-	} else {
+	default:
 		e.say("%s was withdrawn from %s: by `a2a-node withdraw` or the API, or because its card was removed or renamed. Publish it again to bring it back.",
 			d.ID, placeOf(last.NodeName, last.Region))
 	}
