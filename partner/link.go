@@ -55,6 +55,7 @@ func (l *link) run(ctx context.Context) error {
 		s := newSender(l)
 		end(s.run(ctx))
 		s.finish()
+		_ = l.conn.CloseWrite() // The peer then closes, which saves the wait below.
 	})
 	<-ctx.Done()
 	select {

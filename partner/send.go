@@ -55,7 +55,6 @@ func (s *sender) run(ctx context.Context) error {
 // finish sends what no later link would: the withdrawals of a node that is stopping, or the record that has
 // removed the partner or revoked this node. The link ends whether or not that works.
 func (s *sender) finish() {
-	defer s.conn.CloseWrite()
 	store := s.cfg.Store
 	if list, err := s.standing(); err == nil {
 		s.exporter.follow(list)

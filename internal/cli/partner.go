@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/explain"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
@@ -32,9 +30,7 @@ func newPartnerListCommand() *cobra.Command {
 		Args:              arguments(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			list, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) (*a2anodev1.Partners, error) {
-				return listPartners(ctx, c)
-			})
+			list, err := call(cmd.Context(), &api, listPartners)
 			switch {
 			case err != nil:
 				return err

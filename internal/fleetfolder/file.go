@@ -40,11 +40,12 @@ type signed struct {
 func Encode(claim *record.Unverified) ([]byte, error) {
 	rec := &signed{claim.Signed.GetRecord(), claim.Signed.GetSignature()}
 	f := file{Revocation: rec}
-	if claim.GetCharter() != nil {
+	switch {
+	case claim.GetCharter() != nil:
 		f = file{Charter: rec}
-	} else if claim.GetRoot() != nil {
+	case claim.GetRoot() != nil:
 		f = file{Root: rec}
-	} else if claim.GetPartner() != nil {
+	case claim.GetPartner() != nil:
 		f = file{Partner: rec}
 	}
 	text, err := json.Marshal(f)
