@@ -6,6 +6,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/cardstore/boltstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -20,6 +21,25 @@ func (s *Store) AwaitedKeys() map[string][]audience.Ref {
 	c := s.rlock()
 	defer c.mu.RUnlock()
 	return c.table.AwaitedKeys()
+}
+
+// Privacy describes the private instances that are held.
+func (v View) Privacy() catalog.Privacy {
+	c := v.store.rlock()
+	defer c.mu.RUnlock()
+	return c.catalog.Privacy()
+}
+
+// HasPublic reports whether a record that all nodes can read names an agent, if only to withdraw it.
+func (s *Store) HasPublic(agent string) bool {
+	c := s.rlock()
+	defer c.mu.RUnlock()
+	for i := range c.table.InstancesOf(c.table.Agent(agent)) {
+		if !i.Private() {
+			return true
+		}
+	}
+	return false
 }
 
 // UnsealAwaiting passes the instances whose keys have arrived through the gate again.

@@ -80,9 +80,9 @@ func (s *Store) Records(kinds ...peerv1.Kind) (records []*record.Verified) {
 	return records
 }
 
-// InstanceRecords yields the record of every instance, in no order.
+// InstanceRecords yields the record of every instance of this fleet, in no order.
 func (s *Store) InstanceRecords(yield func(*record.Verified) bool) {
-	for _, id := range s.Inventory([]peerv1.Kind{peerv1.Kind_KIND_INSTANCE}, time.Time{}) {
+	for _, id := range s.Inventory([]peerv1.Kind{peerv1.Kind_KIND_INSTANCE, peerv1.Kind_KIND_SEALED}, time.Time{}) {
 		if r := s.RecordByID(id); r != nil && !yield(r) {
 			return
 		}

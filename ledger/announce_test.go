@@ -22,21 +22,21 @@ type signer struct {
 
 func (s signer) Credential() *signing.Credential { return s.credential }
 
-// An audience holds a charter, and notes which ledger each policy that it is given names.
-type audience struct {
+// A listeningStore holds a charter, and notes which ledger each policy that it is given names.
+type listeningStore struct {
 	Replica
 	charter *record.Verified
 	ledgers []string
 }
 
-func (a *audience) Charter() *record.Verified        { return a.charter }
-func (*audience) Record(record.Key) *record.Verified { return nil }
+func (a *listeningStore) Charter() *record.Verified        { return a.charter }
+func (*listeningStore) Record(record.Key) *record.Verified { return nil }
 
-func (*audience) Decode(signed *peerv1.SignedRecord) (*record.Unverified, error) {
+func (*listeningStore) Decode(signed *peerv1.SignedRecord) (*record.Unverified, error) {
 	return record.Parse(signed)
 }
 
-func (a *audience) MissingBlobs(rec *record.Unverified) ([]record.Hash, bool) {
+func (a *listeningStore) MissingBlobs(rec *record.Unverified) ([]record.Hash, bool) {
 	if policy := rec.GetPolicy(); policy != nil {
 		a.ledgers = append(a.ledgers, policy.GetLedger())
 	}
@@ -61,7 +61,7 @@ func TestPolicyIsNotSignedOverToALedgerWhoseCharterArrivesDuringAStep(t *testing
 	}
 	own, other := charter("own"), charter("other")
 
-	m, store := newMachine(t), new(audience)
+	m, store := newMachine(t), new(listeningStore)
 	m.group = groupOf(own.GetCharter())
 	must(t, m.leaveEpoch(nil))
 	v := &voter{file: m.file, Ledger: &Ledger{

@@ -3,11 +3,9 @@ package ledger
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
 
 	"github.com/a2a-node/a2a-node/internal/sleep"
-	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -80,28 +78,6 @@ func (l *Ledger) Apply(ctx context.Context, rules *peerv1.SignedRecord) error {
 		}
 		if l.lacksQuorum() || !sleep.For(ctx, tickInterval) {
 			return unavailable("%s: the ledger has no quorum within reach: %v%s", outcome, cause, l.advice())
-		}
-	}
-}
-
-// History yields the entries about an agent in order, or all if agent is empty.
-// Without a quorum they are those of the nearest voter. Cards that hold a secret
-// are withheld, as by [history.Mask].
-func (l *Ledger) History(ctx context.Context, agent string) iter.Seq2[*peerv1.Entry, error] {
-	return func(yield func(*peerv1.Entry, error) bool) {
-		if err := l.checkFounded(); err != nil {
-			yield(nil, err)
-			return
-		}
-		enough := errors.New("the reader has had enough")
-		_, err := l.ask(ctx, &peerv1.Call{Kind: &peerv1.Call_History{History: agent}}, func(answer *peerv1.Answer) error {
-			if entry := answer.GetEntry(); entry != nil && !yield(history.Mask(entry), nil) {
-				return enough
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, enough) {
-			yield(nil, unavailable("cannot read the history: %v%s", err, l.advice()))
 		}
 	}
 }

@@ -169,7 +169,7 @@ func (f *historyFile) progress() (progress *peerv1.Progress, err error) {
 
 // entries yields the history after an entry, as far as it had come at end. It reads a
 // batch at a time, so a slow reader holds no transaction open.
-func (f *historyFile) entries(agent string, after uint64, end *peerv1.Progress) iter.Seq2[*peerv1.Entry, error] {
+func (f *historyFile) entries(about subject, after uint64, end *peerv1.Progress) iter.Seq2[*peerv1.Entry, error] {
 	return func(yield func(*peerv1.Entry, error) bool) {
 		for next := after + 1; ; {
 			var page []*peerv1.Entry
@@ -177,7 +177,7 @@ func (f *historyFile) entries(agent string, after uint64, end *peerv1.Progress) 
 				if h.progress.GetGroup() != end.GetGroup() {
 					return unavailable("the ledger began a new epoch while its history was being read")
 				}
-				page, err = h.page(agent, next, end.GetEntries())
+				page, err = h.page(about, next, end.GetEntries())
 				return err
 			})
 			if err != nil {

@@ -21,7 +21,7 @@ const (
 	metaBucket    = "meta"
 	entriesBucket = "entries" // index → entry, less its blobs
 	blobsBucket   = "blobs"   // hash → chain or body
-	agentsBucket  = "agents"  // agent, NUL, index
+	agentsBucket  = "agents"  // a prefix of subject.go, index
 	latestBucket  = "latest"  // subject → index
 	rulesBucket   = "rules"   // id of a policy's rules → index
 	spentBucket   = "spent"   // namespace → day, bytes
@@ -121,7 +121,9 @@ func (h historyTx) add(rec *record.Unverified, proof *peerv1.Entry, at int64) er
 	case rec.Rules != nil:
 		errs = append(errs, h.bucket(rulesBucket).Put(rec.Rules.ID[:], key))
 	case rec.GetInstance() != nil:
-		errs = append(errs, h.bucket(agentsBucket).Put(append(agentPrefix(rec.Agent()), key...), nil))
+		for _, prefix := range prefixesOf(rec) {
+			errs = append(errs, h.bucket(agentsBucket).Put(append(prefix, key...), nil))
+		}
 	}
 	if !rec.FleetWide() {
 		spent := h.spent(rec.Namespace(), at) + uint64(max(cost, minEntryCost))
@@ -129,8 +131,6 @@ func (h historyTx) add(rec *record.Unverified, proof *peerv1.Entry, at int64) er
 	}
 	return errors.Join(errs...)
 }
-
-func agentPrefix(agent string) []byte { return []byte(agent + "\x00") }
 
 func day(at int64) []byte { return []byte(time.UnixMilli(at).UTC().Format(time.DateOnly)) }
 
@@ -146,24 +146,17 @@ func (h historyTx) overBudget(namespace string, at int64) bool {
 	return h.spent(namespace, at) >= dailyBudget
 }
 
-// page returns a batch of the entries from first to last: those about an agent, or
-// all if it is empty.
-func (h historyTx) page(agent string, first, last uint64) (page []*peerv1.Entry, err error) {
-	cursor, prefix := h.bucket(entriesBucket).Cursor(), []byte{}
-	if agent != "" {
-		cursor, prefix = h.bucket(agentsBucket).Cursor(), agentPrefix(agent)
-	}
+// page returns a batch of the entries about a subject, from first to last.
+func (h historyTx) page(about subject, first, last uint64) (page []*peerv1.Entry, err error) {
 	size := 0
-	for key, _ := cursor.Seek(append(prefix, uint64Key(first)...)); key != nil && size < batchSize; key, _ = cursor.Next() {
-		index, ours := bytes.CutPrefix(key, prefix)
-		if !ours || bytes.Compare(index, uint64Key(last)) > 0 {
-			break
-		}
-		entry, err := h.entry(index)
+	for key := range h.keysAbout(about, first, last) {
+		entry, err := h.entry(key)
 		if err != nil {
 			return nil, err
 		}
-		page, size = append(page, entry), size+proto.Size(entry)
+		if page, size = append(page, entry), size+proto.Size(entry); size >= batchSize {
+			break
+		}
 	}
 	return page, nil
 }

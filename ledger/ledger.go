@@ -14,6 +14,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/a2a-node/a2a-node/audience"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -37,11 +38,18 @@ type Self interface {
 	Synced() error
 }
 
+// Keys has the keys with which this node reads private entries.
+type Keys interface {
+	// Fetch returns a key that is held, or that comes before ctx ends. Otherwise it returns nil.
+	Fetch(context.Context, audience.Ref) *audience.Key
+}
+
 // Config is what a [Ledger] needs. All of it is required.
 type Config struct {
 	Store  Replica
 	Self   Self
 	Port   Port
+	Keys   Keys
 	Region string
 	// Voter has the node vote, and keep its files in Dir.
 	Voter bool
@@ -55,6 +63,7 @@ type Ledger struct {
 	store  Replica
 	self   Self
 	port   Port
+	keys   Keys
 	region string
 	dir    string
 	now    func() time.Time
@@ -66,7 +75,7 @@ type Ledger struct {
 
 // Open prepares a ledger. The caller must call [Ledger.Run], which closes it.
 func Open(cfg Config) (_ *Ledger, err error) {
-	l := &Ledger{store: cfg.Store, self: cfg.Self, port: cfg.Port, region: cfg.Region, dir: cfg.Dir, now: cfg.Now, log: cfg.Log}
+	l := &Ledger{store: cfg.Store, self: cfg.Self, port: cfg.Port, keys: cfg.Keys, region: cfg.Region, dir: cfg.Dir, now: cfg.Now, log: cfg.Log}
 	l.lostChanges = watchLostChanges(l.store, l.log)
 	if !cfg.Voter {
 		return l, cfg.Port.Close()

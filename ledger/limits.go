@@ -50,6 +50,8 @@ const (
 	backlogFetchTimeout = 5 * time.Minute
 	// messageTimeout bounds the wait for one message, or for a peer to take one.
 	messageTimeout = 10 * time.Second
+	// maxKeyWait is how long one reading of the history may wait, in all, for keys that do not come.
+	maxKeyWait = 6 * time.Second
 	// readerTimeout is how long the reader of a history may pause.
 	readerTimeout = 5 * time.Minute
 	// hedgeDelay is the head start that each voter gets over the next to answer.

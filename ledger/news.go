@@ -13,7 +13,7 @@ import (
 func historyKinds() []peerv1.Kind {
 	return []peerv1.Kind{
 		peerv1.Kind_KIND_CHARTER, peerv1.Kind_KIND_ROOT, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_PARTNER,
-		peerv1.Kind_KIND_ENROLMENT, peerv1.Kind_KIND_INSTANCE,
+		peerv1.Kind_KIND_ENROLMENT, peerv1.Kind_KIND_INSTANCE, peerv1.Kind_KIND_SEALED,
 	}
 }
 
@@ -47,6 +47,10 @@ func restates(rec, last *record.Unverified) bool {
 	is, was := rec.GetInstance(), last.GetInstance()
 	if !rec.Published() || !last.Published() {
 		return is.GetState() == was.GetState() && is.GetRevision() == was.GetRevision()
+	}
+	// A voter cannot see a private card's digest, and does not take the revision's word that the card is the same.
+	if rec.Seal != nil && (rec.Seal.Ref != last.Seal.Ref || !bytes.Equal(rec.Seal.Hidden, last.Seal.Hidden)) {
+		return false
 	}
 	return is.GetRevision() == was.GetRevision() && bytes.Equal(is.GetDigest(), was.GetDigest())
 }

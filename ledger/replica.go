@@ -19,6 +19,8 @@ type Replica interface {
 	Records(kinds ...peerv1.Kind) []*record.Verified
 	InstanceRecords(yield func(*record.Verified) bool)
 	Has(record.ID) bool
+	// HasPublic reports whether a record that all nodes can read names an agent.
+	HasPublic(agent string) bool
 	Blob(record.Hash) []byte
 	Nodes() []record.Peer
 	Listen(record.Listener)

@@ -85,7 +85,7 @@ func (v *voter) answer(ctx context.Context, call *peerv1.Call, take answerFunc) 
 	case *peerv1.Call_Report:
 		return v.report(ctx, g, call.GetDirect(), take)
 	case *peerv1.Call_History:
-		return v.read(g, kind.History, take)
+		return v.read(g, subject{kind.History, call.GetReader()}, take)
 	case *peerv1.Call_Apply:
 		return v.propose(ctx, g, kind.Apply, take)
 	}
@@ -107,7 +107,7 @@ func (v *voter) relay(ctx context.Context, g *group, leader string, call *peerv1
 			}
 		}
 	})
-	err := v.callVoter(ctx, leader, &peerv1.Call{Kind: call.GetKind(), Direct: true}, func(answer *peerv1.Answer) error {
+	err := v.callVoter(ctx, leader, &peerv1.Call{Kind: call.GetKind(), Reader: call.GetReader(), Direct: true}, func(answer *peerv1.Answer) error {
 		begun.Store(true)
 		return take(answer)
 	})
@@ -122,6 +122,14 @@ func (g *group) remoteLeader() string {
 		}
 	}
 	return ""
+}
+
+// A node of the first release names no reader, and would call a private entry forged.
+var errReaderTooOld = invalid("the history goes on with private agents, which this node's release cannot verify: upgrade it, or ask another node")
+
+func isPrivate(entry *peerv1.Entry) bool {
+	rec := recordIn(entry)
+	return rec != nil && rec.Seal != nil
 }
 
 var errNotCaughtUp = unavailable("the voter has not caught up with the ledger yet")
@@ -153,7 +161,7 @@ func (v *voter) report(ctx context.Context, g *group, direct bool, take answerFu
 	return take(&peerv1.Answer{Kind: &peerv1.Answer_Report{Report: report}})
 }
 
-func (v *voter) read(g *group, agent string, take answerFunc) error {
+func (v *voter) read(g *group, about subject, take answerFunc) error {
 	end, err := v.file.progress()
 	if err != nil {
 		return err
@@ -161,7 +169,10 @@ func (v *voter) read(g *group, agent string, take answerFunc) error {
 	if !hasHistoryOf(end, g) {
 		return errNotCaughtUp
 	}
-	for entry, err := range v.file.entries(agent, 0, end) {
+	for entry, err := range v.file.entries(about, 0, end) {
+		if err == nil && about.reader == "" && isPrivate(entry) {
+			return errReaderTooOld
+		}
 		if err == nil {
 			err = take(&peerv1.Answer{Kind: &peerv1.Answer_Entry{Entry: entry}})
 		}

@@ -43,7 +43,7 @@ func (s snapshot) writeTo(w io.Writer) error {
 }
 
 func (s snapshot) writeEntries(w io.Writer, after uint64) error {
-	for entry, err := range s.file.entries("", after, s.end) {
+	for entry, err := range s.file.entries(subject{}, after, s.end) {
 		if err != nil {
 			return err
 		}

@@ -43,11 +43,11 @@ func (w *Watch) Next(ctx context.Context) (*a2anodev1.WatchEvent, error) {
 // Close ends the watch.
 func (w *Watch) Close() { w.changes.Close() }
 
-// EveryAgent yields those that are up or stale, of some namespaces or of all, in order of id. That is
+// EveryAgent yields all that meet a query, in order of id. That is
 // what a watch begins with, whereas pages can miss or repeat an agent whose status changes.
-func (s *Service) EveryAgent(ctx context.Context, c Caller, namespaces ...string) iter.Seq2[cardstore.Match, error] {
+func (s *Service) EveryAgent(ctx context.Context, c Caller, query catalog.Query) iter.Seq2[cardstore.Match, error] {
 	return func(yield func(cardstore.Match, error) bool) {
-		snapshot, err := s.view(c).Watch(catalog.Query{Namespaces: namespaces})
+		snapshot, err := s.view(c).Watch(query)
 		if err != nil {
 			yield(cardstore.Match{}, err)
 			return

@@ -9,6 +9,8 @@ import (
 const (
 	// Patience is how long a node expects a key that it has asked for.
 	Patience = 3 * time.Second
+	// overdueAfter leaves time for a second request.
+	overdueAfter = firstRetry + 2*Patience
 	// joinPoll is how often a node looks whether its first sync is over.
 	joinPoll = 50 * time.Millisecond
 	// repairPoll is how often one with a bad credential or a damaged cache looks whether that is mended.

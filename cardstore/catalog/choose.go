@@ -122,7 +122,8 @@ func (c *Catalog) choose(e entry, f *Filter, passes func(replica.Slot, *listing)
 
 func (c *Catalog) admitsListing(f *Filter, slot replica.Slot) bool {
 	p := c.table.Instance(slot).Publisher()
-	return f.AdmitsStatus(c.listings[slot].status) && f.AdmitsRegion(p.Region) && f.AdmitsNode(p.Node)
+	return f.AdmitsStatus(c.listings[slot].status) && f.AdmitsRegion(p.Region) && f.AdmitsNode(p.Node) &&
+		(!f.OnlyPublic || !c.table.Instance(slot).Private())
 }
 
 // SetRoundTrips says how far other regions are, by name. It writes, and the agents of

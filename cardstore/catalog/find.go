@@ -106,16 +106,23 @@ func (m *matcher) chooseAmong(agent replica.AgentID, docs map[docRef]float32) re
 	})
 }
 
-// excludedDocs lists, by part, the documents of the instances that the filter leaves out by their nodes.
+// excludedDocs lists, by part, the documents of the instances that the filter leaves out by their nodes, or as private.
 func (m *matcher) excludedDocs() map[uint32][]uint32 {
-	if len(m.filter.Exclude) == 0 {
+	if len(m.filter.Exclude) == 0 && !m.filter.OnlyPublic {
 		return nil
 	}
 	docs := make(map[uint32][]uint32)
-	for i := range m.table.InstancesBy(func(p *replica.Publisher) bool { return !m.filter.AdmitsNode(p.Node) }) {
+	note := func(i replica.Instance) (more bool) {
 		if l := &m.listings[i.Slot]; i.Readable() && l.exclusion == Eligible {
 			docs[l.doc.part] = append(docs[l.doc.part], l.doc.doc)
 		}
+		return true
+	}
+	if len(m.filter.Exclude) > 0 {
+		m.table.InstancesBy(func(p *replica.Publisher) bool { return !m.filter.AdmitsNode(p.Node) })(note)
+	}
+	if m.filter.OnlyPublic {
+		m.table.PrivateInstances(note)
 	}
 	return docs
 }

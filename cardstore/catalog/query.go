@@ -47,6 +47,8 @@ type Query struct {
 	Affinity string
 	// Exclude is the ids of nodes whose instances are left out.
 	Exclude []string
+	// OnlyPublic leaves out private instances.
+	OnlyPublic bool
 
 	Limit     int
 	PageToken string

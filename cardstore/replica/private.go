@@ -130,3 +130,12 @@ func (t *Table) Awaiting(keys map[audience.Ref]bool) iter.Seq[Instance] {
 		}
 	}
 }
+
+// PrivateInstances yields them in no order.
+func (t *Table) PrivateInstances(yield func(Instance) bool) {
+	for slot := range t.private.bySlot {
+		if !yield(Instance{t, slot}) {
+			return
+		}
+	}
+}

@@ -32,7 +32,9 @@ func newAuditCommand() *cobra.Command {
 		Short: "Show who published, changed or withdrew what, and when",
 		Long: `Print the fleet's history, oldest first: each card with what changed in it, each
 withdrawal, enrolment, revocation and policy. Any node can be asked, if a voter is
-in contact. Secrets in cards are masked, and an export leaves such cards out.`,
+in contact. Secrets in cards are masked, and an export leaves such cards out.
+A private card is shown only by a node of its audience, and stays sealed in an
+export of the whole history.`,
 		Example: `  a2a-node audit payments/fraud-scorer
   a2a-node audit --json > history.jsonl
   a2a-node audit verify`,
@@ -212,7 +214,7 @@ func readHistory(ctx context.Context, c *client.Client, agent string, want span,
 
 // withoutSecretCard withholds a card with a secret, which a node of an earlier version sends as it is.
 func withoutSecretCard(entry *peerv1.Entry) *peerv1.Entry {
-	if len(entry.GetBody()) == 0 {
+	if len(entry.GetBody()) == 0 || entry.GetOpened() != nil {
 		return entry
 	}
 	return history.Mask(entry)

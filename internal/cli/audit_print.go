@@ -71,6 +71,9 @@ func (p *auditPrinter) flush() error {
 
 func describeAuditEvent(e *history.Event) (what string, details []string) {
 	switch {
+	case e.Instance != nil && e.Instance.Sealed:
+		namespace, label, _ := strings.Cut(e.Instance.Agent, "/")
+		return fmt.Sprintf("a private agent of %s, %.9s", namespace, label), describeCardChanges(e.Instance)
 	case e.Instance != nil:
 		i := e.Instance
 		return strings.Join(strings.Fields(fmt.Sprintf("%s %.60s %.19s", i.Agent, i.Version, i.Digest)), " "), describeCardChanges(i)
@@ -116,10 +119,19 @@ func describeEnrolment(e *history.Enrolment) []string {
 }
 
 func describeCardChanges(i *history.Instance) (lines []string) {
-	if i.MissingRevisions > 0 {
+	if i.VisibleTo != nil {
+		lines = append(lines, describeAudience(i))
+	} else if i.StaysPrivate {
+		lines = append(lines, "only the public card; a private one has taken its place")
+	}
+	if i.MissingRevisions > 0 && i.VisibleTo != nil {
+		lines = append(lines, fmt.Sprintf("gap: %d of this node's revisions before this entry never reached the history, or were for another audience", i.MissingRevisions))
+	} else if i.MissingRevisions > 0 {
 		lines = append(lines, fmt.Sprintf("gap: %d of this node's revisions before this entry never reached the history", i.MissingRevisions))
 	}
-	if i.Withheld {
+	if i.Withheld && i.VisibleTo != nil {
+		lines = append(lines, "this card holds a secret, which is masked here; rotate it, since every node of its audience has had it")
+	} else if i.Withheld {
 		lines = append(lines, "this card holds a secret, which is masked here; rotate it, since every node has had it")
 	} else if i.Replaces != "" && len(i.Changes) == 0 {
 		lines = append(lines, fmt.Sprintf("replaces %.19s, which is too far back to compare; try `a2a-node audit %s`", i.Replaces, i.Agent))
@@ -138,6 +150,20 @@ func describeCardChanges(i *history.Instance) (lines []string) {
 		lines = append(lines, fmt.Sprintf("and %d more changes", i.MoreChanges))
 	}
 	return lines
+}
+
+func describeAudience(i *history.Instance) string {
+	line := "visible to " + strings.Join(i.VisibleTo, ", ")
+	switch {
+	case i.WasVisibleTo != nil:
+		line += "; it was visible to " + strings.Join(i.WasVisibleTo, ", ")
+	case i.WasPublic:
+		line += "; it was public"
+	}
+	if i.Sealed {
+		line += "; this node cannot read it"
+	}
+	return line
 }
 
 func abridgeValue(value []byte) string {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -102,17 +103,21 @@ func formatConfidence(a *a2anodev1.Agent) string {
 	return strconv.FormatFloat(a.GetConfidence(), 'f', 3, 64)
 }
 
-// agentTable has columns for relevance only after a search, and one for the last
-// contact only if an agent is stale.
+// agentTable has columns for relevance only after a search, one for the last
+// contact only if an agent is stale, and one for the audience only if one is private.
 func agentTable(agents []*a2anodev1.Agent) *table {
 	searched := slices.ContainsFunc(agents, func(a *a2anodev1.Agent) bool { return a.GetScore() > 0 })
 	stale := slices.ContainsFunc(agents, func(a *a2anodev1.Agent) bool { return a.GetLastContact() != nil })
+	private := slices.ContainsFunc(agents, func(a *a2anodev1.Agent) bool { return len(a.GetVisibleTo()) > 0 })
 	header := []string{"AGENT", "STATUS", "VERSION", "REGION", "NODE", "INSTANCES", "URL"}
 	if searched {
 		header = append(header, "CONFIDENCE", "SCORE", "SKILLS")
 	}
 	if stale {
 		header = append(header, "LAST CONTACT")
+	}
+	if private {
+		header = append(header, "VISIBLE TO")
 	}
 	t := newTable(header...)
 	for _, a := range agents {
@@ -126,10 +131,16 @@ func agentTable(agents []*a2anodev1.Agent) *table {
 		if stale {
 			row = append(row, formatTimestamp(a.GetLastContact()))
 		}
+		if private {
+			row = append(row, formatAudience(a.GetVisibleTo()))
+		}
 		t.add(row...)
 	}
 	return t
 }
+
+// formatAudience has no space, so that it is one word of a row. No namespace is "*".
+func formatAudience(visibleTo []string) string { return cmp.Or(strings.Join(visibleTo, ","), "*") }
 
 // bestSkills names as many skills as suit a column, and counts the rest.
 func bestSkills(ids []string) string {

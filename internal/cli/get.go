@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -88,6 +89,9 @@ func summaryTable(answer *a2anodev1.GetResponse, facts *agentcard.Facts) *table 
 	if at := agent.GetLastContact(); at != nil {
 		t.add("Last contact:", formatTimestamp(at))
 	}
+	if visibleTo := agent.GetVisibleTo(); len(visibleTo) > 0 {
+		t.add("Private:", "visible to "+strings.Join(visibleTo, ", "))
+	}
 	t.add("Version:", orDash(agent.GetVersion()))
 	t.add("Endpoint:", agent.GetUrl()+" ("+agent.GetBinding()+", A2A "+agent.GetProtocolVersion()+")")
 	t.add("Auth:", describeAuth(facts.Auth))
@@ -121,7 +125,11 @@ func skillTable(skills []agentcard.Skill) *table {
 }
 
 func instanceTable(instances []*a2anodev1.Instance) *table {
-	t := newTable("NODE", "NODE ID", "REGION", "STATUS", "VERSION", "DIGEST", "LAST CONTACT", "WEIGHT", "URL")
+	header := []string{"NODE", "NODE ID", "REGION", "STATUS", "VERSION", "DIGEST", "LAST CONTACT", "WEIGHT", "URL"}
+	if slices.ContainsFunc(instances, func(i *a2anodev1.Instance) bool { return len(i.GetVisibleTo()) > 0 }) {
+		header = append(header, "VISIBLE TO")
+	}
+	t := newTable(header...)
 	for _, i := range instances {
 		status := i.GetStatus()
 		if i.GetDraining() {
@@ -130,8 +138,12 @@ func instanceTable(instances []*a2anodev1.Instance) *table {
 		if i.GetHiddenBy() != "" {
 			status += ", hidden"
 		}
-		t.add(i.GetNode(), i.GetNodeId(), i.GetRegion(), status, orDash(i.GetVersion()),
-			shortDigest(i.GetDigest()), formatTimestamp(i.GetLastContact()), strconv.Itoa(int(i.GetWeight())), orDash(i.GetUrl()))
+		row := []string{
+			i.GetNode(), i.GetNodeId(), i.GetRegion(), status, orDash(i.GetVersion()),
+			shortDigest(i.GetDigest()), formatTimestamp(i.GetLastContact()), strconv.Itoa(int(i.GetWeight())), orDash(i.GetUrl()),
+			formatAudience(i.GetVisibleTo()),
+		}
+		t.add(row[:len(header)]...)
 	}
 	return t
 }

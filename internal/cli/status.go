@@ -53,6 +53,9 @@ func nodeTable(s *a2anodev1.Status) *table {
 	t.add("Credential:", s.GetCredentialId()+", valid until "+formatTimestamp(s.GetCredentialExpires()))
 	t.add("Agents:", fmt.Sprintf("%d known, %d published here", n.GetAgents(), n.GetPublished()))
 	t.add("Instances:", fmt.Sprint(n.GetInstances()))
+	if n.GetPrivateInstances()+n.GetSealedInstances() > 0 {
+		t.add("Private:", fmt.Sprintf("%d of those instances, and %d more that this node cannot read", n.GetPrivateInstances(), n.GetSealedInstances()))
+	}
 	t.add("Peers:", fmt.Sprintf("%d known and %d in contact, with this node; %d dropped", n.GetPeers(), n.GetPeersInContact(), n.GetDroppedPeers()))
 	t.add("Links:", fmt.Sprint(n.GetLinks()))
 	t.add("Records:", fmt.Sprintf("%d refused", n.GetRefusedRecords()))
@@ -78,7 +81,11 @@ func sourceTable(sources []*a2anodev1.Source) *table {
 		case source.GetHealthy():
 			health = "healthy"
 		}
-		t.add(source.GetSource(), health, orDash(explain.ListFirst(source.GetAgents(), maxAgentsShown)))
+		agents := orDash(explain.ListFirst(source.GetAgents(), maxAgentsShown))
+		if visibleTo := source.GetVisibleTo(); len(visibleTo) > 0 {
+			agents += " (private, visible to " + strings.Join(visibleTo, ", ") + ")"
+		}
+		t.add(source.GetSource(), health, agents)
 	}
 	return t
 }

@@ -21,6 +21,7 @@ func tour() []step {
 	return []step{
 		{"Four agents start in three regions, each with a node beside it", (*demo).startFleet},
 		{"One agent finds the nearest scorer and gives it a task", (*demo).delegate},
+		{"An agent is kept private", (*demo).keepAgentPrivate},
 		{"A node of another fleet is turned away", (*demo).turnAwayStranger},
 		{"That fleet becomes a partner", (*demo).addPartner},
 		{"The edge is cut off", (*demo).cutEdgeOff},

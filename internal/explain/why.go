@@ -82,6 +82,9 @@ func Why(view cardstore.View, id string, q catalog.Query) (Explanation, error) {
 	} else if !e.notImported(d) {
 		e.missing(d)
 	}
+	if e.Verdict == VerdictUnknown || e.Verdict == VerdictWithdrawn {
+		e.sealed(view, namespace)
+	}
 	if e.Verdict == VerdictUnknown {
 		err = e.suggest(view, namespace, name)
 	}
@@ -200,6 +203,7 @@ func (e *Explanation) describe(i *cardstore.Inspected, f *catalog.Filter, now ti
 	default:
 		e.say("%s is stale: %s, so this is its last known card.", it, staleness(i))
 	}
+	e.audience(i)
 	if i.Status == catalog.Down && !i.InContact {
 		e.say("Its node has since gone out of contact, and it stays down until that node says otherwise.")
 	}

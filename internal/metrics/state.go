@@ -52,6 +52,9 @@ func (s state) collectCache(out samples, status *a2anodev1.Status) {
 			out.gauge("partner_gateways_linked", "Gateways in contact that are linked to a partner.", len(linked), labels)
 		}
 	}
+	const privateHelp = "Private instances, by whether this node has read them."
+	out.gauge("private_instances", privateHelp, int(status.GetCounts().GetPrivateInstances()), prometheus.Labels{"state": "read"})
+	out.gauge("private_instances", privateHelp, int(status.GetCounts().GetSealedInstances()), prometheus.Labels{"state": "sealed"})
 	out.gauge("published_agents", "Agents that this node publishes.", int(status.GetCounts().GetPublished()), nil)
 
 	refusals := s.Store.Refusals()

@@ -26,7 +26,7 @@ func (cfg *Config) checkVoter(credential *signing.Credential) error {
 
 func (n *Node) openLedger() (err error) {
 	n.ledger, err = ledger.Open(ledger.Config{
-		Store: n.store, Self: n, Port: n.gossip.Protocol(ledger.Protocol), Region: n.cfg.Region,
+		Store: n.store, Self: n, Keys: n.keys, Port: n.gossip.Protocol(ledger.Protocol), Region: n.cfg.Region,
 		Voter: n.cfg.Voter, Dir: filepath.Join(n.cfg.DataDir, ledgerDir), Now: n.cfg.Now, Log: n.cfg.Log,
 	})
 	return err

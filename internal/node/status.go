@@ -27,16 +27,18 @@ func (n *Node) Status() *a2anodev1.Status {
 		CredentialId: identity.KeyID, CredentialExpires: timestamppb.New(identity.NotAfter),
 		Counts: n.counts(len(published)), Isolated: n.store.Isolated(), Model: n.model.status(), Partners: n.partnerLinks(),
 	}
+	privacy := n.view().Privacy()
+	status.Counts.PrivateInstances, status.Counts.SealedInstances = int32(privacy.Read), int32(privacy.CountSealed())
 	var problems []string
-	for _, state := range n.sources.States() {
-		source := &a2anodev1.Source{Source: state.Source, Agents: state.Agents, Healthy: state.Healthy}
+	for i, state := range n.sources.States() {
+		source := &a2anodev1.Source{Source: state.Source, Agents: state.Agents, Healthy: state.Healthy, VisibleTo: n.cfg.Sources[i].VisibleTo}
 		if state.Err != nil {
 			source.Error = state.Err.Error()
 			problems = append(problems, source.Error)
 		}
 		status.Sources = append(status.Sources, source)
 	}
-	problems = slices.Concat(n.credentialProblems(), n.storeProblems(), problems, n.policyProblems(),
+	problems = slices.Concat(n.credentialProblems(), n.storeProblems(), problems, n.policyProblems(), n.privacyProblems(privacy),
 		loopbackProblems(published), secretProblems(published), drainProblems(published), n.lossProblems(), n.gossip.Problems(), n.gatewayProblems(status.GetPartners()), n.fleetProblems(), n.ledger.Problems(), n.model.problems())
 	for _, problem := range problems {
 		status.Problems = append(status.Problems, explain.OneLine(problem))

@@ -56,6 +56,11 @@ func (p *Publisher) seal(a *agent, key *audience.Key) {
 	sealed := *a.body
 	sealed.blob, sealed.size = record.SealBlob(key, p.namespace(), sealed.packed, sealed.packedSize)
 	sealed.hash, sealed.seal = sha256.Sum256(sealed.blob), record.NewSeal(key, p.namespace(), a.name, a.digest, sourceID(a.source))
+	// A new seal would enter the history, though only the credential that signs the card has changed.
+	held := p.heldFor(a.name).like(a)
+	if held != nil && held.Published() && held.Seal.Ref == key.Ref && a.isStatedBy(held) && held.GetInstance().GetSource() == sourceID(a.source) {
+		sealed.seal = held.Seal
+	}
 	a.body = &sealed
 }
 

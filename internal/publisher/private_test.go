@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/audience"
@@ -111,4 +112,20 @@ func TestARenewalMovesACardToItsAudiencesCurrentKey(t *testing.T) {
 	equal(t, "key", keyOf("a"), keyOf("b"))
 	equal(t, "revision", n.heldFor("a").of("a").GetInstance().GetRevision(), uint64(1))
 	equal(t, "sealed records", len(n.store.Inventory([]peerv1.Kind{peerv1.Kind_KIND_SEALED}, f.now)), 2)
+}
+
+// A voter records every new seal.
+func TestANewCredentialKeepsTheSealOfACardThatHasNotChanged(t *testing.T) {
+	f := newFleet(t)
+	n := f.node("a")
+	n.publishTo(card("A", "1"), "hr")
+	before := n.heldFor("a").of("a")
+	f.pass(time.Minute)
+	check(n.Rotate(f.issue("pay")))
+	n.reconcile()
+	after := n.heldFor("a").of("a")
+	equal(t, "signed again", after.BodyHash() != before.BodyHash(), true)
+	equal(t, "seal", after.Seal, before.Seal)
+	n.publishTo(card("A", "2"), "hr")
+	n.shows("a 2 up")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/audience"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -24,6 +25,8 @@ const (
 	Published Action = "published"
 	Changed   Action = "changed"
 	Withdrew  Action = "withdrew"
+	// Resealed is a private card under a new key, which is otherwise the same. Only its audience can check that.
+	Resealed Action = "resealed"
 	// Left is a withdrawal by a node that stopped.
 	Left     Action = "left"
 	Enrolled Action = "enrolled"
@@ -87,6 +90,17 @@ type Instance struct {
 	// Withheld is set if the card holds a secret. Version and Changes then come from
 	// a masked copy, which no signature covers. An export has no such copy.
 	Withheld bool `json:"withheld,omitzero"`
+
+	// VisibleTo is the audience of a private instance, and WasVisibleTo the one that it replaces, if that differs.
+	VisibleTo    []string `json:"visibleTo,omitzero"`
+	WasVisibleTo []string `json:"wasVisibleTo,omitzero"`
+	// WasPublic is set if this node published the agent to all before.
+	WasPublic bool `json:"wasPublic,omitzero"`
+	// StaysPrivate is set on the withdrawal of a public card whose place a private one has taken.
+	StaysPrivate bool `json:"staysPrivate,omitzero"`
+	// Sealed is set if it is private and has not been opened. Agent then has a label for a name: "#" and hex. Otherwise
+	// the name and the card of a private instance are the word of the node that opened it.
+	Sealed bool `json:"sealed,omitzero"`
 }
 
 // An Enrolment is a credential that an issuer made. Its certificates prove the first four fields, and
@@ -150,7 +164,10 @@ type Narrator struct {
 type lastWord struct {
 	revision  uint64
 	published bool
-	digest    agentcard.Digest // zero if no card of it was seen
+	// madePrivate is set if its node has since published the agent as private.
+	madePrivate bool
+	audience    audience.Audience
+	digest      agentcard.Digest // zero if no card of it was seen
 }
 
 // NewNarrator returns a narrator of the fleet's history.
@@ -242,30 +259,42 @@ func (n *Narrator) instance(entry *peerv1.Entry, rec *record.Verified) (action A
 		Withheld: entry.GetWithheld(),
 	}
 	var digest agentcard.Digest
-	if len(said.GetDigest()) == len(digest) {
-		digest = agentcard.Digest(said.GetDigest())
+	stated := said.GetDigest()
+	if rec.Seal != nil {
+		stated = entry.GetOpened().GetDigest()
+	}
+	if len(stated) == len(digest) {
+		digest = agentcard.Digest(stated)
 		instance.Digest = digest.String()
 	}
 	last, known := n.instances.get(rec.Key)
 	if known || !n.instances.forgetful {
 		instance.MissingRevisions = missingRevisions(last.revision, rec)
 	}
-	next := lastWord{revision: said.GetRevision(), published: rec.Published(), digest: last.digest}
+	next := lastWord{revision: said.GetRevision(), published: rec.Published(), audience: rec.Audience(), digest: last.digest}
+	if rec.Published() {
+		next.digest = digest
+	}
+	if rec.Seal != nil {
+		n.notePrivate(instance, rec, entry.GetOpened(), last)
+	}
 
 	switch {
 	case said.GetState() == peerv1.Instance_STATE_LEFT:
 		action = Left
 	case !rec.Published():
-		action = Withdrew
+		action, instance.StaysPrivate = Withdrew, last.madePrivate
+	case last.published && rec.Seal != nil:
+		action = privateAction(last, next)
 	case last.published && last.digest != digest:
 		action = Changed
 	default:
 		action = Published
 	}
-	if rec.Published() {
+	if rec.Published() && !instance.Sealed {
 		var card []byte
 		card, instance.Version = cardOf(entry, rec)
-		next.digest, err = digest, n.compare(instance, last.digest, digest, card)
+		err = n.compare(instance, last.digest, digest, card)
 	}
 	n.instances.put(rec.Key, next, 1)
 	return action, instance, err
@@ -286,12 +315,18 @@ func missingRevisions(last uint64, rec *record.Verified) uint64 {
 
 // cardOf returns the card as its author wrote it, or masked, or nil.
 func cardOf(entry *peerv1.Entry, rec *record.Verified) (card []byte, version string) {
-	if rec.Card != nil {
+	text := entry.GetMaskedCard()
+	switch opened := entry.GetOpened(); {
+	case rec.Seal != nil && opened.GetMasked():
+		text = opened.GetCard()
+	case rec.Seal != nil:
+		return opened.GetCard(), opened.GetVersion()
+	case rec.Card != nil:
 		return rec.Card.Original, rec.Card.Facts.Version
 	}
 	var masked map[string]jsontext.Value
-	if json.Unmarshal(entry.GetMaskedCard(), &masked) == nil {
-		card = entry.GetMaskedCard()
+	if json.Unmarshal(text, &masked) == nil {
+		card = text
 		_ = json.Unmarshal(masked["version"], &version) // A card may have none.
 	}
 	return card, version

@@ -72,6 +72,7 @@ type Exporter struct {
 	w        io.Writer
 	narrator *Narrator
 	end      ending
+	isWhole  bool
 }
 
 // NewExporter writes the header. root is the fleet's certificate in DER, and agent
@@ -85,14 +86,18 @@ func NewExporter(w io.Writer, root []byte, anchors []*peerv1.Entry, agent string
 	for _, anchor := range anchors {
 		h.Anchors = append(h.Anchors, proofOf(anchor))
 	}
-	return &Exporter{w: w, narrator: NewNarrator(fleet)}, writeLine(w, h)
+	return &Exporter{w: w, narrator: NewNarrator(fleet), isWhole: agent == ""}, writeLine(w, h)
 }
 
 // Add writes the next entry. It leaves a masked card out, since all that an export
-// says must follow from its proofs.
+// says must follow from its proofs. So a private entry stays sealed too, but in an export of one agent, which nobody verifies.
 func (e *Exporter) Add(entry *peerv1.Entry) error {
 	proof := proofOf(entry)
-	event, err := e.narrator.Narrate(proof.entry())
+	told := proof.entry()
+	if !e.isWhole {
+		told.Opened = entry.GetOpened()
+	}
+	event, err := e.narrator.Narrate(told)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 
 // Mask returns an entry as it may be shown. A card that holds a secret is withheld,
 // since no part of it can be changed under its signature, and a masked copy takes
-// its place. The entry's hash stays the same.
+// its place. The entry's hash stays the same. A private card stays sealed; see [Open].
 //
 // A card that the record does not name is left out and not marked as withheld, so
 // that the entry fails its check without showing what the card holds.
@@ -22,15 +22,26 @@ func Mask(entry *peerv1.Entry) *peerv1.Entry {
 	if err != nil {
 		return shown
 	}
+	if rec.Seal != nil {
+		if rec.Published() && make(record.Blobs).Add(entry.GetBody()) == rec.BodyHash() {
+			shown.Body = entry.GetBody()
+		}
+		return shown
+	}
 	body, err := rec.Unpack(entry.GetBody())
 	if err != nil {
 		return shown
 	}
-	masked := secret.Mask(body.GetOriginal())
-	if bytes.Equal(masked, body.GetOriginal()) && bytes.Equal(secret.Mask(body.GetServed()), body.GetServed()) {
-		shown.Body = entry.GetBody()
-	} else {
+	if masked, hasSecret := maskCard(body.GetOriginal(), body.GetServed()); hasSecret {
 		shown.Withheld, shown.MaskedCard = true, masked
+	} else {
+		shown.Body = entry.GetBody()
 	}
 	return shown
+}
+
+// maskCard masks a card's original, and reports whether either of its forms holds a secret.
+func maskCard(original, served []byte) (masked []byte, hasSecret bool) {
+	masked = secret.Mask(original)
+	return masked, !bytes.Equal(masked, original) || !bytes.Equal(secret.Mask(served), served)
 }

@@ -71,7 +71,7 @@ func (r Registry) shared() *Entry {
 
 // narrow returns a lookup that gives every entry of an exploration and, if it is exact, no other.
 func (r Registry) narrow(e Exploration) (query catalog.Query, exact bool) {
-	query, exact = catalog.Query{Text: e.Text, Limit: 1}, true
+	query, exact = catalog.Query{Text: e.Text, Limit: 1, OnlyPublic: true}, true
 	for field, values := range e.Filter {
 		if field == "metadata.namespace" && !slices.ContainsFunc(values, func(v string) bool { return signing.CheckNamespace(v) != nil }) {
 			query.Namespaces = values
@@ -135,7 +135,7 @@ func (r Registry) countInCards(ctx context.Context, e Exploration, query catalog
 
 func (r Registry) everyMatch(ctx context.Context, query catalog.Query) iter.Seq2[cardstore.Match, error] {
 	if query.Text == "" {
-		return r.Service.EveryAgent(ctx, r.Caller, query.Namespaces...)
+		return r.Service.EveryAgent(ctx, r.Caller, catalog.Query{Namespaces: query.Namespaces, OnlyPublic: true})
 	}
 	return func(yield func(cardstore.Match, error) bool) {
 		for query.Limit = catalog.MaxLimit; ; {

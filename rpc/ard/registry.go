@@ -11,20 +11,20 @@ import (
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 )
 
-// A Registry answers one caller from a node's service.
+// A Registry answers one caller from a node's service. It has no private agent, since a catalog is made to be crawled and passed on.
 type Registry struct {
 	Service *rpc.Service
 	Caller  rpc.Caller
 }
 
-// Catalog yields the entry of every agent that is up or stale.
+// Catalog yields the entry of every public agent that is up or stale.
 func (r Registry) Catalog(ctx context.Context) (iter.Seq2[Entry, error], error) {
 	// With no agent in it, a catalog says that there are none, which a node knows only once it has synced.
 	if _, err := r.Service.LookUp(r.Caller, catalog.Query{Limit: 1}); err != nil {
 		return nil, err
 	}
 	return func(yield func(Entry, error) bool) {
-		for match, err := range r.Service.EveryAgent(ctx, r.Caller) {
+		for match, err := range r.Service.EveryAgent(ctx, r.Caller, catalog.Query{OnlyPublic: true}) {
 			if err != nil {
 				yield(Entry{}, err)
 				return
@@ -63,7 +63,7 @@ func (r Registry) filteredPage(search Search) (page []cardstore.Match, pageToken
 	if len(search.Filter) == 0 {
 		stride = search.PageSize
 	}
-	query := catalog.Query{Text: search.Text, PageToken: search.PageToken, Limit: stride}
+	query := catalog.Query{Text: search.Text, PageToken: search.PageToken, Limit: stride, OnlyPublic: true}
 	for {
 		batch, err := r.Service.LookUp(r.Caller, query)
 		if err != nil {

@@ -51,7 +51,7 @@ func (a *answer) deliver(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 		if c.series == nil {
-			c.series = c.metrics.begin(t.Agent)
+			c.series = c.metrics.begin(labelOf(t.Instance))
 		} else {
 			c.series.retries.Inc()
 		}
@@ -71,7 +71,7 @@ func (a *answer) deliver(request *http.Request) (*http.Response, error) {
 		}
 	}
 	if len(causes) == 0 {
-		c.series = c.metrics.begin(c.agent)
+		c.series = c.metrics.begin(c.label())
 		return nil, apierror.New(apierror.Unavailable, "no instance of %s can take the call: %s", c.agent, c.explainAbsence(c.caller, c.binding()))
 	}
 	return nil, apierror.New(apierror.Unavailable, "no instance of %s can be reached, of %d tried: %s", c.agent, len(causes), strings.Join(causes[:min(len(causes), maxCausesShown)], "; "))

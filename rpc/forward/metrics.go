@@ -5,6 +5,9 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/a2a-node/a2a-node/audience"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 )
 
 // An outcome is how a call ended.
@@ -24,8 +27,26 @@ func (o outcome) String() string {
 	return [...]string{"unreachable", "answered", "failed", "cancelled"}[o]
 }
 
-// otherAgents is the label of the agents past maxAgentLabels. No id is like it.
+// otherAgents is the label of the agents past maxAgentLabels, and of private ones, since metrics are
+// served to anyone. No id is like it.
 const otherAgents = "other"
+
+func labelOf(i *catalog.Instance) string {
+	if i.Key.Audience != audience.Public {
+		return otherAgents
+	}
+	return i.Agent
+}
+
+// label is for a call that no instance can take.
+func (c *Call) label() string {
+	for _, i := range c.service.Instances(c.caller, c.agent) {
+		if label := labelOf(&i); label != otherAgents {
+			return label
+		}
+	}
+	return otherAgents
+}
 
 type metrics struct {
 	calls, retries *prometheus.CounterVec

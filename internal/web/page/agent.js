@@ -66,7 +66,7 @@ async function read(id, signal) {
   }
 }
 
-const fingerprint = ({ value, error }) => value?.instances.map((each) => each.nodeId + each.digest).join() ?? error?.name;
+const fingerprint = ({ value, error }) => value?.instances.map((each) => each.nodeId + each.digest + each.visibleTo).join() ?? error?.name;
 
 function absent(id, error) {
   if (!error) return html("p", { class: "empty" }, "Loading…");
@@ -89,6 +89,7 @@ function describe({ agent, instances, drift }) {
     drift && notice("Drift: instances claim one version, but their cards differ. Compare the digests below."),
     facts(
       ["Fleet", partnerOf(agent.id) && ["Imported from partner ", html("a", { href: href({ search: `fleet:${partnerOf(agent.id)}` }) }, text(partnerOf(agent.id)))]],
+      ["Private", agent.visibleTo && ["Visible to ", text(agent.visibleTo.join(", "), 400)]],
       ["Endpoint", [link(agent.url), " ", html("span", { class: "muted" }, text(agent.binding, 40), " ", text(agent.protocolVersion, 20))]],
       ["Provider", card.provider && [text(card.provider.organization), " ", card.provider.url && link(card.provider.url)]],
       ["Docs", card.documentationUrl && link(card.documentationUrl)],
@@ -113,5 +114,6 @@ function instance(each) {
       each.hiddenBy ? status("down", "hidden") : status(each.status)),
     html("p", { class: "muted" }, text(each.version, 40), " · ", digest(each.digest), each.lastContact && [" · last in contact ", when(each.lastContact)]),
     html("p", { class: "muted", title: `Key ${each.signer.keyId}` }, "Signed by ", code(each.signer.spiffeId), " · key\u00a0", code(each.signer.keyId.slice(0, 12))),
+    each.visibleTo && html("p", { class: "muted" }, "Private, visible to ", text(each.visibleTo.join(", "), 400)),
     each.hiddenBy && notice("Hidden by policy: ", text(each.hiddenBy)));
 }

@@ -5,7 +5,7 @@ import { html } from "./dom.js";
 import { code, count, number, sentence, some, text, when } from "./text.js";
 
 const maxChanges = 8;
-const verbs = { published: "Published", changed: "Changed to", withdrew: "Withdrawn", left: "Withdrawn as its node stopped" };
+const verbs = { published: "Published", changed: "Changed to", resealed: "Sealed again", withdrew: "Withdrawn", left: "Withdrawn as its node stopped" };
 
 const remark = (...content) => html("p", { class: "muted" }, content);
 
@@ -20,11 +20,14 @@ export function timeline({ value, error }) {
 }
 
 function event({ index, action, recordedAt, credential, instance }) {
-  const { version, node, changes = [], moreChanges, missingRevisions } = instance ?? {};
+  const { version, node, changes = [], moreChanges, missingRevisions, visibleTo, wasVisibleTo, staysPrivate, sealed } = instance ?? {};
   return html("li", { "data-key": index },
     html("p", { class: "line" }, html("strong", {}, verbs[action] ?? action, " ", text(version, 40)), when(recordedAt)),
     remark("by ", code(credential), node && [" on ", text(node)]),
-    missingRevisions && remark(`${count(missingRevisions, "revision")} before this never reached the history.`),
+    visibleTo && remark("Visible to ", text(visibleTo.join(", "), 400), wasVisibleTo && ["; it was visible to ", text(wasVisibleTo.join(", "), 400)]),
+    staysPrivate && remark("Only the public card. A private one has taken its place."),
+    sealed && remark("This node lacks its key, so it may be about another private agent."),
+    missingRevisions && remark(`${count(missingRevisions, "revision")} before this never reached the history${visibleTo ? ", or had another audience" : ""}.`),
     changes.length > 0 && html("ul", { class: "changes" }, some(changes, maxChanges, change)),
     moreChanges && remark(`${number(moreChanges)} further changes are not listed.`));
 }

@@ -69,6 +69,8 @@ const confidence = (agent) => "confidence" in agent &&
 
 const partner = (agent) => partnerOf(agent.id) && [html("strong", { class: "partner" }, "Partner ", text(partnerOf(agent.id), 24)), " · "];
 
+const privacy = (agent) => agent.visibleTo && [html("strong", { class: "private", title: `Visible to ${agent.visibleTo.join(", ")}` }, "Private"), " · "];
+
 function row(agent) {
   const open = agent.id === currentRoute().agent;
   return html("li", { "data-key": agent.id },
@@ -76,7 +78,7 @@ function row(agent) {
       html("span", { class: "line" }, html("strong", {}, text(agent.card.name)), status(agent.status)),
       html("span", { class: "summary" }, text(agent.card.description)),
       html("span", { class: "line muted" }, code(agent.id),
-        html("span", {}, confidence(agent), partner(agent), text(agent.version, 16), " · ", agent.instances > 1 ? count(agent.instances, "instance") : text(agent.region, 20)))));
+        html("span", {}, confidence(agent), partner(agent), privacy(agent), text(agent.version, 16), " · ", agent.instances > 1 ? count(agent.instances, "instance") : text(agent.region, 20)))));
 }
 
 // The buttons are never disabled outright, which would drop the focus.

@@ -40,7 +40,9 @@ type Entry struct {
 	Withheld bool `protobuf:"varint,7,opt,name=withheld,proto3" json:"withheld,omitempty"`
 	// The withheld card as its author wrote it, with its secrets replaced. No
 	// signature covers it.
-	MaskedCard    []byte `protobuf:"bytes,8,opt,name=masked_card,json=maskedCard,proto3" json:"masked_card,omitempty"`
+	MaskedCard []byte `protobuf:"bytes,8,opt,name=masked_card,json=maskedCard,proto3" json:"masked_card,omitempty"`
+	// Set by a node of its audience, for its own API, if the record is a private instance. No voter holds or sends it.
+	Opened        *Opened `protobuf:"bytes,9,opt,name=opened,proto3" json:"opened,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -131,11 +133,98 @@ func (x *Entry) GetMaskedCard() []byte {
 	return nil
 }
 
+func (x *Entry) GetOpened() *Opened {
+	if x != nil {
+		return x.Opened
+	}
+	return nil
+}
+
+// Opened is what a node has read in a private instance, and checked. It is that node's word.
+type Opened struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Name   string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Digest []byte                 `protobuf:"bytes,2,opt,name=digest,proto3" json:"digest,omitempty"`
+	// The card as its author wrote it, with any secrets replaced. Empty in a withdrawal.
+	Card []byte `protobuf:"bytes,3,opt,name=card,proto3" json:"card,omitempty"`
+	// The card's version, unless it is masked.
+	Version string `protobuf:"bytes,4,opt,name=version,proto3" json:"version,omitempty"`
+	// The card held a secret.
+	Masked        bool `protobuf:"varint,5,opt,name=masked,proto3" json:"masked,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Opened) Reset() {
+	*x = Opened{}
+	mi := &file_a2anode_peer_v1_history_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Opened) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Opened) ProtoMessage() {}
+
+func (x *Opened) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_peer_v1_history_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Opened.ProtoReflect.Descriptor instead.
+func (*Opened) Descriptor() ([]byte, []int) {
+	return file_a2anode_peer_v1_history_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Opened) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Opened) GetDigest() []byte {
+	if x != nil {
+		return x.Digest
+	}
+	return nil
+}
+
+func (x *Opened) GetCard() []byte {
+	if x != nil {
+		return x.Card
+	}
+	return nil
+}
+
+func (x *Opened) GetVersion() string {
+	if x != nil {
+		return x.Version
+	}
+	return ""
+}
+
+func (x *Opened) GetMasked() bool {
+	if x != nil {
+		return x.Masked
+	}
+	return false
+}
+
 var File_a2anode_peer_v1_history_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_history_proto_rawDesc = "" +
 	"\n" +
-	"\x1da2anode/peer/v1/history.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xf8\x01\n" +
+	"\x1da2anode/peer/v1/history.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xa9\x02\n" +
 	"\x05Entry\x12\x14\n" +
 	"\x05index\x18\x01 \x01(\x04R\x05index\x12\x1a\n" +
 	"\bprevious\x18\x02 \x01(\fR\bprevious\x12\x1f\n" +
@@ -146,7 +235,14 @@ const file_a2anode_peer_v1_history_proto_rawDesc = "" +
 	"\x04body\x18\x06 \x01(\fR\x04body\x12\x1a\n" +
 	"\bwithheld\x18\a \x01(\bR\bwithheld\x12\x1f\n" +
 	"\vmasked_card\x18\b \x01(\fR\n" +
-	"maskedCardB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
+	"maskedCard\x12/\n" +
+	"\x06opened\x18\t \x01(\v2\x17.a2anode.peer.v1.OpenedR\x06opened\"z\n" +
+	"\x06Opened\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
+	"\x06digest\x18\x02 \x01(\fR\x06digest\x12\x12\n" +
+	"\x04card\x18\x03 \x01(\fR\x04card\x12\x18\n" +
+	"\aversion\x18\x04 \x01(\tR\aversion\x12\x16\n" +
+	"\x06masked\x18\x05 \x01(\bR\x06maskedB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"
 
 var (
 	file_a2anode_peer_v1_history_proto_rawDescOnce sync.Once
@@ -160,18 +256,20 @@ func file_a2anode_peer_v1_history_proto_rawDescGZIP() []byte {
 	return file_a2anode_peer_v1_history_proto_rawDescData
 }
 
-var file_a2anode_peer_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 1)
+var file_a2anode_peer_v1_history_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
 var file_a2anode_peer_v1_history_proto_goTypes = []any{
 	(*Entry)(nil),        // 0: a2anode.peer.v1.Entry
-	(*SignedRecord)(nil), // 1: a2anode.peer.v1.SignedRecord
+	(*Opened)(nil),       // 1: a2anode.peer.v1.Opened
+	(*SignedRecord)(nil), // 2: a2anode.peer.v1.SignedRecord
 }
 var file_a2anode_peer_v1_history_proto_depIdxs = []int32{
-	1, // 0: a2anode.peer.v1.Entry.record:type_name -> a2anode.peer.v1.SignedRecord
-	1, // [1:1] is the sub-list for method output_type
-	1, // [1:1] is the sub-list for method input_type
-	1, // [1:1] is the sub-list for extension type_name
-	1, // [1:1] is the sub-list for extension extendee
-	0, // [0:1] is the sub-list for field type_name
+	2, // 0: a2anode.peer.v1.Entry.record:type_name -> a2anode.peer.v1.SignedRecord
+	1, // 1: a2anode.peer.v1.Entry.opened:type_name -> a2anode.peer.v1.Opened
+	2, // [2:2] is the sub-list for method output_type
+	2, // [2:2] is the sub-list for method input_type
+	2, // [2:2] is the sub-list for extension type_name
+	2, // [2:2] is the sub-list for extension extendee
+	0, // [0:2] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_peer_v1_history_proto_init() }
@@ -186,7 +284,7 @@ func file_a2anode_peer_v1_history_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_peer_v1_history_proto_rawDesc), len(file_a2anode_peer_v1_history_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   1,
+			NumMessages:   2,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

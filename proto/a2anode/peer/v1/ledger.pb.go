@@ -147,7 +147,9 @@ type Call struct {
 	//	*Call_Backlog
 	Kind isCall_Kind `protobuf_oneof:"kind"`
 	// The receiver is to answer for itself, and not pass the call to the leader.
-	Direct        bool `protobuf:"varint,8,opt,name=direct,proto3" json:"direct,omitempty"`
+	Direct bool `protobuf:"varint,8,opt,name=direct,proto3" json:"direct,omitempty"`
+	// With history, also asks for those private instances of its namespace whose audience has this one.
+	Reader        string `protobuf:"bytes,9,opt,name=reader,proto3" json:"reader,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -250,6 +252,13 @@ func (x *Call) GetDirect() bool {
 	return false
 }
 
+func (x *Call) GetReader() string {
+	if x != nil {
+		return x.Reader
+	}
+	return ""
+}
+
 type isCall_Kind interface {
 	isCall_Kind()
 }
@@ -265,7 +274,7 @@ type Call_Report struct {
 }
 
 type Call_History struct {
-	// Asks for the entries about an agent, or for all if it is empty.
+	// Asks for the entries about a public agent, or about all of them in "NAMESPACE/", or for all entries if it is empty.
 	History string `protobuf:"bytes,3,opt,name=history,proto3,oneof"`
 }
 
@@ -743,7 +752,7 @@ const file_a2anode_peer_v1_ledger_proto_rawDesc = "" +
 	"\x1ca2anode/peer/v1/ledger.proto\x12\x0fa2anode.peer.v1\x1a\x1da2anode/peer/v1/history.proto\x1a\x1ca2anode/peer/v1/record.proto\"2\n" +
 	"\bGreeting\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x12\n" +
-	"\x04park\x18\x02 \x01(\bR\x04park\"\xfc\x01\n" +
+	"\x04park\x18\x02 \x01(\bR\x04park\"\x94\x02\n" +
 	"\x04Call\x12\x14\n" +
 	"\x04raft\x18\x01 \x01(\tH\x00R\x04raft\x12\x18\n" +
 	"\x06report\x18\x02 \x01(\bH\x00R\x06report\x12\x1a\n" +
@@ -751,7 +760,8 @@ const file_a2anode_peer_v1_ledger_proto_rawDesc = "" +
 	"\x05apply\x18\x04 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordH\x00R\x05apply\x125\n" +
 	"\x05found\x18\x05 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordH\x00R\x05found\x12\x1a\n" +
 	"\abacklog\x18\x06 \x01(\bH\x00R\abacklog\x12\x16\n" +
-	"\x06direct\x18\b \x01(\bR\x06directB\x06\n" +
+	"\x06direct\x18\b \x01(\bR\x06direct\x12\x16\n" +
+	"\x06reader\x18\t \x01(\tR\x06readerB\x06\n" +
 	"\x04kind\"\xa9\x01\n" +
 	"\x06Answer\x12.\n" +
 	"\x05entry\x18\x01 \x01(\v2\x16.a2anode.peer.v1.EntryH\x00R\x05entry\x121\n" +
