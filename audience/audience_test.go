@@ -108,16 +108,22 @@ func TestAParcelGivesOnlyKeysThatItsSenderAndRecipientBothMayHave(t *testing.T) 
 	}
 }
 
-func TestAFloodOfKeysIsBoundedAndDropsNoneInUse(t *testing.T) {
-	var ring Ring
-	used := NewKey("hr", someBars, now.Add(-time.Hour))
-	ring.Add(used)
-	for i := range maxKeys {
-		ring.Add(NewKey(Audience(fmt.Sprint("hr,x", i)), someBars, now))
+func TestAFloodOfKeysIsBoundedAndDropsNoneInUseOrFromAnotherNamespace(t *testing.T) {
+	var flooded, ring Ring
+	used, honest := NewKey("hr,shop", someBars, now.Add(-time.Hour)), NewKey("finance,hr", someBars, now.Add(-time.Hour))
+	flood := []*Key{used}
+	for i := range 2 * maxKeys {
+		flood = append(flood, NewKey(Audience(fmt.Sprint("finance,hr,shop,x", i)), someBars, now))
 	}
+	recipient := NewRecipient()
+	for namespace, keys := range map[string][]*Key{"shop": flood, "finance": {honest}} {
+		sender := Sender{namespace, someBars}
+		flooded.Add(must(recipient.Unwrap(must(sender.Wrap(keys, recipient.GrantKey())), sender, "hr"))...)
+	}
+	must(0, ring.Load(flooded.Encode()))
 	ring.Trim(func(key Ref) bool { return key == used.Ref })
-	if len(ring.byID) > maxKeys/2+1 || len(ring.byAudience) != len(ring.byID) || ring.Find(used.Ref) == nil {
-		t.Errorf("it keeps %d keys of %d audiences, and the one in use: %t", len(ring.byID), len(ring.byAudience), ring.Find(used.Ref) != nil)
+	if len(ring.byID) > maxKeys || len(ring.byAudience) != len(ring.byID) || ring.Find(used.Ref) == nil || ring.Find(honest.Ref) == nil {
+		t.Errorf("it keeps %d keys of %d audiences, or has dropped a good one", len(ring.byID), len(ring.byAudience))
 	}
 }
 

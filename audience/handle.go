@@ -3,11 +3,12 @@ package audience
 import (
 	"bytes"
 	"encoding/base64"
+	"slices"
 	"strings"
 )
 
 // A handle names a private agent in a document that the whole fleet reads. It is NAMESPACE/private:TEXT, where
-// TEXT is a key's id and the agent's name, padded and sealed with that key.
+// TEXT is an audience, a zero, a key's id, and the agent's name, padded and sealed with that key.
 const (
 	handleMark    = "/private:"
 	handlePadding = 32
@@ -17,28 +18,33 @@ const (
 func (k *Key) HandleOf(agent string) string {
 	namespace, name, _ := strings.Cut(agent, "/")
 	padded := append([]byte(name), make([]byte, handlePadding-len(name)%handlePadding)...)
-	return namespace + handleMark + base64.RawURLEncoding.EncodeToString(append(k.ID[:], k.Seal(Handle, namespace, padded)...))
+	return namespace + handleMark + base64.RawURLEncoding.EncodeToString(slices.Concat([]byte(k.Audience), []byte{0}, k.ID[:], k.Seal(Handle, namespace, padded)))
 }
 
-// ParseHandle returns the id of the key that opens a handle. It reports false for any other text.
-func ParseHandle(text string) (key KeyID, ok bool) {
+// ParseHandle names the key that opens a handle. It reports false for any other text.
+func ParseHandle(text string) (key Ref, ok bool) {
 	_, key, _, ok = splitHandle(text)
 	return key, ok
 }
 
-func splitHandle(text string) (namespace string, key KeyID, sealed []byte, ok bool) {
+func splitHandle(text string) (namespace string, key Ref, sealed []byte, ok bool) {
 	namespace, encoded, _ := strings.Cut(text, handleMark)
 	data, err := base64.RawURLEncoding.Strict().DecodeString(encoded)
-	if padded := len(data) - len(key) - sealOverhead; err != nil || padded <= 0 || padded%handlePadding != 0 {
-		return "", key, nil, false
+	members, data, _ := bytes.Cut(data, []byte{0})
+	if err == nil {
+		key.Audience, err = Parse(string(members))
 	}
-	return namespace, KeyID(data), data[len(key):], true
+	if padded := len(data) - len(key.ID) - sealOverhead; err != nil || padded <= 0 || padded%handlePadding != 0 {
+		return "", Ref{}, nil, false
+	}
+	key.ID = KeyID(data)
+	return namespace, key, data[len(key.ID):], true
 }
 
 // AgentOf returns the NAMESPACE/NAME behind a handle, if the ring has its key.
 func (r *Ring) AgentOf(handle string) (agent string, ok bool) {
-	namespace, id, sealed, ok := splitHandle(handle)
-	key := r.Key(id)
+	namespace, ref, sealed, ok := splitHandle(handle)
+	key := r.Find(ref)
 	if !ok || key == nil {
 		return "", false
 	}

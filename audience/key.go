@@ -29,6 +29,8 @@ type Key struct {
 	madeAt time.Time
 	// bars is what its maker knew, or zero if that is not known here.
 	bars Bars
+	// from is the namespace that granted it, or empty if it was made here.
+	from string
 }
 
 // NewKey draws a key, which is to be kept from all that bars covers.

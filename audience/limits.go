@@ -10,8 +10,8 @@ const (
 	// maxKeyLead is how far ahead a key may be dated.
 	maxKeyLead = time.Hour
 
-	// maxKeys is how many a ring keeps, beyond those that are in use.
-	maxKeys = 16384
+	// maxKeys is how many a ring keeps of those that one namespace granted, beyond those that are in use.
+	maxKeys = 4096
 	// maxPassedKeys is how many of one audience's are passed on, beyond those that were asked for.
 	maxPassedKeys = 256
 

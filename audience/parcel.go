@@ -50,11 +50,10 @@ func (r *Recipient) Unwrap(wrapped []byte, from Sender, own string) ([]*Key, err
 	if err != nil {
 		return nil, err
 	}
-	keys, err := decodeKeys(ring, func(key *peerv1.Keyring_Key) Bars {
-		if key.GetCurrent() {
-			return from.Bars
+	keys, err := decodeKeys(ring, func(key *peerv1.Keyring_Key, into *Key) {
+		if into.from = from.Namespace; key.GetCurrent() {
+			into.bars = from.Bars
 		}
-		return Bars{}
 	})
 	return slices.DeleteFunc(keys, func(key *Key) bool { return !key.Audience.Has(from.Namespace) || !key.Audience.Has(own) }), err
 }

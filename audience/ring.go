@@ -86,17 +86,28 @@ func newestFirst(a, b *Key) int {
 	return cmp.Or(b.madeAt.Compare(a.madeAt), bytes.Compare(a.ID[:], b.ID[:]))
 }
 
-// Trim drops the oldest keys that are not in use, once there are too many. Any member of the fleet can
-// send keys, for an audience of its own making.
+// Trim drops the oldest keys that are not in use, of each namespace that has granted too many. Any member of the
+// fleet can send keys, for an audience of its own making.
 func (r *Ring) Trim(inUse func(Ref) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.byID) <= maxKeys {
 		return
 	}
-	spare := slices.DeleteFunc(slices.SortedFunc(maps.Values(r.byID), newestFirst), func(key *Key) bool { return inUse(key.Ref) })
-	for _, key := range spare[min(len(spare), maxKeys/2):] {
-		delete(r.byID, key.ID)
+	spare := make(map[string][]*Key)
+	for _, key := range r.byID {
+		if !inUse(key.Ref) {
+			spare[key.from] = append(spare[key.from], key)
+		}
+	}
+	for _, keys := range spare {
+		if len(keys) <= maxKeys {
+			continue
+		}
+		slices.SortFunc(keys, newestFirst)
+		for _, key := range keys[maxKeys/2:] {
+			delete(r.byID, key.ID)
+		}
 		r.version++
 	}
 	for audience, keys := range r.byAudience {
@@ -110,21 +121,21 @@ func (r *Ring) Trim(inUse func(Ref) bool) {
 func (r *Ring) Encode() []byte {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return encodeKeys(slices.Concat(slices.Collect(maps.Values(r.byAudience))...), func(key *Key, into *peerv1.Keyring_Key) { into.Bars = key.bars[:] })
+	return encodeKeys(slices.Concat(slices.Collect(maps.Values(r.byAudience))...), func(key *Key, into *peerv1.Keyring_Key) { into.Bars, into.From = key.bars[:], key.from })
 }
 
 // Load adds the keys that [Ring.Encode] gave.
 func (r *Ring) Load(data []byte) error {
-	keys, err := decodeKeys(data, func(stored *peerv1.Keyring_Key) (bars Bars) {
-		copy(bars[:], stored.GetBars())
-		return bars
+	keys, err := decodeKeys(data, func(stored *peerv1.Keyring_Key, into *Key) {
+		copy(into.bars[:], stored.GetBars())
+		into.from = stored.GetFrom()
 	})
 	r.Add(keys...)
 	return err
 }
 
 // encodeKeys names an audience once for each run of its keys.
-func encodeKeys(keys []*Key, putBars func(*Key, *peerv1.Keyring_Key)) []byte {
+func encodeKeys(keys []*Key, finish func(*Key, *peerv1.Keyring_Key)) []byte {
 	ring := new(peerv1.Keyring)
 	var run *peerv1.Keyring_Audience
 	for _, key := range keys {
@@ -133,14 +144,14 @@ func encodeKeys(keys []*Key, putBars func(*Key, *peerv1.Keyring_Key)) []byte {
 			ring.Audiences = append(ring.Audiences, run)
 		}
 		encoded := &peerv1.Keyring_Key{Secret: key.secret, MadeAt: key.madeAt.Unix()}
-		putBars(key, encoded)
+		finish(key, encoded)
 		run.Keys = append(run.Keys, encoded)
 	}
 	data, _ := proto.Marshal(ring) // Its text is valid.
 	return data
 }
 
-func decodeKeys(data []byte, barsOf func(*peerv1.Keyring_Key) Bars) (keys []*Key, _ error) {
+func decodeKeys(data []byte, finish func(*peerv1.Keyring_Key, *Key)) (keys []*Key, _ error) {
 	ring := new(peerv1.Keyring)
 	if err := proto.Unmarshal(data, ring); err != nil {
 		return nil, err
@@ -154,7 +165,8 @@ func decodeKeys(data []byte, barsOf func(*peerv1.Keyring_Key) Bars) (keys []*Key
 			if len(key.GetSecret()) != secretSize {
 				return nil, errors.New("a key has the wrong size")
 			}
-			keys = append(keys, keyOf(audience, key.GetSecret(), time.Unix(key.GetMadeAt(), 0), barsOf(key)))
+			keys = append(keys, keyOf(audience, key.GetSecret(), time.Unix(key.GetMadeAt(), 0), Bars{}))
+			finish(key, keys[len(keys)-1])
 		}
 	}
 	return keys, nil

@@ -28,7 +28,7 @@ func (c *contents) readHandles(rules *peerv1.Rules) *peerv1.Rules {
 	return rules
 }
 
-func handleKeys(rules *peerv1.Rules) (keys []audience.KeyID) {
+func handleKeys(rules *peerv1.Rules) (keys []audience.Ref) {
 	for _, block := range rules.GetBlock() {
 		if key, ok := audience.ParseHandle(block.GetAgent()); ok {
 			keys = append(keys, key)
@@ -48,7 +48,7 @@ func (c *contents) followKeys() {
 	if len(named) > 0 {
 		c.adoptPolicy()
 	}
-	c.keys.Trim(func(key audience.Ref) bool { return c.table.UsesKey(key) || slices.Contains(named, key.ID) })
+	c.keys.Trim(func(key audience.Ref) bool { return c.table.UsesKey(key) || slices.Contains(named, key) })
 }
 
 // CheckNamesNoPrivateAgent refuses rules that would show the fleet the name of an agent that is private, or may be.

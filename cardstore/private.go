@@ -17,10 +17,17 @@ import (
 func (s *Store) Keys() *audience.Ring { return &s.keys }
 
 // AwaitedKeys lists, in no order, the keys of the private instances that are held and have not been read, by their namespace.
+// Those that the policy's handles need are under "".
 func (s *Store) AwaitedKeys() map[string][]audience.Ref {
 	c := s.rlock()
 	defer c.mu.RUnlock()
-	return c.table.AwaitedKeys()
+	keys := c.table.AwaitedKeys()
+	for _, key := range handleKeys(record.RulesIn(c.table.Resident(record.PolicyKey()))) {
+		if s.keys.Find(key) == nil {
+			keys[""] = append(keys[""], key)
+		}
+	}
+	return keys
 }
 
 // Privacy describes the private instances that are held.

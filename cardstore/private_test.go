@@ -37,7 +37,7 @@ func (f *forge) publishSealed(key *audience.Key, held *record.Verified, card []b
 	instance, hash := f.instance(nodeA, 0, name, peerv1.Instance_STATE_UP).GetInstance(), f.blobs.Add(blob)
 	instance.Body, instance.BodySize, instance.Digest = hash[:], size, digest[:]
 	seal := record.NewSeal(s.headerKey, "pay", s.name, digest, 0)
-	seal.Ref = key.Ref
+	seal.Ref, seal.Label = key.Ref, uint64(len(f.blobs))
 	return f.sign(nodeA, record.NextPrivateInstance(instance, *seal, held, f.now))
 }
 
@@ -188,4 +188,14 @@ func FuzzUnseal(fz *testing.F) {
 			equal(t, "agent", open.Agent(), "pay/planner")
 		}
 	})
+}
+
+func TestAPublicRecordCannotBorrowThePrivateCardThatAMemberHasChecked(t *testing.T) {
+	f := newForge()
+	c, key := f.open(t), f.newKey("ops,pay")
+	c.takeKey(key)
+	sealed := f.publishSealed(key, nil, cardJSON("Planner", "1.0.0"))
+	c.admit(t, sealed)
+	public := f.sign(nodeA, record.NextInstance(c.Unsealed(c.RecordByID(sealed.ID)).GetInstance(), nil, f.now))
+	equal(t, "it is refused", record.IsHostile(c.offer(public)), true)
 }

@@ -23,6 +23,8 @@ type Seal struct {
 	Label uint64
 	// Hidden is the name, the digest and the source, sealed.
 	Hidden []byte
+	// Posted is set if it has no source.
+	Posted bool
 }
 
 // SealedKey is the key of a node's private instance.
@@ -33,12 +35,12 @@ func SealedKey(node string, label uint64) Key {
 // LabelMark begins the name of a sealed instance. No card's name has it.
 const LabelMark = "#"
 
-// NewSeal hides an instance's name, digest and source. Its label is set by [NextPrivateInstance].
+// NewSeal hides an instance's name, digest and source. It has no label yet.
 func NewSeal(key *audience.Key, namespace, name string, digest agentcard.Digest, source uint64) *Seal {
 	hidden := &peerv1.Hidden{Name: name, Digest: digest[:], Source: source}
 	hidden.Padding = make([]byte, 1+roundUp(proto.Size(hidden), hiddenPadding)-proto.Size(hidden))
 	data, _ := proto.Marshal(hidden) // A name is valid text.
-	return &Seal{Ref: key.Ref, Hidden: key.Seal(audience.Header, namespace, data)}
+	return &Seal{Ref: key.Ref, Hidden: key.Seal(audience.Header, namespace, data), Posted: source == 0}
 }
 
 // SealBlob seals what [Pack] gave. Both results are rounded up, so that they confirm no guess at the card.
@@ -55,7 +57,7 @@ func roundUp(n, step int) int { return (n + step - 1) / step * step }
 func (s *Seal) wrap(instance *peerv1.Instance) *peerv1.Record_Sealed {
 	open := proto.CloneOf(instance)
 	open.Name, open.Digest, open.Source = "", nil, 0
-	return &peerv1.Record_Sealed{Sealed: &peerv1.Sealed{Instance: open, Label: s.Label, KeyId: s.ID[:], Audience: string(s.Audience), Hidden: s.Hidden}}
+	return &peerv1.Record_Sealed{Sealed: &peerv1.Sealed{Instance: open, Label: s.Label, KeyId: s.ID[:], Audience: string(s.Audience), Hidden: s.Hidden, Posted: s.Posted}}
 }
 
 func checkSealed(r *Unverified) (key Key, err error) {
@@ -73,7 +75,7 @@ func checkSealed(r *Unverified) (key Key, err error) {
 		return key, errors.New("it shows what it should hide")
 	}
 	r.Kind = &peerv1.Record_Instance{Instance: instance}
-	r.Seal = &Seal{audience.Ref{ID: audience.KeyID(sealed.GetKeyId()), Audience: members}, sealed.GetLabel(), sealed.GetHidden()}
+	r.Seal = &Seal{audience.Ref{ID: audience.KeyID(sealed.GetKeyId()), Audience: members}, sealed.GetLabel(), sealed.GetHidden(), sealed.GetPosted()}
 	return SealedKey(instance.GetNode(), sealed.GetLabel()), checkStateAndPublisher(r)
 }
 

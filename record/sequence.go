@@ -3,7 +3,6 @@ package record
 import (
 	"bytes"
 	"math"
-	"math/rand/v2"
 	"time"
 
 	"github.com/a2a-node/a2a-node/audience"
@@ -43,9 +42,9 @@ func NextInstance(instance *peerv1.Instance, held *Verified, now time.Time) *pee
 	return next
 }
 
-// NextPrivateInstance is [NextInstance] with a new seal, whose label it sets. held is private, or nil.
+// NextPrivateInstance is [NextInstance] with a new seal. held is private, and gives the label, or nil.
 func NextPrivateInstance(instance *peerv1.Instance, seal Seal, held *Verified, now time.Time) *peerv1.Record {
-	if seal.Label = rand.Uint64(); held != nil {
+	if held != nil {
 		seal.Label = held.Seal.Label
 	}
 	next := followInstance(instance, seal.Audience, held, now)

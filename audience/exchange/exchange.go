@@ -78,14 +78,18 @@ type Exchange struct {
 	recipientFor string
 	// stepped is closed, and replaced, after each step.
 	stepped chan struct{}
+	// arrived is the requests and grants that no step has seen.
+	arrived []*record.Verified
 	asking
+
+	// answering is the steps' own.
 	answering
 }
 
 // New prepares an exchange. It uses cfg.Self only once a record arrives or a method is called.
 func New(cfg Config) *Exchange {
 	e := &Exchange{cfg: cfg, keys: cfg.Store.Keys(), woken: make(chan struct{}, 1), stepped: make(chan struct{})}
-	e.asking, e.answering = newAsking(), newAnswering()
+	e.asking, e.answering = newAsking(cfg.Now()), newAnswering()
 	e.ready.Store(cfg.Store.Synced())
 	cfg.Store.Listen(e.admitted)
 	return e
@@ -111,9 +115,11 @@ func (e *Exchange) note(records []*record.Verified) {
 	for _, r := range records {
 		if r.GetKeyGrant() != nil {
 			e.takeGrant(r, bars)
-		} else if r.GetKeyRequest() != nil {
-			e.noteRequest(r)
 		}
+		if r.Brief() && e.keys.Version() > 0 {
+			e.arrived = append(e.arrived, r)
+		}
+		e.hasMissedGrants = e.hasMissedGrants || r.Seal != nil && r.Time().Before(e.startedAt)
 	}
 }
 
@@ -143,6 +149,11 @@ func (e *Exchange) Run(ctx context.Context) error {
 // step does what is due, and returns how long nothing else will be.
 func (e *Exchange) step(now time.Time) time.Duration {
 	e.cfg.Store.UnsealAwaiting()
+	e.mu.Lock()
+	arrived := e.arrived
+	e.arrived = nil
+	e.mu.Unlock()
+	e.noteArrivals(arrived, now)
 	if !e.cfg.Self.Joined() {
 		return joinPoll
 	}
@@ -151,8 +162,8 @@ func (e *Exchange) step(now time.Time) time.Duration {
 	}
 	e.mu.Lock()
 	request, askAt := e.planRequest(now)
-	grants, answerAt := e.planAnswers(now)
 	e.mu.Unlock()
+	grants, answerAt := e.planAnswers(now)
 	e.publish(append(request, grants...))
 
 	e.mu.Lock()

@@ -36,10 +36,20 @@ func newAnswering() answering {
 	return answering{make(map[string]*pendingRequest), make(map[string]*rate.Limiter)}
 }
 
-// noteRequest needs mu.
-func (e *Exchange) noteRequest(r *record.Verified) {
-	if r.Key.Node != e.cfg.Self.ID() && len(e.requestedKeys(r)) > 0 {
-		e.pending[r.Key.Node] = &pendingRequest{Verified: r}
+// noteArrivals takes the requests that this node can answer, and counts what others of its namespace have granted.
+func (e *Exchange) noteArrivals(records []*record.Verified, now time.Time) {
+	for _, r := range records {
+		if r.Key.Node == e.cfg.Self.ID() {
+			continue
+		}
+		if len(e.requestedKeys(r)) > 0 {
+			e.pending[r.Key.Node] = &pendingRequest{Verified: r}
+		}
+		for _, parcel := range r.GetKeyGrant().GetParcels() {
+			if r.Namespace() == e.namespace() && e.cfg.Now().Sub(r.Time()).Abs() < time.Minute {
+				e.spend(parcel, now)
+			}
+		}
 	}
 }
 
@@ -55,7 +65,7 @@ func (e *Exchange) requestedKeys(r *record.Verified) map[uint32]*audience.Key {
 	return keys
 }
 
-// planAnswers returns the grants that are due, and the time until the next may be. It needs mu.
+// planAnswers returns the grants that are due, and the time until the next may be.
 func (e *Exchange) planAnswers(now time.Time) (grants []*peerv1.Record, wait time.Duration) {
 	if len(e.pending) > 0 && !e.cfg.Store.Synced() {
 		return nil, repairPoll
@@ -66,7 +76,7 @@ func (e *Exchange) planAnswers(now time.Time) (grants []*peerv1.Record, wait tim
 	var parcels []*peerv1.Parcel
 	for node, r := range e.pending {
 		lacking := e.lackingKeys(r.Verified, given()[r.ID])
-		if len(lacking) == 0 {
+		if len(lacking) == 0 || !bytes.Equal(r.GetKeyRequest().GetBars(), new(bars())[:]) {
 			delete(e.pending, node)
 			continue
 		}
@@ -78,7 +88,7 @@ func (e *Exchange) planAnswers(now time.Time) (grants []*peerv1.Record, wait tim
 			continue
 		}
 		delete(e.pending, node)
-		if parcel := e.answer(r.Verified, lacking, bars()); parcel != nil && e.budgetOf(r.Namespace()).AllowN(now, len(parcel.GetKeyring())) {
+		if parcel := e.answer(r.Verified, lacking, bars()); parcel != nil && e.spend(parcel, now) {
 			parcels = append(parcels, parcel)
 		}
 	}
@@ -88,11 +98,17 @@ func (e *Exchange) planAnswers(now time.Time) (grants []*peerv1.Record, wait tim
 	return e.grantsOf(parcels, bars()), wait
 }
 
-func (a *answering) budgetOf(namespace string) *rate.Limiter {
+// spend reports whether a parcel is within its namespace's budget. Every grant takes room from the namespace that signs it,
+// which another's requests must not use up.
+func (a *answering) spend(parcel *peerv1.Parcel, now time.Time) bool {
+	namespace := parcel.GetNamespace()
+	if namespace == "" {
+		return true
+	}
 	if a.budgets[namespace] == nil {
 		a.budgets[namespace] = rate.NewLimiter(rate.Limit(answerBudget/record.BriefLease.Seconds()), answerBudget/8)
 	}
-	return a.budgets[namespace]
+	return a.budgets[namespace].AllowN(now, max(2*len(parcel.GetKeyring()), minAnswerCost))
 }
 
 // rank counts the nodes in contact that answer a request before this one. Those of the requester's namespace come
@@ -126,10 +142,13 @@ type givenParcel struct {
 	by string // its namespace
 }
 
-// givenParcels is by request.
+// givenParcels is by request. It leaves out those that no node takes.
 func (e *Exchange) givenParcels() map[record.ID][]givenParcel {
-	given := make(map[record.ID][]givenParcel)
+	given, bars := make(map[record.ID][]givenParcel), e.bars()
 	for _, r := range e.cfg.Store.Records(peerv1.Kind_KIND_KEY_GRANT) {
+		if !bytes.Equal(r.GetKeyGrant().GetBars(), bars[:]) || !e.isValid(r.Signer) {
+			continue
+		}
 		for _, parcel := range r.GetKeyGrant().GetParcels() {
 			if id := parcel.GetRequest(); len(id) == len(record.ID{}) {
 				given[record.ID(id)] = append(given[record.ID(id)], givenParcel{parcel, r.Namespace()})
@@ -154,7 +173,7 @@ func (e *Exchange) lackingKeys(r *record.Verified, given []givenParcel) map[uint
 
 // answer returns the parcel for a request, or nil if it is to have none. A key brings its audience's others.
 func (e *Exchange) answer(r *record.Verified, lacking map[uint32]*audience.Key, bars audience.Bars) *peerv1.Parcel {
-	if !bytes.Equal(r.GetKeyRequest().GetBars(), bars[:]) || !e.isValid(r.Signer) {
+	if !e.isValid(r.Signer) {
 		return nil
 	}
 	var keys []*audience.Key
@@ -174,6 +193,9 @@ func (e *Exchange) answer(r *record.Verified, lacking map[uint32]*audience.Key, 
 	parcel := e.wrap(keys, r.GetKeyRequest().GetGrantKey(), bars)
 	if parcel != nil {
 		parcel.Request, parcel.Answered = r.ID[:], answered
+		if r.Namespace() != e.namespace() {
+			parcel.Namespace = r.Namespace()
+		}
 	}
 	return parcel
 }

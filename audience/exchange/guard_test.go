@@ -75,10 +75,15 @@ func (h *holder) revoke(p peer) {
 }
 
 func (h *holder) block(namespaces ...string) {
-	rules, version := new(peerv1.Rules), uint64(1)
+	rules := new(peerv1.Rules)
 	for _, namespace := range namespaces {
 		rules.Block = append(rules.Block, &peerv1.Block{Namespace: namespace})
 	}
+	h.apply(rules)
+}
+
+func (h *holder) apply(rules *peerv1.Rules) {
+	version := uint64(1)
 	if held := h.store.Policy(); held != nil {
 		version += held.GetSequence()
 	}
@@ -279,5 +284,45 @@ func TestANodeWithADamagedCacheAnswersOnlyOnceItHasSynced(t *testing.T) {
 	}
 	if h.cfg.Store = h.store; !h.hasGranted(asker) {
 		t.Error("it has dropped the request")
+	}
+}
+
+func TestAnotherNamespacesRequestsTakeOnlyTheirBudgetOfGrants(t *testing.T) {
+	h := newHolder(t)
+	key, asker := h.SealingKey("hr,shop"), h.newPeer("shop", 0)
+	const burst = answerBudget / 8 / minAnswerCost
+	mate, bars := h.newPeer("hr", 0), h.bars()
+	spent := slices.Repeat([]*peerv1.Parcel{{Namespace: "shop"}}, burst)
+	h.admitFrom(mate, record.NewKeyGrant(&peerv1.KeyGrant{Node: mate.id, Bars: bars[:], Parcels: spent}, h.now))
+	h.ask(asker, key, bars)
+	now := time.Now()
+	if h.step(now); len(h.store.Records(peerv1.Kind_KIND_KEY_GRANT)) != 1 {
+		t.Error("it is answered, though a node of this namespace has spent the budget")
+	}
+	h.ask(asker, key, bars)
+	if h.step(now.Add(time.Minute)); len(h.store.Records(peerv1.Kind_KIND_KEY_GRANT)) != 2 {
+		t.Error("it is not answered a minute later")
+	}
+}
+
+func TestABlockedMemberCannotHaveARequestTakenForAnswered(t *testing.T) {
+	h := newHolder(t)
+	h.block("legal")
+	asker, blocked, bars := h.newPeer("finance", 0), h.newPeer("legal", 0), h.bars()
+	request := h.ask(asker, h.SealingKey("finance,hr,legal"), bars)
+	parcel := &peerv1.Parcel{Request: request.ID[:], Answered: []uint32{0}}
+	h.admitFrom(blocked, record.NewKeyGrant(&peerv1.KeyGrant{Node: blocked.id, Bars: bars[:], Parcels: []*peerv1.Parcel{parcel}}, h.now))
+	if !h.hasGranted(asker) {
+		t.Error("the request goes unanswered")
+	}
+}
+
+func TestAMemberAsksForTheKeyOfAHandleInThePolicy(t *testing.T) {
+	h := newHolder(t)
+	key := audience.NewKey(members, h.bars(), h.now)
+	h.apply(&peerv1.Rules{Block: []*peerv1.Block{{Agent: key.HandleOf("finance/planner")}}})
+	h.step(time.Now())
+	if request := h.store.Record(record.KeyRequestKey(h.id)); request == nil || !slices.Equal(request.GetKeyRequest().GetKeyIds(), key.ID[:]) {
+		t.Errorf("it asks %v", request)
 	}
 }

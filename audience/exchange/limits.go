@@ -30,8 +30,8 @@ const (
 	grantSize, parcelSize = 8 << 10, 128 << 10
 	// keySize is about what a key takes in a parcel.
 	keySize = 48
-	// answerBudget is how many bytes a node grants to one namespace's requests in a lease.
-	answerBudget = 8 << 20
+	// answerBudget is how many bytes one namespace grants to another's requests in a lease. They are weighed as a store weighs them.
+	answerBudget, minAnswerCost = 8 << 20, 2048
 
 	idle = time.Hour
 )

@@ -17,6 +17,13 @@ type asking struct {
 	// fetching counts the callers that wait for a key which no held record may name.
 	fetching map[audience.Ref]int
 
+	// hasMissedGrants is set if a card has just come that was sealed before startedAt, by the wall clock. No grant
+	// of its key can have been for this process.
+	hasMissedGrants bool
+	startedAt       time.Time
+	// expectedSince is when a caller was first told to wait for each audience.
+	expectedSince map[audience.Audience]time.Time
+
 	askedAt      time.Time
 	askedUnder   audience.Bars
 	pause, retry time.Duration
@@ -37,8 +44,10 @@ type want struct {
 // isExpected is for a want that a step has yet to see too, which is nil.
 func (w *want) isExpected(now time.Time) bool { return w == nil || now.Before(w.askAt.Add(Patience)) }
 
-func newAsking() asking {
-	return asking{wants: make(map[audience.Ref]*want), fetching: make(map[audience.Ref]int)}
+func newAsking(now time.Time) asking {
+	return asking{
+		wants: make(map[audience.Ref]*want), fetching: make(map[audience.Ref]int), expectedSince: make(map[audience.Audience]time.Time), startedAt: now,
+	}
 }
 
 // awaited lists the keys of this node's audiences that it has yet to read with. It takes them from each publishing
@@ -72,14 +81,14 @@ func (e *Exchange) refreshWants(now time.Time) (keys []audience.Ref) {
 		case w != nil:
 		case !hasMember(key.Audience):
 			w = &want{askAt: now.Add(-Patience)} // The request waits for whoever comes.
-		case e.ready.Load() && e.fetching[key] == 0:
+		case e.ready.Load() && !e.hasMissedGrants && e.fetching[key] == 0:
 			w = &want{askAt: now.Add(askDelay)}
 		default:
 			w = &want{askAt: now}
 		}
 		wants[key], keys = w, append(keys, key)
 	}
-	e.wants = wants
+	e.wants, e.hasMissedGrants = wants, false
 	return keys
 }
 

@@ -37,7 +37,16 @@ func (e *Exchange) Expects(members audience.Audience) bool {
 }
 
 func (e *Exchange) expectsAudience(members audience.Audience) bool {
-	return !e.cfg.Self.Joined() || e.expects(func(key audience.Ref) bool { return key.Audience == members })
+	if !e.cfg.Self.Joined() {
+		return true
+	}
+	if !e.expects(func(key audience.Ref) bool { return key.Audience == members }) {
+		delete(e.expectedSince, members)
+		return false
+	}
+	// Whoever keeps naming new keys must not hold a card back for ever.
+	e.expectedSince[members] = cmp.Or(e.expectedSince[members], time.Now())
+	return time.Since(e.expectedSince[members]) < askDelay+Patience
 }
 
 // Ready reports whether this node has read the private cards of its first sync, or has waited long enough.

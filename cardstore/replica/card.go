@@ -44,6 +44,9 @@ type cardClaim [16]byte
 func claimOf(r *record.Verified) cardClaim {
 	said := r.GetInstance()
 	data := binary.BigEndian.AppendUint32(append([]byte(r.Signer.KeyID), said.GetDigest()...), said.GetBodySize())
+	if r.Seal != nil {
+		data = append(data, r.Seal.ID[:]...)
+	}
 	sum := sha256.Sum256(append(binary.BigEndian.AppendUint64(data, said.GetLoopback()), r.Agent()...))
 	return cardClaim(sum[:])
 }

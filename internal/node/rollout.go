@@ -23,14 +23,13 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 	if err := cmp.Or(n.Unsynced(), n.Ready()); err != nil {
 		return nil, err
 	}
-	// An agent that this node does not know may be private, so it is named to no other.
 	instances := view.Instances(goal.Agent)
-	if !everywhere || len(instances) == 0 {
+	keys := keysOf(instances)
+	if !everywhere || !mayAsk(goal, instances, keys) {
 		met, serves := goal.Progress(instances)
 		return rolloutOf(goal, []survey.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
 	}
 	question := &peerv1.Survey{Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions}
-	keys := keysOf(instances)
 	var findings []survey.Finding
 	for _, key := range keys {
 		more, err := n.surveyAudience(ctx, question, key)
@@ -43,6 +42,18 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 		return !slices.ContainsFunc(keys, func(key audience.Ref) bool { return mayRead(peer.Node, key.Audience) })
 	})
 	return rolloutOf(goal, findings, peers, n.store.CutOff(goal.SkipRegions)), nil
+}
+
+// mayAsk reports whether each audience knows the agent and the digest already. One that it does not may be private.
+func mayAsk(goal rollout.Goal, instances []catalog.Instance, keys []audience.Ref) bool {
+	for _, key := range keys {
+		if !slices.ContainsFunc(instances, func(i catalog.Instance) bool {
+			return i.Key.Audience == key.Audience && (goal.Digest == "" || goal.Digest == i.Digest.String())
+		}) {
+			return false
+		}
+	}
+	return len(keys) > 0
 }
 
 // keysOf returns a key for each audience of an agent's best instance and of those that are up. A public one's is zero.

@@ -53,7 +53,9 @@ func (p *Publisher) adoptNewerChanges(held heldInstances) {
 // such an agent is down until it is posted again.
 func adopted(rec *record.Verified) *peerv1.Posted {
 	posted := &peerv1.Posted{Original: rec.Card.Original, Digest: rec.Card.Digest[:], At: rec.GetSignedAt(), AdoptedFrom: rec.Signer.Chain(), Weight: rec.GetInstance().Weight}
-	posted.Audience = string(rec.Audience())
+	if rec.Seal != nil {
+		posted.Audience, posted.Label = string(rec.Audience()), rec.Seal.Label
+	}
 	// Only a ttl or a drain takes a card from the API down, and not every release's record gives it.
 	if stated := rec.GetInstance(); stated.GetTtlMs() > 0 || stated.GetState() == peerv1.Instance_STATE_DOWN && !stated.GetDraining() {
 		posted.TtlMs, posted.ExpiresAt = max(stated.GetTtlMs(), 1), 1

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ type agent struct {
 	healthy   bool
 	weight    record.Weight
 	audience  audience.Audience
+	// label is for its first private record.
+	label uint64
 
 	// source is empty for a card from the API, and then the rest apply.
 	source      string
@@ -57,7 +60,7 @@ type body struct {
 }
 
 func newAgent(card *agentcard.Card) *agent {
-	return &agent{name: card.Name(), original: card.Original(), digest: card.Digest(), healthy: true}
+	return &agent{name: card.Name(), original: card.Original(), digest: card.Digest(), healthy: true, label: rand.Uint64()}
 }
 
 // sourceID stands for a source in records, which must not reveal a path or URL.

@@ -32,9 +32,6 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration, weight r
 		return nil, err
 	}
 	agents, err := p.prepare(Declaration{Cards: cards, AllowSecrets: true, Weight: weight, VisibleTo: visibleTo})
-	if err == nil {
-		err = p.checkStaysPrivate(agents)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +69,15 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration, weight r
 func (p *Publisher) post(b *batch, a *agent, ttl time.Duration) {
 	held := p.heldFor(a.name)
 	a.fresh = true
+	if last := held.like(a); last != nil && last.Seal != nil {
+		a.label = last.Seal.Label
+	} else if old := p.agents[a.name]; old != nil && old.audience != audience.Public {
+		a.label = old.label
+	}
 	a.posted = &peerv1.Posted{Original: a.original, Digest: a.digest[:], At: b.now.UnixMilli(), Screened: true, Weight: a.weight.Field(), Audience: string(a.audience)}
+	if a.audience != audience.Public {
+		a.posted.Label = a.label
+	}
 	if ttl > 0 {
 		a.deadline, a.posted.TtlMs = time.Now().Add(ttl), max(ttl.Milliseconds(), 1)
 		a.posted.ExpiresAt = b.now.Add(ttl).UnixMilli()

@@ -96,6 +96,9 @@ func (p *Publisher) prepareOne(d Declaration, card *agentcard.Card, credential *
 		return nil, err
 	}
 	a.source, a.placement, a.weight = d.Source, d.Placement, d.Weight
+	if err := p.checkStaysPrivate(a); err != nil {
+		return nil, err
+	}
 	if old := p.agents[a.name]; old != nil && old.source == a.source && old.placement == a.placement && old.audience == a.audience && bytes.Equal(old.original, a.original) {
 		a.body = old.body
 	} else if !d.AllowSecrets {

@@ -40,7 +40,7 @@ func (p *Publisher) restorePosted() error {
 // revives an agent.
 func (p *Publisher) postedAgent(name string, posted *peerv1.Posted) *agent {
 	a := &agent{name: name, original: posted.GetOriginal(), digest: agentcard.Digest(posted.GetDigest()), healthy: true, posted: posted, weight: record.WeightOf(posted.Weight)}
-	a.audience = audience.Audience(posted.GetAudience())
+	a.audience, a.label = audience.Audience(posted.GetAudience()), posted.GetLabel()
 	if ttl := time.Duration(posted.GetTtlMs()) * time.Millisecond; ttl > 0 {
 		a.deadline = time.Now().Add(min(ttl, storedExpiry(posted).Sub(p.cfg.Now())))
 	}

@@ -1,9 +1,13 @@
 package publisher
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"sync"
+
+	"github.com/a2a-node/a2a-node/cardstore"
+	"github.com/a2a-node/a2a-node/cardstore/catalog"
 
 	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/internal/fault"
@@ -64,25 +68,45 @@ func (p *Publisher) seal(a *agent, key *audience.Key) {
 	a.body = &sealed
 }
 
-// checkStaysPrivate keeps a post that forgets the audience from publishing a private card to all.
-func (p *Publisher) checkStaysPrivate(agents []*agent) error {
-	for _, a := range agents {
-		if old := p.agents[a.name]; old != nil && old.audience != audience.Public && a.audience == audience.Public {
-			return fault.Errorf(fault.ErrConflict, "%s/%s is visible only to %s, and this would show it to the whole fleet\n"+
-				"  give --visible-to (visibleTo in the API) again, or withdraw it first to make it public", p.namespace(), a.name, old.audience)
+// checkStaysPrivate keeps a card that lacks its audience from showing a private agent to all. Only a --card
+// source may make its own agent public.
+func (p *Publisher) checkStaysPrivate(a *agent) error {
+	if a.audience != audience.Public {
+		return nil
+	}
+	var members audience.Audience
+	old := p.agents[a.name]
+	if old != nil && (a.source == "" || old.source == "") {
+		members = old.audience
+	} else if a.source == "" {
+		for _, i := range p.store.View(cardstore.Caller{}).Instances(p.namespace() + "/" + a.name) {
+			if i.Exclusion == catalog.Eligible {
+				members = cmp.Or(members, i.Key.Audience)
+			}
 		}
 	}
-	return nil
+	if members == audience.Public {
+		return nil
+	}
+	return fault.Errorf(fault.ErrConflict, "%s/%s is visible only to %s, and this would show it to the whole fleet\n"+
+		"  give --visible-to (visibleTo in the API) again or, to make it public, first withdraw its private instances", p.namespace(), a.name, members)
 }
 
-// withdrawUnreadable adds to b the withdrawal of a record of this node's whose key has been lost.
+// mayBeNewerThanDisk reports whether an agent's record is one that this node would adopt if it could read it,
+// as after a restore. The agent then waits for the key, or the older card would undo a later change.
+func (p *Publisher) mayBeNewerThanDisk(held *record.Verified, a *agent) bool {
+	return held.IsSealed() && !a.fresh && held.GetInstance().GetState() != peerv1.Instance_STATE_LEFT && !held.Expired(p.cfg.Now())
+}
+
+// withdrawUnreadable adds to b the withdrawal of a record of this node's whose key it lacks. A card from the API is
+// left for its lease, since the fleet's copy is the only one, and a holder of the key may return.
 func (p *Publisher) withdrawUnreadable(b *batch, held *record.Verified) {
 	switch {
-	case !held.Published() || p.left:
+	case !held.Published():
 		p.withdrawOrphan(b, held)
-	case !p.cfg.Keys.Expects(held.Audience()):
-		p.cfg.Log.Warn("withdrawing a private card that this node has lost with its key; if it came through the API, publish it again", "visible_to", held.Audience())
-		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_WITHDRAWN), held)
+	case held.Seal.Posted && !held.Expired(b.now):
+	case p.left || !p.cfg.Keys.Expects(held.Audience()):
+		b.addInstance(p.withdrawal(held, peerv1.Instance_STATE_LEFT), held)
 	}
 }
 

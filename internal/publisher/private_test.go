@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/a2a-node/a2a-node/internal/fault"
+
 	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/cardstore"
@@ -48,27 +50,63 @@ func TestARestartSealsNoCardAgain(t *testing.T) {
 	equal(t, "record", n.heldFor("a").of("a").ID, before.ID)
 }
 
-func TestARestoredBackupDoesNotWidenAnAudience(t *testing.T) {
+func TestARestoredBackupUndoesNoLaterChangeThatItCannotYetRead(t *testing.T) {
 	for _, was := range [][]string{nil, {"hr", "shop"}} {
-		f := newFleet(t)
-		n, peer := f.node("a"), f.node("b")
-		peer.publishTo(card("B", "1"), "hr")
-		n.pull(peer)
-		n.store.Keys().Add(peer.cfg.Keys.CurrentKey("hr,pay"))
-		n.store.UnsealAwaiting()
-		n.publishTo(card("A", "1"), was...)
-		check(n.store.Flush())
-		backup := n.backup()
+		for _, want := range [][]audience.Audience{{"hr,pay"}, nil} {
+			f := newFleet(t)
+			n, peer := f.node("a"), f.node("b")
+			n.publishTo(card("A", "1"), was...)
+			check(n.store.Flush())
+			backup := n.backup()
 
-		f.pass(record.MaxSkew / 2)
-		n.publishTo(card("A", "1"), "hr")
-		peer.pull(n)
-		restored := f.start(backup)
-		restored.pull(peer)
-		equal(t, "audiences", restored.audiences(), []audience.Audience{"hr,pay"})
-		restored.restart()
-		equal(t, "audiences after a restart", restored.audiences(), []audience.Audience{"hr,pay"})
+			f.pass(record.MaxSkew / 2)
+			if n.publishTo(card("A", "2"), "hr"); want == nil {
+				check(n.Withdraw("pay/a", ""))
+			}
+			peer.pull(n)
+			restored := f.start(backup)
+			restored.pull(peer)
+			restored.restart()
+			equal(t, "audiences before the key", restored.audiences(), want)
+			restored.store.Keys().Add(n.cfg.Keys.CurrentKey("hr,pay"))
+			restored.store.UnsealAwaiting()
+			restored.reconcile()
+			restored.restart()
+			equal(t, "audiences", restored.audiences(), want)
+			equal(t, "agents", len(restored.Agents()), len(want))
+		}
 	}
+}
+
+func TestACardFromTheAPIOutlastsALostCacheUntilAHolderOfItsKeyReturns(t *testing.T) {
+	f := newFleet(t)
+	n, peer := f.node("a"), f.node("b")
+	n.publishTo(card("A", "1"), "hr")
+	peer.pull(n)
+	cfg := n.backup()
+	check(os.Remove(filepath.Join(cfg.Dir, cardstore.FileName)))
+	wiped := f.start(cfg)
+	wiped.cfg.Keys = resigned{wiped.cfg.Keys}
+	wiped.pull(peer)
+
+	f.pass(record.Lease / 2)
+	wiped.reconcile()
+	wiped.store.Keys().Add(n.cfg.Keys.CurrentKey("hr,pay"))
+	wiped.store.UnsealAwaiting()
+	wiped.reconcile()
+	equal(t, "agents", wiped.Agents(), []Agent{{Name: "a"}})
+	equal(t, "audiences", wiped.audiences(), []audience.Audience{"hr,pay"})
+}
+
+func TestNeitherAnotherReplicaNorASourceMakesAPostedPrivateAgentPublic(t *testing.T) {
+	f := newFleet(t)
+	n, replica := f.node("a", "src"), f.node("b")
+	n.publishTo(card("A", "1"), "hr")
+	replica.store.Keys().Add(n.cfg.Keys.CurrentKey("hr,pay"))
+	replica.pull(n)
+	_, err := replica.Publish([]*agentcard.Card{card("A", "1")}, 0, record.Weight{})
+	fails(t, err, fault.ErrConflict)
+	fails(t, n.Declare(Declaration{Source: "src", Cards: []*agentcard.Card{card("A", "1")}}), fault.ErrConflict)
 }
 
 func TestANodeThatHasLostItsKeysWithdrawsWhatItCannotReadAndSealsAgain(t *testing.T) {

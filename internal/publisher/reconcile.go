@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/agentcard/secret"
+	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -107,12 +108,17 @@ func (p *Publisher) packAll(b *batch) error {
 // any other that has its name.
 func (p *Publisher) addIfChanged(b *batch, a *agent, held heldInstances) {
 	last := held.like(a)
+	if last == nil && a.audience != audience.Public {
+		last = p.store.Record(record.SealedKey(p.ID(), a.label))
+	}
 	switch {
 	case a.body.blob == nil: // Its key is on its way.
-	case last != nil && p.matches(last.GetInstance(), a) && !p.needsSigning(last):
+	case last != nil && p.mayBeNewerThanDisk(last, a):
+	case last != nil && !last.IsSealed() && p.matches(last.GetInstance(), a) && !p.needsSigning(last):
 	case a.body.seal != nil:
-		b.blobs[a.body.hash] = a.body.blob
-		b.add(record.NextPrivateInstance(p.instance(a), *a.body.seal, last, b.now), last)
+		seal := *a.body.seal
+		seal.Label, b.blobs[a.body.hash] = a.label, a.body.blob
+		b.add(record.NextPrivateInstance(p.instance(a), seal, last, b.now), last)
 	default:
 		b.blobs[a.body.hash] = a.body.blob
 		b.addInstance(p.instance(a), last)

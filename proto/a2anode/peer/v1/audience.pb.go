@@ -240,8 +240,10 @@ type Parcel struct {
 	// A Keyring, sealed with HPKE.
 	Keyring []byte `protobuf:"bytes,2,opt,name=keyring,proto3" json:"keyring,omitempty"`
 	// The id of the request that it answers, if any, and the places there of the keys that it holds.
-	Request       []byte   `protobuf:"bytes,3,opt,name=request,proto3" json:"request,omitempty"`
-	Answered      []uint32 `protobuf:"varint,4,rep,packed,name=answered,proto3" json:"answered,omitempty"`
+	Request  []byte   `protobuf:"bytes,3,opt,name=request,proto3" json:"request,omitempty"`
+	Answered []uint32 `protobuf:"varint,4,rep,packed,name=answered,proto3" json:"answered,omitempty"`
+	// That request's namespace, unless it is the grant's.
+	Namespace     string `protobuf:"bytes,5,opt,name=namespace,proto3" json:"namespace,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -304,6 +306,13 @@ func (x *Parcel) GetAnswered() []uint32 {
 	return nil
 }
 
+func (x *Parcel) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
 // Keyring is audiences' keys, in a parcel or on disk.
 type Keyring struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -357,7 +366,9 @@ type Keyring_Key struct {
 	// On disk: the bars under which it was made, if those are known.
 	Bars []byte `protobuf:"bytes,3,opt,name=bars,proto3" json:"bars,omitempty"`
 	// In a parcel: it was made under the grant's bars.
-	Current       bool `protobuf:"varint,4,opt,name=current,proto3" json:"current,omitempty"`
+	Current bool `protobuf:"varint,4,opt,name=current,proto3" json:"current,omitempty"`
+	// On disk: the namespace that granted it.
+	From          string `protobuf:"bytes,5,opt,name=from,proto3" json:"from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -418,6 +429,13 @@ func (x *Keyring_Key) GetCurrent() bool {
 		return x.Current
 	}
 	return false
+}
+
+func (x *Keyring_Key) GetFrom() string {
+	if x != nil {
+		return x.From
+	}
+	return ""
 }
 
 type Keyring_Audience struct {
@@ -492,19 +510,21 @@ const file_a2anode_peer_v1_audience_proto_rawDesc = "" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\x06R\x06number\x12\x12\n" +
 	"\x04bars\x18\x03 \x01(\fR\x04bars\x121\n" +
-	"\aparcels\x18\x04 \x03(\v2\x17.a2anode.peer.v1.ParcelR\aparcels\"v\n" +
+	"\aparcels\x18\x04 \x03(\v2\x17.a2anode.peer.v1.ParcelR\aparcels\"\x94\x01\n" +
 	"\x06Parcel\x12\x1c\n" +
 	"\trecipient\x18\x01 \x01(\x06R\trecipient\x12\x18\n" +
 	"\akeyring\x18\x02 \x01(\fR\akeyring\x12\x18\n" +
 	"\arequest\x18\x03 \x01(\fR\arequest\x12\x1a\n" +
-	"\banswered\x18\x04 \x03(\rR\banswered\"\x8a\x02\n" +
+	"\banswered\x18\x04 \x03(\rR\banswered\x12\x1c\n" +
+	"\tnamespace\x18\x05 \x01(\tR\tnamespace\"\x9e\x02\n" +
 	"\aKeyring\x12?\n" +
-	"\taudiences\x18\x01 \x03(\v2!.a2anode.peer.v1.Keyring.AudienceR\taudiences\x1ad\n" +
+	"\taudiences\x18\x01 \x03(\v2!.a2anode.peer.v1.Keyring.AudienceR\taudiences\x1ax\n" +
 	"\x03Key\x12\x16\n" +
 	"\x06secret\x18\x01 \x01(\fR\x06secret\x12\x17\n" +
 	"\amade_at\x18\x02 \x01(\x03R\x06madeAt\x12\x12\n" +
 	"\x04bars\x18\x03 \x01(\fR\x04bars\x12\x18\n" +
-	"\acurrent\x18\x04 \x01(\bR\acurrent\x1aX\n" +
+	"\acurrent\x18\x04 \x01(\bR\acurrent\x12\x12\n" +
+	"\x04from\x18\x05 \x01(\tR\x04from\x1aX\n" +
 	"\bAudience\x12\x1a\n" +
 	"\baudience\x18\x01 \x01(\tR\baudience\x120\n" +
 	"\x04keys\x18\x02 \x03(\v2\x1c.a2anode.peer.v1.Keyring.KeyR\x04keysB;Z9github.com/a2a-node/a2a-node/proto/a2anode/peer/v1;peerv1b\x06proto3"

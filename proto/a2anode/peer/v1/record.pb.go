@@ -739,7 +739,9 @@ type Sealed struct {
 	KeyId    []byte `protobuf:"bytes,3,opt,name=key_id,json=keyId,proto3" json:"key_id,omitempty"`
 	Audience string `protobuf:"bytes,4,opt,name=audience,proto3" json:"audience,omitempty"`
 	// A Hidden, sealed.
-	Hidden        []byte `protobuf:"bytes,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	Hidden []byte `protobuf:"bytes,5,opt,name=hidden,proto3" json:"hidden,omitempty"`
+	// It came through the API, so this may be its only copy.
+	Posted        bool `protobuf:"varint,6,opt,name=posted,proto3" json:"posted,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -807,6 +809,13 @@ func (x *Sealed) GetHidden() []byte {
 		return x.Hidden
 	}
 	return nil
+}
+
+func (x *Sealed) GetPosted() bool {
+	if x != nil {
+		return x.Posted
+	}
+	return false
 }
 
 // Body holds both forms of a card, which deflate to little more than one.
@@ -2126,13 +2135,14 @@ const file_a2anode_peer_v1_record_proto_rawDesc = "" +
 	"\x0fSTATE_WITHDRAWN\x10\x03\x12\x0e\n" +
 	"\n" +
 	"STATE_LEFT\x10\x04B\t\n" +
-	"\a_weight\"\xa0\x01\n" +
+	"\a_weight\"\xb8\x01\n" +
 	"\x06Sealed\x125\n" +
 	"\binstance\x18\x01 \x01(\v2\x19.a2anode.peer.v1.InstanceR\binstance\x12\x14\n" +
 	"\x05label\x18\x02 \x01(\x06R\x05label\x12\x15\n" +
 	"\x06key_id\x18\x03 \x01(\fR\x05keyId\x12\x1a\n" +
 	"\baudience\x18\x04 \x01(\tR\baudience\x12\x16\n" +
-	"\x06hidden\x18\x05 \x01(\fR\x06hidden\":\n" +
+	"\x06hidden\x18\x05 \x01(\fR\x06hidden\x12\x16\n" +
+	"\x06posted\x18\x06 \x01(\bR\x06posted\":\n" +
 	"\x04Body\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
 	"\x06served\x18\x02 \x01(\fR\x06served\"\xaf\x03\n" +
