@@ -100,6 +100,7 @@ func (c *Core) noteNode(node *peerv1.Node, origin record.Origin) {
 			l.peerLeft, c.changed = node.GetLeft(), true
 		}
 	}
+	c.giveGraceForRecord(node)
 	c.putNode(node)
 }
 

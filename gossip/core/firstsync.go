@@ -208,6 +208,8 @@ func (c *Core) hasTriedToSync(sync Sync) bool {
 		return true
 	case linked && len(near)+len(far) == 0 && c.announceAt != 0:
 		return false // Until it has signed, the fleet does not count it as in contact.
+	case linked && c.synced && c.syncedWithStarters():
+		return false
 	case linked && c.synced && c.hasRejoined():
 		return true
 	case sync == Partial && c.isFetchingFleet():
@@ -218,6 +220,12 @@ func (c *Core) hasTriedToSync(sync Sync) bool {
 		return false
 	}
 	return c.allJoins(func(s joinState) bool { return s.tried })
+}
+
+// syncedWithStarters reports whether a new node has only peers that have restarted, and have yet to find the fleet themselves.
+func (c *Core) syncedWithStarters() bool {
+	return len(c.remembered) == 0 && c.census.Lost > 0 &&
+		!slices.ContainsFunc(c.links, func(l *link) bool { return l.counts() && !record.IsOpening(c.graph.Node(l.incarnation())) })
 }
 
 // hasRejoined reports whether this node is in contact with all that have not left, or with one that

@@ -21,10 +21,12 @@ const (
 type grace struct {
 	node  topology.Incarnation
 	until time.Duration
+	// isForRecord is set if it is only for having signed one, which a peer can see for itself.
+	isForRecord bool
 }
 
 func (c *Core) newGrace(node topology.Incarnation) grace {
-	return grace{node, c.now.Uptime + departureGrace + c.patience()}
+	return grace{node: node, until: c.now.Uptime + departureGrace + c.patience()}
 }
 
 func (c *Core) hasRunOut(g grace) bool { return g.until <= c.now.Uptime }
@@ -46,6 +48,17 @@ func (c *Core) giveGraceOnRestart(node topology.Incarnation) {
 		if earlier.GetId() == node.ID && earlier.GetStart() != node.Start {
 			c.giveGrace(append(c.graph.Neighbours(topology.IncarnationOf(earlier)), node)...)
 		}
+	}
+}
+
+// giveGraceForRecord comes before a node's record is put. While nodes are stopping, one that is in contact and signs is
+// mending its links, and this record may overtake the one that says why. At other times it may be dying with its neighbours.
+func (c *Core) giveGraceForRecord(node *peerv1.Node) {
+	areStopping := slices.ContainsFunc(c.graces, func(g grace) bool { return !g.isForRecord })
+	if author := topology.IncarnationOf(node); areStopping && !node.GetLeft() && c.graph.InContact(author) {
+		g := c.newGrace(author)
+		g.isForRecord = true
+		c.graces = append(slices.DeleteFunc(c.graces, func(old grace) bool { return old.isForRecord && old.node == author }), g)
 	}
 }
 
@@ -96,7 +109,9 @@ func (l *link) shareGraces(graces []grace) {
 		return
 	}
 	for _, g := range graces {
-		l.send(&peerv1.Frame{Kind: &peerv1.Frame_InGrace{InGrace: &peerv1.Neighbour{Id: g.node.ID, Start: g.node.Start}}})
+		if !g.isForRecord {
+			l.send(&peerv1.Frame{Kind: &peerv1.Frame_InGrace{InGrace: &peerv1.Neighbour{Id: g.node.ID, Start: g.node.Start}}})
+		}
 	}
 }
 

@@ -59,6 +59,17 @@ func TestInvariantsHoldUnderSeededFaults(t *testing.T) {
 	}
 }
 
+// In the first a new node syncs with one that has just restarted. In the others a record that drops a link
+// overtakes those that say why, or that mend it.
+func TestInvariantsHoldInRareOrdersOfRestarts(t *testing.T) {
+	t.Parallel()
+	for _, seed := range []uint64{6718, 10566, 22619, 29250} {
+		if err := newTrial(seed, 0).play(); err != nil {
+			t.Errorf("seed %d: %v", seed, err)
+		}
+	}
+}
+
 func TestInvariantsHoldInRegionsOfHundreds(t *testing.T) {
 	t.Parallel()
 	for _, size := range []int{80, 200} {
