@@ -129,10 +129,12 @@ func describeCardChanges(i *history.Instance) (lines []string) {
 	} else if i.MissingRevisions > 0 {
 		lines = append(lines, fmt.Sprintf("gap: %d of this node's revisions before this entry never reached the history", i.MissingRevisions))
 	}
-	if i.Withheld && i.VisibleTo != nil {
-		lines = append(lines, "this card holds a secret, which is masked here; rotate it, since every node of its audience has had it")
-	} else if i.Withheld {
-		lines = append(lines, "this card holds a secret, which is masked here; rotate it, since every node has had it")
+	if i.Withheld {
+		holders := "every node"
+		if i.VisibleTo != nil {
+			holders += " of its audience"
+		}
+		lines = append(lines, "this card holds a secret, which is masked here; rotate it, since "+holders+" has had it")
 	} else if i.Replaces != "" && len(i.Changes) == 0 {
 		lines = append(lines, fmt.Sprintf("replaces %.19s, which is too far back to compare; try `a2a-node audit %s`", i.Replaces, i.Agent))
 	}

@@ -50,7 +50,7 @@ function audienceOf(options: PublishOptions): string[] | undefined {
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown !== undefined) throw new TypeError(`publish has no option ${unknown}: it takes ${known.join(", ")}`);
   if (!("visibleTo" in options)) return undefined;
-  const namespaces = [options.visibleTo].flat();
+  const namespaces = [options.visibleTo ?? []].flat();
   if (namespaces.length === 0 || !namespaces.every(Boolean)) {
     const fix = "name a namespace, which may be the node's own";
     throw new TypeError(`visibleTo is ${JSON.stringify(options.visibleTo)}: ${fix}`);
