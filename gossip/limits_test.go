@@ -66,7 +66,11 @@ func TestPolicyIsAskedForBeforeAnyCard(t *testing.T) {
 		first = frame.GetRequest().GetCompare().GetScope().GetKinds()
 		return first != nil
 	}))
-	if !slices.Equal(first, []peerv1.Kind{peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_ROOT}) {
+	rules := []peerv1.Kind{
+		peerv1.Kind_KIND_REVOCATION, peerv1.Kind_KIND_POLICY, peerv1.Kind_KIND_ROOT,
+		peerv1.Kind_KIND_PARTNER, peerv1.Kind_KIND_IMPORTED_REVOCATION, peerv1.Kind_KIND_IMPORTED_ROOT, peerv1.Kind_KIND_IMPORTED_EXPORTS,
+	}
+	if !slices.Equal(first, rules) {
 		t.Errorf("it first asks for %v", first)
 	}
 }
