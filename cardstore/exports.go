@@ -11,8 +11,6 @@ import (
 type PublicInstance struct {
 	ID  record.ID
 	Key record.Key
-	// SignedAt is in Unix milliseconds.
-	SignedAt int64
 	// Hidden is set if it is published, and the policy hides it.
 	Published, Hidden bool
 }
@@ -46,7 +44,7 @@ func isPassedOn(i replica.Instance, now int64) bool {
 
 func (c *contents) publicInstance(i replica.Instance) PublicInstance {
 	published := record.IsPublished(i.State())
-	return PublicInstance{ID: i.ID(), Key: i.Key(), SignedAt: i.SignedAt(), Published: published, Hidden: published && c.catalog.IsHidden(i)}
+	return PublicInstance{ID: i.ID(), Key: i.Key(), Published: published, Hidden: published && c.catalog.IsHidden(i)}
 }
 
 // InContact returns those of some nodes that are in contact.

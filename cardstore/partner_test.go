@@ -154,7 +154,7 @@ func TestPartnersRetirementVoidsItsThief(t *testing.T) {
 	p.sequence = 0
 	p.credentials["pay"] = must(second.Issue(ca.Request{Namespace: "pay"}, p.now))
 	c.admit(t, p.exportsBy(second, home, "pay/*"), p.offers(nodeA, 1, cardJSON("New", "1")))
-	equal(t, "the later root's exports", c.ExportsOf("globex"), record.Exports{"pay/*"})
+	equal(t, "the later root's exports", c.Partners()[0].Offers, record.Exports{"pay/*"})
 	c.admit(t, p.sends(p.announce(second, 1)))
 	for range 2 {
 		c.finds(t, ofFleets("globex"), "pay.globex/new 1 up@a")
@@ -368,6 +368,20 @@ func TestAllOfAPartnersNamespacesShareOneQuota(t *testing.T) {
 	refusedFor(t, c.offer(desk), "partner globex would hold more than its quota")
 	c.admit(t, c.forge.publish(nodeA, 1, cardJSON("X", "1")))
 	equal(t, "over quota", c.OverQuota(), []string{"support.globex/d"})
+}
+
+func TestPartnersCredentialsHaveAnAllowance(t *testing.T) {
+	if testing.Short() {
+		t.Skip("issues over 8,000 credentials")
+	}
+	c, p := withPartner(t)
+	var flood []*record.Unverified
+	for n := range 8193 {
+		clear(p.credentials)
+		flood = append(flood, p.sends(p.withdraw(nodeA, 1, fmt.Sprint("agent-", n))))
+	}
+	refusedFor(t, c.offer(flood...), "the credentials of partner globex would take more than 16777216 bytes")
+	c.admit(t, c.forge.publish(nodeA, 1, cardJSON("X", "1")))
 }
 
 func TestFloodOfRevocationsSuspendsThePartner(t *testing.T) {

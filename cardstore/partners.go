@@ -21,13 +21,6 @@ func (s *Store) Partner(name string) *record.Partner {
 	return c.table.Partner(name)
 }
 
-// ExportsOf is what a partner says that it exports to this fleet, by its own ids.
-func (s *Store) ExportsOf(partner string) record.Exports {
-	c := s.rlock()
-	defer c.mu.RUnlock()
-	return c.table.ExportsOf(partner)
-}
-
 // CheckPartnerIdentity is [Store.CheckIdentity] for one that a partner's [signing.Fleet] has identified. It goes
 // by that partner's revocations and roots, and by this fleet's policy under the name NAMESPACE.PARTNER.
 func (s *Store) CheckPartnerIdentity(p *record.Partner, identity *signing.Identity, now time.Time) error {

@@ -19,9 +19,14 @@ type contact struct {
 const tagSize = 8
 
 // tagOf names an instance only to whoever knows its name.
-func tagOf(key record.Key) uint64 {
+func tagOf(key record.Key) uint64 { return binary.BigEndian.Uint64(hashOf(key)) }
+
+// doubtOf is like tagOf, and cannot be worked out from that. So it shows that its sender knows the name.
+func doubtOf(key record.Key) uint64 { return binary.BigEndian.Uint64(hashOf(key)[tagSize:]) }
+
+func hashOf(key record.Key) []byte {
 	sum := sha256.Sum256([]byte(key.Node + " " + key.Name))
-	return binary.BigEndian.Uint64(sum[:])
+	return sum[:]
 }
 
 // contactOf leaves out a node that does not fit with its withheld instances, so that all of it reads stale.
@@ -39,18 +44,34 @@ func (c contact) equal(other contact) bool {
 	return slices.Equal(c.nodes, other.nodes) && slices.Equal(c.withheld, other.withheld)
 }
 
+// doubts names, in order, those of held that the contact does not vouch for. They may have been withdrawn.
+func (c contact) doubts(held map[record.ID]record.Key) (doubts []uint64) {
+	named, withheld := setOf(c.nodes), setOf(c.withheld)
+	for _, key := range held {
+		if !named[key.Node] || len(withheld) > 0 && withheld[tagOf(key)] {
+			doubts = append(doubts, doubtOf(key))
+		}
+	}
+	slices.Sort(doubts)
+	return doubts[:min(len(doubts), maxQueued)]
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
 // mergeContact joins what several links say into the lists of the gateway's record. held is the published
 // imports, as the partner names them. The result names nothing else, so a partner cannot fill the record.
 func mergeContact(links []contact, held map[record.ID]record.Key) (inContact []string, retracted [][]byte) {
-	named, withheld := make(map[string]bool), make(map[uint64]bool)
+	var all contact
 	for _, link := range links {
-		for _, node := range link.nodes {
-			named[node] = true
-		}
-		for _, tag := range link.withheld {
-			withheld[tag] = true
-		}
+		all.nodes, all.withheld = append(all.nodes, link.nodes...), append(all.withheld, link.withheld...)
 	}
+	named, withheld := setOf(all.nodes), setOf(all.withheld)
 	nodes := make(map[string]bool)
 	for _, id := range slices.SortedFunc(maps.Keys(held), record.ID.Compare) {
 		switch key := held[id]; {

@@ -104,6 +104,13 @@ func (x *exporter) noteCaller(namespace string) (isNew bool) {
 	return x.exports.noteCaller(namespace)
 }
 
+func (x *exporter) noteDoubts(doubts []uint64) (withdrawals []queuedRecord) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.reset(x.exports.list) // What was withdrawn while no link was up has not been noted.
+	return x.exports.noteDoubts(doubts)
+}
+
 func (x *exporter) contact() contact {
 	x.mu.Lock()
 	defer x.mu.Unlock()

@@ -22,8 +22,15 @@ type exports struct {
 
 type exported struct {
 	cardstore.PublicInstance
-	// isOffered is about this record, and wasOffered about any card of its key.
-	isOffered, wasOffered bool
+	// isKnown is set once the partner has been offered a card of this key, or has shown that it holds one.
+	isKnown bool
+}
+
+// isOffered passes a withdrawal only if the partner knows the agent, since it would tell the name.
+func (i exported) isOffered() bool { return i.Published && !i.Hidden || !i.Published && i.isKnown }
+
+func newExported(i cardstore.PublicInstance, before exported) exported {
+	return exported{i, before.isKnown || i.Published && !i.Hidden}
 }
 
 // reset takes a list, and all the instances that it covers.
@@ -31,7 +38,7 @@ func (e *exports) reset(list *record.Verified, instances []cardstore.PublicInsta
 	before := e.instances
 	e.list, e.instances = list, make(map[record.Key]exported, len(instances))
 	for _, i := range instances {
-		e.instances[i.Key] = e.judge(i, before[i.Key].wasOffered)
+		e.instances[i.Key] = newExported(i, before[i.Key])
 	}
 }
 
@@ -40,17 +47,22 @@ func (e *exports) note(i cardstore.PublicInstance) bool {
 	if !covers(e.list.Partner, i.Key) {
 		return false
 	}
-	e.instances[i.Key] = e.judge(i, e.instances[i.Key].wasOffered)
-	return e.instances[i.Key].isOffered
+	e.instances[i.Key] = newExported(i, e.instances[i.Key])
+	return e.instances[i.Key].isOffered()
 }
 
-func (e *exports) judge(i cardstore.PublicInstance, wasOffered bool) exported {
-	if i.Published {
-		return exported{i, !i.Hidden, wasOffered || !i.Hidden}
+// noteDoubts takes the partner's doubts, and returns the withdrawals that answer them.
+func (e *exports) noteDoubts(doubts []uint64) (withdrawals []queuedRecord) {
+	doubted := setOf(doubts)
+	for key, i := range e.instances {
+		if !doubted[doubtOf(key)] {
+			continue
+		}
+		if e.instances[key] = (exported{i.PublicInstance, true}); !i.Published {
+			withdrawals = append(withdrawals, queuedRecord{id: i.ID})
+		}
 	}
-	// NAMESPACE/* must not tell of the agents that went before it was exported.
-	_, named := slices.BinarySearch(e.list.Partner.Exports, agentOf(i.Key))
-	return exported{i, wasOffered || named || i.SignedAt >= e.list.GetSignedAt(), wasOffered}
+	return withdrawals
 }
 
 // covers goes by the kind of the key, which neither a private instance nor an import has.
@@ -95,7 +107,7 @@ func (e *exports) offered(rules []*record.Verified) (ids []record.ID) {
 		}
 	}
 	for _, i := range e.instances {
-		if i.isOffered {
+		if i.isOffered() {
 			ids = append(ids, i.ID)
 		}
 	}
@@ -107,7 +119,7 @@ func (e *exports) offered(rules []*record.Verified) (ids []record.ID) {
 func (e *exports) publishers() (nodes []string, withheld map[string][]uint64) {
 	publishes, withheld := make(map[string]bool), make(map[string][]uint64)
 	for key, i := range e.instances {
-		if !i.isOffered {
+		if !i.isOffered() {
 			withheld[key.Node] = append(withheld[key.Node], tagOf(key))
 		} else if i.Published {
 			publishes[key.Node] = true

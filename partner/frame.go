@@ -46,6 +46,8 @@ func isWellFormed(f *frame) bool {
 	case *peerv1.PartnerFrame_Contact:
 		withheld := len(kind.Contact.GetWithheld())
 		return areNodes(kind.Contact.GetNodes()) && withheld%tagSize == 0 && withheld <= record.MaxRetracted*tagSize
+	case *peerv1.PartnerFrame_Doubts:
+		return len(kind.Doubts)%tagSize == 0 && len(kind.Doubts) <= maxQueued*tagSize
 	case *peerv1.PartnerFrame_Caller:
 		return len(kind.Caller) <= signing.MaxChainSize
 	}
@@ -84,22 +86,35 @@ func callerFrame(chain []byte) *frame {
 	return &frame{Kind: &peerv1.PartnerFrame_Caller{Caller: chain}}
 }
 
+func doubtsFrame(doubts []uint64) *frame {
+	return &frame{Kind: &peerv1.PartnerFrame_Doubts{Doubts: joinTags(doubts)}}
+}
+
 func contactFrame(c contact) *frame {
-	message := &peerv1.PartnerContact{Nodes: strings.Join(c.nodes, " ")}
-	for _, tag := range c.withheld {
-		message.Withheld = binary.BigEndian.AppendUint64(message.Withheld, tag)
-	}
+	message := &peerv1.PartnerContact{Nodes: strings.Join(c.nodes, " "), Withheld: joinTags(c.withheld)}
 	return &frame{Kind: &peerv1.PartnerFrame_Contact{Contact: message}}
 }
 
 // contactIn takes the message of a well-formed frame.
 func contactIn(message *peerv1.PartnerContact) contact {
-	c := contact{}
+	c := contact{withheld: splitTags(message.GetWithheld())}
 	for node := range strings.FieldsSeq(message.GetNodes()) {
 		c.nodes = append(c.nodes, strings.Clone(node)) // The frame may be mostly spaces.
 	}
-	for tag := range slices.Chunk(message.GetWithheld(), tagSize) {
-		c.withheld = append(c.withheld, binary.BigEndian.Uint64(tag))
-	}
 	return c
+}
+
+func joinTags(tags []uint64) (data []byte) {
+	for _, tag := range tags {
+		data = binary.BigEndian.AppendUint64(data, tag)
+	}
+	return data
+}
+
+// splitTags takes a multiple of tagSize bytes.
+func splitTags(data []byte) (tags []uint64) {
+	for tag := range slices.Chunk(data, tagSize) {
+		tags = append(tags, binary.BigEndian.Uint64(tag))
+	}
+	return tags
 }

@@ -35,6 +35,8 @@ func TestFramePastALimitIsRefused(t *testing.T) {
 		"a node of our own name": encode(contactFrame(contact{nodes: []string{strings.Replace(someNode, "/", ".third/", 1)}})),
 		"withheld":               encode(contactFrame(contact{withheld: make([]uint64, record.MaxRetracted+1)})),
 		"part of a tag":          encode(&frame{Kind: &peerv1.PartnerFrame_Contact{Contact: &peerv1.PartnerContact{Withheld: []byte{1}}}}),
+		"doubts":                 encode(doubtsFrame(make([]uint64, maxQueued+1))),
+		"part of a doubt":        encode(&frame{Kind: &peerv1.PartnerFrame_Doubts{Doubts: []byte{1}}}),
 		"chain":                  encode(callerFrame(make([]byte, 1<<20))),
 	} {
 		if _, err := readFrame(bufio.NewReader(bytes.NewReader(data))); !errors.Is(err, errBadFrame) {
@@ -76,7 +78,7 @@ func TestNodeWhoseWithheldInstancesDoNotFitIsOutOfContact(t *testing.T) {
 
 func FuzzReadFrame(f *testing.F) {
 	ids := []record.ID{{1}, {1, 2}, {200}}
-	for _, seed := range []*frame{{}, summaryFrame(summarize(ids)), offerFrame(ids), requestFrame(ids), contactFrame(contact{[]string{someNode}, []uint64{1}})} {
+	for _, seed := range []*frame{{}, summaryFrame(summarize(ids)), offerFrame(ids), requestFrame(ids), doubtsFrame([]uint64{1}), contactFrame(contact{[]string{someNode}, []uint64{1}})} {
 		f.Add(encode(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -87,6 +89,9 @@ func FuzzReadFrame(f *testing.F) {
 			}
 			if given := slices.Concat(read.GetOffer(), read.GetRequest()); !bytes.Equal(joinIDs(splitIDs(given)), given) {
 				t.Error("ids change when they are read")
+			}
+			if given := read.GetDoubts(); !bytes.Equal(joinTags(splitTags(given)), given) {
+				t.Error("doubts change when they are read")
 			}
 			if c := contactIn(read.GetContact()); !contactIn(contactFrame(c).GetContact()).equal(c) || len(c.nodes) > record.MaxGatewayContact {
 				t.Errorf("a contact changes when it is read, or is too long: %v", c)

@@ -53,7 +53,7 @@ type Gateway struct {
 func New(cfg Config) *Gateway {
 	g := &Gateway{cfg: &cfg}
 	for _, name := range slices.Sorted(maps.Keys(cfg.Partners)) {
-		g.relations = append(g.relations, &relation{cfg: g.cfg, name: name, addresses: cfg.Partners[name], changed: newSignal(), failures: make(map[string]error)})
+		g.relations = append(g.relations, newRelation(g.cfg, name))
 	}
 	if len(g.relations) == 0 {
 		return g

@@ -324,3 +324,26 @@ func TestStatusSaysWhyAGatewayIsNotLinked(t *testing.T) {
 	awaitProblem(t, east.gateway, "it has been removed")
 	awaitLinks(t, west.gateway, 0)
 }
+
+func TestFloodOfAPartnersListsIsSlowed(t *testing.T) {
+	t.Parallel()
+	west, east := newSide(t, "edge", "east"), nodetest.NewFleet(t)
+	west.add("east", east)
+	c, began := call(t, west.gateway, issue(t, east, "edge")), time.Now()
+	var last uint64
+	for range 18 {
+		unsigned, err := record.AddPartner("west", west.Fleet.Fleet(), record.Terms{}, last, time.Now())
+		must(t, err)
+		signed, err := record.SignAsRoot(east.Authority, unsigned)
+		must(t, err)
+		last = signed.GetSequence()
+		c.send(&peerv1.PartnerFrame{Kind: &peerv1.PartnerFrame_Record{Record: &peerv1.PartnerRecord{Record: signed.Signed}}})
+	}
+	nodetest.Eventually(t, "the last list is taken", func() bool {
+		held := west.gateway.Store().Record(record.ExportsKey("east"))
+		return held != nil && held.GetSequence() == last
+	})
+	if took := time.Since(began); took < 900*time.Millisecond {
+		t.Errorf("two lists beyond the burst of 16 were taken within %s", took)
+	}
+}

@@ -34,6 +34,7 @@ const (
 	closeTimeout = 500 * time.Millisecond
 
 	// A summary is sent at each summaryInterval, and at most one is answered in each answerInterval.
+	// Doubts go with it, and whenever the peer's contact changes, and are held to the same rate.
 	summaryInterval, answerInterval = time.Minute, 500 * time.Millisecond
 
 	// minRedial doubles at each failure, up to maxRedial.
@@ -44,6 +45,8 @@ const (
 	// The gateway's record goes to the whole fleet. After announceBurst changes, a partner can have it
 	// signed only once in each announceInterval.
 	announceBurst, announceInterval = 4, 500 * time.Millisecond
+	// After ruleBurst records of a partner's roots or exports, one is taken in each ruleInterval.
+	ruleBurst, ruleInterval = 16, 500 * time.Millisecond
 	// minAnnounceInterval bounds how often it is worked out, which goes through all imports.
 	minAnnounceInterval = 20 * time.Millisecond
 )

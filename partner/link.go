@@ -32,6 +32,9 @@ type link struct {
 	// summary is the peer's, until it is answered. mustOffer asks for an offer of everything.
 	summary   atomic.Pointer[summary]
 	mustOffer atomic.Bool
+	// doubts are the peer's, until they are answered. mustDoubt says that its contact has changed.
+	doubts    atomic.Pointer[[]uint64]
+	mustDoubt atomic.Bool
 
 	// These belong to the relation's lock. isUp is set once the peer has shown that it takes this node.
 	isUp    bool

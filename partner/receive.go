@@ -30,7 +30,7 @@ func (l *link) receive(ctx context.Context) error {
 			if _, err := l.standing(); err != nil {
 				return err
 			}
-			if err := l.handle(frames); err != nil {
+			if err := l.handle(ctx, frames); err != nil {
 				return fmt.Errorf("its gateway sent what no honest one would: %w", err)
 			}
 		}
@@ -54,7 +54,7 @@ func readBatch(in *bufio.Reader) (frames []*frame, _ error) {
 	return frames, nil
 }
 
-func (l *link) handle(frames []*frame) error {
+func (l *link) handle(ctx context.Context, frames []*frame) error {
 	defer l.wake.notify()
 	var records []*peerv1.PartnerRecord
 	for _, f := range frames {
@@ -62,7 +62,7 @@ func (l *link) handle(frames []*frame) error {
 			records = append(records, f.GetRecord())
 		}
 	}
-	if err := l.admit(records); err != nil {
+	if err := l.admit(ctx, records); err != nil {
 		return err
 	}
 	for _, f := range frames {
@@ -81,6 +81,9 @@ func (l *link) handle(frames []*frame) error {
 			}
 		case *peerv1.PartnerFrame_Contact:
 			l.setContact(l, contactIn(kind.Contact))
+			l.mustDoubt.Store(true)
+		case *peerv1.PartnerFrame_Doubts:
+			l.doubts.Store(new(splitTags(kind.Doubts)))
 		case *peerv1.PartnerFrame_Caller:
 			caller, err := l.cfg.Store.Fleet().Identify(kind.Caller)
 			if err != nil {
@@ -96,7 +99,7 @@ func (l *link) handle(frames []*frame) error {
 
 // admit takes records as imports, and asks again for those that came without a blob which the store lacks.
 // It fails only on a refusal that is the sender's fault.
-func (l *link) admit(sent []*peerv1.PartnerRecord) error {
+func (l *link) admit(ctx context.Context, sent []*peerv1.PartnerRecord) error {
 	var imports []*record.Unverified
 	blobs, isAnswer := make(record.Blobs), make(map[record.ID]bool)
 	for _, s := range sent {
@@ -105,6 +108,9 @@ func (l *link) admit(sent []*peerv1.PartnerRecord) error {
 			return err
 		} else if err != nil || l.cfg.Store.Has(r.ID) {
 			continue
+		}
+		if !l.pace(ctx, r) {
+			return nil
 		}
 		imports, isAnswer[r.ID] = append(imports, r), s.GetRequested()
 		for _, blob := range [][]byte{s.GetChain(), s.GetBody()} {
@@ -126,4 +132,10 @@ func (l *link) admit(sent []*peerv1.PartnerRecord) error {
 		return refusal
 	}
 	return nil
+}
+
+// pace waits for the turn of a record of roots or of exports, and reports whether it came before the link's end.
+// Each makes every node go through all imports, and replaces the last, so that no quota bounds them.
+func (l *link) pace(ctx context.Context, r *record.Unverified) bool {
+	return !r.ByRoot() || r.Key.Kind == peerv1.Kind_KIND_IMPORTED_REVOCATION || l.ruleRate.Allow() || l.ruleRate.Wait(ctx) == nil
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/a2a-node/a2a-node/gossip/transport"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
@@ -20,6 +22,8 @@ type relation struct {
 	addresses []string
 	// changed says that the gateway's record may be out of date.
 	changed signal
+	// ruleRate slows the partner's records of its roots and its exports.
+	ruleRate *rate.Limiter
 
 	mu    sync.Mutex
 	links []*link
@@ -29,6 +33,13 @@ type relation struct {
 	lastExporter *exporter
 	// failures has the last of each address, and under "" that of the links which the partner opens.
 	failures map[string]error
+}
+
+func newRelation(cfg *Config, name string) *relation {
+	return &relation{
+		cfg: cfg, name: name, addresses: cfg.Partners[name], changed: newSignal(), failures: make(map[string]error),
+		ruleRate: rate.NewLimiter(rate.Every(ruleInterval), ruleBurst),
+	}
 }
 
 type endedLink struct {
@@ -115,6 +126,13 @@ func (r *relation) setContact(l *link, c contact) {
 	}
 	l.isUp, l.contact = true, c
 	r.changed.notify()
+}
+
+// contactOn returns the word of a link, if it has given any.
+func (r *relation) contactOn(l *link) (_ contact, isUp bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return l.contact, l.isUp
 }
 
 // isLinked needs mu.

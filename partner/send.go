@@ -24,6 +24,7 @@ type sender struct {
 	// offers have yet to be sent.
 	offers                      []record.ID
 	wrote, summarized, answered time.Time
+	doubted, answeredDoubts     time.Time
 }
 
 func newSender(l *link) *sender { return &sender{link: l, sentCallers: make(map[string]bool)} }
@@ -87,13 +88,15 @@ func (s *sender) next(list *record.Verified, now time.Time) []*frame {
 	frames := s.rules(list)
 	if now.Sub(s.summarized) >= summaryInterval {
 		s.summarized = now
+		s.mustDoubt.Store(true)
 		frames = append(frames, summaryFrame(summarize(s.cfg.Store.HeldFrom(s.partner))))
 	}
 	if ids := s.wanted.take(maxFrameIDs); len(ids) > 0 {
 		frames = append(frames, requestFrame(ids))
 	}
 	s.planOffers(now)
-	frames = slices.Concat(frames, s.callers(), s.records(&s.news, false), s.records(&s.requested, true), s.changedContact())
+	s.answerDoubts(now)
+	frames = slices.Concat(frames, s.ownDoubts(now), s.callers(), s.records(&s.news, false), s.records(&s.requested, true), s.changedContact())
 	if n := min(len(s.offers), maxFrameIDs); n > 0 {
 		frames, s.offers = append(frames, offerFrame(s.offers[:n])), s.offers[n:]
 	}
@@ -130,6 +133,33 @@ func (s *sender) planOffers(now time.Time) {
 	}
 	if theirs := s.summary.Swap(nil); theirs != nil {
 		s.offers, s.answered = theirs.differing(s.exporter.offered()), now
+	}
+}
+
+// ownDoubts asks after the imports that may have been withdrawn. A peer that has restarted no longer knows
+// which it has offered, and sends no withdrawal unasked.
+func (s *sender) ownDoubts(now time.Time) []*frame {
+	if now.Sub(s.doubted) < answerInterval || !s.mustDoubt.Swap(false) {
+		return nil
+	}
+	contact, isUp := s.contactOn(s.link)
+	if !isUp {
+		return nil
+	}
+	s.doubted = now
+	if doubts := contact.doubts(s.cfg.Store.PublishedBy(s.partner)); len(doubts) > 0 {
+		return []*frame{doubtsFrame(doubts)}
+	}
+	return nil
+}
+
+func (s *sender) answerDoubts(now time.Time) {
+	if now.Sub(s.answeredDoubts) < answerInterval {
+		return
+	}
+	if theirs := s.doubts.Swap(nil); theirs != nil {
+		s.answeredDoubts = now
+		s.news.add(s.exporter.noteDoubts(*theirs)...)
 	}
 }
 

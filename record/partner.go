@@ -96,6 +96,12 @@ func RemovePartner(name string, theirs *signing.Fleet, after uint64, now time.Ti
 	return partnerRecord(&peerv1.Partner{Name: name, Root: theirs.Certificate(), Removed: true}, after, now)
 }
 
+// RefuseRenaming is the refusal of a new name for a fleet that has been a partner. What it has revoked is kept
+// under its name, so under another a thief of one of its credentials could be the first to link.
+func RefuseRenaming(former string) error {
+	return fault.Errorf(fault.ErrInvalid, "that fleet has been a partner as %s, and its revocations are kept under that name\n  add it as %[1]s again", former)
+}
+
 // The sequence is the time too, so that the later wins of two that did not know of each other.
 func partnerRecord(p *peerv1.Partner, after uint64, now time.Time) *peerv1.Record {
 	return &peerv1.Record{Sequence: max(after+1, uint64(now.UnixMilli())), SignedAt: now.UnixMilli(), Kind: &peerv1.Record_Partner{Partner: p}}

@@ -2,12 +2,15 @@ package rpc
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // ListPartners describes the partners. A node that has not synced cannot tell.
@@ -30,6 +33,9 @@ func (g *Governance) UpdatePartner(ctx context.Context, c Caller, request *a2ano
 	if err != nil {
 		return nil, err
 	}
+	if err := checkKeepsName(signed.GetPartner(), g.service.view(c).Partners()); err != nil {
+		return nil, err
+	}
 	if err := g.governor.Revoke(ctx, signed.Signed); err != nil {
 		return nil, err
 	}
@@ -44,6 +50,24 @@ func (g *Governance) UpdatePartner(ctx context.Context, c Caller, request *a2ano
 	return g.partnerMessage(states[i]), nil
 }
 
+// checkKeepsName refuses a second name for a fleet. A change that was signed offline may not know of the first.
+func checkKeepsName(p *peerv1.Partner, states []*cardstore.PartnerState) error {
+	theirs, err := signing.ParseFleet(p.GetRoot())
+	if err != nil || p.GetRemoved() {
+		return err
+	}
+	var names []string
+	for _, state := range states {
+		if state.Record.Partner.Fleet.ID() == theirs.ID() {
+			names = append(names, state.Record.Partner.Name)
+		}
+	}
+	if len(names) > 0 && !slices.Contains(names, p.GetName()) {
+		return record.RefuseRenaming(names[0])
+	}
+	return nil
+}
+
 func (g *Governance) partnerMessage(state *cardstore.PartnerState) *a2anodev1.Partner {
 	p := state.Record.Partner
 	message := &a2anodev1.Partner{
@@ -53,13 +77,17 @@ func (g *Governance) partnerMessage(state *cardstore.PartnerState) *a2anodev1.Pa
 	if state.Suspended != nil {
 		message.Suspended = state.Suspended.Error()
 	}
-	exported := make(map[[2]string]bool)
+	exported := make(map[string]bool)
 	for _, i := range g.service.store.PublicInstances(p.Exports.Covers) {
 		if i.Published && !i.Hidden {
-			exported[[2]string{record.NamespaceOf(i.Key.Node), i.Key.Name}] = true
+			exported[record.NamespaceOf(i.Key.Node)+"/"+i.Key.Name] = true
 		}
 	}
 	message.ExportedAgents = int32(len(exported))
+	for agent := range maps.Clone(exported) {
+		exported[record.NamespaceOf(agent)+"/*"] = true
+	}
+	message.IdleExports = slices.DeleteFunc(slices.Clone(p.Exports), func(export string) bool { return exported[export] })
 	for _, gateway := range state.Gateways {
 		message.Gateways = append(message.Gateways, &a2anodev1.PartnerGateway{Node: gateway.NodeName, NodeId: gateway.Node, Linked: gateway.Linked})
 	}

@@ -14,14 +14,14 @@ import (
 // partner, the partner's record of its roots, and its record of what it exports. The table refuses what they
 // do not allow, and [Table.Disallowed] lists what they allow no longer.
 
-// maxImportedSigners bounds the chains of one partner, which no quota of cards counts.
-const maxImportedSigners = 8192
-
-func (t *Table) signersOf(partner string) int {
-	if u := t.usage[record.AccountOf("."+partner)]; u != nil {
-		return u.signers
+// checkChainFits bounds the chains of one partner, which no quota of cards counts.
+func (t *Table) checkChainFits(r *record.Verified) error {
+	u, allowance := t.usage[record.AccountOf(r.Namespace())], max(t.quota/8, minResidentAllowance)
+	if u != nil && t.Signer(r.ChainHash()) == nil && u.chains+chainWeight(r.Signer) > allowance {
+		return record.Refuse(record.OverQuota, "the credentials of partner %s would take more than %d bytes\n"+
+			"  have it export less, or raise --namespace-quota on every node", r.Imported.Partner, allowance)
 	}
-	return 0
+	return nil
 }
 
 // KnownPartner returns the partner of a name, even one that is removed, or nil.
@@ -91,8 +91,8 @@ func (t *Table) checkImport(r *record.Verified) error {
 		return t.retirementOf(p).Check(r.Original())
 	case t.CheckSuspended(name) != nil:
 		return t.CheckSuspended(name)
-	case t.Signer(r.ChainHash()) == nil && t.signersOf(name) >= maxImportedSigners:
-		return record.Refuse(record.OverQuota, "partner %s has over %d credentials in use", name, maxImportedSigners)
+	case t.checkChainFits(r) != nil:
+		return t.checkChainFits(r)
 	case !t.ExportsOf(name).Covers(record.OriginalID(r.Agent())):
 		return record.Refuse(record.NotImported, "partner %s does not export %s to this fleet", name, record.OriginalID(r.Agent()))
 	}

@@ -7,6 +7,7 @@ import (
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // The quota guards against a flood, and decides only which cards are stored. A record
@@ -37,13 +38,15 @@ func residentWeight(r *record.Unverified) int64 {
 	return max(2*int64(len(r.Signed.GetRecord())), 2048)
 }
 
+// chainWeight is about what a credential's certificates cost in memory.
+func chainWeight(identity *signing.Identity) int64 { return max(2*int64(len(identity.Chain())), 2048) }
+
 // usage is what one namespace holds, or all of one partner's.
 type usage struct {
-	cards, residents, brief int64
+	cards, residents, brief, chains int64
 	// unstored counts the instances that name a card which is not stored, and wanted the
 	// cards that are wanted.
 	headers, unstored, wanted int
-	signers                   int
 	// inherited is what cards took when they were loaded. A lower quota deletes nothing.
 	inherited int64
 }

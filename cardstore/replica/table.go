@@ -136,7 +136,7 @@ func (t *Table) Signers(yield func(*signing.Identity) bool) {
 func (t *Table) useSigner(chain record.Hash, identity *signing.Identity) *signing.Identity {
 	if t.signers[chain] == nil {
 		t.signers[chain] = &signer{identity: identity}
-		t.usageOf(identity.Namespace).signers++
+		t.usageOf(identity.Namespace).chains += chainWeight(identity)
 	}
 	t.signers[chain].users++
 	return t.signers[chain].identity
@@ -145,7 +145,8 @@ func (t *Table) useSigner(chain record.Hash, identity *signing.Identity) *signin
 func (t *Table) releaseSigner(chain record.Hash) {
 	t.signers[chain].users--
 	if t.signers[chain].users == 0 {
-		t.usageOf(t.signers[chain].identity.Namespace).signers--
+		identity := t.signers[chain].identity
+		t.usageOf(identity.Namespace).chains -= chainWeight(identity)
 		delete(t.signers, chain)
 		t.observer.BlobReleased(chain)
 	}

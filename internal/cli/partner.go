@@ -53,7 +53,7 @@ func newPartnerListCommand() *cobra.Command {
 }
 
 func partnerTable(partners []*a2anodev1.Partner) *table {
-	t := newTable("PARTNER", "ROOT", "IMPORTED", "EXPORTED", "GATEWAYS", "EXPORTS")
+	t := newTable("PARTNER", "ROOT", "IMPORTED", "EXPORTED", "GATEWAYS", "EXPORTS", "ALLOW")
 	for _, p := range partners {
 		var gateways []string
 		for _, g := range p.GetGateways() {
@@ -64,7 +64,7 @@ func partnerTable(partners []*a2anodev1.Partner) *table {
 			}
 		}
 		t.add(p.GetName(), fmt.Sprintf("%.12s", p.GetFleet().GetId()), strconv.Itoa(int(p.GetImportedAgents())), strconv.Itoa(int(p.GetExportedAgents())),
-			orDash(explain.ListFirst(gateways, maxAgentsShown)), orDash(strings.Join(p.GetExports(), ", ")))
+			orDash(explain.ListFirst(gateways, maxAgentsShown)), orDash(strings.Join(p.GetExports(), ", ")), orDash(strings.Join(p.GetAllow(), ", ")))
 	}
 	return t
 }

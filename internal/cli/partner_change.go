@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/client"
-	"github.com/a2a-node/a2a-node/internal/explain"
 	"github.com/a2a-node/a2a-node/internal/fleetfolder"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
@@ -77,10 +74,11 @@ earlier ones.`,
 func draftPartner(name string, theirs *signing.Fleet, terms record.Terms, known fleetfolder.Partners) (*peerv1.Record, error) {
 	var after uint64
 	for other, held := range known {
-		fleet, err := signing.ParseFleet(held.GetPartner().GetRoot())
-		switch same, inForce := err == nil && fleet.ID() == theirs.ID(), !held.GetPartner().GetRemoved(); {
+		switch same, inForce := isOf(held, theirs), !held.GetPartner().GetRemoved(); {
 		case inForce && same && other != name:
-			return nil, fmt.Errorf("that fleet is a partner already, as %s\n  use that name, or first run `a2a-node partner remove %[1]s`", other)
+			return nil, fmt.Errorf("that fleet is a partner already, as %s\n  use that name", other)
+		case same && other != name && !isOf(known[name], theirs):
+			return nil, record.RefuseRenaming(other)
 		case inForce && !same && other == name:
 			return nil, fmt.Errorf("partner %s has another root than that file's, %.12s\n  check the file; to replace the partner, first run `a2a-node partner remove %[1]s`", name, theirs.ID())
 		case same && other == name:
@@ -91,6 +89,15 @@ func draftPartner(name string, theirs *signing.Fleet, terms record.Terms, known 
 		}
 	}
 	return record.AddPartner(name, theirs, terms, after, time.Now())
+}
+
+// isOf reports whether a record of a partner, which may be nil, names a fleet.
+func isOf(held *record.Unverified, theirs *signing.Fleet) bool {
+	if held == nil {
+		return false
+	}
+	fleet, err := signing.ParseFleet(held.GetPartner().GetRoot())
+	return err == nil && fleet.ID() == theirs.ID()
 }
 
 // laterRoots keeps an old file from undoing what a newer one has pinned.
@@ -231,27 +238,4 @@ func (o *partnerOptions) submit(cmd *cobra.Command, signed *record.Unverified) e
 		return printJSON(cmd.OutOrStdout(), p)
 	}
 	return nil
-}
-
-// describePartnerChange compares a partner with the list from before the change.
-func describePartnerChange(cmd *cobra.Command, p *a2anodev1.Partner, before *a2anodev1.Partners) {
-	var was *a2anodev1.Partner
-	if i := slices.IndexFunc(before.GetPartners(), func(other *a2anodev1.Partner) bool { return other.GetName() == p.GetName() }); i >= 0 {
-		was = before.GetPartners()[i]
-	}
-	if p.GetRemoved() {
-		cmd.PrintErrf("Removed partner %s, and %s with it.\n", p.GetName(), countOf(int(was.GetImportedAgents()), "imported agent"))
-	} else {
-		cmd.PrintErrf("%s is a partner: fleet %q, id %s.\nCheck that id against what `a2a-node root show` prints there.\n", p.GetName(), p.GetFleet().GetName(), p.GetFleet().GetId())
-		cmd.PrintErrf("It has %s, which now cover %s.\n", countOf(len(p.GetExports()), "export"), countOf(int(p.GetExportedAgents()), "agent"))
-		if dropped := slices.DeleteFunc(slices.Clone(was.GetExports()), func(e string) bool { return slices.Contains(p.GetExports(), e) }); len(dropped) > 0 {
-			cmd.PrintErrf("No longer listed: %s.\n", printable(explain.ListFirst(dropped, maxAgentsShown)))
-		}
-		if len(p.GetGateways()) == 0 {
-			cmd.PrintErrf("Nothing crosses until a node runs with --partner %s[=HOST:PORT].\n", p.GetName())
-		}
-	}
-	if older := before.GetOlderNodes(); len(older) > 0 {
-		cmd.PrintErrf("Warning: these nodes run an older release, and neither take this change nor pass it on: %s.\n", printable(strings.Join(older, ", ")))
-	}
 }

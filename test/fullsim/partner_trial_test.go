@@ -257,10 +257,14 @@ func (tr *partnerTrial) inspect(s *side, n *fullsim.Node) error {
 	} else if len(d.Refusals) > 0 {
 		return errors.New("it was sent a record of an agent that is not exported")
 	}
+	var offers record.Exports
+	if list := store.Record(record.ExportsKey(s.other.name)); list != nil {
+		offers = list.AsSigned().GetPartner().GetExports()
+	}
 	for _, id := range store.Inventory([]peerv1.Kind{peerv1.Kind_KIND_IMPORTED_INSTANCE}, time.Time{}) {
 		r := store.RecordByID(id)
 		agent := record.OriginalID(r.Agent())
-		if agent == "pay/secret" || store.Partner(s.other.name) == nil || !store.ExportsOf(s.other.name).Covers(agent) || store.RevocationOf(r.Signer) != nil {
+		if agent == "pay/secret" || store.Partner(s.other.name) == nil || !offers.Covers(agent) || store.RevocationOf(r.Signer) != nil {
 			return fmt.Errorf("it holds %s", r.Agent())
 		}
 	}

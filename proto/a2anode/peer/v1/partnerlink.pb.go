@@ -36,6 +36,7 @@ type PartnerFrame struct {
 	//	*PartnerFrame_Record
 	//	*PartnerFrame_Contact
 	//	*PartnerFrame_Caller
+	//	*PartnerFrame_Doubts
 	Kind          isPartnerFrame_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -132,6 +133,15 @@ func (x *PartnerFrame) GetCaller() []byte {
 	return nil
 }
 
+func (x *PartnerFrame) GetDoubts() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*PartnerFrame_Doubts); ok {
+			return x.Doubts
+		}
+	}
+	return nil
+}
+
 type isPartnerFrame_Kind interface {
 	isPartnerFrame_Kind()
 }
@@ -166,6 +176,13 @@ type PartnerFrame_Caller struct {
 	Caller []byte `protobuf:"bytes,6,opt,name=caller,proto3,oneof"`
 }
 
+type PartnerFrame_Doubts struct {
+	// The receiver's instances that the sender holds as published, and that the receiver's contact does
+	// not vouch for. It is answered by the withdrawals of those. Each is bytes 8 to 15 of the hash
+	// in PartnerContact.withheld, which only whoever knows the instance's name can give.
+	Doubts []byte `protobuf:"bytes,7,opt,name=doubts,proto3,oneof"`
+}
+
 func (*PartnerFrame_Summary) isPartnerFrame_Kind() {}
 
 func (*PartnerFrame_Offer) isPartnerFrame_Kind() {}
@@ -177,6 +194,8 @@ func (*PartnerFrame_Record) isPartnerFrame_Kind() {}
 func (*PartnerFrame_Contact) isPartnerFrame_Kind() {}
 
 func (*PartnerFrame_Caller) isPartnerFrame_Kind() {}
+
+func (*PartnerFrame_Doubts) isPartnerFrame_Kind() {}
 
 // PartnerContact replaces the one before it.
 type PartnerContact struct {
@@ -310,14 +329,15 @@ var File_a2anode_peer_v1_partnerlink_proto protoreflect.FileDescriptor
 
 const file_a2anode_peer_v1_partnerlink_proto_rawDesc = "" +
 	"\n" +
-	"!a2anode/peer/v1/partnerlink.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\xf7\x01\n" +
+	"!a2anode/peer/v1/partnerlink.proto\x12\x0fa2anode.peer.v1\x1a\x1ca2anode/peer/v1/record.proto\"\x91\x02\n" +
 	"\fPartnerFrame\x12\x1a\n" +
 	"\asummary\x18\x01 \x01(\fH\x00R\asummary\x12\x16\n" +
 	"\x05offer\x18\x02 \x01(\fH\x00R\x05offer\x12\x1a\n" +
 	"\arequest\x18\x03 \x01(\fH\x00R\arequest\x128\n" +
 	"\x06record\x18\x04 \x01(\v2\x1e.a2anode.peer.v1.PartnerRecordH\x00R\x06record\x12;\n" +
 	"\acontact\x18\x05 \x01(\v2\x1f.a2anode.peer.v1.PartnerContactH\x00R\acontact\x12\x18\n" +
-	"\x06caller\x18\x06 \x01(\fH\x00R\x06callerB\x06\n" +
+	"\x06caller\x18\x06 \x01(\fH\x00R\x06caller\x12\x18\n" +
+	"\x06doubts\x18\a \x01(\fH\x00R\x06doubtsB\x06\n" +
 	"\x04kind\"B\n" +
 	"\x0ePartnerContact\x12\x14\n" +
 	"\x05nodes\x18\x01 \x01(\tR\x05nodes\x12\x1a\n" +
@@ -371,6 +391,7 @@ func file_a2anode_peer_v1_partnerlink_proto_init() {
 		(*PartnerFrame_Record)(nil),
 		(*PartnerFrame_Contact)(nil),
 		(*PartnerFrame_Caller)(nil),
+		(*PartnerFrame_Doubts)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
