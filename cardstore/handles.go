@@ -59,7 +59,12 @@ func (v View) CheckNamesNoPrivateAgent(rules *peerv1.Rules) (err error) {
 		for _, block := range rules.GetBlock() {
 			agent := block.GetAgent()
 			isShown := slices.ContainsFunc(current, func(b *peerv1.Block) bool { return b.GetAgent() == agent })
-			if err == nil && agent != "" && !isShown && !audience.LooksLikeHandle(agent) {
+			switch isHandle := audience.LooksLikeHandle(agent); {
+			case err != nil:
+			case isHandle && len(block.GetDigest()) > 0:
+				err = fault.Errorf(fault.ErrConflict, "a rule gives a digest for a private agent, with which any node could confirm a guess at its card\n"+
+					"  leave the digest out, and block the whole agent")
+			case agent != "" && !isShown && !isHandle:
 				err = c.checkIsNotPrivate(agent)
 			}
 		}
@@ -81,7 +86,7 @@ func (c *contents) checkIsNotPrivate(agent string) error {
 		return nil
 	}
 	if lines != "" {
-		return fault.Errorf(fault.ErrConflict, "%s is private, and every node reads the policy\n  write this in place of that rule, with no comment that names the agent:%s", agent, lines)
+		return fault.Errorf(fault.ErrConflict, "%s is private, and every node reads the policy\n  write this in place of that rule, with no digest, and no comment that names the agent:%s", agent, lines)
 	}
 	namespace := record.NamespaceOf(agent)
 	for i := range c.table.InstancesBy(func(p *replica.Publisher) bool { return p.Signer.Namespace == namespace }) {

@@ -66,8 +66,12 @@ func TestNoSpellingOfAReservedNameDrawsALookup(t *testing.T) {
 
 	want := []string{`support/by-skill reserve skill "score" for pay`, `support/by-tag reserve tag "café" for pay`}
 	equal(t, "preview", agentsIn(c.WouldHide(rules)), want)
-	equal(t, "unmatched", c.Unmatched(rules), nil)
-	equal(t, "unmatched", c.Unmatched(&peerv1.Rules{
+	unmatched := func(rules *peerv1.Rules) []string {
+		named, _ := c.Unmatched(rules)
+		return named
+	}
+	equal(t, "unmatched", unmatched(rules), nil)
+	equal(t, "unmatched", unmatched(&peerv1.Rules{
 		Block:   []*peerv1.Block{{Agent: "pay/owner"}, {Agent: "pay/ownr"}, {Agent: "pay/owner", Digest: []byte{1}}},
 		Reserve: []*peerv1.Reserve{{Tag: "score"}, {Skill: "café"}},
 	}), []string{"block pay/ownr", "block pay/owner at sha256:01", `reserve tag "score"`, `reserve skill "café"`})

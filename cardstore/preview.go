@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
+	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	"github.com/a2a-node/a2a-node/cardstore/policy"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -18,15 +21,29 @@ func (v View) WouldHide(rules *peerv1.Rules) (instances []catalog.Instance) {
 	return instances
 }
 
-// Unmatched lists the rules that name what no instance has, as a mistyped one does.
-func (v View) Unmatched(rules *peerv1.Rules) (unmatched []string) {
-	v.survey(func(c *contents) { unmatched = c.catalog.Unmatched(c.readHandles(rules)) })
-	return unmatched
+// Unmatched lists the rules that name what no instance has, as a mistyped one does. It lists apart the handles
+// that this node cannot read.
+func (v View) Unmatched(rules *peerv1.Rules) (unmatched, unreadable []string) {
+	v.survey(func(c *contents) {
+		read := proto.CloneOf(c.readHandles(rules))
+		if read == nil {
+			return
+		}
+		read.Block = slices.DeleteFunc(read.Block, func(block *peerv1.Block) bool {
+			if audience.LooksLikeHandle(block.GetAgent()) {
+				unreadable = append(unreadable, block.GetAgent())
+				return true
+			}
+			return false
+		})
+		unmatched = c.catalog.Unmatched(read)
+	})
+	return unmatched, unreadable
 }
 
 // WouldRevoke lists the instances that a revocation would take away, by agent, and
-// the ids of the nodes that it would cut off, in order.
-func (v View) WouldRevoke(revocation *peerv1.Revocation) (instances []catalog.Instance, nodes []string) {
+// the ids of the nodes that it would cut off, in order. It counts the instances that this node cannot read.
+func (v View) WouldRevoke(revocation *peerv1.Revocation) (instances []catalog.Instance, nodes []string, sealed int) {
 	v.survey(func(c *contents) {
 		residents, covered := c.table.Covered(revocation)
 		for _, r := range residents {
@@ -37,6 +54,8 @@ func (v View) WouldRevoke(revocation *peerv1.Revocation) (instances []catalog.In
 		for _, i := range covered {
 			if c.catalog.Lists(i) {
 				instances = append(instances, c.catalog.At(i).Instance)
+			} else if i.Sealed() && i.Standing() {
+				sealed++
 			}
 		}
 	})
@@ -44,7 +63,7 @@ func (v View) WouldRevoke(revocation *peerv1.Revocation) (instances []catalog.In
 	slices.SortFunc(instances, func(a, b catalog.Instance) int {
 		return cmp.Or(strings.Compare(a.Agent, b.Agent), strings.Compare(a.Node, b.Node))
 	})
-	return instances, nodes
+	return instances, nodes, sealed
 }
 
 // WouldRetire returns the ids of the nodes whose own record or cards a retirement would take away.
@@ -58,7 +77,7 @@ func (v View) WouldRetire(retirement record.Retirement) map[string]bool {
 			}
 		}
 		for _, i := range instances {
-			if c.catalog.Lists(i) {
+			if c.catalog.Lists(i) || i.Sealed() && i.Standing() {
 				nodes[i.Publisher().Node] = true
 			}
 		}

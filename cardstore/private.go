@@ -7,6 +7,7 @@ import (
 	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/cardstore/boltstore"
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -47,6 +48,26 @@ func (s *Store) HasPublic(agent string) bool {
 		}
 	}
 	return false
+}
+
+// AudienceOf returns that of an agent which is private on some node, whether or not it is served, or was when it
+// was last heard of and has not been withdrawn.
+func (s *Store) AudienceOf(agent string) (members audience.Audience) {
+	c := s.rlock()
+	defer c.mu.RUnlock()
+	var latest int64
+	for i := range c.table.InstancesOf(c.table.Agent(agent)) {
+		switch {
+		case i.Private() && i.Standing() && !i.NodeLeft(c.presence):
+			return i.KeyRef().Audience
+		case i.SignedAt() < latest:
+		case i.State() == peerv1.Instance_STATE_WITHDRAWN:
+			latest, members = i.SignedAt(), audience.Public
+		default:
+			latest, members = i.SignedAt(), i.KeyRef().Audience
+		}
+	}
+	return members
 }
 
 // UnsealAwaiting passes the instances whose keys have arrived through the gate again.

@@ -39,7 +39,7 @@ func TestARevocationTakesWhatItsPreviewListedAndSurvivesACrash(t *testing.T) {
 	leaked := f.publish(nodeA, 1, cardJSON("Leaked", "1.0.0"))
 	c.admit(t, leaked, f.node(nodeA, 1, false), f.publish(nodeS, 1, cardJSON("Desk", "1.0.0")), f.node(nodeS, 1, false))
 	revocation := f.revokeKeyOf(nodeA)
-	instances, nodes := c.WouldRevoke(revocation.GetRevocation())
+	instances, nodes, _ := c.WouldRevoke(revocation.GetRevocation())
 	equal(t, "instances", agentsIn(instances), []string{"pay/leaked"})
 	equal(t, "nodes", nodes, []string{nodeA})
 

@@ -36,10 +36,8 @@ func (g *Governance) PreviewPolicy(ctx context.Context, c Caller, request *a2ano
 		return nil, err
 	}
 	hidden := affected(g.service.view(c).WouldHide(request.GetRules()))
-	preview := &a2anodev1.PolicyPreview{
-		Current: current, Hidden: hidden, Restored: without(current.GetHidden(), hidden),
-		Unmatched: g.service.view(c).Unmatched(request.GetRules()),
-	}
+	preview := &a2anodev1.PolicyPreview{Current: current, Hidden: hidden, Restored: without(current.GetHidden(), hidden)}
+	preview.Unmatched, preview.UnreadableHandles = g.service.view(c).Unmatched(request.GetRules())
 	for _, peer := range g.service.view(c).Peers() {
 		if record.Blocks(request.GetRules(), record.NamespaceOf(peer.ID)) {
 			preview.BlockedNodes = append(preview.BlockedNodes, peer.String())

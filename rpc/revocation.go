@@ -44,13 +44,14 @@ func (g *Governance) Revoke(ctx context.Context, c Caller, request *a2anodev1.Re
 }
 
 func (g *Governance) effectOf(c Caller, revocation *peerv1.Revocation) *a2anodev1.Revocation {
-	instances, nodes := g.service.view(c).WouldRevoke(revocation)
+	instances, nodes, sealed := g.service.view(c).WouldRevoke(revocation)
 	effect := &a2anodev1.Revocation{
-		CredentialId:  revocation.GetKeyId(),
-		Namespace:     revocation.GetNamespace(),
-		Instances:     affected(instances),
-		Nodes:         nodes,
-		RevokedBefore: g.service.store.Record(record.RevocationKey(revocation)) != nil,
+		CredentialId:    revocation.GetKeyId(),
+		Namespace:       revocation.GetNamespace(),
+		Instances:       affected(instances),
+		SealedInstances: int32(sealed),
+		Nodes:           nodes,
+		RevokedBefore:   g.service.store.Record(record.RevocationKey(revocation)) != nil,
 	}
 	for _, instance := range effect.Instances {
 		instance.Rule = "" // It goes whether or not the policy hides it.

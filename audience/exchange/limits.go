@@ -9,6 +9,8 @@ import (
 const (
 	// Patience is how long a node expects a key that it has asked for.
 	Patience = 3 * time.Second
+	// readyPatience is how long a post waits for a new node's first sync and keys.
+	readyPatience = 8 * time.Second
 	// overdueAfter leaves time for a second request.
 	overdueAfter = firstRetry + 2*Patience
 	// joinPoll is how often a node looks whether its first sync is over.

@@ -69,9 +69,14 @@ func (e *Exchange) checkReady() bool {
 	return e.ready.Load()
 }
 
+// AwaitReady waits for the first sync and then for [Exchange.Ready], and reports whether both came in time.
+func (e *Exchange) AwaitReady(ctx context.Context) bool {
+	return e.ready.Load() || e.await(ctx, readyPatience, func() bool { return e.cfg.Self.Joined() && e.checkReady() })
+}
+
 // AwaitAudience waits while [Exchange.Expects] an audience's keys and has no current one, for [Patience] at most.
 func (e *Exchange) AwaitAudience(ctx context.Context, members audience.Audience) {
-	e.await(ctx, func() bool { return e.CurrentKey(members) != nil || !e.expectsAudience(members) })
+	e.await(ctx, Patience, func() bool { return e.CurrentKey(members) != nil || !e.expectsAudience(members) })
 }
 
 // Fetch returns a key, and asks for it if need be. It is nil if this node is not in its audience, or no holder
@@ -84,7 +89,7 @@ func (e *Exchange) Fetch(ctx context.Context, key audience.Ref) *audience.Key {
 	e.fetching[key]++
 	e.mu.Unlock()
 	e.wake()
-	e.await(ctx, func() bool { return e.keys.Find(key) != nil || !e.wants[key].isExpected(time.Now()) })
+	e.await(ctx, Patience, func() bool { return e.keys.Find(key) != nil || !e.wants[key].isExpected(time.Now()) })
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.fetching[key]--; e.fetching[key] == 0 {
@@ -93,16 +98,16 @@ func (e *Exchange) Fetch(ctx context.Context, key audience.Ref) *audience.Key {
 	return e.keys.Find(key)
 }
 
-// await calls isDone under mu.
-func (e *Exchange) await(ctx context.Context, isDone func() bool) {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+// await calls isDone under mu, and returns what that said last.
+func (e *Exchange) await(ctx context.Context, limit time.Duration, isDone func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	for ctx.Err() == nil {
+	for {
 		e.mu.Lock()
 		done, stepped := isDone(), e.stepped
 		e.mu.Unlock()
-		if done {
-			return
+		if done || ctx.Err() != nil {
+			return done
 		}
 		select {
 		case <-ctx.Done():

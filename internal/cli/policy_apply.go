@@ -75,6 +75,9 @@ func (o *policyApplyOptions) run(cmd *cobra.Command, path string) error {
 	for _, rule := range preview.GetUnmatched() {
 		cmd.PrintErrf("Warning: nothing published matches %s.\n", printable(rule))
 	}
+	for _, handle := range preview.GetUnreadableHandles() {
+		cmd.PrintErrf("This node cannot read the handle %.40s…, or count what it hides. A node of its namespace can.\n", printable(handle))
+	}
 	if nodes := preview.GetBlockedNodes(); len(nodes) > 0 {
 		cmd.PrintErrf("It shuts out %s: %s\n", countOf(len(nodes), "node"), printable(strings.Join(nodes, ", ")))
 	}

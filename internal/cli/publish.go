@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 func newPublishCommand() *cobra.Command {
@@ -43,7 +45,11 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 				request.Ttl = durationpb.New(time.Duration(ttl))
 			}
 			agents, err := call(cmd.Context(), &api, func(ctx context.Context, c *client.Client) ([]*a2anodev1.Agent, error) {
-				return c.PublishWith(ctx, request)
+				agents, err := c.PublishWith(ctx, request)
+				if err == nil && len(visibleTo) > 0 {
+					warnOfEmptyNamespaces(ctx, cmd, c, visibleTo)
+				}
+				return agents, err
 			})
 			if err != nil {
 				return fmt.Errorf("%s: %w", inputName(args[0]), err)
@@ -61,6 +67,16 @@ namespace. The node keeps them across restarts, until they are withdrawn.`,
 	cmd.Flags().BoolVar(&allowSecrets, "allow-secrets", false, "publish a card though it seems to hold a password, token or key")
 	api.register(cmd)
 	return cmd
+}
+
+// warnOfEmptyNamespaces catches a mistyped audience. The cards are published whether or not the node answers.
+func warnOfEmptyNamespaces(ctx context.Context, cmd *cobra.Command, c *client.Client, namespaces []string) {
+	peers, err := c.Peers(ctx)
+	for _, namespace := range namespaces {
+		if err == nil && !slices.ContainsFunc(peers, func(p *a2anodev1.Peer) bool { return record.NamespaceOf(p.GetId()) == namespace }) {
+			cmd.PrintErrf("Warning: this node knows no node of namespace %s.\n", printable(namespace))
+		}
+	}
 }
 
 // readCards reads at most one byte over the limit, which the client then refuses.

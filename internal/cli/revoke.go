@@ -124,7 +124,7 @@ func (o *revokeOptions) revoke(cmd *cobra.Command, folder *fleetfolder.Folder, t
 	if err != nil {
 		return err
 	}
-	inUse := len(preview.GetNodes())+len(preview.GetInstances()) > 0
+	inUse := len(preview.GetNodes())+len(preview.GetInstances())+int(preview.GetSealedInstances()) > 0
 	if !target.issued && !inUse && !preview.GetRevokedBefore() && !o.force && !o.wasEnrolled(cmd, target.keyID) {
 		return o.errUnknown(target, ", and the node knows nothing that it signed")
 	}
@@ -241,7 +241,11 @@ func (o *revokeOptions) submit(cmd *cobra.Command, unverified *record.Unverified
 }
 
 func describeEffect(r *a2anodev1.Revocation, cut, remove string) string {
-	return fmt.Sprintf("%s %s and %s %s", cut, countOf(len(r.GetNodes()), "node"), remove, countOf(len(r.GetInstances()), "instance"))
+	effect := fmt.Sprintf("%s %s and %s %s", cut, countOf(len(r.GetNodes()), "node"), remove, countOf(len(r.GetInstances()), "instance"))
+	if sealed := int(r.GetSealedInstances()); sealed > 0 {
+		effect += fmt.Sprintf(", and %s that this node cannot read", countOf(sealed, "private one"))
+	}
+	return effect
 }
 
 func countOf(n int, noun string) string {

@@ -18,7 +18,7 @@ import (
 
 type runOptions struct {
 	identity            identityOptions
-	cards               []string
+	cards, visibleTo    []string
 	health, publicURL   string
 	join, partners      []string
 	region, name        string
@@ -64,6 +64,7 @@ Each flag has a variable: --data-dir is A2A_NODE_DATA_DIR. Lists take commas.`,
 	flags.StringArrayVar(&o.cards, "card", nil, "publish the cards of `SOURCE` (repeatable)")
 	flags.StringVar(&o.health, "health", "", "health check `URL`, for a single --card")
 	flags.StringVar(&o.publicURL, "public-url", "", "`URL` where other machines reach the agent, for a single --card")
+	flags.StringSliceVar(&o.visibleTo, "visible-to", nil, "only nodes of `NAMESPACE`, and of the node's own, can read the cards of --card (repeatable)")
 	flags.StringSliceVar(&o.join, "join", nil, "`HOST[:PORT]` of any node of the fleet (repeatable)")
 	flags.StringVar(&o.region, "region", node.DefaultRegion, "`NAME` of this node's region")
 	flags.StringSliceVar(&o.preferRegions, "prefer-region", nil, "use instances in `REGION` after this node's own (repeatable, in order; default the nearest)")
@@ -171,6 +172,9 @@ func (o *runOptions) sources() (specs []source.Spec, err error) {
 			return nil, err
 		}
 	}
+	if err := o.addAudience(specs); err != nil {
+		return nil, err
+	}
 	if o.health == "" && o.publicURL == "" {
 		return specs, nil
 	}
@@ -179,6 +183,30 @@ func (o *runOptions) sources() (specs []source.Spec, err error) {
 			"  give each source its own: --card 'SOURCE;health=URL;public-url=URL'", len(specs))
 	}
 	return specs, o.addOptions(&specs[0])
+}
+
+// addAudience applies --visible-to to every source.
+func (o *runOptions) addAudience(specs []source.Spec) error {
+	if o.visibleTo == nil {
+		return nil
+	}
+	if len(specs) == 0 {
+		return errors.New("--visible-to needs --card: a card that is posted names its own audience")
+	}
+	if len(o.visibleTo) == 0 { // With an unset shell variable, the cards would otherwise be public.
+		return errors.New("--visible-to is empty")
+	}
+	for i := range specs {
+		if len(specs[i].VisibleTo) > 0 {
+			return errors.New("--visible-to repeats an option of --card: leave one out")
+		}
+		for _, namespace := range o.visibleTo {
+			if err := specs[i].AddVisibleTo(namespace); err != nil {
+				return fmt.Errorf("--visible-to: %w", err)
+			}
+		}
+	}
+	return nil
 }
 
 // addOptions applies --health and --public-url to the only source.

@@ -39,6 +39,9 @@ func describeDone(r *a2anodev1.Rollout, everywhere bool) string {
 		return printable(r.GetAgent()) + " is ready on this node."
 	}
 	done := fmt.Sprintf("%s is ready on every node in contact (%d).", r.GetAgent(), r.GetNodes())
+	if members := r.GetVisibleTo(); len(members) > 0 {
+		done = fmt.Sprintf("%s is ready on every node of %s in contact (%d). It is private, so no others were asked.", r.GetAgent(), strings.Join(members, ", "), r.GetNodes())
+	}
 	if away := r.GetOutOfContact(); len(away) > 0 {
 		done += " Out of contact, and not asked: " + listRolloutNodes(away, maxInReport) + "."
 	}
@@ -80,6 +83,9 @@ func servesStale(node *a2anodev1.RolloutNode) bool {
 }
 
 func countReady(r *a2anodev1.Rollout) string {
+	if r.GetUnasked() {
+		return "this node has yet to see that card, and asks no other until it has, since the card may be private"
+	}
 	return fmt.Sprintf("%d of %d nodes ready", int(r.GetNodes())-len(r.GetLagging()), r.GetNodes())
 }
 

@@ -78,6 +78,9 @@ func (p *eventPrinter) print(event *a2anodev1.WatchEvent) error {
 		if a.Confidence != nil {
 			row = append(row, formatConfidence(a))
 		}
+		if len(a.GetVisibleTo()) > 0 {
+			row = append(row, "(private)")
+		}
 		p.table.add(row...)
 	case a2anodev1.WatchEvent_KIND_DELETE:
 		p.table.add(kind, a.GetId())

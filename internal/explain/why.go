@@ -83,7 +83,11 @@ func Why(view cardstore.View, id string, q catalog.Query) (Explanation, error) {
 		e.missing(d)
 	}
 	if e.Verdict == VerdictUnknown || e.Verdict == VerdictWithdrawn {
+		// That it may be private comes straight after the verdict, and before the advice.
+		advice := slices.Clone(e.Sentences[1:])
+		e.Sentences = e.Sentences[:1]
 		e.sealed(view, namespace)
+		e.Sentences = append(e.Sentences, advice...)
 	}
 	if e.Verdict == VerdictUnknown {
 		err = e.suggest(view, namespace, name)

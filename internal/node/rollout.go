@@ -27,7 +27,9 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 	keys := keysOf(instances)
 	if !everywhere || !mayAsk(goal, instances, keys) {
 		met, serves := goal.Progress(instances)
-		return rolloutOf(goal, []survey.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false), nil
+		r := rolloutOf(goal, []survey.Finding{{Node: n.publisher.Node(), Answer: &peerv1.SurveyAnswer{Met: met, Serves: serves}}}, nil, false)
+		r.Unasked, r.Done = everywhere, r.Done && !everywhere
+		return r, nil
 	}
 	question := &peerv1.Survey{Agent: goal.Agent, Digest: goal.Digest, VersionRange: goal.Version, SkipRegions: goal.SkipRegions}
 	var findings []survey.Finding
@@ -41,7 +43,21 @@ func (n *Node) Rollout(ctx context.Context, view cardstore.View, goal rollout.Go
 	peers := slices.DeleteFunc(view.Peers(), func(peer record.Peer) bool {
 		return !slices.ContainsFunc(keys, func(key audience.Ref) bool { return mayRead(peer.Node, key.Audience) })
 	})
-	return rolloutOf(goal, findings, peers, n.store.CutOff(goal.SkipRegions)), nil
+	r := rolloutOf(goal, findings, peers, n.store.CutOff(goal.SkipRegions))
+	r.VisibleTo = namespacesOf(keys)
+	return r, nil
+}
+
+// namespacesOf lists, in order, those that may read what any of some keys seal. It is empty if all may.
+func namespacesOf(keys []audience.Ref) (namespaces []string) {
+	for _, key := range keys {
+		if key.Audience == audience.Public {
+			return nil
+		}
+		namespaces = append(namespaces, key.Audience.Namespaces()...)
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
 }
 
 // mayAsk reports whether each audience knows the agent and the digest already. One that it does not may be private.

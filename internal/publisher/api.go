@@ -2,7 +2,6 @@ package publisher
 
 import (
 	"bytes"
-	"context"
 	"sync"
 	"time"
 
@@ -23,8 +22,8 @@ func (p *Publisher) Publish(cards []*agentcard.Card, ttl time.Duration, weight r
 	if err != nil {
 		return nil, err
 	}
-	if members != audience.Public {
-		p.cfg.Keys.AwaitAudience(context.Background(), members)
+	if err := p.awaitKeys(cards, members); err != nil {
+		return nil, err
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -1,14 +1,13 @@
 package publisher
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"crypto/sha256"
+	"slices"
 	"sync"
 
-	"github.com/a2a-node/a2a-node/cardstore"
-	"github.com/a2a-node/a2a-node/cardstore/catalog"
-
+	"github.com/a2a-node/a2a-node/agentcard"
 	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
@@ -22,6 +21,7 @@ type Keys interface {
 	SealingKey(audience.Audience) *audience.Key
 	Expects(audience.Audience) bool
 	AwaitAudience(context.Context, audience.Audience)
+	AwaitReady(context.Context) bool
 }
 
 // sealAll seals the private cards that are new, unless their key is on its way. A card that is due for renewal
@@ -75,21 +75,40 @@ func (p *Publisher) checkStaysPrivate(a *agent) error {
 		return nil
 	}
 	var members audience.Audience
-	old := p.agents[a.name]
-	if old != nil && (a.source == "" || old.source == "") {
+	switch old := p.agents[a.name]; {
+	case old != nil && old.audience != audience.Public && (a.source == "" || old.source == ""):
 		members = old.audience
-	} else if a.source == "" {
-		for _, i := range p.store.View(cardstore.Caller{}).Instances(p.namespace() + "/" + a.name) {
-			if i.Exclusion == catalog.Eligible {
-				members = cmp.Or(members, i.Key.Audience)
-			}
-		}
+	case a.source == "" && !p.isPublic(a.name, a.original):
+		members = p.store.AudienceOf(p.namespace() + "/" + a.name)
 	}
 	if members == audience.Public {
 		return nil
 	}
 	return fault.Errorf(fault.ErrConflict, "%s/%s is visible only to %s, and this would show it to the whole fleet\n"+
-		"  give --visible-to (visibleTo in the API) again or, to make it public, first withdraw its private instances", p.namespace(), a.name, members)
+		"  give --visible-to (visibleTo in the API) again or, to make it public, first withdraw its private instances; if none is left, publish one and withdraw it",
+		p.namespace(), a.name, members)
+}
+
+// isPublic reports whether this node shows a card to all already, so that posting it again shows nothing new.
+func (p *Publisher) isPublic(name string, original []byte) bool {
+	old := p.agents[name]
+	return old != nil && old.audience == audience.Public && bytes.Equal(old.original, original)
+}
+
+// awaitKeys gives a node that has just started time to learn the audience's key or, for cards with no
+// audience, which agents are private.
+func (p *Publisher) awaitKeys(cards []*agentcard.Card, members audience.Audience) error {
+	if members != audience.Public {
+		p.cfg.Keys.AwaitAudience(context.Background(), members)
+		return nil
+	}
+	p.mu.Lock()
+	hasNews := slices.ContainsFunc(cards, func(card *agentcard.Card) bool { return !p.isPublic(card.Name(), card.Original()) })
+	p.mu.Unlock()
+	if hasNews && !p.cfg.Keys.AwaitReady(context.Background()) {
+		return fault.Errorf(fault.ErrUnavailable, "this node has not finished its first sync, and cannot yet tell whether the agent is private elsewhere\n  post the card again")
+	}
+	return nil
 }
 
 // mayBeNewerThanDisk reports whether an agent's record is one that this node would adopt if it could read it,

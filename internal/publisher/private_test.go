@@ -109,6 +109,31 @@ func TestNeitherAnotherReplicaNorASourceMakesAPostedPrivateAgentPublic(t *testin
 	fails(t, n.Declare(Declaration{Source: "src", Cards: []*agentcard.Card{card("A", "1")}}), fault.ErrConflict)
 }
 
+func TestAPostStaysRefusedWhileThePrivateInstanceIsStoppedOrBesideAPublicOne(t *testing.T) {
+	f := newFleet(t)
+	n, replica := f.node("a"), f.node("b")
+	replica.publish(card("B", "1"))
+	n.publishTo(card("A", "1"), "hr")
+	n.publishTo(card("B", "2"), "hr")
+	replica.store.Keys().Add(n.cfg.Keys.CurrentKey("hr,pay"))
+	replica.pull(n)
+	post := func(c *agentcard.Card) error {
+		_, err := replica.Publish([]*agentcard.Card{c}, 0, record.Weight{})
+		return err
+	}
+	fails(t, post(card("B", "2")), fault.ErrConflict)
+	check(post(card("B", "1"))) // As a ttl needs.
+
+	f.pass(time.Second)
+	check(n.Leave())
+	replica.pull(n)
+	fails(t, post(card("A", "1")), fault.ErrConflict)
+	f.pass(time.Second)
+	replica.publishTo(card("A", "1"), "hr")
+	check(replica.Withdraw("pay/a", ""))
+	check(post(card("A", "1")))
+}
+
 func TestANodeThatHasLostItsKeysWithdrawsWhatItCannotReadAndSealsAgain(t *testing.T) {
 	f := newFleet(t)
 	n, peer := f.node("a", "src"), f.node("b")

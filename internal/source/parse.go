@@ -80,7 +80,7 @@ func (s *Spec) setters() map[string]func(value string) error {
 		"interval":      setDuration(&s.Interval),
 		"timeout":       setDuration(&s.Timeout),
 		"weight":        s.setWeight,
-		visibleToOption: s.addVisibleTo,
+		visibleToOption: s.AddVisibleTo,
 	}
 }
 
@@ -114,7 +114,8 @@ func (s *Spec) setWeight(value string) (err error) {
 	return err
 }
 
-func (s *Spec) addVisibleTo(namespace string) error {
+// AddVisibleTo adds a namespace to the audience.
+func (s *Spec) AddVisibleTo(namespace string) error {
 	if s.VisibleTo = append(s.VisibleTo, namespace); signing.CheckNamespace(namespace) != nil {
 		return errors.New("name one namespace, in lower case, and repeat the option for another")
 	}

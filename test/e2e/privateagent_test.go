@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -116,4 +120,34 @@ func TestAMemberSaysThatItWaitsForAKeyUntilAHolderComes(t *testing.T) {
 	check(t, publisher.Start(t.Context()))
 	awaitFound(t, member, "", "hr/planner 1.0.0 up")
 	expectPhrases(t, printed(t, member, "status"), "!keys")
+}
+
+func TestNeitherANewNodeNorABlockLetsAPostMakeAPrivateAgentPublic(t *testing.T) {
+	t.Parallel()
+	f, planner := newFleet(t, "acme"), card("Planner", "1.0.0")
+	check(t, os.Rename(issueAnother(t, f, "shop", "--voter"), filepath.Join(f.dir, "shop.pem")))
+	outsider := start(t, f, Spec{Name: "outsider", Namespace: "shop", Flags: []string{"--voter"}})
+	governSoon(t, f, outsider, "ledger", "init")
+	publisher := start(t, f, Spec{Name: "publisher", Namespace: "hr", Join: []*Node{outsider}})
+	_, err := publisher.Publish(t.Context(), planner, "visibleTo=legal")
+	check(t, err)
+	awaitLedgerOutput(t, outsider, "and 1 more", "status")
+	expectPhrases(t, printed(t, publisher, "wait", "hr/planner", "--everywhere", "--json"), "visibleTo", "hr", "legal")
+
+	replica := start(t, f, Spec{Name: "replica", Namespace: "hr", Join: []*Node{outsider}})
+	_, err = replica.Publish(t.Context(), planner)
+	failsSaying(t, err, "is visible only to")
+
+	refusal := tryToGovern(t, f, publisher, "policy", "apply", rulesFile(t, "block: [{agent: hr/planner}]"))
+	handle := regexp.MustCompile(`hr/private:\S+`).FindString(fmt.Sprint(refusal))
+	withDigest := fmt.Sprintf("block: [{agent: %q, digest: 'sha256:%064d'}]", handle, 0)
+	failsSaying(t, tryToGovern(t, f, publisher, "policy", "apply", rulesFile(t, withDigest)), "leave the digest out")
+	governSoon(t, f, outsider, "policy", "apply", rulesFile(t, fmt.Sprintf("block: [{agent: %q}]", handle)))
+	awaitFound(t, replica, "")
+	_, err = replica.Publish(t.Context(), planner)
+	failsSaying(t, err, "is visible only to")
+
+	preview, err := outsider.Run(t.Context(), "revoke", "--namespace", "hr", "--dry-run", "--json", "--fleet", f.Folder())
+	check(t, err)
+	expectPhrases(t, strings.Join(strings.Fields(string(preview)), ""), `"sealedInstances":1`)
 }

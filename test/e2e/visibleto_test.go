@@ -63,3 +63,17 @@ func TestEveryWayInMakesACardPrivateAndNoSlipMakesItPublic(t *testing.T) {
 		}
 	}
 }
+
+func TestFlagOfRunMakesEverySourcePrivate(t *testing.T) {
+	t.Parallel()
+	first, second := cardFile(t, card("First", "1.0.0")), cardFile(t, card("Second", "1.0.0"))
+	n := start(t, newFleet(t, "acme"), Spec{Name: "publisher", Namespace: "hr", Flags: []string{"--card", first, "--card", second, "--visible-to", "legal"}})
+	awaitFound(t, n, "", "hr/first 1.0.0 up", "hr/second 1.0.0 up")
+	found, err := n.Find(t.Context(), "")
+	check(t, err)
+	for _, agent := range found {
+		if !slices.Equal(agent.VisibleTo, []string{"hr", "legal"}) {
+			t.Errorf("%s is visible to %q", agent.ID, agent.VisibleTo)
+		}
+	}
+}

@@ -375,8 +375,10 @@ type Revocation struct {
 	Nodes []string `protobuf:"bytes,5,rep,name=nodes,proto3" json:"nodes,omitempty"`
 	// This node already held a revocation of that credential or namespace.
 	RevokedBefore bool `protobuf:"varint,6,opt,name=revoked_before,json=revokedBefore,proto3" json:"revoked_before,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	// How many private instances go too, which this node cannot read.
+	SealedInstances int32 `protobuf:"varint,7,opt,name=sealed_instances,json=sealedInstances,proto3" json:"sealed_instances,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Revocation) Reset() {
@@ -449,6 +451,13 @@ func (x *Revocation) GetRevokedBefore() bool {
 		return x.RevokedBefore
 	}
 	return false
+}
+
+func (x *Revocation) GetSealedInstances() int32 {
+	if x != nil {
+		return x.SealedInstances
+	}
+	return 0
 }
 
 type PreviewRootRequest struct {
@@ -829,9 +838,11 @@ type PolicyPreview struct {
 	// The rules that name an agent, digest, tag or skill that no instance has.
 	Unmatched []string `protobuf:"bytes,4,rep,name=unmatched,proto3" json:"unmatched,omitempty"`
 	// The nodes of the namespaces that the rules block, each as NAME (REGION).
-	BlockedNodes  []string `protobuf:"bytes,5,rep,name=blocked_nodes,json=blockedNodes,proto3" json:"blocked_nodes,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	BlockedNodes []string `protobuf:"bytes,5,rep,name=blocked_nodes,json=blockedNodes,proto3" json:"blocked_nodes,omitempty"`
+	// The handles of private agents that this node cannot read, and whose effect it so cannot tell.
+	UnreadableHandles []string `protobuf:"bytes,6,rep,name=unreadable_handles,json=unreadableHandles,proto3" json:"unreadable_handles,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *PolicyPreview) Reset() {
@@ -895,6 +906,13 @@ func (x *PolicyPreview) GetUnmatched() []string {
 func (x *PolicyPreview) GetBlockedNodes() []string {
 	if x != nil {
 		return x.BlockedNodes
+	}
+	return nil
+}
+
+func (x *PolicyPreview) GetUnreadableHandles() []string {
+	if x != nil {
+		return x.UnreadableHandles
 	}
 	return nil
 }
@@ -1636,7 +1654,9 @@ type Partner struct {
 	SignedAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=signed_at,json=signedAt,proto3" json:"signed_at,omitempty"`
 	Removed  bool                   `protobuf:"varint,10,opt,name=removed,proto3" json:"removed,omitempty"`
 	// Why this node takes none of its agents, if it does not.
-	Suspended     string `protobuf:"bytes,11,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	Suspended string `protobuf:"bytes,11,opt,name=suspended,proto3" json:"suspended,omitempty"`
+	// Those of exports that cover no agent now.
+	IdleExports   []string `protobuf:"bytes,12,rep,name=idle_exports,json=idleExports,proto3" json:"idle_exports,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1746,6 +1766,13 @@ func (x *Partner) GetSuspended() string {
 		return x.Suspended
 	}
 	return ""
+}
+
+func (x *Partner) GetIdleExports() []string {
+	if x != nil {
+		return x.IdleExports
+	}
+	return nil
 }
 
 type PartnerGateway struct {
@@ -1878,7 +1905,7 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\rRevokeRequest\x12=\n" +
 	"\n" +
 	"revocation\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\n" +
-	"revocation\"\x89\x02\n" +
+	"revocation\"\xb4\x02\n" +
 	"\n" +
 	"Revocation\x12#\n" +
 	"\rcredential_id\x18\x01 \x01(\tR\fcredentialId\x12\x1c\n" +
@@ -1886,7 +1913,8 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\rissued_before\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\fissuedBefore\x12:\n" +
 	"\tinstances\x18\x04 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\tinstances\x12\x14\n" +
 	"\x05nodes\x18\x05 \x03(\tR\x05nodes\x12%\n" +
-	"\x0erevoked_before\x18\x06 \x01(\bR\rrevokedBefore\"?\n" +
+	"\x0erevoked_before\x18\x06 \x01(\bR\rrevokedBefore\x12)\n" +
+	"\x10sealed_instances\x18\a \x01(\x05R\x0fsealedInstances\"?\n" +
 	"\x12PreviewRootRequest\x12)\n" +
 	"\x04root\x18\x01 \x01(\v2\x15.a2anode.peer.v1.RootR\x04root\"F\n" +
 	"\x11UpdateRootRequest\x121\n" +
@@ -1908,13 +1936,14 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\x04text\x18\x04 \x01(\tR\x04text\x124\n" +
 	"\x06hidden\x18\x05 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\x06hidden\"D\n" +
 	"\x14PreviewPolicyRequest\x12,\n" +
-	"\x05rules\x18\x01 \x01(\v2\x16.a2anode.peer.v1.RulesR\x05rules\"\xf0\x01\n" +
+	"\x05rules\x18\x01 \x01(\v2\x16.a2anode.peer.v1.RulesR\x05rules\"\x9f\x02\n" +
 	"\rPolicyPreview\x12,\n" +
 	"\acurrent\x18\x01 \x01(\v2\x12.a2anode.v1.PolicyR\acurrent\x124\n" +
 	"\x06hidden\x18\x02 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\x06hidden\x128\n" +
 	"\brestored\x18\x03 \x03(\v2\x1c.a2anode.v1.AffectedInstanceR\brestored\x12\x1c\n" +
 	"\tunmatched\x18\x04 \x03(\tR\tunmatched\x12#\n" +
-	"\rblocked_nodes\x18\x05 \x03(\tR\fblockedNodes\"I\n" +
+	"\rblocked_nodes\x18\x05 \x03(\tR\fblockedNodes\x12-\n" +
+	"\x12unreadable_handles\x18\x06 \x03(\tR\x11unreadableHandles\"I\n" +
 	"\x12ApplyPolicyRequest\x123\n" +
 	"\x05rules\x18\x01 \x01(\v2\x1d.a2anode.peer.v1.SignedRecordR\x05rules\"\x12\n" +
 	"\x10GetLedgerRequest\"\x91\x02\n" +
@@ -1968,7 +1997,7 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\bPartners\x12/\n" +
 	"\bpartners\x18\x01 \x03(\v2\x13.a2anode.v1.PartnerR\bpartners\x12\x1f\n" +
 	"\volder_nodes\x18\x02 \x03(\tR\n" +
-	"olderNodes\"\x89\x03\n" +
+	"olderNodes\"\xac\x03\n" +
 	"\aPartner\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12'\n" +
 	"\x05fleet\x18\x02 \x01(\v2\x11.a2anode.v1.FleetR\x05fleet\x12\x18\n" +
@@ -1981,7 +2010,8 @@ const file_a2anode_v1_governance_proto_rawDesc = "" +
 	"\tsigned_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\bsignedAt\x12\x18\n" +
 	"\aremoved\x18\n" +
 	" \x01(\bR\aremoved\x12\x1c\n" +
-	"\tsuspended\x18\v \x01(\tR\tsuspended\"U\n" +
+	"\tsuspended\x18\v \x01(\tR\tsuspended\x12!\n" +
+	"\fidle_exports\x18\f \x03(\tR\vidleExports\"U\n" +
 	"\x0ePartnerGateway\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +

@@ -116,7 +116,11 @@ type Rollout struct {
 	// Nodes that could not be asked.
 	OutOfContact []*RolloutNode `protobuf:"bytes,6,rep,name=out_of_contact,json=outOfContact,proto3" json:"out_of_contact,omitempty"`
 	// Most of the nodes that this one was recently in contact with are out of it.
-	CutOff        bool `protobuf:"varint,7,opt,name=cut_off,json=cutOff,proto3" json:"cut_off,omitempty"`
+	CutOff bool `protobuf:"varint,7,opt,name=cut_off,json=cutOff,proto3" json:"cut_off,omitempty"`
+	// For a private agent, the namespaces whose nodes were asked. No others were.
+	VisibleTo []string `protobuf:"bytes,8,rep,name=visible_to,json=visibleTo,proto3" json:"visible_to,omitempty"`
+	// No other node was asked, since this one has yet to see the agent or the card, which may be private.
+	Unasked       bool `protobuf:"varint,9,opt,name=unasked,proto3" json:"unasked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -196,6 +200,20 @@ func (x *Rollout) GetOutOfContact() []*RolloutNode {
 func (x *Rollout) GetCutOff() bool {
 	if x != nil {
 		return x.CutOff
+	}
+	return false
+}
+
+func (x *Rollout) GetVisibleTo() []string {
+	if x != nil {
+		return x.VisibleTo
+	}
+	return nil
+}
+
+func (x *Rollout) GetUnasked() bool {
+	if x != nil {
+		return x.Unasked
 	}
 	return false
 }
@@ -291,7 +309,7 @@ const file_a2anode_v1_rollout_proto_rawDesc = "" +
 	"\n" +
 	"everywhere\x18\x04 \x01(\bR\n" +
 	"everywhere\x12!\n" +
-	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\"\xfd\x01\n" +
+	"\fskip_regions\x18\x05 \x03(\tR\vskipRegions\"\xb6\x02\n" +
 	"\aRollout\x12\x14\n" +
 	"\x05agent\x18\x01 \x01(\tR\x05agent\x12\x12\n" +
 	"\x04done\x18\x02 \x01(\bR\x04done\x12\x14\n" +
@@ -299,7 +317,10 @@ const file_a2anode_v1_rollout_proto_rawDesc = "" +
 	"\alagging\x18\x04 \x03(\v2\x17.a2anode.v1.RolloutNodeR\alagging\x12'\n" +
 	"\x0fmissing_regions\x18\x05 \x03(\tR\x0emissingRegions\x12=\n" +
 	"\x0eout_of_contact\x18\x06 \x03(\v2\x17.a2anode.v1.RolloutNodeR\foutOfContact\x12\x17\n" +
-	"\acut_off\x18\a \x01(\bR\x06cutOff\"\x96\x01\n" +
+	"\acut_off\x18\a \x01(\bR\x06cutOff\x12\x1d\n" +
+	"\n" +
+	"visible_to\x18\b \x03(\tR\tvisibleTo\x12\x18\n" +
+	"\aunasked\x18\t \x01(\bR\aunasked\"\x96\x01\n" +
 	"\vRolloutNode\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x16\n" +
