@@ -69,7 +69,12 @@ func TestEachTagsCountIsTheTotalOfTheLookupWithThatTag(t *testing.T) {
 				ofAny = append(ofAny, catalog.Tag{Name: name, Agents: must(c.Find(narrowed)).Total})
 				ofBest = append(ofBest, catalog.Tag{Name: name, Agents: best})
 			}
+			namespaces := []catalog.Tag{{Name: "pay"}, {Name: "support"}}
+			for _, m := range must(c.Find(q)).Matches {
+				namespaces[slices.IndexFunc(namespaces, func(n catalog.Tag) bool { return strings.HasPrefix(m.Agent, n.Name+"/") })].Agents++
+			}
 			q.Limit = one(t, 0, 1, 2)
+			equal(t, fmt.Sprintf("namespaces of %+v", q), c.allTags(t, q, catalog.TagOptions{Namespaces: true}), commonestFirst(namespaces))
 			equal(t, fmt.Sprintf("tags of %+v", q), c.allTags(t, q, catalog.TagOptions{}), commonestFirst(ofAny))
 			equal(t, fmt.Sprintf("tags of the best of %+v", q), c.allTags(t, q, catalog.TagOptions{OnlyBest: true}), commonestFirst(ofBest))
 		}

@@ -44,8 +44,15 @@ func StoreQuery(q *a2anodev1.Query) (catalog.Query, error) {
 	return query, nil
 }
 
+// A PageRequest asks for one page of the answer to a query.
+type PageRequest interface {
+	GetQuery() *a2anodev1.Query
+	GetLimit() int32
+	GetPageToken() string
+}
+
 // StoreLookup is StoreQuery for a whole request.
-func StoreLookup(request *a2anodev1.FindRequest) (catalog.Query, error) {
+func StoreLookup(request PageRequest) (catalog.Query, error) {
 	query, err := StoreQuery(request.GetQuery())
 	query.Limit, query.PageToken = int(request.GetLimit()), request.GetPageToken()
 	return query, err
@@ -115,6 +122,7 @@ func instanceMessage(c Caller, view cardstore.View, instance cardstore.Instance)
 		HiddenBy:    instance.HiddenBy,
 		Url:         instance.URL,
 		Weight:      int32(instance.Weight.Share()),
+		Share:       instance.Share,
 		Draining:    instance.Draining,
 		VisibleTo:   instance.Key.Audience.Namespaces(),
 	}

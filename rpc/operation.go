@@ -67,6 +67,11 @@ var (
 		Method: "GET", Paths: []string{"/v1/tags"}, Parameters: tagsParameters,
 		GRPC: a2anodev1.Discovery_ListTags_FullMethodName,
 	})
+	OpListNamespaces = define(Operation{
+		Name: "ListNamespaces", Right: auth.Read,
+		Method: "GET", Paths: []string{"/v1/namespaces"}, Parameters: namespacesParameters,
+		GRPC: a2anodev1.Discovery_ListNamespaces_FullMethodName,
+	})
 	OpWhy = define(Operation{
 		Name: "Why", Right: auth.Read,
 		Method: "GET", Paths: []string{"/v1/agents/{namespace}/{name}/why"}, Parameters: filterParameters,
@@ -212,8 +217,9 @@ var (
 )
 
 // The web page, the OpenAPI document, metrics and probes. The port for probes shows metrics to anyone.
+// So are the page's files shown, which say nothing of the fleet, and ask for the token that its reads need.
 var (
-	OpPage         = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/{$}", "/page/{file}"}})
+	OpPage         = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/{$}", "/page/{file}"}})
 	OpOpenAPI      = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/openapi.json"}})
 	OpMetrics      = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/metrics"}})
 	OpProbeMetrics = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/metrics"}})

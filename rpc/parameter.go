@@ -30,9 +30,10 @@ var (
 		{"affinity", "Query.affinity"},
 		{"exclude", "Query.exclude"},
 	}
-	findParameters    = slices.Concat(filterParameters, []Parameter{{"limit", "FindRequest.limit"}, {"pageToken", "FindRequest.page_token"}})
-	tagsParameters    = slices.Concat(filterParameters, []Parameter{{"limit", "ListTagsRequest.limit"}, {"pageToken", "ListTagsRequest.page_token"}})
-	rolloutParameters = []Parameter{
+	findParameters       = slices.Concat(filterParameters, []Parameter{{"limit", "FindRequest.limit"}, {"pageToken", "FindRequest.page_token"}})
+	tagsParameters       = slices.Concat(filterParameters, []Parameter{{"limit", "ListTagsRequest.limit"}, {"pageToken", "ListTagsRequest.page_token"}})
+	namespacesParameters = slices.Concat(filterParameters, []Parameter{{"limit", "ListNamespacesRequest.limit"}, {"pageToken", "ListNamespacesRequest.page_token"}})
+	rolloutParameters    = []Parameter{
 		{"digest", "GetRolloutRequest.digest"},
 		{"version", "GetRolloutRequest.version"},
 		{"everywhere", "GetRolloutRequest.everywhere"},

@@ -185,6 +185,9 @@ func (s *Service) Get(c Caller, id string, query *catalog.Query) (*a2anodev1.Get
 	for _, instance := range agent.Instances {
 		response.Instances = append(response.Instances, instanceMessage(c, s.view(c), instance))
 	}
+	for _, kinds := range agent.Best.Card.Facts().Auth {
+		response.Auth = append(response.Auth, &a2anodev1.AuthAlternative{Kinds: kinds})
+	}
 	return response, nil
 }
 

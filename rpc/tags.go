@@ -7,11 +7,10 @@ import (
 
 // ListTags lists the tags of the agents that match.
 func (s *Service) ListTags(c Caller, request *a2anodev1.ListTagsRequest) (*a2anodev1.ListTagsResponse, error) {
-	query, err := StoreQuery(request.GetQuery())
+	query, err := StoreLookup(request)
 	if err != nil {
 		return nil, err
 	}
-	query.Limit, query.PageToken = int(request.GetLimit()), request.GetPageToken()
 	page, err := s.CountTags(c, query, catalog.TagOptions{})
 	return TagsMessage(page), err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/a2a-node/a2a-node/cardstore/replica"
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // An agent's instances fall into tiers, by all that makes one better than another. Within the best
@@ -91,8 +92,33 @@ func keyOf(affinity, agent string) uint64 {
 // then each one's with a chance in proportion to its weight. Nodes must agree on it.
 func draw(key uint64, i replica.Instance) float64 {
 	uniform := float64(rand.NewPCG(key, xxhash.Sum64String(i.Publisher().Node)).Uint64()>>11+1) / (1 << 53)
-	return -math.Log(uniform) / float64(max(1, i.Weight().Share()))
+	return -math.Log(uniform) / float64(rate(i.Weight()))
 }
+
+// bestTier counts the first listings of an agent, among which a call with no filter chooses.
+func (c *Catalog) bestTier(e entry) (size int) {
+	for _, l := range c.eligible(e) {
+		if l.status == Down || size > 0 && !l.tied {
+			break
+		}
+		size++
+	}
+	return size
+}
+
+// setShares gives each instance of a tier the chance that its [draw] is the lowest.
+func setShares(tier []Instance) {
+	total := 0
+	for i := range tier {
+		total += rate(tier[i].Weight)
+	}
+	for i := range tier {
+		tier[i].Share = float64(rate(tier[i].Weight)) / float64(total)
+	}
+}
+
+// rate has instances share alike if all of a tier have weight 0.
+func rate(w record.Weight) int { return max(1, w.Share()) }
 
 // choose returns the instance of an agent that a filter's affinity picks, among those that the filter
 // admits and that pass a test. It is zero if there is none.

@@ -70,6 +70,8 @@ type Instance struct {
 	Status    Status
 	Exclusion Exclusion
 	Weight    record.Weight
+	// Share is the part of this node's new calls that it gets. Only [Catalog.Instances] sets it.
+	Share float64
 	// Key names its audience and the key that sealed it, if it is private.
 	Key audience.Ref
 	// Draining is set if it is down only so as to get no new calls.
@@ -118,6 +120,7 @@ func (c *Catalog) Instances(id string) []Instance {
 	for slot := range c.listed(e) {
 		instances = append(instances, c.instance(slot))
 	}
+	setShares(instances[:c.bestTier(e)])
 	return instances
 }
 

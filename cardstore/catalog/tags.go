@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"iter"
 	"slices"
 	"sort"
 	"strconv"
@@ -35,6 +36,8 @@ type TagOptions struct {
 	OnlyBest bool
 	// MinAgents leaves out the tags that fewer have.
 	MinAgents int
+	// Namespaces takes each agent's namespace for its only tag.
+	Namespaces bool
 }
 
 // A TagSelection is the rows that meet a filter, at one moment. It shares nothing with the catalog
@@ -43,6 +46,8 @@ type TagSelection struct {
 	parts            []*selectedPart
 	limit, minAgents int
 	after            Tag // zero on the first page
+	// each yields the tags in order of name.
+	each iter.Seq2[[]byte, int]
 }
 
 type selectedPart struct {
@@ -67,6 +72,9 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 	if s.after, err = parseTagToken(f.PageToken); err != nil {
 		return nil, err
 	}
+	if s.each = s.eachTag; options.Namespaces {
+		s.each, options.OnlyBest = s.eachNamespace, true
+	}
 	var ranking *relevance.Ranking
 	if f.Words != nil {
 		if ranking, err = c.Rank(f, similar, storage); err != nil {
@@ -82,7 +90,11 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 		if err != nil {
 			return nil, err
 		}
-		if skills := m.matchSkills(p); skills != nil {
+		var skills segment.Bitmap
+		if !options.Namespaces {
+			skills = m.matchSkills(p)
+		}
+		if skills != nil || options.Namespaces && m.matchPart(p) {
 			selected := &selectedPart{Segment: p.Segment, text: text, skills: skills, mixed: slices.Clone(p.mixed.bits)}
 			selected.docs = m.admitDocs(p, text, ranking, similar)
 			s.parts, byNumber[p.number] = append(s.parts, selected), selected
@@ -143,7 +155,7 @@ func (m *matcher) admitDocs(p *part, text segment.Text, ranking *relevance.Ranki
 
 // Count returns the page that the filter asks for.
 func (s *TagSelection) Count() (page TagPage) {
-	for name, agents := range s.eachTag {
+	for name, agents := range s.each {
 		page.Total, page.Uses = page.Total+1, page.Uses+agents
 		if s.after.Agents > 0 && (agents > s.after.Agents || agents == s.after.Agents && string(name) <= s.after.Name) {
 			continue
@@ -229,7 +241,7 @@ func parseTagToken(token string) (after Tag, err error) {
 	count, name, _ := strings.Cut(string(data), " ")
 	after.Name = name
 	if after.Agents, err = strconv.Atoi(count); err != nil || after.Agents < 1 || after.token() != token {
-		return Tag{}, fault.Errorf(fault.ErrInvalid, "the page token is not one of a list of tags: give the last page's nextPageToken, or start again without one")
+		return Tag{}, fault.Errorf(fault.ErrInvalid, "the page token is not one of such a list: give the last page's nextPageToken, or start again without one")
 	}
 	return after, nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // The weights of a score by meaning, in which the similarity counts once. They and the two curves
-// were fitted on the even rows of MetaTool's queries; docs/search.md has the results on the odd ones.
+// were fitted on the even rows of MetaTool's queries; docs/performance.md has the results on the odd ones.
 const (
 	rareTermWeight = 0.07
 	// Coverage is cubed, so it matters only when a card has nearly all that was asked. That is what

@@ -64,12 +64,12 @@ type farConn struct{ net.Conn }
 
 func (farConn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)} }
 
-func TestRefusalFromAfarTellsTheWayIn(t *testing.T) {
+func TestFromAfarOnlyThePagesFilesNeedNoToken(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	n := nodetest.NewFleet(t).Start("payments", func(cfg *node.Config) { cfg.API = farListener{listener} })
-	for _, path := range []string{"/", "/page/main.js"} {
-		if code, _, body := get(t, n, path, ""); code != http.StatusUnauthorized || !strings.Contains(body, "kubectl port-forward") {
+	for path, want := range map[string]int{"/": http.StatusOK, "/page/main.js": http.StatusOK, "/v1/status": http.StatusUnauthorized, "/v1/namespaces": http.StatusUnauthorized} {
+		if code, _, body := get(t, n, path, ""); code != want {
 			t.Errorf("%s with no token: got %d %s", path, code, body)
 		}
 		if code, _, _ := get(t, n, path, n.Tokens.Read); code != http.StatusOK {

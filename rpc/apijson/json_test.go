@@ -30,6 +30,7 @@ func TestJSONHasEveryFieldAsProtojsonDoes(t *testing.T) {
 	for _, message := range []proto.Message{
 		&a2anodev1.FindResponse{}, &a2anodev1.GetResponse{}, &a2anodev1.PublishResponse{},
 		&a2anodev1.WithdrawResponse{}, &a2anodev1.ListPeersResponse{}, &a2anodev1.Status{}, &a2anodev1.WhyResponse{}, &a2anodev1.Agent{}, &a2anodev1.ListTagsResponse{},
+		&a2anodev1.ListNamespacesResponse{},
 	} {
 		fill(message.ProtoReflect())
 		ours, err := apijson.Marshal(message)

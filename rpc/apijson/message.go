@@ -50,7 +50,8 @@ func (e *Encoder) Message(message proto.Message) error {
 		e.Event(m)
 	case *peerv1.Entry, *a2anodev1.RevokeRequest:
 		return e.signed(m)
-	case *a2anodev1.Agent, *a2anodev1.FindResponse, *a2anodev1.ListTagsResponse, *a2anodev1.GetResponse, *a2anodev1.WhyResponse, *a2anodev1.Rollout,
+	case *a2anodev1.Agent, *a2anodev1.FindResponse, *a2anodev1.ListTagsResponse, *a2anodev1.ListNamespacesResponse,
+		*a2anodev1.GetResponse, *a2anodev1.WhyResponse, *a2anodev1.Rollout,
 		*a2anodev1.PublishResponse, *a2anodev1.WithdrawResponse, *a2anodev1.PruneResponse, *a2anodev1.DrainResponse, *a2anodev1.ListPeersResponse, *a2anodev1.Status,
 		*a2anodev1.Fleet, *a2anodev1.Revocation, *a2anodev1.RootUpdate, *a2anodev1.Partner, *a2anodev1.Partners,
 		*a2anodev1.Policy, *a2anodev1.PolicyPreview, *a2anodev1.Ledger:

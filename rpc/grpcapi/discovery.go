@@ -29,6 +29,14 @@ func (d *discovery) ListTags(ctx context.Context, request *a2anodev1.ListTagsReq
 	return d.service.ListTags(callerOf(ctx), request)
 }
 
+func (d *discovery) ListNamespaces(ctx context.Context, request *a2anodev1.ListNamespacesRequest) (*a2anodev1.ListNamespacesResponse, error) {
+	query, err := rpc.StoreLookup(request)
+	if err != nil {
+		return nil, err
+	}
+	return d.service.ListNamespaces(callerOf(ctx), query)
+}
+
 func (d *discovery) Get(ctx context.Context, request *a2anodev1.GetRequest) (*a2anodev1.GetResponse, error) {
 	if request.GetQuery() == nil {
 		return d.service.Get(callerOf(ctx), request.GetId(), nil)

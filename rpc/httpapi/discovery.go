@@ -75,6 +75,18 @@ func (s *Server) tags(w http.ResponseWriter, r *http.Request, c rpc.Caller) erro
 	return s.writeHeld(w, rpc.TagsMessage(page))
 }
 
+func (s *Server) namespaces(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
+	query, err := parseLookup(r.URL.RawQuery, rpc.OpListNamespaces)
+	if err != nil {
+		return err
+	}
+	response, err := s.Service.ListNamespaces(c, query)
+	if err != nil {
+		return err
+	}
+	return s.writeHeld(w, response)
+}
+
 func (s *Server) get(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
 	var query *catalog.Query
 	if r.URL.RawQuery != "" {

@@ -35,6 +35,7 @@ func (s *Server) routes() http.Handler {
 		{rpc.OpFind, s.find},
 		{rpc.OpQuery, plain(s.query)},
 		{rpc.OpListTags, s.tags},
+		{rpc.OpListNamespaces, s.namespaces},
 		{rpc.OpGet, s.get},
 		{rpc.OpWhy, s.why},
 		{rpc.OpGetOriginal, plain(s.original)},
@@ -54,7 +55,9 @@ func (s *Server) routes() http.Handler {
 	s.addGovernance(mux)
 	s.addMCP(mux)
 	s.addARD(mux)
-	s.addPage(mux)
+	if s.Page != nil {
+		s.register(mux, rest, []route{{rpc.OpPage, plain(delegate(s.Page))}})
+	}
 	s.addProbes(mux, rpc.OpMetrics)
 	mux.Handle("/", s.unknownPath(auth.Read, "lookups are at /v1/agents, and an agent is at /v1/agents/NAMESPACE/NAME"))
 	return withoutDoubleSlashes(mux)

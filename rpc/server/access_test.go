@@ -122,11 +122,11 @@ func TestTokenIsProvedOnlyOverLoopback(t *testing.T) {
 	}
 }
 
-func TestNoPathButTheProbesIsOpenToOutsiders(t *testing.T) {
+func TestNoPathButTheProbesAndThePageIsOpenToOutsiders(t *testing.T) {
 	a, _ := serveAgain(t, nodetest.NewFleet(t).Start("payments"), outsideListener{listen(t)}, (*server.Server).Serve)
 	for _, target := range []string{
 		"/v1/agents", "/v1/agents/a/b", "/v1/agents/a/b/original", "/v1/query", "/v1/watch", "/v1/tags", "/v1/peers", "/v1/status",
-		"/agents/a/b/", "/agents/a/b/c/.well-known/agent.json", "/agents/a/jwks.json", "/.well-known/jwks.json", "/",
+		"/agents/a/b/", "/agents/a/b/c/.well-known/agent.json", "/agents/a/jwks.json", "/.well-known/jwks.json", "/v1/namespaces", "/index.html",
 	} {
 		response := a.get(target)
 		response.refused(http.StatusUnauthorized, "read-token")

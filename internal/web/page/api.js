@@ -1,6 +1,8 @@
 // Reads the node's API. The page polls, since a watch would begin by sending
 // every card in the fleet, and says nothing of peers.
 
+import { authorization } from "./token.js";
+
 const timeout = 10_000;
 
 // A Refusal is the node's own answer. Any other error means that none came.
@@ -8,11 +10,13 @@ export class Refusal extends Error {
   constructor({ code, message }) {
     super(message);
     this.code = code;
+    // A proxy that passes on its own Host, and not the caller's address, gets 403.
+    this.wantsToken = code === 401 || code === 403;
   }
 }
 
 export async function get(path, signal) {
-  const response = await fetch(path, { cache: "no-store", signal: AbortSignal.any([signal, AbortSignal.timeout(timeout)]) });
+  const response = await fetch(path, { cache: "no-store", headers: authorization(), signal: AbortSignal.any([signal, AbortSignal.timeout(timeout)]) });
   const body = await response.json();
   if (!response.ok) throw new Refusal(body.error);
   return body;

@@ -3,11 +3,12 @@
 import { AgentView } from "./agent.js";
 import { get, poll } from "./api.js";
 import { byId } from "./dom.js";
+import { Facet, tags, teams } from "./facet.js";
 import { showFleet } from "./fleet.js";
 import { showNode, showOutage } from "./node.js";
 import { Results } from "./results.js";
 import { currentRoute, href } from "./route.js";
-import { Tags } from "./tags.js";
+import { askForToken } from "./token.js";
 
 const typingPause = 200;
 const ledgerInterval = 5000;
@@ -17,7 +18,8 @@ function followNode() {
   let node, peers, lastAnswer;
   let ledger = {};
   poll((signal) => Promise.all([get("v1/status", signal), get("v1/peers", signal)]), ({ value, error }) => {
-    showOutage(error, lastAnswer);
+    askForToken(Boolean(error?.wantsToken));
+    showOutage(error?.wantsToken ? undefined : error, lastAnswer);
     if (error) return;
     [node, { peers }] = value;
     lastAnswer = new Date();
@@ -33,7 +35,7 @@ function followNode() {
 }
 
 function followRoute() {
-  const [results, tags, view] = [new Results(), new Tags(), new AgentView()];
+  const [results, facets, view] = [new Results(), [new Facet(tags), new Facet(teams)], new AgentView()];
   let shown = { agent: "" };
   let typing;
 
@@ -44,7 +46,7 @@ function followRoute() {
     if (route.search !== before.search) input.value = route.search;
     document.body.classList.toggle("open", route.agent !== "");
     results.show(route.search);
-    tags.show(route.search);
+    for (const facet of facets) facet.show(route.search);
     view.show(route.agent);
     if (route.agent !== before.agent) (route.agent ? byId("agent") : row ?? input).focus();
   }
@@ -66,7 +68,7 @@ function followKeys() {
     const stops = [input, ...byId("results").querySelectorAll("a")];
     const [at, step] = [stops.indexOf(/** @type {HTMLAnchorElement} */ (event.target)), { ArrowDown: 1, ArrowUp: -1 }[event.key]];
     if (step && at >= 0) stops[at + step]?.focus();
-    else if (event.target === input) return;
+    else if (event.target instanceof HTMLInputElement) return;
     else if (event.key === "/") input.focus();
     else if (event.key === "Escape" && currentRoute().agent) location.hash = href({ agent: "" });
     else return;

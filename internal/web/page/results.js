@@ -60,7 +60,7 @@ export class Results {
 }
 
 function nothing(search) {
-  if (search) return empty("No agent matches", "Try other words or fewer filters, or browse by tag.");
+  if (search) return empty("No agent matches", "Try other words or fewer filters, or browse by tag or team.");
   return empty("No agents yet", "Start a node with ", code("--card"), ", or run ", code("a2a-node publish card.json"), ".");
 }
 

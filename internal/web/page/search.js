@@ -1,6 +1,6 @@
 // What is typed in the search: words, and filters such as tag:"card payments".
 
-const filter = /(?<=^|\s)(tag|skill|region|namespace|fleet|status|version|minConfidence):("(?:[^"]|"")*"|\S*)/g;
+const filter = /(?<=^|\s)(tag|skill|region|namespace|fleet|status|version|auth|minConfidence):("(?:[^"]|"")*"|\S*)/g;
 
 // parameters turns a search into a lookup. Unlike the API's default it
 // includes agents that are down, which an operator most wants to see.
@@ -17,4 +17,6 @@ export function parameters(search, limit, pageToken) {
   return query;
 }
 
-export const tagFilter = (tag) => `tag:${/[\s"]/.test(tag) ? `"${tag.replaceAll('"', '""')}"` : tag}`;
+// narrowed adds a filter to a search.
+export const narrowed = (search, name, value) =>
+  `${search.trim()} ${name}:${/[\s"]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value}`.trim();

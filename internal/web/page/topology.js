@@ -1,6 +1,8 @@
 // Reduces the fleet's nodes to regions and the links between them.
 
-const byName = (a, b) => a.name.localeCompare(b.name, "en", { numeric: true });
+// localeCompare would make a collator for each comparison.
+const collator = new Intl.Collator("en", { numeric: true });
+const byName = (a, b) => collator.compare(a.name, b.name);
 
 // regionsOf puts this node's region first and the rest by name, so that none
 // moves on the map when contact changes.

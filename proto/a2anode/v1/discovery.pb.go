@@ -75,7 +75,7 @@ func (x WatchEvent_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use WatchEvent_Kind.Descriptor instead.
 func (WatchEvent_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{20, 0}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24, 0}
 }
 
 // Query selects agents. Every filter that is set must hold.
@@ -551,12 +551,14 @@ type Instance struct {
 	// Its first endpoint, and where this node serves its card. Empty while it is hidden.
 	Url     string `protobuf:"bytes,10,opt,name=url,proto3" json:"url,omitempty"`
 	CardUrl string `protobuf:"bytes,11,opt,name=card_url,json=cardUrl,proto3" json:"card_url,omitempty"`
-	// Its share of calls.
+	// Instances that are otherwise as good share calls in proportion to this.
 	Weight int32 `protobuf:"varint,12,opt,name=weight,proto3" json:"weight,omitempty"`
 	// It reads down and gets no new calls, but tasks under way still reach it.
 	Draining bool `protobuf:"varint,13,opt,name=draining,proto3" json:"draining,omitempty"`
 	// The namespaces whose nodes can read it. Set only if it is private.
-	VisibleTo     []string `protobuf:"bytes,14,rep,name=visible_to,json=visibleTo,proto3" json:"visible_to,omitempty"`
+	VisibleTo []string `protobuf:"bytes,14,rep,name=visible_to,json=visibleTo,proto3" json:"visible_to,omitempty"`
+	// The part of this node's new calls that it gets, from 0 to 1, for any version and while all answer.
+	Share         float64 `protobuf:"fixed64,15,opt,name=share,proto3" json:"share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -687,6 +689,13 @@ func (x *Instance) GetVisibleTo() []string {
 		return x.VisibleTo
 	}
 	return nil
+}
+
+func (x *Instance) GetShare() float64 {
+	if x != nil {
+		return x.Share
+	}
+	return 0
 }
 
 // Signer is the credential that signed an instance.
@@ -1129,6 +1138,183 @@ func (x *TagCount) GetCount() int32 {
 	return 0
 }
 
+type ListNamespacesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Query *Query                 `protobuf:"bytes,1,opt,name=query,proto3" json:"query,omitempty"`
+	// The most namespaces to return: 100 when zero, and at most 1,000.
+	Limit int32 `protobuf:"varint,2,opt,name=limit,proto3" json:"limit,omitempty"`
+	// The next_page_token of the page before.
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListNamespacesRequest) Reset() {
+	*x = ListNamespacesRequest{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListNamespacesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListNamespacesRequest) ProtoMessage() {}
+
+func (x *ListNamespacesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListNamespacesRequest.ProtoReflect.Descriptor instead.
+func (*ListNamespacesRequest) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ListNamespacesRequest) GetQuery() *Query {
+	if x != nil {
+		return x.Query
+	}
+	return nil
+}
+
+func (x *ListNamespacesRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+func (x *ListNamespacesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+type ListNamespacesResponse struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	Namespaces []*NamespaceCount      `protobuf:"bytes,1,rep,name=namespaces,proto3" json:"namespaces,omitempty"`
+	// The number of namespaces on all pages.
+	Total int32 `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListNamespacesResponse) Reset() {
+	*x = ListNamespacesResponse{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListNamespacesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListNamespacesResponse) ProtoMessage() {}
+
+func (x *ListNamespacesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListNamespacesResponse.ProtoReflect.Descriptor instead.
+func (*ListNamespacesResponse) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListNamespacesResponse) GetNamespaces() []*NamespaceCount {
+	if x != nil {
+		return x.Namespaces
+	}
+	return nil
+}
+
+func (x *ListNamespacesResponse) GetTotal() int32 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *ListNamespacesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+// NamespaceCount is a namespace, and how many of its agents match.
+type NamespaceCount struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Namespace     string                 `protobuf:"bytes,1,opt,name=namespace,proto3" json:"namespace,omitempty"`
+	Count         int32                  `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *NamespaceCount) Reset() {
+	*x = NamespaceCount{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *NamespaceCount) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*NamespaceCount) ProtoMessage() {}
+
+func (x *NamespaceCount) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use NamespaceCount.ProtoReflect.Descriptor instead.
+func (*NamespaceCount) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *NamespaceCount) GetNamespace() string {
+	if x != nil {
+		return x.Namespace
+	}
+	return ""
+}
+
+func (x *NamespaceCount) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
 type GetRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// NAMESPACE/NAME.
@@ -1141,7 +1327,7 @@ type GetRequest struct {
 
 func (x *GetRequest) Reset() {
 	*x = GetRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1153,7 +1339,7 @@ func (x *GetRequest) String() string {
 func (*GetRequest) ProtoMessage() {}
 
 func (x *GetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[11]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1166,7 +1352,7 @@ func (x *GetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRequest.ProtoReflect.Descriptor instead.
 func (*GetRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{11}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *GetRequest) GetId() string {
@@ -1192,14 +1378,16 @@ type GetResponse struct {
 	Drift bool `protobuf:"varint,3,opt,name=drift,proto3" json:"drift,omitempty"`
 	// The agent once for each different card that meets the request's query: the
 	// best 16, the best first.
-	Matches       []*Agent `protobuf:"bytes,4,rep,name=matches,proto3" json:"matches,omitempty"`
+	Matches []*Agent `protobuf:"bytes,4,rep,name=matches,proto3" json:"matches,omitempty"`
+	// The ways to be let in by `agent`, of which a caller needs one.
+	Auth          []*AuthAlternative `protobuf:"bytes,5,rep,name=auth,proto3" json:"auth,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetResponse) Reset() {
 	*x = GetResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1211,7 +1399,7 @@ func (x *GetResponse) String() string {
 func (*GetResponse) ProtoMessage() {}
 
 func (x *GetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[12]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1224,7 +1412,7 @@ func (x *GetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetResponse.ProtoReflect.Descriptor instead.
 func (*GetResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{12}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GetResponse) GetAgent() *Agent {
@@ -1255,6 +1443,59 @@ func (x *GetResponse) GetMatches() []*Agent {
 	return nil
 }
 
+func (x *GetResponse) GetAuth() []*AuthAlternative {
+	if x != nil {
+		return x.Auth
+	}
+	return nil
+}
+
+// AuthAlternative is one way to authenticate.
+type AuthAlternative struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A caller presents all of these. They are spelled as in Query.auth, or are "unknown".
+	Kinds         []string `protobuf:"bytes,1,rep,name=kinds,proto3" json:"kinds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuthAlternative) Reset() {
+	*x = AuthAlternative{}
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuthAlternative) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuthAlternative) ProtoMessage() {}
+
+func (x *AuthAlternative) ProtoReflect() protoreflect.Message {
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuthAlternative.ProtoReflect.Descriptor instead.
+func (*AuthAlternative) Descriptor() ([]byte, []int) {
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *AuthAlternative) GetKinds() []string {
+	if x != nil {
+		return x.Kinds
+	}
+	return nil
+}
+
 type WhyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// NAMESPACE/NAME. A name alone is unknown, and gets the agents that it may mean.
@@ -1267,7 +1508,7 @@ type WhyRequest struct {
 
 func (x *WhyRequest) Reset() {
 	*x = WhyRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1520,7 @@ func (x *WhyRequest) String() string {
 func (*WhyRequest) ProtoMessage() {}
 
 func (x *WhyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[13]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1533,7 @@ func (x *WhyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WhyRequest.ProtoReflect.Descriptor instead.
 func (*WhyRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{13}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WhyRequest) GetId() string {
@@ -1321,7 +1562,7 @@ type WhyResponse struct {
 
 func (x *WhyResponse) Reset() {
 	*x = WhyResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1333,7 +1574,7 @@ func (x *WhyResponse) String() string {
 func (*WhyResponse) ProtoMessage() {}
 
 func (x *WhyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[14]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1346,7 +1587,7 @@ func (x *WhyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WhyResponse.ProtoReflect.Descriptor instead.
 func (*WhyResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{14}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WhyResponse) GetReason() string {
@@ -1373,7 +1614,7 @@ type GetOriginalRequest struct {
 
 func (x *GetOriginalRequest) Reset() {
 	*x = GetOriginalRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1385,7 +1626,7 @@ func (x *GetOriginalRequest) String() string {
 func (*GetOriginalRequest) ProtoMessage() {}
 
 func (x *GetOriginalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[15]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1398,7 +1639,7 @@ func (x *GetOriginalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOriginalRequest.ProtoReflect.Descriptor instead.
 func (*GetOriginalRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{15}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *GetOriginalRequest) GetId() string {
@@ -1418,7 +1659,7 @@ type GetOriginalResponse struct {
 
 func (x *GetOriginalResponse) Reset() {
 	*x = GetOriginalResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1430,7 +1671,7 @@ func (x *GetOriginalResponse) String() string {
 func (*GetOriginalResponse) ProtoMessage() {}
 
 func (x *GetOriginalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[16]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1443,7 +1684,7 @@ func (x *GetOriginalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOriginalResponse.ProtoReflect.Descriptor instead.
 func (*GetOriginalResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{16}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetOriginalResponse) GetOriginal() []byte {
@@ -1463,7 +1704,7 @@ type GetKeysRequest struct {
 
 func (x *GetKeysRequest) Reset() {
 	*x = GetKeysRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1475,7 +1716,7 @@ func (x *GetKeysRequest) String() string {
 func (*GetKeysRequest) ProtoMessage() {}
 
 func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[17]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1488,7 +1729,7 @@ func (x *GetKeysRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysRequest.ProtoReflect.Descriptor instead.
 func (*GetKeysRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{17}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GetKeysRequest) GetNamespace() string {
@@ -1508,7 +1749,7 @@ type GetKeysResponse struct {
 
 func (x *GetKeysResponse) Reset() {
 	*x = GetKeysResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1520,7 +1761,7 @@ func (x *GetKeysResponse) String() string {
 func (*GetKeysResponse) ProtoMessage() {}
 
 func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[18]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1533,7 +1774,7 @@ func (x *GetKeysResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetKeysResponse.ProtoReflect.Descriptor instead.
 func (*GetKeysResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{18}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *GetKeysResponse) GetJwks() string {
@@ -1552,7 +1793,7 @@ type WatchRequest struct {
 
 func (x *WatchRequest) Reset() {
 	*x = WatchRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1564,7 +1805,7 @@ func (x *WatchRequest) String() string {
 func (*WatchRequest) ProtoMessage() {}
 
 func (x *WatchRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[19]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1577,7 +1818,7 @@ func (x *WatchRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchRequest.ProtoReflect.Descriptor instead.
 func (*WatchRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{19}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *WatchRequest) GetQuery() *Query {
@@ -1597,7 +1838,7 @@ type WatchEvent struct {
 
 func (x *WatchEvent) Reset() {
 	*x = WatchEvent{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1609,7 +1850,7 @@ func (x *WatchEvent) String() string {
 func (*WatchEvent) ProtoMessage() {}
 
 func (x *WatchEvent) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[20]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1622,7 +1863,7 @@ func (x *WatchEvent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchEvent.ProtoReflect.Descriptor instead.
 func (*WatchEvent) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{20}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *WatchEvent) GetKind() WatchEvent_Kind {
@@ -1661,7 +1902,7 @@ type PublishRequest struct {
 
 func (x *PublishRequest) Reset() {
 	*x = PublishRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1673,7 +1914,7 @@ func (x *PublishRequest) String() string {
 func (*PublishRequest) ProtoMessage() {}
 
 func (x *PublishRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[21]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1686,7 +1927,7 @@ func (x *PublishRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishRequest.ProtoReflect.Descriptor instead.
 func (*PublishRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{21}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *PublishRequest) GetCards() isPublishRequest_Cards {
@@ -1782,7 +2023,7 @@ type PrivateCards struct {
 
 func (x *PrivateCards) Reset() {
 	*x = PrivateCards{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1794,7 +2035,7 @@ func (x *PrivateCards) String() string {
 func (*PrivateCards) ProtoMessage() {}
 
 func (x *PrivateCards) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[22]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1807,7 +2048,7 @@ func (x *PrivateCards) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PrivateCards.ProtoReflect.Descriptor instead.
 func (*PrivateCards) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{22}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *PrivateCards) GetFile() []byte {
@@ -1833,7 +2074,7 @@ type PublishResponse struct {
 
 func (x *PublishResponse) Reset() {
 	*x = PublishResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1845,7 +2086,7 @@ func (x *PublishResponse) String() string {
 func (*PublishResponse) ProtoMessage() {}
 
 func (x *PublishResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[23]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1858,7 +2099,7 @@ func (x *PublishResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishResponse.ProtoReflect.Descriptor instead.
 func (*PublishResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{23}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *PublishResponse) GetAgents() []*Agent {
@@ -1880,7 +2121,7 @@ type WithdrawRequest struct {
 
 func (x *WithdrawRequest) Reset() {
 	*x = WithdrawRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1892,7 +2133,7 @@ func (x *WithdrawRequest) String() string {
 func (*WithdrawRequest) ProtoMessage() {}
 
 func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[24]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1905,7 +2146,7 @@ func (x *WithdrawRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawRequest.ProtoReflect.Descriptor instead.
 func (*WithdrawRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{24}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *WithdrawRequest) GetId() string {
@@ -1930,7 +2171,7 @@ type WithdrawResponse struct {
 
 func (x *WithdrawResponse) Reset() {
 	*x = WithdrawResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1942,7 +2183,7 @@ func (x *WithdrawResponse) String() string {
 func (*WithdrawResponse) ProtoMessage() {}
 
 func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[25]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1955,7 +2196,7 @@ func (x *WithdrawResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WithdrawResponse.ProtoReflect.Descriptor instead.
 func (*WithdrawResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{25}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{29}
 }
 
 type ListPeersRequest struct {
@@ -1966,7 +2207,7 @@ type ListPeersRequest struct {
 
 func (x *ListPeersRequest) Reset() {
 	*x = ListPeersRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1978,7 +2219,7 @@ func (x *ListPeersRequest) String() string {
 func (*ListPeersRequest) ProtoMessage() {}
 
 func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[26]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1991,7 +2232,7 @@ func (x *ListPeersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersRequest.ProtoReflect.Descriptor instead.
 func (*ListPeersRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{26}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{30}
 }
 
 type ListPeersResponse struct {
@@ -2003,7 +2244,7 @@ type ListPeersResponse struct {
 
 func (x *ListPeersResponse) Reset() {
 	*x = ListPeersResponse{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2015,7 +2256,7 @@ func (x *ListPeersResponse) String() string {
 func (*ListPeersResponse) ProtoMessage() {}
 
 func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[27]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2028,7 +2269,7 @@ func (x *ListPeersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPeersResponse.ProtoReflect.Descriptor instead.
 func (*ListPeersResponse) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{27}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ListPeersResponse) GetPeers() []*Peer {
@@ -2061,7 +2302,7 @@ type Peer struct {
 
 func (x *Peer) Reset() {
 	*x = Peer{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2073,7 +2314,7 @@ func (x *Peer) String() string {
 func (*Peer) ProtoMessage() {}
 
 func (x *Peer) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[28]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2086,7 +2327,7 @@ func (x *Peer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Peer.ProtoReflect.Descriptor instead.
 func (*Peer) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{28}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Peer) GetId() string {
@@ -2160,7 +2401,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2172,7 +2413,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[29]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2185,7 +2426,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{29}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{33}
 }
 
 // Status describes a node.
@@ -2221,7 +2462,7 @@ type Status struct {
 
 func (x *Status) Reset() {
 	*x = Status{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2233,7 +2474,7 @@ func (x *Status) String() string {
 func (*Status) ProtoMessage() {}
 
 func (x *Status) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[30]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2246,7 +2487,7 @@ func (x *Status) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Status.ProtoReflect.Descriptor instead.
 func (*Status) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{30}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Status) GetName() string {
@@ -2374,7 +2615,7 @@ type PartnerLink struct {
 
 func (x *PartnerLink) Reset() {
 	*x = PartnerLink{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2386,7 +2627,7 @@ func (x *PartnerLink) String() string {
 func (*PartnerLink) ProtoMessage() {}
 
 func (x *PartnerLink) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[31]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2399,7 +2640,7 @@ func (x *PartnerLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PartnerLink.ProtoReflect.Descriptor instead.
 func (*PartnerLink) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{31}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *PartnerLink) GetPartner() string {
@@ -2441,7 +2682,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2453,7 +2694,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[32]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2466,7 +2707,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{32}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *Model) GetName() string {
@@ -2530,7 +2771,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2542,7 +2783,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[33]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2555,7 +2796,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{33}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *Counts) GetAgents() int32 {
@@ -2644,7 +2885,7 @@ type Source struct {
 
 func (x *Source) Reset() {
 	*x = Source{}
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[34]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2656,7 +2897,7 @@ func (x *Source) String() string {
 func (*Source) ProtoMessage() {}
 
 func (x *Source) ProtoReflect() protoreflect.Message {
-	mi := &file_a2anode_v1_discovery_proto_msgTypes[34]
+	mi := &file_a2anode_v1_discovery_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2669,7 +2910,7 @@ func (x *Source) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Source.ProtoReflect.Descriptor instead.
 func (*Source) Descriptor() ([]byte, []int) {
-	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{34}
+	return file_a2anode_v1_discovery_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *Source) GetSource() string {
@@ -2764,7 +3005,7 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"confidence\x88\x01\x01\x12\x1d\n" +
 	"\n" +
 	"visible_to\x18\x14 \x03(\tR\tvisibleToB\r\n" +
-	"\v_confidence\"\xa1\x03\n" +
+	"\v_confidence\"\xb7\x03\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04node\x18\x01 \x01(\tR\x04node\x12\x17\n" +
 	"\anode_id\x18\x02 \x01(\tR\x06nodeId\x12\x16\n" +
@@ -2781,7 +3022,8 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x06weight\x18\f \x01(\x05R\x06weight\x12\x1a\n" +
 	"\bdraining\x18\r \x01(\bR\bdraining\x12\x1d\n" +
 	"\n" +
-	"visible_to\x18\x0e \x03(\tR\tvisibleTo\"<\n" +
+	"visible_to\x18\x0e \x03(\tR\tvisibleTo\x12\x14\n" +
+	"\x05share\x18\x0f \x01(\x01R\x05share\"<\n" +
 	"\x06Signer\x12\x1b\n" +
 	"\tspiffe_id\x18\x01 \x01(\tR\bspiffeId\x12\x15\n" +
 	"\x06key_id\x18\x02 \x01(\tR\x05keyId\"k\n" +
@@ -2813,16 +3055,33 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"2\n" +
 	"\bTagCount\x12\x10\n" +
 	"\x03tag\x18\x01 \x01(\tR\x03tag\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\"u\n" +
+	"\x15ListNamespacesRequest\x12'\n" +
+	"\x05query\x18\x01 \x01(\v2\x11.a2anode.v1.QueryR\x05query\x12\x14\n" +
+	"\x05limit\x18\x02 \x01(\x05R\x05limit\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\x92\x01\n" +
+	"\x16ListNamespacesResponse\x12:\n" +
+	"\n" +
+	"namespaces\x18\x01 \x03(\v2\x1a.a2anode.v1.NamespaceCountR\n" +
+	"namespaces\x12\x14\n" +
+	"\x05total\x18\x02 \x01(\x05R\x05total\x12&\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\"D\n" +
+	"\x0eNamespaceCount\x12\x1c\n" +
+	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x05R\x05count\"E\n" +
 	"\n" +
 	"GetRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
-	"\x05query\x18\x02 \x01(\v2\x11.a2anode.v1.QueryR\x05query\"\xad\x01\n" +
+	"\x05query\x18\x02 \x01(\v2\x11.a2anode.v1.QueryR\x05query\"\xde\x01\n" +
 	"\vGetResponse\x12'\n" +
 	"\x05agent\x18\x01 \x01(\v2\x11.a2anode.v1.AgentR\x05agent\x122\n" +
 	"\tinstances\x18\x02 \x03(\v2\x14.a2anode.v1.InstanceR\tinstances\x12\x14\n" +
 	"\x05drift\x18\x03 \x01(\bR\x05drift\x12+\n" +
-	"\amatches\x18\x04 \x03(\v2\x11.a2anode.v1.AgentR\amatches\"E\n" +
+	"\amatches\x18\x04 \x03(\v2\x11.a2anode.v1.AgentR\amatches\x12/\n" +
+	"\x04auth\x18\x05 \x03(\v2\x1b.a2anode.v1.AuthAlternativeR\x04auth\"'\n" +
+	"\x0fAuthAlternative\x12\x14\n" +
+	"\x05kinds\x18\x01 \x03(\tR\x05kinds\"E\n" +
 	"\n" +
 	"WhyRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12'\n" +
@@ -2929,10 +3188,11 @@ const file_a2anode_v1_discovery_proto_rawDesc = "" +
 	"\ahealthy\x18\x03 \x01(\bR\ahealthy\x12\x14\n" +
 	"\x05error\x18\x04 \x01(\tR\x05error\x12\x1d\n" +
 	"\n" +
-	"visible_to\x18\x05 \x03(\tR\tvisibleTo2\xe2\x05\n" +
+	"visible_to\x18\x05 \x03(\tR\tvisibleTo2\xbb\x06\n" +
 	"\tDiscovery\x129\n" +
 	"\x04Find\x12\x17.a2anode.v1.FindRequest\x1a\x18.a2anode.v1.FindResponse\x12E\n" +
-	"\bListTags\x12\x1b.a2anode.v1.ListTagsRequest\x1a\x1c.a2anode.v1.ListTagsResponse\x126\n" +
+	"\bListTags\x12\x1b.a2anode.v1.ListTagsRequest\x1a\x1c.a2anode.v1.ListTagsResponse\x12W\n" +
+	"\x0eListNamespaces\x12!.a2anode.v1.ListNamespacesRequest\x1a\".a2anode.v1.ListNamespacesResponse\x126\n" +
 	"\x03Get\x12\x16.a2anode.v1.GetRequest\x1a\x17.a2anode.v1.GetResponse\x126\n" +
 	"\x03Why\x12\x16.a2anode.v1.WhyRequest\x1a\x17.a2anode.v1.WhyResponse\x12N\n" +
 	"\vGetOriginal\x12\x1e.a2anode.v1.GetOriginalRequest\x1a\x1f.a2anode.v1.GetOriginalResponse\x12B\n" +
@@ -2956,103 +3216,112 @@ func file_a2anode_v1_discovery_proto_rawDescGZIP() []byte {
 }
 
 var file_a2anode_v1_discovery_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 35)
+var file_a2anode_v1_discovery_proto_msgTypes = make([]protoimpl.MessageInfo, 39)
 var file_a2anode_v1_discovery_proto_goTypes = []any{
-	(WatchEvent_Kind)(0),          // 0: a2anode.v1.WatchEvent.Kind
-	(*Query)(nil),                 // 1: a2anode.v1.Query
-	(*SkillFilter)(nil),           // 2: a2anode.v1.SkillFilter
-	(*Agent)(nil),                 // 3: a2anode.v1.Agent
-	(*Instance)(nil),              // 4: a2anode.v1.Instance
-	(*Signer)(nil),                // 5: a2anode.v1.Signer
-	(*FindRequest)(nil),           // 6: a2anode.v1.FindRequest
-	(*FindResponse)(nil),          // 7: a2anode.v1.FindResponse
-	(*Departed)(nil),              // 8: a2anode.v1.Departed
-	(*ListTagsRequest)(nil),       // 9: a2anode.v1.ListTagsRequest
-	(*ListTagsResponse)(nil),      // 10: a2anode.v1.ListTagsResponse
-	(*TagCount)(nil),              // 11: a2anode.v1.TagCount
-	(*GetRequest)(nil),            // 12: a2anode.v1.GetRequest
-	(*GetResponse)(nil),           // 13: a2anode.v1.GetResponse
-	(*WhyRequest)(nil),            // 14: a2anode.v1.WhyRequest
-	(*WhyResponse)(nil),           // 15: a2anode.v1.WhyResponse
-	(*GetOriginalRequest)(nil),    // 16: a2anode.v1.GetOriginalRequest
-	(*GetOriginalResponse)(nil),   // 17: a2anode.v1.GetOriginalResponse
-	(*GetKeysRequest)(nil),        // 18: a2anode.v1.GetKeysRequest
-	(*GetKeysResponse)(nil),       // 19: a2anode.v1.GetKeysResponse
-	(*WatchRequest)(nil),          // 20: a2anode.v1.WatchRequest
-	(*WatchEvent)(nil),            // 21: a2anode.v1.WatchEvent
-	(*PublishRequest)(nil),        // 22: a2anode.v1.PublishRequest
-	(*PrivateCards)(nil),          // 23: a2anode.v1.PrivateCards
-	(*PublishResponse)(nil),       // 24: a2anode.v1.PublishResponse
-	(*WithdrawRequest)(nil),       // 25: a2anode.v1.WithdrawRequest
-	(*WithdrawResponse)(nil),      // 26: a2anode.v1.WithdrawResponse
-	(*ListPeersRequest)(nil),      // 27: a2anode.v1.ListPeersRequest
-	(*ListPeersResponse)(nil),     // 28: a2anode.v1.ListPeersResponse
-	(*Peer)(nil),                  // 29: a2anode.v1.Peer
-	(*GetStatusRequest)(nil),      // 30: a2anode.v1.GetStatusRequest
-	(*Status)(nil),                // 31: a2anode.v1.Status
-	(*PartnerLink)(nil),           // 32: a2anode.v1.PartnerLink
-	(*Model)(nil),                 // 33: a2anode.v1.Model
-	(*Counts)(nil),                // 34: a2anode.v1.Counts
-	(*Source)(nil),                // 35: a2anode.v1.Source
-	(*timestamppb.Timestamp)(nil), // 36: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),   // 37: google.protobuf.Duration
+	(WatchEvent_Kind)(0),           // 0: a2anode.v1.WatchEvent.Kind
+	(*Query)(nil),                  // 1: a2anode.v1.Query
+	(*SkillFilter)(nil),            // 2: a2anode.v1.SkillFilter
+	(*Agent)(nil),                  // 3: a2anode.v1.Agent
+	(*Instance)(nil),               // 4: a2anode.v1.Instance
+	(*Signer)(nil),                 // 5: a2anode.v1.Signer
+	(*FindRequest)(nil),            // 6: a2anode.v1.FindRequest
+	(*FindResponse)(nil),           // 7: a2anode.v1.FindResponse
+	(*Departed)(nil),               // 8: a2anode.v1.Departed
+	(*ListTagsRequest)(nil),        // 9: a2anode.v1.ListTagsRequest
+	(*ListTagsResponse)(nil),       // 10: a2anode.v1.ListTagsResponse
+	(*TagCount)(nil),               // 11: a2anode.v1.TagCount
+	(*ListNamespacesRequest)(nil),  // 12: a2anode.v1.ListNamespacesRequest
+	(*ListNamespacesResponse)(nil), // 13: a2anode.v1.ListNamespacesResponse
+	(*NamespaceCount)(nil),         // 14: a2anode.v1.NamespaceCount
+	(*GetRequest)(nil),             // 15: a2anode.v1.GetRequest
+	(*GetResponse)(nil),            // 16: a2anode.v1.GetResponse
+	(*AuthAlternative)(nil),        // 17: a2anode.v1.AuthAlternative
+	(*WhyRequest)(nil),             // 18: a2anode.v1.WhyRequest
+	(*WhyResponse)(nil),            // 19: a2anode.v1.WhyResponse
+	(*GetOriginalRequest)(nil),     // 20: a2anode.v1.GetOriginalRequest
+	(*GetOriginalResponse)(nil),    // 21: a2anode.v1.GetOriginalResponse
+	(*GetKeysRequest)(nil),         // 22: a2anode.v1.GetKeysRequest
+	(*GetKeysResponse)(nil),        // 23: a2anode.v1.GetKeysResponse
+	(*WatchRequest)(nil),           // 24: a2anode.v1.WatchRequest
+	(*WatchEvent)(nil),             // 25: a2anode.v1.WatchEvent
+	(*PublishRequest)(nil),         // 26: a2anode.v1.PublishRequest
+	(*PrivateCards)(nil),           // 27: a2anode.v1.PrivateCards
+	(*PublishResponse)(nil),        // 28: a2anode.v1.PublishResponse
+	(*WithdrawRequest)(nil),        // 29: a2anode.v1.WithdrawRequest
+	(*WithdrawResponse)(nil),       // 30: a2anode.v1.WithdrawResponse
+	(*ListPeersRequest)(nil),       // 31: a2anode.v1.ListPeersRequest
+	(*ListPeersResponse)(nil),      // 32: a2anode.v1.ListPeersResponse
+	(*Peer)(nil),                   // 33: a2anode.v1.Peer
+	(*GetStatusRequest)(nil),       // 34: a2anode.v1.GetStatusRequest
+	(*Status)(nil),                 // 35: a2anode.v1.Status
+	(*PartnerLink)(nil),            // 36: a2anode.v1.PartnerLink
+	(*Model)(nil),                  // 37: a2anode.v1.Model
+	(*Counts)(nil),                 // 38: a2anode.v1.Counts
+	(*Source)(nil),                 // 39: a2anode.v1.Source
+	(*timestamppb.Timestamp)(nil),  // 40: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 41: google.protobuf.Duration
 }
 var file_a2anode_v1_discovery_proto_depIdxs = []int32{
 	2,  // 0: a2anode.v1.Query.skills:type_name -> a2anode.v1.SkillFilter
-	36, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
-	36, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
+	40, // 1: a2anode.v1.Agent.last_contact:type_name -> google.protobuf.Timestamp
+	40, // 2: a2anode.v1.Instance.last_contact:type_name -> google.protobuf.Timestamp
 	5,  // 3: a2anode.v1.Instance.signer:type_name -> a2anode.v1.Signer
 	1,  // 4: a2anode.v1.FindRequest.query:type_name -> a2anode.v1.Query
 	3,  // 5: a2anode.v1.FindResponse.agents:type_name -> a2anode.v1.Agent
 	8,  // 6: a2anode.v1.FindResponse.departed:type_name -> a2anode.v1.Departed
-	36, // 7: a2anode.v1.Departed.until:type_name -> google.protobuf.Timestamp
+	40, // 7: a2anode.v1.Departed.until:type_name -> google.protobuf.Timestamp
 	1,  // 8: a2anode.v1.ListTagsRequest.query:type_name -> a2anode.v1.Query
 	11, // 9: a2anode.v1.ListTagsResponse.tags:type_name -> a2anode.v1.TagCount
-	1,  // 10: a2anode.v1.GetRequest.query:type_name -> a2anode.v1.Query
-	3,  // 11: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
-	4,  // 12: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
-	3,  // 13: a2anode.v1.GetResponse.matches:type_name -> a2anode.v1.Agent
-	1,  // 14: a2anode.v1.WhyRequest.query:type_name -> a2anode.v1.Query
-	1,  // 15: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
-	0,  // 16: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
-	3,  // 17: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
-	23, // 18: a2anode.v1.PublishRequest.private:type_name -> a2anode.v1.PrivateCards
-	37, // 19: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
-	3,  // 20: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
-	29, // 21: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
-	36, // 22: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
-	36, // 23: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
-	34, // 24: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
-	35, // 25: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
-	33, // 26: a2anode.v1.Status.model:type_name -> a2anode.v1.Model
-	32, // 27: a2anode.v1.Status.partners:type_name -> a2anode.v1.PartnerLink
-	6,  // 28: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
-	9,  // 29: a2anode.v1.Discovery.ListTags:input_type -> a2anode.v1.ListTagsRequest
-	12, // 30: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
-	14, // 31: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
-	16, // 32: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
-	18, // 33: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
-	20, // 34: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
-	22, // 35: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
-	25, // 36: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
-	27, // 37: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
-	30, // 38: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
-	7,  // 39: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
-	10, // 40: a2anode.v1.Discovery.ListTags:output_type -> a2anode.v1.ListTagsResponse
-	13, // 41: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
-	15, // 42: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
-	17, // 43: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
-	19, // 44: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
-	21, // 45: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
-	24, // 46: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
-	26, // 47: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
-	28, // 48: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
-	31, // 49: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
-	39, // [39:50] is the sub-list for method output_type
-	28, // [28:39] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	1,  // 10: a2anode.v1.ListNamespacesRequest.query:type_name -> a2anode.v1.Query
+	14, // 11: a2anode.v1.ListNamespacesResponse.namespaces:type_name -> a2anode.v1.NamespaceCount
+	1,  // 12: a2anode.v1.GetRequest.query:type_name -> a2anode.v1.Query
+	3,  // 13: a2anode.v1.GetResponse.agent:type_name -> a2anode.v1.Agent
+	4,  // 14: a2anode.v1.GetResponse.instances:type_name -> a2anode.v1.Instance
+	3,  // 15: a2anode.v1.GetResponse.matches:type_name -> a2anode.v1.Agent
+	17, // 16: a2anode.v1.GetResponse.auth:type_name -> a2anode.v1.AuthAlternative
+	1,  // 17: a2anode.v1.WhyRequest.query:type_name -> a2anode.v1.Query
+	1,  // 18: a2anode.v1.WatchRequest.query:type_name -> a2anode.v1.Query
+	0,  // 19: a2anode.v1.WatchEvent.kind:type_name -> a2anode.v1.WatchEvent.Kind
+	3,  // 20: a2anode.v1.WatchEvent.agent:type_name -> a2anode.v1.Agent
+	27, // 21: a2anode.v1.PublishRequest.private:type_name -> a2anode.v1.PrivateCards
+	41, // 22: a2anode.v1.PublishRequest.ttl:type_name -> google.protobuf.Duration
+	3,  // 23: a2anode.v1.PublishResponse.agents:type_name -> a2anode.v1.Agent
+	33, // 24: a2anode.v1.ListPeersResponse.peers:type_name -> a2anode.v1.Peer
+	40, // 25: a2anode.v1.Peer.last_contact:type_name -> google.protobuf.Timestamp
+	40, // 26: a2anode.v1.Status.credential_expires:type_name -> google.protobuf.Timestamp
+	38, // 27: a2anode.v1.Status.counts:type_name -> a2anode.v1.Counts
+	39, // 28: a2anode.v1.Status.sources:type_name -> a2anode.v1.Source
+	37, // 29: a2anode.v1.Status.model:type_name -> a2anode.v1.Model
+	36, // 30: a2anode.v1.Status.partners:type_name -> a2anode.v1.PartnerLink
+	6,  // 31: a2anode.v1.Discovery.Find:input_type -> a2anode.v1.FindRequest
+	9,  // 32: a2anode.v1.Discovery.ListTags:input_type -> a2anode.v1.ListTagsRequest
+	12, // 33: a2anode.v1.Discovery.ListNamespaces:input_type -> a2anode.v1.ListNamespacesRequest
+	15, // 34: a2anode.v1.Discovery.Get:input_type -> a2anode.v1.GetRequest
+	18, // 35: a2anode.v1.Discovery.Why:input_type -> a2anode.v1.WhyRequest
+	20, // 36: a2anode.v1.Discovery.GetOriginal:input_type -> a2anode.v1.GetOriginalRequest
+	22, // 37: a2anode.v1.Discovery.GetKeys:input_type -> a2anode.v1.GetKeysRequest
+	24, // 38: a2anode.v1.Discovery.Watch:input_type -> a2anode.v1.WatchRequest
+	26, // 39: a2anode.v1.Discovery.Publish:input_type -> a2anode.v1.PublishRequest
+	29, // 40: a2anode.v1.Discovery.Withdraw:input_type -> a2anode.v1.WithdrawRequest
+	31, // 41: a2anode.v1.Discovery.ListPeers:input_type -> a2anode.v1.ListPeersRequest
+	34, // 42: a2anode.v1.Discovery.GetStatus:input_type -> a2anode.v1.GetStatusRequest
+	7,  // 43: a2anode.v1.Discovery.Find:output_type -> a2anode.v1.FindResponse
+	10, // 44: a2anode.v1.Discovery.ListTags:output_type -> a2anode.v1.ListTagsResponse
+	13, // 45: a2anode.v1.Discovery.ListNamespaces:output_type -> a2anode.v1.ListNamespacesResponse
+	16, // 46: a2anode.v1.Discovery.Get:output_type -> a2anode.v1.GetResponse
+	19, // 47: a2anode.v1.Discovery.Why:output_type -> a2anode.v1.WhyResponse
+	21, // 48: a2anode.v1.Discovery.GetOriginal:output_type -> a2anode.v1.GetOriginalResponse
+	23, // 49: a2anode.v1.Discovery.GetKeys:output_type -> a2anode.v1.GetKeysResponse
+	25, // 50: a2anode.v1.Discovery.Watch:output_type -> a2anode.v1.WatchEvent
+	28, // 51: a2anode.v1.Discovery.Publish:output_type -> a2anode.v1.PublishResponse
+	30, // 52: a2anode.v1.Discovery.Withdraw:output_type -> a2anode.v1.WithdrawResponse
+	32, // 53: a2anode.v1.Discovery.ListPeers:output_type -> a2anode.v1.ListPeersResponse
+	35, // 54: a2anode.v1.Discovery.GetStatus:output_type -> a2anode.v1.Status
+	43, // [43:55] is the sub-list for method output_type
+	31, // [31:43] is the sub-list for method input_type
+	31, // [31:31] is the sub-list for extension type_name
+	31, // [31:31] is the sub-list for extension extendee
+	0,  // [0:31] is the sub-list for field type_name
 }
 
 func init() { file_a2anode_v1_discovery_proto_init() }
@@ -3062,7 +3331,7 @@ func file_a2anode_v1_discovery_proto_init() {
 	}
 	file_a2anode_v1_discovery_proto_msgTypes[0].OneofWrappers = []any{}
 	file_a2anode_v1_discovery_proto_msgTypes[2].OneofWrappers = []any{}
-	file_a2anode_v1_discovery_proto_msgTypes[21].OneofWrappers = []any{
+	file_a2anode_v1_discovery_proto_msgTypes[25].OneofWrappers = []any{
 		(*PublishRequest_Json)(nil),
 		(*PublishRequest_File)(nil),
 		(*PublishRequest_Private)(nil),
@@ -3073,7 +3342,7 @@ func file_a2anode_v1_discovery_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_a2anode_v1_discovery_proto_rawDesc), len(file_a2anode_v1_discovery_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   35,
+			NumMessages:   39,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,17 +19,18 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Discovery_Find_FullMethodName        = "/a2anode.v1.Discovery/Find"
-	Discovery_ListTags_FullMethodName    = "/a2anode.v1.Discovery/ListTags"
-	Discovery_Get_FullMethodName         = "/a2anode.v1.Discovery/Get"
-	Discovery_Why_FullMethodName         = "/a2anode.v1.Discovery/Why"
-	Discovery_GetOriginal_FullMethodName = "/a2anode.v1.Discovery/GetOriginal"
-	Discovery_GetKeys_FullMethodName     = "/a2anode.v1.Discovery/GetKeys"
-	Discovery_Watch_FullMethodName       = "/a2anode.v1.Discovery/Watch"
-	Discovery_Publish_FullMethodName     = "/a2anode.v1.Discovery/Publish"
-	Discovery_Withdraw_FullMethodName    = "/a2anode.v1.Discovery/Withdraw"
-	Discovery_ListPeers_FullMethodName   = "/a2anode.v1.Discovery/ListPeers"
-	Discovery_GetStatus_FullMethodName   = "/a2anode.v1.Discovery/GetStatus"
+	Discovery_Find_FullMethodName           = "/a2anode.v1.Discovery/Find"
+	Discovery_ListTags_FullMethodName       = "/a2anode.v1.Discovery/ListTags"
+	Discovery_ListNamespaces_FullMethodName = "/a2anode.v1.Discovery/ListNamespaces"
+	Discovery_Get_FullMethodName            = "/a2anode.v1.Discovery/Get"
+	Discovery_Why_FullMethodName            = "/a2anode.v1.Discovery/Why"
+	Discovery_GetOriginal_FullMethodName    = "/a2anode.v1.Discovery/GetOriginal"
+	Discovery_GetKeys_FullMethodName        = "/a2anode.v1.Discovery/GetKeys"
+	Discovery_Watch_FullMethodName          = "/a2anode.v1.Discovery/Watch"
+	Discovery_Publish_FullMethodName        = "/a2anode.v1.Discovery/Publish"
+	Discovery_Withdraw_FullMethodName       = "/a2anode.v1.Discovery/Withdraw"
+	Discovery_ListPeers_FullMethodName      = "/a2anode.v1.Discovery/ListPeers"
+	Discovery_GetStatus_FullMethodName      = "/a2anode.v1.Discovery/GetStatus"
 )
 
 // DiscoveryClient is the client API for Discovery service.
@@ -46,6 +47,8 @@ type DiscoveryClient interface {
 	Find(ctx context.Context, in *FindRequest, opts ...grpc.CallOption) (*FindResponse, error)
 	// ListTags lists the tags of the agents that match, the commonest first and then by name.
 	ListTags(ctx context.Context, in *ListTagsRequest, opts ...grpc.CallOption) (*ListTagsResponse, error)
+	// ListNamespaces lists the namespaces of the agents that match, the largest first and then by name.
+	ListNamespaces(ctx context.Context, in *ListNamespacesRequest, opts ...grpc.CallOption) (*ListNamespacesResponse, error)
 	// Get returns one agent, in any status, with all its instances.
 	Get(ctx context.Context, in *GetRequest, opts ...grpc.CallOption) (*GetResponse, error)
 	// Why explains why a lookup on this node does or does not return an agent.
@@ -88,6 +91,16 @@ func (c *discoveryClient) ListTags(ctx context.Context, in *ListTagsRequest, opt
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListTagsResponse)
 	err := c.cc.Invoke(ctx, Discovery_ListTags_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *discoveryClient) ListNamespaces(ctx context.Context, in *ListNamespacesRequest, opts ...grpc.CallOption) (*ListNamespacesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListNamespacesResponse)
+	err := c.cc.Invoke(ctx, Discovery_ListNamespaces_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -207,6 +220,8 @@ type DiscoveryServer interface {
 	Find(context.Context, *FindRequest) (*FindResponse, error)
 	// ListTags lists the tags of the agents that match, the commonest first and then by name.
 	ListTags(context.Context, *ListTagsRequest) (*ListTagsResponse, error)
+	// ListNamespaces lists the namespaces of the agents that match, the largest first and then by name.
+	ListNamespaces(context.Context, *ListNamespacesRequest) (*ListNamespacesResponse, error)
 	// Get returns one agent, in any status, with all its instances.
 	Get(context.Context, *GetRequest) (*GetResponse, error)
 	// Why explains why a lookup on this node does or does not return an agent.
@@ -240,6 +255,9 @@ func (UnimplementedDiscoveryServer) Find(context.Context, *FindRequest) (*FindRe
 }
 func (UnimplementedDiscoveryServer) ListTags(context.Context, *ListTagsRequest) (*ListTagsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListTags not implemented")
+}
+func (UnimplementedDiscoveryServer) ListNamespaces(context.Context, *ListNamespacesRequest) (*ListNamespacesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListNamespaces not implemented")
 }
 func (UnimplementedDiscoveryServer) Get(context.Context, *GetRequest) (*GetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Get not implemented")
@@ -321,6 +339,24 @@ func _Discovery_ListTags_Handler(srv interface{}, ctx context.Context, dec func(
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(DiscoveryServer).ListTags(ctx, req.(*ListTagsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Discovery_ListNamespaces_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListNamespacesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DiscoveryServer).ListNamespaces(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Discovery_ListNamespaces_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DiscoveryServer).ListNamespaces(ctx, req.(*ListNamespacesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -494,6 +530,10 @@ var Discovery_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListTags",
 			Handler:    _Discovery_ListTags_Handler,
+		},
+		{
+			MethodName: "ListNamespaces",
+			Handler:    _Discovery_ListNamespaces_Handler,
 		},
 		{
 			MethodName: "Get",
