@@ -39,6 +39,7 @@ func (l *lab) startServer(ctx context.Context, kind string, input []byte) (addre
 func serve(args []string) error {
 	servers := map[string]func(net.Listener, []byte) error{
 		"http": serveBareHTTP, "grpc": serveBareGRPC, "registry": serveRegistry, "agent": serveBareAgent, "proxy": serveBareProxy,
+		"answers": serveAnswers, "echo": serveEcho,
 	}
 	if len(args) != 3 || servers[args[0]] == nil {
 		return fmt.Errorf("%q is for the benchmark's own use", serveArgument)

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log"
@@ -144,6 +145,24 @@ func serveBareAgent(listener net.Listener, _ []byte) error {
 			`"status":{"state":"TASK_STATE_%s"},"artifacts":[{"artifactId":"a","parts":%s}]}}}`, id, state, partsOf(body))
 		w.Header()["Content-Type"], w.Header()["Content-Length"] = []string{"application/json"}, []string{strconv.Itoa(len(answer))}
 		_, _ = w.Write(answer)
+	}))
+}
+
+// serveEcho is for the SDKs, which write a request in their own order and want its id back.
+func serveEcho(listener net.Listener, _ []byte) error {
+	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request struct {
+			ID     json.RawMessage
+			Params struct {
+				Message struct{ Parts json.RawMessage }
+			}
+		}
+		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"message":{"messageId":"m","role":"ROLE_AGENT","parts":%s}}}`, request.ID, request.Params.Message.Parts)
 	}))
 }
 

@@ -21,14 +21,14 @@ import (
 )
 
 type options struct {
-	binary, json, from, chart string
-	quick                     bool
-	busyFor                   time.Duration
-	baseline                  string
-	sizes                     []int
-	regions, farNodes         int
-	giveUp                    time.Duration
-	measures                  []measure
+	binary, json, from, chart, table string
+	quick                            bool
+	busyFor                          time.Duration
+	baseline, drivers                string
+	sizes                            []int
+	regions, farNodes                int
+	giveUp                           time.Duration
+	measures                         []measure
 }
 
 func main() {
@@ -65,6 +65,7 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	flags.StringVar(&o.json, "json", "", "save the results in `FILE`")
 	flags.StringVar(&o.from, "from", "", "measure nothing, and read the results that --json saved in `FILE`")
 	flags.StringVar(&o.chart, "chart", "", "draw the results in `FILE`, as SVG")
+	flags.StringVar(&o.table, "table", "", "write the results of features to `FILE`, as a Markdown table")
 	flags.DurationVar(&o.busyFor, "busy-for", 10*time.Minute, "how long false-stale keeps the cores busy")
 	flags.StringVar(&o.baseline, "baseline", "", "also run this a2a-node `FILE` in spread, cold-start and slow-link")
 	flags.IntSliceVar(&o.sizes, "nodes", []int{20, 80, 160, 250}, "the `SIZES` of cold-start's fleets; replace and idle-growth take the largest")
@@ -94,6 +95,7 @@ func parseOptions(args []string, stderr io.Writer) (o options, err error) {
 	if o.binary == "" {
 		o.binary = filepath.Join(filepath.Dir(os.Args[0]), "a2a-node")
 	}
+	o.drivers = filepath.Join(filepath.Dir(os.Args[0]), "drivers")
 	o.measures, err = choose(flags.Args())
 	return o, err
 }
@@ -114,6 +116,9 @@ func run(ctx context.Context, o options, stdout, stderr io.Writer) error {
 	}
 	if len(r.Rows) > 0 && o.chart != "" {
 		failure = errors.Join(failure, r.saveChart(o.chart))
+	}
+	if len(r.Rows) > 0 && o.table != "" {
+		failure = errors.Join(failure, os.WriteFile(o.table, []byte(featureTable(r.Rows)), 0o644))
 	}
 	return failure
 }

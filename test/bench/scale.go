@@ -95,13 +95,20 @@ func (l *lab) fillReader(ctx context.Context, agents int, started func(pid int) 
 	if err == nil && started != nil {
 		err = started(reader.PID())
 	}
+	if err == nil {
+		waits, err = teachAll(ctx, fleet, reader, agents)
+	}
+	return reader, waits, err
+}
+
+func teachAll(ctx context.Context, fleet *e2e.Fleet, reader *e2e.Node, agents int) (waits row, err error) {
 	waits = row{Name: "Longest lookup as 10,000 of " + humanize.Comma(int64(agents)) + " go stale", Unit: "ms", Target: atMost(10)}
 	for first := agent(0); int(first) < agents && err == nil; first += namespaceSize {
 		var longest time.Duration
 		longest, err = teach(ctx, fleet, reader, first)
 		waits.Ours = []float64{longest.Seconds() * 1000}
 	}
-	return reader, waits, err
+	return waits, err
 }
 
 // teach has the reader learn a namespace, and returns its longest lookup from the death

@@ -26,6 +26,7 @@ const (
 	redis tool = "redis-server"
 	nft   tool = "nft"
 	nginx tool = "nginx"
+	curl  tool = "curl"
 )
 
 func (t tool) debianPackage() string {

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// A feature is one thing that users ask of a node.
+type feature struct {
+	name string
+	// want is a part of every right answer.
+	want func(sample) string
+	// isWrite has the ceiling put the request on disk.
+	isWrite bool
+}
+
+func features() []feature {
+	id, fixed := func(s sample) string { return s.ID }, func(text string) func(sample) string {
+		return func(sample) string { return text }
+	}
+	return []feature{
+		{name: "find", want: id},
+		{name: "search", want: fixed("/")},
+		{name: "get", want: id},
+		{name: "why", want: fixed("returned")},
+		{name: "tags", want: fixed("domain-")},
+		{name: "watch", want: id},
+		{name: "wait", want: fixed(echoAgent)},
+		{name: "call", want: fixed(echoText)},
+		{name: "policy", want: id},
+		{name: "audit", want: func(s sample) string { return path.Base(s.ID) }},
+		{name: "check", want: fixed("verdict=")},
+		{name: "catalog", want: id},
+		{name: "export", want: id},
+		{name: "open", want: fixed("/")},
+		{name: "publish", want: fixed("posted-"), isWrite: true},
+		{name: "enrol", want: fixed("enrolled-"), isWrite: true},
+	}
+}
+
+// An action uses a feature once, and says how long that took.
+type action func(context.Context, sample) (answer []byte, took time.Duration, err error)
+
+func timed(use func(context.Context, sample) ([]byte, error)) action {
+	return func(ctx context.Context, s sample) ([]byte, time.Duration, error) {
+		began := time.Now()
+		answer, err := use(ctx, s)
+		return answer, time.Since(began), err
+	}
+}
+
+// An accessPath is one interface to a node.
+type accessPath struct {
+	name    string
+	actions map[string]action
+	// ceiling has the plainest client of that kind fetch a URL, or post it a body.
+	ceiling func(url string, body []byte) action
+	// overHTTP is set if what crosses its connection is the HTTP API's answer, and not what its actions return.
+	overHTTP bool
+}
+
+const bareName = "bare"
+
+func measureFeatures(ctx context.Context, l *lab) (rows []row, _ error) {
+	for _, agents := range []int{100, pick(l, manyNamespaces, 1) * namespaceSize} {
+		l.clear()
+		s, err := l.newStage(ctx, agents)
+		if err != nil {
+			return nil, err
+		}
+		paths, err := l.accessPaths(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range features() {
+			for _, via := range paths {
+				if via.actions[f.name] == nil {
+					continue
+				}
+				r := row{Name: fmt.Sprintf("%s, %s, %s", f.name, via.name, humanize.Comma(int64(agents))), Unit: "ms", Peer: bareName, Target: atMost(3)}
+				if r.Ours, r.Theirs, err = s.compare(ctx, f, via, pick(l, 5, 3)); err != nil {
+					return nil, fmt.Errorf("%s: %w", r.Name, err)
+				}
+				rows = append(rows, r)
+			}
+		}
+	}
+	return rows, nil
+}
+
+// compare has a feature and its ceiling take turns. One that takes seconds gets a single round.
+func (s *stage) compare(ctx context.Context, f feature, via accessPath, rounds int) (ours, bare []float64, _ error) {
+	key := via.name + "/" + f.name
+	if via.overHTTP {
+		key = httpName + "/" + cmp.Or(map[string]string{"open": "search"}[f.name], f.name)
+	}
+	var body []byte
+	if f.isWrite {
+		body = postedCard(0)
+	}
+	for range rounds {
+		millis, answer, err := s.timeRound(ctx, via.actions[f.name], f.want)
+		if err == nil && !via.overHTTP {
+			err = s.answers.put(ctx, key, answer)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		least, _, err := s.timeRound(ctx, via.ceiling(s.answers.url(key), body), func(sample) string { return "" })
+		if err != nil {
+			return nil, nil, fmt.Errorf("its ceiling: %w", err)
+		}
+		if ours, bare = append(ours, millis), append(bare, least); millis > 3000 {
+			break
+		}
+	}
+	return ours, bare, nil
+}
+
+// timeRound returns the median time of some uses, each with the next sample, and the answer of median size.
+func (s *stage) timeRound(ctx context.Context, use action, want func(sample) string) (millis float64, answer []byte, _ error) {
+	const maxUses, enough = 50, 100 * time.Millisecond
+	var times []float64
+	var answers [][]byte
+	for began := time.Now(); len(times) < maxUses && time.Since(began) < enough; {
+		next := s.nextSample()
+		answer, took, err := use(ctx, next)
+		if err != nil {
+			return 0, nil, err
+		}
+		if len(answer) == 0 || !bytes.Contains(answer, []byte(want(next))) {
+			return 0, nil, fmt.Errorf("the answer for %s lacks %q: %.500s", next.ID, want(next), answer)
+		}
+		times, answers = append(times, took.Seconds()*1000), append(answers, answer)
+	}
+	slices.SortFunc(answers, func(a, b []byte) int { return cmp.Compare(len(a), len(b)) })
+	return median(times), answers[len(answers)/2], nil
+}
+
+// featureTable has a row for each feature and size, and a column for each interface.
+func featureTable(rows []row) string {
+	var lines, columns []string
+	cells := make(map[[2]string]string)
+	for _, f := range features() {
+		for _, r := range rows {
+			parts := strings.Split(r.Name, ", ")
+			if r.Peer != bareName || parts[0] != f.name {
+				continue
+			}
+			line, column := f.name+" | "+parts[2], parts[1]
+			cells[[2]string{line, column}] = fmt.Sprintf("%s (%s×)", twoDigits(median(r.Ours)), twoDigits(median(r.scores())))
+			if !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+			if !slices.Contains(columns, column) {
+				columns = append(columns, column)
+			}
+		}
+	}
+	table := "| Feature | Agents | " + strings.Join(columns, " | ") + " |\n|---|---|" + strings.Repeat("---|", len(columns)) + "\n"
+	for _, line := range lines {
+		table += "| " + line + " |"
+		for _, column := range columns {
+			table += strings.TrimRight(" "+cells[[2]string{line, column}], " ") + " |"
+		}
+		table += "\n"
+	}
+	return table
+}
+
+func twoDigits(value float64) string {
+	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", value), 64) // It reads what it wrote.
+	return humanize.Commaf(rounded)
+}
