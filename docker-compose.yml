@@ -1,6 +1,6 @@
 # Three regions, each with a refund desk and a fraud scorer, and a node beside
 # each agent. Start it with scripts/compose-up, which makes the images and the
-# credentials. docs/regions.md has a tour. The node beside each desk votes in the
+# credentials. docs/deploying.md has a tour. The node beside each desk votes in the
 # ledger, which that script founds.
 #
 # Each region has a network of its own, and all meet on "wan". A name such as

@@ -12,21 +12,42 @@ import (
 	"testing"
 )
 
-// blocks returns the text of a page's fenced blocks in one language.
-func blocks(t *testing.T, page, language string) string {
+// blocks returns a page's fenced blocks in one language.
+func blocks(t *testing.T, page, language string) (found []string) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join("../..", page))
 	check(t, err)
-	var all strings.Builder
 	for _, block := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(string(text), -1) {
 		if block[1] == language {
-			all.WriteString(block[2])
+			found = append(found, block[2])
 		}
 	}
-	if all.Len() == 0 {
+	if len(found) == 0 {
 		t.Fatalf("%s has no %s block", page, language)
 	}
-	return all.String()
+	return found
+}
+
+// expectShown wants each line of a page's text blocks to have been printed, in order, where … stands for anything.
+func expectShown(t *testing.T, page, printed string) {
+	t.Helper()
+	rest := printed
+	for shown := range strings.Lines(strings.Join(blocks(t, page, "text"), "")) {
+		at := regexp.MustCompile("(?m)^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…", ".*")).FindStringIndex(rest)
+		if at == nil {
+			t.Fatalf("the page shows %q, and its commands printed:\n%s", shown, printed)
+		}
+		rest = rest[at[1]:]
+	}
+}
+
+// buildExamples returns a folder with their programs.
+func buildExamples(t *testing.T, packages ...string) string {
+	t.Helper()
+	dir := t.TempDir()
+	_, err := output(exec.CommandContext(t.Context(), "go", append([]string{"build", "-C", "../..", "-buildvcs=false", "-o", dir}, packages...)...))
+	check(t, err)
+	return dir
 }
 
 // A terminal is a reader's shell on a machine of its own, with the binary on its PATH.
@@ -83,28 +104,41 @@ func (term terminal) background(t *testing.T, script string) {
 	})
 }
 
-// A page's sh blocks run as one script. Each line of its text blocks must be
-// printed, in order, where … stands for anything.
+// A page's sh blocks run as one script.
 func TestGuidesRunAsWrittenAndPrintWhatTheyShow(t *testing.T) {
 	t.Parallel()
+	examples := buildExamples(t, "./examples/agent", "./examples/ask")
 	for _, page := range []string{"docs/guide.md", "docs/rollouts.md"} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
-			printed, err := newTerminal(t, newNetns(t), t.TempDir()).run(t.Context(), blocks(t, page, "sh"))
-			check(t, err)
-			rest := printed
-			for shown := range strings.Lines(blocks(t, page, "text")) {
-				at := regexp.MustCompile("(?m)^" + strings.ReplaceAll(regexp.QuoteMeta(shown), "…", ".*")).FindStringIndex(rest)
-				if at == nil {
-					t.Fatalf("the page shows %q, and its commands printed:\n%s", shown, printed)
-				}
-				rest = rest[at[1]:]
+			script := "PATH=$PATH:" + examples + "\n" + strings.Join(blocks(t, page, "sh"), "")
+			if page == "docs/guide.md" {
+				inGo, _, _ := strings.Cut(strings.TrimPrefix(blocks(t, page, "console")[0], "$ go run ./examples/"), "\n")
+				script = strings.Replace(script, "\nsed ", "\n"+inGo+" | grep -c 'high risk'\nsed ", 1)
 			}
+			printed, err := newTerminal(t, newNetns(t), t.TempDir()).run(t.Context(), script)
+			check(t, err)
+			expectShown(t, page, printed)
 		})
 	}
 }
 
-// The README's commands run one by one, on the host that a comment last named.
+func TestReadmesFirstScreenFindsAndCallsAnAgent(t *testing.T) {
+	t.Parallel()
+	// The test has no Go in its namespace, so it builds what the first line does.
+	first, script, _ := strings.Cut(blocks(t, "README.md", "sh")[0], "\n")
+	packages, builds := strings.CutPrefix(first, "go build -o bin/ ./cmd/a2a-node ")
+	if !builds {
+		t.Fatalf("the README begins with %q", first)
+	}
+	clone := t.TempDir()
+	check(t, os.Symlink(buildExamples(t, strings.Fields(packages)...), filepath.Join(clone, "bin")))
+	printed, err := newTerminal(t, newNetns(t), clone).run(t.Context(), "export TMPDIR=$HOME\n"+script+"wait")
+	check(t, err)
+	expectShown(t, "README.md", printed)
+}
+
+// The commands of the README's second block run one by one, on the host that a comment last named.
 func TestReadmeRunsAsWrittenOnTwoHosts(t *testing.T) {
 	t.Parallel()
 	here, there := twoMachines(t)
@@ -115,20 +149,16 @@ func TestReadmeRunsAsWrittenOnTwoHosts(t *testing.T) {
 	// Each command in a network namespace has mounts of its own.
 	const withNames = "mount --bind hosts /etc/hosts\n"
 
-	_, err := output(exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", dir, "../../examples/agent"))
-	check(t, err)
 	term, lookups, invitation := hosts["host-a"], 0, ""
-	term.background(t, "./agent -listen :8000 scorer http://"+hereIP+":8000")
+	term.background(t, buildExamples(t, "./examples/agent")+"/agent -listen :8000 scorer http://"+hereIP+":8000")
 
-	for line := range strings.Lines(blocks(t, "README.md", "sh")) {
+	for line := range strings.Lines(blocks(t, "README.md", "sh")[1]) {
 		command, comment, _ := strings.Cut(line, "#")
 		if host := regexp.MustCompile(`^ On (host-[ab])`).FindStringSubmatch(comment); host != nil {
 			term = hosts[host[1]]
 		}
 		switch words := strings.Fields(command); {
 		case len(words) == 0:
-		case words[0] == "go":
-			runGoCommand(t, term, words)
 		case strings.HasPrefix(command, "a2a-node run "):
 			term.background(t, withNames+strings.Replace(command, "a2a-invite-…", invitation, 1))
 		case words[1] == "invite":
@@ -155,17 +185,5 @@ func TestReadmeRunsAsWrittenOnTwoHosts(t *testing.T) {
 	}
 	if lookups == 0 {
 		t.Error("the README looks no agent up")
-	}
-}
-
-// runGoCommand stands in for "go VERB PACKAGE ARGS". The package must exist, but
-// the binary is built already, and the tests are what is running.
-func runGoCommand(t *testing.T, term terminal, words []string) {
-	t.Helper()
-	_, err := output(exec.CommandContext(t.Context(), "go", "list", "-C", "../..", "-buildvcs=false", words[2]))
-	check(t, err)
-	if words[1] == "run" {
-		_, err := term.run(t.Context(), "a2a-node "+strings.Join(words[3:], " ")+" --once")
-		check(t, err)
 	}
 }

@@ -30,7 +30,7 @@ CLOSED = f"127.0.0.1:{_closed.getsockname()[1]}"
 
 
 def setting(name):
-    return os.environ.get(name) or pytest.skip(f"set {name}, as docs/developing.md says, to run this test")
+    return os.environ.get(name) or pytest.skip(f"set {name}, as CONTRIBUTING.md says, to run this test")
 
 
 def until(condition):

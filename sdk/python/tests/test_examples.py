@@ -58,7 +58,7 @@ def test_the_orchestrator_delegates_to_each_of_a_guides_three_agents(node, monke
 
 def test_the_code_in_the_docs_runs(sidecar, agent, capsys):
     sidecar.publish(card("Order Desk", agent.url))
-    page = (PACKAGE.parent.parent / "docs" / "python.md").read_text()
+    page = (PACKAGE / "README.md").read_text()
     for block in re.findall(r"(?ms)^```python\n(.*?)^```$", page):
         exec(block, {})  # noqa: S102 - the page is ours.
     assert {"Where is order 7?", "shop/order-desk up"} <= set(capsys.readouterr().out.splitlines())

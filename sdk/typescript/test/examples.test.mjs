@@ -40,7 +40,7 @@ test("the manual's snippets call and watch the scorer", async (t) => {
   const node = await startNode(t);
   const env = { A2A_NODE_API: node.address, A2A_NODE_TOKEN_FILE: node.tokenFile };
   await firstLine(start(t, process.execPath, [example("scorer")], env));
-  const manual = await readFile(new URL("../../../docs/typescript.md", import.meta.url), "utf8");
+  const manual = await readFile(new URL("../README.md", import.meta.url), "utf8");
   const [call, choose, watch] = Array.from(manual.matchAll(/^```ts\n(.*?)^```/gms), (block) => block[1]);
   const evaluate = (program) => ["--input-type=module", "--eval", program];
 

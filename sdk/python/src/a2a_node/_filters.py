@@ -9,7 +9,7 @@ Parameters = dict[str, list[str]]
 
 
 class Filters(TypedDict, total=False):
-    """The filters of a lookup, all of which must hold. docs/api.md says what each means."""
+    """The filters of a lookup, all of which must hold. docs/finding.md says what each means."""
 
     min_confidence: float
     namespace: str | Sequence[str]
