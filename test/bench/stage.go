@@ -21,7 +21,8 @@ const (
 	// echoAgent is in the namespace of the stage's node, as are the real cards.
 	echoAgent, stageNamespace = "callers/echo", "callers"
 	echoText                  = "score a refund of 900"
-	echoCard                  = `{"name":"echo","version":"1.0.0","capabilities":{},"skills":[{"id":"echo"}],` +
+	echoSkill                 = "echo-on-loopback" // No real card has it.
+	echoCard                  = `{"name":"echo","version":"1.0.0","capabilities":{},"skills":[{"id":"` + echoSkill + `"}],` +
 		`"supportedInterfaces":[{"url":"http://%s/","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`
 )
 

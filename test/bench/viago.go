@@ -90,7 +90,7 @@ func watchUntilSynced(ctx context.Context, c *client.Client, query *a2anodev1.Qu
 }
 
 func connectAndSend(ctx context.Context, c *client.Client) ([]byte, error) {
-	remote, err := c.Connect(ctx, &a2anodev1.Query{Skills: &a2anodev1.SkillFilter{Id: "echo"}, Namespaces: []string{stageNamespace}, Version: "1.0.0"})
+	remote, err := c.Connect(ctx, &a2anodev1.Query{Skills: &a2anodev1.SkillFilter{Id: echoSkill}, Namespaces: []string{stageNamespace}})
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,18 @@
 The node chooses an instance for each call and fails over, so nothing here sends a message twice.
 """
 
-from a2a_node._answers import Agent, AgentDetails, Departed, Instance, Page, Signer, Status, TagCount, TagPage
+from a2a_node._answers import (
+    Agent,
+    AgentDetails,
+    AuthAlternative,
+    Departed,
+    Instance,
+    Page,
+    Signer,
+    Status,
+    TagCount,
+    TagPage,
+)
 from a2a_node._async_node import AsyncNode
 from a2a_node._errors import NoAgentError, NodeError, NoFitError
 from a2a_node._filters import Filters
@@ -15,6 +26,7 @@ __all__ = [
     "Agent",
     "AgentDetails",
     "AsyncNode",
+    "AuthAlternative",
     "Card",
     "Delete",
     "Departed",

@@ -87,10 +87,17 @@ class Instance(Answer):
     url: str = ""
     card_url: str = ""
     weight: int = 0
+    share: float = 0
     draining: bool = False
     last_contact: datetime | None = None
     hidden_by: str = ""
     visible_to: list[str] = []
+
+
+class AuthAlternative(Answer):
+    """One way to be let in. A caller presents all of its kinds."""
+
+    kinds: list[str] = []
 
 
 class AgentDetails(Answer):
@@ -98,6 +105,7 @@ class AgentDetails(Answer):
     instances: list[Instance]
     drift: bool
     matches: list[Agent] = []
+    auth: list[AuthAlternative] = []
 
 
 class Published(Answer):
