@@ -138,6 +138,11 @@ func BenchmarkStore(b *testing.B) {
 					must(c.Tags(catalog.Query{}, catalog.TagOptions{}))
 				}
 			})
+			b.Run("new-tags", func(b *testing.B) {
+				for n := 0; b.Loop(); n++ {
+					must(c.Tags(catalog.Query{Limit: 100 + n%100}, catalog.TagOptions{}))
+				}
+			})
 			b.Run("why", func(b *testing.B) {
 				for b.Loop() {
 					must(explain.Why(c.View, "team-1/agnet-5001", catalog.Query{}))

@@ -19,6 +19,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
 	"github.com/a2a-node/a2a-node/cardstore/segment"
+	"github.com/a2a-node/a2a-node/internal/recent"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -63,6 +64,8 @@ type Catalog struct {
 	// order depends on round trips.
 	hidden, clashing, suspects, farApart agentSet
 	departures                           departures
+	// tagPages is by [TagSelection.sum].
+	tagPages *recent.Map[uint64, TagPage]
 
 	dirty     map[replica.AgentID]string // their ids
 	backlog   int
@@ -94,6 +97,7 @@ func New(place Place, table *replica.Table, contact *presence.State) *Catalog {
 		place: place, table: table, presence: contact, policy: new(policy.Set), parts: make([]*part, 1),
 		hidden: make(agentSet), clashing: make(agentSet), suspects: make(agentSet), farApart: make(agentSet),
 		imported:   make(map[string]int),
+		tagPages:   recent.New[uint64, TagPage](cachedTagPages),
 		dirty:      make(map[replica.AgentID]string),
 		departures: departures{byNamespace: make(map[string]*departureQueue), unsaved: make(map[string]struct{})},
 	}

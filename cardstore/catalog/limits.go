@@ -22,9 +22,10 @@ const (
 	similarPostings = 4096
 )
 
-// Caches of what filters name. Each part has its own but for the first.
+// Caches of what filters name. Each part has its own but for the first two.
 const (
 	cachedRanges     = 64
+	cachedTagPages   = 16
 	cachedValueTests = 16
 	cachedRegionSets = 4
 	maxCachedKeySize = 256

@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/cardstore/policy"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
@@ -16,6 +17,8 @@ type part struct {
 	*segment.Segment
 	number   uint32
 	textSize int
+	// serial is never used again, as a number is.
+	serial uint64
 
 	agents []replica.AgentID // by document; zero for one that is not in use
 	used   int
@@ -87,9 +90,11 @@ func (cs *classes) rank(f *Filter, row uint32) (r rank) {
 	return r
 }
 
+var serials atomic.Uint64
+
 func newPart(number uint32, s *segment.Segment, textSize int, rules *policy.Set) *part {
 	p := &part{
-		Segment: s, number: number, textSize: textSize, agents: make([]replica.AgentID, s.Len()),
+		Segment: s, number: number, serial: serials.Add(1), textSize: textSize, agents: make([]replica.AgentID, s.Len()),
 		regional: recent.New[string, *classes](cachedRegionSets), passing: recent.New[valueTest, segment.Bitmap](cachedValueTests),
 	}
 	p.reserved = p.reservations(rules)

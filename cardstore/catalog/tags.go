@@ -1,18 +1,16 @@
 package catalog
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
-	"iter"
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/a2a-node/a2a-node/cardstore/relevance"
 	"github.com/a2a-node/a2a-node/cardstore/segment"
 	"github.com/a2a-node/a2a-node/internal/fault"
+	"github.com/a2a-node/a2a-node/internal/recent"
 )
 
 // A Tag is one as filters spell it, with the number of agents that have it.
@@ -23,6 +21,7 @@ type Tag struct {
 
 // A TagPage is part of a list of tags, the commonest first and then by name.
 type TagPage struct {
+	// Tags may be shared with other callers, and must not be changed.
 	Tags []Tag
 	// Total counts the tags on all pages, and Uses adds up their agents.
 	Total, Uses int
@@ -43,16 +42,22 @@ type TagOptions struct {
 // A TagSelection is the rows that meet a filter, at one moment. It shares nothing with the catalog
 // that changes, so counting needs no lock. It does need the storage that it was made from.
 type TagSelection struct {
-	parts            []*selectedPart
+	tagRequest
+	parts   []*selectedPart
+	counted *recent.Map[uint64, TagPage]
+}
+
+// A tagRequest is all that a page depends on, but for the rows.
+type tagRequest struct {
 	limit, minAgents int
 	after            Tag // zero on the first page
-	// each yields the tags in order of name.
-	each iter.Seq2[[]byte, int]
+	namespaces       bool
 }
 
 type selectedPart struct {
 	*segment.Segment
-	text segment.Text
+	serial uint64
+	text   segment.Text
 	// A skill counts if skills has its row, and docs that of its document.
 	skills, docs segment.Bitmap
 	// mixed has the documents whose agents may have others. It is nil if there are none.
@@ -68,12 +73,10 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 	if f.Limit < 0 || f.Limit > MaxLimit {
 		return nil, fault.Errorf(fault.ErrInvalid, "the limit is %d, and must be from 1 to %d; pageToken gets the next page", f.Limit, MaxLimit)
 	}
-	s = &TagSelection{limit: cmp.Or(f.Limit, defaultTagLimit), minAgents: max(1, options.MinAgents)}
+	s = &TagSelection{counted: c.tagPages}
+	s.limit, s.minAgents, s.namespaces = cmp.Or(f.Limit, defaultTagLimit), max(1, options.MinAgents), options.Namespaces
 	if s.after, err = parseTagToken(f.PageToken); err != nil {
 		return nil, err
-	}
-	if s.each = s.eachTag; options.Namespaces {
-		s.each, options.OnlyBest = s.eachNamespace, true
 	}
 	var ranking *relevance.Ranking
 	if f.Words != nil {
@@ -95,14 +98,14 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 			skills = m.matchSkills(p)
 		}
 		if skills != nil || options.Namespaces && m.matchPart(p) {
-			selected := &selectedPart{Segment: p.Segment, text: text, skills: skills, mixed: slices.Clone(p.mixed.bits)}
+			selected := &selectedPart{Segment: p.Segment, serial: p.serial, text: text, skills: skills, mixed: slices.Clone(p.mixed.bits)}
 			selected.docs = m.admitDocs(p, text, ranking, similar)
 			s.parts, byNumber[p.number] = append(s.parts, selected), selected
 		}
 	}
 	for ref := range m.aside {
 		among := m.aside
-		if !options.OnlyBest {
+		if !options.OnlyBest && !options.Namespaces {
 			among = map[docRef]float32{ref: 0}
 		}
 		p := c.parts[ref.part]
@@ -151,82 +154,6 @@ func (m *matcher) admitDocs(p *part, text segment.Text, ranking *relevance.Ranki
 		}
 	}
 	return docs
-}
-
-// Count returns the page that the filter asks for.
-func (s *TagSelection) Count() (page TagPage) {
-	for name, agents := range s.each {
-		page.Total, page.Uses = page.Total+1, page.Uses+agents
-		if s.after.Agents > 0 && (agents > s.after.Agents || agents == s.after.Agents && string(name) <= s.after.Name) {
-			continue
-		}
-		// Names come in order, so a tag goes behind its equals. One more than the page shows whether another follows.
-		if at := sort.Search(len(page.Tags), func(i int) bool { return page.Tags[i].Agents < agents }); at <= s.limit {
-			page.Tags = slices.Insert(page.Tags[:min(len(page.Tags), s.limit)], at, Tag{string(name), agents})
-		}
-	}
-	if len(page.Tags) > s.limit {
-		page.Tags = page.Tags[:s.limit]
-		page.NextPageToken = page.Tags[s.limit-1].token()
-	}
-	return page
-}
-
-// eachTag merges the parts' labels, so it holds one tag at a time however many there are.
-func (s *TagSelection) eachTag(yield func(name []byte, agents int) bool) {
-	for _, p := range s.parts {
-		p.label, p.labels = p.text.Labels().Cut()
-	}
-	var counter agentCounter
-	for name := s.nextLabel(); name != nil; name = s.nextLabel() {
-		counter.count, counter.mixed = 0, nil
-		for _, p := range s.parts {
-			if bytes.Equal(p.label, name) {
-				counter.add(p, p.FindLabel(name))
-				p.label, p.labels = p.labels.Cut()
-			}
-		}
-		if agents := counter.count + len(counter.mixed); agents >= s.minAgents && !yield(name, agents) {
-			return
-		}
-	}
-}
-
-func (s *TagSelection) nextLabel() (first []byte) {
-	for _, p := range s.parts {
-		if p.label != nil && (first == nil || bytes.Compare(p.label, first) < 0) {
-			first = p.label
-		}
-	}
-	return first
-}
-
-// An agentCounter counts the agents of one tag: those with one document, and by id those with several.
-type agentCounter struct {
-	count    int
-	mixed    map[string]struct{}
-	postings []segment.Posting
-}
-
-func (c *agentCounter) add(p *selectedPart, rows segment.List) {
-	c.postings = rows.AppendTo(c.postings[:0])
-	var next uint32 // the first row after the last document that was counted
-	for _, posting := range c.postings {
-		if posting.Position() < next || !p.skills.Has(posting.Position()) {
-			continue
-		}
-		doc := p.Doc(posting.Position())
-		row := p.Row(doc)
-		switch next = row + 1; {
-		case !p.docs.Has(row):
-		case p.mixed == nil || !p.mixed.Has(row):
-			c.count++
-		case c.mixed == nil:
-			c.mixed = map[string]struct{}{p.ID(doc): {}}
-		default:
-			c.mixed[p.ID(doc)] = struct{}{}
-		}
-	}
 }
 
 func (t Tag) token() string {

@@ -24,6 +24,15 @@ func (b Bitmap) Set(row uint32, on bool) {
 	}
 }
 
+// AppendTo appends the bitmap's length and its words.
+func (b Bitmap) AppendTo(data []byte) []byte {
+	data = le.AppendUint32(data, uint32(len(b)))
+	for _, word := range b {
+		data = le.AppendUint64(data, word)
+	}
+	return data
+}
+
 // Add sets the bits of a list's rows.
 func (b Bitmap) Add(l List) {
 	if l.form == asBitmap {
