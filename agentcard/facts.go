@@ -104,6 +104,11 @@ func Describe(served []byte) (*Facts, error) {
 	if err := conform(served); err != nil {
 		return nil, jsonscan.WithLine(err, served, 0)
 	}
+	return DescribeAdmitted(served)
+}
+
+// DescribeAdmitted is [Describe] for a card that has passed it before, as each from a node has. It does not check the spelling again.
+func DescribeAdmitted(served []byte) (*Facts, error) {
 	var card servedCard
 	// conform has looked for duplicates already.
 	if err := json.Unmarshal(served, &card, jsontext.AllowDuplicateNames(true)); err != nil {

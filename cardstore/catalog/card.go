@@ -28,7 +28,7 @@ const nameSize = 16
 
 // Facts parses the card.
 func (c *Card) Facts() *agentcard.Facts {
-	facts, _ := agentcard.Describe(c.Served) // It passed this when it was admitted.
+	facts, _ := agentcard.DescribeAdmitted(c.Served) // It cannot fail.
 	return facts
 }
 

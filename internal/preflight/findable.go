@@ -54,7 +54,7 @@ func fleetTags(ctx context.Context, node *client.Client) (vocabulary, error) {
 		for _, tag := range page.GetTags() {
 			tags[tagStem(tag.GetTag())] = append(tags[tagStem(tag.GetTag())], tag)
 		}
-		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" {
+		if request.PageToken = page.GetNextPageToken(); request.PageToken == "" || page.GetTags()[len(page.GetTags())-1].GetCount() == 1 {
 			break
 		}
 	}

@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/a2a-node/a2a-node/agentcard"
-	"github.com/a2a-node/a2a-node/agentcard/secret"
 	"github.com/a2a-node/a2a-node/client"
-	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
 const (
@@ -81,12 +77,13 @@ func (c *Card) compareVersion(ctx context.Context, node *client.Client, namespac
 }
 
 func (c *Card) compareSkills(ctx context.Context, node *client.Client, namespace string) error {
+	finder := rivalFinder{node, namespace, make(map[string][]outline)}
 	for i, skill := range c.facts.Skills {
 		if i == maxSkillsCompared {
 			c.warn(ruleNotCompared, c.Path+".skills", fmt.Sprintf("only the first %d skills were compared with the fleet", i), "split the agent")
 			return nil
 		}
-		rivals, err := findRivals(ctx, node, namespace, skill)
+		rivals, err := finder.find(ctx, skill)
 		if err != nil {
 			return err
 		}
@@ -100,74 +97,4 @@ func (c *Card) compareSkills(ctx context.Context, node *client.Client, namespace
 	}
 	c.finished(ruleOverlap)
 	return nil
-}
-
-// findRivals names the agents of other namespaces that have a skill like this
-// one. The node proposes candidates, and overlap decides.
-func findRivals(ctx context.Context, node *client.Client, namespace string, skill agentcard.Skill) ([]string, error) {
-	rivals := map[string]string{}
-	for _, query := range queriesFor(skill) {
-		page, err := node.Find(ctx, &a2anodev1.FindRequest{Query: query, Limit: maxCandidates})
-		if query.GetText() != "" && status.Code(err) == codes.InvalidArgument {
-			continue // The skill has no word that can be searched for.
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, agent := range page.GetAgents() {
-			facts, err := agentcard.Describe([]byte(agent.GetCard()))
-			if err != nil {
-				return nil, fmt.Errorf("cannot read the card of %s: %w", agent.GetId(), err)
-			}
-			i := slices.IndexFunc(facts.Skills, func(other agentcard.Skill) bool { return overlap(skill, other) })
-			if i >= 0 && !strings.HasPrefix(agent.GetId(), namespace+"/") {
-				rivals[agent.GetId()] = fmt.Sprintf("%s (%.80q)", agent.GetId(), secret.Redact(facts.Skills[i].ID))
-			}
-		}
-	}
-	return slices.Sorted(maps.Values(rivals)), nil
-}
-
-func queriesFor(skill agentcard.Skill) []*a2anodev1.Query {
-	words := agentcard.Words(fmt.Sprintf("%.200s %.200s %.400s", skill.Name, strings.Join(skill.Tags, " "), skill.Description))
-	queries := []*a2anodev1.Query{{Skills: &a2anodev1.SkillFilter{Id: fmt.Sprintf("%.200s", skill.ID)}}}
-	if len(words) > 0 {
-		queries = append(queries, &a2anodev1.Query{Text: strings.Join(words[:min(len(words), maxQueryWords)], " ")})
-	}
-	return queries
-}
-
-// overlap reports whether a caller could take one skill for the other: they have
-// one id or name, or half of their tags or of their words in common.
-func overlap(a, b agentcard.Skill) bool {
-	same := func(x, y string) bool {
-		words := agentcard.Words(x)
-		// "skill-1" is the id of a skill that its author gave none.
-		return len(words) > 0 && words[0] != "skill" && slices.Equal(words, agentcard.Words(y))
-	}
-	prose := func(s agentcard.Skill) []string { return agentcard.Words(s.Name + " " + s.Description) }
-	leastTags := 2
-	if len(a.Tags) == 1 && len(b.Tags) == 1 {
-		leastTags = 1
-	}
-	return same(a.ID, b.ID) || same(a.Name, b.Name) || shareHalf(a.Tags, b.Tags, leastTags) || shareHalf(prose(a), prose(b), 4)
-}
-
-// shareHalf reports whether a and b have at least the given number of words in
-// common, and those are at least half of all that they have.
-func shareHalf(a, b []string, least int) bool {
-	const inA, inB = 1, 2
-	seen, common := map[string]int{}, 0
-	for _, word := range a {
-		seen[strings.ToLower(word)] |= inA
-	}
-	for _, word := range b {
-		seen[strings.ToLower(word)] |= inB
-	}
-	for _, where := range seen {
-		if where == inA|inB {
-			common++
-		}
-	}
-	return common >= least && 2*common >= len(seen)
 }

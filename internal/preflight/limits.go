@@ -14,12 +14,15 @@ const (
 	maxSkillsCompared = 100
 	// maxCandidates is how many agents are fetched for each question on a skill.
 	maxCandidates = 50
+	// maxCandidatesKept bounds those whose skills are kept for the card's next question.
+	maxCandidatesKept = 200
 	// maxQueryWords keeps a search for a skill within a node's limits.
 	maxQueryWords = 16
 	// maxOverlapsShown bounds the agents that are named for one skill.
 	maxOverlapsShown = 5
 
-	// A card's tags are compared with the fleet's commonest, of which these many are read.
+	// A card's tags are compared with the fleet's commonest, of which these many are read. The page that reaches the tags
+	// of a single agent is the last.
 	tagsPerPage, maxTagPages = 1000, 10
 	maxTagWarnings           = 100
 	// maxExamplesTried bounds the searches of one run, each of which may run a model.

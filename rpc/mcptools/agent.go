@@ -48,7 +48,7 @@ type skill struct {
 
 // present returns an agent with as much of its card as show fits in size.
 func present(found *a2anodev1.Agent, size int, show func(*budget, *agentcard.Facts) card) (agent, error) {
-	facts, err := agentcard.Describe([]byte(found.GetCard()))
+	facts, err := agentcard.DescribeAdmitted([]byte(found.GetCard()))
 	if err != nil {
 		return agent{}, fmt.Errorf("cannot read the card of %s: %w", found.GetId(), err)
 	}
