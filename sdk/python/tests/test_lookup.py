@@ -1,4 +1,5 @@
 import asyncio
+import multiprocessing
 
 import pytest
 from harness import CLOSED, card, send, text_of
@@ -153,3 +154,25 @@ def test_a_header_is_trimmed_or_refused_without_showing_its_value(sidecar, node,
     with pytest.raises(ValueError, match="X-Key") as refusal:
         node.connect("shop/desk", headers={"X-Key": "secret\nmore"})
     assert "secret" not in str(refusal.value)
+
+
+def test_lookups_outlast_a_restart_of_the_node(sidecar, node):
+    sidecar.publish(card("One"))
+    assert node.find().total == 1
+    sidecar.stop()
+    sidecar.start()
+    assert node.get("shop/one").agent.id == "shop/one"
+
+
+def test_a_forked_child_and_its_parent_each_get_their_own_answers(sidecar, node):
+    sidecar.publish(card("Parent"), card("Child"))
+
+    def ask(name):
+        assert {node.get(name).agent.id for _ in range(200)} == {name}
+
+    ask("shop/parent")
+    child = multiprocessing.get_context("fork").Process(target=ask, args=["shop/child"])
+    child.start()
+    ask("shop/parent")
+    child.join()
+    assert child.exitcode == 0

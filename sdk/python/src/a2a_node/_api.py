@@ -1,5 +1,6 @@
 """Requests to a node. A token is sent from here only if the user named it."""
 
+import atexit
 import json
 import os
 import re
@@ -8,7 +9,8 @@ import ssl
 import subprocess
 import sysconfig
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,16 +39,27 @@ def client_options(timeout: float | None, headers: Mapping[str, str] | None) -> 
     }
 
 
+@cache
+def _pool(_process: int) -> httpx.HTTPTransport:
+    """Keeps a few connections for all of a process's requests. A forked child gets its own."""
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=_limits.MAX_IDLE_CONNECTIONS)
+    pool = httpx.HTTPTransport(verify=_NO_ROOTS, trust_env=False, limits=limits)
+    atexit.register(pool.close)
+    return pool
+
+
 class Api:
     def __init__(self, address: str | None, token_file: str | os.PathLike[str] | None) -> None:
         self.address = find_address(address)
         self.origin = f"http://{self.address}"
         self._token_file = token_file or os.environ.get("A2A_NODE_TOKEN_FILE", "").strip()
 
-    def options(self, timeout: float) -> dict[str, Any]:
+    def _headers(self) -> dict[str, str]:
         """Reads the token each time, since a node may get a new one while this program runs."""
-        headers = {"Authorization": f"Bearer {_read_token(Path(self._token_file))}"} if self._token_file else None
-        return client_options(timeout, headers) | {"base_url": self.origin}
+        return {"Authorization": f"Bearer {_read_token(Path(self._token_file))}"} if self._token_file else {}
+
+    def options(self, timeout: float) -> dict[str, Any]:
+        return client_options(timeout, self._headers()) | {"base_url": self.origin}
 
     @contextmanager
     def explain_failure(self) -> Iterator[None]:
@@ -59,8 +72,17 @@ class Api:
     def request(
         self, method: str, path: str, parameters: Parameters | None = None, body: bytes = b"", wait: float = 0
     ) -> bytes:
-        with self.explain_failure(), httpx.Client(**self.options(_limits.REQUEST_TIMEOUT + wait)) as client:
-            response = client.request(method, path, params=parameters, content=body)
+        timeout = httpx.Timeout(_limits.REQUEST_TIMEOUT + wait, connect=_limits.CONNECT_TIMEOUT)
+        request = httpx.Request(
+            method,
+            self.origin + path,
+            params=parameters,
+            headers=self._headers(),
+            content=body,
+            extensions={"timeout": timeout.as_dict()},
+        )
+        with self.explain_failure(), closing(_pool(os.getpid()).handle_request(request)) as response:
+            response.read()
         if response.status_code != httpx.codes.OK:
             raise read_refusal(response.content, response.status_code)
         return response.content

@@ -1,6 +1,7 @@
 """Every bound of the package. Times are in seconds."""
 
 CONNECT_TIMEOUT = 5.0
+MAX_IDLE_CONNECTIONS = 4
 # A node that is frozen must not hang its caller.
 REQUEST_TIMEOUT = 60.0
 # The longest that an agent may be silent in a call.

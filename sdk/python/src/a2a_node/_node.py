@@ -21,7 +21,7 @@ from a2a_node._watch import Event, Watch, is_stream
 
 
 class Node:
-    """The node beside this program. It holds no connection, so it needs no closing and threads may share it.
+    """The node beside this program. It needs no closing, and threads and forked processes may share it.
 
     `address` defaults to A2A_NODE_API, and then to 127.0.0.1:7421. `token_file` defaults to A2A_NODE_TOKEN_FILE.
     With neither, lookups go without a token, and the a2a-node command makes the writes.
