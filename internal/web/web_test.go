@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -46,6 +47,20 @@ func TestFilesAreServedUnderAStrictPolicy(t *testing.T) {
 		if code, _, _ := get(t, n, path, ""); code != http.StatusNotFound {
 			t.Errorf("%s: got %d, want 404", path, code)
 		}
+	}
+}
+
+func TestThePageAsksForAllItsScriptsAtOnce(t *testing.T) {
+	_, _, page := get(t, nodetest.NewFleet(t).Start("payments"), "/", "")
+	scripts, err := filepath.Glob("page/*.js")
+	must(t, err)
+	for _, script := range scripts {
+		if !strings.Contains(page, `="`+filepath.ToSlash(script)+`"`) {
+			t.Errorf("index.html does not preload %s", script)
+		}
+	}
+	if named := strings.Count(page, `.js"`); named != len(scripts) {
+		t.Errorf("index.html names %d scripts, and there are %d", named, len(scripts))
 	}
 }
 

@@ -21,6 +21,14 @@ type feature struct {
 	want func(sample) string
 	// isWrite has the ceiling put the request on disk.
 	isWrite bool
+	// followsChange has a card change before each use, so that no answer can have been kept.
+	followsChange bool
+}
+
+// action is the name under which interfaces have it.
+func (f feature) action() string {
+	name, _, _ := strings.Cut(f.name, " ")
+	return name
 }
 
 func features() []feature {
@@ -33,12 +41,13 @@ func features() []feature {
 		{name: "get", want: id},
 		{name: "why", want: fixed("returned")},
 		{name: "tags", want: fixed("domain-")},
+		{name: "tags after a change", want: fixed("domain-"), followsChange: true},
 		{name: "watch", want: id},
 		{name: "wait", want: fixed(echoAgent)},
 		{name: "call", want: fixed(echoText)},
 		{name: "policy", want: id},
 		{name: "audit", want: func(s sample) string { return path.Base(s.ID) }},
-		{name: "check", want: fixed("verdict=")},
+		{name: "check", want: fixed("verdict="), followsChange: true},
 		{name: "catalog", want: id},
 		{name: "export", want: id},
 		{name: "open", want: fixed("/")},
@@ -83,7 +92,7 @@ func measureFeatures(ctx context.Context, l *lab) (rows []row, _ error) {
 		}
 		for _, f := range features() {
 			for _, via := range paths {
-				if via.actions[f.name] == nil {
+				if via.actions[f.action()] == nil {
 					continue
 				}
 				r := row{Name: fmt.Sprintf("%s, %s, %s", f.name, via.name, humanize.Comma(int64(agents))), Unit: "ms", Peer: bareName, Target: atMost(3)}
@@ -99,16 +108,20 @@ func measureFeatures(ctx context.Context, l *lab) (rows []row, _ error) {
 
 // compare has a feature and its ceiling take turns. One that takes seconds gets a single round.
 func (s *stage) compare(ctx context.Context, f feature, via accessPath, rounds int) (ours, bare []float64, _ error) {
-	key := via.name + "/" + f.name
+	key := via.name + "/" + f.action()
 	if via.overHTTP {
-		key = httpName + "/" + cmp.Or(map[string]string{"open": "search"}[f.name], f.name)
+		key = httpName + "/" + cmp.Or(map[string]string{"open": "search"}[f.name], f.action())
+	}
+	use := via.actions[f.action()]
+	if f.followsChange {
+		use = s.afterChange(use)
 	}
 	var body []byte
 	if f.isWrite {
 		body = postedCard(0)
 	}
 	for range rounds {
-		millis, answer, err := s.timeRound(ctx, via.actions[f.name], f.want)
+		millis, answer, err := s.timeRound(ctx, use, f.want)
 		if err == nil && !via.overHTTP {
 			err = s.answers.put(ctx, key, answer)
 		}
@@ -124,6 +137,15 @@ func (s *stage) compare(ctx context.Context, f feature, via accessPath, rounds i
 		}
 	}
 	return ours, bare, nil
+}
+
+func (s *stage) afterChange(use action) action {
+	return func(ctx context.Context, next sample) ([]byte, time.Duration, error) {
+		if _, err := s.node.Publish(ctx, fmt.Appendf(nil, changedCard, s.samples)); err != nil {
+			return nil, 0, err
+		}
+		return use(ctx, next)
+	}
 }
 
 // timeRound returns the median time of some uses, each with the next sample, and the answer of median size.

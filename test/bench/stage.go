@@ -24,6 +24,7 @@ const (
 	echoSkill                 = "echo-on-loopback" // No real card has it.
 	echoCard                  = `{"name":"echo","version":"1.0.0","capabilities":{},"skills":[{"id":"` + echoSkill + `"}],` +
 		`"supportedInterfaces":[{"url":"http://%s/","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`
+	changedCard = `{"name":"changed","url":"http://127.0.0.1:1/","skills":[{"id":"change","tags":["revision-%d"]}]}`
 )
 
 // A sample is an agent, with a tag that finds it and a text to search for.
