@@ -22,6 +22,7 @@ import (
 	"github.com/a2a-node/a2a-node/gossip/swim"
 	"github.com/a2a-node/a2a-node/gossip/topology"
 	"github.com/a2a-node/a2a-node/gossip/transport"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -114,7 +115,7 @@ type Gossip struct {
 // New prepares a node's gossip. Nothing is sent before [Gossip.Run].
 func New(cfg Config) *Gossip {
 	g := &Gossip{cfg: cfg, started: time.Now(), links: make(map[core.LinkID]*link), waiters: newWaiters()}
-	g.updates.pending = make(chan struct{}, 1)
+	g.updates.pending = wake.New()
 	g.state.Store(new(core.State))
 	g.timer = time.NewTimer(0)
 	g.port = transport.New(transport.Config{

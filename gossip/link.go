@@ -12,6 +12,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/gossip/core"
 	"github.com/a2a-node/a2a-node/gossip/transport"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -27,7 +28,8 @@ const (
 type link struct {
 	conn *transport.Conn
 	// ready is signalled when there is something to write, and written closed after the last write.
-	ready, written chan struct{}
+	ready   wake.Signal
+	written chan struct{}
 
 	mu     sync.Mutex
 	frames []*peerv1.Frame
@@ -37,7 +39,7 @@ type link struct {
 
 // runLink carries a link's frames until it ends. dialled is empty if the peer dialled.
 func (g *Gossip) runLink(c *transport.Conn, dialled string) {
-	l := &link{conn: c, ready: make(chan struct{}, 1), written: make(chan struct{})}
+	l := &link{conn: c, ready: wake.New(), written: make(chan struct{})}
 	g.mu.Lock()
 	if g.hasStopped() {
 		g.mu.Unlock()
@@ -76,7 +78,7 @@ func (l *link) queue(frames []*peerv1.Frame) {
 		return
 	}
 	l.frames = append(l.frames, frames...)
-	signal(l.ready)
+	l.ready.Notify()
 }
 
 // finish has the writer close the connection once it has written what is queued.
@@ -85,7 +87,7 @@ func (l *link) finish(cause error) {
 	defer l.mu.Unlock()
 	l.cause = cause
 	_ = l.conn.SetWriteDeadline(time.Now().Add(lastWriteTimeout))
-	signal(l.ready)
+	l.ready.Notify()
 }
 
 // write returns why the link was finished.
@@ -116,12 +118,5 @@ func (g *Gossip) finishLinks() {
 	}
 	for _, l := range links {
 		<-l.written
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

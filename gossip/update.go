@@ -5,13 +5,14 @@ import (
 	"maps"
 
 	"github.com/a2a-node/a2a-node/gossip/core"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
 // updates is what the core has asked of the store and the publisher. Those may block, and call
 // back with what they merge, so one goroutine applies them apart from the steps.
 type updates struct {
-	pending chan struct{}
+	pending wake.Signal
 
 	own        *peerv1.Node
 	contact    []core.SetContact
@@ -45,7 +46,7 @@ func (g *Gossip) queueUpdate(action core.Action) {
 			g.state.Store(&core.State{Sync: core.Partial, Ready: g.state.Load().Ready})
 		}
 	}
-	signal(g.updates.pending)
+	g.updates.pending.Notify()
 }
 
 func (g *Gossip) runUpdates(ctx context.Context) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/gossip/transport"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	"github.com/a2a-node/a2a-node/record"
 )
 
@@ -25,7 +26,7 @@ type link struct {
 	exporter *exporter
 	accepted bool
 
-	wake signal
+	woken wake.Signal
 	// news is this fleet's, requested is what the peer has asked for, and wanted what to ask it for.
 	news, requested queue[queuedRecord]
 	wanted          queue[record.ID]

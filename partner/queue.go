@@ -35,15 +35,3 @@ type queuedRecord struct {
 	id        record.ID
 	withBlobs bool
 }
-
-// A signal wakes one goroutine, and never blocks.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (s signal) notify() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}

@@ -55,7 +55,7 @@ func readBatch(in *bufio.Reader) (frames []*frame, _ error) {
 }
 
 func (l *link) handle(ctx context.Context, frames []*frame) error {
-	defer l.wake.notify()
+	defer l.woken.Notify()
 	var records []*peerv1.PartnerRecord
 	for _, f := range frames {
 		if f.GetRecord() != nil {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/a2a-node/a2a-node/gossip/transport"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -21,7 +22,7 @@ type relation struct {
 	name      string
 	addresses []string
 	// changed says that the gateway's record may be out of date.
-	changed signal
+	changed wake.Signal
 	// ruleRate slows the partner's records of its roots and its exports.
 	ruleRate *rate.Limiter
 
@@ -37,7 +38,7 @@ type relation struct {
 
 func newRelation(cfg *Config, name string) *relation {
 	return &relation{
-		cfg: cfg, name: name, addresses: cfg.Partners[name], changed: newSignal(), failures: make(map[string]error),
+		cfg: cfg, name: name, addresses: cfg.Partners[name], changed: wake.New(), failures: make(map[string]error),
 		ruleRate: rate.NewLimiter(rate.Every(ruleInterval), ruleBurst),
 	}
 }
@@ -67,7 +68,7 @@ func (r *relation) list() (*record.Verified, error) {
 // serve runs a link until it ends, and reports whether it was ever up. address is empty for one that was accepted.
 func (r *relation) serve(ctx context.Context, conn *transport.PartnerConn, address string) (wasUp bool) {
 	defer conn.Close()
-	l := &link{relation: r, conn: conn, partner: r.cfg.Store.Partner(r.name), accepted: address == "", wake: newSignal()}
+	l := &link{relation: r, conn: conn, partner: r.cfg.Store.Partner(r.name), accepted: address == "", woken: wake.New()}
 	if l.partner == nil || l.partner.Fleet.ID() != conn.Fleet.ID() {
 		return false // It has changed since the handshake.
 	}
@@ -111,7 +112,7 @@ func (r *relation) remove(l *link) (wasUp bool) {
 	r.links = slices.DeleteFunc(r.links, func(other *link) bool { return other == l })
 	if l.isUp {
 		r.ended = append(r.ended[max(0, len(r.ended)-maxAccepted):], endedLink{l.contact, time.Now()})
-		time.AfterFunc(contactGrace, r.changed.notify)
+		time.AfterFunc(contactGrace, r.changed.Notify)
 	}
 	return l.isUp
 }
@@ -125,7 +126,7 @@ func (r *relation) setContact(l *link, c contact) {
 		clear(r.failures)
 	}
 	l.isUp, l.contact = true, c
-	r.changed.notify()
+	r.changed.Notify()
 }
 
 // contactOn returns the word of a link, if it has given any.
@@ -160,7 +161,7 @@ func (r *relation) eachLink(f func(*link)) {
 	defer r.mu.Unlock()
 	for _, l := range r.links {
 		f(l)
-		l.wake.notify()
+		l.woken.Notify()
 	}
 }
 
@@ -171,7 +172,7 @@ func (r *relation) onAdmitted(records []*record.Verified) {
 	for _, rec := range records {
 		switch {
 		case rec.IsOf(partner):
-			r.changed.notify()
+			r.changed.Notify()
 		case rec.Key.Kind == peerv1.Kind_KIND_REVOCATION, partner != nil && covers(partner, rec.Key):
 			news = append(news, queuedRecord{rec.ID, rec.Card != nil})
 		}

@@ -46,7 +46,7 @@ func (s *sender) run(ctx context.Context) error {
 		}
 		select {
 		case <-ctx.Done():
-		case <-s.wake:
+		case <-s.woken:
 		case <-tick.C:
 		}
 	}

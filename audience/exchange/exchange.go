@@ -18,6 +18,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/audience"
 	"github.com/a2a-node/a2a-node/internal/lasterror"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -65,7 +66,7 @@ type Config struct {
 type Exchange struct {
 	cfg     Config
 	keys    *audience.Ring
-	woken   chan struct{}
+	woken   wake.Signal
 	failure lasterror.Value
 	ready   atomic.Bool
 	// makeMu has one key made at a time. It is taken before the store's locks.
@@ -88,7 +89,7 @@ type Exchange struct {
 
 // New prepares an exchange. It uses cfg.Self only once a record arrives or a method is called.
 func New(cfg Config) *Exchange {
-	e := &Exchange{cfg: cfg, keys: cfg.Store.Keys(), woken: make(chan struct{}, 1), stepped: make(chan struct{})}
+	e := &Exchange{cfg: cfg, keys: cfg.Store.Keys(), woken: wake.New(), stepped: make(chan struct{})}
 	e.asking, e.answering = newAsking(cfg.Now()), newAnswering()
 	e.ready.Store(cfg.Store.Synced())
 	cfg.Store.Listen(e.admitted)
@@ -106,7 +107,7 @@ func (e *Exchange) admitted(records []*record.Verified, _ record.Origin) {
 		records = e.cfg.Store.Records(peerv1.Kind_KIND_KEY_GRANT, peerv1.Kind_KIND_KEY_REQUEST) // Their bars may be this node's now.
 	}
 	e.note(records)
-	e.wake()
+	e.woken.Notify()
 }
 
 // note needs mu.
@@ -120,13 +121,6 @@ func (e *Exchange) note(records []*record.Verified) {
 			e.arrived = append(e.arrived, r)
 		}
 		e.hasMissedGrants = e.hasMissedGrants || r.Seal != nil && r.Time().Before(e.startedAt)
-	}
-}
-
-func (e *Exchange) wake() {
-	select {
-	case e.woken <- struct{}{}:
-	default:
 	}
 }
 

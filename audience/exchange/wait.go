@@ -88,7 +88,7 @@ func (e *Exchange) Fetch(ctx context.Context, key audience.Ref) *audience.Key {
 	e.mu.Lock()
 	e.fetching[key]++
 	e.mu.Unlock()
-	e.wake()
+	e.woken.Notify()
 	e.await(ctx, Patience, func() bool { return e.keys.Find(key) != nil || !e.wants[key].isExpected(time.Now()) })
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -16,7 +16,7 @@ func (d delegate) NotifyJoin(node *memberlist.Node) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.alive[node.Name] = true; node.Name != d.name {
-		d.signal()
+		d.changed.Notify()
 	}
 }
 
@@ -34,7 +34,7 @@ func (d delegate) NotifyLeave(node *memberlist.Node) {
 	if m != nil {
 		alive, _ := d.census()
 		d.cfg.OnChange(alive, m.Node)
-		d.signal()
+		d.changed.Notify()
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/hashicorp/memberlist"
 
 	"github.com/a2a-node/a2a-node/gossip/transport"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 )
 
@@ -50,7 +51,7 @@ type Pool struct {
 	name     string
 	protocol *transport.Protocol
 	// changed is signalled when the members change, or memberlist's list of them.
-	changed chan struct{}
+	changed wake.Signal
 	packets chan *memberlist.Packet
 	streams chan net.Conn
 	tasks   sync.WaitGroup
@@ -74,7 +75,7 @@ func New(cfg Config) *Pool {
 	// A probe is no secret that must last, and a post-quantum exchange nearly doubles a handshake.
 	protocol.Curves = []tls.CurveID{tls.X25519, tls.CurveP256}
 	return &Pool{
-		cfg: cfg, name: nameOf(cfg.Self.GetStart()), protocol: protocol, changed: make(chan struct{}, 1),
+		cfg: cfg, name: nameOf(cfg.Self.GetStart()), protocol: protocol, changed: wake.New(),
 		packets: make(chan *memberlist.Packet), streams: make(chan net.Conn),
 		members: make(map[string]*member), alive: make(map[string]bool),
 	}
@@ -108,14 +109,7 @@ func (p *Pool) Set(nodes []*peerv1.Node) {
 	for _, m := range former {
 		m.cancel()
 	}
-	p.signal()
-}
-
-func (p *Pool) signal() {
-	select {
-	case p.changed <- struct{}{}:
-	default:
-	}
+	p.changed.Notify()
 }
 
 // Run keeps memberlist's list equal to the members until ctx ends. The port must close then too.

@@ -19,6 +19,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/lasterror"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -54,7 +55,7 @@ type Publisher struct {
 	store  *cardstore.Store
 	host   string // the advertised host
 	bootID uint64
-	woken  chan struct{}
+	woken  wake.Signal
 
 	credential atomic.Pointer[signing.Credential]
 	id         atomic.Pointer[string]
@@ -90,7 +91,7 @@ func New(cfg Config) (*Publisher, error) {
 		return nil, err
 	}
 	p := &Publisher{
-		cfg: cfg, store: cfg.Store, host: host, bootID: rand.Uint64(), woken: make(chan struct{}, 1),
+		cfg: cfg, store: cfg.Store, host: host, bootID: rand.Uint64(), woken: wake.New(),
 		agents: make(map[string]*agent), pending: make(map[uint64]bool), deleted: make(map[string]int64),
 		unsaved: make(map[string]*peerv1.Posted), lost: make(map[string]Loss), secrets: make(map[record.Hash]bool),
 	}
@@ -124,12 +125,7 @@ func (p *Publisher) onAdmitted(records []*record.Verified, origin record.Origin)
 }
 
 // Wake has a running publisher reconcile at once.
-func (p *Publisher) Wake() {
-	select {
-	case p.woken <- struct{}{}:
-	default:
-	}
-}
+func (p *Publisher) Wake() { p.woken.Notify() }
 
 // Run keeps the node's records current until ctx ends.
 func (p *Publisher) Run(ctx context.Context) error {

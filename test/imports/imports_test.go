@@ -22,7 +22,7 @@ const (
 	model = "proto/... agentcard/... signing audience record/... "
 	// small is the packages that import nothing of this module.
 	small = "internal/atomicfile internal/chanlisten internal/fault internal/lasterror internal/parallel " +
-		"internal/recent internal/sdkclient internal/sleep internal/tokenproof "
+		"internal/recent internal/sdkclient internal/sleep internal/tokenproof internal/wake "
 	testOnly = "test/... internal/testkit/... signing/internal/signtest "
 	// wiring is the packages that put the others together.
 	wiring = "cmd/... internal/cli internal/demo internal/node "
