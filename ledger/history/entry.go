@@ -8,8 +8,12 @@ package history
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
+	"fmt"
 
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
+	"github.com/a2a-node/a2a-node/record"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 const hashPrefix = "a2a-node history v1\x00"
@@ -24,4 +28,37 @@ func Hash(entry *peerv1.Entry) []byte {
 	}
 	sum := sha256.Sum256(data)
 	return sum[:]
+}
+
+// openEntry verifies an entry's signatures and blobs.
+func openEntry(fleet *signing.Fleet, entry *peerv1.Entry) (*record.Verified, error) {
+	rec, err := openProof(fleet, entry)
+	if err == nil && (rec.GetNode() != nil || rec.GetCheckpoint() != nil) {
+		err = errors.New("its record is of a kind that is not history")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("entry %d was changed or forged: %w", entry.GetIndex(), err)
+	}
+	return rec, nil
+}
+
+func openProof(fleet *signing.Fleet, entry *peerv1.Entry) (*record.Verified, error) {
+	verifier, blobs := record.Verifier{Fleet: fleet}, make(record.Blobs)
+	blobs.Add(entry.GetChain())
+	if entry.GetWithheld() && len(entry.GetBody()) == 0 {
+		rec, err := verifier.VerifyHeader(entry.GetRecord(), blobs)
+		if err == nil && !rec.Published() {
+			return nil, errors.New("it withholds a card that its record does not name")
+		}
+		return rec, err
+	}
+	blobs.Add(entry.GetBody())
+	rec, err := verifier.VerifyWhole(entry.GetRecord(), blobs)
+	if err != nil {
+		return nil, err
+	}
+	if rec.Signer == nil && len(entry.GetChain()) > 0 || rec.Card == nil && len(entry.GetBody()) > 0 || entry.GetWithheld() {
+		return nil, errors.New("it carries data that its record does not name")
+	}
+	return rec, nil
 }
