@@ -5,26 +5,18 @@
 package node
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"net"
-	"os"
 	"time"
-
-	"github.com/a2a-node/a2a-node/audience/exchange"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/a2a-node/a2a-node/agentcard"
+	"github.com/a2a-node/a2a-node/audience/exchange"
 	"github.com/a2a-node/a2a-node/cardstore"
-	"github.com/a2a-node/a2a-node/enrol"
-	"github.com/a2a-node/a2a-node/enrol/workload"
 	"github.com/a2a-node/a2a-node/gossip"
 	"github.com/a2a-node/a2a-node/gossip/core"
-	"github.com/a2a-node/a2a-node/gossip/transport"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/metrics"
 	"github.com/a2a-node/a2a-node/internal/publisher"
@@ -39,62 +31,12 @@ import (
 	"github.com/a2a-node/a2a-node/signing/intermediate"
 )
 
-const (
-	// DefaultRegion is the region of a node that names none.
-	DefaultRegion = "default"
-
-	// shutdownTimeout is how long a stopping node waits for a peer to have its withdrawals.
-	shutdownTimeout = 2 * time.Second
-)
+// shutdownTimeout is how long a stopping node waits for a peer to have its withdrawals.
+const shutdownTimeout = 2 * time.Second
 
 // ErrCrash stops a node without notifying its peers, as a kill would, when it is the cause
 // with which Run's context ends.
 var ErrCrash = errors.New("crash")
-
-// Config is what a node needs. DataDir and Peer are required.
-type Config struct {
-	// Credential is the path of a credential's file or folder. Without it the node keeps its own in DataDir,
-	// and renews it. It gets the first by enrolling or, as an issuer, from itself.
-	Credential string
-	// Enroll is the path of an invitation or a service account token, and EnrollText one itself.
-	Enroll, EnrollText string
-	// Issuer is the folder of an intermediate, with which the node enrols and renews others for IssuerLife.
-	Issuer     string
-	IssuerLife time.Duration
-	// IssuerCluster, unless it is nil, is the cluster whose pods it enrols, as far as IssuerAllow admits them.
-	IssuerCluster *workload.Source
-	IssuerAllow   []workload.Rule
-
-	Sources []source.Spec
-	// Join lists HOST or HOST:PORT addresses.
-	Join                    []string
-	Region, Name, Advertise string
-	// PreferRegions are used, in order, after the node's own.
-	PreferRegions []string
-	// Weight is for the agents that have none of their own.
-	Weight         record.Weight
-	DataDir        string
-	Version        string
-	NamespaceQuota int64
-	// Voter has the node vote in the ledger, which takes a voter's credential.
-	Voter bool
-	// Partners has the addresses to dial, if any, of each partner to which the node is a gateway.
-	Partners map[string][]string
-	// MCPCall lists the namespaces whose agents a model may call through /mcp.
-	MCPCall []string
-	// Model, unless it is empty, is the model by which searches rank: a name on the hub, or a folder.
-	Model string
-
-	// The node closes its listeners when it stops. API and Metrics may be nil.
-	Peer, API, Metrics net.Listener
-
-	Log *slog.Logger
-	// Now is the wall clock, and Network the way to peers. Nil means the real one.
-	Now     func() time.Time
-	Network transport.Network
-	// Limits is nil for the defaults.
-	Limits *gossip.Limits
-}
 
 // A Node is one member of a fleet.
 type Node struct {
@@ -208,34 +150,6 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential) (er
 		OwnPorts: portsOf(cfg.Peer, cfg.API, cfg.Metrics), MCPCall: cfg.MCPCall,
 	})
 	return nil
-}
-
-// complete fills in the defaults and checks the result.
-func (cfg *Config) complete() (err error) {
-	cfg.Log = cmp.Or(cfg.Log, slog.New(slog.DiscardHandler))
-	cfg.Network = cmp.Or[transport.Network](cfg.Network, transport.TCP{})
-	cfg.Limits = cmp.Or(cfg.Limits, gossip.DefaultLimits())
-	cfg.Region = cmp.Or(cfg.Region, DefaultRegion)
-	cfg.IssuerLife = cmp.Or(cfg.IssuerLife, enrol.DefaultLife)
-	if cfg.Now == nil {
-		cfg.Now = time.Now
-	}
-	if cfg.Name == "" {
-		host, _ := os.Hostname()
-		cfg.Name = cmp.Or(host, "node")
-	}
-	if cfg.Advertise, err = advertised(cfg.Advertise, cfg.Peer.Addr()); err != nil {
-		return err
-	}
-	if cfg.Join, err = joinAddresses(cfg.Join); err != nil {
-		return err
-	}
-	for _, region := range cfg.PreferRegions {
-		if err := record.CheckRegion(region); err != nil {
-			return err
-		}
-	}
-	return errors.Join(record.CheckRegion(cfg.Region), record.CheckNodeName(cfg.Name))
 }
 
 // Run runs the node until ctx ends. It then withdraws the node's agents, waits
