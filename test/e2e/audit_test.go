@@ -43,11 +43,11 @@ func TestAnExportHoldsEveryEntrySoFarAndEndsAtASignedHead(t *testing.T) {
 		t.Errorf("the report is %+v, want 4 entries, all signed for", report)
 	}
 	underOlderHead := saveExport(t, slices.Concat(early[:1], late[1:]))
-	failsSaying(t, tryRoot(t, f, voter, "audit", "verify", underOlderHead), "no voter has signed for entries 4 to 4")
+	failsSaying(t, tryToGovern(t, f, voter, "audit", "verify", underOlderHead), "no voter has signed for entries 4 to 4")
 
 	govern(t, f, voter, "audit", "verify", saveExport(t, early))
 	govern(t, f, voter, "audit", "verify", saveExport(t, late), "--current")
-	failsSaying(t, tryRoot(t, f, voter, "audit", "verify", saveExport(t, early), "--current"), "cut short")
+	failsSaying(t, tryToGovern(t, f, voter, "audit", "verify", saveExport(t, early), "--current"), "cut short")
 }
 
 func inflated(blob []byte) []byte {

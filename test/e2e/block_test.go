@@ -14,8 +14,8 @@ func TestBlockedNamespaceIsShutOutWhateverItsCredentialAndReturnsUnaided(t *test
 	awaitScorers(t, leavers, "leavers", "payments")
 	awaitScorers(t, payments, "leavers", "payments")
 
-	failsSaying(t, tryToGovern(t, f, payments, "policy", "apply", rulesFile(t, "block: [{namespace: voters}]")), "voter (default) is a voter")
-	block := rulesFile(t, "block:\n  - namespace: leavers\n")
+	failsSaying(t, tryToGovern(t, f, payments, "policy", "apply", policyFile(t, "block: [{namespace: voters}]")), "voter (default) is a voter")
+	block := policyFile(t, "block:\n  - namespace: leavers\n")
 	if preview := govern(t, f, payments, "policy", "apply", block, "--dry-run"); !strings.Contains(preview, "block namespace leavers") {
 		t.Errorf("the preview is:\n%s", preview)
 	}
@@ -41,7 +41,7 @@ func TestBlockedNamespaceIsShutOutWhateverItsCredentialAndReturnsUnaided(t *test
 	}
 
 	payments.Kill()
-	govern(t, f, voter, "policy", "apply", rulesFile(t, "block: []"))
+	govern(t, f, voter, "policy", "apply", policyFile(t, "block: []"))
 	awaitFound(t, voter, "namespace=leavers", "leavers/scorer 1.0.0 up")
 
 	// This node still has the block, and only a node of that namespace to hear otherwise from.

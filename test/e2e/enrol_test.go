@@ -342,9 +342,9 @@ func TestBlockedNodeCannotRenewAndReturnsUnaidedOnceTheBlockEnds(t *testing.T) {
 	n := start(t, f, Spec{Name: "member", Enroll: invite(t, f, "team-a"), Join: []*Node{seed}, Flags: []string{"--card", cardFile(t, card("Scorer", "1.0.0"))}})
 	awaitFound(t, voter, "tag=fraud", "team-a/scorer 1.0.0 up")
 
-	govern(t, f, voter, "policy", "apply", rulesFile(t, "block: [{namespace: team-a}]"))
+	govern(t, f, voter, "policy", "apply", policyFile(t, "block: [{namespace: team-a}]"))
 	awaitComplaint(t, n, "is refused")
 	awaitComplaint(t, n, "expired at")
-	govern(t, f, voter, "policy", "apply", rulesFile(t, "block: []"))
+	govern(t, f, voter, "policy", "apply", policyFile(t, "block: []"))
 	awaitFound(t, voter, "tag=fraud", "team-a/scorer 1.0.0 up")
 }

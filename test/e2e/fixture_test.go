@@ -96,6 +96,14 @@ func publish(t *testing.T, n *Node, cards []byte) []Agent {
 	return agents
 }
 
+// printed returns what a command prints.
+func printed(t *testing.T, n *Node, args ...string) string {
+	t.Helper()
+	out, err := n.Run(t.Context(), args...)
+	check(t, err)
+	return string(out)
+}
+
 // are fails unless the agents read as want, each as "ID VERSION STATUS".
 func are(agents []Agent, err error, want ...string) error {
 	if err != nil {

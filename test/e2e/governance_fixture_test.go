@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,29 @@ func govern(t *testing.T, f *Fleet, through *Node, args ...string) string {
 	out, err := through.Run(t.Context(), slices.Concat(args, []string{"--fleet", f.Folder()})...)
 	check(t, err)
 	return string(out)
+}
+
+// tryToGovern is [govern] for a command that may fail.
+func tryToGovern(t *testing.T, f *Fleet, through *Node, args ...string) error {
+	t.Helper()
+	_, err := through.Run(t.Context(), slices.Concat(args, []string{"--fleet", f.Folder()})...)
+	return err
+}
+
+// copyOfFolder is the fleet as it is to whoever copies its folder now.
+func copyOfFolder(t *testing.T, f *Fleet) *Fleet {
+	t.Helper()
+	copied := OpenFleet(f.binary, t.TempDir())
+	t.Cleanup(copied.Close)
+	check(t, os.CopyFS(copied.Folder(), os.DirFS(f.Folder())))
+	return copied
+}
+
+func policyFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "policy.yaml")
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
 }
 
 // issueAnother issues a credential apart from the namespace's usual one.

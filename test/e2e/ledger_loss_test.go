@@ -14,14 +14,6 @@ func startVoter(t *testing.T, f *Fleet, name string) *Node {
 	return start(t, f, Spec{Name: name, Namespace: "voters", Flags: flags})
 }
 
-// copyOfFolder is the fleet as a second administrator holds it. It has no nodes.
-func copyOfFolder(t *testing.T, f *Fleet) *Fleet {
-	t.Helper()
-	other := OpenFleet(f.binary, t.TempDir())
-	check(t, os.CopyFS(other.Folder(), os.DirFS(f.Folder())))
-	return other
-}
-
 func ledgerID(t *testing.T, n *Node) string {
 	t.Helper()
 	body, err := n.Get(t.Context(), "/v1/ledger")
@@ -49,8 +41,8 @@ func TestTheFleetsFolderFoundsNoSecondLedger(t *testing.T) {
 	first, apart := startVoter(t, f, "first"), startVoter(t, f, "apart")
 	govern(t, f, first, "ledger", "init")
 	id := ledgerID(t, first)
-	failsSaying(t, tryRoot(t, f, apart, "ledger", "init"), "has a ledger already, "+id)
-	failsSaying(t, tryRoot(t, f, apart, "ledger", "recover"), "--force")
+	failsSaying(t, tryToGovern(t, f, apart, "ledger", "init"), "has a ledger already, "+id)
+	failsSaying(t, tryToGovern(t, f, apart, "ledger", "recover"), "--force")
 
 	// With every voter gone, the same ledger goes on.
 	first.Kill()
@@ -67,7 +59,7 @@ func TestOfFoundingsThatRaceFromOneFolderOnlyOneSucceeds(t *testing.T) {
 	voters := []*Node{startVoter(t, f, "a"), startVoter(t, f, "b"), startVoter(t, f, "c")}
 	results := make(chan error)
 	for _, voter := range voters {
-		go func() { results <- tryRoot(t, f, voter, "ledger", "init") }()
+		go func() { results <- tryToGovern(t, f, voter, "ledger", "init") }()
 	}
 	founded := 0
 	for range voters {
@@ -96,8 +88,8 @@ func TestASecondLedgerGivesWayToTheFirstAndItsLossIsReported(t *testing.T) {
 		govern(t, other, second, "policy", "apply", policyFile(t, "block: []"))
 	}
 	govern(t, other, second, "audit", "verify")
-	failsSaying(t, tryRoot(t, f, second, "audit", "verify"), id)
-	failsSaying(t, tryRoot(t, f, second, "policy", "apply", policyFile(t, "block: []")), id)
+	failsSaying(t, tryToGovern(t, f, second, "audit", "verify"), id)
+	failsSaying(t, tryToGovern(t, f, second, "policy", "apply", policyFile(t, "block: []")), id)
 
 	second.Kill()
 	check(t, second.Start(t.Context(), "--join", first.Peer))
@@ -127,7 +119,7 @@ func TestRecoveryOnACutOffVoterTakesForceAndItsLossIsReported(t *testing.T) {
 	voters := foundLedger(t, f)
 	cut, rest := voters[2], voters[:2]
 	cut.Kill()
-	eventually(t, func() error { return tryRoot(t, f, rest[0], "policy", "apply", policyFile(t, "block: []")) })
+	eventually(t, func() error { return tryToGovern(t, f, rest[0], "policy", "apply", policyFile(t, "block: []")) })
 	awaitLedgerOutput(t, rest[0], "entries 1 to 2,", "audit", "verify")
 	for _, voter := range rest {
 		voter.Kill()
@@ -135,7 +127,7 @@ func TestRecoveryOnACutOffVoterTakesForceAndItsLossIsReported(t *testing.T) {
 	check(t, cut.Start(t.Context()))
 	awaitComplaint(t, cut, "out of contact")
 
-	err := tryRoot(t, f, cut, "ledger", "recover")
+	err := tryToGovern(t, f, cut, "ledger", "recover")
 	failsSaying(t, err, "--force")
 	failsSaying(t, err, "voter-0 (default), voter-1 (default), have committed")
 	govern(t, f, cut, "ledger", "recover", "--force")

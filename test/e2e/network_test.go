@@ -69,7 +69,7 @@ func TestANodeBehindNATWorksOverTheLinksThatItOpens(t *testing.T) {
 	awaitProblem(t, edge.nodes[0], "no peer can dial", edge.ip+":7420")
 
 	for _, n := range []*Node{core.nodes[1], edge.nodes[0]} {
-		command(t, n, "publish", cardFile(t, card("news", "1.0.0")))
+		printed(t, n, "publish", cardFile(t, card("news", "1.0.0")))
 	}
 	awaitAll(t, all, agents("up", all...), []string{"core/news 1.0.0 up", "edge/news 1.0.0 up"})
 }
@@ -89,7 +89,7 @@ func TestTheLargestCardsCrossANarrowPathWithNoUDP(t *testing.T) {
 
 	largest := bulky("largest", "1.0.0", agentcard.MaxSize)
 	for _, n := range all {
-		command(t, n, "publish", cardFile(t, largest))
+		printed(t, n, "publish", cardFile(t, largest))
 	}
 	awaitAll(t, all, agents("up", all...), []string{"eu/largest 1.0.0 up", "us/largest 1.0.0 up"})
 }

@@ -88,7 +88,7 @@ func (s *partnerSide) rootFile() string {
 	if strings.Contains(text, "PRIVATE") {
 		s.t.Fatalf("the file for a partner holds a key:\n%s", text)
 	}
-	return rulesFile(s.t, text)
+	return policyFile(s.t, text)
 }
 
 func (s *partnerSide) add(other *partnerSide, flags ...string) {
@@ -138,7 +138,7 @@ func TestTwoFleetsShareAgentsThroughAGatewayThatOnlyDialsOutAndThroughACut(t *te
 
 	path.isCut.Store(true)
 	publish(t, acme.node, card("scorer", "2.0.0"))
-	command(t, acme.node, "withdraw", "payments/biller")
+	printed(t, acme.node, "withdraw", "payments/biller")
 	globex.awaitImports(acme, "payments.acme/biller 1.0.0 stale", "payments.acme/quoter 1.0.0 stale", "payments.acme/scorer 1.0.0 stale")
 	acme.awaitImports(globex, "logistics.globex/planner 2.1.0 stale", "logistics.globex/tracker 1.0.0 stale")
 	awaitComplaint(t, acme.gateway, "not linked to partner globex: its gateway has been silent")
@@ -163,19 +163,19 @@ func TestEachKindOfChangeCrossesToAPartner(t *testing.T) {
 
 	govern(t, acme.Fleet, acme.node, "revoke", "--credential", filepath.Join(acme.dir, "support.pem"))
 	globex.awaitImports(acme, quoter, scorer)
-	command(t, acme.node, "drain", "payments/scorer")
+	printed(t, acme.node, "drain", "payments/scorer")
 	globex.awaitImports(acme, quoter, "payments.acme/scorer 1.0.0 down")
-	command(t, acme.node, "drain", "payments/scorer", "--undo")
+	printed(t, acme.node, "drain", "payments/scorer", "--undo")
 	globex.awaitImports(acme, quoter, scorer)
 
-	governSoon(t, acme.Fleet, acme.node, "policy", "apply", rulesFile(t, "block: [{agent: payments/scorer}, {agent: payments/rogue}]"))
+	governSoon(t, acme.Fleet, acme.node, "policy", "apply", policyFile(t, "block: [{agent: payments/scorer}, {agent: payments/rogue}]"))
 	globex.awaitImports(acme, quoter, "payments.acme/scorer 1.0.0 stale")
 	publish(t, acme.node, card("rogue", "1.0.0"))
 	publish(t, acme.node, card("quoter", "1.1.0"))
 	globex.awaitImports(acme, "payments.acme/quoter 1.1.0 up", "payments.acme/scorer 1.0.0 stale")
-	command(t, acme.node, "withdraw", "payments/rogue")
-	command(t, acme.node, "withdraw", "payments/quoter")
-	governSoon(t, acme.Fleet, acme.node, "policy", "apply", rulesFile(t, "block: []"))
+	printed(t, acme.node, "withdraw", "payments/rogue")
+	printed(t, acme.node, "withdraw", "payments/quoter")
+	governSoon(t, acme.Fleet, acme.node, "policy", "apply", policyFile(t, "block: []"))
 	globex.awaitImports(acme, scorer)
 
 	// The partner needs to do nothing for a new root, and the retirement keeps its record.
@@ -222,7 +222,7 @@ func TestRootFileKeepsOutAThiefOfAPartnersRetiredRoot(t *testing.T) {
 	t.Parallel()
 	acme := newPartnerSide(t, "acme", "payments", "globex")
 	globex := &partnerSide{Fleet: newFleet(t, "globex"), t: t, name: "globex"}
-	stolen := &partnerSide{Fleet: twinOfFolder(t, globex.Fleet), t: t, name: "globex"}
+	stolen := &partnerSide{Fleet: copyOfFolder(t, globex.Fleet), t: t, name: "globex"}
 	globex.node = start(t, globex.Fleet, Spec{Name: "logistics", Namespace: "logistics"})
 	governSoon(t, globex.Fleet, globex.node, "root", "rotate")
 	reissue(t, globex.Fleet, globex.node, "logistics")
@@ -241,11 +241,11 @@ func TestPartnerCommandsRefuseASlipAndWorkWithTheKeyOffline(t *testing.T) {
 	f, globex, initech := newFleet(t, "acme"), newFleet(t, "globex"), newFleet(t, "initech")
 	n := start(t, f, Spec{Name: "only", Namespace: "payments"})
 	rootOf := func(f *Fleet) string { return filepath.Join(f.Folder(), "root.crt") }
-	change, unaware := filepath.Join(t.TempDir(), "change.json"), twinOfFolder(t, f)
+	change, unaware := filepath.Join(t.TempDir(), "change.json"), copyOfFolder(t, f)
 	_, err := f.offline(t, "partner", "add", "globex", "--root", rootOf(globex), "--export", "payments/*", "--out", change)
 	check(t, err)
 	awaitPrinted(t, n, `"partners":[]`, "partner", "list", "--json")
-	command(t, n, "partner", "apply", change)
+	printed(t, n, "partner", "apply", change)
 	awaitPrinted(t, n, "0 0 - payments/*", "partner", "list")
 
 	for words, args := range map[string][]string{
@@ -266,7 +266,7 @@ func TestPartnerCommandsRefuseASlipAndWorkWithTheKeyOffline(t *testing.T) {
 	failsSaying(t, tryToGovern(t, initech, n, "partner", "add", "globex", "--root", rootOf(globex)), "belongs to fleet")
 
 	// A removal is not undone by the file, by a node that has lost its data, or by a retirement from a folder that lacks it.
-	behind := twinOfFolder(t, f)
+	behind := copyOfFolder(t, f)
 	govern(t, f, n, "partner", "remove", "globex")
 	_, err = n.Run(t.Context(), "partner", "apply", change)
 	failsSaying(t, err, "a later record")
@@ -277,14 +277,14 @@ func TestPartnerCommandsRefuseASlipAndWorkWithTheKeyOffline(t *testing.T) {
 	_, err = n.Run(t.Context(), "partner", "apply", renamed)
 	failsSaying(t, err, "add it as globex again")
 	fresh := start(t, f, Spec{Name: "fresh", Namespace: "payments"})
-	command(t, fresh, "partner", "apply", change)
+	printed(t, fresh, "partner", "apply", change)
 	govern(t, f, fresh, "revoke", "--resubmit", "--alone")
 	awaitPrinted(t, fresh, `"partners":[]`, "partner", "list", "--json")
 
 	governSoon(t, behind, n, "root", "rotate")
 	check(t, os.Rename(issueAnother(t, behind, "payments"), filepath.Join(f.dir, "payments.pem")))
 	governSoon(t, behind, n, "root", "retire", "--stolen")
-	if out := string(outputOf(t, n, "partner", "list")); slices.Contains(strings.Fields(out), "globex") {
+	if out := printed(t, n, "partner", "list"); slices.Contains(strings.Fields(out), "globex") {
 		t.Errorf("the retirement has brought the partner back:\n%s", out)
 	}
 }

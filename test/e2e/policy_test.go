@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -16,13 +14,6 @@ import (
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing/ca"
 )
-
-func policyFile(t *testing.T, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "policy.yaml")
-	check(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
 
 type ledgerView struct {
 	Voters []struct {

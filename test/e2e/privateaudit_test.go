@@ -11,14 +11,6 @@ import (
 	"testing"
 )
 
-// printed returns what a command prints.
-func printed(t *testing.T, n *Node, args ...string) string {
-	t.Helper()
-	out, err := n.Run(t.Context(), args...)
-	check(t, err)
-	return string(out)
-}
-
 func served(t *testing.T, n *Node, path string) string {
 	t.Helper()
 	body, err := n.Get(t.Context(), path)

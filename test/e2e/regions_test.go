@@ -24,7 +24,7 @@ func TestRegionsWorkThroughASilentCutAndAgreeAfterIt(t *testing.T) {
 		return append(agents("up", s.nodes...), s.region+"/kept 2.0.0 up", s.region+"/new 1.0.0 up")
 	}
 	for _, s := range sides {
-		command(t, s.nodes[1], "publish", cardFile(t, list(card("gone", "1.0.0"), card("kept", "1.0.0"))))
+		printed(t, s.nodes[1], "publish", cardFile(t, list(card("gone", "1.0.0"), card("kept", "1.0.0"))))
 	}
 	awaitAll(t, all, before(eu, "up"), before(us, "up"))
 
@@ -35,8 +35,8 @@ func TestRegionsWorkThroughASilentCutAndAgreeAfterIt(t *testing.T) {
 	within(t, 10*time.Second, cut, "each side was stale to the other")
 
 	for _, s := range sides {
-		command(t, s.nodes[1], "publish", cardFile(t, list(card("kept", "2.0.0"), card("new", "1.0.0"))))
-		command(t, s.nodes[1], "withdraw", s.region+"/gone")
+		printed(t, s.nodes[1], "publish", cardFile(t, list(card("kept", "2.0.0"), card("new", "1.0.0"))))
+		printed(t, s.nodes[1], "withdraw", s.region+"/gone")
 	}
 	awaitAll(t, eu.nodes, after(eu), before(us, "stale"))
 	awaitAll(t, us.nodes, after(us), before(eu, "stale"))
@@ -92,7 +92,7 @@ func outlive(t *testing.T, signal syscall.Signal, victims, survivors []*Node) {
 	}
 	var news []string
 	for _, n := range []*Node{survivors[0], survivors[len(survivors)-1]} {
-		command(t, n, "publish", cardFile(t, card(n.Name+"-news", "1.0.0")))
+		printed(t, n, "publish", cardFile(t, card(n.Name+"-news", "1.0.0")))
 		news = append(news, strings.Replace(agents("up", n)[0], " ", "-news ", 1))
 	}
 	awaitAll(t, survivors, agents("stale", victims...), agents("up", survivors...), news)

@@ -13,12 +13,6 @@ import (
 	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
-// tryRoot runs a command that needs the fleet's root, and may fail.
-func tryRoot(t *testing.T, f *Fleet, through *Node, args ...string) error {
-	_, err := through.Run(t.Context(), append(args, "--fleet", f.Folder())...)
-	return err
-}
-
 func listIssued(t *testing.T, f *Fleet, flags ...string) []byte {
 	t.Helper()
 	out, err := f.binary.Run(t.Context(), append([]string{"issue", "--list", "--fleet", f.Folder()}, flags...)...)
@@ -45,7 +39,7 @@ func TestRevokeFailsThroughANodeThatNeverReachedTheFleet(t *testing.T) {
 	gone := start(t, f, Spec{Name: "gone", Namespace: "support"})
 	gone.Kill()
 	stray := start(t, f, Spec{Name: "stray", Namespace: "support", Join: []*Node{gone}})
-	failsSaying(t, tryRoot(t, f, stray, "revoke", "--credential", paymentsCredential(t, f)), "has not reached the fleet")
+	failsSaying(t, tryToGovern(t, f, stray, "revoke", "--credential", paymentsCredential(t, f)), "has not reached the fleet")
 	stray.Kill()
 
 	honest := start(t, f, Spec{Name: "honest", Namespace: "support"})
@@ -63,7 +57,7 @@ func TestRevokeThroughALoneNodeFailsOnlyIfTheFolderShowsALargerFleet(t *testing.
 
 	voter := startVoter(t, f, "voter")
 	govern(t, f, voter, "ledger", "init")
-	failsSaying(t, tryRoot(t, f, lone, "revoke", "--credential", issueAnother(t, f, "payments")), "has not reached the fleet")
+	failsSaying(t, tryToGovern(t, f, lone, "revoke", "--credential", issueAnother(t, f, "payments")), "has not reached the fleet")
 	govern(t, f, voter, "revoke", "--credential", issueAnother(t, f, "payments"))
 }
 
@@ -77,10 +71,10 @@ func TestRevokeFailsThroughAFreshNodeThatWasToldOfNoOther(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "revocation.json")
 	govern(t, f, fresh, "revoke", "--namespace", "payments", "--out", file)
 	for _, target := range [][]string{{"--credential", paymentsCredential(t, f)}, {"--namespace", "payments"}, {"--apply", file}} {
-		failsSaying(t, tryRoot(t, f, fresh, append([]string{"revoke"}, target...)...), "has not reached the fleet")
+		failsSaying(t, tryToGovern(t, f, fresh, append([]string{"revoke"}, target...)...), "has not reached the fleet")
 	}
 	spare := issueAnother(t, f, "billing")
-	failsSaying(t, tryRoot(t, f, fresh, "revoke", "--resubmit"), "has not reached the fleet")
+	failsSaying(t, tryToGovern(t, f, fresh, "revoke", "--resubmit"), "has not reached the fleet")
 
 	govern(t, f, honest, "revoke", "--resubmit")
 	awaitFound(t, honest, "")
@@ -95,7 +89,7 @@ func TestAFleetOfOneRevokesTheCredentialThatItHasReplaced(t *testing.T) {
 	f := newFleet(t, "acme")
 	old := paymentsCredential(t, f)
 	n := start(t, f, Spec{Name: "only", Namespace: "payments", Flags: []string{"--credential", issueAnother(t, f, "payments")}})
-	failsSaying(t, tryRoot(t, f, n, "revoke", "--resubmit"), "has not reached the fleet")
+	failsSaying(t, tryToGovern(t, f, n, "revoke", "--resubmit"), "has not reached the fleet")
 	publish(t, n, card("Scorer", "1.0.0"))
 	govern(t, f, n, "revoke", "--credential", old)
 	govern(t, f, n, "revoke", "--resubmit")
@@ -167,7 +161,7 @@ func TestADamagedFileInTheFolderDelaysNoRevocation(t *testing.T) {
 	check(t, os.MkdirAll(filepath.Join(f.Folder(), "revoked"), 0o700))
 	check(t, os.WriteFile(filepath.Join(f.Folder(), "revoked", "cut.json"), []byte(`{"revo`), 0o600))
 
-	failsSaying(t, tryRoot(t, f, honest, "revoke", "--namespace", "payments"), "cut.json")
+	failsSaying(t, tryToGovern(t, f, honest, "revoke", "--namespace", "payments"), "cut.json")
 	awaitFound(t, honest, "")
 }
 
@@ -179,7 +173,7 @@ func TestClocksThatDisagreeOnANamespacesRevocationAreReported(t *testing.T) {
 	check(t, err)
 	issued, err := authority.IssueFile(filepath.Join(t.TempDir(), "early.pem"), ca.Request{Namespace: "payments"}, ahead)
 	check(t, err)
-	failsSaying(t, tryRoot(t, f, n, "revoke", "--namespace", "payments"), issued.ID)
+	failsSaying(t, tryToGovern(t, f, n, "revoke", "--namespace", "payments"), issued.ID)
 
 	claim, err := record.SignAsRoot(authority, record.RevokeNamespace("payments", ahead))
 	check(t, err)

@@ -35,21 +35,6 @@ func lastLineWith(text, prefix string) (last string) {
 	return last
 }
 
-// twinOfFolder is the fleet as it is to whoever copies its folder now.
-func twinOfFolder(t *testing.T, f *Fleet) *Fleet {
-	t.Helper()
-	copied := OpenFleet(f.binary, t.TempDir())
-	t.Cleanup(copied.Close)
-	check(t, os.CopyFS(copied.Folder(), os.DirFS(f.Folder())))
-	return copied
-}
-
-func tryToGovern(t *testing.T, f *Fleet, through *Node, args ...string) error {
-	t.Helper()
-	_, err := through.Run(t.Context(), slices.Concat(args, []string{"--fleet", f.Folder()})...)
-	return err
-}
-
 // governSoon tries again while the nodes catch up with what the test has just done.
 func governSoon(t *testing.T, f *Fleet, through *Node, args ...string) {
 	t.Helper()
@@ -66,13 +51,6 @@ func rootStates(t *testing.T, f *Fleet) (id, states string) {
 	}
 	check(t, json.Unmarshal([]byte(out), &shown))
 	return shown.ID, fmt.Sprint(shown.Roots)
-}
-
-func rulesFile(t *testing.T, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "policy.yaml")
-	check(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
 }
 
 // startLoneVoter founds a ledger on a node of the namespace "voters".
@@ -109,10 +87,10 @@ func TestFleetKeepsItsRulesHistoryAndIssuersThroughANewRoot(t *testing.T) {
 	key = keyOfKind(t, "p256")
 	revokedFlags := cluster.mount(t, t.TempDir(), key, cluster.certify(t, "leaked", key))
 	govern(t, f, voter, "revoke", "--credential", revokedFlags[1])
-	govern(t, f, voter, "policy", "apply", rulesFile(t, "block: [{agent: squatter/scorer}]"))
-	export := cardFile(t, outputOf(t, voter, "audit", "--json"))
+	govern(t, f, voter, "policy", "apply", policyFile(t, "block: [{agent: squatter/scorer}]"))
+	export := cardFile(t, []byte(printed(t, voter, "audit", "--json")))
 	id, _ := rootStates(t, f)
-	thief := twinOfFolder(t, f)
+	thief := copyOfFolder(t, f)
 	away.Kill()
 
 	failsSaying(t, tryToGovern(t, f, payments, "root", "retire"), "only its first root")
@@ -132,16 +110,16 @@ func TestFleetKeepsItsRulesHistoryAndIssuersThroughANewRoot(t *testing.T) {
 
 	awaitComplaint(t, startScorer(t, thief, "thief", away), "under a root that has been retired")
 	failsSaying(t, tryToGovern(t, thief, away, "revoke", "--namespace", "payments"), "root that has been retired")
-	failsSaying(t, tryToGovern(t, thief, away, "policy", "apply", rulesFile(t, "block: []")), "root that has been retired")
+	failsSaying(t, tryToGovern(t, thief, away, "policy", "apply", policyFile(t, "block: []")), "root that has been retired")
 	failsSaying(t, tryToGovern(t, thief, away, "root", "rotate"), "does not hold")
 
-	govern(t, f, newcomer, "policy", "apply", rulesFile(t, "block: []"))
+	govern(t, f, newcomer, "policy", "apply", policyFile(t, "block: []"))
 	govern(t, f, newcomer, "revoke", "--namespace", "payments")
 	awaitScorers(t, away, "away", "squatter")
 	governSoon(t, f, newcomer, "audit", "verify")
 	govern(t, f, newcomer, "audit", "verify", export)
-	govern(t, f, newcomer, "audit", "verify", cardFile(t, outputOf(t, newcomer, "audit", "--json")))
-	if audit := string(outputOf(t, newcomer, "audit")); !strings.Contains(audit, "to root 2") || !strings.Contains(audit, "but for 1 intermediate") {
+	govern(t, f, newcomer, "audit", "verify", cardFile(t, []byte(printed(t, newcomer, "audit", "--json"))))
+	if audit := printed(t, newcomer, "audit"); !strings.Contains(audit, "to root 2") || !strings.Contains(audit, "but for 1 intermediate") {
 		t.Errorf("the history lacks the change of root:\n%s", audit)
 	}
 
@@ -152,13 +130,6 @@ func TestFleetKeepsItsRulesHistoryAndIssuersThroughANewRoot(t *testing.T) {
 	governSoon(t, f, voter, "root", "retire", "--force")
 	awaitComplaint(t, newcomer, "under a root that has been retired")
 	awaitScorers(t, voter, "away")
-}
-
-func outputOf(t *testing.T, n *Node, args ...string) []byte {
-	t.Helper()
-	out, err := n.Run(t.Context(), args...)
-	check(t, err)
-	return out
 }
 
 func TestEnrolledNodesNeedNothingForANewRoot(t *testing.T) {
@@ -176,7 +147,7 @@ func TestEnrolledNodesNeedNothingForANewRoot(t *testing.T) {
 	awaitScorers(t, enrol("team-b"), "team-a", "team-b")
 	enrolmentFails(t, f, unused, seed, 1, "root that has been retired")
 
-	govern(t, f, voter, "policy", "apply", rulesFile(t, "block: [{namespace: team-a}]"))
+	govern(t, f, voter, "policy", "apply", policyFile(t, "block: [{namespace: team-a}]"))
 	awaitScorers(t, seed, "team-b")
 	enrolmentFails(t, f, invite(t, f, "team-a"), seed, 1, "policy blocks namespace team-a")
 }
@@ -192,7 +163,7 @@ func TestAuditShowsAnEnrolmentSoThatItCanBeRevoked(t *testing.T) {
 	// Its next key takes the place of all that the first signed.
 	check(t, laptop.Start(t.Context(), "--credential", issueAnother(t, f, "team-a"), "--enroll", ""))
 	eventually(t, func() error {
-		audit := string(outputOf(t, voter, "audit"))
+		audit := printed(t, voter, "audit")
 		preview := govern(t, f, voter, "revoke", "--credential", key, "--dry-run", "--json", "--force")
 		if !strings.Contains(audit, "enrolled  team-a/laptop") || !strings.Contains(audit, "key "+key) || strings.Contains(preview, "team-a/") {
 			return fmt.Errorf("the key is in use by %s, and the history is:\n%s", preview, audit)
@@ -201,7 +172,7 @@ func TestAuditShowsAnEnrolmentSoThatItCanBeRevoked(t *testing.T) {
 	})
 	failsSaying(t, tryToGovern(t, f, voter, "revoke", "--credential", strings.Repeat("ab", 32)), "nothing was revoked")
 	govern(t, f, voter, "revoke", "--credential", key)
-	govern(t, f, voter, "audit", "verify", cardFile(t, outputOf(t, voter, "audit", "--json")))
+	govern(t, f, voter, "audit", "verify", cardFile(t, []byte(printed(t, voter, "audit", "--json"))))
 }
 
 func TestSpareTakesTheFleetBackFromAThiefOfTheRoot(t *testing.T) {
@@ -219,10 +190,10 @@ func TestSpareTakesTheFleetBackFromAThiefOfTheRoot(t *testing.T) {
 	payments := startScorer(t, f, "payments", voter, cluster.mount(t, t.TempDir(), key, cluster.certify(t, "payments", key))...)
 	awaitScorers(t, voter, "payments")
 
-	thief := twinOfFolder(t, f)
+	thief := copyOfFolder(t, f)
 	failsSaying(t, tryToGovern(t, thief, voter, "root", "rotate"), "only the spare key")
 	startScorer(t, thief, "thief", voter)
-	govern(t, thief, voter, "policy", "apply", rulesFile(t, "block: [{agent: payments/scorer}]"))
+	govern(t, thief, voter, "policy", "apply", policyFile(t, "block: [{agent: payments/scorer}]"))
 	govern(t, thief, voter, "revoke", "--credential", cluster.id)
 	awaitComplaint(t, payments, "revoked")
 	awaitScorers(t, voter, "thief")
@@ -237,7 +208,7 @@ func TestSpareTakesTheFleetBackFromAThiefOfTheRoot(t *testing.T) {
 	awaitScorers(t, voter)
 	billing := startScorer(t, f, "billing", voter)
 	awaitScorers(t, voter, "billing")
-	govern(t, f, voter, "policy", "apply", rulesFile(t, "block: [{agent: billing/scorer}]"))
+	govern(t, f, voter, "policy", "apply", policyFile(t, "block: [{agent: billing/scorer}]"))
 	awaitScorers(t, billing)
 	governSoon(t, f, voter, "audit", "verify")
 }
@@ -258,7 +229,7 @@ func TestRotationThatFailedHalfwayIsFinishedByRunningItAgain(t *testing.T) {
 		if _, states := rootStates(t, f); states != "[{replaced} {current}]" {
 			t.Fatalf("%s the roots are %s", name, states)
 		}
-		govern(t, twinOfFolder(t, f), n, "root", "rotate")
+		govern(t, copyOfFolder(t, f), n, "root", "rotate")
 		failsSaying(t, tryToGovern(t, f, n, "root", "retire", "--force"), "does not hold")
 	}
 	if _, err := os.Stat(filepath.Join(f.Folder(), "root.key")); err == nil {

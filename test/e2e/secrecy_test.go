@@ -135,7 +135,7 @@ func liveAndSearch(t *testing.T, isPrivate bool) map[string][]string {
 	awaitFound(t, member, "status=down", secretAgent+" 7.31.9 down")
 	s.run(publisher, "drain", secretAgent, "--undo")
 	s.run(member, "why", secretAgent)
-	eventually(t, func() error { return hasText(s.run(member, "audit", secretAgent), "7.31.9") })
+	eventually(t, func() error { return mentions(s.run(member, "audit", secretAgent), "7.31.9") })
 	awaitFound(t, s.join("late", "finance"), "", secretAgent+" 7.31.9 up")
 
 	places := map[string][]byte{"served": s.askOutsider()}
@@ -146,7 +146,7 @@ func liveAndSearch(t *testing.T, isPrivate bool) map[string][]string {
 	s.block(member, isPrivate) // A policy has the cache written.
 	gather()
 	s.run(publisher, "withdraw", secretAgent)
-	eventually(t, func() error { return hasText(s.run(member, "audit", secretAgent), "withdr") })
+	eventually(t, func() error { return mentions(s.run(member, "audit", secretAgent), "withdr") })
 	gather()
 	check(t, s.outsider.Stop())
 	s.readOutsidersFiles(places)
@@ -187,7 +187,7 @@ func (s *secrecyTrial) block(through *Node, isPrivate bool) {
 	s.run(through, policy(agent)...)
 	awaitFound(s.t, through, "")
 	later := s.join("after-the-block", "finance")
-	eventually(s.t, func() error { return hasText(s.run(later, "policy", "show", "--hidden"), secretAgent) })
+	eventually(s.t, func() error { return mentions(s.run(later, "policy", "show", "--hidden"), secretAgent) })
 	awaitFound(s.t, later, "")
 }
 
@@ -207,13 +207,6 @@ func (s *secrecyTrial) askOutsider() (served []byte) {
 	}
 	out, err := s.outsider.Run(s.t.Context(), "why", "hr/layof-planer") // Near enough for a suggestion.
 	return fmt.Append(served, string(out), err)
-}
-
-func hasText(text, want string) error {
-	if !strings.Contains(text, want) {
-		return fmt.Errorf("no %q in:\n%s", want, text)
-	}
-	return nil
 }
 
 // searchFor lists the secret words and the digest that are in data: as they are, in base64, or deflated as cards travel.

@@ -94,12 +94,6 @@ func agents(status string, nodes ...*Node) (want []string) {
 	return want
 }
 
-func command(t *testing.T, n *Node, args ...string) {
-	t.Helper()
-	_, err := n.Run(t.Context(), args...)
-	check(t, err)
-}
-
 // awaitAll waits until each of the nodes finds want and nothing else.
 func awaitAll(t *testing.T, nodes []*Node, want ...[]string) {
 	t.Helper()
