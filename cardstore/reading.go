@@ -52,7 +52,7 @@ func (s *Store) readOnce(f func(*reading) error) error {
 	r.unlock()
 	r.rows.Close()
 	if r.noteDamage(err) {
-		s.wakeWriter()
+		s.unsaved.Notify()
 	}
 	*r = reading{}
 	readings.Put(r)

@@ -21,6 +21,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/watch"
 	"github.com/a2a-node/a2a-node/internal/lasterror"
 	"github.com/a2a-node/a2a-node/internal/recent"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
@@ -71,7 +72,7 @@ type Store struct {
 	rebuiltAt time.Time
 	diskErr   lasterror.Value
 	aside     atomic.Pointer[string]
-	unsaved   chan struct{}
+	unsaved   wake.Signal
 
 	// writeMu orders changes. Nobody waits for a write to the file while holding it,
 	// but in a rebuild.
@@ -94,7 +95,7 @@ func Open(cfg Config) (*Store, error) {
 		cfg.Now = time.Now
 	}
 	s := &Store{
-		cfg: cfg, verifier: record.Verifier{Fleet: cfg.Fleet}, unsaved: make(chan struct{}, 1),
+		cfg: cfg, verifier: record.Verifier{Fleet: cfg.Fleet}, unsaved: wake.New(),
 		refusals: newRefusals(), purges: newPurges(), drifts: recent.New[[2]uint64, bool](cachedDrifts),
 	}
 	if err := s.load(); err != nil {
@@ -161,13 +162,6 @@ func (s *Store) change(f func(*contents)) {
 	f(c)
 	c.followGateways()
 	if c.touchChangedNodes(); c.db.Unflushed() > 0 || c.dirty || c.presence.SaveDue(c.now()) || c.damage.Load() != nil {
-		s.wakeWriter()
-	}
-}
-
-func (s *Store) wakeWriter() {
-	select {
-	case s.unsaved <- struct{}{}:
-	default:
+		s.unsaved.Notify()
 	}
 }

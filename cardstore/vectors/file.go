@@ -60,7 +60,7 @@ func (x *Index) startFile() {
 	db.Stage(&b)
 	x.db.Store(db)
 	x.embedded, x.estimated = 0, 0
-	wake(x.needsSaving)
+	x.needsSaving.Notify()
 }
 
 // view reads the rows, and has a damaged file replaced.
@@ -73,7 +73,7 @@ func (x *Index) view(f func(*boltstore.Reader) error) error {
 func (x *Index) noteDamage(err error) {
 	if errors.Is(err, boltstore.ErrDamaged) {
 		x.isDamaged.Store(true)
-		wake(x.needsSaving)
+		x.needsSaving.Notify()
 	}
 }
 
@@ -114,12 +114,12 @@ func (x *Index) apply(changes []change) error {
 	})
 	db.Stage(&b)
 	if x.estimated > 0 {
-		wake(x.hasEstimates)
+		x.hasEstimates.Notify()
 	}
 	x.mu.Unlock()
 
 	db.Join()
-	wake(x.needsSaving)
+	x.needsSaving.Notify()
 	x.cfg.Changes.Append(slices.Compact(agents), x.cfg.Source.CountAgents())
 	return err
 }
@@ -138,7 +138,7 @@ func (x *Index) keepSaved(ctx context.Context) {
 			x.progress.review()
 		}
 		if x.save(); x.diskErr.Err() != nil {
-			wake(x.needsSaving)
+			x.needsSaving.Notify()
 		}
 		if !sleep.For(ctx, saveDelay) {
 			return

@@ -22,6 +22,7 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/watch"
 	"github.com/a2a-node/a2a-node/internal/lasterror"
 	"github.com/a2a-node/a2a-node/internal/recent"
+	"github.com/a2a-node/a2a-node/internal/wake"
 )
 
 // A Model turns text into unit vectors. It is safe for concurrent use.
@@ -71,7 +72,7 @@ type Index struct {
 	// prompt is the cost of new cards that may be embedded at once.
 	prompt *rate.Limiter
 	// Each of these wakes a goroutine of Run.
-	hasEstimates, needsSaving chan struct{}
+	hasEstimates, needsSaving wake.Signal
 	isDamaged                 atomic.Bool
 	diskErr                   lasterror.Value
 	// modelFailed takes the first error of the model.
@@ -90,7 +91,7 @@ func Open(cfg Config) (*Index, error) {
 	}
 	x := &Index{
 		cfg: cfg, prompt: rate.NewLimiter(promptRate, promptBurst),
-		hasEstimates: make(chan struct{}, 1), needsSaving: make(chan struct{}, 1), modelFailed: make(chan error, 1),
+		hasEstimates: wake.New(), needsSaving: wake.New(), modelFailed: make(chan error, 1),
 		questions: recent.New[string, *Question](cachedQuestions), asking: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 	x.db.Store(db)
@@ -149,12 +150,5 @@ func (x *Index) noteModel(err error) {
 		case x.modelFailed <- err:
 		default:
 		}
-	}
-}
-
-func wake(sleeper chan<- struct{}) {
-	select {
-	case sleeper <- struct{}{}:
-	default:
 	}
 }

@@ -19,7 +19,7 @@ func (x *Index) refine(ctx context.Context) {
 			began, rest := time.Now(), time.Duration(0)
 			if cost, err := x.embed(ctx, k); err != nil {
 				rest = retryInterval
-				wake(x.hasEstimates)
+				x.hasEstimates.Notify()
 			} else if !fullSpeed.AllowN(time.Now(), cost) {
 				rest = (refineRest - 1) * time.Since(began)
 			}
