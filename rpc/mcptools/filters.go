@@ -50,12 +50,12 @@ func lookupSchema[In any](usual, most int) *jsonschema.Schema {
 	return schema
 }
 
-// schemaOf infers a tool's input schema. An argument is given one type, and not also
+// schemaOf infers the schema of a tool's input or output. A member is given one type, and not also
 // null, since some models' APIs take no union of types.
-func schemaOf[In any]() *jsonschema.Schema {
-	schema, err := jsonschema.For[In](nil)
+func schemaOf[T any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[T](nil)
 	if err != nil {
-		panic(err) // In is one of this package's types.
+		panic(err) // T is one of this package's types.
 	}
 	for _, property := range schema.Properties {
 		if len(property.Types) == 2 && property.Types[0] == "null" {

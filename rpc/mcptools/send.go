@@ -57,19 +57,17 @@ type sender struct {
 
 func addSendTool(server *mcp.Server, calls Calls) {
 	s := sender{calls, semaphore.NewWeighted(maxSends)}
-	mcp.AddTool(server, &mcp.Tool{
+	addTool(server, &mcp.Tool{
 		Name: "send_message", Title: "Send an agent a message", InputSchema: schemaOf[sendInput](),
 		Description: "Send text to one A2A agent, by its id, and get its reply. The agent may act on it, and sees all that you send. " +
 			"Only agents of these namespaces can be called: " + strings.Join(calls.Namespaces, ", ") + ". " + replyNotice,
 		Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true), OpenWorldHint: new(true)},
-	}, func(ctx context.Context, _ *mcp.CallToolRequest, in sendInput) (*mcp.CallToolResult, sendOutput, error) {
+	}, func(ctx context.Context, in sendInput) (_ sendOutput, failed bool, _ error) {
 		out, err := s.send(ctx, in)
 		if err != nil {
-			return nil, out, fmt.Errorf("nothing was sent: %w", advise(apierror.From(err)))
+			err = fmt.Errorf("nothing was sent: %w", advise(apierror.From(err)))
 		}
-		result := textResult(out)
-		result.IsError = out.Error != ""
-		return result, out, nil
+		return out, out.Error != "", err
 	})
 }
 

@@ -7,6 +7,7 @@ package mcptools
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -38,29 +39,38 @@ func NewServer(directory Directory, calls Calls, version string) *mcp.Server {
 		// The default would invite clients to wait for changes that never come.
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	addTool(server, directory, findTool(), findAgents)
-	addTool(server, directory, cardTool(), getCard)
-	addTool(server, directory, tagsTool(), listTags)
+	addLookup(server, directory, findTool(), findAgents)
+	addLookup(server, directory, cardTool(), getCard)
+	addLookup(server, directory, tagsTool(), listTags)
 	if len(calls.Namespaces) > 0 {
 		addSendTool(server, calls)
 	}
 	return server
 }
 
-func addTool[In, Out any](server *mcp.Server, directory Directory, tool *mcp.Tool, run func(context.Context, Directory, In) (Out, error)) {
+func addLookup[In, Out any](server *mcp.Server, directory Directory, tool *mcp.Tool, run func(context.Context, Directory, In) (Out, error)) {
 	tool.Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true}
-	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, Out, error) {
+	addTool(server, tool, func(ctx context.Context, in In) (_ Out, failed bool, _ error) {
 		out, err := run(ctx, directory, in)
 		if err != nil {
-			return nil, out, advise(err)
+			err = advise(err)
 		}
-		return textResult(out), out, nil
+		return out, false, err
 	})
 }
 
-// textResult replaces the SDK's own text, which would sort the keys, and so put the notice last.
-func textResult[Out any](out Out) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(encode(out))}}}
+// addTool encodes each result itself. The SDK would decode it again to check it against the schema of its own type, and would
+// sort the keys, which puts the notice last.
+func addTool[In, Out any](server *mcp.Server, tool *mcp.Tool, run func(context.Context, In) (_ Out, failed bool, _ error)) {
+	tool.OutputSchema = schemaOf[Out]()
+	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		out, failed, err := run(ctx, in)
+		if err != nil {
+			return nil, nil, err
+		}
+		text := encode(out)
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}, StructuredContent: json.RawMessage(text), IsError: failed}, nil, nil
+	})
 }
 
 // advise adds what a model can do about an error, which may quote a card.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/a2a-node/a2a-node/internal/node"
@@ -18,6 +19,7 @@ import (
 type model struct {
 	t       *testing.T
 	session *mcp.ClientSession
+	outputs map[string]*jsonschema.Resolved // by tool
 }
 
 func connectModel(t *testing.T, a api) model {
@@ -25,13 +27,26 @@ func connectModel(t *testing.T, a api) model {
 		Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: "http://" + a.address + "/mcp"}, nil)
 	must(t, err)
 	t.Cleanup(func() { session.Close() })
-	return model{t, session}
+	m := model{t, session, make(map[string]*jsonschema.Resolved)}
+	for tool, err := range session.Tools(t.Context(), nil) {
+		must(t, err)
+		text, err := json.Marshal(tool.OutputSchema)
+		must(t, err)
+		var schema jsonschema.Schema
+		must(t, json.Unmarshal(text, &schema))
+		m.outputs[tool.Name], err = schema.Resolve(nil)
+		must(t, err)
+	}
+	return m
 }
 
 func (m model) call(tool, arguments string) (text string, failed bool) {
 	m.t.Helper()
 	result, err := m.session.CallTool(m.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)})
 	must(m.t, err)
+	if !result.IsError {
+		must(m.t, m.outputs[tool].Validate(result.StructuredContent))
+	}
 	return result.Content[0].(*mcp.TextContent).Text, result.IsError
 }
 
