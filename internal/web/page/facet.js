@@ -49,10 +49,10 @@ export class Facet {
   #items(counts, total, chosen) {
     const { filter, noun } = this.#kind;
     const others = counts.filter((each) => !chosen.some((value) => value.toLowerCase() === each[filter]));
-    const item = ({ [filter]: value, count }) => html("li", { "data-key": value },
+    const item = (value, count) => html("li", { "data-key": value },
       html("a", { href: href({ search: narrowed(this.#search, filter, value) }) }, text(value, 40), " ", html("span", { class: "muted" }, number(count))));
     return [
-      others.map(item),
+      others.map((each) => item(each[filter], each.count)),
       others.length === 0 && html("li", { class: "muted" }, `No ${noun} narrows this search.`),
       total > counts.length && html("li", { class: "muted" }, `and ${number(total - counts.length)} more: search to narrow them`),
     ];
