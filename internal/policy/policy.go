@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -41,10 +42,35 @@ func Read(r io.Reader) (*peerv1.Rules, error) {
 	}
 	root, err := parse(text)
 	if err != nil {
-		return nil, err
+		return nil, withPasteAdvice(err, text)
 	}
-	return readRules(root, string(text))
+	rules, err := readRules(root, string(text))
+	if err != nil {
+		return nil, withPasteAdvice(err, text)
+	}
+	return rules, nil
 }
+
+// pasteMarks are what an editor or a web page leaves in a file, and YAML's errors do not name.
+var pasteMarks = []struct {
+	pattern *regexp.Regexp
+	advice  string
+}{
+	{regexp.MustCompile("(?m)^```"), "is a Markdown fence: remove it"},
+	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab: use spaces"},
+	{regexp.MustCompile(`[^\PZ ]`), "has a no-break or other special space: type a plain one"},
+}
+
+func withPasteAdvice(err error, text []byte) error {
+	for _, mark := range pasteMarks {
+		if at := mark.pattern.FindIndex(text); at != nil {
+			return fmt.Errorf("%w\n  line %d %s", err, lineAt(text, at[0]), mark.advice)
+		}
+	}
+	return err
+}
+
+func lineAt(text []byte, offset int) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 
 // checkEncoding also refuses U+FFFD, which a decoder leaves in place of what it
 // could not read.
@@ -53,7 +79,7 @@ func checkEncoding(text []byte) error {
 	if at < 0 {
 		return nil
 	}
-	return fmt.Errorf("line %d: the text is not UTF-8: save the file as UTF-8", 1+bytes.Count(text[:at], []byte("\n")))
+	return fmt.Errorf("line %d: the text is not UTF-8: save the file as UTF-8", lineAt(text, at))
 }
 
 // parse returns the content of the text's only document.

@@ -165,3 +165,15 @@ func TestAHandleIsTakenWholeOrNotAtAll(t *testing.T) {
 		t.Errorf("half a handle gives %v", err)
 	}
 }
+
+func TestWhatPastingLeftIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\nblock: []\n```\n":   "line 1 is a Markdown fence",
+		"block:\n\t- agent: a/b\n":    "line 2 is indented with a tab",
+		"block:\n- agent:\u00a0a/b\n": "line 2 has a no-break",
+	} {
+		if _, err := policy.Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
+}
