@@ -217,7 +217,7 @@ var (
 )
 
 // The web page, the OpenAPI document, metrics and probes. The port for probes shows metrics to anyone.
-// So are the page's files shown, which say nothing of the fleet, and ask for the token that its reads need.
+// The page's files need no token: they say nothing of the fleet, and ask for the one that its reads need.
 var (
 	OpPage         = define(Operation{Right: auth.Probe, Method: "GET", Paths: []string{"/{$}", "/page/{file}"}})
 	OpOpenAPI      = define(Operation{Right: auth.Read, Method: "GET", Paths: []string{"/openapi.json"}})

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/a2a-node/a2a-node/cardstore/policy"
@@ -65,7 +66,8 @@ type Catalog struct {
 	hidden, clashing, suspects, farApart agentSet
 	departures                           departures
 	// tagPages is by [TagSelection.sum].
-	tagPages *recent.Map[uint64, TagPage]
+	tagPages   *recent.Map[uint64, TagPage]
+	lastSerial atomic.Uint64 // of a part
 
 	dirty     map[replica.AgentID]string // their ids
 	backlog   int

@@ -27,7 +27,7 @@ func (c *Catalog) newChange(s *segment.Segment, text segment.Postings) *Change {
 	if free := slices.Index(c.parts[1:], nil); free >= 0 {
 		number = uint32(free + 1)
 	}
-	return &Change{Number: number, Segment: s, Text: text, part: newPart(number, s, len(text), c.policy)}
+	return &Change{Number: number, Segment: s, Text: text, part: c.newPart(number, s, len(text))}
 }
 
 // PlanAdding returns the change that indexes cards which are about to be stored, or nil
@@ -156,7 +156,7 @@ func (c *Catalog) repoint(change *Change) {
 
 // LoadPart adds a part that was stored. It writes, and comes before [Catalog.ListAll].
 func (c *Catalog) LoadPart(number uint32, s *segment.Segment, textSize int) {
-	c.setPart(newPart(number, s, textSize, c.policy))
+	c.setPart(c.newPart(number, s, textSize))
 }
 
 // Parts lists the numbers of the parts.

@@ -3,7 +3,6 @@ package catalog
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/cardstore/policy"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
@@ -90,14 +89,12 @@ func (cs *classes) rank(f *Filter, row uint32) (r rank) {
 	return r
 }
 
-var serials atomic.Uint64
-
-func newPart(number uint32, s *segment.Segment, textSize int, rules *policy.Set) *part {
+func (c *Catalog) newPart(number uint32, s *segment.Segment, textSize int) *part {
 	p := &part{
-		Segment: s, number: number, serial: serials.Add(1), textSize: textSize, agents: make([]replica.AgentID, s.Len()),
+		Segment: s, number: number, serial: c.lastSerial.Add(1), textSize: textSize, agents: make([]replica.AgentID, s.Len()),
 		regional: recent.New[string, *classes](cachedRegionSets), passing: recent.New[valueTest, segment.Bitmap](cachedValueTests),
 	}
-	p.reserved = p.reservations(rules)
+	p.reserved = p.reservations(c.policy)
 	if slices.ContainsFunc(s.Values(namespaceField), func(v segment.Value) bool { return isImported(v.Text) }) {
 		for doc := range uint32(s.Len()) {
 			if isImported(s.ID(doc)) {

@@ -1,13 +1,14 @@
-// Ask finds an agent through the local node, sends it a message and prints the result.
+// Ask finds an agent through the local node, sends it a message and prints the reply.
 //
 //	go run ./examples/ask payments 'score a payment' 900
 package main
 
 import (
 	"context"
-	"encoding/json"
+	"fmt"
 	"log"
 	"os"
+	"regexp"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
@@ -41,5 +42,28 @@ func ask(ctx context.Context, namespace, need, text string) error {
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(result)
+	switch result := result.(type) {
+	case *a2a.Message:
+		show(result.Parts)
+	case *a2a.Task:
+		for _, artifact := range result.Artifacts {
+			show(artifact.Parts)
+		}
+		if result.Status.Message != nil {
+			show(result.Status.Message.Parts)
+		}
+		if result.Status.State != a2a.TaskStateCompleted {
+			return fmt.Errorf("the task is in %q", result.Status.State)
+		}
+	}
+	return nil
+}
+
+// controls are what an agent's text could steer the terminal with.
+var controls = regexp.MustCompile(`[^\P{Cc}\n\t]`)
+
+func show(parts []*a2a.Part) {
+	for _, part := range parts {
+		fmt.Println(controls.ReplaceAllString(part.Text(), "\ufffd"))
+	}
 }

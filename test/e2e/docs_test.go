@@ -114,7 +114,7 @@ func TestGuidesRunAsWrittenAndPrintWhatTheyShow(t *testing.T) {
 			script := "PATH=$PATH:" + examples + "\n" + strings.Join(blocks(t, page, "sh"), "")
 			if page == "docs/guide.md" {
 				inGo, _, _ := strings.Cut(strings.TrimPrefix(blocks(t, page, "console")[0], "$ go run ./examples/"), "\n")
-				script = strings.Replace(script, "\nsed ", "\n"+inGo+" | grep -c 'high risk'\nsed ", 1)
+				script = strings.Replace(script, "\nsed ", "\n"+inGo+" | grep -cx 'high risk, says 127.0.0.1'\nsed ", 1)
 			}
 			printed, err := newTerminal(t, newNetns(t), t.TempDir()).run(t.Context(), script)
 			check(t, err)

@@ -1,5 +1,6 @@
 import asyncio
 import re
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -34,6 +35,19 @@ def test_ask_prints_the_reply_or_why_there_is_none(node):
     failed = run("ask.py", "shop", "the price of a tent", "Any tents?")
     assert failed.returncode == 1
     assert "shop/catalog-desk, has left" in failed.stderr
+
+
+def test_ask_prints_the_reply_of_the_guides_agent(start_sidecar, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        url = f"http://127.0.0.1:{free.getsockname()[1]}"
+    with subprocess.Popen([setting("A2A_NODE_TEST_AGENT"), "scorer", url]) as scorer:
+        try:
+            sidecar = start_sidecar("payments", "--card", url)
+            monkeypatch.setenv("A2A_NODE_API", sidecar.address)
+            sidecar.run("wait", "payments/fraud-scorer")
+            assert run("ask.py", "payments", "score a payment", "900").stdout == "high risk, says 127.0.0.1\n"
+        finally:
+            scorer.terminate()
 
 
 def test_the_orchestrator_delegates_to_each_of_a_guides_three_agents(node, monkeypatch):

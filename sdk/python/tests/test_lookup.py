@@ -1,5 +1,6 @@
 import asyncio
 import multiprocessing
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import CLOSED, card, send, text_of
@@ -176,3 +177,10 @@ def test_a_forked_child_and_its_parent_each_get_their_own_answers(sidecar, node)
     ask("shop/parent")
     child.join()
     assert child.exitcode == 0
+
+
+def test_many_threads_share_a_node(sidecar, node):
+    names = [f"shop/agent-{n}" for n in range(16)]
+    sidecar.publish(*(card(name.removeprefix("shop/")) for name in names))
+    with ThreadPoolExecutor(len(names)) as threads:
+        assert list(threads.map(lambda name: node.get(name).agent.id, names * 200)) == names * 200

@@ -40,12 +40,28 @@ def client_options(timeout: float | None, headers: Mapping[str, str] | None) -> 
 
 
 @cache
-def _pool(_process: int) -> httpx.HTTPTransport:
-    """Keeps a few connections for all of a process's requests. A forked child gets its own."""
-    limits = httpx.Limits(max_connections=None, max_keepalive_connections=_limits.MAX_IDLE_CONNECTIONS)
-    pool = httpx.HTTPTransport(verify=_NO_ROOTS, trust_env=False, limits=limits)
-    atexit.register(pool.close)
-    return pool
+def _idle_transports(_process: int) -> list[httpx.HTTPTransport]:
+    """Keeps a few connections between a process's requests. A forked child has its own."""
+    idle: list[httpx.HTTPTransport] = []
+    atexit.register(lambda: [transport.close() for transport in idle])
+    return idle
+
+
+@contextmanager
+def _borrow_transport() -> Iterator[httpx.HTTPTransport]:
+    """Lends each to one thread at a time, since a shared pool may close a connection that it has just given out."""
+    idle = _idle_transports(os.getpid())
+    try:
+        transport = idle.pop()
+    except IndexError:
+        transport = httpx.HTTPTransport(verify=_NO_ROOTS, trust_env=False)
+    try:
+        yield transport
+    finally:
+        if len(idle) < _limits.MAX_IDLE_CONNECTIONS:
+            idle.append(transport)
+        else:
+            transport.close()
 
 
 class Api:
@@ -81,7 +97,7 @@ class Api:
             content=body,
             extensions={"timeout": timeout.as_dict()},
         )
-        with self.explain_failure(), closing(_pool(os.getpid()).handle_request(request)) as response:
+        with self.explain_failure(), _borrow_transport() as http, closing(http.handle_request(request)) as response:
             response.read()
         if response.status_code != httpx.codes.OK:
             raise read_refusal(response.content, response.status_code)
