@@ -16,6 +16,9 @@ const (
 const (
 	// healingTime is how soon after the last fault all nodes agree.
 	healingTime = 10 * time.Second
+	// reunionTime comes before that if nodes have forgotten each other. A node dials a lost --join address by
+	// chance, here once in 15 s or less on average.
+	reunionTime = 5 * time.Minute
 	// ledgerHealingTime is how soon after that the voters commit again.
 	ledgerHealingTime = 10 * time.Second
 	// reloadTime is how soon a node uses a credential that has been replaced.

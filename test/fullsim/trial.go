@@ -175,6 +175,9 @@ func (tr *trial) recover() {
 			tr.boot(m)
 		}
 	}
+	for giveUp := time.Now().Add(reunionTime); tr.hasStrangers() && time.Now().Before(giveUp); {
+		tr.watch(pollInterval)
+	}
 	for deadline := time.Now().Add(healingTime); ; {
 		tr.watch(pollInterval)
 		err := tr.agreement()
@@ -185,4 +188,14 @@ func (tr *trial) recover() {
 			tr.T.Fatalf("no agreement %s after healing: %v", healingTime, err)
 		}
 	}
+}
+
+// hasStrangers reports whether two synced nodes have forgotten each other, so that only a --join address may lead across.
+func (tr *trial) hasStrangers() bool {
+	knows := func(m, other *machine) bool {
+		return m.Unsynced() != nil || slices.ContainsFunc(m.Store().Nodes(), func(p record.Peer) bool { return p.ID == other.ID() })
+	}
+	return slices.ContainsFunc(tr.machines, func(a *machine) bool {
+		return slices.ContainsFunc(tr.machines, func(b *machine) bool { return a != b && !knows(a, b) && !knows(b, a) })
+	})
 }
