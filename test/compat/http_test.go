@@ -134,7 +134,7 @@ func TestRolloutsAnswerAsReleased(t *testing.T) {
 	withGolden(t, "rollouts", func(t *testing.T, g *golden) {
 		eu, us := g.twoRegions()
 		const rollout = "/v1/agents/payments/fraud-scorer/rollout"
-		g.get(eu, rollout+"?version=2.1.0", rollout+"?everywhere=true", rollout+"?everywhere=true&digest=sha256:"+strings.Repeat("0", 64))
+		g.get(eu, rollout+"?version=2.1.0", rollout+"?everywhere=true", rollout+"?everywhere=true&version=9.0.0", rollout+"?digest=sha256:"+strings.Repeat("0", 64))
 		us.Kill()
 		awaitAgents(t, eu, "payments/fraud-scorer 2.1.0 up", "support/refund-desk 1.4.2 stale")
 		g.exchange("a region is missing", eu, request{line: "GET " + rollout + "?everywhere=true&version=2.1.0"})
