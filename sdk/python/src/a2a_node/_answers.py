@@ -97,7 +97,7 @@ class Instance(Answer):
 class AuthAlternative(Answer):
     """One way to be let in. A caller presents all of its kinds."""
 
-    kinds: list[str] = []
+    kinds: list[str]
 
 
 class AgentDetails(Answer):

@@ -43,7 +43,12 @@ def client_options(timeout: float | None, headers: Mapping[str, str] | None) -> 
 def _idle_transports(_process: int) -> list[httpx.HTTPTransport]:
     """Keeps a few connections between a process's requests. A forked child has its own."""
     idle: list[httpx.HTTPTransport] = []
-    atexit.register(lambda: [transport.close() for transport in idle])
+
+    @atexit.register
+    def close_all() -> None:
+        while idle:
+            idle.pop().close()
+
     return idle
 
 
