@@ -138,9 +138,10 @@ func BenchmarkStore(b *testing.B) {
 					must(c.Tags(catalog.Query{}, catalog.TagOptions{}))
 				}
 			})
-			b.Run("new-tags", func(b *testing.B) {
-				for n := 0; b.Loop(); n++ {
-					must(c.Tags(catalog.Query{Limit: 100 + n%100}, catalog.TagOptions{}))
+			b.Run("tags-after-a-change", func(b *testing.B) {
+				for sequence := uint64(2); b.Loop(); sequence++ {
+					c.admit(b, c.forge.publish(nodes[0], sequence, cardJSON("Agent 0", fmt.Sprint(sequence, ".0.0"), nil)))
+					must(c.Tags(catalog.Query{}, catalog.TagOptions{}))
 				}
 			})
 			b.Run("why", func(b *testing.B) {

@@ -134,3 +134,20 @@ func TestBadListOfTagsIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestPagesOfTagsGoOnPastThoseThatAreKeptInOrder(t *testing.T) {
+	f := newForge()
+	c := f.open(t)
+	var want []catalog.Tag
+	for agent := range 30 {
+		tags := make([]string, 400)
+		for i := range tags {
+			tags[i] = fmt.Sprintf("tag-%02d-%03d", agent, i)
+			want = append(want, catalog.Tag{Name: tags[i], Agents: 1})
+		}
+		skills := []fields{{"id": "own", "tags": tags}, {"id": "shared", "tags": []string{"zebra"}}}
+		c.admit(t, f.publish(nodeA, 1, cardJSON(fmt.Sprint("Agent ", agent), "1.0.0", fields{"skills": skills})))
+	}
+	want = commonestFirst(append(want, catalog.Tag{Name: "zebra", Agents: 30}))
+	equal(t, "the tags", c.allTags(t, catalog.Query{Limit: 700}, catalog.TagOptions{}), want)
+}

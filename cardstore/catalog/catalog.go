@@ -65,9 +65,9 @@ type Catalog struct {
 	// order depends on round trips.
 	hidden, clashing, suspects, farApart agentSet
 	departures                           departures
-	// tagPages is by [TagSelection.sum].
-	tagPages   *recent.Map[uint64, TagPage]
-	lastSerial atomic.Uint64 // of a part
+	// tagRankings is by [TagSelection.sum].
+	tagRankings *recent.Map[uint64, *tagRanking]
+	lastSerial  atomic.Uint64 // of a part
 
 	dirty     map[replica.AgentID]string // their ids
 	backlog   int
@@ -98,10 +98,10 @@ func New(place Place, table *replica.Table, contact *presence.State) *Catalog {
 	return &Catalog{
 		place: place, table: table, presence: contact, policy: new(policy.Set), parts: make([]*part, 1),
 		hidden: make(agentSet), clashing: make(agentSet), suspects: make(agentSet), farApart: make(agentSet),
-		imported:   make(map[string]int),
-		tagPages:   recent.New[uint64, TagPage](cachedTagPages),
-		dirty:      make(map[replica.AgentID]string),
-		departures: departures{byNamespace: make(map[string]*departureQueue), unsaved: make(map[string]struct{})},
+		imported:    make(map[string]int),
+		tagRankings: recent.New[uint64, *tagRanking](cachedRankings),
+		dirty:       make(map[replica.AgentID]string),
+		departures:  departures{byNamespace: make(map[string]*departureQueue), unsaved: make(map[string]struct{})},
 	}
 }
 

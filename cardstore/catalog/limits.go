@@ -13,6 +13,8 @@ const (
 	// MaxTagSize is that of the longest tag that is listed, in bytes. A filter finds a longer one too.
 	MaxTagSize = 256
 
+	// maxRankedTags is how many of the commonest tags are kept in order. Each later page takes a pass over all.
+	maxRankedTags   = 10*MaxLimit + 1
 	defaultTagLimit = 100
 	defaultLimit    = 20
 	maxFilterValues = 64
@@ -25,7 +27,7 @@ const (
 // Caches of what filters name. Each part has its own but for the first two.
 const (
 	cachedRanges     = 64
-	cachedTagPages   = 16
+	cachedRankings   = 4
 	cachedValueTests = 16
 	cachedRegionSets = 4
 	maxCachedKeySize = 256

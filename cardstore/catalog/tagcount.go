@@ -9,73 +9,60 @@ import (
 	"github.com/a2a-node/a2a-node/cardstore/segment"
 )
 
-// Count returns the page that the filter asks for. That takes a pass over every tag, so the last few pages are
-// kept. They are found by the rows themselves, and so no change can leave one out of date.
-func (s *TagSelection) Count() TagPage {
-	sum := s.sum()
-	page, isKept := s.counted.Get(sum)
-	if !isKept {
-		page = s.count()
-		s.counted.Add(sum, page)
-	}
-	return page
+// labelCounts are the agents that have each label of a part, in the labels' order.
+type labelCounts struct {
+	// rows is the [selectedPart.sum] of the rows that were counted.
+	rows   uint64
+	agents []int32
 }
+
+// someMixed stands for the count of a label whose agents may be in other parts too.
+const someMixed = -1
 
 var selectionSeed = maphash.MakeSeed()
 
-// sum is a keyed hash of all that a page depends on.
-func (s *TagSelection) sum() uint64 {
-	var h maphash.Hash
-	h.SetSeed(selectionSeed)
-	maphash.WriteComparable(&h, s.tagRequest)
-	var rows []byte
-	for _, p := range s.parts {
-		maphash.WriteComparable(&h, p.serial)
-		rows = p.mixed.AppendTo(p.docs.AppendTo(p.skills.AppendTo(rows[:0])))
-		_, _ = h.Write(rows) // It cannot fail.
-	}
-	return h.Sum64()
+// sum is a keyed hash of which rows are selected. Counts are kept under it, so no change can leave one out of date.
+func (p *selectedPart) sum() uint64 {
+	return maphash.Bytes(selectionSeed, p.mixed.AppendTo(p.docs.AppendTo(p.skills.AppendTo(nil))))
 }
 
-func (s *TagSelection) count() (page TagPage) {
-	each := s.eachTag
-	if s.namespaces {
-		each = s.eachNamespace
+// countLabels takes the part's last counts if they are of the same rows, as they are for most parts after a change.
+func (p *selectedPart) countLabels() []int32 {
+	if last := p.lastCounts.Load(); last != nil && last.rows == p.rows {
+		return last.agents
 	}
-	for name, agents := range each {
-		page.Total, page.Uses = page.Total+1, page.Uses+agents
-		isEarlier := s.after.Agents > 0 && (agents > s.after.Agents || agents == s.after.Agents && string(name) <= s.after.Name)
-		// One more than the page shows whether another follows.
-		if isEarlier || len(page.Tags) > s.limit && agents <= page.Tags[s.limit].Agents {
-			continue
+	var agents []int32
+	var counter agentCounter
+	for label, rest := p.text.Labels().Cut(); label != nil; label, rest = rest.Cut() {
+		counter.count, counter.mixed = 0, nil
+		if counter.add(p, p.FindLabel(label)); counter.mixed != nil {
+			counter.count = someMixed
 		}
-		// Names come in order, so a tag goes behind its equals.
-		at := sort.Search(len(page.Tags), func(i int) bool { return page.Tags[i].Agents < agents })
-		page.Tags = slices.Insert(page.Tags[:min(len(page.Tags), s.limit)], at, Tag{string(name), agents})
+		agents = append(agents, int32(counter.count))
 	}
-	if len(page.Tags) > s.limit {
-		page.Tags = page.Tags[:s.limit]
-		page.NextPageToken = page.Tags[s.limit-1].token()
-	}
-	return page
+	p.lastCounts.Store(&labelCounts{p.rows, slices.Clone(agents)})
+	return agents
 }
 
-// eachTag merges the parts' labels in order of name, so it holds one tag at a time however many there are.
+// eachTag merges the parts' labels in order of name, so it holds one name at a time however many there are.
 func (s *TagSelection) eachTag(yield func(name []byte, agents int) bool) {
 	var queue labelQueue
 	for _, p := range s.parts {
-		p.labels = p.text.Labels()
-		queue.advance(p)
+		queue.advance(&labelCursor{part: p, labels: p.text.Labels(), counts: p.countLabels()})
 	}
 	var counter agentCounter
 	for len(queue) > 0 {
 		name := queue.first().label
 		counter.count, counter.mixed = 0, nil
 		for len(queue) > 0 && bytes.Equal(queue.first().label, name) {
-			p := queue.first()
-			counter.add(p, p.FindLabel(name))
+			c := queue.first()
+			if c.count == someMixed {
+				counter.add(c.part, c.part.FindLabel(name))
+			} else {
+				counter.count += int(c.count)
+			}
 			queue = queue[:len(queue)-1]
-			queue.advance(p)
+			queue.advance(c)
 		}
 		if agents := counter.count + len(counter.mixed); agents >= s.minAgents && !yield(name, agents) {
 			return
@@ -83,17 +70,32 @@ func (s *TagSelection) eachTag(yield func(name []byte, agents int) bool) {
 	}
 }
 
-// A labelQueue has the parts that have labels left, in descending order of their next.
-type labelQueue []*selectedPart
+// A labelCursor is at one label of a part, and has those that follow.
+type labelCursor struct {
+	part   *selectedPart
+	label  []byte
+	count  int32
+	labels segment.Labels
+	counts []int32
+}
 
-func (q labelQueue) first() *selectedPart { return q[len(q)-1] }
+// A labelQueue has the cursors that have not reached their end, in descending order of label.
+type labelQueue []*labelCursor
 
-// advance adds a part at its next label, if it has one.
-func (q *labelQueue) advance(p *selectedPart) {
-	if p.label, p.labels = p.labels.Cut(); p.label != nil {
-		at := sort.Search(len(*q), func(i int) bool { return bytes.Compare((*q)[i].label, p.label) < 0 })
-		*q = slices.Insert(*q, at, p)
+func (q labelQueue) first() *labelCursor { return q[len(q)-1] }
+
+// advance adds a cursor at its next label that some agent has, if there is one.
+func (q *labelQueue) advance(c *labelCursor) {
+	for c.count = 0; c.count == 0; c.count, c.counts = c.counts[0], c.counts[1:] {
+		if c.label, c.labels = c.labels.Cut(); c.label == nil {
+			return
+		}
 	}
+	at := len(*q)
+	if at > 0 && bytes.Compare(q.first().label, c.label) < 0 {
+		at = sort.Search(at, func(i int) bool { return bytes.Compare((*q)[i].label, c.label) < 0 })
+	}
+	*q = slices.Insert(*q, at, c)
 }
 
 // An agentCounter counts the agents of one tag: those with one document, and by id those with several.

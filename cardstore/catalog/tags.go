@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/cardstore/relevance"
 	"github.com/a2a-node/a2a-node/cardstore/segment"
@@ -39,33 +40,27 @@ type TagOptions struct {
 	Namespaces bool
 }
 
-// A TagSelection is the rows that meet a filter, at one moment. It shares nothing with the catalog
-// that changes, so counting needs no lock. It does need the storage that it was made from.
+// A TagSelection is the rows that meet a filter, at one moment. It shares only caches with the
+// catalog, so counting needs no lock. It does need the storage that it was made from.
 type TagSelection struct {
-	tagRequest
-	parts   []*selectedPart
-	counted *recent.Map[uint64, TagPage]
-}
-
-// A tagRequest is all that a page depends on, but for the rows.
-type tagRequest struct {
+	parts            []*selectedPart
 	limit, minAgents int
 	after            Tag // zero on the first page
 	namespaces       bool
+	rankings         *recent.Map[uint64, *tagRanking]
 }
 
 type selectedPart struct {
 	*segment.Segment
-	serial uint64
-	text   segment.Text
+	text       segment.Text
+	serial     uint64
+	lastCounts *atomic.Pointer[labelCounts]
 	// A skill counts if skills has its row, and docs that of its document.
 	skills, docs segment.Bitmap
 	// mixed has the documents whose agents may have others. It is nil if there are none.
 	mixed segment.Bitmap
-
-	// label is the next to count, or nil at the end.
-	label  []byte
-	labels segment.Labels
+	// rows is its [selectedPart.sum], once counting has begun.
+	rows uint64
 }
 
 // SelectTags does the part of listing tags that needs the catalog. similar is as for [Catalog.Find].
@@ -73,7 +68,7 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 	if f.Limit < 0 || f.Limit > MaxLimit {
 		return nil, fault.Errorf(fault.ErrInvalid, "the limit is %d, and must be from 1 to %d; pageToken gets the next page", f.Limit, MaxLimit)
 	}
-	s = &TagSelection{counted: c.tagPages}
+	s = &TagSelection{rankings: c.tagRankings}
 	s.limit, s.minAgents, s.namespaces = cmp.Or(f.Limit, defaultTagLimit), max(1, options.MinAgents), options.Namespaces
 	if s.after, err = parseTagToken(f.PageToken); err != nil {
 		return nil, err
@@ -98,7 +93,7 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 			skills = m.matchSkills(p)
 		}
 		if skills != nil || options.Namespaces && m.matchPart(p) {
-			selected := &selectedPart{Segment: p.Segment, serial: p.serial, text: text, skills: skills, mixed: slices.Clone(p.mixed.bits)}
+			selected := &selectedPart{Segment: p.Segment, text: text, serial: p.serial, lastCounts: &p.lastCounts, skills: skills, mixed: slices.Clone(p.mixed.bits)}
 			selected.docs = m.admitDocs(p, text, ranking, similar)
 			s.parts, byNumber[p.number] = append(s.parts, selected), selected
 		}
