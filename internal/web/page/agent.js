@@ -97,7 +97,7 @@ function describe({ agent, instances, drift, auth }) {
   return [
     html("header", {},
       html("h2", {}, text(card.name)),
-      html("p", { class: "byline" }, status(agent.status), code(agent.id), html("span", {}, "version ", text(agent.version, 40))),
+      html("p", { class: "byline" }, status(agent.status), code(agent.id), agent.version !== "" && html("span", {}, "version ", text(agent.version, 40))),
       html("p", {}, text(card.description, 2000))),
     drift && notice("Drift: instances claim one version, but their cards differ. Compare the digests below."),
     facts(
@@ -141,7 +141,7 @@ function instance(each) {
       html("span", {}, html("strong", { title: clip(each.nodeId, 200) }, text(each.node)), html("span", { class: "muted" }, " in ", text(each.region))),
       state(each)),
     !each.hiddenBy && share(each),
-    html("p", { class: "muted" }, text(each.version, 40), " · ", digest(each.digest), each.lastContact && [" · last in contact ", when(each.lastContact)]),
+    html("p", { class: "muted" }, each.version !== "" && [text(each.version, 40), " · "], digest(each.digest), each.lastContact && [" · last in contact ", when(each.lastContact)]),
     html("p", { class: "muted", title: `Key ${each.signer.keyId}` }, "Signed by ", code(each.signer.spiffeId), " · key\u00a0", code(each.signer.keyId.slice(0, 12))),
     each.visibleTo && html("p", { class: "muted" }, "Private, visible to ", text(each.visibleTo.join(", "), 400)),
     each.hiddenBy && notice("Hidden by policy: ", text(each.hiddenBy)));

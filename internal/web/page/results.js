@@ -78,7 +78,7 @@ function row(agent) {
       html("span", { class: "line" }, html("strong", {}, text(agent.card.name)), status(agent.status)),
       html("span", { class: "summary" }, text(agent.card.description)),
       html("span", { class: "line muted" }, code(agent.id),
-        html("span", {}, confidence(agent), partner(agent), privacy(agent), text(agent.version, 16), " · ", agent.instances > 1 ? count(agent.instances, "instance") : text(agent.region, 20)))));
+        html("span", {}, confidence(agent), partner(agent), privacy(agent), agent.version !== "" && [text(agent.version, 16), " · "], agent.instances > 1 ? count(agent.instances, "instance") : text(agent.region, 20)))));
 }
 
 // The buttons are never disabled outright, which would drop the focus.
