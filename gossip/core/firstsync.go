@@ -96,7 +96,9 @@ func (c *Core) advanceFirstSync() {
 	}
 	for _, l := range c.links {
 		if c.synced && l.isOpen() && l.ours.GetUnsynced() && !l.toldSynced {
-			l.toldSynced = true
+			if l.toldSynced = true; !l.peerSynced {
+				l.shareGraces(c.graces) // It could not until now, and the peer is about to sync with it.
+			}
 			l.send(&peerv1.Frame{Kind: &peerv1.Frame_FirstSyncDone{FirstSyncDone: true}})
 		}
 	}

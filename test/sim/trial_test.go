@@ -59,11 +59,11 @@ func TestInvariantsHoldUnderSeededFaults(t *testing.T) {
 	}
 }
 
-// In the first a new node syncs with one that has just restarted. In the others a record that drops a link
-// overtakes those that say why, or that mend it.
+// In the first a new node syncs with one that has just restarted. In the next three a record that drops a link
+// overtakes those that say why, or that mend it. In the last a new node syncs with one that has only just synced.
 func TestInvariantsHoldInRareOrdersOfRestarts(t *testing.T) {
 	t.Parallel()
-	for _, seed := range []uint64{6718, 10566, 22619, 29250} {
+	for _, seed := range []uint64{6718, 10566, 22619, 29250, 82794} {
 		if err := newTrial(seed, 0).play(); err != nil {
 			t.Errorf("seed %d: %v", seed, err)
 		}
