@@ -15,7 +15,7 @@ type auditor struct {
 	nextAudit time.Duration
 	// wanted is how many cards the store has wanted, for wantedTicks ticks.
 	wanted      int
-	wantedTicks uint
+	wantedTicks int
 }
 
 // audit reconciles now and then with a neighbour, and more rarely with any node of the region.
@@ -26,10 +26,15 @@ func (c *Core) audit() {
 		return
 	}
 	isDue := c.now.Uptime >= c.nextAudit
-	if isDue || c.awaitsCards() || len(c.Replica.Abandoned()) > 0 {
-		if l := c.links[c.Random.IntN(len(c.links))]; l.isOpen() && len(l.reconciles) == 0 && (isDue || l.skew.Abs() <= record.MaxSkew) {
-			l.reconcile(0)
-		}
+	var l *link
+	switch {
+	case !isDue && c.awaitsCards():
+		l = c.links[c.wantedTicks%len(c.links)] // Perhaps only one has them.
+	case isDue || len(c.Replica.Abandoned()) > 0:
+		l = c.links[c.Random.IntN(len(c.links))]
+	}
+	if l != nil && l.isOpen() && len(l.reconciles) == 0 && (isDue || l.skew.Abs() <= record.MaxSkew) {
+		l.reconcile(0)
 	}
 	if !isDue {
 		return
@@ -40,13 +45,14 @@ func (c *Core) audit() {
 	}
 }
 
-// awaitsCards reports whether to ask a peer for the cards that the store wants. While none
-// arrives the interval doubles, since no peer may have them.
+// awaitsCards reports whether to ask a peer for the cards that the store wants. A round asks each in
+// turn. While no card arrives the interval between rounds doubles, since no peer may have them.
 func (c *Core) awaitsCards() bool {
 	wanted := c.Replica.CountWanted()
 	if wanted != c.wanted {
 		c.wanted, c.wantedTicks = wanted, 0
 	}
+	round := 1 + c.wantedTicks/len(c.links)
 	c.wantedTicks++
-	return wanted > 0 && bits.OnesCount(c.wantedTicks) == 1
+	return wanted > 0 && bits.OnesCount(uint(round)) == 1
 }
