@@ -51,19 +51,14 @@ func Read(r io.Reader) (*peerv1.Rules, error) {
 	return rules, nil
 }
 
-// pasteMarks are what an editor or a web page leaves in a file, and YAML's errors do not name.
-var pasteMarks = []struct {
-	pattern *regexp.Regexp
-	advice  string
-}{
-	{regexp.MustCompile("(?m)^```"), "is a Markdown fence: remove it"},
-	{regexp.MustCompile(`(?m)^ *\t`), "is indented with a tab: use spaces"},
-	{regexp.MustCompile(`[^\PZ ]`), "has a no-break or other special space: type a plain one"},
-}
-
+// withPasteAdvice names what an editor or a web page has left in a file, which YAML's errors do not.
 func withPasteAdvice(err error, text []byte) error {
-	for _, mark := range pasteMarks {
-		if at := mark.pattern.FindIndex(text); at != nil {
+	for _, mark := range []struct{ pattern, advice string }{
+		{"(?m)^```", "is a Markdown fence: remove it"},
+		{`(?m)^ *\t`, "is indented with a tab: use spaces"},
+		{`[^\PZ ]`, "has a no-break or other special space: type a plain one"},
+	} {
+		if at := regexp.MustCompile(mark.pattern).FindIndex(text); at != nil {
 			return fmt.Errorf("%w\n  line %d %s", err, lineAt(text, at[0]), mark.advice)
 		}
 	}
