@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/a2a-node/a2a-node/internal/wake"
 )
 
 // A board notes when each member of a crowd first saw each piece of news.
@@ -16,11 +18,11 @@ type board struct {
 	seen    map[string]map[int]time.Time
 	reports map[string]int
 	failure error
-	changed chan struct{}
+	changed wake.Signal
 }
 
 func newBoard() *board {
-	return &board{seen: map[string]map[int]time.Time{}, reports: map[string]int{}, changed: make(chan struct{}, 1)}
+	return &board{seen: map[string]map[int]time.Time{}, reports: map[string]int{}, changed: wake.New()}
 }
 
 // The news that members report. Changes have a name that both kinds of crowd can carry.
@@ -41,10 +43,7 @@ func (b *board) note(member int, news string) {
 		b.seen[news][member] = now
 	}
 	b.reports[news]++
-	select {
-	case b.changed <- struct{}{}:
-	default:
-	}
+	b.changed.Notify()
 }
 
 func (b *board) forget(news string) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/testkit/simnet"
+	"github.com/a2a-node/a2a-node/internal/wake"
 	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -25,7 +26,7 @@ type trial struct {
 	keys     map[string][]*signing.Identity  // issued to each namespace
 	words    []*word                         // all that was published or withdrawn, in order
 	signers  map[[2]string]*signing.Identity // by namespace and served card
-	admitted chan struct{}                   // some node has taken a record that changes answers
+	admitted wake.Signal                     // some node has taken a record that changes answers
 
 	revocations []*revocation
 	policies    policies
@@ -54,7 +55,7 @@ func Simulate(t *testing.T, seed uint64) {
 	Run(t, seed, func(w *World) {
 		tr := &trial{
 			World: w, random: rand.New(rand.NewPCG(seed, 1)), began: time.Now(),
-			keys: make(map[string][]*signing.Identity), signers: make(map[[2]string]*signing.Identity), admitted: make(chan struct{}, 1),
+			keys: make(map[string][]*signing.Identity), signers: make(map[[2]string]*signing.Identity), admitted: wake.New(),
 			policies: policies{proposed: make(map[record.ID][]string), chosen: make(map[uint64]record.ID)},
 		}
 		defer func() {
@@ -133,10 +134,7 @@ func (tr *trial) boot(m *machine) {
 	m.Start()
 	m.Store().Listen(func(records []*record.Verified, _ record.Origin) {
 		if slices.ContainsFunc(records, func(r *record.Verified) bool { return r.GetNode() == nil && r.GetCheckpoint() == nil }) {
-			select {
-			case tr.admitted <- struct{}{}:
-			default:
-			}
+			tr.admitted.Notify()
 		}
 	})
 }
