@@ -71,11 +71,11 @@ func summaryFrame(s *summary) *frame {
 }
 
 func offerFrame(ids []record.ID) *frame {
-	return &frame{Kind: &peerv1.PartnerFrame_Offer{Offer: joinIDs(ids)}}
+	return &frame{Kind: &peerv1.PartnerFrame_Offer{Offer: record.JoinIDs(ids)}}
 }
 
 func requestFrame(ids []record.ID) *frame {
-	return &frame{Kind: &peerv1.PartnerFrame_Request{Request: joinIDs(ids)}}
+	return &frame{Kind: &peerv1.PartnerFrame_Request{Request: record.JoinIDs(ids)}}
 }
 
 func recordFrame(r *peerv1.PartnerRecord) *frame {

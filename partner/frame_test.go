@@ -87,7 +87,7 @@ func FuzzReadFrame(f *testing.F) {
 			if given := read.GetSummary(); given != nil && !bytes.Equal(summaryOf(given).bytes(), given) {
 				t.Error("a summary changes when it is read")
 			}
-			if given := slices.Concat(read.GetOffer(), read.GetRequest()); !bytes.Equal(joinIDs(splitIDs(given)), given) {
+			if given := slices.Concat(read.GetOffer(), read.GetRequest()); !bytes.Equal(record.JoinIDs(record.SplitIDs(given)), given) {
 				t.Error("ids change when they are read")
 			}
 			if given := read.GetDoubts(); !bytes.Equal(joinTags(splitTags(given)), given) {

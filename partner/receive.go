@@ -70,13 +70,13 @@ func (l *link) handle(ctx context.Context, frames []*frame) error {
 		case *peerv1.PartnerFrame_Summary:
 			l.summary.Store(summaryOf(kind.Summary))
 		case *peerv1.PartnerFrame_Offer:
-			for _, id := range splitIDs(kind.Offer) {
+			for _, id := range record.SplitIDs(kind.Offer) {
 				if !l.cfg.Store.Has(l.partner.SwapID(id)) {
 					l.wanted.add(id)
 				}
 			}
 		case *peerv1.PartnerFrame_Request:
-			for _, id := range splitIDs(kind.Request) {
+			for _, id := range record.SplitIDs(kind.Request) {
 				l.requested.add(queuedRecord{id, true})
 			}
 		case *peerv1.PartnerFrame_Contact:

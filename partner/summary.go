@@ -26,7 +26,7 @@ func summarize(ids []record.ID) *summary {
 		for n < len(ids) && ids[n][0] == ids[0][0] {
 			n++
 		}
-		s[ids[0][0]], ids = idset.DigestOf(joinIDs(ids[:n])).Fingerprint, ids[n:]
+		s[ids[0][0]], ids = idset.DigestOf(record.JoinIDs(ids[:n])).Fingerprint, ids[n:]
 	}
 	return s
 }
@@ -52,20 +52,4 @@ func summaryOf(data []byte) *summary {
 		data = data[copy(s[i][:], data):]
 	}
 	return s
-}
-
-func joinIDs(ids []record.ID) []byte {
-	data := make([]byte, 0, len(ids)*idSize)
-	for _, id := range ids {
-		data = append(data, id[:]...)
-	}
-	return data
-}
-
-// splitIDs takes a multiple of idSize bytes.
-func splitIDs(data []byte) (ids []record.ID) {
-	for id := range slices.Chunk(data, idSize) {
-		ids = append(ids, record.ID(id))
-	}
-	return ids
 }

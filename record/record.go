@@ -25,6 +25,24 @@ type ID [16]byte
 // Compare orders ids as numbers.
 func (id ID) Compare(other ID) int { return bytes.Compare(id[:], other[:]) }
 
+// JoinIDs returns ids one after another, as frames carry them.
+func JoinIDs(ids []ID) []byte {
+	joined := make([]byte, 0, len(ids)*len(ID{}))
+	for _, id := range ids {
+		joined = append(joined, id[:]...)
+	}
+	return joined
+}
+
+// SplitIDs undoes [JoinIDs]. It leaves out a last id that is not whole.
+func SplitIDs(joined []byte) []ID {
+	ids := make([]ID, len(joined)/len(ID{}))
+	for i := range ids {
+		ids[i] = ID(joined[i*len(ID{}):])
+	}
+	return ids
+}
+
 // A Hash identifies a blob: a certificate chain or a card's body.
 type Hash [sha256.Size]byte
 

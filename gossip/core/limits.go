@@ -46,6 +46,9 @@ func DefaultLimits() *Limits {
 	}
 }
 
+// crowded is how many links in its region a node may have before those who dialled it seek others.
+func (l *Limits) crowded() int { return 2 * l.FullLinks }
+
 // The sizes that peers hold each other to.
 const (
 	// A frame is filled up to frameBudget, and its last item may be a whole blob.

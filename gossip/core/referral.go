@@ -12,7 +12,7 @@ import (
 // node does the same once it is full, is dialled from a region in which it knows a node, or has
 // lately given a large fleet to another new node.
 // A dialler whom that does not help dials again and takes no referral, so a site that can
-// reach only the seed still links to it.
+// reach only the seed still links to it. Should that crowd the seed, closeSurplus relieves it.
 
 const (
 	// maxHops is how many referrals in a row a dial follows.

@@ -193,7 +193,7 @@ func (l *link) sendChanges() {
 		if l.overflowed {
 			l.askToReconcile(0)
 		}
-		if changes := (&peerv1.Changes{Ids: joinIDs(l.ids), Records: l.records, Blobs: l.blobs}); len(changes.GetIds()) > 0 || len(l.records) > 0 {
+		if changes := (&peerv1.Changes{Ids: record.JoinIDs(l.ids), Records: l.records, Blobs: l.blobs}); len(changes.GetIds()) > 0 || len(l.records) > 0 {
 			l.send(changesFrame(changes))
 			l.unconfirmed += len(changes.GetIds()) + l.size
 		}
@@ -227,21 +227,9 @@ const (
 	hashSize = len(record.Hash{})
 )
 
-func joinIDs(ids []record.ID) []byte {
-	joined := make([]byte, 0, len(ids)*idSize)
-	for _, id := range ids {
-		joined = append(joined, id[:]...)
-	}
-	return joined
-}
-
 func splitIDs(joined []byte) ([]record.ID, error) {
 	if len(joined)%idSize != 0 {
 		return nil, violation("it sent part of an id")
 	}
-	ids := make([]record.ID, len(joined)/idSize)
-	for i := range ids {
-		ids[i] = record.ID(joined[i*idSize:])
-	}
-	return ids, nil
+	return record.SplitIDs(joined), nil
 }

@@ -66,6 +66,42 @@ func TestClosingEverySurplusAtOnceKeepsTwoBridges(t *testing.T) {
 	})
 }
 
+func TestClosingEverySpareLinkAtOnceLeavesEachGroupItsShare(t *testing.T) {
+	t.Parallel()
+	forSeeds(t, 30, func(t *testing.T, f *fleet) {
+		const limit, keep = 24, 3
+		// Only the seeds join the sites, and the last nodes can reach nothing else.
+		seeds, sites := f.region("eu", 2), [][]*peerv1.Node{f.region("eu", 20), f.region("eu", 1+f.IntN(12)), f.region("eu", 1)}
+		for range 5 {
+			sites = append(sites, f.region("eu", 1))
+		}
+		for _, node := range slices.Concat(sites...) {
+			f.link(node, seeds[0])
+			f.link(node, seeds[1])
+		}
+		for _, seed := range seeds {
+			if spare := f.viewOf(seed).Spare(limit, keep); len(spare) > 0 {
+				t.Errorf("a crowded node would close its links to %v", spare)
+			}
+			for _, site := range sites {
+				kept := 0
+				for _, node := range site {
+					view := f.viewOf(node)
+					if !view.IsCrowded(topology.IncarnationOf(seed), limit) || len(view.Spare(len(f.nodes), keep)) > 0 {
+						t.Fatal("the limit does not decide who is crowded")
+					}
+					if !slices.Contains(view.Spare(limit, keep), topology.IncarnationOf(seed)) {
+						kept++
+					}
+				}
+				if kept != min(len(site), keep) {
+					t.Errorf("a site of %d keeps %d links to a seed", len(site), kept)
+				}
+			}
+		}
+	})
+}
+
 func TestAsManyNodesHaveATurnAsLinksAreLacking(t *testing.T) {
 	t.Parallel()
 	forSeeds(t, 30, func(t *testing.T, f *fleet) {

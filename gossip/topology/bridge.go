@@ -17,8 +17,10 @@ type end struct {
 	component int32
 }
 
-// rank is the same at every node, so no two each close the bridge that the other relies on.
-func (b bridge) rank() uint64 { return mix(b[0].start ^ b[1].start) }
+func (b bridge) rank() uint64 { return linkRank(b[0].vertex, b[1].vertex) }
+
+// linkRank is the same at every node, so no two each close the link that the other relies on.
+func linkRank(a, b *vertex) uint64 { return mix(a.start ^ b.start) }
 
 // mix spreads the bits of x. It orders nodes, and guards nothing.
 func mix(x uint64) uint64 { return rand.NewPCG(x, x).Uint64() }

@@ -1,7 +1,7 @@
 // Package topology is the fleet's links as node records list them, and what follows from
 // those: who is in contact (contact.go), the tree that carries a region's changes
-// (tree.go), which links to open and close (choose.go, bridge.go), and who shares a pool
-// (pool.go).
+// (tree.go), which links to open and close (choose.go, bridge.go, crowd.go), and who shares
+// a pool (pool.go).
 //
 // It does no I/O and reads no clock. Nodes that hold the same records agree on all of it.
 package topology

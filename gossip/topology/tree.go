@@ -1,6 +1,9 @@
 package topology
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // A neighbourhood is this node's links, as the records have them. Each half is worked out
 // when it is first needed after a walk.
@@ -8,6 +11,8 @@ type neighbourhood struct {
 	grown bool
 	// near is the links within the region, and tree those of them that its tree has.
 	near, tree []Incarnation
+	// degrees is how many links each of near has within the region.
+	degrees []int
 
 	bridged bool
 	far     []Incarnation
@@ -53,8 +58,8 @@ func (g *Graph) growTree() {
 	parents[root] = root
 	for queue := append(make([]int32, 0, len(members)), root); len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
-		for e := links.first[from]; e != 0; e = links.edges[e].next {
-			switch to := links.edges[e].to; {
+		for to := range links.of(from) {
+			switch {
 			case parents[to] < 0:
 				parents[to], depths[to], queue = from, depths[from]+1, append(queue, to)
 			case depths[to] > depths[from] && members[from].start < members[parents[to]].start:
@@ -63,10 +68,9 @@ func (g *Graph) growTree() {
 		}
 	}
 
-	g.own.grown, g.own.near, g.own.tree = true, nil, nil
-	for e := links.first[self]; e != 0; e = links.edges[e].next {
-		peer := links.edges[e].to
-		g.own.near = append(g.own.near, members[peer].incarnation())
+	g.own.grown, g.own.near, g.own.tree, g.own.degrees = true, nil, nil, g.own.degrees[:0]
+	for peer := range links.of(self) {
+		g.own.near, g.own.degrees = append(g.own.near, members[peer].incarnation()), append(g.own.degrees, links.degree(peer))
 		if parents[peer] == self || parents[self] == peer {
 			g.own.tree = append(g.own.tree, members[peer].incarnation())
 		}
@@ -80,6 +84,22 @@ type adjacency struct {
 }
 
 type edge struct{ to, next int32 }
+
+// of yields the members that one is linked to.
+func (a *adjacency) of(member int32) iter.Seq[int32] {
+	return func(yield func(int32) bool) {
+		for e := a.first[member]; e != 0 && yield(a.edges[e].to); {
+			e = a.edges[e].next
+		}
+	}
+}
+
+func (a *adjacency) degree(member int32) (links int) {
+	for range a.of(member) {
+		links++
+	}
+	return links
+}
 
 func (g *Graph) adjacency(members []member) *adjacency {
 	a := &g.index.adjacency

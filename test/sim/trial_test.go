@@ -70,6 +70,14 @@ func TestInvariantsHoldInRareOrdersOfRestarts(t *testing.T) {
 	}
 }
 
+// Joiners start during a one-way cut, and can follow no referral.
+func TestCrowdedSeedIsRelieved(t *testing.T) {
+	t.Parallel()
+	if err := newTrial(25046, 0).play(); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestInvariantsHoldInRegionsOfHundreds(t *testing.T) {
 	t.Parallel()
 	for _, size := range []int{80, 200} {
