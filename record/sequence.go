@@ -15,7 +15,7 @@ const (
 	// or a change of health adds one. However often a node restored from a backup restates an
 	// old card, it cannot overtake a later one.
 	RevisionStep = 1 << 32
-	// maxFirstStep bounds firstSequence, leaving room for a billion steps, however wrong the
+	// maxFirstStep bounds FirstSequence, leaving room for a billion steps, however wrong the
 	// clock is.
 	maxFirstStep = 3 << 30
 )
@@ -56,7 +56,7 @@ func NextPrivateInstance(instance *peerv1.Instance, seal Seal, held *Verified, n
 func followInstance(is *peerv1.Instance, members audience.Audience, held *Verified, now time.Time) *peerv1.Record {
 	if held == nil {
 		is.Revision = 1
-		return follow(nil, firstSequence(now), now)
+		return follow(nil, FirstSequence(now), now)
 	}
 	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
 	was, step := held.GetInstance(), uint64(1)
@@ -76,9 +76,9 @@ func follow(held *Verified, step uint64, now time.Time) *peerv1.Record {
 	return &peerv1.Record{Sequence: held.GetSequence() + step, SignedAt: max(now.UnixMilli(), held.GetSignedAt())}
 }
 
-// firstSequence numbers an agent of which no record is held. The name may have had records,
+// FirstSequence numbers an agent of which no record is held. The name may have had records,
 // forgotten or revoked since, that a backup still holds. Starting one RevisionStep higher for
 // each second of the clock keeps those from overtaking this one.
-func firstSequence(now time.Time) uint64 {
+func FirstSequence(now time.Time) uint64 {
 	return uint64(min(max(now.Unix(), 1), maxFirstStep)) * RevisionStep
 }

@@ -32,6 +32,30 @@ func TestRestoredNodeAdoptsNewerChangesToPostedCards(t *testing.T) {
 	peer.shows(want...)
 }
 
+func TestBackupMadeWhileRevokedDoesNotBringBackAWithdrawnCard(t *testing.T) {
+	f := newFleet(t)
+	a, peer := f.node("a"), f.node("peer")
+	a.publish(card("kept", "1"), card("withdrawn", "1"))
+	f.pass(time.Minute)
+	revocation := must(record.SignAsRoot(f.authority, record.RevokeKey(a.Credential().Identity().KeyID, f.now)))
+	check(a.store.Commit([]*record.Unverified{revocation}, nil, nil))
+	backup := a.backup()
+
+	f.pass(time.Minute)
+	a.cfg.Credential = f.issue("pay")
+	a.restart()
+	check(a.Withdraw("pay/withdrawn", ""))
+	peer.pull(a)
+
+	f.pass(time.Hour)
+	backup.Credential = a.Credential()
+	restored := f.start(backup)
+	peer.pull(restored)
+	peer.shows("kept 1 up")
+	restored.pull(peer)
+	restored.shows("kept 1 up")
+}
+
 func TestRestoredNodeRestatesWhatItsSourcesSay(t *testing.T) {
 	f := newFleet(t)
 	a, peer := f.node("a", "file"), f.node("peer")

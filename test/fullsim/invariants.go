@@ -16,6 +16,9 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
+// errFormerID may outlast healingTime, since a card that was signed just before its node died is up for a while after it arrives.
+var errFormerID = errors.New("under a former id")
+
 // served is a node's answers: its instances, by publisher and name.
 type served map[record.Key]*servedInstance
 
@@ -130,7 +133,7 @@ func (tr *trial) agreement() error {
 	for m, instances := range answers {
 		for _, instance := range instances {
 			if by := tr.wordOf(instance).by; instance.Node != by.ID() && instance.Status != catalog.Stale {
-				return fmt.Errorf("%s serves %s under a former id of %s as %s", m, instance.Agent, by, instance.Status)
+				return fmt.Errorf("%s serves %s of %s as %s, %w", m, instance.Agent, by, instance.Status, errFormerID)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package fullsim
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/a2a-node/a2a-node/cardstore/presence"
 	"github.com/a2a-node/a2a-node/internal/testkit/simnet"
 	"github.com/a2a-node/a2a-node/internal/wake"
 	"github.com/a2a-node/a2a-node/record"
@@ -182,7 +184,7 @@ func (tr *trial) recover() {
 		if err == nil {
 			return
 		}
-		if !time.Now().Before(deadline) {
+		if late := time.Since(deadline); late >= presence.Freshness || late >= 0 && !errors.Is(err, errFormerID) {
 			tr.T.Fatalf("no agreement %s after healing: %v", healingTime, err)
 		}
 	}
