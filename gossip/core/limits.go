@@ -9,7 +9,7 @@ import (
 // Limits are the bounds on what a node holds and does. A test may lower any of them.
 type Limits struct {
 	// A node dials until it has MinLinks in its region. Once it has FullLinks there, it refers
-	// those who dial it to others.
+	// those who dial it to others. With over twice as many it is crowded, and those who can close theirs.
 	MinLinks, FullLinks int
 	// In a region of LargeRegion nodes or more, they take turns to serve first syncs.
 	LargeRegion int
@@ -45,9 +45,6 @@ func DefaultLimits() *Limits {
 		AuditInterval: 2 * time.Minute, MaxOffences: 4096,
 	}
 }
-
-// crowded is how many links in its region a node may have before those who dialled it seek others.
-func (l *Limits) crowded() int { return 2 * l.FullLinks }
 
 // The sizes that peers hold each other to.
 const (

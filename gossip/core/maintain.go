@@ -77,17 +77,11 @@ func (c *Core) isProvenNewPeer(node *peerv1.Node) bool {
 	return node.GetReachable() && c.isNewPeer(node)
 }
 
-// fills reports whether the link is one of the MinLinks that a node keeps in its region. One to a crowded peer
-// is not, so that another is dialled in its place.
-func (l *link) fills() bool {
-	return l.isLasting() && !l.isFar() && !l.core.graph.IsCrowded(l.incarnation(), l.core.Limits.crowded())
-}
-
 // fillRegion keeps MinLinks in this node's region.
 func (c *Core) fillRegion() {
 	region := c.node.GetRegion()
 	links := c.dialling[toFill] + c.countLinks(func(l *link) bool {
-		return l.fills() && (l.live || l.dial == nil || l.dial.purpose != toFill)
+		return l.isLasting() && !l.isFar() && (l.live || l.dial == nil || l.dial.purpose != toFill)
 	})
 	wanted := c.Limits.MinLinks
 	if c.isOverloaded() {
@@ -232,15 +226,17 @@ func (c *Core) replaceOutdated() {
 	}
 }
 
-// closeSurplus closes second links to one peer, links between regions that have enough, and links to a
-// crowded peer that has. Only a link's dialler does, so the other end has no need to sign a record.
+// closeSurplus closes second links to one peer, and links that are not needed between regions or to a
+// crowded peer. Only a link's dialler does, so the other end has no need to sign a record.
 func (c *Core) closeSurplus() {
 	var surplus []topology.Incarnation
 	if slices.ContainsFunc(c.links, func(l *link) bool { return l.isLasting() && l.isFar() }) {
 		surplus = c.graph.Surplus(c.Limits.Bridges)
 	}
-	if c.countLinks(func(l *link) bool { return l.live && l.fills() }) >= c.Limits.MinLinks {
-		surplus = append(surplus, c.graph.Spare(c.Limits.crowded(), c.Limits.FullLinks)...)
+	// This node keeps MinLinks, or it would dial again, and perhaps reach only the same peer.
+	if extra := c.countLinks(func(l *link) bool { return l.isLasting() && l.live && !l.isFar() }) - c.Limits.MinLinks; extra > 0 {
+		crowded := c.graph.SurplusToCrowded(2*c.Limits.FullLinks, c.Limits.FullLinks)
+		surplus = append(surplus, crowded[:min(extra, len(crowded))]...)
 	}
 	for i, l := range c.links {
 		if !l.isLasting() || !l.live || l.dial == nil {

@@ -66,7 +66,7 @@ func TestClosingEverySurplusAtOnceKeepsTwoBridges(t *testing.T) {
 	})
 }
 
-func TestClosingEverySpareLinkAtOnceLeavesEachGroupItsShare(t *testing.T) {
+func TestRelievingCrowdedNodesAtOnceLeavesEachGroupItsShare(t *testing.T) {
 	t.Parallel()
 	forSeeds(t, 30, func(t *testing.T, f *fleet) {
 		const limit, keep = 24, 3
@@ -80,17 +80,17 @@ func TestClosingEverySpareLinkAtOnceLeavesEachGroupItsShare(t *testing.T) {
 			f.link(node, seeds[1])
 		}
 		for _, seed := range seeds {
-			if spare := f.viewOf(seed).Spare(limit, keep); len(spare) > 0 {
-				t.Errorf("a crowded node would close its links to %v", spare)
+			if surplus := f.viewOf(seed).SurplusToCrowded(limit, keep); len(surplus) > 0 {
+				t.Errorf("a crowded node would close its links to %v", surplus)
 			}
 			for _, site := range sites {
 				kept := 0
 				for _, node := range site {
 					view := f.viewOf(node)
-					if !view.IsCrowded(topology.IncarnationOf(seed), limit) || len(view.Spare(len(f.nodes), keep)) > 0 {
+					if len(view.SurplusToCrowded(len(f.nodes), keep)) > 0 {
 						t.Fatal("the limit does not decide who is crowded")
 					}
-					if !slices.Contains(view.Spare(limit, keep), topology.IncarnationOf(seed)) {
+					if !slices.Contains(view.SurplusToCrowded(limit, keep), topology.IncarnationOf(seed)) {
 						kept++
 					}
 				}

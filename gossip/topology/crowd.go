@@ -1,22 +1,13 @@
 package topology
 
-import "slices"
-
 // A node is crowded when it has more than a limit of links in its region, as a seed has after joiners
-// could reach nobody else. A link to it is spare when enough others lead there from the same group: the
-// nodes that links join without passing any crowded one. No link inside a group is ever spare, and all
-// nodes rank the others alike, so every spare link may close at once.
+// could reach nobody else. A link to it is surplus when enough others lead there from the same group: the
+// nodes that links join without passing any crowded one. No link inside a group is ever surplus, and all
+// nodes rank the others alike, so every surplus link may close at once.
 
-// IsCrowded reports whether the records link this node to a peer that has over limit links in their region.
-func (g *Graph) IsCrowded(peer Incarnation, limit int) bool {
-	g.growTree()
-	at := slices.Index(g.own.near, peer)
-	return at >= 0 && g.own.degrees[at] > limit
-}
-
-// Spare returns the crowded peers whose links to this node are not among the keep lowest in rank from its group.
-func (g *Graph) Spare(limit, keep int) (peers []Incarnation) {
-	if g.growTree(); !slices.ContainsFunc(g.own.degrees, func(degree int) bool { return degree > limit }) {
+// SurplusToCrowded returns the crowded peers whose links to this node are not among the keep lowest in rank from its group.
+func (g *Graph) SurplusToCrowded(limit, keep int) (peers []Incarnation) {
+	if g.growTree(); g.own.mostLinks <= limit {
 		return nil
 	}
 	members, self := g.ownRegion().members, g.places[g.self].at-1

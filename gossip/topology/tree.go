@@ -11,8 +11,8 @@ type neighbourhood struct {
 	grown bool
 	// near is the links within the region, and tree those of them that its tree has.
 	near, tree []Incarnation
-	// degrees is how many links each of near has within the region.
-	degrees []int
+	// mostLinks is the most that any of near has within the region.
+	mostLinks int
 
 	bridged bool
 	far     []Incarnation
@@ -68,9 +68,9 @@ func (g *Graph) growTree() {
 		}
 	}
 
-	g.own.grown, g.own.near, g.own.tree, g.own.degrees = true, nil, nil, g.own.degrees[:0]
+	g.own.grown, g.own.near, g.own.tree, g.own.mostLinks = true, nil, nil, 0
 	for peer := range links.of(self) {
-		g.own.near, g.own.degrees = append(g.own.near, members[peer].incarnation()), append(g.own.degrees, links.degree(peer))
+		g.own.near, g.own.mostLinks = append(g.own.near, members[peer].incarnation()), max(g.own.mostLinks, links.degree(peer))
 		if parents[peer] == self || parents[self] == peer {
 			g.own.tree = append(g.own.tree, members[peer].incarnation())
 		}
