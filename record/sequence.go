@@ -15,9 +15,9 @@ const (
 	// or a change of health adds one. However often a node restored from a backup restates an
 	// old card, it cannot overtake a later one.
 	RevisionStep = 1 << 32
-	// maxFirstStep bounds FirstSequence, leaving room for a billion steps, however wrong the
-	// clock is.
-	maxFirstStep = 3 << 30
+	// MaxFirstSequence is the most that a record with none before it is numbered. It leaves room
+	// for a billion steps, however wrong the clock is.
+	MaxFirstSequence = 3 << 30 * RevisionStep
 )
 
 // CanBeFollowed reports whether a record that replaces this one would pass the gate.
@@ -56,7 +56,7 @@ func NextPrivateInstance(instance *peerv1.Instance, seal Seal, held *Verified, n
 func followInstance(is *peerv1.Instance, members audience.Audience, held *Verified, now time.Time) *peerv1.Record {
 	if held == nil {
 		is.Revision = 1
-		return follow(nil, FirstSequence(now), now)
+		return follow(nil, firstSequence(now), now)
 	}
 	const withdrawn = peerv1.Instance_STATE_WITHDRAWN
 	was, step := held.GetInstance(), uint64(1)
@@ -76,9 +76,9 @@ func follow(held *Verified, step uint64, now time.Time) *peerv1.Record {
 	return &peerv1.Record{Sequence: held.GetSequence() + step, SignedAt: max(now.UnixMilli(), held.GetSignedAt())}
 }
 
-// FirstSequence numbers an agent of which no record is held. The name may have had records,
+// firstSequence numbers an agent of which no record is held. The name may have had records,
 // forgotten or revoked since, that a backup still holds. Starting one RevisionStep higher for
 // each second of the clock keeps those from overtaking this one.
-func FirstSequence(now time.Time) uint64 {
-	return uint64(min(max(now.Unix(), 1), maxFirstStep)) * RevisionStep
+func firstSequence(now time.Time) uint64 {
+	return uint64(min(max(now.Unix(), 1), MaxFirstSequence/RevisionStep)) * RevisionStep
 }

@@ -52,7 +52,10 @@ func (p *Publisher) adoptNewerChanges(held heldInstances) {
 // adopted is the post behind a record. How much of a ttl was left is not known, so
 // such an agent is down until it is posted again.
 func adopted(rec *record.Verified) *peerv1.Posted {
-	posted := &peerv1.Posted{Original: rec.Card.Original, Digest: rec.Card.Digest[:], At: rec.GetSignedAt(), AdoptedFrom: rec.Signer.Chain(), Weight: rec.GetInstance().Weight}
+	posted := &peerv1.Posted{
+		Original: rec.Card.Original, Digest: rec.Card.Digest[:], At: rec.GetSignedAt(), Sequence: rec.GetSequence(),
+		AdoptedFrom: rec.Signer.Chain(), Weight: rec.GetInstance().Weight,
+	}
 	if rec.Seal != nil {
 		posted.Audience, posted.Label = string(rec.Audience()), rec.Seal.Label
 	}

@@ -1,6 +1,9 @@
 package publisher
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -32,28 +35,56 @@ func TestRestoredNodeAdoptsNewerChangesToPostedCards(t *testing.T) {
 	peer.shows(want...)
 }
 
-func TestBackupMadeWhileRevokedDoesNotBringBackAWithdrawnCard(t *testing.T) {
-	f := newFleet(t)
-	a, peer := f.node("a"), f.node("peer")
-	a.publish(card("kept", "1"), card("withdrawn", "1"))
-	f.pass(time.Minute)
-	revocation := must(record.SignAsRoot(f.authority, record.RevokeKey(a.Credential().Identity().KeyID, f.now)))
-	check(a.store.Commit([]*record.Unverified{revocation}, nil, nil))
-	backup := a.backup()
+func TestBackupUndoesNoLaterChangeWhateverBecameOfItsRecords(t *testing.T) {
+	revoke := func(n *node) {
+		revocation := must(record.SignAsRoot(n.fleet.authority, record.RevokeKey(n.Credential().Identity().KeyID, n.fleet.now)))
+		check(n.store.Commit([]*record.Unverified{revocation}, nil, nil))
+	}
+	for name, backUp := range map[string]func(*node) Config{
+		"made before a revocation": func(n *node) Config {
+			defer revoke(n)
+			return n.backup()
+		},
+		"made while revoked": func(n *node) Config {
+			revoke(n)
+			return n.backup()
+		},
+		"without the cache": func(n *node) Config {
+			check(n.BackUp())
+			backup := n.backup()
+			check(os.Remove(filepath.Join(backup.Dir, "cache.db")))
+			return backup
+		},
+	} {
+		// Revisions may come faster than the clock, or slower.
+		for _, pause := range []time.Duration{0, time.Minute} {
+			t.Run(fmt.Sprint(name, ", ", pause), func(t *testing.T) {
+				f := newFleet(t)
+				a, peer := f.node("a"), f.node("peer")
+				for _, version := range []string{"1", "2", "3"} {
+					f.pass(pause)
+					a.publish(card("edited", version), card("kept", version), card("withdrawn", version))
+				}
+				f.pass(time.Minute)
+				backup := backUp(a)
 
-	f.pass(time.Minute)
-	a.cfg.Credential = f.issue("pay")
-	a.restart()
-	check(a.Withdraw("pay/withdrawn", ""))
-	peer.pull(a)
+				f.pass(time.Minute)
+				a.cfg.Credential = f.issue("pay")
+				a.restart()
+				a.publish(card("edited", "4"))
+				check(a.Withdraw("pay/withdrawn", ""))
+				peer.pull(a)
 
-	f.pass(time.Hour)
-	backup.Credential = a.Credential()
-	restored := f.start(backup)
-	peer.pull(restored)
-	peer.shows("kept 1 up")
-	restored.pull(peer)
-	restored.shows("kept 1 up")
+				f.pass(time.Hour)
+				backup.Credential = a.Credential()
+				restored := f.start(backup)
+				peer.pull(restored)
+				peer.shows("edited 4 up", "kept 3 up")
+				restored.pull(peer)
+				restored.shows("edited 4 up", "kept 3 up")
+			})
+		}
+	}
 }
 
 func TestRestoredNodeRestatesWhatItsSourcesSay(t *testing.T) {

@@ -54,15 +54,6 @@ func (b *batch) addInstance(instance *peerv1.Instance, held *record.Verified) {
 	b.add(record.NextInstance(instance, held, b.now), held)
 }
 
-// addStatement adds an agent's record. A post from before the start whose record is gone, as after a revocation,
-// is numbered as of its own time. The disk may be a backup, and must not overtake what it has missed.
-func (b *batch) addStatement(a *agent, next *peerv1.Record, held *record.Verified) {
-	if held == nil && a.source == "" && !a.fresh {
-		next.Sequence = min(next.GetSequence(), record.FirstSequence(time.UnixMilli(a.posted.GetAt())))
-	}
-	b.add(next, held)
-}
-
 // add adds the record that replaces held, which may be nil.
 func (b *batch) add(next *peerv1.Record, held *record.Verified) {
 	if held != nil && !b.publisher.canFollow(held) {

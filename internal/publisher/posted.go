@@ -69,6 +69,26 @@ func (p *Publisher) noteExpiries(lag time.Duration) {
 	}
 }
 
+// addNumbered adds an agent's next record to b. A post keeps the number of its record, and goes on from there
+// if the record is gone, as after a revocation or the loss of the cache. The disk may be a backup,
+// and a number from the clock would overtake the changes that it has missed.
+func (p *Publisher) addNumbered(b *batch, a *agent, next *peerv1.Record, held *record.Verified) {
+	if kept := a.posted.GetSequence(); held == nil && kept != 0 {
+		next.Sequence = min(kept, record.MaxFirstSequence)
+	}
+	b.add(next, held)
+	if a.source != "" || next.GetSequence()/record.RevisionStep == a.posted.GetSequence()/record.RevisionStep {
+		return
+	}
+	a.posted = proto.CloneOf(a.posted)
+	a.posted.Sequence = next.GetSequence()
+	if b.posted[a.name] != nil {
+		b.posted[a.name] = a.posted
+	} else {
+		p.unsaved[a.name] = a.posted
+	}
+}
+
 // savePosted writes the changes that did not wait for the disk.
 func (p *Publisher) savePosted() error {
 	b := p.newBatch()

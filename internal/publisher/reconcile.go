@@ -118,10 +118,10 @@ func (p *Publisher) addIfChanged(b *batch, a *agent, held heldInstances) {
 	case a.body.seal != nil:
 		seal := *a.body.seal
 		seal.Label, b.blobs[a.body.hash] = a.label, a.body.blob
-		b.addStatement(a, record.NextPrivateInstance(p.instance(a), seal, last, b.now), last)
+		p.addNumbered(b, a, record.NextPrivateInstance(p.instance(a), seal, last, b.now), last)
 	default:
 		b.blobs[a.body.hash] = a.body.blob
-		b.addStatement(a, record.NextInstance(p.instance(a), last, b.now), last)
+		p.addNumbered(b, a, record.NextInstance(p.instance(a), last, b.now), last)
 	}
 	for _, rec := range held[a.name] {
 		if rec != last && rec.Published() {

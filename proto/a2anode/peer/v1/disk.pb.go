@@ -289,8 +289,10 @@ type Posted struct {
 	// Its share of calls, if it was posted with one.
 	Weight *uint32 `protobuf:"varint,8,opt,name=weight,proto3,oneof" json:"weight,omitempty"`
 	// Set if it is private.
-	Audience      string `protobuf:"bytes,9,opt,name=audience,proto3" json:"audience,omitempty"`
-	Label         uint64 `protobuf:"fixed64,10,opt,name=label,proto3" json:"label,omitempty"`
+	Audience string `protobuf:"bytes,9,opt,name=audience,proto3" json:"audience,omitempty"`
+	Label    uint64 `protobuf:"fixed64,10,opt,name=label,proto3" json:"label,omitempty"`
+	// The number of the record that published it, or zero if that is not known.
+	Sequence      uint64 `protobuf:"varint,11,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -391,6 +393,13 @@ func (x *Posted) GetAudience() string {
 func (x *Posted) GetLabel() uint64 {
 	if x != nil {
 		return x.Label
+	}
+	return 0
+}
+
+func (x *Posted) GetSequence() uint64 {
+	if x != nil {
+		return x.Sequence
 	}
 	return 0
 }
@@ -550,7 +559,7 @@ const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\x04Peak\x12\x14\n" +
 	"\x05nodes\x18\x01 \x01(\rR\x05nodes\x12\x0e\n" +
 	"\x02at\x18\x02 \x01(\x03R\x02at\x12\x1b\n" +
-	"\tshrunk_by\x18\x03 \x01(\rR\bshrunkBy\"\x9b\x02\n" +
+	"\tshrunk_by\x18\x03 \x01(\rR\bshrunkBy\"\xb7\x02\n" +
 	"\x06Posted\x12\x1a\n" +
 	"\boriginal\x18\x01 \x01(\fR\boriginal\x12\x16\n" +
 	"\x06digest\x18\x02 \x01(\fR\x06digest\x12\x15\n" +
@@ -563,7 +572,8 @@ const file_a2anode_peer_v1_disk_proto_rawDesc = "" +
 	"\x06weight\x18\b \x01(\rH\x00R\x06weight\x88\x01\x01\x12\x1a\n" +
 	"\baudience\x18\t \x01(\tR\baudience\x12\x14\n" +
 	"\x05label\x18\n" +
-	" \x01(\x06R\x05labelB\t\n" +
+	" \x01(\x06R\x05label\x12\x1a\n" +
+	"\bsequence\x18\v \x01(\x04R\bsequenceB\t\n" +
 	"\a_weight\"\xdf\x01\n" +
 	"\fPostedBackup\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\rR\x06format\x12\x14\n" +
