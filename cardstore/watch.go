@@ -81,14 +81,27 @@ func (w *Watch) Next(ctx context.Context) (event Event, err error) {
 			}
 			continue
 		}
-		c := w.view.store.rlock()
-		w.pending = c.catalog.IDs(w.filter, w.listed, watchPage)
-		c.mu.RUnlock()
+		if err := w.view.store.read(w.listMore); err != nil {
+			return Event{}, err
+		}
 		if w.synced = len(w.pending) == 0; w.synced {
 			return Event{Kind: Synced}, nil
 		}
 		w.listed = w.pending[len(w.pending)-1]
 	}
+}
+
+// IsSynced reports whether the [Synced] event has been given.
+func (w *Watch) IsSynced() bool { return w.synced }
+
+// listMore takes the next agents that may match. Under a model, one may do so without any word of the text.
+func (w *Watch) listMore(r *reading) (err error) {
+	if w.filter.Words == nil || w.view.store.vectors.Load() != nil {
+		w.pending = r.catalog.IDs(w.filter, w.listed, watchPage)
+		return nil
+	}
+	w.pending, err = r.catalog.IDsWithWords(w.filter, w.listed, watchPage, r)
+	return err
 }
 
 // look returns the event that brings the reader up to date on an agent, if it needs one.

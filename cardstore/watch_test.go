@@ -74,6 +74,21 @@ func TestWatchThatReadsLateGetsTheLatestAnswerOnce(t *testing.T) {
 	equal(t, "events", drain(w), []string{"put pay/x 2 stale@a"})
 }
 
+func TestWatchOfWordsBeginsWithEveryAgentThatHasOne(t *testing.T) {
+	f := newForge()
+	c := f.open(t)
+	var want []string
+	for i := range 900 {
+		name := fmt.Sprintf("a%03d-%s", i, []string{"fraud", "refund", "weather"}[i%3])
+		if c.admit(t, f.publish(nodeA, 1, cardJSON(name, "1"))); i%3 != 2 {
+			want = append(want, "put pay/"+name+" 1 stale@a")
+		}
+	}
+	w := must(c.Watch(catalog.Query{Text: "refund fraud"}))
+	defer w.Close()
+	equal(t, "events", drain(w), append(want, "synced "))
+}
+
 func TestWaitingWatchWakesOnAChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newForge()

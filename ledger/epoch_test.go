@@ -113,7 +113,7 @@ func TestRestartedHistoryDoesNotCallARecoveryAFounding(t *testing.T) {
 			narrator := history.NewNarrator(f.member.Store().Fleet())
 			for entry, err := range f.member.History(f.T.Context(), "") {
 				f.must(err)
-				event, err := narrator.Narrate(entry)
+				event, err := narrator.Narrate(history.Check(f.member.Store().Fleet(), entry))
 				f.must(err)
 				if (event.Action == history.Recovered) != (event.Charter.Epoch > 1) {
 					f.T.Errorf("epoch %d was %s", event.Charter.Epoch, event.Action)

@@ -40,6 +40,9 @@ func (w *Watch) Next(ctx context.Context) (*a2anodev1.WatchEvent, error) {
 	return eventMessage(w.caller, event, w.versions), nil
 }
 
+// IsSynced reports whether the matches that there were at the start have all been given.
+func (w *Watch) IsSynced() bool { return w.changes.IsSynced() }
+
 // Close ends the watch.
 func (w *Watch) Close() { w.changes.Close() }
 

@@ -1,11 +1,13 @@
 package signing
 
 import (
+	"crypto/sha256"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/a2a-node/a2a-node/internal/recent"
 	"github.com/a2a-node/a2a-node/signing/internal/profile"
 	"github.com/a2a-node/a2a-node/signing/internal/sigkey"
 )
@@ -15,6 +17,8 @@ import (
 type Fleet struct {
 	name, id string
 	root     *x509.Certificate
+	// identities is by the hash of their chain. One signer's records tend to come together.
+	identities *recent.Map[[sha256.Size]byte, *Identity]
 }
 
 func newFleet(root *x509.Certificate) (*Fleet, error) {
@@ -29,7 +33,7 @@ func newFleet(root *x509.Certificate) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Fleet{name: name, id: id, root: root}, nil
+	return &Fleet{name: name, id: id, root: root, identities: recent.New[[sha256.Size]byte, *Identity](cachedIdentities)}, nil
 }
 
 // Name returns the name that the fleet was given. Two fleets may share one.
@@ -59,11 +63,19 @@ func (f *Fleet) Identify(chain []byte) (*Identity, error) {
 	if len(chain) > MaxChainSize {
 		return nil, errChainSize(len(chain))
 	}
+	hash := sha256.Sum256(chain)
+	if identity, known := f.identities.Get(hash); known {
+		return identity, nil
+	}
 	certs, err := x509.ParseCertificates(chain)
 	if err != nil {
 		return nil, fmt.Errorf("the certificate chain is malformed: %w", err)
 	}
-	return f.identify(certs)
+	identity, err := f.identify(certs)
+	if err == nil {
+		f.identities.Add(hash, identity)
+	}
+	return identity, err
 }
 
 func (f *Fleet) identify(certs []*x509.Certificate) (*Identity, error) {

@@ -9,4 +9,7 @@ const (
 
 	// maxSignaturesTried bounds the verifications that one card can cost.
 	maxSignaturesTried = 4
+
+	// cachedIdentities is how many verified chains a fleet remembers.
+	cachedIdentities = 64
 )

@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/a2a-node/a2a-node/cardstore/relevance"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
@@ -232,28 +231,4 @@ func (m *matcher) offerAside() {
 			m.top.offer(ranked{rank{l.status, l.far, m.aside[l.doc], p.ID(ref.doc)}, agent, slot})
 		}
 	}
-}
-
-// IDs lists, in order, the first few agents after an id that may meet a filter.
-func (c *Catalog) IDs(f *Filter, after string, limit int) (ids []string) {
-	m := c.newMatcher(f)
-	defer m.release()
-	for p := range c.eachPart {
-		first := p.Seek(after + "\x00")
-		if int(first) == p.Len() || !m.matchPart(p) {
-			continue
-		}
-		full := len(ids) + limit
-		for row := range m.rows.Among(nil, p.Row(first)) {
-			if int(row) >= p.Rows() || len(ids) == full {
-				break
-			}
-			if doc := p.Doc(row); row == p.Row(doc) && p.agents[doc] != 0 && (len(ids) == full-limit || ids[len(ids)-1] != p.ID(doc)) {
-				ids = append(ids, p.ID(doc))
-			}
-		}
-	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	return slices.Clone(ids[:min(limit, len(ids))])
 }

@@ -113,7 +113,7 @@ func verifyExportFile(path string, stdin io.Reader, trusted *signing.Fleet, curr
 
 func verifyLiveHistory(cmd *cobra.Command, c *client.Client, a auditAnchors) (*history.Report, error) {
 	ctx := cmd.Context()
-	if err := readHistory(ctx, c, "", a.signedSpan(), a.verifier.Add); err != nil {
+	if err := readHistory(ctx, c, a.fleet, "", a.signedSpan(), a.verifier.Add); err != nil {
 		return nil, err
 	}
 	ledger := leaderless(ctx, c)

@@ -136,12 +136,13 @@ func (o *revokeOptions) wasEnrolled(cmd *cobra.Command, keyID string) (enrolled 
 		return false
 	}
 	_ = o.api.connect(func(c *client.Client) error { // Without a history the key is unknown.
-		return readHistory(cmd.Context(), c, "", span{}, func(entry *peerv1.Entry) error {
+		for entry := range fetchEntries(cmd.Context(), c, "", 0, 0) {
 			if r, err := record.Parse(entry.GetRecord()); err == nil && r.GetEnrolment().GetKeyId() == keyID {
 				enrolled = true
+				break
 			}
-			return nil
-		})
+		}
+		return nil
 	})
 	return enrolled
 }

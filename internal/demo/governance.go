@@ -114,10 +114,11 @@ func (d *demo) audit(ctx context.Context) (events []*history.Event, _ *history.R
 		if err != nil {
 			return nil, nil, err
 		}
-		if err := verifier.Add(entry); err != nil {
+		checked := history.Check(fleet, entry)
+		if err := verifier.Add(checked); err != nil {
 			return nil, nil, err
 		}
-		event, err := narrator.Narrate(entry)
+		event, err := narrator.Narrate(checked)
 		if err != nil {
 			return nil, nil, err
 		}

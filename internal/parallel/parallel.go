@@ -3,7 +3,9 @@ package parallel
 
 import (
 	"cmp"
+	"iter"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -24,4 +26,34 @@ func Each(n int, do func(int) error) error {
 	work()
 	workers.Wait()
 	return cmp.Or(errs...)
+}
+
+// itemsPerCore is how many items [Map] reads ahead for each core.
+const itemsPerCore = 16
+
+// Map yields the result for each item in order, and then the error that ended them, if any.
+func Map[T, R any](items iter.Seq2[T, error], compute func(T) R) iter.Seq2[R, error] {
+	return func(yield func(R, error) bool) {
+		var batch []T
+		flush := func() bool {
+			results := make([]R, len(batch))
+			_ = Each(len(batch), func(i int) error {
+				results[i] = compute(batch[i])
+				return nil
+			})
+			batch = batch[:0]
+			return !slices.ContainsFunc(results, func(r R) bool { return !yield(r, nil) })
+		}
+		for item, err := range items {
+			if err != nil {
+				var none R
+				_ = flush() && yield(none, err)
+				return
+			}
+			if batch = append(batch, item); len(batch) >= itemsPerCore*runtime.GOMAXPROCS(0) && !flush() {
+				return
+			}
+		}
+		flush()
+	}
 }

@@ -30,16 +30,23 @@ func Hash(entry *peerv1.Entry) []byte {
 	return sum[:]
 }
 
-// openEntry verifies an entry's signatures and blobs.
-func openEntry(fleet *signing.Fleet, entry *peerv1.Entry) (*record.Verified, error) {
+// A Checked is an entry with the verdict on its signatures and blobs. Whatever takes it reports a bad one.
+type Checked struct {
+	*peerv1.Entry
+	record *record.Verified
+	err    error
+}
+
+// Check does nearly all the work of reading an entry. It needs no other entry, so many may be checked at once.
+func Check(fleet *signing.Fleet, entry *peerv1.Entry) Checked {
 	rec, err := openProof(fleet, entry)
 	if err == nil && (rec.GetNode() != nil || rec.GetCheckpoint() != nil) {
 		err = errors.New("its record is of a kind that is not history")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("entry %d was changed or forged: %w", entry.GetIndex(), err)
+		return Checked{Entry: entry, err: fmt.Errorf("entry %d was changed or forged: %w", entry.GetIndex(), err)}
 	}
-	return rec, nil
+	return Checked{Entry: entry, record: rec}
 }
 
 func openProof(fleet *signing.Fleet, entry *peerv1.Entry) (*record.Verified, error) {

@@ -32,7 +32,7 @@ func TestEventsSayWhatChangedAndWhatIsMissing(t *testing.T) {
 	var got []string
 	narrator := history.NewNarrator(b.authority.Fleet())
 	for _, entry := range b.entries {
-		if e := must(narrator.Narrate(entry)); e.Instance != nil {
+		if e := must(narrator.Narrate(history.Check(b.authority.Fleet(), entry))); e.Instance != nil {
 			got = append(got, fmt.Sprintf("%s %s, %d missing: %s", e.Credential, e.Action, e.Instance.MissingRevisions, e.Instance.Changes))
 		} else {
 			got = append(got, fmt.Sprintf("%s %s %s", e.Credential, e.Action, e.Charter.Removed))

@@ -91,9 +91,9 @@ func NewExporter(w io.Writer, root []byte, anchors []*peerv1.Entry, agent string
 
 // Add writes the next entry. It leaves a masked card out, since all that an export
 // says must follow from its proofs. So a private entry stays sealed too, but in an export of one agent, which nobody verifies.
-func (e *Exporter) Add(entry *peerv1.Entry) error {
-	proof := proofOf(entry)
-	told := proof.entry()
+func (e *Exporter) Add(entry Checked) error {
+	proof, told := proofOf(entry.Entry), entry
+	told.Entry = proof.entry()
 	if !e.isWhole {
 		told.Opened = entry.GetOpened()
 	}

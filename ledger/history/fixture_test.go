@@ -161,7 +161,7 @@ func (b *testLedger) verify() (*history.Report, error) {
 		return nil, err
 	}
 	for _, entry := range b.entries {
-		if err := verifier.Add(entry); err != nil {
+		if err := verifier.Add(history.Check(b.authority.Fleet(), entry)); err != nil {
 			return nil, err
 		}
 	}
@@ -172,7 +172,7 @@ func (b *testLedger) export(agent string) string {
 	var out bytes.Buffer
 	exporter := must(history.NewExporter(&out, b.authority.Fleet().Certificate(), b.anchors, agent))
 	for _, entry := range b.entries {
-		check(exporter.Add(entry))
+		check(exporter.Add(history.Check(b.authority.Fleet(), entry)))
 	}
 	check(exporter.Finish())
 	return out.String()

@@ -16,8 +16,8 @@ import (
 	"github.com/a2a-node/a2a-node/signing"
 )
 
-// A Narrator turns entries, given in order, into events. It checks each entry's
-// signatures, but not the chain, so it can be given one agent's entries alone.
+// A Narrator turns entries, given in order, into events. It does not check the
+// chain, so it can be given one agent's entries alone.
 // Its memory is bounded.
 type Narrator struct {
 	fleet     *signing.Fleet
@@ -45,15 +45,11 @@ func NewNarrator(fleet *signing.Fleet) *Narrator {
 }
 
 // Narrate describes the next entry.
-func (n *Narrator) Narrate(entry *peerv1.Entry) (*Event, error) {
-	rec, err := openEntry(n.fleet, entry)
-	if err != nil {
-		return nil, err
+func (n *Narrator) Narrate(checked Checked) (event *Event, err error) {
+	if checked.err != nil {
+		return nil, checked.err
 	}
-	return n.narrate(entry, rec)
-}
-
-func (n *Narrator) narrate(entry *peerv1.Entry, rec *record.Verified) (event *Event, err error) {
+	entry, rec := checked.Entry, checked.record
 	event = &Event{
 		Index: entry.GetIndex(), RecordedAt: time.UnixMilli(entry.GetRecordedAt()).UTC(), SignedAt: rec.Time().UTC(),
 		Credential: "root", CredentialID: n.fleet.ID(), Hash: hex.EncodeToString(Hash(entry)),

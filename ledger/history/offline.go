@@ -1,8 +1,6 @@
 package history
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -13,10 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/a2a-node/a2a-node/agentcard/secret"
+	"github.com/a2a-node/a2a-node/internal/parallel"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/signing"
 )
@@ -33,44 +30,34 @@ func VerifyExport(r io.Reader, fleet *signing.Fleet, current ...*peerv1.Entry) (
 	if err != nil {
 		return nil, err
 	}
-	end, err := readEntries(lines, verifier)
-	if err != nil {
+	if err := readEntries(lines, verifier); err != nil {
 		return nil, err
-	}
-	switch {
-	case end.Entries > verifier.entries:
-		return nil, fmt.Errorf("the export is cut short: it ends at entry %d, and its last line counts %d", verifier.entries, end.Entries)
-	case end != ending{Entries: verifier.entries, Head: hex.EncodeToString(verifier.hash)}:
-		return nil, lines.blame(fmt.Errorf("it does not name entry %d, which is the last", verifier.entries))
-	}
-	if _, err := lines.next(); !errors.Is(err, io.EOF) {
-		return nil, lines.blame(errors.New("there is more after the export's last line; keep each export in a file of its own"))
 	}
 	return verifier.Finish()
 }
 
 func readHeader(lines *lineReader, fleet *signing.Fleet, current []*peerv1.Entry) (*Verifier, error) {
 	const advice = "\n  make one with `a2a-node audit --json`, and keep its lines as they are"
-	line, err := lines.next()
+	first, err := lines.next()
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("it is empty, and not an export of a history" + advice)
 	} else if err != nil {
 		return nil, err
 	}
 	var h header
-	if version := formatOf(line); strings.HasPrefix(version, formatPrefix) && version != exportFormat {
+	if version := formatOf(first.text); strings.HasPrefix(version, formatPrefix) && version != exportFormat {
 		return nil, fmt.Errorf("it has format %.40q, and this version reads format %q\n  run the version that wrote it", version, exportFormat)
 	}
-	if err := json.Unmarshal(line, &h, json.RejectUnknownMembers(true)); err != nil || h.Format != exportFormat {
-		return nil, lines.blame(fmt.Errorf("it is not the first line of an export in the format %q"+advice, exportFormat))
+	if err := json.Unmarshal(first.text, &h, json.RejectUnknownMembers(true)); err != nil || h.Format != exportFormat {
+		return nil, first.blame(fmt.Errorf("it is not the first line of an export in the format %q"+advice, exportFormat))
 	}
 	switch theirs, err := signing.ParseFleet(h.Root); {
 	case err != nil:
-		return nil, lines.blame(err)
+		return nil, first.blame(err)
 	case theirs.ID() != fleet.ID():
 		return nil, fmt.Errorf("it is the history of fleet %q with root %.12s, and the trusted root is %.12s, of fleet %q", theirs.Name(), theirs.ID(), fleet.ID(), fleet.Name())
 	case h.Fleet != fleet.Name():
-		return nil, lines.blame(fmt.Errorf("it names fleet %.80q, and its root is that of %q", h.Fleet, fleet.Name()))
+		return nil, first.blame(fmt.Errorf("it names fleet %.80q, and its root is that of %q", h.Fleet, fleet.Name()))
 	case h.Agent != "":
 		return nil, fmt.Errorf("it holds only the entries of %.200q, so its chain cannot be checked\n  export the whole history with `a2a-node audit --json`", h.Agent)
 	}
@@ -79,58 +66,88 @@ func readHeader(lines *lineReader, fleet *signing.Fleet, current []*peerv1.Entry
 		anchors[i] = anchor.entry()
 	}
 	verifier, err := NewVerifier(fleet, append(anchors, current...))
-	return verifier, lines.blame(err)
+	return verifier, first.blame(err)
 }
 
 // formatOf reads only the member that every format's first line has.
-func formatOf(line []byte) string {
+func formatOf(text []byte) string {
 	var h struct {
 		Format string `json:"format"`
 	}
-	_ = json.Unmarshal(line, &h) // A line that has none is refused as a whole.
+	_ = json.Unmarshal(text, &h) // A line that has none is refused as a whole.
 	return h.Format
-}
-
-// readEntries reads up to and including the trailer.
-func readEntries(lines *lineReader, verifier *Verifier) (ending, error) {
-	narrator := NewNarrator(verifier.fleet)
-	for {
-		line, err := lines.next()
-		if errors.Is(err, io.EOF) {
-			return ending{}, fmt.Errorf("the export is cut short: it ends after entry %d, without its last line", verifier.entries)
-		} else if err != nil {
-			return ending{}, err
-		}
-		var members object
-		if err := json.Unmarshal(line, &members); err != nil {
-			return ending{}, lines.blame(fmt.Errorf("what follows entry %d is damaged or cut short: %w", verifier.entries, err))
-		}
-		if members["end"] != nil {
-			var t trailer
-			err := json.Unmarshal(line, &t, json.RejectUnknownMembers(true))
-			return t.End, lines.blame(err)
-		}
-		if err := checkLine(members, verifier, narrator); err != nil {
-			return ending{}, lines.blame(err)
-		}
-	}
 }
 
 // An object is a JSON object whose members have not been decoded.
 type object map[string]jsontext.Value
 
-func checkLine(members object, verifier *Verifier, narrator *Narrator) error {
+// A readLine is a line that follows the header, with all that it shows by itself.
+type readLine struct {
+	line
+	members object
+	entry   Checked
+	// damage is why it is no object, and badProof why it has no entry.
+	damage, badProof error
+}
+
+func (l line) read(fleet *signing.Fleet) readLine {
+	r := readLine{line: l}
+	r.damage = json.Unmarshal(l.text, &r.members)
 	var p proof
-	if err := json.Unmarshal(members["proof"], &p, json.RejectUnknownMembers(true)); err != nil {
-		return fmt.Errorf("the proof of entry %d is missing or damaged: %w", verifier.entries+1, err)
+	if r.badProof = json.Unmarshal(r.members["proof"], &p, json.RejectUnknownMembers(true)); r.badProof == nil {
+		r.entry = Check(fleet, p.entry())
 	}
-	delete(members, "proof")
-	entry := p.entry()
-	record, err := verifier.add(entry)
-	if err != nil {
+	delete(r.members, "proof")
+	return r
+}
+
+// readEntries reads all that follows the header.
+func readEntries(lines *lineReader, verifier *Verifier) error {
+	narrator, hasEnded := NewNarrator(verifier.fleet), false
+	for l, err := range parallel.Map(lines.rest, func(l line) readLine { return l.read(verifier.fleet) }) {
+		switch {
+		case err != nil:
+			return err
+		case hasEnded:
+			err = errors.New("there is more after the export's last line; keep each export in a file of its own")
+		case l.damage != nil:
+			err = fmt.Errorf("what follows entry %d is damaged or cut short: %w", verifier.entries, l.damage)
+		case l.members["end"] != nil:
+			hasEnded, err = true, checkTrailer(l.text, verifier)
+		default:
+			err = checkLine(l, verifier, narrator)
+		}
+		if err != nil {
+			return l.blame(err)
+		}
+	}
+	if !hasEnded {
+		return fmt.Errorf("the export is cut short: it ends after entry %d, without its last line", verifier.entries)
+	}
+	return nil
+}
+
+func checkTrailer(text []byte, verifier *Verifier) error {
+	var t trailer
+	switch err := json.Unmarshal(text, &t, json.RejectUnknownMembers(true)); {
+	case err != nil:
+		return err
+	case t.End.Entries > verifier.entries:
+		return fmt.Errorf("the export is cut short: it ends at entry %d, and its last line counts %d", verifier.entries, t.End.Entries)
+	case t.End != ending{Entries: verifier.entries, Head: hex.EncodeToString(verifier.hash)}:
+		return fmt.Errorf("it does not name entry %d, which is the last", verifier.entries)
+	}
+	return nil
+}
+
+func checkLine(l readLine, verifier *Verifier, narrator *Narrator) error {
+	if l.badProof != nil {
+		return fmt.Errorf("the proof of entry %d is missing or damaged: %w", verifier.entries+1, l.badProof)
+	}
+	if err := verifier.Add(l.entry); err != nil {
 		return err
 	}
-	event, err := narrator.narrate(entry, record)
+	event, err := narrator.Narrate(l.entry)
 	if err != nil {
 		return err
 	}
@@ -140,10 +157,10 @@ func checkLine(members object, verifier *Verifier, narrator *Narrator) error {
 		err = json.Unmarshal(text, &proven)
 	}
 	if err == nil {
-		err = agree("", members, proven)
+		err = agree("", l.members, proven)
 	}
 	if err != nil {
-		return fmt.Errorf("entry %d was changed: %w", p.Index, err)
+		return fmt.Errorf("entry %d was changed: %w", l.entry.GetIndex(), err)
 	}
 	return nil
 }
@@ -173,39 +190,4 @@ func canonical(value jsontext.Value) string {
 	value = value.Clone()
 	_ = value.Canonicalize() // What cannot be made canonical is compared as it is.
 	return string(value)
-}
-
-// A lineReader reads the lines that are not blank, however the file was saved.
-type lineReader struct {
-	scanner *bufio.Scanner
-	number  int
-}
-
-func newLineReader(r io.Reader) *lineReader {
-	scanner := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(nil, maxLineSize)
-	return &lineReader{scanner: scanner}
-}
-
-func (l *lineReader) next() ([]byte, error) {
-	for l.number++; l.scanner.Scan(); l.number++ {
-		if line := bytes.TrimSpace(l.scanner.Bytes()); len(line) > 0 {
-			return line, nil
-		}
-	}
-	switch err := l.scanner.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return nil, l.blame(fmt.Errorf("it is over the limit of %d MiB", maxLineSize>>20))
-	case err != nil:
-		return nil, err
-	}
-	return nil, io.EOF
-}
-
-// blame adds the number of the last line read to an error, if there is one.
-func (l *lineReader) blame(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("line %d: %w", l.number, err)
 }

@@ -15,8 +15,8 @@ func Open(fleet *signing.Fleet, entry *peerv1.Entry, key *audience.Key, agent st
 	if agent != "" && !claimsAgent(entry, key, agent) {
 		return nil
 	}
-	sealed, err := openEntry(fleet, entry)
-	if err != nil || sealed.Seal == nil {
+	sealed := Check(fleet, entry).record
+	if sealed == nil || sealed.Seal == nil {
 		return nil
 	}
 	rec, err := sealed.Unseal(key)

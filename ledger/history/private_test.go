@@ -41,11 +41,11 @@ func TestOnlyAMemberSeesThatACardChangedUnderOneRevision(t *testing.T) {
 		{first, 2, history.Changed, history.Changed},
 	} {
 		entry := history.Mask(b.sealedEntry(step.card, key, name, step.revision))
-		if event := must(outsider.Narrate(entry)); event.Action != step.outsider || !event.Instance.Sealed {
+		if event := must(outsider.Narrate(history.Check(fleet, entry))); event.Action != step.outsider || !event.Instance.Sealed {
 			t.Errorf("an outsider reads %s %+v, want %s", event.Action, event.Instance, step.outsider)
 		}
 		entry.Opened = history.Open(fleet, entry, key, "pay/"+name)
-		if event := must(member.Narrate(entry)); event.Action != step.member || event.Instance.Agent != "pay/"+name {
+		if event := must(member.Narrate(history.Check(fleet, entry))); event.Action != step.member || event.Instance.Agent != "pay/"+name {
 			t.Errorf("a member reads %s %+v, want %s", event.Action, event.Instance, step.member)
 		}
 	}

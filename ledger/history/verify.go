@@ -147,30 +147,23 @@ func (v *Verifier) Promised() uint64 {
 
 // Add checks the next entry. Stop at [Verifier.Promised]: later ones fail the history.
 // After an error the verifier is of no further use.
-func (v *Verifier) Add(entry *peerv1.Entry) error {
-	_, err := v.add(entry)
-	return err
-}
-
-func (v *Verifier) add(entry *peerv1.Entry) (*record.Verified, error) {
+func (v *Verifier) Add(entry Checked) error {
 	switch index := entry.GetIndex(); {
 	case index != v.entries+1:
-		return nil, fmt.Errorf("entry %d was removed or moved: entry %d stands in its place", v.entries+1, index)
+		return fmt.Errorf("entry %d was removed or moved: entry %d stands in its place", v.entries+1, index)
 	case index == 1 && len(entry.GetPrevious()) > 0:
-		return nil, errors.New("entry 1 names an entry before it: the start of the history was removed")
+		return errors.New("entry 1 names an entry before it: the start of the history was removed")
 	case !bytes.Equal(entry.GetPrevious(), v.hash):
-		return nil, fmt.Errorf("entry %d does not follow from entry %d: one of them was changed, or moved there", index, v.entries)
+		return fmt.Errorf("entry %d does not follow from entry %d: one of them was changed, or moved there", index, v.entries)
+	case entry.err != nil:
+		return entry.err
 	}
-	rec, err := openEntry(v.fleet, entry)
-	if err != nil {
-		return nil, err
-	}
-	v.entries, v.hash = entry.GetIndex(), Hash(entry)
+	v.entries, v.hash = entry.GetIndex(), Hash(entry.Entry)
 	if entry.GetWithheld() {
 		v.withheld++
 	}
-	v.heed(rec)
-	return rec, v.meetHeads()
+	v.heed(entry.record)
+	return v.meetHeads()
 }
 
 // meetHeads compares the last entry with the heads that name it. A recovery may

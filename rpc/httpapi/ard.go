@@ -36,7 +36,8 @@ func (s *Server) catalog(w http.ResponseWriter, r *http.Request, c rpc.Caller) e
 	}
 	setContentType(w, jsonType)
 	w.Header().Set("Cache-Control", "no-cache")
-	_ = ard.WriteCatalog(w, s.Service.Fleet().Name(), func(yield func(ard.Entry) bool) { // it fails only when nobody is left to tell
+	stream := newStream(w)
+	_ = ard.WriteCatalog(stream, s.Service.Fleet().Name(), func(yield func(ard.Entry) bool) { // it fails only when nobody is left to tell
 		for entry, err := range entries {
 			if err != nil {
 				panic(http.ErrAbortHandler) // so that a part cannot pass for the whole
@@ -46,6 +47,7 @@ func (s *Server) catalog(w http.ResponseWriter, r *http.Request, c rpc.Caller) e
 			}
 		}
 	})
+	_ = stream.Flush()
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/a2a-node/a2a-node/ledger/history"
 	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/rpc"
+	"github.com/a2a-node/a2a-node/signing"
 )
 
 // latestEvents is the end of one agent's history, newest first.
@@ -25,7 +26,7 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request, c rpc.Caller) er
 	if err != nil {
 		return err
 	}
-	latest, err := narrateLatest(history.NewNarrator(s.Service.Fleet()), entries)
+	latest, err := narrateLatest(s.Service.Fleet(), entries)
 	if err != nil {
 		return err
 	}
@@ -39,12 +40,13 @@ func (s *Server) events(w http.ResponseWriter, r *http.Request, c rpc.Caller) er
 
 // narrateLatest reads every entry, since an event says how its card differs
 // from those before.
-func narrateLatest(narrator *history.Narrator, entries iter.Seq2[*peerv1.Entry, error]) (latest latestEvents, _ error) {
+func narrateLatest(fleet *signing.Fleet, entries iter.Seq2[*peerv1.Entry, error]) (latest latestEvents, _ error) {
+	narrator := history.NewNarrator(fleet)
 	for entry, err := range entries {
 		if err != nil {
 			return latestEvents{}, err
 		}
-		event, err := narrator.Narrate(entry)
+		event, err := narrator.Narrate(history.Check(fleet, entry))
 		if err != nil {
 			return latestEvents{}, err
 		}

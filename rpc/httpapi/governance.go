@@ -79,7 +79,7 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request, c rpc.Caller) e
 		return err
 	}
 	setContentType(w, jsonLinesType)
-	started := false
+	stream, started := newStream(w), false
 	for entry, err := range entries {
 		var line []byte
 		if err == nil {
@@ -88,10 +88,14 @@ func (s *Server) history(w http.ResponseWriter, r *http.Request, c rpc.Caller) e
 		if err != nil && !started {
 			return err
 		}
-		if err != nil || flush(w, append(line, '\n')) != nil {
+		if err == nil {
+			_, err = stream.Write(append(line, '\n'))
+		}
+		if err != nil {
 			panic(http.ErrAbortHandler)
 		}
 		started = true
 	}
+	_ = stream.Flush() // it fails only when nobody is left to tell
 	return nil
 }

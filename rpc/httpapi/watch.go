@@ -67,7 +67,12 @@ func (s *Server) relay(ctx context.Context, w http.ResponseWriter, events *rpc.W
 		e.Refusal(apierror.From(err))
 	}
 	e.Raw("\n\n")
-	return flush(w, e.Bytes()) == nil && (err == nil || quiet)
+	if _, err := (pacedWriter{w}).Write(e.Bytes()); err != nil {
+		return false
+	}
+	// The first matches go out together, with the event that ends them.
+	isListing := err == nil && !events.IsSynced()
+	return isListing || http.NewResponseController(w).Flush() == nil && (err == nil || quiet)
 }
 
 func eventName(kind a2anodev1.WatchEvent_Kind) string {
@@ -79,14 +84,4 @@ func eventName(kind a2anodev1.WatchEvent_Kind) string {
 	default:
 		return "synced"
 	}
-}
-
-func flush(w http.ResponseWriter, data []byte) error {
-	if err := renewWriteDeadline(w); err != nil {
-		return err
-	}
-	if _, err := w.Write(data); err != nil {
-		return err
-	}
-	return http.NewResponseController(w).Flush()
 }

@@ -1,8 +1,12 @@
 package server_test
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +17,7 @@ import (
 
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
+	"github.com/a2a-node/a2a-node/rpc/limit"
 )
 
 // crowdedNode has more cards than a stream's window holds.
@@ -35,6 +40,25 @@ func TestHTTPWatcherThatStopsReadingIsDropped(t *testing.T) {
 		time.Sleep(31 * time.Second)
 		if got, _ := io.ReadAll(conn); len(got) > 0 {
 			t.Errorf("%d bytes were still waiting", len(got))
+		}
+	})
+}
+
+func TestARDCatalogMayTakeLongerThanOneAnswer(t *testing.T) {
+	n := crowdedNode(t)
+	synctest.Test(t, func(t *testing.T) {
+		conn, _ := sendSlowly(t, n, "GET /.well-known/ard.json HTTP/1.1\r\nHost: localhost\r\n"+bearer(n.Tokens.Read)+"\r\n\r\n")
+		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		must(t, err)
+		defer response.Body.Close()
+		began := time.Now()
+		var body bytes.Buffer
+		for err == nil {
+			time.Sleep(10 * time.Second)
+			_, err = io.CopyN(&body, response.Body, 100<<10)
+		}
+		if took := time.Since(began); !json.Valid(body.Bytes()) || took <= limit.TransferTimeout {
+			t.Errorf("%d bytes came in %s, and then %v", body.Len(), took, err)
 		}
 	})
 }
