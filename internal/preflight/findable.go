@@ -21,8 +21,8 @@ const (
 
 // adviseOnSearch warns of what would keep a fleet's callers from finding the cards. It is only
 // advice, so a node that cannot answer fails no card.
-func (r *Report) adviseOnSearch(ctx context.Context, node *client.Client, namespace string) {
-	tags, tagsErr := fleetTags(ctx, node)
+func (r *Report) adviseOnSearch(ctx context.Context, node *client.Client, namespace string, awaitTags func() (vocabulary, error)) {
+	tags, tagsErr := awaitTags()
 	s := searcher{node, maxExamplesTried}
 	for _, card := range r.Cards {
 		if card.facts == nil {

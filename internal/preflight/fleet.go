@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -32,6 +33,14 @@ func (r *Report) Compare(ctx context.Context, node *client.Client, namespace str
 		}
 		namespace = self.GetNamespace()
 	}
+	// A large fleet's tags take about as long to list as all the rest, so both go on at once.
+	ctx, cancel := context.WithCancel(ctx)
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	defer cancel()
+	tags := sync.OnceValues(func() (vocabulary, error) { return fleetTags(ctx, node) })
+	listing.Go(func() { _, _ = tags() })
+
 	for _, card := range r.Cards {
 		if card.facts == nil {
 			card.warn(ruleNotCompared, card.Path, "the card was not compared with the fleet, as a node refuses it", "correct its errors first")
@@ -44,7 +53,7 @@ func (r *Report) Compare(ctx context.Context, node *client.Client, namespace str
 			return err
 		}
 	}
-	r.adviseOnSearch(ctx, node, namespace)
+	r.adviseOnSearch(ctx, node, namespace, tags)
 	return nil
 }
 

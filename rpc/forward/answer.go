@@ -197,18 +197,18 @@ func (f *Forwarder) noteFailures(t target, count int, cause error) {
 	}
 }
 
-var answerBuffers = sync.Pool{New: func() any { return new([answerBufferSize]byte) }}
+var bodyBuffers = sync.Pool{New: func() any { return new([bodyBufferSize]byte) }}
 
 // Get and Put make the answer its proxy's pool of buffers.
 func (a *answer) Get() []byte {
 	if a.isStream {
 		return make([]byte, streamBufferSize)
 	}
-	return answerBuffers.Get().(*[answerBufferSize]byte)[:]
+	return bodyBuffers.Get().(*[bodyBufferSize]byte)[:]
 }
 
 func (a *answer) Put(buffer []byte) {
 	if !a.isStream {
-		answerBuffers.Put((*[answerBufferSize]byte)(buffer))
+		bodyBuffers.Put((*[bodyBufferSize]byte)(buffer))
 	}
 }

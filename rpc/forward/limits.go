@@ -46,7 +46,7 @@ const (
 	// A stream waits long between short events, and holds its buffers meanwhile. What is larger bypasses a connection's.
 	streamBufferSize     = 2 << 10
 	connectionBufferSize = 1 << 10
-	answerBufferSize     = 32 << 10
+	bodyBufferSize       = 128 << 10
 	// maxAgentLabels is how many agents have metrics of their own.
 	maxAgentLabels = 500
 )

@@ -64,6 +64,13 @@ func (c *countedConn) Write(p []byte) (int, error) {
 	return n, err
 }
 
+// ReadFrom sends a large body in fewer writes than [io.Copy] would.
+func (c *countedConn) ReadFrom(body io.Reader) (int64, error) {
+	buffer := bodyBuffers.Get().(*[bodyBufferSize]byte)
+	defer bodyBuffers.Put(buffer)
+	return io.CopyBuffer(struct{ io.Writer }{c}, body, buffer[:])
+}
+
 // An attempt is one request to one instance.
 type attempt struct {
 	// plain is its connection, if that has no TLS, and sentBefore what that had sent before.
