@@ -185,7 +185,7 @@ func (p *Publisher) instance(a *agent) *peerv1.Instance {
 }
 
 // matches reports whether a stored instance matches the agent's desired state. It is
-// called for every agent each second, so it builds nothing.
+// called for every agent at each pass, so it builds nothing.
 func (p *Publisher) matches(stated *peerv1.Instance, a *agent) bool {
 	return stated.GetState() == p.state(a) && bytes.Equal(stated.GetBody(), a.body.hash[:]) && stated.GetSource() == sourceID(a.source) &&
 		stated.GetRegion() == p.cfg.Region && stated.GetNodeName() == p.cfg.Name && stated.GetLoopback() == p.loopback(a) &&

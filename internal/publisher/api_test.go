@@ -2,11 +2,13 @@ package publisher
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	peerv1 "github.com/a2a-node/a2a-node/proto/a2anode/peer/v1"
 	"github.com/a2a-node/a2a-node/record"
 
 	"github.com/a2a-node/a2a-node/agentcard"
@@ -65,6 +67,26 @@ func TestAgentGoesDownUnlessPostedWithinItsTTL(t *testing.T) {
 		n.shows("x 1 down")
 		post()
 		n.shows("x 1 up")
+	})
+}
+
+func TestNodeWithThousandsOfAgentsRestsButEndsEachTTLOnTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := newFleet(t).node("a")
+		cards := make([]*agentcard.Card, 3*agentsPerTick)
+		for i := range cards {
+			cards[i] = card(fmt.Sprint("a", i), "1")
+		}
+		n.publish(cards...)
+		must(n.Publish([]*agentcard.Card{card("x", "1")}, 3500*time.Millisecond, record.Weight{}))
+		began := time.Now()
+		go func() { check(n.Run(t.Context())) }()
+		for _, want := range []time.Duration{0, 0, 3, 4, 4, 4, 7} {
+			time.Sleep(reconcileInterval)
+			synctest.Wait()
+			equal(t, "the last pass", n.reconciledAt.Sub(began), want*reconcileInterval)
+			equal(t, "down", n.record("x").GetInstance().GetState() == peerv1.Instance_STATE_DOWN, want >= 4)
+		}
 	})
 }
 

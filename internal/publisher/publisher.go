@@ -1,7 +1,7 @@
 // Package publisher signs the records of this node and of its agents.
 //
 // It holds the desired state, and reconciles the store with that, after each change and
-// once a second. So one path covers a new card, a renewal, a new credential, a restored
+// at intervals. So one path covers a new card, a renewal, a new credential, a restored
 // disk, and a retry after the disk or the clock has failed.
 package publisher
 
@@ -76,6 +76,8 @@ type Publisher struct {
 	unsaved map[string]*peerv1.Posted
 	lost    map[string]Loss
 	drains  drains
+	// reconciledAt is when the last pass began.
+	reconciledAt time.Time
 	// See backup.go.
 	hasBackup, restored bool
 
@@ -136,16 +138,37 @@ func (p *Publisher) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-tick.C:
+			if !p.isDue() {
+				continue
+			}
 		case <-p.woken:
 		}
 		_ = p.Reconcile() // Err reports it.
 	}
 }
 
+// isDue reports whether a tick should reconcile. That reads every agent's record, so a node with thousands
+// lets ticks pass, but for the end of a ttl or a failure.
+func (p *Publisher) isDue() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	now := time.Now()
+	if now.Sub(p.reconciledAt) >= time.Duration(len(p.agents)/agentsPerTick)*reconcileInterval || p.Err() != nil || p.canSign() != nil {
+		return true
+	}
+	for _, a := range p.agents {
+		if !a.deadline.Before(p.reconciledAt) && !a.deadline.After(now) {
+			return true
+		}
+	}
+	return false
+}
+
 // Reconcile signs a record wherever the store differs from the desired state.
 func (p *Publisher) Reconcile() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.reconciledAt = time.Now()
 	err := p.reconcileOnce()
 	if errors.Is(err, errNeedsNewID) {
 		if err = p.changeID(err); err == nil {
