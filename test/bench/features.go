@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -74,6 +73,8 @@ type accessPath struct {
 	actions map[string]action
 	// ceiling has the plainest client of that kind fetch a URL, or post it a body.
 	ceiling func(url string, body []byte) action
+	// pageCeiling takes its place for the opening of the page, and loads the URL as one.
+	pageCeiling func(url string, body []byte) action
 	// overHTTP is set if what crosses its connection is the HTTP API's answer, and not what its actions return.
 	overHTTP bool
 }
@@ -91,29 +92,38 @@ func measureFeatures(ctx context.Context, l *lab) (rows []row, _ error) {
 		if err != nil {
 			return nil, err
 		}
+		peers, err := l.peersOf(ctx, s)
+		if err != nil {
+			return nil, err
+		}
 		for _, f := range features() {
 			for _, via := range paths {
 				if via.actions[f.action()] == nil {
 					continue
 				}
-				r := row{Name: fmt.Sprintf("%s, %s, %s", f.name, via.name, humanize.Comma(int64(agents))), Unit: "ms", Peer: bareName, Target: atMost(3)}
-				if r.Ours, r.Theirs, err = s.compare(ctx, f, via, pick(l, 5, 3)); err != nil {
-					return nil, fmt.Errorf("%s: %w", r.Name, err)
+				name := fmt.Sprintf("%s, %s, %s", f.name, via.name, humanize.Comma(int64(agents)))
+				lacks := func(peer accessPath) bool { return peer.actions[f.name] == nil }
+				compared, err := s.compare(ctx, name, f, via, slices.DeleteFunc(slices.Clone(peers[via.name]), lacks), pick(l, 5, 3))
+				if err != nil {
+					return nil, fmt.Errorf("%s: %w", name, err)
 				}
-				rows = append(rows, r)
+				rows = append(rows, compared...)
 			}
 		}
 	}
 	return rows, nil
 }
 
-// compare has a feature and its ceiling take turns. One that takes seconds gets a single round.
-func (s *stage) compare(ctx context.Context, f feature, via accessPath, rounds int) (ours, bare []float64, _ error) {
-	key := via.name + "/" + f.action()
-	if via.overHTTP {
-		key = httpName + "/" + cmp.Or(map[string]string{"open": "search"}[f.name], f.action())
+// compare has a feature, its ceiling and its peers take turns, and returns a row for the ceiling and for each peer.
+// One that takes seconds gets a single round.
+func (s *stage) compare(ctx context.Context, name string, f feature, via accessPath, peers []accessPath, rounds int) ([]row, error) {
+	use, ceiling, key := via.actions[f.action()], via.ceiling, via.name+"/"+f.action()
+	switch {
+	case f.name == "open":
+		ceiling, key = via.pageCeiling, httpName+"/search"
+	case via.overHTTP:
+		key = httpName + "/" + f.action()
 	}
-	use := via.actions[f.action()]
 	if f.followsChange {
 		use = s.afterChange(use)
 	}
@@ -121,23 +131,35 @@ func (s *stage) compare(ctx context.Context, f feature, via accessPath, rounds i
 	if f.isWrite {
 		body = postedCard(0)
 	}
+	rows := []row{{Name: name, Unit: "ms", Peer: bareName, Target: atMost(3)}}
+	others := []action{ceiling(s.answers.url(key), body)}
+	for _, peer := range peers {
+		rows, others = append(rows, row{Name: name, Unit: "ms", Peer: peer.name}), append(others, peer.actions[f.name])
+	}
 	for range rounds {
 		millis, answer, err := s.timeRound(ctx, use, f.want)
 		if err == nil && !via.overHTTP {
 			err = s.answers.put(ctx, key, answer)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		least, _, err := s.timeRound(ctx, via.ceiling(s.answers.url(key), body), func(sample) string { return "" })
-		if err != nil {
-			return nil, nil, fmt.Errorf("its ceiling: %w", err)
+		for i, other := range others {
+			want := f.want
+			if rows[i].Peer == bareName {
+				want = func(sample) string { return "" }
+			}
+			theirs, _, err := s.timeRound(ctx, other, want)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", rows[i].Peer, err)
+			}
+			rows[i].Ours, rows[i].Theirs = append(rows[i].Ours, millis), append(rows[i].Theirs, theirs)
 		}
-		if ours, bare = append(ours, millis), append(bare, least); millis > 3000 {
+		if millis > 3000 {
 			break
 		}
 	}
-	return ours, bare, nil
+	return rows, nil
 }
 
 func (s *stage) afterChange(use action) action {
@@ -167,40 +189,4 @@ func (s *stage) timeRound(ctx context.Context, use action, want func(sample) str
 	}
 	slices.SortFunc(answers, func(a, b []byte) int { return cmp.Compare(len(a), len(b)) })
 	return median(times), answers[len(answers)/2], nil
-}
-
-// featureTable has a row for each feature and size, and a column for each interface.
-func featureTable(rows []row) string {
-	var lines, columns []string
-	cells := make(map[[2]string]string)
-	for _, f := range features() {
-		for _, r := range rows {
-			parts := strings.Split(r.Name, ", ")
-			if r.Peer != bareName || parts[0] != f.name {
-				continue
-			}
-			line, column := f.name+" | "+parts[2], parts[1]
-			cells[[2]string{line, column}] = fmt.Sprintf("%s (%s×)", twoDigits(median(r.Ours)), twoDigits(median(r.scores())))
-			if !slices.Contains(lines, line) {
-				lines = append(lines, line)
-			}
-			if !slices.Contains(columns, column) {
-				columns = append(columns, column)
-			}
-		}
-	}
-	table := "| Feature | Agents | " + strings.Join(columns, " | ") + " |\n|---|---|" + strings.Repeat("---|", len(columns)) + "\n"
-	for _, line := range lines {
-		table += "| " + line + " |"
-		for _, column := range columns {
-			table += strings.TrimRight(" "+cells[[2]string{line, column}], " ") + " |"
-		}
-		table += "\n"
-	}
-	return table
-}
-
-func twoDigits(value float64) string {
-	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", value), 64) // It reads what it wrote.
-	return humanize.Commaf(rounded)
 }

@@ -30,7 +30,7 @@ func measures() []measure {
 		{name: "sync", about: "first sync, restart and memory with 10,000 agents", run: measureSync, sharesCatalog: true},
 		{name: "meaning", about: "search by meaning among 10,000 agents; needs the default model", run: measureMeaning, sharesCatalog: true, onlyByName: true},
 		{name: "scale", about: "lookups, filters, memory and restart with 100,000 agents (30,000 if quick)", run: measureScale, tools: []tool{wrk}},
-		{name: "features", about: "each feature through each interface, among 100 and 100,000 agents (10,000 if quick)", run: measureFeatures, tools: []tool{curl}, onlyByName: true},
+		{name: "features", about: "each feature through each interface, among 100 and 100,000 agents (10,000 if quick)", run: measureFeatures, tools: []tool{curl, redis, etcd, etcdctl, nginx}, onlyByName: true},
 		{name: "limit", about: "100,000 agents synced and served in a cgroup of 192 MiB; needs root", run: measureLimit, tools: []tool{wrk}, onlyByName: true},
 		{name: "call", about: "the time that forwarding adds to a call, beside ReverseProxy and nginx", run: measureCall, tools: []tool{wrk, nginx}},
 		{name: "call-streams", about: "a node's memory with 1,000 forwarded streams open", run: measureCallStreams},

@@ -20,17 +20,18 @@ import (
 type tool string
 
 const (
-	wrk   tool = "wrk"
-	serf  tool = "serf"
-	etcd  tool = "etcd"
-	redis tool = "redis-server"
-	nft   tool = "nft"
-	nginx tool = "nginx"
-	curl  tool = "curl"
+	wrk     tool = "wrk"
+	serf    tool = "serf"
+	etcd    tool = "etcd"
+	etcdctl tool = "etcdctl"
+	redis   tool = "redis-server"
+	nft     tool = "nft"
+	nginx   tool = "nginx"
+	curl    tool = "curl"
 )
 
 func (t tool) debianPackage() string {
-	return cmp.Or(map[tool]string{etcd: "etcd-server", nft: "nftables"}[t], string(t))
+	return cmp.Or(map[tool]string{etcd: "etcd-server", etcdctl: "etcd-client", nft: "nftables"}[t], string(t))
 }
 
 // version is what the tool says of itself.
@@ -38,7 +39,7 @@ func (t tool) version(ctx context.Context) (string, error) {
 	if _, err := exec.LookPath(string(t)); err != nil {
 		return "", fmt.Errorf("%s is not installed\n  on Debian: apt-get install %s", t, t.debianPackage())
 	}
-	flag := cmp.Or(map[tool]string{nginx: "-v"}[t], "--version")
+	flag := cmp.Or(map[tool]string{nginx: "-v", etcdctl: "version"}[t], "--version")
 	text, _ := e2e.Command(ctx, string(t), flag).CombinedOutput() // wrk exits with 1.
 	return cmp.Or(string(regexp.MustCompile(`\d+\.\d+\.\d+[\w+-]*`).Find(text)), "unknown"), nil
 }

@@ -42,6 +42,8 @@ type stage struct {
 	node      *e2e.Node
 	tokenFile string
 	answers   answerServer
+	// echo is the address of the agent that takes calls.
+	echo string
 
 	real    []sample
 	madeUp  int
@@ -72,11 +74,10 @@ func (l *lab) newStage(ctx context.Context, agents int) (s *stage, err error) {
 	if err != nil {
 		return nil, err
 	}
-	echo, _, err := l.startServer(ctx, "echo", nil)
-	if err != nil {
+	if s.echo, _, err = l.startServer(ctx, "echo", nil); err != nil {
 		return nil, err
 	}
-	if _, err := s.node.Publish(ctx, fmt.Appendf(nil, echoCard, echo)); err != nil {
+	if _, err := s.node.Publish(ctx, fmt.Appendf(nil, echoCard, s.echo)); err != nil {
 		return nil, err
 	}
 	return s, s.awaitHistory(ctx)

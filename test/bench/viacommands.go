@@ -10,6 +10,8 @@ import (
 	"github.com/a2a-node/a2a-node/test/e2e"
 )
 
+const commandName = "Command"
+
 // viaCommands times each command from the start of its process to its end.
 func (l *lab) viaCommands(ctx context.Context, s *stage) (accessPath, error) {
 	invitation, err := s.fleet.Invite(ctx, "joiners", "--uses", "1000")
@@ -27,7 +29,7 @@ func (l *lab) viaCommands(ctx context.Context, s *stage) (accessPath, error) {
 	with := func(args func(sample) []string) action {
 		return run(func(a sample) (string, []string) { return "", args(a) })
 	}
-	return accessPath{name: "Command", ceiling: fetchWithCurl, actions: map[string]action{
+	return accessPath{name: commandName, ceiling: fetchWithCurl, actions: map[string]action{
 		"find":   with(func(a sample) []string { return []string{"find", "--limit=5", "--tag=" + a.Tag} }),
 		"search": with(func(a sample) []string { return []string{"find", "--limit=5", "--", a.Text} }),
 		"get":    with(func(a sample) []string { return []string{"get", a.ID} }),

@@ -50,9 +50,7 @@ func (l *lab) viaDrivers(ctx context.Context, s *stage) (paths []accessPath, _ e
 		if err != nil {
 			return nil, fmt.Errorf("cannot drive %s: %w\n  name features to scripts/bench, also with --build, so that it prepares the clients", each.name, err)
 		}
-		via := accessPath{name: each.name, overHTTP: true, actions: make(map[string]action), ceiling: func(url string, body []byte) action {
-			return d.action(driverRequest{Feature: bareName, URL: url, Body: string(body)})
-		}}
+		via := accessPath{name: each.name, overHTTP: true, actions: make(map[string]action), ceiling: d.ceiling(bareName), pageCeiling: d.ceiling("openBare")}
 		for _, name := range each.features {
 			via.actions[name] = d.action(driverRequest{Feature: name, Agent: echoAgent, Message: echoText})
 		}
@@ -77,6 +75,12 @@ func (l *lab) startDriver(ctx context.Context, s *stage, program string) (*drive
 	// Until it has answered, its start would take CPU from what is being timed.
 	_, _, err := d.action(driverRequest{Feature: bareName, URL: s.answers.url("")})(ctx, sample{})
 	return d, err
+}
+
+func (d *driver) ceiling(feature string) func(url string, body []byte) action {
+	return func(url string, body []byte) action {
+		return d.action(driverRequest{Feature: feature, URL: url, Body: string(body)})
+	}
 }
 
 func (d *driver) action(request driverRequest) action {

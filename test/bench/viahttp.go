@@ -37,28 +37,28 @@ func quoted(text string) []byte {
 	return value
 }
 
-func (s *stage) get(path func(sample) string) action {
+func getFrom(address string, path func(sample) string) action {
 	return timed(func(ctx context.Context, a sample) ([]byte, error) {
-		return exchange(ctx, http.MethodGet, "http://"+s.node.API+path(a), nil, nil)
+		return exchange(ctx, http.MethodGet, "http://"+address+path(a), nil, nil)
 	})
 }
 
-func (s *stage) post(path string, header http.Header, body func(sample) string) action {
+func postTo(address, path string, header http.Header, body func(sample) string) action {
 	header.Set("Content-Type", "application/json")
 	return timed(func(ctx context.Context, a sample) ([]byte, error) {
-		return exchange(ctx, http.MethodPost, "http://"+s.node.API+path, []byte(body(a)), header)
+		return exchange(ctx, http.MethodPost, "http://"+address+path, []byte(body(a)), header)
 	})
 }
 
 func (s *stage) viaHTTP(token string) accessPath {
 	return accessPath{name: httpName, ceiling: fetchInGo, actions: map[string]action{
-		"find":   s.get(func(a sample) string { return "/v1/agents?limit=5&tag=" + url.QueryEscape(a.Tag) }),
-		"search": s.get(func(a sample) string { return "/v1/agents?limit=5&q=" + url.QueryEscape(a.Text) }),
-		"get":    s.get(func(a sample) string { return "/v1/agents/" + a.ID }),
-		"why":    s.get(func(a sample) string { return "/v1/agents/" + a.ID + "/why?tag=" + url.QueryEscape(a.Tag) }),
-		"tags":   s.get(func(sample) string { return "/v1/tags" }),
-		"wait":   s.get(func(sample) string { return "/v1/agents/" + echoAgent + "/rollout" }),
-		"audit":  s.get(func(a sample) string { return "/v1/agents/" + a.ID + "/history" }),
+		"find":   getFrom(s.node.API, func(a sample) string { return "/v1/agents?limit=5&tag=" + url.QueryEscape(a.Tag) }),
+		"search": getFrom(s.node.API, func(a sample) string { return "/v1/agents?limit=5&q=" + url.QueryEscape(a.Text) }),
+		"get":    getFrom(s.node.API, func(a sample) string { return "/v1/agents/" + a.ID }),
+		"why":    getFrom(s.node.API, func(a sample) string { return "/v1/agents/" + a.ID + "/why?tag=" + url.QueryEscape(a.Tag) }),
+		"tags":   getFrom(s.node.API, func(sample) string { return "/v1/tags" }),
+		"wait":   getFrom(s.node.API, func(sample) string { return "/v1/agents/" + echoAgent + "/rollout" }),
+		"audit":  getFrom(s.node.API, func(a sample) string { return "/v1/agents/" + a.ID + "/history" }),
 		"watch": timed(func(ctx context.Context, a sample) ([]byte, error) {
 			events, err := open(ctx, http.MethodGet, "http://"+s.node.API+"/v1/watch?tag="+url.QueryEscape(a.Tag), nil, nil)
 			if err != nil {
@@ -67,11 +67,11 @@ func (s *stage) viaHTTP(token string) accessPath {
 			defer events.Close()
 			return readUntil(events, "event: synced")
 		}),
-		"call": s.post("/call/"+echoAgent+"/", http.Header{}, func(sample) string { return callBody("SendMessage", "", echoText) }),
-		"policy": s.post("/v1/policy/preview", http.Header{}, func(a sample) string {
+		"call": postTo(s.node.API, "/call/"+echoAgent+"/", http.Header{}, func(sample) string { return callBody("SendMessage", "", echoText) }),
+		"policy": postTo(s.node.API, "/v1/policy/preview", http.Header{}, func(a sample) string {
 			return fmt.Sprintf(`{"rules":{"block":[{"agent":%s}]}}`, quoted(a.ID))
 		}),
-		"publish": s.post("/v1/agents", http.Header{"Authorization": {"Bearer " + token}}, func(a sample) string { return a.Card }),
+		"publish": postTo(s.node.API, "/v1/agents", http.Header{"Authorization": {"Bearer " + token}}, func(a sample) string { return a.Card }),
 	}}
 }
 
@@ -87,7 +87,7 @@ func readUntil(r io.Reader, last string) (text []byte, _ error) {
 
 func (s *stage) viaMCP() accessPath {
 	tool := func(name, arguments string, value func(sample) string) action {
-		return s.post("/mcp", http.Header{"Accept": {"application/json, text/event-stream"}}, func(a sample) string {
+		return postTo(s.node.API, "/mcp", http.Header{"Accept": {"application/json, text/event-stream"}}, func(a sample) string {
 			return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":`+arguments+`}}`, name, quoted(value(a)))
 		})
 	}
@@ -102,8 +102,8 @@ func (s *stage) viaMCP() accessPath {
 
 func (s *stage) viaARD() accessPath {
 	return accessPath{name: "ARD", ceiling: fetchInGo, actions: map[string]action{
-		"search":  s.post("/search", http.Header{}, func(a sample) string { return fmt.Sprintf(`{"query":{"text":%s},"pageSize":5}`, quoted(a.Text)) }),
-		"tags":    s.post("/explore", http.Header{}, func(sample) string { return `{"resultType":{"facets":[{"field":"tags","limit":100}]}}` }),
-		"catalog": s.get(func(sample) string { return "/.well-known/ard.json" }),
+		"search":  postTo(s.node.API, "/search", http.Header{}, func(a sample) string { return fmt.Sprintf(`{"query":{"text":%s},"pageSize":5}`, quoted(a.Text)) }),
+		"tags":    postTo(s.node.API, "/explore", http.Header{}, func(sample) string { return `{"resultType":{"facets":[{"field":"tags","limit":100}]}}` }),
+		"catalog": getFrom(s.node.API, func(sample) string { return "/.well-known/ard.json" }),
 	}}
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -42,7 +43,7 @@ func run() error {
 		if request.URL != "" {
 			page = request.URL // A page may fetch only from its own origin.
 		}
-		if page != shown || request.Feature == "open" {
+		if page != shown || strings.HasPrefix(request.Feature, "open") {
 			if err := chromedp.Do(ctx, chromedp.Navigate("about:blank"), chromedp.Navigate(page)); err != nil {
 				return err
 			}

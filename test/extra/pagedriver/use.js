@@ -47,6 +47,10 @@ const uses = {
     await until("#results .rows");
     return { answer: textOf("#results"), millis: performance.now() };
   },
+  async openBare({ url }) {
+    await uses.bare({ url });
+    return { answer: "shown", millis: performance.now() };
+  },
   async bare({ url }) {
     const began = performance.now();
     document.body.textContent = await (await fetch(url, { cache: "no-store" })).text();
