@@ -15,7 +15,7 @@ func (s *Service) Prune(_ Caller, request *a2anodev1.PruneRequest) (*a2anodev1.P
 	age := defaultPruneAge
 	switch given := request.GetOlderThan(); {
 	case len(request.ProtoReflect().GetUnknown()) > 0:
-		return nil, apierror.New(apierror.Invalid, "the request has a field that this node does not know: upgrade the node, or leave the field out")
+		return nil, errUnknownField
 	case given == nil:
 	case !given.IsValid() || given.AsDuration() < 0:
 		return nil, apierror.New(apierror.Invalid, "olderThan is negative or out of range: give a duration such as 30m, or leave it out")

@@ -23,7 +23,7 @@ func (s *Service) GetRollout(ctx context.Context, c Caller, request *a2anodev1.G
 	case s.surveyor == nil:
 		return nil, apierror.New(apierror.NotFound, "this server does not follow rollouts")
 	case len(request.ProtoReflect().GetUnknown()) > 0:
-		return nil, apierror.New(apierror.Invalid, "the request has a field that this node does not know: upgrade the node, or leave the field out")
+		return nil, errUnknownField
 	case len(request.GetSkipRegions()) > 0 && !request.GetEverywhere():
 		return nil, apierror.New(apierror.Invalid, "only a check of every node can skip a region: ask for everywhere too")
 	}

@@ -26,7 +26,11 @@ func (d *discovery) Find(ctx context.Context, request *a2anodev1.FindRequest) (*
 }
 
 func (d *discovery) ListTags(ctx context.Context, request *a2anodev1.ListTagsRequest) (*a2anodev1.ListTagsResponse, error) {
-	return d.service.ListTags(callerOf(ctx), request)
+	query, err := rpc.StoreLookup(request)
+	if err != nil {
+		return nil, err
+	}
+	return d.service.ListTags(callerOf(ctx), query)
 }
 
 func (d *discovery) ListNamespaces(ctx context.Context, request *a2anodev1.ListNamespacesRequest) (*a2anodev1.ListNamespacesResponse, error) {

@@ -68,11 +68,11 @@ func (s *Server) tags(w http.ResponseWriter, r *http.Request, c rpc.Caller) erro
 	if err != nil {
 		return err
 	}
-	page, err := s.Service.CountTags(c, query, catalog.TagOptions{})
+	response, err := s.Service.ListTags(c, query)
 	if err != nil {
 		return err
 	}
-	return s.writeHeld(w, rpc.TagsMessage(page))
+	return s.writeHeld(w, response)
 }
 
 func (s *Server) namespaces(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {

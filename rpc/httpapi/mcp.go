@@ -109,7 +109,11 @@ func (l mcpLookups) Find(ctx context.Context, request *a2anodev1.FindRequest) (*
 }
 
 func (l mcpLookups) Tags(ctx context.Context, request *a2anodev1.ListTagsRequest) (*a2anodev1.ListTagsResponse, error) {
-	response, err := l.service.ListTags(mcpRequestOf(ctx).caller, request)
+	query, err := rpc.StoreLookup(request)
+	if err != nil {
+		return nil, apierror.From(err)
+	}
+	response, err := l.service.ListTags(mcpRequestOf(ctx).caller, query)
 	if err != nil {
 		return nil, apierror.From(err)
 	}

@@ -5,9 +5,6 @@ import (
 	"net/http"
 )
 
-// streamBuffer is how much of a long answer is written at once.
-const streamBuffer = 32 << 10
-
 // A pacedWriter gives the client limit.TransferTimeout for each write, and not for the whole answer,
 // whose making may take longer than that.
 type pacedWriter struct{ http.ResponseWriter }
@@ -21,5 +18,5 @@ func (w pacedWriter) Write(data []byte) (int, error) {
 
 // newStream is for an answer that grows with the fleet. The caller must flush it.
 func newStream(w http.ResponseWriter) *bufio.Writer {
-	return bufio.NewWriterSize(pacedWriter{w}, streamBuffer)
+	return bufio.NewWriterSize(pacedWriter{w}, streamBufferSize)
 }
