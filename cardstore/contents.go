@@ -207,3 +207,8 @@ func sumsOf(a *catalog.Analysis) rowSums { return rowSums{sumOf(a.Card), sumOf(a
 func (s rowSums) pack() uint64 { return uint64(s.card)<<32 | uint64(s.words) }
 
 func unpackSums(packed uint64) rowSums { return rowSums{uint32(packed >> 32), uint32(packed)} }
+
+// agentsAfter lists the next few agents in order. It needs writeMu or the lock.
+func (c *contents) agentsAfter(id string) []string {
+	return c.catalog.IDs(noFilter, id, catalog.MaxLimit)
+}

@@ -41,7 +41,7 @@ func (r *reading) withEndpoints(instances []catalog.Instance, refs []cardRef) ([
 			return nil, err
 		}
 		described[i].Ref = card.Ref
-		if face := firstInterface(ref.Instance, card, anyInterface); face != nil {
+		if face := firstInterface(ref.Instance, card, noFilter); face != nil {
 			described[i].URL = face.URL
 		}
 	}

@@ -14,8 +14,7 @@ import (
 
 // These methods are for the parts of a node that replicate records. An instance comes
 // without its card, and with HeaderOnly set if the store lacks that too. A private one comes sealed, unless the method says otherwise.
-// What damage
-// has taken counts as not held, and is fetched again after the rebuild.
+// What damage has taken counts as not held, and is fetched again after the rebuild.
 
 // Has reports whether a record is held, with its card if that is wanted.
 func (s *Store) Has(id record.ID) bool {

@@ -148,8 +148,3 @@ func fingerprint(hit *catalog.Hit) uint32 {
 
 // Close ends the watch.
 func (w *Watch) Close() { w.changes.Close() }
-
-// agentsAfter lists the next few agents in order. It needs writeMu or the lock.
-func (c *contents) agentsAfter(id string) []string {
-	return c.catalog.IDs(anyInterface, id, catalog.MaxLimit)
-}
