@@ -68,7 +68,11 @@ func flagWords(flags *pflag.FlagSet, replaced map[string]string) (words, withhel
 			return
 		}
 		for _, value := range values {
-			words = append(words, "--"+flag.Name, value)
+			if flag.NoOptDefVal != "" { // A boolean would leave the next word as an argument.
+				words = append(words, "--"+flag.Name+"="+value)
+			} else {
+				words = append(words, "--"+flag.Name, value)
+			}
 		}
 	})
 	return words, withheld
