@@ -105,3 +105,23 @@ func (c *Client) Peers(ctx context.Context) ([]*a2anodev1.Peer, error) {
 func (c *Client) Status(ctx context.Context) (*a2anodev1.Status, error) {
 	return c.discovery.GetStatus(ctx, &a2anodev1.GetStatusRequest{})
 }
+
+// Drain has the node's instances get no new calls, or get them again, and returns once the nodes in
+// contact know. If the error's code is Unavailable, it may have taken effect.
+func (c *Client) Drain(ctx context.Context, request *a2anodev1.DrainRequest) (*a2anodev1.DrainResponse, error) {
+	return a2anodev1.NewNodesClient(c.conn).Drain(ctx, request)
+}
+
+// Prune removes, on every node, the dead nodes of the node's namespace and their instances,
+// and lists them. The error's code is Unavailable until the node has synced, and
+// FailedPrecondition while it is cut off from most of its fleet.
+func (c *Client) Prune(ctx context.Context, request *a2anodev1.PruneRequest) ([]*a2anodev1.PrunedNode, error) {
+	response, err := a2anodev1.NewNodesClient(c.conn).Prune(ctx, request)
+	return response.GetNodes(), err
+}
+
+// Rollout looks once at how far a card has spread. Until the node has synced, the
+// error's code is Unavailable.
+func (c *Client) Rollout(ctx context.Context, request *a2anodev1.GetRolloutRequest) (*a2anodev1.Rollout, error) {
+	return a2anodev1.NewRolloutsClient(c.conn).GetRollout(ctx, request)
+}
