@@ -78,5 +78,5 @@ func (n *Node) expiring() (warnings []string) {
 }
 
 func (n *Node) credentialProblems() []string {
-	return slices.Concat(n.expiring(), n.credentialFiles.problems(), n.issuerFiles.problems(), n.enrolmentProblems(), n.oldNodeProblems())
+	return slices.Concat(n.expiring(), n.credentialFiles.problems(), n.issuerFiles.problems(), n.enrolmentProblems(), n.scopedIssuerProblems())
 }

@@ -162,23 +162,6 @@ func (n *Node) enrolmentProblems() (problems []string) {
 	return problems
 }
 
-// oldNodeProblems names the nodes that refuse what this issuer certifies.
-func (n *Node) oldNodeProblems() []string {
-	if issuer := n.enrolment.issuer; issuer == nil || !issuer.Authority().Scoped {
-		return nil
-	}
-	var names []string
-	for _, peer := range n.store.Peers() {
-		if peer.InContact && peer.Node != nil && peer.Node.GetProtocol() == 0 {
-			names = append(names, peer.Name)
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	return []string{fmt.Sprintf("nodes of an older release cannot see the nodes that this issuer enrols, or their agents; upgrade %s", listFirst(names))}
-}
-
 // certificates describes the credential's chain. One that is renewed starts at its last renewal.
 func (n *Node) certificates() []signing.Certificate {
 	identity := n.Credential().Identity()

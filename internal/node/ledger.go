@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -34,11 +35,7 @@ func (n *Node) openLedger() (err error) {
 
 // Synced is why this node may not have heard of the fleet's ledger yet, or nil.
 func (n *Node) Synced() error {
-	err := n.Unsynced()
-	if err == nil {
-		err = n.Ready()
-	}
-	if err != nil {
+	if err := cmp.Or(n.Unsynced(), n.Ready()); err != nil {
 		return fault.Errorf(fault.ErrUnavailable, "this node cannot tell yet whether the fleet has a ledger: %w", err)
 	}
 	return nil

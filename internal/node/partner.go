@@ -56,13 +56,7 @@ func (n *Node) gatewayProblems(links []*a2anodev1.PartnerLink) (problems []strin
 	if len(links) == 0 {
 		return problems
 	}
-	var older []string
-	for _, peer := range n.store.Peers() {
-		if peer.IsOlder() {
-			older = append(older, peer.String())
-		}
-	}
-	if len(older) > 0 {
+	if older := n.olderPeers(); len(older) > 0 {
 		problems = append(problems, fmt.Sprintf("these nodes run an older release that neither serves nor passes on imports and changes of partners: %s; upgrade them", listFirst(older)))
 	}
 	return problems

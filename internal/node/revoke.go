@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/a2a-node/a2a-node/internal/fault"
@@ -13,6 +12,9 @@ import (
 
 // A revocation waits this long, and looks this often, for a node that is still joining.
 const joinTimeout, joinPoll = 3 * time.Second, 20 * time.Millisecond
+
+// confirmTimeout is how long a revocation waits for a peer to have it.
+const confirmTimeout = 2 * time.Second
 
 // Revoke takes in a revocation, or a change of root or of a partner, that the root has signed. It returns
 // once a node of the fleet that is not revoked has stored it.
@@ -36,7 +38,7 @@ func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
 		return err
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, shutdownTimeout)
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
 	defer cancel()
 	stored := n.store.Flush() == nil
 	switch unsynced := n.Unsynced(); {
@@ -63,25 +65,4 @@ func (n *Node) awaitFirstSync(ctx context.Context) {
 	for n.Unsynced() != nil && ctx.Err() == nil {
 		sleep.For(ctx, joinPoll)
 	}
-}
-
-// olderNodeProblems names the nodes that have come into contact since the fleet began to use what they do not know.
-func (n *Node) olderNodeProblems() (problems []string) {
-	rotated, blocks := n.store.Record(record.RootKey()) != nil, len(record.BlockedNamespaces(record.RulesIn(n.store.Policy()))) > 0
-	if !rotated && !blocks {
-		return nil
-	}
-	var older []string
-	for _, peer := range n.store.Peers() {
-		if peer.IsOlder() {
-			older = append(older, peer.String())
-		}
-	}
-	if rotated && len(older) > 0 {
-		problems = append(problems, fmt.Sprintf("these nodes run an older release that knows only the first root, and miss the cards, revocations and policy under the new one: %s; upgrade them", listFirst(older)))
-	}
-	if blocks && len(older) > 0 {
-		problems = append(problems, fmt.Sprintf("these nodes run an older release that lets in the namespaces which the policy blocks: %s; upgrade them", listFirst(older)))
-	}
-	return problems
 }
