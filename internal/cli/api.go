@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/rpc/apijson"
 )
 
 // callTimeout keeps a script from hanging on a node that is frozen.
@@ -39,11 +35,19 @@ func (o *apiOptions) register(cmd *cobra.Command) {
 	allowVariable(flags.Lookup("token-file"))
 }
 
-// connect runs use with a client of the node, and adds the fix to its errors.
-func (o *apiOptions) connect(use func(*client.Client) error) error {
+func (o *apiOptions) parseAddress() (client.Address, error) {
 	address, err := client.ParseAddress(o.address)
 	if err != nil {
-		return usagef("--api: %w", err)
+		return client.Address{}, usagef("--api: %w", err)
+	}
+	return address, nil
+}
+
+// connect runs use with a client of the node, and adds the fix to its errors.
+func (o *apiOptions) connect(use func(*client.Client) error) error {
+	address, err := o.parseAddress()
+	if err != nil {
+		return err
 	}
 	tokens, err := findTokens(o.tokenFile, address)
 	if err != nil {
@@ -107,20 +111,14 @@ func invalidAsUsageError(err error) error {
 	return err
 }
 
-func printJSON(w io.Writer, message proto.Message) error {
-	body, err := apijson.Marshal(message)
+// localNode returns the address for calls, which a node forwards only over loopback.
+func (o *apiOptions) localNode() (string, error) {
+	address, err := o.parseAddress()
 	if err != nil {
-		return err
+		return "", err
 	}
-	_, err = guardTerminal(w).Write(append(body, '\n'))
-	return err
-}
-
-// printValue is printJSON for what a command works out by itself.
-func printValue[T any](w io.Writer, value T, options ...json.Options) error {
-	body, err := json.Marshal(value, options...)
-	if err == nil {
-		_, err = guardTerminal(w).Write(append(body, '\n'))
+	if !address.IsLoopback() {
+		return "", usagef("--api: %s is not a loopback address, and a node forwards calls only from its own machine\n  run a node here, or run this command there", address)
 	}
-	return err
+	return address.String(), nil
 }

@@ -50,15 +50,6 @@ export of the whole history.`,
 	return cmd
 }
 
-func optionalArgument(name string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		return arguments(name)(cmd, args)
-	}
-}
-
 func listHistory(cmd *cobra.Command, c *client.Client, agent string) error {
 	a, err := fetchAnchors(cmd.Context(), c)
 	if err != nil {

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/fault"
 	"github.com/a2a-node/a2a-node/internal/fetch"
 	"github.com/a2a-node/a2a-node/rpc/agentcall"
@@ -112,18 +111,6 @@ func (o *callOptions) config() (config agentcall.Config, err error) {
 		config.Header, err = fetch.ReadHeaderFile(o.headerFile)
 	}
 	return config, err
-}
-
-// localNode returns the address for calls, which a node forwards only over loopback.
-func (o *apiOptions) localNode() (string, error) {
-	address, err := client.ParseAddress(o.address)
-	if err != nil {
-		return "", usagef("--api: %w", err)
-	}
-	if !address.IsLoopback() {
-		return "", usagef("--api: %s is not a loopback address, and a node forwards calls only from its own machine\n  run a node here, or run this command there", address)
-	}
-	return address.String(), nil
 }
 
 func readText(words []string, stdin io.Reader) (string, error) {

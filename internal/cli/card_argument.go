@@ -3,12 +3,14 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/fetch"
 	"github.com/a2a-node/a2a-node/internal/source"
 )
@@ -73,4 +75,21 @@ func suggestScheme(argument string, err error) error {
 		return err
 	}
 	return fmt.Errorf("%w%s", err, fix)
+}
+
+// readCards reads at most one byte over the limit, which the client then refuses.
+func readCards(path string, stdin io.Reader) ([]byte, error) {
+	if strings.Contains(path, "://") {
+		return nil, usagef("publish takes a file, and not a URL\n  to follow a URL, give it to the node: a2a-node run --card URL")
+	}
+	input, err := openInput(path, stdin)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the card: %w", err)
+	}
+	defer input.Close()
+	cards, err := io.ReadAll(io.LimitReader(input, client.MaxPublishSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the card: %w", err)
+	}
+	return cards, nil
 }

@@ -102,8 +102,8 @@ func (o *checkOptions) validate(location string) error {
 	if manifest, err := os.Stat(o.evidence); cardErr == nil && err == nil && os.SameFile(card, manifest) {
 		return usagef("--evidence would overwrite the card; name another file")
 	}
-	if _, err := client.ParseAddress(o.api.address); o.againstFleet && err != nil {
-		return usagef("--api: %w", err)
+	if _, err := o.api.parseAddress(); o.againstFleet && err != nil {
+		return err
 	}
 	return nil
 }

@@ -15,7 +15,14 @@ import (
 	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
+const defaultFleetDir = "fleet"
+
 const resubmitAdvice = "  run `a2a-node revoke --resubmit` with --api of a node that has joined the fleet"
+
+// registerFleetDir adds --fleet to a command that needs the fleet's folder.
+func registerFleetDir(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "fleet", defaultFleetDir, "the `DIR` that init made")
+}
 
 // findFolder returns the fleet's folder at path, or nil if there is none. The path
 // may also be that of a certificate or a credential.
@@ -37,9 +44,9 @@ func checkSameFleet(ctx context.Context, c *client.Client, folder *fleetfolder.F
 		"  name another node with --api, or another folder with --fleet", theirs.GetName(), theirs.GetId(), folder.Dir, folder.Fleet.Name(), folder.Fleet.ID())
 }
 
-// exchangeRevocations gives the node the revocations that only the folder has, and
-// the folder those that only the node has. It returns the node's charter, or nil.
-func exchangeRevocations(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder) (*record.Unverified, error) {
+// syncFolder gives the node the revocations and the changes of root or partner that only the folder
+// has, and the folder the revocations that only the node has. It returns the node's charter, or nil.
+func syncFolder(ctx context.Context, cmd *cobra.Command, c *client.Client, folder *fleetfolder.Folder) (*record.Unverified, error) {
 	if err := checkSameFleet(ctx, c, folder); err != nil {
 		return nil, err
 	}

@@ -8,8 +8,6 @@ import (
 	"github.com/a2a-node/a2a-node/signing/ca"
 )
 
-const defaultFleetDir = "fleet"
-
 type initOptions struct {
 	dir  string
 	keys keyOptions

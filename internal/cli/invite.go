@@ -42,7 +42,7 @@ admit the namespace, unless --issuer names another.`,
 		RunE:              o.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
+	registerFleetDir(cmd, &o.fleetDir)
 	flags.IntVar(&o.uses, "uses", 1, "let `N` nodes enrol with it")
 	flags.Var(&o.life, "expires", "how long it can be used, a `DURATION` such as 1h or 7d (default 24h)")
 	flags.StringVar(&o.issuer, "issuer", "", "the `NAME` of the intermediate that redeems it")

@@ -51,7 +51,7 @@ an issuer makes credentials: a node with --issuer, or another such as cert-manag
 		RunE:              o.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
+	registerFleetDir(cmd, &o.fleetDir)
 	flags.StringVar(&o.out, "out", "", "write to `FILE` (default NAMESPACE.pem, or NAMESPACE-LABEL.pem; for an intermediate, the folder NAME)")
 	flags.Var(&o.life, "expires", "the credential's life, a `DURATION` such as 90d or 12h (default one year)")
 	flags.BoolVar(&o.voter, "voter", false, "let the credential's nodes vote in the ledger")

@@ -3,13 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/a2a-node/a2a-node/client"
-	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc/mcptools"
 )
 
@@ -58,23 +55,3 @@ namespaces through that node.`,
 	}
 	return cmd
 }
-
-// A namespaceList is a repeatable flag, which also takes commas.
-type namespaceList []string
-
-func (l *namespaceList) Set(text string) error {
-	for namespace := range strings.SplitSeq(text, ",") {
-		namespace = strings.TrimSpace(namespace)
-		if err := record.CheckAnyNamespace(namespace); err != nil {
-			return err
-		}
-		if !slices.Contains(*l, namespace) {
-			*l = append(*l, namespace)
-		}
-	}
-	return nil
-}
-
-func (l *namespaceList) String() string { return strings.Join(*l, ",") }
-
-func (*namespaceList) Type() string { return "namespace" }

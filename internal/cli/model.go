@@ -31,12 +31,7 @@ prints its folder. NAME is "default", OWNER/NAME on the hub, or a folder, which
 is only checked. HF_HOME moves the cache, and HF_ENDPOINT names a mirror.`,
 		Example: `  a2a-node model pull
   a2a-node model pull sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return arguments("NAME")(cmd, args)
-		},
+		Args: optionalArgument("NAME"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			pulled := pulledModel{Name: hub.Default}
 			if len(args) > 0 {

@@ -80,18 +80,3 @@ func resubmitPartners(ctx context.Context, cmd *cobra.Command, c *client.Client,
 	}
 	return unreadable
 }
-
-// partnersToKeep returns the last record of each partner, for a retirement. After a theft the node's count only
-// if they remove: voiding a removal would bring back the record before it.
-func (o *rootRetireOptions) partnersToKeep(cmd *cobra.Command, folder *fleetfolder.Folder) ([]*record.Unverified, error) {
-	kept, err := folder.Partners()
-	if err != nil {
-		return nil, err
-	}
-	err = addHeldPartners(cmd, &o.api, folder, func(held *record.Unverified) {
-		if !o.stolen || held.GetPartner().GetRemoved() {
-			kept.Add(held)
-		}
-	})
-	return slices.Collect(maps.Values(kept)), err
-}

@@ -46,7 +46,7 @@ restores. It needs the root key and a quorum of voters.
 		RunE: func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
+	registerFleetDir(cmd, &o.fleetDir)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list what would change, which needs no root key")
 	flags.Uint64Var(&o.ifVersion, "if-version", 0, "fail unless the policy in force has version `N`; 0 means none")
 	o.api.register(cmd)
@@ -72,15 +72,7 @@ func (o *policyApplyOptions) run(cmd *cobra.Command, path string) error {
 			return err
 		}
 	}
-	for _, rule := range preview.GetUnmatched() {
-		cmd.PrintErrf("Warning: nothing published matches %s.\n", printable(rule))
-	}
-	for _, handle := range preview.GetUnreadableHandles() {
-		cmd.PrintErrf("This node cannot read the handle %.40s…, or count what it hides. A node of its namespace can.\n", printable(handle))
-	}
-	if nodes := preview.GetBlockedNodes(); len(nodes) > 0 {
-		cmd.PrintErrf("It shuts out %s: %s\n", countOf(len(nodes), "node"), printable(strings.Join(nodes, ", ")))
-	}
+	warnOfPolicy(cmd, preview)
 	effect := fmt.Sprintf("hides %s and restores %d", countOf(len(preview.GetHidden()), "instance"), len(preview.GetRestored()))
 	if o.dryRun {
 		cmd.PrintErrf("This policy %s. Nothing was changed.\n", effect)
@@ -92,6 +84,18 @@ func (o *policyApplyOptions) run(cmd *cobra.Command, path string) error {
 	}
 	cmd.PrintErrf("Applied version %d, which %s.\n", applied.GetVersion(), effect)
 	return o.printJSON(cmd, applied)
+}
+
+func warnOfPolicy(cmd *cobra.Command, preview *a2anodev1.PolicyPreview) {
+	for _, rule := range preview.GetUnmatched() {
+		cmd.PrintErrf("Warning: nothing published matches %s.\n", printable(rule))
+	}
+	for _, handle := range preview.GetUnreadableHandles() {
+		cmd.PrintErrf("This node cannot read the handle %.40s…, or count what it hides. A node of its namespace can.\n", printable(handle))
+	}
+	if nodes := preview.GetBlockedNodes(); len(nodes) > 0 {
+		cmd.PrintErrf("It shuts out %s: %s\n", countOf(len(nodes), "node"), printable(strings.Join(nodes, ", ")))
+	}
 }
 
 func readPolicy(stdin io.Reader, path string) (*peerv1.Rules, error) {
@@ -126,7 +130,7 @@ func (o *policyApplyOptions) checkLedger(ctx context.Context, cmd *cobra.Command
 	if err != nil {
 		return err
 	}
-	held, err := exchangeRevocations(ctx, cmd, c, folder)
+	held, err := syncFolder(ctx, cmd, c, folder)
 	if err != nil {
 		return err
 	}

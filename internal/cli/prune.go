@@ -15,20 +15,6 @@ import (
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
-// An age is a [duration] that may be zero.
-type age struct{ duration }
-
-func (a *age) Set(text string) error {
-	if value, err := time.ParseDuration(text); err == nil && value == 0 {
-		a.duration = 0
-		return nil
-	}
-	if a.duration.Set(text) != nil {
-		return errors.New("give a duration such as 0s, 30m or 2d")
-	}
-	return nil
-}
-
 func newPruneCommand() *cobra.Command {
 	var api apiOptions
 	var olderThan age

@@ -3,10 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -77,36 +74,4 @@ func warnOfEmptyNamespaces(ctx context.Context, cmd *cobra.Command, c *client.Cl
 			cmd.PrintErrf("Warning: this node knows no node of namespace %s.\n", printable(namespace))
 		}
 	}
-}
-
-// readCards reads at most one byte over the limit, which the client then refuses.
-func readCards(path string, stdin io.Reader) ([]byte, error) {
-	if strings.Contains(path, "://") {
-		return nil, usagef("publish takes a file, and not a URL\n  to follow a URL, give it to the node: a2a-node run --card URL")
-	}
-	input, err := openInput(path, stdin)
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the card: %w", err)
-	}
-	defer input.Close()
-	cards, err := io.ReadAll(io.LimitReader(input, client.MaxPublishSize+1))
-	if err != nil {
-		return nil, fmt.Errorf("cannot read the card: %w", err)
-	}
-	return cards, nil
-}
-
-// openInput opens a FILE|- argument.
-func openInput(path string, stdin io.Reader) (io.ReadCloser, error) {
-	if path == "-" {
-		return io.NopCloser(stdin), nil
-	}
-	return os.Open(path)
-}
-
-func inputName(path string) string {
-	if path == "-" {
-		return "stdin"
-	}
-	return path
 }

@@ -52,7 +52,7 @@ submit that file with --apply from anywhere.`,
 	flags := cmd.Flags()
 	flags.StringVar(&o.credential, "credential", "", "revoke the key of this `FILE|ID`; the start of an issued one's id is enough")
 	flags.StringVar(&o.namespace, "namespace", "", "revoke every credential issued so far for `NS`")
-	flags.StringVar(&o.fleetDir, "fleet", defaultFleetDir, "the `DIR` that init made")
+	registerFleetDir(cmd, &o.fleetDir)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the nodes and agents that would go, and sign nothing")
 	flags.StringVar(&o.out, "out", "", "only sign, and write the revocation to `FILE`")
 	flags.StringVar(&o.apply, "apply", "", "submit the revocation in `FILE`, which needs no root key")
@@ -156,7 +156,7 @@ func (o *revokeOptions) keepAndSubmit(cmd *cobra.Command, folder *fleetfolder.Fo
 // show a larger fleet. submitted is this command's revocation, or nil.
 func (o *revokeOptions) exchange(cmd *cobra.Command, folder *fleetfolder.Folder, submitted *record.Unverified) error {
 	return o.api.use(cmd.Context(), func(ctx context.Context, c *client.Client) error {
-		held, err := exchangeRevocations(ctx, cmd, c, folder)
+		held, err := syncFolder(ctx, cmd, c, folder)
 		if err != nil {
 			return err
 		}
@@ -246,13 +246,6 @@ func describeEffect(r *a2anodev1.Revocation, cut, remove string) string {
 		effect += fmt.Sprintf(", and %s that this node cannot read", countOf(sealed, "private one"))
 	}
 	return effect
-}
-
-func countOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 func (o *revokeOptions) print(cmd *cobra.Command, r *a2anodev1.Revocation) error {

@@ -1,7 +1,8 @@
 // Package cli holds the commands of a2a-node.
 //
-// It only parses flags and prints. Data goes to stdout and all else to stderr,
-// and no text from a card, a peer or a node reaches a terminal unescaped.
+// It parses flags and prints, and the commands that govern a fleet also decide what
+// its root signs. Data goes to stdout and all else to stderr, and no text from a
+// card, a peer or a node reaches a terminal unescaped.
 package cli
 
 import (
@@ -11,8 +12,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-
-	"github.com/a2a-node/a2a-node/enrol/invitation"
 )
 
 const programName = "a2a-node"
@@ -106,21 +105,4 @@ func withSubcommands(parent *cobra.Command, commands ...*cobra.Command) *cobra.C
 		return usagef("%s needs one of: %s", cmd.Name(), strings.Join(names, ", "))
 	}
 	return parent
-}
-
-// arguments accepts exactly the named arguments, and names the one that is
-// missing or too many.
-func arguments(names ...string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < len(names):
-			example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
-			return fmt.Errorf("%s needs %s, as in:\n  %s", cmd.Name(), names[len(args)], example)
-		case len(args) > len(names) && strings.Contains(args[len(names)], invitation.Prefix):
-			return errors.New("an invitation, which is a secret, goes after --enroll")
-		case len(args) > len(names):
-			return fmt.Errorf("unexpected argument %q; the usage is: %s", args[len(names)], cmd.UseLine())
-		}
-		return nil
-	}
 }

@@ -28,6 +28,6 @@ partner's "partner add --root". It holds no key, and needs none.`,
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&dir, "fleet", defaultFleetDir, "the `DIR` that init made")
+	registerFleetDir(cmd, &dir)
 	return cmd
 }

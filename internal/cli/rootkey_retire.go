@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -81,7 +82,7 @@ func (o *rootRetireOptions) run(cmd *cobra.Command) error {
 	}
 	// A void revocation may have displaced one that is kept.
 	if err := o.api.use(cmd.Context(), func(ctx context.Context, c *client.Client) error {
-		_, err := exchangeRevocations(ctx, cmd, c, s.folder)
+		_, err := syncFolder(ctx, cmd, c, s.folder)
 		return err
 	}); err != nil {
 		return fmt.Errorf("the node has the retirement, but: %w\n%s", err, resubmitAdvice)
@@ -167,4 +168,19 @@ func (o *rootRetireOptions) checkDependents(cmd *cobra.Command, root *peerv1.Roo
 		cmd.PrintErrf("Warning: these nodes need a new credential to return: %s.\n", printable(strings.Join(nodes, ", ")))
 	}
 	return nil
+}
+
+// partnersToKeep returns the last record of each partner, for a retirement. After a theft the node's count only
+// if they remove: voiding a removal would bring back the record before it.
+func (o *rootRetireOptions) partnersToKeep(cmd *cobra.Command, folder *fleetfolder.Folder) ([]*record.Unverified, error) {
+	kept, err := folder.Partners()
+	if err != nil {
+		return nil, err
+	}
+	err = addHeldPartners(cmd, &o.api, folder, func(held *record.Unverified) {
+		if !o.stolen || held.GetPartner().GetRemoved() {
+			kept.Add(held)
+		}
+	})
+	return slices.Collect(maps.Values(kept)), err
 }

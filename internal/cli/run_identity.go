@@ -69,11 +69,6 @@ func (o *identityOptions) readOnce(cmd *cobra.Command) (err error) {
 	return err
 }
 
-func isTerminalInput(in io.Reader) bool {
-	file, ok := in.(*os.File)
-	return ok && isTerminal(file)
-}
-
 // apply checks the flags, and adds them to a config that has all the others.
 func (o *identityOptions) apply(config *node.Config) error {
 	enrolls, hasEnrolled := cmp.Or(o.enroll, o.enrollText) != "", enrol.HasCredential(config.DataDir)

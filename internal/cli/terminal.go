@@ -83,3 +83,8 @@ func (w documentWriter) Write(document []byte) (int, error) {
 	}
 	return len(document), nil
 }
+
+func isTerminalInput(in io.Reader) bool {
+	file, ok := in.(*os.File)
+	return ok && isTerminal(file)
+}

@@ -3,12 +3,12 @@ package cli
 import (
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/a2a-node/a2a-node/record"
 )
@@ -62,15 +62,6 @@ func (s *byteSize) String() string {
 
 func (*byteSize) Type() string { return "size" }
 
-func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-func formatTimestamp(t *timestamppb.Timestamp) string {
-	if t == nil {
-		return "-"
-	}
-	return formatTime(t.AsTime())
-}
-
 // A weight is a flag for an instance's share of calls.
 type weight struct{ record.Weight }
 
@@ -87,3 +78,37 @@ func (w *weight) String() string {
 }
 
 func (*weight) Type() string { return "weight" }
+
+// An age is a [duration] that may be zero.
+type age struct{ duration }
+
+func (a *age) Set(text string) error {
+	if value, err := time.ParseDuration(text); err == nil && value == 0 {
+		a.duration = 0
+		return nil
+	}
+	if a.duration.Set(text) != nil {
+		return errors.New("give a duration such as 0s, 30m or 2d")
+	}
+	return nil
+}
+
+// A namespaceList is a repeatable flag, which also takes commas.
+type namespaceList []string
+
+func (l *namespaceList) Set(text string) error {
+	for namespace := range strings.SplitSeq(text, ",") {
+		namespace = strings.TrimSpace(namespace)
+		if err := record.CheckAnyNamespace(namespace); err != nil {
+			return err
+		}
+		if !slices.Contains(*l, namespace) {
+			*l = append(*l, namespace)
+		}
+	}
+	return nil
+}
+
+func (l *namespaceList) String() string { return strings.Join(*l, ",") }
+
+func (*namespaceList) Type() string { return "namespace" }
