@@ -5,6 +5,8 @@ import (
 	"iter"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/parallel"
 	"github.com/a2a-node/a2a-node/internal/sleep"
@@ -77,9 +79,10 @@ func awaitSignedHead(ctx context.Context, c *client.Client) (a auditAnchors, err
 // wanted, it asks again for the rest, and at last leaves it to use to judge.
 func readHistory(ctx context.Context, c *client.Client, fleet *signing.Fleet, agent string, want span, use func(history.Checked) error) error {
 	check := func(entry *peerv1.Entry) history.Checked { return history.Check(fleet, withoutSecretCard(entry)) }
+	sizeOf := func(entry *peerv1.Entry) int { return proto.Size(entry) }
 	var used uint64
 	return retryFor(ctx, catchUpTimeout, func() (bool, error) {
-		for entry, err := range parallel.Map(fetchEntries(ctx, c, agent, used, want.most), check) {
+		for entry, err := range parallel.Map(fetchEntries(ctx, c, agent, used, want.most), sizeOf, check) {
 			if err == nil {
 				used, err = used+1, use(entry)
 			}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
+	"github.com/a2a-node/a2a-node/client"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -39,6 +40,9 @@ failure.`,
 			}
 			if api.json {
 				return printJSON(cmd.OutOrStdout(), page)
+			}
+			if request.Query.GetText() != "" && page.GetTotal() == 0 {
+				defer noteIdleModel(cmd, &api)
 			}
 			if nearest := nearestUnderFloor(cmd.Context(), &api, request.Query, page); nearest != nil {
 				cmd.PrintErrf("No agent fits. The nearest, %s, has a confidence of %s.\n", printable(nearest.GetId()), formatConfidence(nearest))
@@ -74,6 +78,23 @@ func nearestUnderFloor(ctx context.Context, api *apiOptions, query *a2anodev1.Qu
 		return wider.GetAgents()[0]
 	}
 	return nil
+}
+
+// noteIdleModel follows a search that found nothing. That answer stands without it, so a failure only leaves it out.
+func noteIdleModel(cmd *cobra.Command, api *apiOptions) {
+	_ = api.use(cmd.Context(), func(ctx context.Context, c *client.Client) error {
+		status, err := c.Status(ctx)
+		cmd.PrintErr(describeIdleModel(status.GetModel()))
+		return err
+	})
+}
+
+// describeIdleModel returns a line if a model, which may be nil, is not yet of use for every card.
+func describeIdleModel(model *a2anodev1.Model) string {
+	if model == nil || model.GetState() == "ready" && model.GetWaiting() == 0 {
+		return ""
+	}
+	return "The node's model is not ready for every card, so some were matched only by their words; see `a2a-node status`.\n"
 }
 
 func printPage(cmd *cobra.Command, page *a2anodev1.FindResponse) error {

@@ -28,20 +28,24 @@ func Each(n int, do func(int) error) error {
 	return cmp.Or(errs...)
 }
 
-// itemsPerCore is how many items [Map] reads ahead for each core.
-const itemsPerCore = 16
+// [Map] reads ahead itemsPerCore for each core, or until the items have maxBatchSize bytes.
+const (
+	itemsPerCore = 16
+	maxBatchSize = 8 << 20
+)
 
 // Map yields the result for each item in order, and then the error that ended them, if any.
-func Map[T, R any](items iter.Seq2[T, error], compute func(T) R) iter.Seq2[R, error] {
+func Map[T, R any](items iter.Seq2[T, error], sizeOf func(T) int, compute func(T) R) iter.Seq2[R, error] {
 	return func(yield func(R, error) bool) {
 		var batch []T
+		size := 0
 		flush := func() bool {
 			results := make([]R, len(batch))
 			_ = Each(len(batch), func(i int) error {
 				results[i] = compute(batch[i])
 				return nil
 			})
-			batch = batch[:0]
+			batch, size = nil, 0
 			return !slices.ContainsFunc(results, func(r R) bool { return !yield(r, nil) })
 		}
 		for item, err := range items {
@@ -50,7 +54,8 @@ func Map[T, R any](items iter.Seq2[T, error], compute func(T) R) iter.Seq2[R, er
 				_ = flush() && yield(none, err)
 				return
 			}
-			if batch = append(batch, item); len(batch) >= itemsPerCore*runtime.GOMAXPROCS(0) && !flush() {
+			batch, size = append(batch, item), size+sizeOf(item)
+			if isFull := len(batch) >= itemsPerCore*runtime.GOMAXPROCS(0) || size >= maxBatchSize; isFull && !flush() {
 				return
 			}
 		}

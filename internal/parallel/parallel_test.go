@@ -24,7 +24,7 @@ func double(i int) int { return 2 * i }
 func TestMapYieldsEveryResultInOrderBeforeAnError(t *testing.T) {
 	for _, count := range []int{0, 1, 64, 10_001} {
 		next, last := 0, error(nil)
-		for result, err := range parallel.Map(numbersThenError(count), double) {
+		for result, err := range parallel.Map(numbersThenError(count), double, double) {
 			if last = err; err == nil && result != double(next) {
 				t.Fatalf("result %d is %d", next, result)
 			}
@@ -36,16 +36,18 @@ func TestMapYieldsEveryResultInOrderBeforeAnError(t *testing.T) {
 	}
 }
 
-func TestMapStopsReadingWhenItsReaderDoes(t *testing.T) {
-	read := 0
-	endless := func(yield func(int, error) bool) {
-		for ; yield(read, nil); read++ {
+func TestMapReadsOnlySoFarAhead(t *testing.T) {
+	for size, most := range map[int]int{1: 10_000, 64 << 20: 1} {
+		read := 0
+		endless := func(yield func(int, error) bool) {
+			for read++; yield(read, nil); read++ {
+			}
 		}
-	}
-	for range parallel.Map(endless, double) {
-		break
-	}
-	if read > 10_000 {
-		t.Errorf("it read %d items for one result", read)
+		for range parallel.Map(endless, func(int) int { return size }, double) {
+			break
+		}
+		if read > most {
+			t.Errorf("it read %d items of %d bytes for one result", read, size)
+		}
 	}
 }

@@ -104,7 +104,8 @@ func (l line) read(fleet *signing.Fleet) readLine {
 // readEntries reads all that follows the header.
 func readEntries(lines *lineReader, verifier *Verifier) error {
 	narrator, hasEnded := NewNarrator(verifier.fleet), false
-	for l, err := range parallel.Map(lines.rest, func(l line) readLine { return l.read(verifier.fleet) }) {
+	sizeOf, read := func(l line) int { return len(l.text) }, func(l line) readLine { return l.read(verifier.fleet) }
+	for l, err := range parallel.Map(lines.rest, sizeOf, read) {
 		switch {
 		case err != nil:
 			return err

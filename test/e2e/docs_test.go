@@ -113,7 +113,7 @@ func TestGuidesRunAsWrittenAndPrintWhatTheyShow(t *testing.T) {
 			t.Parallel()
 			script := "PATH=$PATH:" + examples + "\n" + strings.Join(blocks(t, page, "sh"), "")
 			if page == "docs/guide.md" {
-				inGo, _, _ := strings.Cut(strings.TrimPrefix(blocks(t, page, "console")[0], "$ go run ./examples/"), "\n")
+				inGo, _, _ := strings.Cut(strings.TrimPrefix(blocks(t, page, "bash")[0], "go run ./examples/"), "\n")
 				script = strings.Replace(script, "\nsed ", "\n"+inGo+" | grep -cx 'high risk, says 127.0.0.1'\nsed ", 1)
 			}
 			printed, err := newTerminal(t, newNetns(t), t.TempDir()).run(t.Context(), script)
@@ -150,8 +150,6 @@ func TestReadmeRunsAsWrittenOnTwoHosts(t *testing.T) {
 	const withNames = "mount --bind hosts /etc/hosts\n"
 
 	term, lookups, invitation := hosts["host-a"], 0, ""
-	term.background(t, buildExamples(t, "./examples/agent")+"/agent -listen :8000 scorer http://"+hereIP+":8000")
-
 	for line := range strings.Lines(blocks(t, "README.md", "sh")[1]) {
 		command, comment, _ := strings.Cut(line, "#")
 		if host := regexp.MustCompile(`^ On (host-[ab])`).FindStringSubmatch(comment); host != nil {
@@ -159,6 +157,8 @@ func TestReadmeRunsAsWrittenOnTwoHosts(t *testing.T) {
 		}
 		switch words := strings.Fields(command); {
 		case len(words) == 0:
+		case words[0] == "agent":
+			term.background(t, buildExamples(t, "./examples/agent")+"/"+command)
 		case strings.HasPrefix(command, "a2a-node run "):
 			term.background(t, withNames+strings.Replace(command, "a2a-invite-…", invitation, 1))
 		case words[1] == "invite":

@@ -35,7 +35,7 @@ var rules = []rule{
 	{"agentcard/secret", "agentcard/internal/..."},
 	{"agentcard", "agentcard/..."},
 	{"proto/...", "proto/..."},
-	{"signing signing/internal/...", "agentcard/... signing/internal/..."},
+	{"signing signing/internal/...", "agentcard/... signing/internal/... internal/recent"},
 	{"signing/ca signing/intermediate signing/jws", "agentcard/... signing signing/internal/..."},
 	{"audience", "proto/... signing " + small},
 	{"record/... audience/exchange", model + small},
