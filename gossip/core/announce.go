@@ -23,6 +23,9 @@ const (
 	// lateAnnounceDelay. The end that was dialled waits twice as long for the other to list it.
 	announceDelay     = time.Second
 	lateAnnounceDelay = 5 * time.Second
+	// maxFirstDelay bounds the first wait however short of CPU a node is. Its cards have gone ahead,
+	// and read as up for only ten seconds without its record.
+	maxFirstDelay = 3 * time.Second
 )
 
 // An announcer is this node's record.
@@ -156,7 +159,7 @@ func (c *Core) announcementDue() time.Duration {
 	case isKnown && (c.isOpening() || c.isOverloaded()):
 		wait = c.lateWait()
 	case c.isOpening():
-		wait = announceDelay + c.patience()
+		wait = c.firstWait()
 	}
 	due := time.Duration(math.MaxInt64)
 	differs := record.IsOpening(c.announced) || c.announced.GetReachable() != c.reachable || c.announced.GetJoining() != c.joining
@@ -168,7 +171,7 @@ func (c *Core) announcementDue() time.Duration {
 		due = c.since(&c.stateDiffersSince) + wait
 	}
 	if slices.ContainsFunc(c.links, (*link).admitsToFleet) && !slices.ContainsFunc(c.links, (*link).isMadeByOwnRecord) {
-		due = min(due, c.since(&c.stateDiffersSince)+announceDelay+c.patience())
+		due = min(due, c.since(&c.stateDiffersSince)+c.firstWait())
 	}
 	for _, l := range c.links {
 		if l.isListable() && l.isListedTooLong() {
@@ -180,6 +183,8 @@ func (c *Core) announcementDue() time.Duration {
 	}
 	return due
 }
+
+func (c *Core) firstWait() time.Duration { return min(announceDelay+c.patience(), maxFirstDelay) }
 
 func (c *Core) lateWait() time.Duration { return lateAnnounceDelay + 4*c.patience() }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/a2a-node/a2a-node/record"
 )
 
 // fullSeed returns a seed that has all the links that it wants, its one peer, and a node that is
@@ -31,6 +33,19 @@ func TestFullSeedRefersAJoinerToAnotherNode(t *testing.T) {
 	if !joiner.holds(card)() {
 		t.Error("it lacks the seed's card")
 	}
+}
+
+// Its cards count as up for only ten seconds without that record.
+func TestJoinerThatIsShortOfCPUSoonSignsTheRecordOfItsFirstLink(t *testing.T) {
+	t.Parallel()
+	net, seed, member := linkedPair(t)
+	seed.dialBackTime, member.dialBackTime = time.Minute, time.Minute // So its links are still opening.
+	joiner := net.add()
+	joiner.join(seed)
+	net.within(5*time.Second, "the fleet has it in contact", func() bool {
+		joiner.core.lag = maxLag
+		return !record.IsOpening(joiner.core.announced) && len(joiner.core.announced.GetLinks()) > 0
+	})
 }
 
 func TestSeedOfALargeRegionTakesTurnsToServeFirstSyncs(t *testing.T) {
