@@ -136,7 +136,10 @@ func (o *revokeOptions) wasEnrolled(cmd *cobra.Command, keyID string) (enrolled 
 		return false
 	}
 	_ = o.api.connect(func(c *client.Client) error { // Without a history the key is unknown.
-		for entry := range fetchEntries(cmd.Context(), c, "", 0, 0) {
+		for entry, err := range fetchEntries(cmd.Context(), c, "", 0, 0) {
+			if err != nil {
+				return err
+			}
 			if r, err := record.Parse(entry.GetRecord()); err == nil && r.GetEnrolment().GetKeyId() == keyID {
 				enrolled = true
 				break

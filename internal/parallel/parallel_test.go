@@ -40,10 +40,14 @@ func TestMapReadsOnlySoFarAhead(t *testing.T) {
 	for size, most := range map[int]int{1: 10_000, 64 << 20: 1} {
 		read := 0
 		endless := func(yield func(int, error) bool) {
-			for read++; yield(read, nil); read++ {
+			for more := true; more; more = yield(read, nil) {
+				read++
 			}
 		}
-		for range parallel.Map(endless, func(int) int { return size }, double) {
+		for _, err := range parallel.Map(endless, func(int) int { return size }, double) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			break
 		}
 		if read > most {
