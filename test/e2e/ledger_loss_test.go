@@ -93,7 +93,8 @@ func TestASecondLedgerGivesWayToTheFirstAndItsLossIsReported(t *testing.T) {
 
 	second.Kill()
 	check(t, second.Start(t.Context(), "--join", first.Peer))
-	awaitComplaint(t, second, "has lost 4 entries")
+	// Before its own ledger stops, that may also record what the first sync brings.
+	awaitComplaint(t, second, "entries that this voter had; they are set aside")
 	for _, n := range []*Node{first, second, member} {
 		awaitComplaint(t, n, "a second ledger")
 		awaitLedgerOutput(t, n, "payments/blocked", "policy", "show")

@@ -3,6 +3,8 @@ package e2e
 import (
 	"fmt"
 	"testing"
+
+	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
 // Each pod joins the seed, which relays its card to the reader before the record of their link.
@@ -23,13 +25,20 @@ func TestWatcherNeverSeesANewNodesAgentAsStale(t *testing.T) {
 			t.Fatalf("at the start of %s the watcher gets %q as %q", name, agent.GetId(), agent.GetStatus())
 		}
 		awaitPeersInContact(t, reader, 3)
-		check(t, pod.Stop())
-		// The news that its node has gone may be a round trip ahead of its withdrawal.
-		if event, err = events.Recv(); event.GetAgent().GetStatus() == "stale" {
-			event, err = events.Recv()
+		// Events keep their order, so one of the reader's own shows that the pod has had no other.
+		_, err = reader.Publish(t.Context(), []byte(card("marker", fmt.Sprint(n, ".0.0"))))
+		check(t, err)
+		event, err = events.Recv()
+		if check(t, err); event.GetAgent().GetId() != "support/marker" {
+			t.Fatalf("while %s runs the watcher gets %v", name, event)
 		}
-		if check(t, err); event.GetAgent().GetStatus() != "" {
-			t.Fatalf("at the stop of %s the watcher gets it as %q", name, event.GetAgent().GetStatus())
+		check(t, pod.Stop())
+		// The end of its link may overtake its last records, which come through the seed.
+		for event.GetKind() != a2anodev1.WatchEvent_KIND_DELETE {
+			event, err = events.Recv()
+			if check(t, err); event.GetAgent().GetId() != "payments/"+name {
+				t.Fatalf("at the stop of %s the watcher gets %v", name, event)
+			}
 		}
 		awaitPeersInContact(t, reader, 2)
 	}
