@@ -138,12 +138,20 @@ func BenchmarkStore(b *testing.B) {
 					must(c.Tags(catalog.Query{}, catalog.TagOptions{}))
 				}
 			})
-			b.Run("tags-after-a-change", func(b *testing.B) {
-				for sequence := uint64(2); b.Loop(); sequence++ {
-					c.admit(b, c.forge.publish(nodes[0], sequence, cardJSON("Agent 0", fmt.Sprint(sequence, ".0.0"), nil)))
-					must(c.Tags(catalog.Query{}, catalog.TagOptions{}))
-				}
-			})
+			// An agent that has just changed is in a small part, and any other in a large one.
+			sequence := 1
+			for name, stride := range map[string]int{"tags-after-changes-of-one": 0, "tags-after-a-change-of-each": 1} {
+				b.Run(name, func(b *testing.B) {
+					for b.Loop() {
+						b.StopTimer()
+						sequence++
+						skills := []fields{{"id": "s", "tags": []string{fmt.Sprint("revision-", sequence)}}}
+						c.admit(b, c.forge.publish(nodes[0], uint64(sequence), cardJSON(fmt.Sprint("Agent ", stride*sequence%10_000), "1.0.0", fields{"skills": skills})))
+						b.StartTimer()
+						must(c.Tags(catalog.Query{}, catalog.TagOptions{}))
+					}
+				})
+			}
 			b.Run("why", func(b *testing.B) {
 				for b.Loop() {
 					must(explain.Why(c.View, "team-1/agnet-5001", catalog.Query{}))

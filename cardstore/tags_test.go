@@ -81,6 +81,43 @@ func TestEachTagsCountIsTheTotalOfTheLookupWithThatTag(t *testing.T) {
 	})
 }
 
+func TestFirstPageOfTagsFollowsEveryChange(t *testing.T) {
+	f := newForge()
+	c := f.open(t)
+	c.hear(nodeA, nodeB)
+	type instance struct{ node, name string }
+	held, sequence := make(map[instance][]string), uint64(0)
+	rapid.Check(t, func(t *rapid.T) {
+		limit, least := one(t, 1, 3, 30), one(t, 1, 2)
+		for range 10 {
+			sequence++
+			// An agent on both nodes has two cards.
+			i := instance{one(t, nodeA, nodeA, nodeB), fmt.Sprint("agent-", rapid.IntRange(0, 11).Draw(t, "agent"))}
+			if held[i] = rapid.SliceOfN(rapid.StringMatching("[a-t]"), 0, 4).Draw(t, "tags"); len(held[i]) == 0 {
+				c.admit(t, f.withdraw(i.node, sequence, i.name))
+			} else {
+				c.admit(t, f.publish(i.node, sequence, cardJSON(i.name, "1.0.0", fields{"skills": []fields{{"id": "s", "tags": held[i]}}})))
+			}
+			var want catalog.TagPage
+			for letter := 'a'; letter <= 't'; letter++ {
+				agents := make(map[string]bool)
+				for i, tags := range held {
+					if slices.Contains(tags, string(letter)) {
+						agents[i.name] = true
+					}
+				}
+				if len(agents) >= least {
+					want.Tags, want.Total, want.Uses = append(want.Tags, catalog.Tag{Name: string(letter), Agents: len(agents)}), want.Total+1, want.Uses+len(agents)
+				}
+			}
+			got := must(c.Tags(catalog.Query{Limit: limit}, catalog.TagOptions{MinAgents: least}))
+			equal(t, "the tags", append([]catalog.Tag(nil), got.Tags...), commonestFirst(want.Tags)[:min(limit, want.Total)])
+			equal(t, "the total and the uses", [2]int{got.Total, got.Uses}, [2]int{want.Total, want.Uses})
+			equal(t, "whether a page follows", got.NextPageToken != "", want.Total > limit)
+		}
+	})
+}
+
 func TestTagsAreListedAsFiltersSpellThemAndOutlastARestart(t *testing.T) {
 	f := newForge()
 	c := f.open(t)

@@ -14,7 +14,10 @@ const (
 	MaxTagSize = 256
 
 	// maxRankedTags is how many of the commonest tags are kept in order. Each later page takes a pass over all.
-	maxRankedTags   = 10*MaxLimit + 1
+	maxRankedTags = 10*MaxLimit + 1
+	// A ranking is revised if at most minRevisedTags have changed, and one in revisedShare of its own.
+	minRevisedTags  = 256
+	revisedShare    = 16
 	defaultTagLimit = 100
 	defaultLimit    = 20
 	maxFilterValues = 64

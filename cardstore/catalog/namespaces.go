@@ -22,7 +22,7 @@ func (s *TagSelection) eachNamespace(yield func(name []byte, agents int) bool) {
 		}
 	}
 	for _, namespace := range slices.Sorted(maps.Keys(counts)) {
-		if counts[namespace] >= s.minAgents && !yield([]byte(namespace), counts[namespace]) {
+		if !yield([]byte(namespace), counts[namespace]) {
 			return
 		}
 	}

@@ -3,7 +3,6 @@ package catalog
 import (
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/cardstore/policy"
 	"github.com/a2a-node/a2a-node/cardstore/replica"
@@ -34,8 +33,6 @@ type part struct {
 	// passing caches the rows that pass a test.
 	passing  *recent.Map[valueTest, segment.Bitmap]
 	reserved reservations
-	// lastCounts is nil until somebody lists tags.
-	lastCounts atomic.Pointer[labelCounts]
 }
 
 // A docRef is a document of a part. Part zero is none.

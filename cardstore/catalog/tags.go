@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 
 	"github.com/a2a-node/a2a-node/cardstore/relevance"
 	"github.com/a2a-node/a2a-node/cardstore/segment"
@@ -52,9 +51,8 @@ type TagSelection struct {
 
 type selectedPart struct {
 	*segment.Segment
-	text       segment.Text
-	serial     uint64
-	lastCounts *atomic.Pointer[labelCounts]
+	text   segment.Text
+	serial uint64
 	// A skill counts if skills has its row, and docs that of its document.
 	skills, docs segment.Bitmap
 	// mixed has the documents whose agents may have others. It is nil if there are none.
@@ -93,7 +91,7 @@ func (c *Catalog) SelectTags(f *Filter, options TagOptions, similar *Similaritie
 			skills = m.matchSkills(p)
 		}
 		if skills != nil || options.Namespaces && m.matchPart(p) {
-			selected := &selectedPart{Segment: p.Segment, text: text, serial: p.serial, lastCounts: &p.lastCounts, skills: skills, mixed: slices.Clone(p.mixed.bits)}
+			selected := &selectedPart{Segment: p.Segment, text: text, serial: p.serial, skills: skills, mixed: slices.Clone(p.mixed.bits)}
 			selected.docs = m.admitDocs(p, text, ranking, similar)
 			s.parts, byNumber[p.number] = append(s.parts, selected), selected
 		}

@@ -24,6 +24,11 @@ func (l Labels) Cut() (first []byte, rest Labels) {
 	return l[size:][:length], l[size:][length:]
 }
 
+// Append adds a label that follows all the others.
+func (l Labels) Append(label string) Labels {
+	return append(binary.AppendUvarint(l, uint64(len(label))), label...)
+}
+
 // Labels returns those of a segment's rows.
 func (t Text) Labels() Labels { return labelsIn(t.Find(labelsTerm)) }
 
@@ -35,10 +40,10 @@ func (s *Segment) FindLabel(label []byte) List { return s.Find(TermOf(LabelField
 // addLabels comes before any list. It leaves out the labels that no row of a segment has.
 func (w *postingsWriter) addLabels(s *Segment, labels []string) {
 	slices.Sort(labels)
-	var data []byte
+	var data Labels
 	for _, label := range slices.Compact(labels) {
 		if s.Find(TermOf(LabelField, label)).Len() > 0 {
-			data = append(binary.AppendUvarint(data, uint64(len(label))), label...)
+			data = data.Append(label)
 		}
 	}
 	if len(data) > 0 {
