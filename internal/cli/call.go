@@ -91,7 +91,7 @@ func (o *callOptions) run(cmd *cobra.Command, args []string) error {
 		ctx, cancel = context.WithTimeoutCause(ctx, time.Duration(o.timeout), fmt.Errorf("--timeout of %s has passed", &o.timeout))
 		defer cancel()
 	}
-	agent, err := agentcall.Open(ctx, name, config)
+	agent, err := agentcall.NewCaller().Open(ctx, name, config)
 	switch {
 	case errors.Is(err, fault.ErrInvalid):
 		return usageError{err}

@@ -52,7 +52,13 @@ type Config struct {
 	MaxBytes int64
 }
 
-// An Agent takes one message at a time. It holds no connection between them.
+// A Caller opens agents. It keeps its connections for a few seconds, and needs no closing.
+type Caller struct{ connections *http.Transport }
+
+// NewCaller returns one that uses no proxy.
+func NewCaller() Caller { return Caller{&http.Transport{IdleConnTimeout: idleTimeout}} }
+
+// An Agent takes one message at a time.
 type Agent struct {
 	id        string
 	sdk       *a2aclient.Client
@@ -61,12 +67,12 @@ type Agent struct {
 
 // Open asks the node for an agent's card, and sends the agent nothing. Its error has the class
 // [fault.ErrInvalid] or [fault.ErrNotFound] if the name is at fault.
-func Open(ctx context.Context, name Name, config Config) (*Agent, error) {
+func (c Caller) Open(ctx context.Context, name Name, config Config) (*Agent, error) {
 	base, err := url.Parse(rpc.CallURL(config.Node, name.ID, name.Versions))
 	if err != nil {
 		return nil, err
 	}
-	t := newTransport(base, config.MaxBytes)
+	t := &transport{base: base, next: c.connections, unread: config.MaxBytes, maxBytes: config.MaxBytes}
 	web := &http.Client{Transport: t}
 	card, err := fetchCard(ctx, web, base)
 	if err != nil {
@@ -107,7 +113,7 @@ func fetchCard(ctx context.Context, web *http.Client, base *url.URL) (*a2a.Agent
 	return usable, nil
 }
 
-// ErrNoNode is the class of errors from an [Open] that reached no node.
+// ErrNoNode is the class of errors from a [Caller.Open] that reached no node.
 var ErrNoNode = errors.New("no node answers")
 
 func explainNoCard(err error, node string) error {

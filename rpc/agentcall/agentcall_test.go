@@ -3,11 +3,13 @@ package agentcall_test
 import (
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"path"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/a2a-node/a2a-node/client"
@@ -36,7 +38,7 @@ func publish(t *testing.T, n *nodetest.Node, card []byte) {
 // hear calls payments/scorer, and returns what a listener heard, the whole answer, and any failure.
 func hear(t *testing.T, n *nodetest.Node, message agentcall.Message) string {
 	t.Helper()
-	agent, err := agentcall.Open(t.Context(), agentcall.Name{ID: "payments/scorer"}, agentcall.Config{Node: n.API, MaxBytes: 1 << 20})
+	agent, err := agentcall.NewCaller().Open(t.Context(), agentcall.Name{ID: "payments/scorer"}, agentcall.Config{Node: n.API, MaxBytes: 1 << 20})
 	if err != nil {
 		return err.Error()
 	}
@@ -183,4 +185,30 @@ func FuzzANamesURLStaysInItsNamespace(f *testing.F) {
 			t.Errorf("%q leads to %s", text, u)
 		}
 	})
+}
+
+func TestMessageIsNotRepeatedWhenAKeptConnectionFails(t *testing.T) {
+	var messages, connections atomic.Int32
+	node := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			messages.Add(1)
+			panic(http.ErrAbortHandler)
+		}
+		fmt.Fprintf(w, `{"supportedInterfaces":[{"url":"http://%s%s","protocolBinding":"JSONRPC","protocolVersion":"1.0"}]}`, r.Host, r.URL.Path)
+	}))
+	node.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	node.Start()
+	defer node.Close()
+	// With this header, net/http takes a POST to be safe to repeat.
+	config := agentcall.Config{Node: node.Listener.Addr().String(), Header: http.Header{"Idempotency-Key": {"1"}}, MaxBytes: 1 << 20}
+	agent, err := agentcall.NewCaller().Open(t.Context(), agentcall.Name{ID: "payments/scorer"}, config)
+	must(t, err)
+	_, err = agent.Send(t.Context(), agentcall.Message{Text: "pay"}, agentcall.Listener{})
+	if err == nil || messages.Load() != 1 || connections.Load() != 1 {
+		t.Errorf("Send = %v, after %d messages on %d connections; want an error after one on the card's", err, messages.Load(), connections.Load())
+	}
 }

@@ -5,6 +5,8 @@ import "time"
 const (
 	// cardTimeout keeps a caller from hanging on a node that is frozen.
 	cardTimeout = time.Minute
+	// idleTimeout is well under a node's own, so that none closes a connection as a message sets out on it.
+	idleTimeout = 5 * time.Second
 	// A task that outlasts its answer is polled after firstPoll, and then half as often each time.
 	firstPoll = 100 * time.Millisecond
 	maxPoll   = 2 * time.Second

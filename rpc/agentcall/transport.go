@@ -24,11 +24,6 @@ type transport struct {
 	unread, maxBytes int64
 }
 
-// newTransport uses no proxy, and no connection twice, so net/http never repeats a request.
-func newTransport(base *url.URL, maxBytes int64) *transport {
-	return &transport{base: base, next: &http.Transport{DisableKeepAlives: true}, unread: maxBytes, maxBytes: maxBytes}
-}
-
 // RoundTrip returns an error for any status but success, since the SDK would drop its text.
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// For HTTP+JSON, the SDK joins the card's tenant and a task's id to the path as they are.
@@ -37,6 +32,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	request = request.Clone(request.Context())
 	maps.Copy(request.Header, t.header)
+	request.GetBody = nil // Without it, net/http cannot repeat a message when a kept connection fails.
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
 		return nil, err

@@ -52,11 +52,12 @@ var errStillWorking = errors.New("it has not answered in time")
 // A sender runs send_message.
 type sender struct {
 	Calls
-	slots *semaphore.Weighted
+	caller agentcall.Caller
+	slots  *semaphore.Weighted
 }
 
 func addSendTool(server *mcp.Server, calls Calls) {
-	s := sender{calls, semaphore.NewWeighted(maxSends)}
+	s := sender{calls, agentcall.NewCaller(), semaphore.NewWeighted(maxSends)}
 	addTool(server, &mcp.Tool{
 		Name: "send_message", Title: "Send an agent a message", InputSchema: schemaOf[sendInput](),
 		Description: "Send text to one A2A agent, by its id, and get its reply. The agent may act on it, and sees all that you send. " +
@@ -86,7 +87,7 @@ func (s sender) send(ctx context.Context, in sendInput) (sendOutput, error) {
 	defer cancel()
 	defer context.AfterFunc(host, cancel)()
 
-	agent, err := agentcall.Open(ctx, name, agentcall.Config{Node: node, MaxBytes: maxReplyRead})
+	agent, err := s.caller.Open(ctx, name, agentcall.Config{Node: node, MaxBytes: maxReplyRead})
 	if errors.Is(err, agentcall.ErrNoNode) {
 		err = apierror.New(apierror.Unavailable, "%v", err)
 	}
