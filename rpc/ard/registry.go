@@ -86,7 +86,7 @@ func (r Registry) filteredPage(search Search) (page []cardstore.Match, pageToken
 // come before the next that does.
 func (r Registry) filter(filter Filter, matches []cardstore.Match, limit int) (admitted []cardstore.Match, used int) {
 	for i, match := range matches {
-		if entry := r.entry(match); filter.Admits(&entry) {
+		if len(filter) == 0 || filter.Admits(new(r.entry(match))) {
 			if len(admitted) == limit {
 				return admitted, i
 			}
