@@ -32,6 +32,7 @@ func cleanLines(text string, size int) (cleaned string, cut bool) {
 // cleanWith replaces each rune, and keeps one of each run of those in once.
 func cleanWith(text string, size int, replace func(rune) rune, once string) (cleaned string, cut bool) {
 	var out strings.Builder
+	out.Grow(max(0, min(len(text), size)))
 	size -= len(ellipsis)
 	var last rune
 	for _, r := range strings.TrimSpace(text) {
@@ -50,12 +51,13 @@ func cleanWith(text string, size int, replace func(rune) rune, once string) (cle
 
 func harmless(r rune) rune {
 	switch {
+	case r == '<':
+		return '‹'
+	case ' ' <= r && r <= '~':
 	case unicode.IsSpace(r):
 		return ' '
 	case hidden(r):
 		return utf8.RuneError
-	case r == '<':
-		return '‹'
 	}
 	return r
 }
