@@ -90,10 +90,11 @@ class Api:
             fix = 'start one with "a2a-node run", or name another in A2A_NODE_API'
             raise NodeError(f"no node answers at {self.address}: {error or type(error).__name__}\n  {fix}") from error
 
-    def request(
-        self, method: str, path: str, parameters: Parameters | None = None, body: bytes = b"", wait: float = 0
-    ) -> bytes:
-        timeout = httpx.Timeout(_limits.REQUEST_TIMEOUT + wait, connect=_limits.CONNECT_TIMEOUT)
+    @contextmanager
+    def stream(
+        self, method: str, path: str, parameters: Parameters | None, silence: float, body: bytes = b""
+    ) -> Iterator[httpx.Response]:
+        timeout = httpx.Timeout(silence, connect=_limits.CONNECT_TIMEOUT)
         request = httpx.Request(
             method,
             self.origin + path,
@@ -103,6 +104,12 @@ class Api:
             extensions={"timeout": timeout.as_dict()},
         )
         with self.explain_failure(), _borrow_transport() as http, closing(http.handle_request(request)) as response:
+            yield response
+
+    def request(
+        self, method: str, path: str, parameters: Parameters | None = None, body: bytes = b"", wait: float = 0
+    ) -> bytes:
+        with self.stream(method, path, parameters, _limits.REQUEST_TIMEOUT + wait, body) as response:
             response.read()
         if response.status_code != httpx.codes.OK:
             raise read_refusal(response.content, response.status_code)

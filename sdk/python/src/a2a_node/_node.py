@@ -94,12 +94,7 @@ class Node:
         watch, parameters = Watch(), to_parameters(filters, q=text)
         while True:
             try:
-                client = httpx.Client(**self._api.options(_limits.WATCH_SILENCE))
-                with (
-                    self._api.explain_failure(),
-                    client,
-                    client.stream("GET", "/v1/watch", params=parameters) as answer,
-                ):
+                with self._api.stream("GET", "/v1/watch", parameters, _limits.WATCH_SILENCE) as answer:
                     if not is_stream(answer):
                         answer.read()
                     watch.begin(answer)
