@@ -33,6 +33,15 @@ type Facts struct {
 	defaults *Terms
 }
 
+// DescribeAuth words [Facts.Auth] for people.
+func (f *Facts) DescribeAuth() string {
+	phrases := make([]string, len(f.Auth))
+	for i, kinds := range f.Auth {
+		phrases[i] = strings.Join(kinds, " with ")
+	}
+	return strings.Join(phrases, ", or ")
+}
+
 // An Interface is one way to call an agent.
 type Interface struct {
 	URL             string `json:"url"`

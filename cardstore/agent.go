@@ -121,7 +121,7 @@ func notFound(id string, instances []catalog.Instance) error {
 	case some(catalog.Hidden):
 		return fault.Errorf(fault.ErrNotFound, "the fleet's policy hides %s: `a2a-node policy show` prints it", id)
 	case some(catalog.ForeignLoopback):
-		return fault.Errorf(fault.ErrNotFound, "%s has endpoints only on another machine's loopback: its publisher needs --public-url", id)
+		return fault.Errorf(fault.ErrNotFound, "%s has endpoints only on another machine's loopback: its card needs another address, or its --card a --public-url", id)
 	}
 	return fault.Errorf(fault.ErrNotFound, "%s is left only on dead nodes, which had been passed over for live ones: publish it again", id)
 }

@@ -92,7 +92,7 @@ func enrolling(text string) func(*node.Config) {
 
 func (f *fleet) revoke(through *nodetest.Node, revocation *peerv1.Record) {
 	f.t.Helper()
-	if err := through.Revoke(f.t.Context(), must(record.SignAsRoot(f.Authority, revocation)).Signed); err != nil {
+	if err := through.Submit(f.t.Context(), must(record.SignAsRoot(f.Authority, revocation)).Signed); err != nil {
 		f.t.Fatal(err)
 	}
 }

@@ -49,7 +49,7 @@ func TestRevokedNodePassesItsRevocationOnAndSaysSo(t *testing.T) {
 	other := fleet.Start("support", nodetest.Joining(thief))
 	nodetest.Eventually(t, "the card spreads", func() bool { return serves(other, "payments/agent") })
 
-	if err := thief.Revoke(t.Context(), revocationOf(t, fleet, thief)); err != nil {
+	if err := thief.Submit(t.Context(), revocationOf(t, fleet, thief)); err != nil {
 		t.Fatal(err)
 	}
 	if serves(other, "payments/agent") || len(other.Store().View(cardstore.Caller{}).Identities("payments")) > 0 {
@@ -65,7 +65,7 @@ func TestRevocationThatOnlyTheRevokedNodeHoldsIsNotASuccess(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
 	alone := fleet.Start("payments")
-	if err := alone.Revoke(t.Context(), revocationOf(t, fleet, alone)); !errors.Is(err, fault.ErrUnavailable) {
+	if err := alone.Submit(t.Context(), revocationOf(t, fleet, alone)); !errors.Is(err, fault.ErrUnavailable) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
@@ -74,7 +74,7 @@ func TestRevokedPeerIsSentItsRevocationAndNothingMore(t *testing.T) {
 	t.Parallel()
 	fleet := nodetest.NewFleet(t)
 	member, thief := startPublishing(t, fleet, "support"), fleet.Start("payments")
-	if err := member.Revoke(t.Context(), revocationOf(t, fleet, thief)); err != nil {
+	if err := member.Submit(t.Context(), revocationOf(t, fleet, thief)); err != nil {
 		t.Fatal(err)
 	}
 	thief.Crash()
@@ -89,7 +89,7 @@ func TestRevokedPeerIsSentItsRevocationAndNothingMore(t *testing.T) {
 func TestRevocationByAnotherRootIsRefused(t *testing.T) {
 	t.Parallel()
 	n := startPublishing(t, nodetest.NewFleet(t), "payments")
-	if err := n.Revoke(t.Context(), revocationOf(t, nodetest.NewFleet(t), n)); !record.IsHostile(err) || !serves(n, "payments/agent") {
+	if err := n.Submit(t.Context(), revocationOf(t, nodetest.NewFleet(t), n)); !record.IsHostile(err) || !serves(n, "payments/agent") {
 		t.Errorf("got %v, want a refusal that changes nothing", err)
 	}
 }

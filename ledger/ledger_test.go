@@ -25,7 +25,7 @@ func TestHistoryHoldsEachEventOnceAndNoRenewals(t *testing.T) {
 		f.must(f.member.Withdraw("payments/scorer", ""))
 		time.Sleep(time.Second)
 		f.must(f.apply(f.voters[2], "payments/desk"))
-		f.must(f.member.Revoke(f.T.Context(), f.sign(record.RevokeNamespace("gone", f.Now())).Signed))
+		f.must(f.member.Submit(f.T.Context(), f.sign(record.RevokeNamespace("gone", f.Now())).Signed))
 
 		f.awaitHistory(5*time.Second, f.voters[1], "", "charter scorer@1 scorer@2 desk@1 -scorer policy revocation")
 		f.awaitHistory(0, f.member, "payments/scorer", "scorer@1 scorer@2 -scorer")
@@ -154,7 +154,7 @@ func TestRemovedVoterStaysOutEvenIfItLed(t *testing.T) {
 func TestRevokedVoterLosesItsMembership(t *testing.T) {
 	founded(t, 1, func(f *fleet) {
 		revoked := f.voters[2]
-		f.must(f.member.Revoke(f.T.Context(), f.sign(record.RevokeKey(revoked.Credential().Identity().KeyID, f.Now())).Signed))
+		f.must(f.member.Submit(f.T.Context(), f.sign(record.RevokeKey(revoked.Credential().Identity().KeyID, f.Now())).Signed))
 		f.awaitVoters(2)
 		f.awaitProblem(revoked, "this node is revoked")
 		f.awaitProblem(revoked, "`a2a-node issue platform --voter --out new.pem`")
@@ -166,7 +166,7 @@ func TestRevokedLeaderVotesAgainWithANewCredential(t *testing.T) {
 		leader := f.leader()
 		f.must(f.enact(f.member, remove, "ap"))
 		f.awaitVoters(2)
-		f.must(leader.Revoke(f.T.Context(), f.sign(record.RevokeKey(leader.Credential().Identity().KeyID, f.Now())).Signed))
+		f.must(leader.Submit(f.T.Context(), f.sign(record.RevokeKey(leader.Credential().Identity().KeyID, f.Now())).Signed))
 		time.Sleep(5 * time.Second)
 
 		leader.Issue(ca.Request{Namespace: "platform", Voter: true})

@@ -66,7 +66,7 @@ func (s *side) asRoot(unsigned *peerv1.Record) *record.Unverified {
 	s.t.Helper()
 	signed, err := record.SignAsRoot(s.Authority, unsigned)
 	must(s.t, err)
-	must(s.t, s.gateway.Revoke(s.t.Context(), signed.Signed))
+	must(s.t, s.gateway.Submit(s.t.Context(), signed.Signed))
 	return signed
 }
 

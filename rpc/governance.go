@@ -14,9 +14,9 @@ import (
 // Governor is what the Governance service needs of a node, beyond its cache.
 // Its errors are shown as those of [Node] are.
 type Governor interface {
-	// Revoke takes in a revocation, or a change of root or of a partner, and returns once a node
+	// Submit takes in a revocation, or a change of root or of a partner, and returns once a node
 	// that is not revoked has stored it.
-	Revoke(ctx context.Context, revocation *peerv1.SignedRecord) error
+	Submit(ctx context.Context, signed *peerv1.SignedRecord) error
 	// Ledger describes the ledger and its voters.
 	Ledger(ctx context.Context) (*a2anodev1.Ledger, error)
 	// DraftCharter words a change to the ledger, for the root to sign.

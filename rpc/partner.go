@@ -36,7 +36,7 @@ func (g *Governance) UpdatePartner(ctx context.Context, c Caller, request *a2ano
 	if err := checkKeepsName(signed.GetPartner(), g.service.view(c).Partners()); err != nil {
 		return nil, err
 	}
-	if err := g.governor.Revoke(ctx, signed.Signed); err != nil {
+	if err := g.governor.Submit(ctx, signed.Signed); err != nil {
 		return nil, err
 	}
 	states := g.service.view(c).Partners()

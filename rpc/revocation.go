@@ -37,7 +37,7 @@ func (g *Governance) Revoke(ctx context.Context, c Caller, request *a2anodev1.Re
 	if revocation.GetNamespace() != "" {
 		effect.IssuedBefore = timestamp(time.Unix(0, revocation.GetIssuedBefore()))
 	}
-	if err := g.governor.Revoke(ctx, unverified.Signed); err != nil {
+	if err := g.governor.Submit(ctx, unverified.Signed); err != nil {
 		return nil, err
 	}
 	return effect, nil

@@ -24,7 +24,7 @@ func (g *Governance) UpdateRoot(ctx context.Context, c Caller, request *a2anodev
 		return nil, err
 	}
 	effect := g.previewRoot(c, root.GetRoot()) // Afterwards nothing is left to list.
-	if err := g.governor.Revoke(ctx, root.Signed); err != nil {
+	if err := g.governor.Submit(ctx, root.Signed); err != nil {
 		return nil, err
 	}
 	if held := g.service.store.Record(record.RootKey()); held == nil || held.ID != root.ID {

@@ -94,7 +94,7 @@ func summaryTable(answer *a2anodev1.GetResponse, facts *agentcard.Facts) *table 
 	}
 	t.add("Version:", orDash(agent.GetVersion()))
 	t.add("Endpoint:", agent.GetUrl()+" ("+agent.GetBinding()+", A2A "+agent.GetProtocolVersion()+")")
-	t.add("Auth:", describeAuth(facts.Auth))
+	t.add("Auth:", facts.DescribeAuth())
 	t.add("Capabilities:", orDash(strings.Join(facts.Capabilities, ", ")))
 	t.add("Digest:", agent.GetDigest())
 	if instances := answer.GetInstances(); len(instances) > 0 {
@@ -106,14 +106,6 @@ func summaryTable(answer *a2anodev1.GetResponse, facts *agentcard.Facts) *table 
 		t.add("Drift:", "instances that are up share a version, yet their cards differ")
 	}
 	return t
-}
-
-func describeAuth(alternatives [][]string) string {
-	phrases := make([]string, len(alternatives))
-	for i, kinds := range alternatives {
-		phrases[i] = strings.Join(kinds, " with ")
-	}
-	return strings.Join(phrases, ", or ")
 }
 
 func skillTable(skills []agentcard.Skill) *table {

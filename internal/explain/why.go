@@ -225,7 +225,7 @@ func (e *Explanation) describe(i *cardstore.Inspected, f *catalog.Filter, now ti
 		e.say("Its endpoints, such as %.200q, are all on loopback. The partner must give it an address that this fleet can reach. "+
 			"If both fleets are on this machine, add the partner again with --allow 127.0.0.0/8.", i.Facts.Interfaces[0].URL)
 	case i.Exclusion == catalog.ForeignLoopback:
-		e.say("Its endpoints, such as %.200q, are all on another machine's loopback. Start its node with --public-url.", i.Facts.Interfaces[0].URL)
+		e.say("Its endpoints, such as %.200q, are all on another machine's loopback. Correct its card, or give its --card a --public-url.", i.Facts.Interfaces[0].URL)
 	case i.Forgotten:
 		e.say("It is passed over until its node returns: this node has forgotten that one, which was out of contact while all its agents had live replicas.")
 	case i.Exclusion == catalog.PassedOver:

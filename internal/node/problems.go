@@ -95,7 +95,7 @@ func loopbackProblems(published []publisher.Agent) []string {
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("other machines will not return %s, whose endpoints are all on loopback; say where they reach it with --public-url", listFirst(names))}
+	return []string{fmt.Sprintf("other machines will not return %s, whose endpoints are all on loopback; put an address that they reach in its card, or give its --card a --public-url", listFirst(names))}
 }
 
 func secretProblems(published []publisher.Agent) (problems []string) {

@@ -16,9 +16,9 @@ const joinTimeout, joinPoll = 3 * time.Second, 20 * time.Millisecond
 // confirmTimeout is how long a revocation waits for a peer to have it.
 const confirmTimeout = 2 * time.Second
 
-// Revoke takes in a revocation, or a change of root or of a partner, that the root has signed. It returns
+// Submit takes in a revocation, or a change of root or of a partner, that the root has signed. It returns
 // once a node of the fleet that is not revoked has stored it.
-func (n *Node) Revoke(ctx context.Context, signed *peerv1.SignedRecord) error {
+func (n *Node) Submit(ctx context.Context, signed *peerv1.SignedRecord) error {
 	revocation, err := record.Parse(signed)
 	if err != nil {
 		return err

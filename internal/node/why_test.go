@@ -198,7 +198,7 @@ func TestWhyNamesARevocationEvenAfterARestart(t *testing.T) {
 			keyID := owner.Credential().Identity().KeyID
 			revocation, err := record.SignAsRoot(fleet.Authority, test.revoke(keyID))
 			succeed(t, err)
-			succeed(t, reader.Revoke(t.Context(), revocation.Signed))
+			succeed(t, reader.Submit(t.Context(), revocation.Signed))
 			awaitWhy(t, reader, scorerID, nil, "revoked", test.says, keyID, "a2a-node issue payments")
 			reader.Crash()
 			awaitWhy(t, fleet.Start("support", nodetest.Restarting(reader)), scorerID, nil, "revoked", test.says, keyID)

@@ -142,7 +142,7 @@ func (c *Card) judge(replies []reply) {
 		case got.outcome == unclear:
 			c.warn(ruleUnclear, c.addresses[i], endpoint+" gave no A2A answer: "+got.detail, "answer a task that does not exist with TaskNotFound, or ask for credentials")
 		case got.outcome == admitted && !open:
-			c.fail(ruleAuth, c.addresses[i], fmt.Sprintf("%s served a call without credentials, and the card requires %s", endpoint, describeAuth(c.facts.Auth)),
+			c.fail(ruleAuth, c.addresses[i], fmt.Sprintf("%s served a call without credentials, and the card requires %s", endpoint, c.facts.DescribeAuth()),
 				"enforce authentication on every method, or take it off the card")
 		case got.outcome == refused && onlyOpen:
 			c.fail(ruleAuth, c.addresses[i], endpoint+" wants credentials, and the card declares none: "+got.detail,
@@ -154,10 +154,3 @@ func (c *Card) judge(replies []reply) {
 	}
 }
 
-func describeAuth(alternatives [][]string) string {
-	var words []string
-	for _, kinds := range alternatives {
-		words = append(words, strings.Join(kinds, " and "))
-	}
-	return strings.Join(words, " or ")
-}

@@ -84,7 +84,7 @@ func (p *Publisher) prepare(d Declaration) ([]*agent, error) {
 	}
 	for _, a := range agents {
 		if a.body.onlyLoopback && (p.agents[a.name] == nil || p.agents[a.name].body != a.body) {
-			p.cfg.Log.Warn("an agent has only loopback endpoints, so other machines will not return it; set --public-url", "agent", a.name)
+			p.cfg.Log.Warn("an agent has only loopback endpoints, so other machines will not return it; correct its card, or give its --card a --public-url", "agent", a.name)
 		}
 	}
 	return agents, nil

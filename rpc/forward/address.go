@@ -13,7 +13,7 @@ import (
 var (
 	errLinkLocal = errors.New("its address is link-local or a cloud's metadata service, which a node never dials")
 	errOwnPort   = errors.New("its address is one of this node's own ports")
-	errLoopback  = errors.New("its address is loopback, and its card is another machine's: its node needs --public-url")
+	errLoopback  = errors.New("its address is loopback, and its card is another machine's: its card needs another address, or its --card a --public-url")
 	errNoHost    = errors.New("its address is not that of one host")
 )
 

@@ -120,7 +120,7 @@ func (tr *identityTrial) sign(rec *peerv1.Record) *peerv1.SignedRecord {
 
 // submit goes through the voter, which always runs, and may be cut off.
 func (tr *identityTrial) submit(rec *peerv1.Record) {
-	tr.check(tr.voter.Revoke(context.Background(), tr.sign(rec)))
+	tr.check(tr.voter.Submit(context.Background(), tr.sign(rec)))
 }
 
 func (tr *identityTrial) toggle() {

@@ -161,7 +161,7 @@ func (tr *partnerTrial) loseGateways(s *side) {
 func (tr *partnerTrial) submit(s *side, rec *peerv1.Record) {
 	signed, err := record.SignAsRoot(s.authority, rec)
 	tr.check(err)
-	tr.check(s.members()[0].Revoke(context.Background(), signed.Signed))
+	tr.check(s.members()[0].Submit(context.Background(), signed.Signed))
 	tr.Within(promptly, "the members take the root's record", onEach(s.members(), func(n *fullsim.Node) error {
 		if !n.Store().Has(signed.ID) {
 			return fmt.Errorf("it lacks %v", signed.Key)
@@ -194,7 +194,7 @@ func (tr *partnerTrial) revoke(s *side) {
 	tr.recover()
 	signed, err := record.SignAsRoot(s.authority, record.RevokeKey(key, tr.Now()))
 	tr.check(err)
-	tr.check(s.members()[0].Revoke(context.Background(), signed.Signed))
+	tr.check(s.members()[0].Submit(context.Background(), signed.Signed))
 	s.revoked = append(s.revoked, key)
 	if s.exports != nil && s.other.exports != nil {
 		tr.Within(time.Second, "the partner drops what the key signed", onEach(s.other.nodes, func(n *fullsim.Node) error {

@@ -59,7 +59,7 @@ func (tr *trial) revoke(through *machine, rec *peerv1.Record, keys []*signing.Id
 	// A revoked node needs a peer to confirm it, and may have none. One that has never
 	// synced cannot speak for the fleet.
 	mayRefuse := through.revoked || through.Unsynced() != nil
-	if err := through.Revoke(context.Background(), claim.Signed); !mayRefuse || !errors.Is(err, fault.ErrUnavailable) {
+	if err := through.Submit(context.Background(), claim.Signed); !mayRefuse || !errors.Is(err, fault.ErrUnavailable) {
 		tr.must(err)
 	}
 	if !r.heldBy(through) {

@@ -97,7 +97,7 @@ func TestRevocationCrossesASlowPathAheadOfAMegabyteOfCards(t *testing.T) {
 				f.check(err)
 				// Revoke goes on to wait for the peer to hold everything, the cards too.
 				revoked := make(chan error, 1)
-				go func() { revoked <- eu[0].Revoke(f.T.Context(), revocation.Signed) }()
+				go func() { revoked <- eu[0].Submit(f.T.Context(), revocation.Signed) }()
 				took := f.Within(2*time.Second, "the revocation crosses", onEach(ship, func(n *fullsim.Node) error {
 					if n.Store().Record(revocation.Key) == nil {
 						return errors.New("it lacks it")
