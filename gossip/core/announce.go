@@ -207,7 +207,7 @@ func (l *link) listingDue(counts bool, wait time.Duration) time.Duration {
 		return math.MaxInt64
 	case l.dial != nil && l.dial.purpose == toFill:
 	case l.dial != nil:
-		wait = min(wait, announceDelay+c.patience()) // It may be all that joins two groups.
+		wait = min(wait, c.firstWait()) // It may be the peer's first, or all that joins two groups.
 	case len(l.groups) > 0 || c.graph.Node(l.incarnation()) != nil && !record.IsOpening(c.graph.Node(l.incarnation())):
 		wait = 2 * c.lateWait() // The dialler's record is on its way, or is not urgent.
 	default:

@@ -48,6 +48,30 @@ func TestJoinerThatIsShortOfCPUSoonSignsTheRecordOfItsFirstLink(t *testing.T) {
 	})
 }
 
+func TestNewNodeThatIsOnlyDialledSoonHasALinkInTheRecords(t *testing.T) {
+	t.Parallel()
+	net, _, member := linkedPair(t)
+	net.run(30 * time.Second)
+	seed := net.add()
+	for _, n := range net.nodes {
+		n.core.Limits.MinLinks = 1 // So the new one dials nobody.
+	}
+	member.join(seed)
+	step := func(holds func() bool) func() bool {
+		return func() bool {
+			for _, n := range net.nodes {
+				n.core.lag = maxLag
+			}
+			return holds()
+		}
+	}
+	net.within(2*time.Minute, "it is dialled", step(func() bool { return slices.ContainsFunc(seed.core.links, (*link).isOpen) }))
+	net.within(5*time.Second, "the records make the link", step(func() bool {
+		near, _ := seed.core.graph.Linked()
+		return len(near) > 0
+	}))
+}
+
 func TestSeedOfALargeRegionTakesTurnsToServeFirstSyncs(t *testing.T) {
 	t.Parallel()
 	net, seed, member := linkedPair(t)
