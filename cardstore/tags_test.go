@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -81,41 +84,74 @@ func TestEachTagsCountIsTheTotalOfTheLookupWithThatTag(t *testing.T) {
 	})
 }
 
-func TestFirstPageOfTagsFollowsEveryChange(t *testing.T) {
+// A tagModel has the tags of each instance's only skill.
+type tagModel map[struct{ node, name string }][]string
+
+// list gives the tags, in order, that least agents have beside all of filter, and the sum of their counts.
+func (m tagModel) list(filter []string, least int) (tags []catalog.Tag, uses int) {
+	agents := make(map[string][]string)
+	for instance, held := range m {
+		if len(filter) > 0 && !slices.Contains(held, filter[0]) {
+			continue
+		}
+		for _, tag := range held {
+			if !slices.Contains(agents[tag], instance.name) {
+				agents[tag] = append(agents[tag], instance.name)
+			}
+		}
+	}
+	for _, tag := range slices.Sorted(maps.Keys(agents)) {
+		if count := len(agents[tag]); count >= least {
+			tags, uses = append(tags, catalog.Tag{Name: tag, Agents: count}), uses+count
+		}
+	}
+	return commonestFirst(tags), uses
+}
+
+func TestListsOfTagsFollowEveryChange(t *testing.T) {
 	f := newForge()
 	c := f.open(t)
 	c.hear(nodeA, nodeB)
-	type instance struct{ node, name string }
-	held, sequence := make(map[instance][]string), uint64(0)
-	rapid.Check(t, func(t *rapid.T) {
-		limit, least := one(t, 1, 3, 30), one(t, 1, 2)
-		for range 10 {
-			sequence++
-			// An agent on both nodes has two cards.
-			i := instance{one(t, nodeA, nodeA, nodeB), fmt.Sprint("agent-", rapid.IntRange(0, 11).Draw(t, "agent"))}
-			if held[i] = rapid.SliceOfN(rapid.StringMatching("[a-t]"), 0, 4).Draw(t, "tags"); len(held[i]) == 0 {
-				c.admit(t, f.withdraw(i.node, sequence, i.name))
-			} else {
-				c.admit(t, f.publish(i.node, sequence, cardJSON(i.name, "1.0.0", fields{"skills": []fields{{"id": "s", "tags": held[i]}}})))
-			}
-			var want catalog.TagPage
-			for letter := 'a'; letter <= 't'; letter++ {
-				agents := make(map[string]bool)
-				for i, tags := range held {
-					if slices.Contains(tags, string(letter)) {
-						agents[i.name] = true
-					}
-				}
-				if len(agents) >= least {
-					want.Tags, want.Total, want.Uses = append(want.Tags, catalog.Tag{Name: string(letter), Agents: len(agents)}), want.Total+1, want.Uses+len(agents)
-				}
-			}
-			got := must(c.Tags(catalog.Query{Limit: limit}, catalog.TagOptions{MinAgents: least}))
-			equal(t, "the tags", append([]catalog.Tag(nil), got.Tags...), commonestFirst(want.Tags)[:min(limit, want.Total)])
-			equal(t, "the total and the uses", [2]int{got.Total, got.Uses}, [2]int{want.Total, want.Uses})
-			equal(t, "whether a page follows", got.NextPageToken != "", want.Total > limit)
+	model, random := make(tagModel), rand.New(rand.NewPCG(1, 1))
+	pick := func(values ...int) int { return values[random.IntN(len(values))] }
+	for sequence := uint64(1); sequence < 400 && !t.Failed(); sequence++ {
+		// An agent on both nodes has two cards. One with hundreds of tags changes too many for a revision.
+		node, name := []string{nodeA, nodeB}[pick(0, 1)], fmt.Sprint("agent-", random.IntN(25))
+		tags := make([]string, random.IntN(8))
+		if random.IntN(20) == 0 {
+			tags = make([]string, 390)
 		}
-	})
+		for i := range tags {
+			tags[i] = fmt.Sprint("t", random.IntN(max(30, 5*len(tags))))
+		}
+		if model[struct{ node, name string }{node, name}] = tags; len(tags) == 0 {
+			c.admit(t, f.withdraw(node, sequence, name))
+		} else {
+			c.admit(t, f.publish(node, sequence, cardJSON(name, "1.0.0", fields{"skills": []fields{{"id": "s", "tags": tags}}})))
+		}
+		var readers sync.WaitGroup
+		for range 3 {
+			q, least, pages := catalog.Query{Limit: pick(1, 2, 5, 300)}, pick(1, 2), pick(1, 1, 1, 1, 3)
+			if random.IntN(3) == 0 {
+				q.Tags = []string{fmt.Sprint("t", random.IntN(3))}
+			}
+			readers.Go(func() { c.checkTagPages(t, model, q, least, pages) })
+		}
+		readers.Wait()
+	}
+}
+
+func (c *cache) checkTagPages(t *testing.T, model tagModel, q catalog.Query, least, pages int) {
+	rest, uses := model.list(q.Tags, least)
+	for total := len(rest); pages > 0; pages-- {
+		got, want := must(c.Tags(q, catalog.TagOptions{MinAgents: least})), rest[:min(q.Limit, len(rest))]
+		if rest = rest[len(want):]; !slices.Equal(got.Tags, want) || got.Total != total || got.Uses != uses || (got.NextPageToken == "") != (len(rest) == 0) {
+			t.Errorf("Tags(%+v) of at least %d = %+v, want %v of %d, with %d uses", q, least, got, want, total, uses)
+		}
+		if q.PageToken = got.NextPageToken; q.PageToken == "" {
+			return
+		}
+	}
 }
 
 func TestTagsAreListedAsFiltersSpellThemAndOutlastARestart(t *testing.T) {

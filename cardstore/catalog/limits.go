@@ -15,7 +15,7 @@ const (
 
 	// maxRankedTags is how many of the commonest tags are kept in order. Each later page takes a pass over all.
 	maxRankedTags = 10*MaxLimit + 1
-	// A ranking is revised if at most minRevisedTags have changed, and one in revisedShare of its own.
+	// A ranking is revised if the tags that have changed are at most minRevisedTags plus one in revisedShare of all.
 	minRevisedTags  = 256
 	revisedShare    = 16
 	defaultTagLimit = 100
