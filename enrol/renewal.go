@@ -162,8 +162,8 @@ func (k *Keeper) renew(ctx context.Context, h *holder) (*signing.Credential, err
 			return credential, nil
 		}
 	}
-	if now.After(h.identity.NotAfter.Add(grace)) {
-		return nil, errPastGrace(h.identity)
+	if err := checkGrace(h.identity, now); err != nil {
+		return nil, err
 	}
 	same, other := h.wants()
 	wants := []*peerv1.EnrolOpen{same, other}

@@ -167,13 +167,14 @@ func (s *session) renew() (*signing.Identity, error) {
 		chain.Write(cert.Raw)
 	}
 	old, err := s.cfg.Cache.Fleet().Identify(chain.Bytes())
-	switch now := s.cfg.Now(); {
+	switch {
 	case err != nil:
 		return nil, &refusal{err, invalid}
 	case !old.IsEnrolled():
 		return nil, refuse(forbidden, "no issuer made the credential %s, and so none renews it", old)
-	case now.After(old.NotAfter.Add(grace)):
-		return nil, errPastGrace(old)
+	}
+	if err := checkGrace(old, s.cfg.Now()); err != nil {
+		return nil, err
 	}
 	if err := s.cfg.Cache.CheckBarred(old); err != nil {
 		return nil, refuseBarred(err)
@@ -192,7 +193,10 @@ func (s *session) renew() (*signing.Identity, error) {
 	return identity, nil
 }
 
-func errPastGrace(identity *signing.Identity) error {
+func checkGrace(identity *signing.Identity, now time.Time) error {
+	if !now.After(identity.NotAfter.Add(grace)) {
+		return nil
+	}
 	return refuse(expired, "the credential expired at %s, over %d days ago, and can no longer be renewed", record.Stamp(identity.NotAfter), grace/(24*time.Hour))
 }
 

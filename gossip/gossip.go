@@ -238,7 +238,7 @@ func (g *Gossip) spawn(task func(context.Context)) {
 
 func (g *Gossip) merged(records []*record.Verified, origin record.Origin) {
 	g.step(core.Merged{Records: records, Origin: origin})
-	if slices.ContainsFunc(records, core.MayBar) {
+	if slices.ContainsFunc(records, (*record.Verified).MayBar) {
 		g.port.Recheck()
 	}
 }

@@ -10,19 +10,19 @@ import (
 )
 
 // A contact says which of a fleet's instances are to count as in contact: those of the nodes, less the
-// ones whose tags are withheld.
+// ones whose fingerprints are withheld.
 type contact struct {
 	nodes    []string
 	withheld []uint64
 }
 
-const tagSize = 8
+const fingerprintSize = 8
 
-// tagOf names an instance only to whoever knows its name.
-func tagOf(key record.Key) uint64 { return binary.BigEndian.Uint64(hashOf(key)) }
+// fingerprintOf names an instance only to whoever knows its name.
+func fingerprintOf(key record.Key) uint64 { return binary.BigEndian.Uint64(hashOf(key)) }
 
-// doubtOf is like tagOf, and cannot be worked out from that. So it shows that its sender knows the name.
-func doubtOf(key record.Key) uint64 { return binary.BigEndian.Uint64(hashOf(key)[tagSize:]) }
+// doubtOf is like fingerprintOf, and cannot be worked out from that. So it shows that its sender knows the name.
+func doubtOf(key record.Key) uint64 { return binary.BigEndian.Uint64(hashOf(key)[fingerprintSize:]) }
 
 func hashOf(key record.Key) []byte {
 	sum := sha256.Sum256([]byte(key.Node + " " + key.Name))
@@ -48,7 +48,7 @@ func (c contact) equal(other contact) bool {
 func (c contact) doubts(held map[record.ID]record.Key) (doubts []uint64) {
 	named, withheld := setOf(c.nodes), setOf(c.withheld)
 	for _, key := range held {
-		if !named[key.Node] || len(withheld) > 0 && withheld[tagOf(key)] {
+		if !named[key.Node] || len(withheld) > 0 && withheld[fingerprintOf(key)] {
 			doubts = append(doubts, doubtOf(key))
 		}
 	}
@@ -76,7 +76,7 @@ func mergeContact(links []contact, held map[record.ID]record.Key) (inContact []s
 	for _, id := range slices.SortedFunc(maps.Keys(held), record.ID.Compare) {
 		switch key := held[id]; {
 		case !named[key.Node]:
-		case len(withheld) > 0 && withheld[tagOf(key)]:
+		case len(withheld) > 0 && withheld[fingerprintOf(key)]:
 			retracted = append(retracted, id[:])
 		default:
 			nodes[key.Node] = true

@@ -114,13 +114,13 @@ func (e *exports) offered(rules []*record.Verified) (ids []record.ID) {
 	return ids
 }
 
-// publishers lists the nodes of the cards that are offered, in order, and the tags of each one's instances
+// publishers lists the nodes of the cards that are offered, in order, and the fingerprints of each one's instances
 // that are not. The partner may hold an earlier record of those, which it must not take for up.
 func (e *exports) publishers() (nodes []string, withheld map[string][]uint64) {
 	publishes, withheld := make(map[string]bool), make(map[string][]uint64)
 	for key, i := range e.instances {
 		if !i.isOffered() {
-			withheld[key.Node] = append(withheld[key.Node], tagOf(key))
+			withheld[key.Node] = append(withheld[key.Node], fingerprintOf(key))
 		} else if i.Published {
 			publishes[key.Node] = true
 		}

@@ -45,9 +45,9 @@ func isWellFormed(f *frame) bool {
 		return areIDs(kind.Request)
 	case *peerv1.PartnerFrame_Contact:
 		withheld := len(kind.Contact.GetWithheld())
-		return areNodes(kind.Contact.GetNodes()) && withheld%tagSize == 0 && withheld <= record.MaxRetracted*tagSize
+		return areNodes(kind.Contact.GetNodes()) && withheld%fingerprintSize == 0 && withheld <= record.MaxRetracted*fingerprintSize
 	case *peerv1.PartnerFrame_Doubts:
-		return len(kind.Doubts)%tagSize == 0 && len(kind.Doubts) <= maxQueued*tagSize
+		return len(kind.Doubts)%fingerprintSize == 0 && len(kind.Doubts) <= maxQueued*fingerprintSize
 	case *peerv1.PartnerFrame_Caller:
 		return len(kind.Caller) <= signing.MaxChainSize
 	}
@@ -87,34 +87,34 @@ func callerFrame(chain []byte) *frame {
 }
 
 func doubtsFrame(doubts []uint64) *frame {
-	return &frame{Kind: &peerv1.PartnerFrame_Doubts{Doubts: joinTags(doubts)}}
+	return &frame{Kind: &peerv1.PartnerFrame_Doubts{Doubts: joinFingerprints(doubts)}}
 }
 
 func contactFrame(c contact) *frame {
-	message := &peerv1.PartnerContact{Nodes: strings.Join(c.nodes, " "), Withheld: joinTags(c.withheld)}
+	message := &peerv1.PartnerContact{Nodes: strings.Join(c.nodes, " "), Withheld: joinFingerprints(c.withheld)}
 	return &frame{Kind: &peerv1.PartnerFrame_Contact{Contact: message}}
 }
 
 // contactIn takes the message of a well-formed frame.
 func contactIn(message *peerv1.PartnerContact) contact {
-	c := contact{withheld: splitTags(message.GetWithheld())}
+	c := contact{withheld: splitFingerprints(message.GetWithheld())}
 	for node := range strings.FieldsSeq(message.GetNodes()) {
 		c.nodes = append(c.nodes, strings.Clone(node)) // The frame may be mostly spaces.
 	}
 	return c
 }
 
-func joinTags(tags []uint64) (data []byte) {
-	for _, tag := range tags {
-		data = binary.BigEndian.AppendUint64(data, tag)
+func joinFingerprints(fingerprints []uint64) (data []byte) {
+	for _, fingerprint := range fingerprints {
+		data = binary.BigEndian.AppendUint64(data, fingerprint)
 	}
 	return data
 }
 
-// splitTags takes a multiple of tagSize bytes.
-func splitTags(data []byte) (tags []uint64) {
-	for tag := range slices.Chunk(data, tagSize) {
-		tags = append(tags, binary.BigEndian.Uint64(tag))
+// splitFingerprints takes a multiple of fingerprintSize bytes.
+func splitFingerprints(data []byte) (fingerprints []uint64) {
+	for fingerprint := range slices.Chunk(data, fingerprintSize) {
+		fingerprints = append(fingerprints, binary.BigEndian.Uint64(fingerprint))
 	}
-	return tags
+	return fingerprints
 }

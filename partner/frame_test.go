@@ -34,7 +34,7 @@ func TestFramePastALimitIsRefused(t *testing.T) {
 		"nodes":                  encode(contactFrame(contact{nodes: slices.Repeat([]string{someNode}, record.MaxGatewayContact+1)})),
 		"a node of our own name": encode(contactFrame(contact{nodes: []string{strings.Replace(someNode, "/", ".third/", 1)}})),
 		"withheld":               encode(contactFrame(contact{withheld: make([]uint64, record.MaxRetracted+1)})),
-		"part of a tag":          encode(&frame{Kind: &peerv1.PartnerFrame_Contact{Contact: &peerv1.PartnerContact{Withheld: []byte{1}}}}),
+		"part of a fingerprint":  encode(&frame{Kind: &peerv1.PartnerFrame_Contact{Contact: &peerv1.PartnerContact{Withheld: []byte{1}}}}),
 		"doubts":                 encode(doubtsFrame(make([]uint64, maxQueued+1))),
 		"part of a doubt":        encode(&frame{Kind: &peerv1.PartnerFrame_Doubts{Doubts: []byte{1}}}),
 		"chain":                  encode(callerFrame(make([]byte, 1<<20))),
@@ -61,7 +61,7 @@ func TestGatewaysRecordNamesOnlyWhatIsHeldAndHeedsEveryLinksRetractions(t *testi
 	held := map[record.ID]record.Key{{1}: blocked, {2}: other, {3}: record.InstanceKey("payments/aaaaaaaaaaaaaaaa", "lost")}
 	nodes, retracted := mergeContact([]contact{
 		{nodes: []string{someNode, "payments/ffffffffffffffff"}},
-		{nodes: []string{someNode}, withheld: []uint64{tagOf(blocked), 7}},
+		{nodes: []string{someNode}, withheld: []uint64{fingerprintOf(blocked), 7}},
 	}, held)
 	if !slices.Equal(nodes, []string{someNode}) || len(retracted) != 1 || record.ID(retracted[0]) != (record.ID{1}) {
 		t.Errorf("it lists %q, and retracts %x", nodes, retracted)
@@ -90,7 +90,7 @@ func FuzzReadFrame(f *testing.F) {
 			if given := slices.Concat(read.GetOffer(), read.GetRequest()); !bytes.Equal(record.JoinIDs(record.SplitIDs(given)), given) {
 				t.Error("ids change when they are read")
 			}
-			if given := read.GetDoubts(); !bytes.Equal(joinTags(splitTags(given)), given) {
+			if given := read.GetDoubts(); !bytes.Equal(joinFingerprints(splitFingerprints(given)), given) {
 				t.Error("doubts change when they are read")
 			}
 			if c := contactIn(read.GetContact()); !contactIn(contactFrame(c).GetContact()).equal(c) || len(c.nodes) > record.MaxGatewayContact {

@@ -83,7 +83,7 @@ func (l *link) handle(ctx context.Context, frames []*frame) error {
 			l.setContact(l, contactIn(kind.Contact))
 			l.mustDoubt.Store(true)
 		case *peerv1.PartnerFrame_Doubts:
-			l.doubts.Store(new(splitTags(kind.Doubts)))
+			l.doubts.Store(new(splitFingerprints(kind.Doubts)))
 		case *peerv1.PartnerFrame_Caller:
 			caller, err := l.cfg.Store.Fleet().Identify(kind.Caller)
 			if err != nil {

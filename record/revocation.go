@@ -71,6 +71,9 @@ func (r *Unverified) Revokes(identity *signing.Identity) bool {
 // MayRevoke reports whether the record is a revocation or a root.
 func (r *Unverified) MayRevoke() bool { return r.GetRevocation() != nil || r.GetRoot() != nil }
 
+// MayBar reports whether the record can shut a node out.
+func (r *Unverified) MayBar() bool { return r.MayRevoke() || r.Rules != nil }
+
 // RefuseRevoked is the refusal of what an identity signs after this revocation or retirement.
 func (r *Verified) RefuseRevoked(identity *signing.Identity) error {
 	if identity.Imported != nil {

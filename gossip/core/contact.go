@@ -115,7 +115,7 @@ func (l *link) counts() bool { return l.live && l.ending == nil && !l.isVisit() 
 
 func (c *Core) needsUpdate() bool { return c.changed || c.graph.Dirty() && c.waitUntil(c.nextWalk) }
 
-// checkContactTimers runs at each tick, and ends graces on the periodic ones.
+// checkContactTimers runs at each tick.
 func (c *Core) checkContactTimers() {
 	hasEnded := c.endGraces()
 	c.changed = c.changed || hasEnded && c.graph.ReliesOnPresumed() || c.announceAt != 0 && c.waitUntil(c.announceAt)

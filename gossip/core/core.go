@@ -3,7 +3,7 @@
 // A link is one connection. It reconciles when it opens (reconcile.go) and then carries each
 // change (spread.go, fetch.go), so two linked nodes hold the same records, give or take
 // those in flight. Nodes list their links in their records (announce.go), and a node is in
-// contact when a chain of links leads to it (contact.go). dial.go keeps that chain whole.
+// contact when a chain of links leads to it (contact.go). neighbours.go keeps that chain whole.
 //
 // The core starts no goroutine, reads no clock, draws only from the source that it is given,
 // and never acts in the order of a map. The same events therefore give the same actions,

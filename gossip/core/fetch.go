@@ -11,6 +11,8 @@ import (
 
 const (
 	requestTimeout = 5 * time.Minute
+	// budgetLife is how long an idle link trusts what it has learnt of its path's speed.
+	budgetLife = 5 * time.Second
 	// replyTime is how long one reply should keep a path busy.
 	replyTime = 250 * time.Millisecond
 	// recordSize and summarySize are about what one takes in a reply.
@@ -133,7 +135,7 @@ func (l *link) askNext() {
 }
 
 func (l *link) request(request *peerv1.Request, onReply func(*peerv1.Reply) error) {
-	if l.core.now.Uptime-l.askedAt > requestTimeout/60 {
+	if l.core.now.Uptime-l.askedAt > budgetLife {
 		l.budget = l.core.Limits.MinBudget // The path may have slowed since.
 	}
 	l.onReply, l.askedAt = onReply, l.core.now.Uptime

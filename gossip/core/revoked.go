@@ -25,9 +25,6 @@ var ErrRevoked = errors.New("a credential at one end of it is revoked")
 // maxLastRecords is a revocation for each end, the roots and the policy.
 const maxLastRecords = 4
 
-// MayBar reports whether a record can shut a node out.
-func MayBar(rec *record.Verified) bool { return rec.MayRevoke() || rec.Rules != nil }
-
 // enforceBars ends the links that may not go on. purged says whether records may have been dropped.
 func (c *Core) enforceBars(purged bool) {
 	if purged {
@@ -84,7 +81,7 @@ func (l *link) receiveRevoked(frame *peerv1.Revoked) {
 		blobs.Add(proof.GetChain())
 	}
 	records, err := l.decode(envelopes)
-	isOther := func(rec *record.Unverified) bool { return !rec.MayRevoke() && rec.Rules == nil }
+	isOther := func(rec *record.Unverified) bool { return !rec.MayBar() }
 	if err != nil || l.peerSentRevoked || len(frame.GetRevocations()) > 2 || len(envelopes) > maxLastRecords || slices.ContainsFunc(records, isOther) {
 		l.close(violation("it passed off something else as the revocations of a link's two ends"))
 		return

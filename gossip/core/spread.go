@@ -54,7 +54,7 @@ func (c *Core) merged(e Merged) {
 			c.premature[rec.Key.Node] = premature{rec.ID, c.now.Uptime + openingRecordDelay}
 		}
 	}
-	if slices.ContainsFunc(e.Records, MayBar) {
+	if slices.ContainsFunc(e.Records, (*record.Verified).MayBar) {
 		c.enforceBars(slices.ContainsFunc(e.Records, (*record.Verified).MayRevoke))
 	}
 	tree, decidesImports := c.graph.Tree(), slices.ContainsFunc(e.Records, (*record.Verified).DecidesImports)

@@ -1,17 +1,14 @@
 package httpapi
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/rpc"
-	"github.com/a2a-node/a2a-node/rpc/apierror"
 	"github.com/a2a-node/a2a-node/rpc/apijson"
 	"github.com/a2a-node/a2a-node/rpc/limit"
-	"github.com/a2a-node/a2a-node/rpc/openapi"
 )
 
 func (s *Server) find(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
@@ -155,60 +152,6 @@ func (s *Server) keys(w http.ResponseWriter, r *http.Request, c rpc.Caller) erro
 	return nil
 }
 
-func (s *Server) publish(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	options, err := parsePublish(r.URL.RawQuery)
-	if err != nil {
-		return err
-	}
-	body, err := readBody(w, r, rpc.OpPublish)
-	if err != nil {
-		return err
-	}
-	response, err := s.Service.Publish(c, body, options)
-	// The time spent on signing thousands of cards is not the client's.
-	if err := errors.Join(err, renewWriteDeadline(w)); err != nil {
-		return err
-	}
-	return writeMessage(w, response)
-}
-
-func (s *Server) withdraw(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	node, err := parseOption(r.URL.RawQuery, rpc.OpWithdraw)
-	if err != nil {
-		return err
-	}
-	response, err := s.Service.Withdraw(c, agentOf(r), node)
-	if err != nil {
-		return err
-	}
-	return writeMessage(w, response)
-}
-
-func (s *Server) peers(w http.ResponseWriter, _ *http.Request, c rpc.Caller) error {
-	return s.writeHeld(w, s.Service.Peers(c))
-}
-
-func (s *Server) status(w http.ResponseWriter, _ *http.Request, c rpc.Caller) error {
-	return writeMessage(w, s.Service.Status(c))
-}
-
-func describeAPI(w http.ResponseWriter, _ *http.Request, _ rpc.Caller) error {
-	writeJSON(w, http.StatusOK, openapi.Document)
-	return nil
-}
-
-func (s *Server) healthz(w http.ResponseWriter, _ *http.Request, _ rpc.Caller) error {
-	writeJSON(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
-	return nil
-}
-
-func (s *Server) readyz(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	if err := s.Service.Ready(); err != nil {
-		return apierror.New(apierror.Unavailable, "%v", err)
-	}
-	return s.healthz(w, r, c)
-}
-
 func agentOf(r *http.Request) string {
 	return r.PathValue("namespace") + "/" + r.PathValue("name")
 }
@@ -223,17 +166,4 @@ func (s *Server) why(w http.ResponseWriter, r *http.Request, c rpc.Caller) error
 		return err
 	}
 	return writeMessage(w, response)
-}
-
-func (s *Server) rollout(w http.ResponseWriter, r *http.Request, c rpc.Caller) error {
-	request, err := parseRollout(r.URL.RawQuery)
-	if err != nil {
-		return err
-	}
-	request.Agent = agentOf(r)
-	rollout, err := s.Service.GetRollout(r.Context(), c, request)
-	if err != nil {
-		return err
-	}
-	return writeMessage(w, rollout)
 }

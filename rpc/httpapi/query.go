@@ -11,7 +11,6 @@ import (
 
 	"github.com/a2a-node/a2a-node/cardstore/catalog"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
-	"github.com/a2a-node/a2a-node/record"
 	"github.com/a2a-node/a2a-node/rpc"
 	"github.com/a2a-node/a2a-node/rpc/apierror"
 )
@@ -55,36 +54,6 @@ func parseFilters(rawQuery string, op *rpc.Operation) (catalog.Query, error) {
 	var query filters
 	err := eachParameter(rawQuery, op.Parameters, query.set)
 	return query.Query, err
-}
-
-// parsePublish reads the query string of POST /v1/agents.
-func parsePublish(rawQuery string) (options rpc.PublishOptions, err error) {
-	var ttl, weight, allowSecrets string
-	err = eachParameter(rawQuery, rpc.OpPublish.Parameters, func(name, value string) error {
-		switch name {
-		case "ttl":
-			return setOnce(&ttl, name, value)
-		case "weight":
-			return setOnce(&weight, name, value)
-		case "allowSecrets":
-			return setOnce(&allowSecrets, name, value)
-		case "visibleTo":
-			options.VisibleTo = append(options.VisibleTo, value) // The publisher refuses an empty one, with better advice.
-			return nil
-		}
-		return unreadParameter(name)
-	})
-	if err != nil {
-		return options, err
-	}
-	if options.TTL, err = parseSpan("ttl", ttl); err != nil {
-		return options, err
-	}
-	if options.Weight, err = record.ParseWeight(weight); weight != "" && err != nil {
-		return options, apierror.New(apierror.Invalid, "weight is %.40q: %v", weight, err)
-	}
-	options.AllowSecrets, err = parseFlag("allowSecrets", allowSecrets)
-	return options, err
 }
 
 // parseQueryBody reads the body of POST /v1/query.
@@ -163,29 +132,3 @@ func (query *filters) set(name, value string) (err error) {
 // restorePlus mends HTTP+JSON and application/ld+json as people type them in a
 // URL, where a plus reads as a space. No binding or media type holds a space.
 func restorePlus(value string) string { return strings.ReplaceAll(value, " ", "+") }
-
-// parseRollout reads the query string of GET /v1/agents/NS/NAME/rollout.
-func parseRollout(rawQuery string) (*a2anodev1.GetRolloutRequest, error) {
-	request := new(a2anodev1.GetRolloutRequest)
-	var everywhere string
-	err := eachParameter(rawQuery, rpc.OpGetRollout.Parameters, func(name, value string) error {
-		switch name {
-		case "digest":
-			return setOnce(&request.Digest, name, value)
-		case "version":
-			return setOnce(&request.Version, name, value)
-		case "everywhere":
-			return setOnce(&everywhere, name, value)
-		case "skipRegion":
-			return add(&request.SkipRegions, name, value)
-		}
-		return unreadParameter(name)
-	})
-	if err != nil {
-		return nil, err
-	}
-	if request.Everywhere, err = parseFlag("everywhere", everywhere); err != nil {
-		return nil, err
-	}
-	return request, nil
-}
