@@ -94,5 +94,18 @@ func ParseAgent(agent string) (namespace, name string, err error) {
 	return namespace, name, nil
 }
 
+// ParseAgentWithRange reads NAMESPACE/NAME[@RANGE], as a call names an agent. It does not check the range.
+func ParseAgentWithRange(text string) (id, versions string, err error) {
+	id, versions, hasRange := strings.Cut(text, "@")
+	namespace, name, err := ParseAgent(id)
+	if err != nil {
+		return "", "", err
+	}
+	if versions = strings.TrimSpace(versions); hasRange && versions == "" {
+		return "", "", fault.Errorf(fault.ErrInvalid, "no version range follows the @: give one such as ^2, or leave the @ out")
+	}
+	return namespace + "/" + name, versions, nil
+}
+
 // madeOf reports whether s has at least one character, and only those of set.
 func madeOf(s, set string) bool { return s != "" && strings.Trim(s, set) == "" }

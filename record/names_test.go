@@ -1,6 +1,7 @@
 package record_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/a2a-node/a2a-node/record"
@@ -12,4 +13,19 @@ func TestVersionRangeIsNeverReadAsPartOfAnAgentsName(t *testing.T) {
 			t.Errorf("%s gives %q, %v", id, name, err)
 		}
 	}
+}
+
+func FuzzParseAgentWithRange(f *testing.F) {
+	for _, seed := range []string{"shop/desk", "shop/Help Desk@ ^2", "shop/desk@", "@"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		id, versions, err := record.ParseAgentWithRange(text)
+		if err != nil {
+			return
+		}
+		if _, _, err := record.ParseAgent(id); err != nil || strings.Contains(id, "@") || (versions != "") != strings.Contains(text, "@") {
+			t.Errorf("%q is read as %q in the range %q: %v", text, id, versions, err)
+		}
+	})
 }

@@ -28,15 +28,8 @@ type Name struct{ ID, Versions string }
 
 // ParseName reads NAMESPACE/NAME[@RANGE]. The node checks the range.
 func ParseName(text string) (Name, error) {
-	id, versions, hasRange := strings.Cut(strings.TrimSpace(text), "@")
-	namespace, name, err := record.ParseAgent(id)
-	if err != nil {
-		return Name{}, err
-	}
-	if versions = strings.TrimSpace(versions); hasRange && versions == "" {
-		return Name{}, fault.Errorf(fault.ErrInvalid, "no version range follows the @: give one such as ^2, or leave the @ out")
-	}
-	return Name{namespace + "/" + name, versions}, nil
+	id, versions, err := record.ParseAgentWithRange(strings.TrimSpace(text))
+	return Name{id, versions}, err
 }
 
 // Namespace is the only one that can get a message for this name.

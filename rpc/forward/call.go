@@ -23,11 +23,13 @@ const affinityHeader = "A2a-Node-Affinity"
 type Call struct {
 	*Forwarder
 	request *http.Request
-	// versions is a range, or empty. path is what follows the agent's URL, escaped.
-	agent, versions, path string
+	// path is what follows the agent's URL, escaped.
+	path string
 
 	// The rest is set by Read, Forward and Card.
 	caller rpc.Caller
+	// versions is a range, or empty.
+	agent, versions string
 	// filter names the call's binding and its version of A2A.
 	filter  *catalog.Filter
 	body    []byte
@@ -41,8 +43,7 @@ type Call struct {
 
 // NewCall takes a request whose path is /call/NAMESPACE/NAME[@RANGE][/PATH].
 func (f *Forwarder) NewCall(r *http.Request) *Call {
-	name, versions, _ := strings.Cut(r.PathValue("name"), "@")
-	c := &Call{Forwarder: f, request: r, agent: r.PathValue("namespace") + "/" + name, versions: versions}
+	c := &Call{Forwarder: f, request: r}
 	if parts := strings.SplitN(r.URL.EscapedPath(), "/", 5); len(parts) == 5 {
 		c.path = parts[4]
 	}
@@ -67,14 +68,11 @@ func (c *Call) protocolVersion() string {
 
 // compile checks the agent's URL, and returns a filter for the instances that it stands for.
 func (c *Call) compile(q catalog.Query) (*catalog.Filter, error) {
-	namespace, name, err := record.ParseAgent(c.agent)
+	id, versions, err := record.ParseAgentWithRange(c.request.PathValue("namespace") + "/" + c.request.PathValue("name"))
 	if err != nil {
 		return nil, err
 	}
-	if c.versions == "" && strings.HasSuffix(c.request.PathValue("name"), "@") {
-		return nil, apierror.New(apierror.Invalid, "no version range follows the @: give one such as ^2, or leave the @ out")
-	}
-	c.agent, q.Version = namespace+"/"+name, c.versions
+	c.agent, c.versions, q.Version = id, versions, versions
 	return catalog.Compile(q)
 }
 
