@@ -96,17 +96,19 @@ func TestJustSignedCardIsUpBeforeItsNodeIsInContact(t *testing.T) {
 		age           time.Duration
 		want          string
 	}{
-		"at once":                      {want: "up"},
-		"by a clock that is ahead":     {age: -fresh + time.Second, want: "up"},
-		"by one too far ahead":         {age: -fresh, want: "stale"},
-		"too long ago":                 {age: fresh, want: "stale"},
-		"until its time is over":       {age: time.Second, after: func(c *cache) { c.pass(fresh) }, want: "stale"},
-		"for as long, if it came late": {age: fresh - time.Second, after: func(c *cache) { c.pass(fresh - time.Second) }, want: "up"},
-		"until contact changes":        {after: func(c *cache) { c.hear(nodeA); c.hear() }, want: "stale"},
-		"while other contact changes":  {after: func(c *cache) { c.hear(nodeB) }, want: "up"},
-		"before its node was lost":     {age: time.Second, before: func(c *cache) { c.hear(nodeA); c.hear() }, want: "stale"},
-		"so, by a clock that is ahead": {age: -time.Second, before: func(c *cache) { c.hear(nodeA); c.hear() }, want: "stale"},
-		"after its node was lost":      {before: func(c *cache) { c.hear(nodeA); c.hear(); c.pass(time.Second) }, want: "up"},
+		"at once":                         {want: "up"},
+		"by a clock that is ahead":        {age: -fresh + time.Second, want: "up"},
+		"by one too far ahead":            {age: -fresh, want: "stale"},
+		"late, from a new node":           {age: 3*fresh - time.Second, want: "up"},
+		"too long ago":                    {age: 3 * fresh, want: "stale"},
+		"late, from a node that was lost": {age: fresh, before: func(c *cache) { c.hear(nodeA); c.hear(); c.pass(2 * fresh) }, want: "stale"},
+		"until its time is over":          {age: time.Second, after: func(c *cache) { c.pass(fresh) }, want: "stale"},
+		"for as long, if it came late":    {age: fresh - time.Second, after: func(c *cache) { c.pass(fresh - time.Second) }, want: "up"},
+		"until contact changes":           {after: func(c *cache) { c.hear(nodeA); c.hear() }, want: "stale"},
+		"while other contact changes":     {after: func(c *cache) { c.hear(nodeB) }, want: "up"},
+		"before its node was lost":        {age: time.Second, before: func(c *cache) { c.hear(nodeA); c.hear() }, want: "stale"},
+		"so, by a clock that is ahead":    {age: -time.Second, before: func(c *cache) { c.hear(nodeA); c.hear() }, want: "stale"},
+		"after its node was lost":         {before: func(c *cache) { c.hear(nodeA); c.hear(); c.pass(time.Second) }, want: "up"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newForge()

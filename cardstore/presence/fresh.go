@@ -13,9 +13,12 @@ import (
 
 // NoteArrival notes that a peer has brought a published instance.
 func (p *State) NoteArrival(node string, id record.ID, signedAt, now time.Time) {
-	lost := time.UnixMilli(p.lastContact[node])
+	lost, age, maxAge := time.UnixMilli(p.lastContact[node]), now.Sub(signedAt), Freshness
+	if p.lastContact[node] == 0 {
+		maxAge = maxNewNodeAge
+	}
 	switch {
-	case p.InContact(node), now.Sub(signedAt).Abs() >= Freshness, p.freshCount >= maxFresh, p.IsFresh(node, id):
+	case p.InContact(node), age <= -Freshness, age >= maxAge, p.freshCount >= maxFresh, p.IsFresh(node, id):
 		return
 	case !lost.Before(signedAt), signedAt.After(now) && now.Sub(lost) < Freshness:
 		return // It was signed before its node was lost, or may have been, by a clock that is ahead.

@@ -19,7 +19,10 @@ const (
 
 	// Freshness is how long an instance is evidence that its node runs, if it arrives as soon after its signing.
 	Freshness = 10 * time.Second
-	maxFresh  = 64 << 10
+	// maxNewNodeAge is how soon it must arrive if its node has never been in contact. In a fleet that is short of
+	// CPU, a card can take longer than Freshness to spread, and still be ahead of its node's record.
+	maxNewNodeAge = 30 * time.Second
+	maxFresh      = 64 << 10
 
 	// A state of up to smallState entries is stored at each change. A larger one waits
 	// saveDelay for each entry, so that the bytes written in a second do not grow with it.
