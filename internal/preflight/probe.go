@@ -153,4 +153,3 @@ func (c *Card) judge(replies []reply) {
 		c.finished(ruleDead, ruleAuth)
 	}
 }
-

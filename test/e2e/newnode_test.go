@@ -26,7 +26,7 @@ func TestWatcherNeverSeesANewNodesAgentAsStale(t *testing.T) {
 		}
 		awaitPeersInContact(t, reader, 3)
 		// Events keep their order, so one of the reader's own shows that the pod has had no other.
-		_, err = reader.Publish(t.Context(), []byte(card("marker", fmt.Sprint(n, ".0.0"))))
+		_, err = reader.Publish(t.Context(), card("marker", fmt.Sprint(n, ".0.0")))
 		check(t, err)
 		event, err = events.Recv()
 		if check(t, err); event.GetAgent().GetId() != "support/marker" {
