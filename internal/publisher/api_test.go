@@ -84,7 +84,10 @@ func TestNodeWithThousandsOfAgentsRestsButEndsEachTTLOnTime(t *testing.T) {
 		for _, want := range []time.Duration{0, 0, 3, 4, 4, 4, 7} {
 			time.Sleep(reconcileInterval)
 			synctest.Wait()
-			equal(t, "the last pass", n.reconciledAt.Sub(began), want*reconcileInterval)
+			n.mu.Lock()
+			last := n.reconciledAt
+			n.mu.Unlock()
+			equal(t, "the last pass", last.Sub(began), want*reconcileInterval)
 			equal(t, "down", n.record("x").GetInstance().GetState() == peerv1.Instance_STATE_DOWN, want >= 4)
 		}
 	})
