@@ -98,9 +98,13 @@ func (tr *trial) agreeOnSecrets() error {
 			}
 		}
 		for node, i := range m.privateInstances() {
-			if i.Status == catalog.Up {
-				got[node] = i.Version
+			if i.Status != catalog.Up {
+				continue
 			}
+			if !slices.ContainsFunc(tr.machines, func(other *machine) bool { return other.ID() == node }) {
+				return fmt.Errorf("%s serves %s as up, %w", m, privateName, errFormerID)
+			}
+			got[node] = i.Version
 		}
 		if !maps.Equal(got, want) {
 			return fmt.Errorf("%s serves %s as %v, and should as %v", m, privateName, got, want)
