@@ -88,7 +88,10 @@ func (g *Gossip) applyUpdates() {
 
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if state == u.state {
-		g.state.Store(&state)
+	if state != u.state {
+		return
+	}
+	if was := g.state.Swap(&state); state.Ready && !was.Ready {
+		g.cfg.OnReady()
 	}
 }

@@ -45,7 +45,7 @@ type Store interface {
 type Self interface {
 	ID() string
 	Credential() *signing.Credential
-	// Joined reports whether the first sync has finished or failed.
+	// Joined reports whether the first sync has finished or failed. [Exchange.Wake] must follow its change.
 	Joined() bool
 	// SignAndAdmit publishes a record.
 	SignAndAdmit(*peerv1.Record) error
@@ -124,6 +124,9 @@ func (e *Exchange) note(records []*record.Verified) {
 	}
 }
 
+// Wake has a running exchange look at once for what is due.
+func (e *Exchange) Wake() { e.woken.Notify() }
+
 // Run asks for keys and grants them until ctx ends.
 func (e *Exchange) Run(ctx context.Context) error {
 	e.mu.Lock()
@@ -149,7 +152,7 @@ func (e *Exchange) step(now time.Time) time.Duration {
 	e.mu.Unlock()
 	e.noteArrivals(arrived, now)
 	if !e.cfg.Self.Joined() {
-		return joinPoll
+		return idle
 	}
 	if !e.isValid(e.cfg.Self.Credential().Identity()) {
 		return repairPoll

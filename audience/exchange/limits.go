@@ -13,9 +13,7 @@ const (
 	readyPatience = 8 * time.Second
 	// overdueAfter leaves time for a second request.
 	overdueAfter = firstRetry + 2*Patience
-	// joinPoll is how often a node looks whether its first sync is over.
-	joinPoll = 50 * time.Millisecond
-	// repairPoll is how often one with a bad credential or a damaged cache looks whether that is mended.
+	// repairPoll is how often a node with a bad credential or a damaged cache looks whether that is mended.
 	repairPoll = time.Second
 	// askDelay is how long a key's maker has for its grant to arrive unasked.
 	askDelay = time.Second

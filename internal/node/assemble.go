@@ -50,7 +50,7 @@ func (n *Node) assemble(ctx context.Context, credential *signing.Credential) err
 	traffic := new(metrics.Traffic)
 	n.gossip = gossip.New(gossip.Config{
 		Store: n.store, Self: n.publisher, Listener: traffic.Listener(cfg.Peer), Network: traffic.Network(cfg.Network),
-		AnswerSurvey: n.answerSurvey, Join: cfg.Join, Limits: cfg.Limits, Now: cfg.Now, Log: cfg.Log,
+		AnswerSurvey: n.answerSurvey, OnReady: n.keys.Wake, Join: cfg.Join, Limits: cfg.Limits, Now: cfg.Now, Log: cfg.Log,
 	})
 	n.admitApplicants()
 	n.openGateway()
