@@ -10,8 +10,8 @@ const (
 	// Changes wait flushDelay to be written together. Where a write is slow they wait flushRest
 	// times as long as it took, up to maxFlushDelay.
 	flushDelay    = 100 * time.Millisecond
-	flushRest     = 10
-	maxFlushDelay = 2 * time.Second
+	flushRest     = 50
+	maxFlushDelay = 10 * time.Second
 	// rebuildInterval is the least time between two rebuilds of a damaged file.
 	rebuildInterval = 10 * time.Second
 	// refusalLife outlasts a few reconciles, each of which offers a record again.

@@ -65,7 +65,12 @@ func manageMemory(ctx context.Context) {
 	var before heapState
 	var trimAt time.Time // the earliest
 	growth := 0          // as last set
-	for {
+	for heap := readHeap(); ; before = heap {
+		// Setting it stops every goroutine for a moment.
+		if heap.growth() != growth && os.Getenv("GOGC") == "" {
+			growth = heap.growth()
+			debug.SetGCPercent(growth)
+		}
 		select {
 		case <-ctx.Done():
 			return
@@ -75,17 +80,10 @@ func manageMemory(ctx context.Context) {
 				trimAt = due.Add(starvedPause)
 			}
 		}
-		heap := readHeap()
-		// Setting it stops every goroutine for a moment.
-		if heap.growth() != growth && os.Getenv("GOGC") == "" {
-			growth = heap.growth()
-			debug.SetGCPercent(growth)
-		}
-		if heap.worthTrimming(before) && time.Now().After(trimAt) {
+		if heap = readHeap(); heap.worthTrimming(before) && time.Now().After(trimAt) {
 			runtime.GC() // What is pooled outlives one collection.
 			debug.FreeOSMemory()
 			trimAt = time.Now().Add(trimPause)
 		}
-		before = heap
 	}
 }

@@ -20,6 +20,9 @@ type files struct {
 	spec   Spec
 	folder bool
 	known  map[string]file // by path, as of the last scan
+	// due is when the next look should begin, and late how long after its time the last one did.
+	due  time.Time
+	late time.Duration
 }
 
 // A file is a document and the means to tell that it needs reading again.
@@ -43,7 +46,9 @@ func openFiles(spec Spec) (*files, error) {
 }
 
 func (f *files) wait() time.Duration {
-	return pollInterval * time.Duration(1+len(f.known)/filesPerInterval)
+	wait := pollInterval*time.Duration(1+len(f.known)/filesPerInterval) + min(lateRest*f.late, maxLateWait)
+	f.due = time.Now().Add(wait)
+	return wait
 }
 
 func (f *files) close() {}
@@ -51,6 +56,9 @@ func (f *files) close() {}
 // read looks twice before it reports a loss. In the middle of a save, a file is
 // half written or not there at all.
 func (f *files) read(ctx context.Context) reading {
+	if !f.due.IsZero() {
+		f.late = max(0, time.Since(f.due))
+	}
 	found, err := f.scan()
 	if err != nil || f.lostIn(found) {
 		sleep.For(ctx, saveDelay)

@@ -85,6 +85,23 @@ func TestSaveInProgressIsNeitherRemovalNorProblem(t *testing.T) {
 	}
 }
 
+func TestOnlyALookThatCameLatePutsOffTheNext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, err := openFiles(Spec{Location: write(t, filepath.Join(t.TempDir(), "a.json"), card("a"))})
+		check(t, err)
+		time.Sleep(time.Minute) // As while a node enrols.
+		f.read(t.Context())
+		for _, c := range []struct{ late, want time.Duration }{
+			{0, pollInterval}, {100 * time.Millisecond, pollInterval + 800*time.Millisecond}, {time.Hour, pollInterval + maxLateWait}, {0, pollInterval},
+		} {
+			time.Sleep(f.wait() + c.late)
+			if f.read(t.Context()); f.wait() != c.want {
+				t.Errorf("after a look that came %v late it waits %v, want %v", c.late, f.wait(), c.want)
+			}
+		}
+	})
+}
+
 func TestEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 	inFolder(t, func(t *testing.T, r *rig, in func(string) string) {
 		info, err := os.Stat(in("a.json"))

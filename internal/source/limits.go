@@ -45,6 +45,9 @@ const (
 	// for each filesPerInterval files, which bounds its idle cost.
 	pollInterval     = 250 * time.Millisecond
 	filesPerInterval = 1000
+	// A look that came late, for want of CPU, adds lateRest times that to the next wait, up to maxLateWait.
+	lateRest    = 8
+	maxLateWait = 3 * time.Second
 	// keysInterval paces the looks at a jwks= file.
 	keysInterval = time.Second
 
