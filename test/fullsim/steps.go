@@ -69,6 +69,7 @@ func (tr *trial) step() {
 func agentNames() []string { return []string{"ledger", "scorer"} }
 
 func (tr *trial) publish(m *machine) {
+	said := m.author.last
 	w := tr.say(m, oneOf(tr, agentNames()), false)
 	tr.note("%s publishes %s", m, w)
 	card, err := agentcard.Read(fmt.Appendf(nil, `{
@@ -77,6 +78,11 @@ func (tr *trial) publish(m *machine) {
 	}`, w.name, w.serial, m))
 	tr.must(err)
 	_, err = m.Publish([]*agentcard.Card{card}, 0, record.Weight{})
+	if errors.Is(err, fault.ErrUnavailable) && m.Unsynced() != nil {
+		tr.note("%s refuses, since it is cut off in its first sync", m)
+		tr.words, m.author.last = tr.words[:w.serial], said // So no node may ever serve it.
+		return
+	}
 	tr.must(err)
 }
 
