@@ -19,12 +19,16 @@ const unrelatedNeed = "work out how far apart to plant tomatoes"
 
 // changing returns a client of a node whose lookups have been changed.
 func changing(t *testing.T, node *client.Client, change func(*a2anodev1.Agent)) *client.Client {
+	return clientOf(t, liar{node: node, change: change})
+}
+
+func clientOf(t *testing.T, node a2anodev1.DiscoveryServer) *client.Client {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
 	server := grpc.NewServer()
-	a2anodev1.RegisterDiscoveryServer(server, liar{node: node, change: change})
+	a2anodev1.RegisterDiscoveryServer(server, node)
 	go server.Serve(listener) //nolint:errcheck // It ends with Stop.
 	t.Cleanup(server.Stop)
 	return connect(t, listener.Addr().String(), "")

@@ -1,7 +1,7 @@
 // Package client talks to a node over gRPC. [Client.Connect] goes from a query
 // to the A2A SDK's client for a verified agent.
 //
-// It holds no state but the connection: every answer is the node's, with cards
+// It keeps no answers: every one is the node's, with cards
 // as the exact JSON text that was signed. Text in an answer or an error may
 // come from another team's card, so treat it as untrusted.
 package client
@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/credentials/insecure"
 
+	"github.com/a2a-node/a2a-node/internal/recent"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 )
 
@@ -36,6 +37,7 @@ type Client struct {
 	conn       *grpc.ClientConn
 	discovery  a2anodev1.DiscoveryClient
 	governance a2anodev1.GovernanceClient
+	verified   *recent.Map[signedCard, struct{}]
 }
 
 // New returns a client, which connects at its first call, and again whenever
@@ -47,7 +49,7 @@ func New(config Config) (*Client, error) {
 	}
 	retry := backoff.DefaultConfig
 	retry.BaseDelay, retry.MaxDelay = minRedialDelay, maxRedialDelay
-	c := &Client{address: address}
+	c := &Client{address: address, verified: recent.New[signedCard, struct{}](maxVerified)}
 	var local localTokens
 	if config.Token == "" {
 		local = config.LocalTokens

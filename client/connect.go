@@ -50,7 +50,7 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 		query = proto.CloneOf(query)
 		query.MinConfidence = nil // A node of the first release refuses the field, even at zero.
 	}
-	d := newDialer(query, options)
+	d := c.newDialer(query, options)
 	var passed []error
 	for request := (&a2anodev1.FindRequest{Query: query, Limit: connectPageSize}); ; {
 		page, err := c.Find(ctx, request)
@@ -65,14 +65,10 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 			if !best.mayGiveWayTo(agent) {
 				return nil, noAgent(append(passed, fmt.Errorf("%s: it matches much less well than %s, which %s", agent.GetId(), best.id, best.whyUnused)))
 			}
-			namespace := namespaceOf(agent)
-			if d.keys[namespace] == "" {
-				if d.keys[namespace], err = c.Keys(ctx, namespace); err != nil {
-					return nil, err
-				}
-			}
-			remote, err := c.dialAnyCard(ctx, d, agent)
-			if err == nil {
+			remote, err := d.dialAnyCard(ctx, agent)
+			if failure, ok := errors.AsType[keysError](err); ok {
+				return nil, failure.error
+			} else if err == nil {
 				return remote, nil
 			}
 			passed = append(passed, fmt.Errorf("%s: %w", agent.GetId(), err))
@@ -87,19 +83,24 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 }
 
 // dialAnyCard tries an agent's best instance, and then those with other cards. If
-// none will do, it returns the first one's error.
-func (c *Client) dialAnyCard(ctx context.Context, d *dialer, agent *a2anodev1.Agent) (*Remote, error) {
+// none will do, it returns the first one's error. A [keysError] ends the tries.
+func (d *dialer) dialAnyCard(ctx context.Context, agent *a2anodev1.Agent) (*Remote, error) {
 	remote, err := d.dial(ctx, agent)
-	if err == nil || agent.GetInstances() < 2 {
+	if isSettled(err) || agent.GetInstances() < 2 {
 		return remote, err
 	}
-	others, getErr := c.discovery.Get(ctx, &a2anodev1.GetRequest{Id: agent.GetId(), Query: cmp.Or(d.query, new(a2anodev1.Query))})
+	others, getErr := d.client.discovery.Get(ctx, &a2anodev1.GetRequest{Id: agent.GetId(), Query: cmp.Or(d.query, new(a2anodev1.Query))})
 	for _, other := range others.GetMatches() {
-		if remote, err := d.dial(ctx, other); err == nil {
-			return remote, nil
+		if remote, err := d.dial(ctx, other); isSettled(err) {
+			return remote, err
 		}
 	}
 	return nil, errors.Join(err, getErr)
+}
+
+func isSettled(err error) bool {
+	_, lacksKeys := errors.AsType[keysError](err)
+	return err == nil || lacksKeys
 }
 
 func noAgent(passed []error) error {

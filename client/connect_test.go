@@ -14,6 +14,8 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
 	"github.com/a2aproject/a2a-go/v2/a2asrv"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/a2a-node/a2a-node/client"
 	"github.com/a2a-node/a2a-node/internal/testkit/nodetest"
@@ -192,6 +194,44 @@ func TestConnectTrustsOnlyACardThatItsOwnNamespaceSigned(t *testing.T) {
 		`card is that of "scorer"`:   func(a *a2anodev1.Agent) { a.Id = "payments/ledger" },
 		"does not list the endpoint": func(a *a2anodev1.Agent) { a.Url = url + "/REST" },
 	} {
-		wantHeard(t, hear(t, changing(t, c, change), &a2anodev1.Query{Namespaces: []string{"payments"}}), want)
+		var lies atomic.Bool
+		query := &a2anodev1.Query{Namespaces: []string{"payments"}}
+		wantHeard(t, hear(t, changing(t, c, change), query), want)
+
+		// The same holds once the true card has been verified, and after a refusal.
+		told := changing(t, c, func(a *a2anodev1.Agent) {
+			if lies.Load() {
+				change(a)
+			}
+		})
+		wantHeard(t, hear(t, told, query), "payments/scorer JSONRPC")
+		lies.Store(true)
+		wantHeard(t, hear(t, told, query), want)
+		wantHeard(t, hear(t, told, query), want)
+	}
+}
+
+// A miser gives keys only once.
+type miser struct {
+	liar
+	gave atomic.Bool
+}
+
+func (m *miser) GetKeys(ctx context.Context, request *a2anodev1.GetKeysRequest) (*a2anodev1.GetKeysResponse, error) {
+	if m.gave.Swap(true) {
+		return nil, status.Error(codes.ResourceExhausted, "too busy")
+	}
+	return m.liar.GetKeys(ctx, request)
+}
+
+func TestConnectNeedsKeysOnlyForANewCardAndFailsWithoutThem(t *testing.T) {
+	node, url := nodetest.NewFleet(t).Start("payments"), serveWitness(t)
+	c := clientOf(t, &miser{liar: liar{node: publishing(t, node, cardOf("scorer", url, "", "JSONRPC")), change: func(*a2anodev1.Agent) {}}})
+	for range 2 {
+		wantHeard(t, hear(t, c, nil), "payments/scorer JSONRPC")
+	}
+	publishing(t, node, cardOf("scorer", url, `"description":"Changed",`, "JSONRPC"))
+	if _, err := c.Connect(t.Context(), nil); status.Code(err) != codes.ResourceExhausted || errors.Is(err, client.ErrNoAgent) {
+		t.Errorf("got %v, want the node's own error", err)
 	}
 }

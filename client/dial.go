@@ -2,28 +2,27 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/a2aproject/a2a-go/v2/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2aclient"
 
-	"github.com/a2a-node/a2a-node/agentcard"
 	a2anodev1 "github.com/a2a-node/a2a-node/proto/a2anode/v1"
 	"github.com/a2a-node/a2a-node/signing/jws"
 )
 
 // A dialer turns the matches of one query into SDK clients.
 type dialer struct {
+	client          *Client
 	query           *a2anodev1.Query
 	factory         *a2aclient.Factory
-	tokens, apiKeys map[string]string // by namespace
-	keys            map[string]string // JWKS by namespace
+	tokens, apiKeys map[string]string      // by namespace
+	keys            map[string]*jws.KeySet // by namespace
 }
 
-func newDialer(query *a2anodev1.Query, options []Option) *dialer {
-	d := &dialer{query: query, factory: newFactory(), tokens: map[string]string{}, apiKeys: map[string]string{}, keys: map[string]string{}}
+func (c *Client) newDialer(query *a2anodev1.Query, options []Option) *dialer {
+	d := &dialer{client: c, query: query, factory: newFactory(), tokens: map[string]string{}, apiKeys: map[string]string{}, keys: map[string]*jws.KeySet{}}
 	for _, option := range options {
 		option(d)
 	}
@@ -31,7 +30,7 @@ func newDialer(query *a2anodev1.Query, options []Option) *dialer {
 }
 
 func (d *dialer) dial(ctx context.Context, agent *a2anodev1.Agent) (*Remote, error) {
-	card, facts, err := verifiedCard(agent, d.keys[namespaceOf(agent)])
+	card, facts, err := d.verifiedCard(ctx, agent)
 	if err != nil {
 		return nil, err
 	}
@@ -50,31 +49,6 @@ func (d *dialer) dial(ctx context.Context, agent *a2anodev1.Agent) (*Remote, err
 		err = fmt.Errorf("%w; add one with client.WithSDK", err)
 	}
 	return nil, err
-}
-
-// verifiedCard returns an agent's card, if it is that agent's and one of the
-// keys signed all of it.
-func verifiedCard(agent *a2anodev1.Agent, jwks string) (*a2a.AgentCard, *agentcard.Facts, error) {
-	keys, err := jws.ParseKeySet([]byte(jwks))
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read its namespace's JWKS: %w", err)
-	}
-	text := []byte(agent.GetCard())
-	if err := keys.VerifyWholeCard(text); err != nil {
-		return nil, nil, err
-	}
-	facts, err := agentcard.Describe(text)
-	if err != nil {
-		return nil, nil, err
-	}
-	if agent.GetId() != namespaceOf(agent)+"/"+facts.Name {
-		return nil, nil, fmt.Errorf("its card is that of %q", facts.Name)
-	}
-	card := new(a2a.AgentCard)
-	if err := json.Unmarshal(text, card); err != nil {
-		return nil, nil, fmt.Errorf("the A2A SDK cannot read its card: %w", err)
-	}
-	return card, facts, nil
 }
 
 // interfacesToTry returns the interface that matched, and then the later ones

@@ -17,6 +17,8 @@ const (
 	connectPageSize = 10
 	maxMatchesTried = 100
 	maxCausesShown  = 5
+	// maxVerified is how many cards a client remembers having verified.
+	maxVerified = 1024
 	// minRelevance is the share of the best score and confidence that another agent must have, to
 	// be called in the best one's place.
 	minRelevance = 2.0 / 3
