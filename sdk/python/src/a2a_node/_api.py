@@ -1,72 +1,22 @@
 """Requests to a node. A token is sent from here only if the user named it."""
 
-import atexit
 import json
 import os
 import re
 import shutil
-import ssl
 import subprocess
 import sysconfig
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
-from functools import cache
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import httpx
 
 from a2a_node import _limits
 from a2a_node._address import find_address
+from a2a_node._connections import BorrowingTransport, borrow_transport
 from a2a_node._errors import NodeError, read_refusal
 from a2a_node._filters import Parameters
-
-# The API has no TLS, and httpx would load the system's roots for each client.
-_NO_ROOTS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-
-def client_options(timeout: float | None, headers: Mapping[str, str] | None) -> dict[str, Any]:
-    """Makes an httpx client use no proxy and keep no idle connection.
-
-    So it needs no closing, and is safe across a fork and on any event loop.
-    """
-    return {
-        "headers": headers,
-        "timeout": httpx.Timeout(timeout, connect=_limits.CONNECT_TIMEOUT),
-        "limits": httpx.Limits(max_connections=None, max_keepalive_connections=0),
-        "trust_env": False,
-        "verify": _NO_ROOTS,
-    }
-
-
-@cache
-def _idle_transports(_process: int) -> list[httpx.HTTPTransport]:
-    """Keeps a few connections between a process's requests. A forked child has its own."""
-    idle: list[httpx.HTTPTransport] = []
-
-    @atexit.register
-    def close_all() -> None:
-        while idle:
-            idle.pop().close()
-
-    return idle
-
-
-@contextmanager
-def _borrow_transport() -> Iterator[httpx.HTTPTransport]:
-    """Lends each to one thread at a time, since a shared pool may close a connection that it has just given out."""
-    idle = _idle_transports(os.getpid())
-    try:
-        transport = idle.pop()
-    except IndexError:
-        transport = httpx.HTTPTransport(verify=_NO_ROOTS, trust_env=False)
-    try:
-        yield transport
-    finally:
-        if len(idle) < _limits.MAX_IDLE_CONNECTIONS:
-            idle.append(transport)
-        else:
-            transport.close()
 
 
 class Api:
@@ -79,23 +29,19 @@ class Api:
         """Reads the token each time, since a node may get a new one while this program runs."""
         return {"Authorization": f"Bearer {_read_token(Path(self._token_file))}"} if self._token_file else {}
 
-    def options(self, timeout: float) -> dict[str, Any]:
-        return client_options(timeout, self._headers()) | {"base_url": self.origin}
-
     @contextmanager
-    def explain_failure(self) -> Iterator[None]:
+    def _explain_failure(self) -> Iterator[None]:
         try:
             yield
         except httpx.RequestError as error:
             fix = 'start one with "a2a-node run", or name another in A2A_NODE_API'
             raise NodeError(f"no node answers at {self.address}: {error or type(error).__name__}\n  {fix}") from error
 
-    @contextmanager
-    def stream(
+    def _build(
         self, method: str, path: str, parameters: Parameters | None, silence: float, body: bytes = b""
-    ) -> Iterator[httpx.Response]:
+    ) -> httpx.Request:
         timeout = httpx.Timeout(silence, connect=_limits.CONNECT_TIMEOUT)
-        request = httpx.Request(
+        return httpx.Request(
             method,
             self.origin + path,
             params=parameters,
@@ -103,8 +49,21 @@ class Api:
             content=body,
             extensions={"timeout": timeout.as_dict()},
         )
-        with self.explain_failure(), _borrow_transport() as http, closing(http.handle_request(request)) as response:
+
+    @contextmanager
+    def stream(
+        self, method: str, path: str, parameters: Parameters | None, silence: float, body: bytes = b""
+    ) -> Iterator[httpx.Response]:
+        request = self._build(method, path, parameters, silence, body)
+        with self._explain_failure(), borrow_transport() as http, closing(http.handle_request(request)) as response:
             yield response
+
+    @asynccontextmanager
+    async def async_stream(self, path: str, parameters: Parameters, silence: float) -> AsyncIterator[httpx.Response]:
+        request = self._build("GET", path, parameters, silence)
+        with self._explain_failure():
+            async with aclosing(await BorrowingTransport().handle_async_request(request)) as response:
+                yield response
 
     def request(
         self, method: str, path: str, parameters: Parameters | None = None, body: bytes = b"", wait: float = 0

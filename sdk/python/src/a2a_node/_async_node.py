@@ -3,7 +3,6 @@ import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
-import httpx
 from a2a.client import Client
 from typing_extensions import Unpack
 
@@ -60,15 +59,13 @@ class AsyncNode:
         watch, parameters = Watch(), to_parameters(filters, q=text)
         while True:
             try:
-                client = httpx.AsyncClient(**self._api.options(_limits.WATCH_SILENCE))
-                with self._api.explain_failure():
-                    async with client, client.stream("GET", "/v1/watch", params=parameters) as answer:
-                        if not is_stream(answer):
-                            await answer.aread()
-                        watch.begin(answer)
-                        async for chunk in answer.aiter_bytes():
-                            for event in watch.read(chunk):
-                                yield event
+                async with self._api.async_stream("/v1/watch", parameters, _limits.WATCH_SILENCE) as answer:
+                    if not is_stream(answer):
+                        await answer.aread()
+                    watch.begin(answer)
+                    async for chunk in answer.aiter_bytes():
+                        for event in watch.read(chunk):
+                            yield event
                 raise NodeError("the node closed the watch")
             except NodeError as error:
                 await asyncio.sleep(watch.delay_after(error))

@@ -12,7 +12,8 @@ from typing_extensions import Unpack
 from a2a_node import _limits, _relevance
 from a2a_node._address import agent_path
 from a2a_node._answers import Agent, AgentDetails, Page, TagPage, read_answer
-from a2a_node._api import Api, client_options
+from a2a_node._api import Api
+from a2a_node._connections import BorrowingTransport
 from a2a_node._errors import NoAgentError, NodeError, NoFitError
 from a2a_node._filters import Filters, Parameters, to_parameters
 from a2a_node._publication import Audience, Cards, Publication
@@ -156,5 +157,6 @@ def client_factory(headers: Mapping[str, str] | None, timeout: float | None) -> 
         # httpx's own error would quote the credential, to a log or a model.
         if not (value.isascii() and value.isprintable()):
             raise ValueError(f"the header {name} should be one line of printable ASCII")
-    http = httpx.AsyncClient(**client_options(timeout, headers))
+    silence = httpx.Timeout(timeout, connect=_limits.CONNECT_TIMEOUT)
+    http = httpx.AsyncClient(transport=BorrowingTransport(), headers=headers, timeout=silence, trust_env=False)
     return ClientFactory(ClientConfig(httpx_client=http, supported_protocol_bindings=["JSONRPC", "HTTP+JSON"]))
