@@ -3,9 +3,10 @@ import gc
 import weakref
 from contextlib import suppress
 
+import pytest
 from harness import card, send, text_of
 
-from a2a_node import _limits
+from a2a_node import AsyncNode, Synced, _limits
 
 
 class CountingLoop(asyncio.SelectorEventLoop):
@@ -74,12 +75,34 @@ def test_calls_outlast_a_restart_of_the_node(sidecar, node, agent):
         assert text_of(runner.run(send(client, "after"))) == "echo: after"
 
 
-def test_a_loop_that_has_ended_is_not_kept(sidecar, node, agent):
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_a_watch_that_is_left_ends_quietly_with_its_loop(sidecar, caplog, is_kept):
+    sidecar.publish(card("Desk"))
+    kept = []
+
+    async def leave():
+        watch = AsyncNode().watch()
+        if is_kept:
+            kept.append(watch)
+        async for event in watch:
+            if isinstance(event, Synced):
+                break
+
+    with asyncio.Runner(loop_factory=CountingLoop) as runner:
+        loop = runner.get_loop()
+        runner.run(leave())
+    assert [transport.get_extra_info("socket").fileno() for transport in loop.opened] == [-1]
+    assert caplog.text == ""
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")
+def test_loops_that_are_dropped_unclosed_do_not_pile_up(sidecar, node, agent):
     sidecar.publish(card("Desk", agent.url))
     client, loops = node.connect("shop/desk"), weakref.WeakSet()
     for _ in range(5):
-        with asyncio.Runner() as runner:
-            loops.add(runner.get_loop())
-            runner.run(send(client, "hi"))
+        loops.add(loop := asyncio.new_event_loop())
+        loop.run_until_complete(send(client, "hi"))
     gc.collect()
-    assert len(loops) == 1
+    assert list(loops) == [loop]
+    loop.run_until_complete(loop.shutdown_asyncgens())
+    loop.close()

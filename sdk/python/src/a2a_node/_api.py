@@ -6,8 +6,8 @@ import re
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
@@ -30,7 +30,7 @@ class Api:
         return {"Authorization": f"Bearer {_read_token(Path(self._token_file))}"} if self._token_file else {}
 
     @contextmanager
-    def _explain_failure(self) -> Iterator[None]:
+    def explain_failure(self) -> Iterator[None]:
         try:
             yield
         except httpx.RequestError as error:
@@ -55,15 +55,12 @@ class Api:
         self, method: str, path: str, parameters: Parameters | None, silence: float, body: bytes = b""
     ) -> Iterator[httpx.Response]:
         request = self._build(method, path, parameters, silence, body)
-        with self._explain_failure(), borrow_transport() as http, closing(http.handle_request(request)) as response:
+        with self.explain_failure(), borrow_transport() as http, closing(http.handle_request(request)) as response:
             yield response
 
-    @asynccontextmanager
-    async def async_stream(self, path: str, parameters: Parameters, silence: float) -> AsyncIterator[httpx.Response]:
-        request = self._build("GET", path, parameters, silence)
-        with self._explain_failure():
-            async with aclosing(await BorrowingTransport().handle_async_request(request)) as response:
-                yield response
+    async def open_async(self, path: str, parameters: Parameters, silence: float) -> httpx.Response:
+        """The caller closes the response. A generator that did would be closed twice when its loop ends."""
+        return await BorrowingTransport().handle_async_request(self._build("GET", path, parameters, silence))
 
     def request(
         self, method: str, path: str, parameters: Parameters | None = None, body: bytes = b"", wait: float = 0

@@ -1,7 +1,7 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 from a2a.client import Client
 from typing_extensions import Unpack
@@ -59,13 +59,15 @@ class AsyncNode:
         watch, parameters = Watch(), to_parameters(filters, q=text)
         while True:
             try:
-                async with self._api.async_stream("/v1/watch", parameters, _limits.WATCH_SILENCE) as answer:
-                    if not is_stream(answer):
-                        await answer.aread()
-                    watch.begin(answer)
-                    async for chunk in answer.aiter_bytes():
-                        for event in watch.read(chunk):
-                            yield event
+                with self._api.explain_failure():
+                    answer = await self._api.open_async("/v1/watch", parameters, _limits.WATCH_SILENCE)
+                    async with aclosing(answer):
+                        if not is_stream(answer):
+                            await answer.aread()
+                        watch.begin(answer)
+                        async for chunk in answer.aiter_bytes():
+                            for event in watch.read(chunk):
+                                yield event
                 raise NodeError("the node closed the watch")
             except NodeError as error:
                 await asyncio.sleep(watch.delay_after(error))

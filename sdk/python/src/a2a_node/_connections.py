@@ -8,8 +8,9 @@ import asyncio
 import atexit
 import os
 import ssl
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import AsyncExitStack, contextmanager
 from functools import cache
 from typing import cast
 
@@ -50,54 +51,57 @@ def borrow_transport() -> Iterator[httpx.HTTPTransport]:
 
 
 class _LoopPool:
-    """The idle transports of one event loop."""
+    """The idle transports of the running event loop."""
 
     def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
         self.idle: list[httpx.AsyncHTTPTransport] = []
         # A loop has no hook for its end, but it closes the generators that it has begun.
-        self.life = self._close_at_end()
+        self.life = self._close_at_end(self.idle)
 
-    async def _close_at_end(self) -> AsyncGenerator[None, None]:
+    @staticmethod
+    async def _close_at_end(idle: list[httpx.AsyncHTTPTransport]) -> AsyncGenerator[None, None]:
         try:
             yield
         finally:
-            while self.idle:
-                await self.idle.pop().aclose()
+            while idle:
+                await idle.pop().aclose()
 
-    async def give_back(self, transport: httpx.AsyncHTTPTransport) -> None:
-        if len(self.idle) < _limits.MAX_IDLE_CONNECTIONS:
-            self.idle.append(transport)
-        else:
-            await transport.aclose()
+
+class _ThreadState(threading.local):
+    # Only that of the thread's latest loop, so that loops which are dropped unclosed do not pile up.
+    pool: _LoopPool | None = None
 
 
 @cache
-def _pools_in_process(_process: int) -> dict[asyncio.AbstractEventLoop, _LoopPool]:
-    return {}
+def _thread_state(_process: int) -> _ThreadState:
+    return _ThreadState()
 
 
 async def _pool_of_running_loop() -> _LoopPool:
-    pools, loop = _pools_in_process(os.getpid()), asyncio.get_running_loop()
-    if loop not in pools:
-        for ended in filter(lambda other: other.is_closed(), pools.copy()):
-            pools.pop(ended, None)
-        pools[loop] = _LoopPool()
-        await anext(pools[loop].life)
-    return pools[loop]
+    state = _thread_state(os.getpid())
+    if state.pool is None or state.pool.loop is not asyncio.get_running_loop():
+        state.pool = _LoopPool()
+        await anext(state.pool.life)
+    return state.pool
 
 
 class _Body(httpx.AsyncByteStream):
-    """A response's body, with what follows its closing."""
+    """A response's body, which gives its transport back when it is closed."""
 
-    def __init__(self, stream: httpx.AsyncByteStream, then: Callable[[], Awaitable[None]]) -> None:
-        self._stream, self._then = stream, then
+    def __init__(self, stream: httpx.AsyncByteStream, transport: httpx.AsyncHTTPTransport, pool: _LoopPool) -> None:
+        self._stream, self._transport, self._pool = stream, transport, pool
 
     def __aiter__(self) -> AsyncIterator[bytes]:
         return aiter(self._stream)
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
-        await self._then()
+        async with AsyncExitStack() as unless_kept:
+            unless_kept.push_async_callback(self._transport.aclose)
+            await self._stream.aclose()
+            if len(self._pool.idle) < _limits.MAX_IDLE_CONNECTIONS:
+                self._pool.idle.append(self._transport)
+                unless_kept.pop_all()
 
 
 class BorrowingTransport(httpx.AsyncBaseTransport):
@@ -111,5 +115,5 @@ class BorrowingTransport(httpx.AsyncBaseTransport):
         except BaseException:
             await transport.aclose()
             raise
-        response.stream = _Body(cast(httpx.AsyncByteStream, response.stream), lambda: pool.give_back(transport))
+        response.stream = _Body(cast(httpx.AsyncByteStream, response.stream), transport, pool)
         return response
