@@ -8,6 +8,7 @@ import (
 
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -67,6 +68,34 @@ func TestRunWritesAndAgesRecords(t *testing.T) {
 		c.crash()
 		c.finds(t, catalog.Query{}, "pay/x 1 stale@a")
 	})
+}
+
+func TestASlowWritePutsOffOnlyTheWritesThatSoonFollow(t *testing.T) {
+	for pause, want := range map[time.Duration][]string{0: {"pay/x 1 up@a"}, time.Minute: {"pay/x 1 up@a", "pay/y 1 up@a"}} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newForge()
+			c := f.open(t)
+			var slowness atomic.Int64
+			c.cfg.Now = func() time.Time { // A write reads the clock.
+				time.Sleep(time.Duration(slowness.Load()))
+				return f.now
+			}
+			c.reopen()
+			go func(s *cardstore.Store) { check(s.Run(t.Context())) }(c.Store)
+			c.hear(nodeA)
+			c.admit(t, f.publish(nodeA, 1, cardJSON("x", "1")))
+			slowness.Store(int64(200 * time.Millisecond))
+			time.Sleep(3 * time.Second)
+			slowness.Store(0)
+			time.Sleep(time.Second + pause)
+			c.admit(t, f.publish(nodeA, 1, cardJSON("y", "1")))
+			time.Sleep(2 * cardstore.FlushDelay)
+			synctest.Wait()
+			c.crash()
+			c.hear(nodeA)
+			c.finds(t, catalog.Query{}, want...)
+		})
+	}
 }
 
 func TestDataFolderServesOneNodeOfOneFleet(t *testing.T) {

@@ -7,11 +7,11 @@ const (
 	sweepInterval = time.Second
 	// maxUnmerged is how many records may each add a part to the index before those are merged.
 	maxUnmerged = 2
-	// Changes wait flushDelay to be written together. Where a write is slow they wait flushRest
-	// times as long as it took, up to maxFlushDelay.
-	flushDelay    = 100 * time.Millisecond
-	flushRest     = 50
-	maxFlushDelay = 10 * time.Second
+	// Changes wait flushDelay to be written together. After a write the disk rests for flushRest
+	// times as long as that took, up to maxFlushRest.
+	flushDelay   = 100 * time.Millisecond
+	flushRest    = 50
+	maxFlushRest = 10 * time.Second
 	// rebuildInterval is the least time between two rebuilds of a damaged file.
 	rebuildInterval = 10 * time.Second
 	// refusalLife outlasts a few reconciles, each of which offers a record again.

@@ -109,21 +109,21 @@ func (s *Store) Run(ctx context.Context) error {
 	sweep := time.NewTicker(sweepInterval)
 	defer sweep.Stop()
 	var flush <-chan time.Time
-	delay := flushDelay
+	var restEnds time.Time
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-s.unsaved:
 			if flush == nil {
-				flush = time.After(delay)
+				flush = time.After(max(flushDelay, time.Until(restEnds)))
 			}
 		case <-flush:
 			flush = nil
 			s.change((*contents).mergeParts)
 			began := time.Now()
 			_ = s.Flush() // DiskError reports it, and the next sweep tries again.
-			delay = min(max(flushDelay, flushRest*time.Since(began)), maxFlushDelay)
+			restEnds = time.Now().Add(min(flushRest*time.Since(began), maxFlushRest))
 		case <-sweep.C:
 			s.Sweep()
 		}
