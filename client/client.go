@@ -1,9 +1,9 @@
 // Package client talks to a node over gRPC. [Client.Connect] goes from a query
 // to the A2A SDK's client for a verified agent.
 //
-// It keeps no answers: every one is the node's, with cards
-// as the exact JSON text that was signed. Text in an answer or an error may
-// come from another team's card, so treat it as untrusted.
+// Every answer comes from the node, with cards as the exact JSON text that was
+// signed. Text in an answer or an error may come from another team's card, so
+// treat it as untrusted.
 package client
 
 import (

@@ -32,7 +32,8 @@ type Remote struct {
 // Connect returns a client for the best match that it can use. It passes over
 // a card that is not signed by a key of its own namespace, that needs a credential
 // which no option gives, or that has no interface which the SDK speaks, and tries
-// the agent's other cards before the next agent. It sends the agent nothing.
+// the agent's other cards before the next agent. It sends the agent nothing, and does
+// not verify again a card that this client has verified.
 //
 // With text, it takes no agent whose confidence is under the query's MinConfidence, or
 // [a2anodev1.DefaultMinConfidence] if that is nil. It also fails rather than settle for a much weaker
@@ -83,22 +84,23 @@ func (c *Client) Connect(ctx context.Context, query *a2anodev1.Query, options ..
 }
 
 // dialAnyCard tries an agent's best instance, and then those with other cards. If
-// none will do, it returns the first one's error. A [keysError] ends the tries.
+// none will do, it returns the first one's error.
 func (d *dialer) dialAnyCard(ctx context.Context, agent *a2anodev1.Agent) (*Remote, error) {
 	remote, err := d.dial(ctx, agent)
-	if isSettled(err) || agent.GetInstances() < 2 {
+	if endsTries(err) || agent.GetInstances() < 2 {
 		return remote, err
 	}
 	others, getErr := d.client.discovery.Get(ctx, &a2anodev1.GetRequest{Id: agent.GetId(), Query: cmp.Or(d.query, new(a2anodev1.Query))})
 	for _, other := range others.GetMatches() {
-		if remote, err := d.dial(ctx, other); isSettled(err) {
+		if remote, err := d.dial(ctx, other); endsTries(err) {
 			return remote, err
 		}
 	}
 	return nil, errors.Join(err, getErr)
 }
 
-func isSettled(err error) bool {
+// endsTries reports whether a dial has succeeded, or failed as it would for any card.
+func endsTries(err error) bool {
 	_, lacksKeys := errors.AsType[keysError](err)
 	return err == nil || lacksKeys
 }

@@ -81,7 +81,7 @@ type Config struct {
 	// AnswerSurvey returns a new message with this node's answer, or nil for a survey that
 	// it cannot read. Gossip fills in Starts.
 	AnswerSurvey func(*peerv1.Survey) *peerv1.SurveyAnswer
-	// OnReady is called once, when [Gossip.Ready] has become true. It must not block.
+	// OnReady is called once, when [Gossip.Ready] has become true. It must not block, or call the Gossip.
 	OnReady func()
 	// Join lists HOST:PORT addresses, which are tried for as long as it runs.
 	Join   []string
