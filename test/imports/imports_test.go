@@ -66,7 +66,7 @@ var rules = []rule{
 	{"rpc/mcptools", "proto/... agentcard/... rpc/agentcall rpc/apierror " + small},
 	{"rpc/...", model + small + "rpc/... cardstore cardstore/catalog internal/explain internal/rollout ledger/history"},
 
-	{"client", "proto/... agentcard/... signing/jws internal/sdkclient internal/tokenproof"},
+	{"client", "proto/... agentcard/... signing/jws internal/recent internal/sdkclient internal/tokenproof"},
 	{"examples/...", "client proto/a2anode/v1 examples/..."},
 
 	{"internal/fetch internal/source", small + "agentcard/... signing signing/jws internal/fetch record"},
