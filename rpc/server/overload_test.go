@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"google.golang.org/grpc"
@@ -30,10 +32,30 @@ type slowClients struct {
 	ctx    context.Context // ends when they all leave
 	client a2anodev1.DiscoveryClient
 	conn   *grpc.ClientConn
+	open   *atomic.Int32 // their connections that they have not closed
+}
+
+type countedConn struct {
+	net.Conn
+	uncount func()
+}
+
+func (c countedConn) Close() error {
+	c.uncount()
+	return c.Conn.Close()
+}
+
+func (c slowClients) connect(ctx context.Context, address string) (net.Conn, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	c.open.Add(1)
+	return countedConn{conn, sync.OnceFunc(func() { c.open.Add(-1) })}, nil
 }
 
 func (c slowClients) send(request string) net.Conn {
-	conn, err := net.Dial("tcp", c.address)
+	conn, err := c.connect(c.ctx, c.address)
 	must(c.t, err)
 	context.AfterFunc(c.ctx, func() { conn.Close() })
 	_, err = io.WriteString(conn, request)
@@ -57,14 +79,17 @@ func (c slowClients) ask(line string, length int) answer {
 	return answer{c.t, response.StatusCode, response.Header, string(body)}
 }
 
-func (c slowClients) await(limit string, cond func(used int) bool) {
+// await returns the use of a limit once it meets cond.
+func (c slowClients) await(limit string, cond func(used int) bool) (used int) {
 	c.t.Helper()
 	sample := regexp.MustCompile(`a2a_node_api_limit_used{limit="` + limit + `"} (.*)`)
 	nodetest.Eventually(c.t, "the use of "+limit, func() bool {
-		used, err := strconv.ParseFloat(sample.FindStringSubmatch(c.probes.get("/metrics").ok())[1], 64)
+		value, err := strconv.ParseFloat(sample.FindStringSubmatch(c.probes.get("/metrics").ok())[1], 64)
 		must(c.t, err)
-		return cond(int(used))
+		used = int(value)
+		return cond(used)
 	})
+	return used
 }
 
 func reaches(want int) func(int) bool { return func(used int) bool { return used >= want } }
@@ -151,7 +176,11 @@ func (c slowClients) fillCalls() {
 }
 
 func (c slowClients) fillConnections() {
-	for range 2048 - 512 {
+	// net/http keeps the connection of a refused body for a moment. Were it
+	// counted now, its place would fall free after the rest had been refused.
+	http.DefaultClient.CloseIdleConnections()
+	used := c.await("connections", func(used int) bool { return used <= int(c.open.Load()) })
+	for range 2048 - used {
 		c.send(c.head("GET /healthz", 0))
 	}
 	c.await("connections", reaches(2048))
@@ -178,8 +207,9 @@ func TestOverloadIsRefusedAtTheLimitsWhileGossipGoesOn(t *testing.T) {
 
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
-	conn := a.dial(grpc.WithStaticStreamWindowSize(64 << 10))
-	c := slowClients{api: a, probes: api{t: t, address: probes.Addr().String()}, ctx: ctx, conn: conn, client: a2anodev1.NewDiscoveryClient(conn)}
+	c := slowClients{api: a, probes: api{t: t, address: probes.Addr().String()}, ctx: ctx, open: new(atomic.Int32)}
+	c.conn = a.dial(grpc.WithStaticStreamWindowSize(64<<10), grpc.WithContextDialer(c.connect))
+	c.client = a2anodev1.NewDiscoveryClient(c.conn)
 	watch := c.fillWatches()
 	c.fillAnswers()
 	c.fillBodies()
