@@ -22,7 +22,7 @@ type Rule struct {
 func ParseRule(text string) (Rule, error) {
 	account, namespace, isMapped := strings.Cut(strings.TrimSpace(text), "=")
 	from, name, _ := strings.Cut(account, "/")
-	if from != wildcard && signing.CheckNamespace(from) != nil || name != wildcard && !subjectPattern.MatchString("system:serviceaccount:any:"+name) {
+	if from != wildcard && signing.CheckNamespace(from) != nil || name != wildcard && !subjectPattern().MatchString("system:serviceaccount:any:"+name) {
 		return Rule{}, fmt.Errorf("%.200q is not K8S_NAMESPACE/SERVICE_ACCOUNT[=NAMESPACE], in which either of the first two may be *", text)
 	}
 	if isMapped {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -26,10 +27,16 @@ const AudiencePrefix = "a2a-node:"
 
 var (
 	// algorithms are those with which an API server signs.
-	algorithms      = []jose.SignatureAlgorithm{jose.RS256, jose.ES256, jose.ES384, jose.ES512}
-	audiencePattern = regexp.MustCompile(`^` + AudiencePrefix + `([0-9a-f]{64})$`)
-	subjectPattern  = regexp.MustCompile(`^system:serviceaccount:([a-z0-9-]{1,63}):([a-z0-9.-]{1,253})$`)
+	algorithms = []jose.SignatureAlgorithm{jose.RS256, jose.ES256, jose.ES384, jose.ES512}
+
+	// Counted repetitions compile slowly, and every command would pay for that at its start.
+	audiencePattern = compileOnUse(`^` + AudiencePrefix + `([0-9a-f]{64})$`)
+	subjectPattern  = compileOnUse(`^system:serviceaccount:([a-z0-9-]{1,63}):([a-z0-9.-]{1,253})$`)
 )
+
+func compileOnUse(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // The classes of a refused token, for [errors.Is]. One that may pass later is a [fault.ErrUnavailable].
 var (
@@ -75,7 +82,7 @@ func ParseToken(text string) (*Token, error) {
 	if err != nil {
 		return nil, err
 	}
-	subject := subjectPattern.FindStringSubmatch(claims.Subject)
+	subject := subjectPattern().FindStringSubmatch(claims.Subject)
 	if subject == nil || claims.Expiry == nil || claims.IssuedAt == nil {
 		return nil, errors.New("the token lacks a service account or its dates; use a projected service account token")
 	}
@@ -89,7 +96,7 @@ func ParseToken(text string) (*Token, error) {
 func fleetOf(audiences []string) (string, error) {
 	var fleets []string
 	for _, audience := range audiences {
-		if match := audiencePattern.FindStringSubmatch(audience); match != nil {
+		if match := audiencePattern().FindStringSubmatch(audience); match != nil {
 			fleets = append(fleets, match[1])
 		}
 	}
