@@ -95,6 +95,12 @@ func BenchmarkStore(b *testing.B) {
 		b.Run(fmt.Sprint("agents=", agents), func(b *testing.B) {
 			before, c := liveHeap(), newForge().open(b)
 			nodes := c.fill(b, agents)
+			// Unlike one query repeated, these miss the processor's cache. After a restart they would verify each card.
+			b.Run("each-rare", func(b *testing.B) {
+				for i := 0; b.Loop(); i += 7919 {
+					must(c.Find(catalog.Query{Tags: []string{fmt.Sprint("task-", i%agents)}})).Release()
+				}
+			})
 			b.Run("restart", func(b *testing.B) {
 				for b.Loop() {
 					b.StopTimer()

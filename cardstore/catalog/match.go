@@ -68,6 +68,9 @@ func (m *matcher) matchDoc(ref docRef) bool {
 
 // findLists finds the rows of the skill's terms and then the document's, if each has some.
 func (m *matcher) findLists(p *part) bool {
+	if !p.MayHaveAll(m.filter.skillTerms) || !p.MayHaveAll(m.filter.docTerms) {
+		return false
+	}
 	m.lists = m.lists[:0]
 	for _, terms := range [...][]segment.Term{m.filter.skillTerms, m.filter.docTerms} {
 		for _, term := range terms {

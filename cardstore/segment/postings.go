@@ -51,6 +51,10 @@ const (
 
 func (p Postings) terms() int { return int(le.Uint32(p[len(p)-4:])) }
 
+func (p Postings) holdsItsTable() bool {
+	return len(p) >= 4 && uint(p.terms()) <= uint(len(p)-4)/entrySize
+}
+
 // entries returns the table of terms, which starts where the lists end.
 func (p Postings) entries() []byte { return p[len(p)-4-entrySize*p.terms() : len(p)-4] }
 

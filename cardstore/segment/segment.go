@@ -60,6 +60,8 @@ type Segment struct {
 	values  []Value
 	rows    Postings
 
+	// The rest is derived, and is not stored.
+	terms  bloomFilter
 	ends   []uint64 // a bit at the last row of each document
 	before []uint32 // for each word of ends, the documents that end before it
 }
@@ -128,11 +130,12 @@ func (b *builder) finish(rows Postings) *Segment {
 	slices.SortFunc(b.values, func(a, b Value) int { return cmp.Or(cmp.Compare(a.Term&15, b.Term&15), cmp.Compare(a.Term, b.Term)) })
 	values := slices.DeleteFunc(slices.Compact(b.values), func(v Value) bool { return rows.Find(v.Term).Len() == 0 })
 	s := &Segment{docs: slices.Clone(b.docs), lengths: slices.Clone(b.lengths), names: strings.Clone(b.names.String()), values: slices.Clone(values), rows: slices.Clone(rows)}
-	s.markEnds()
+	s.derive()
 	return s
 }
 
-func (s *Segment) markEnds() {
+func (s *Segment) derive() {
+	s.terms = newBloomFilter(s.rows)
 	words := (s.Rows() + 63) / 64
 	s.ends, s.before = make([]uint64, words), make([]uint32, words)
 	for _, d := range s.docs {
@@ -190,6 +193,16 @@ func (s *Segment) firstRow(n uint32) uint32 {
 // Seek returns the first document whose id is at least id, or Len.
 func (s *Segment) Seek(id string) uint32 {
 	return uint32(sort.Search(len(s.docs), func(n int) bool { return s.ID(uint32(n)) >= id }))
+}
+
+// MayHaveAll is true if each term is in some row, and seldom otherwise. It is much quicker than [Segment.Find].
+func (s *Segment) MayHaveAll(terms []Term) bool {
+	for _, term := range terms {
+		if !s.terms.mayHave(term) {
+			return false
+		}
+	}
+	return true
 }
 
 // Find returns the rows that have a term.
@@ -256,6 +269,9 @@ func Decode(data []byte) (*Segment, error) {
 		end := 12 + int(le.Uint32(data[8:]))
 		s.values[i], data = Value{Term(le.Uint64(data)), string(data[12:end])}, data[end:]
 	}
-	s.markEnds()
+	if !s.rows.holdsItsTable() {
+		return nil, errMalformed
+	}
+	s.derive()
 	return s, nil
 }

@@ -100,6 +100,32 @@ func TestAMergeIsWhatBuildingFromItsDocumentsGives(t *testing.T) {
 	})
 }
 
+func TestASegmentRulesOutMostAbsentTermsAndNoneThatItHas(t *testing.T) {
+	const absent = 10_000
+	for _, count := range []int{0, 1, 7, 5000} {
+		var terms []segment.Term
+		for n := range count {
+			terms = append(terms, term(n))
+		}
+		built, _ := segment.Build([]segment.Doc{{ID: "ns/a", Rows: [][]segment.Term{terms}, Text: maps.All(map[segment.Term]int{})}})
+		decoded, err := segment.Decode(built.Encode())
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, s := range []*segment.Segment{built, decoded} {
+			passed := 0
+			for n := range absent {
+				if s.MayHaveAll(append(terms[:min(1, count):min(1, count)], term(count+n))) {
+					passed++
+				}
+			}
+			if !s.MayHaveAll(terms) || passed > absent*3/100 {
+				t.Errorf("with %d terms: all of them pass: %t, and so do %d of %d others", count, s.MayHaveAll(terms), passed, absent)
+			}
+		}
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	value := segment.Value{Term: term(1), Text: "1"}
 	s, _ := segment.Build([]segment.Doc{{
@@ -107,6 +133,8 @@ func FuzzDecode(f *testing.F) {
 	}})
 	f.Add(s.Encode())
 	f.Add([]byte(strings.Repeat("\xff", 16)))
+	f.Add(make([]byte, 16))
+	f.Add([]byte("\x00\x00\x00\x00\x00\x00\x00\x00\x04\x00\x00\x00\x00\x00\x00\x00" + "\x01\x00\x00\x00")) // a term with no entry
 	f.Fuzz(func(t *testing.T, data []byte) {
 		s, err := segment.Decode(data)
 		if err != nil {
