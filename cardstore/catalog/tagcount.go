@@ -16,6 +16,8 @@ type labelCounts struct {
 	part, rows uint64
 	labels     segment.Labels
 	agents     []int32
+	// refs has the part's reference to each label, since finding them is most of the work of a count.
+	refs []segment.LabelRef
 	// mixed counts the agents that may be in other parts too, which agents leaves out.
 	mixed *labelCounts
 }
@@ -40,16 +42,16 @@ func (s *TagSelection) countParts(kept []*tagRanking) (counts []*labelCounts) {
 		found := p.findCounts(kept)
 		switch {
 		case found == nil:
-			found = p.countLabels(slices.Clone(p.text.Labels()))
+			found = p.countLabels(p.findLabels())
 		case found.rows != p.rows:
-			found = p.countLabels(found.labels)
+			found = p.countLabels(found.labels, found.refs)
 		}
 		counts, mixed = append(counts, found), append(mixed, found.mixed)
 	}
 	// An agent counts once, however many of its documents have the label.
 	distinct, counter := new(labelCounts), new(agentCounter)
 	for label := range addUp(mixed) {
-		counter.count(label, s.parts...)
+		counter.count(label, s.parts)
 		distinct.add(label, len(counter.mixed))
 	}
 	return append(counts, distinct)
@@ -72,16 +74,26 @@ func countsOfPart(counts []*labelCounts, serial uint64) *labelCounts {
 	return nil
 }
 
-func (p *selectedPart) countLabels(labels segment.Labels) *labelCounts {
-	c := &labelCounts{part: p.serial, rows: p.rows, labels: labels, mixed: new(labelCounts)}
-	var counter agentCounter
+func (p *selectedPart) findLabels() (labels segment.Labels, refs []segment.LabelRef) {
+	labels = slices.Clone(p.text.Labels())
 	for label, rest := labels.Cut(); label != nil; label, rest = rest.Cut() {
-		counter.count(label, p)
-		if c.agents = append(c.agents, int32(counter.plain)); len(counter.mixed) > 0 {
+		refs = append(refs, p.FindLabel(label))
+	}
+	return labels, slices.Clone(refs)
+}
+
+func (p *selectedPart) countLabels(labels segment.Labels, refs []segment.LabelRef) *labelCounts {
+	c := &labelCounts{part: p.serial, rows: p.rows, labels: labels, agents: make([]int32, len(refs)), refs: refs, mixed: new(labelCounts)}
+	var counter agentCounter
+	for i, ref := range refs {
+		var label []byte
+		label, labels = labels.Cut()
+		counter.reset()
+		counter.add(p, ref)
+		if c.agents[i] = int32(counter.plain); len(counter.mixed) > 0 {
 			c.mixed.add(label, len(counter.mixed))
 		}
 	}
-	c.agents = slices.Clone(c.agents)
 	return c
 }
 
@@ -92,15 +104,17 @@ type agentCounter struct {
 	postings []segment.Posting
 }
 
-func (c *agentCounter) count(label []byte, parts ...*selectedPart) {
-	c.plain, c.mixed = 0, nil
+func (c *agentCounter) reset() { c.plain, c.mixed = 0, nil }
+
+func (c *agentCounter) count(label []byte, parts []*selectedPart) {
+	c.reset()
 	for _, p := range parts {
 		c.add(p, p.FindLabel(label))
 	}
 }
 
-func (c *agentCounter) add(p *selectedPart, rows segment.List) {
-	c.postings = rows.AppendTo(c.postings[:0])
+func (c *agentCounter) add(p *selectedPart, label segment.LabelRef) {
+	c.postings = p.LabelRows(label).AppendTo(c.postings[:0])
 	var next uint32 // the first row after the last document that was counted
 	for _, posting := range c.postings {
 		if posting.Position() < next || !p.skills.Has(posting.Position()) {

@@ -67,7 +67,7 @@ func (s *TagSelection) apply(changes map[string]int, old *tagRanking, counts []*
 	}
 	var counter agentCounter
 	for name, gain := range changes {
-		counter.count([]byte(name), s.parts...)
+		counter.count([]byte(name), s.parts)
 		change(Tag{name, counter.plain + len(counter.mixed)}, gain)
 	}
 	r.keepFirst(maxRankedTags)

@@ -34,8 +34,25 @@ func (t Text) Labels() Labels { return labelsIn(t.Find(labelsTerm)) }
 
 func labelsIn(l List) Labels { return l.data[:l.length] }
 
-// FindLabel returns the rows that have a label.
-func (s *Segment) FindLabel(label []byte) List { return s.Find(TermOf(LabelField, string(label))) }
+// A LabelRef says where one segment has the rows of a label. It is zero if no row has it.
+type LabelRef uint32
+
+// FindLabel returns a reference that spares later readers of the label's rows this search.
+func (s *Segment) FindLabel(label []byte) LabelRef {
+	entries := s.rows.entries()
+	if at, found := search(entries, TermOf(LabelField, string(label))); found {
+		return LabelRef(listStart(entries, at) + 1)
+	}
+	return 0
+}
+
+// LabelRows returns the rows that have a label, by this segment's reference to it.
+func (s *Segment) LabelRows(ref LabelRef) List {
+	if ref == 0 {
+		return List{}
+	}
+	return s.rows.listFrom(int(ref - 1))
+}
 
 // addLabels comes before any list. It leaves out the labels that no row of a segment has.
 func (w *postingsWriter) addLabels(s *Segment, labels []string) {

@@ -62,8 +62,10 @@ func termAt(entries []byte, i int) Term { return Term(le.Uint64(entries[i*entryS
 
 func listStart(entries []byte, i int) int { return int(le.Uint32(entries[i*entrySize+8:])) }
 
-func (p Postings) listAt(entries []byte, i int) List {
-	data := p[listStart(entries, i):]
+func (p Postings) listAt(entries []byte, i int) List { return p.listFrom(listStart(entries, i)) }
+
+func (p Postings) listFrom(start int) List {
+	data := p[start:]
 	head, size := binary.Uvarint(data)
 	return List{data: data[size:], length: int(head >> 2), form: form(head & 3)}
 }
