@@ -33,6 +33,8 @@ export async function* watch(
       for await (const event of follow(response, held)) {
         if (event.type === "synced") delay = 0;
         yield event;
+        // If the whole body has come, fetch never settles a read that begins after an abort.
+        signal?.throwIfAborted();
       }
       throw new NodeError("the node closed the watch");
     } catch (cause) {
@@ -78,11 +80,18 @@ async function* follow(response: Response, held: Set<string>): AsyncGenerator<Wa
 
 /** It feeds the parser itself, since two transform streams would make a watch a quarter slower to start. */
 async function* readEvents({ body }: Response): AsyncGenerator<EventSourceMessage, void> {
+  if (body === null) return;
   const parsed: EventSourceMessage[] = [];
   const parser = createParser({ onEvent: (event) => parsed.push(event) });
   const decoder = new TextDecoder();
-  for await (const chunk of (body as ReadableStream<Uint8Array> | null) ?? []) {
-    parser.feed(decoder.decode(chunk, { stream: true }));
-    yield* parsed.splice(0);
+  const reader = (body as ReadableStream<Uint8Array>).getReader();
+  try {
+    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+      parser.feed(decoder.decode(chunk.value, { stream: true }));
+      yield* parsed.splice(0);
+    }
+  } finally {
+    // After an abort this fails, which is nothing to a caller that has left its loop.
+    await reader.cancel().catch(() => undefined);
   }
 }

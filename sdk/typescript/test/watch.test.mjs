@@ -66,6 +66,27 @@ test("a watch waits for a node that is away, until it is aborted", async (t) => 
   await assert.rejects(last, { message: "enough" });
 });
 
+test("an abort ends a watch at once, whatever has come and is unread", async (t) => {
+  const node = await startNode(t);
+  await node.publish([card("A"), card("B")]);
+  const stop = new AbortController();
+  const [listing, synced] = [1, 2].map(() => node.client.watch({}, { signal: stop.signal }));
+  await take(listing, 1);
+  await take(synced, 3);
+  await node.stop();
+  stop.abort(new Error("enough"));
+  for (const events of [listing, synced]) await assert.rejects(events.next(), { message: "enough" });
+});
+
+test("a caller that aborts a watch and leaves its loop gets no error", async (t) => {
+  const { client } = await startNode(t);
+  const stop = new AbortController();
+  const events = client.watch({}, { signal: stop.signal });
+  await events.next();
+  stop.abort();
+  assert.equal((await events.return()).done, true);
+});
+
 test("a watch that the node refuses ends with its message", async (t) => {
   const { client } = await startNode(t);
   await assert.rejects(client.watch({ status: "asleep" }).next(), { code: 400, message: /asleep/ });
