@@ -61,7 +61,7 @@ type Segment struct {
 	rows    Postings
 
 	// The rest is derived, and is not stored.
-	terms  bloomFilter
+	bloom  bloomFilter
 	ends   []uint64 // a bit at the last row of each document
 	before []uint32 // for each word of ends, the documents that end before it
 }
@@ -135,7 +135,7 @@ func (b *builder) finish(rows Postings) *Segment {
 }
 
 func (s *Segment) derive() {
-	s.terms = newBloomFilter(s.rows)
+	s.bloom = newBloomFilter(s.rows)
 	words := (s.Rows() + 63) / 64
 	s.ends, s.before = make([]uint64, words), make([]uint32, words)
 	for _, d := range s.docs {
@@ -198,7 +198,7 @@ func (s *Segment) Seek(id string) uint32 {
 // MayHaveAll is true if each term is in some row, and seldom otherwise. It is much quicker than [Segment.Find].
 func (s *Segment) MayHaveAll(terms []Term) bool {
 	for _, term := range terms {
-		if !s.terms.mayHave(term) {
+		if !s.bloom.mayHave(term) {
 			return false
 		}
 	}
@@ -248,22 +248,23 @@ func Decode(data []byte) (*Segment, error) {
 	if len(data) < 16 {
 		return nil, errMalformed
 	}
-	docs, names, rows, values := int(le.Uint32(data)), int(le.Uint32(data[4:])), int(le.Uint32(data[8:])), int(le.Uint32(data[12:]))
-	if data = data[16:]; len(data) < docSize*docs+names+rows+12*values {
+	count := func(at int) int64 { return int64(le.Uint32(data[at:])) }
+	docs, names, rows, values := count(0), count(4), count(8), count(12)
+	if data = data[16:]; int64(len(data)) < docSize*docs+names+rows+12*values {
 		return nil, errMalformed
 	}
 	s := &Segment{docs: make([]doc, docs), lengths: make([]uint32, docs), values: make([]Value, values)}
 	var last doc
 	for n := range s.docs {
 		d := doc{le.Uint64(data), le.Uint32(data[8:]), le.Uint32(data[12:]), le.Uint32(data[16:])}
-		if d.IDEnd < last.VersionEnd || d.VersionEnd < d.IDEnd || int(d.VersionEnd) > names || n > 0 && d.LastRow <= last.LastRow || d.LastRow >= maxPosition {
+		if d.IDEnd < last.VersionEnd || d.VersionEnd < d.IDEnd || int64(d.VersionEnd) > names || n > 0 && d.LastRow <= last.LastRow || d.LastRow >= maxPosition {
 			return nil, errMalformed
 		}
 		s.docs[n], s.lengths[n], last, data = d, le.Uint32(data[20:]), d, data[docSize:]
 	}
 	s.names, s.rows, data = string(data[:names]), slices.Clone(data[names:][:rows]), data[names+rows:]
 	for i := range s.values {
-		if len(data) < 12 || len(data)-12 < int(le.Uint32(data[8:])) {
+		if len(data) < 12 || int64(len(data))-12 < count(8) {
 			return nil, errMalformed
 		}
 		end := 12 + int(le.Uint32(data[8:]))
