@@ -17,7 +17,7 @@ import (
 
 // leaveUnfinished starts a lookup that declares size bytes, and sends half. No
 // gRPC client would, so this is bare HTTP/2.
-func (c slowClients) leaveUnfinished(ctx context.Context, transport *http.Transport, size int) {
+func (c *slowClients) leaveUnfinished(ctx context.Context, transport *http.Transport, size int) {
 	body, sender := io.Pipe()
 	context.AfterFunc(ctx, func() { sender.CloseWithError(net.ErrClosed) })
 	request := c.request("POST "+a2anodev1.Discovery_Find_FullMethodName, body, "Content-Type: application/grpc")

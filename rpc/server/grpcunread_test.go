@@ -17,7 +17,7 @@ import (
 
 // leaveUnread makes lookups on a new connection, and opens no window for their
 // answers. A gRPC client would take small ones unasked, so this is bare HTTP/2.
-func (c slowClients) leaveUnread(lookups int) {
+func (c *slowClients) leaveUnread(lookups int) {
 	var frames, block bytes.Buffer
 	framer, encoder := http2.NewFramer(&frames, nil), hpack.NewEncoder(&block)
 	must(c.t, framer.WriteSettings(http2.Setting{ID: http2.SettingInitialWindowSize}))

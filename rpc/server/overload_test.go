@@ -32,7 +32,7 @@ type slowClients struct {
 	ctx    context.Context // ends when they all leave
 	client a2anodev1.DiscoveryClient
 	conn   *grpc.ClientConn
-	open   *atomic.Int32 // their connections that they have not closed
+	open   atomic.Int32 // their connections that they have not closed
 }
 
 type countedConn struct {
@@ -45,7 +45,7 @@ func (c countedConn) Close() error {
 	return c.Conn.Close()
 }
 
-func (c slowClients) connect(ctx context.Context, address string) (net.Conn, error) {
+func (c *slowClients) connect(ctx context.Context, address string) (net.Conn, error) {
 	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
@@ -54,7 +54,7 @@ func (c slowClients) connect(ctx context.Context, address string) (net.Conn, err
 	return countedConn{conn, sync.OnceFunc(func() { c.open.Add(-1) })}, nil
 }
 
-func (c slowClients) send(request string) net.Conn {
+func (c *slowClients) send(request string) net.Conn {
 	conn, err := c.connect(c.ctx, c.address)
 	must(c.t, err)
 	context.AfterFunc(c.ctx, func() { conn.Close() })
@@ -63,12 +63,12 @@ func (c slowClients) send(request string) net.Conn {
 	return conn
 }
 
-func (c slowClients) head(line string, length int) string {
+func (c *slowClients) head(line string, length int) string {
 	return fmt.Sprintf("%s HTTP/1.1\r\nHost: localhost\r\n%s\r\nContent-Length: %d\r\n\r\n", line, bearer(c.tokens.API), length)
 }
 
 // ask sends a request's head alone, on a new connection.
-func (c slowClients) ask(line string, length int) answer {
+func (c *slowClients) ask(line string, length int) answer {
 	conn := c.send(c.head(line, length))
 	defer conn.Close()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
@@ -80,7 +80,7 @@ func (c slowClients) ask(line string, length int) answer {
 }
 
 // await returns the use of a limit once it meets cond.
-func (c slowClients) await(limit string, cond func(used int) bool) (used int) {
+func (c *slowClients) await(limit string, cond func(used int) bool) (used int) {
 	c.t.Helper()
 	sample := regexp.MustCompile(`a2a_node_api_limit_used{limit="` + limit + `"} (.*)`)
 	nodetest.Eventually(c.t, "the use of "+limit, func() bool {
@@ -94,7 +94,7 @@ func (c slowClients) await(limit string, cond func(used int) bool) (used int) {
 
 func reaches(want int) func(int) bool { return func(used int) bool { return used >= want } }
 
-func (c slowClients) exhausted(err error, cause string) {
+func (c *slowClients) exhausted(err error, cause string) {
 	c.t.Helper()
 	if status.Code(err) != codes.ResourceExhausted || !strings.Contains(err.Error(), cause) {
 		c.t.Errorf("got %v, want a refusal that says %q", err, cause)
@@ -102,7 +102,7 @@ func (c slowClients) exhausted(err error, cause string) {
 }
 
 // fillWatches returns the last gRPC watch. All follow the tag news.
-func (c slowClients) fillWatches() (last grpc.ServerStreamingClient[a2anodev1.WatchEvent]) {
+func (c *slowClients) fillWatches() (last grpc.ServerStreamingClient[a2anodev1.WatchEvent]) {
 	request := &a2anodev1.WatchRequest{Query: &a2anodev1.Query{Skills: &a2anodev1.SkillFilter{Tags: []string{"news"}}}}
 	watch := func() (grpc.ServerStreamingClient[a2anodev1.WatchEvent], error) {
 		stream, err := c.client.Watch(c.ctx, request)
@@ -124,7 +124,7 @@ func (c slowClients) fillWatches() (last grpc.ServerStreamingClient[a2anodev1.Wa
 }
 
 // fillAnswers leaves pages of 15 MB unread, on both transports.
-func (c slowClients) fillAnswers() {
+func (c *slowClients) fillAnswers() {
 	for range 2 {
 		// Until an answer has begun, the quota may be let go of for a moment.
 		_, err := c.send(c.head("GET /v1/agents", 0)).Read(make([]byte, 1))
@@ -141,7 +141,7 @@ func (c slowClients) fillAnswers() {
 	c.exhausted(err, "64 MiB of large answers")
 }
 
-func (c slowClients) fillBodies() {
+func (c *slowClients) fillBodies() {
 	c.send(c.head("POST /v1/agents", 16<<20))
 	c.send(c.head("POST /v1/agents", 16<<20))
 	c.await("bodies", reaches(32<<20))
@@ -160,7 +160,7 @@ func (c slowClients) fillBodies() {
 	c.publish(nodetest.Card("small"))
 }
 
-func (c slowClients) fillCalls() {
+func (c *slowClients) fillCalls() {
 	for range 64 {
 		c.send(c.head("POST /mcp", 100))
 	}
@@ -175,7 +175,7 @@ func (c slowClients) fillCalls() {
 	c.await("uploads", func(used int) bool { return used == 2 })
 }
 
-func (c slowClients) fillConnections() {
+func (c *slowClients) fillConnections() {
 	// net/http keeps the connection of a refused body for a moment. Were it
 	// counted now, its place would fall free after the rest had been refused.
 	http.DefaultClient.CloseIdleConnections()
@@ -207,7 +207,7 @@ func TestOverloadIsRefusedAtTheLimitsWhileGossipGoesOn(t *testing.T) {
 
 	ctx, leave := context.WithCancel(t.Context())
 	defer leave()
-	c := slowClients{api: a, probes: api{t: t, address: probes.Addr().String()}, ctx: ctx, open: new(atomic.Int32)}
+	c := slowClients{api: a, probes: api{t: t, address: probes.Addr().String()}, ctx: ctx}
 	c.conn = a.dial(grpc.WithStaticStreamWindowSize(64<<10), grpc.WithContextDialer(c.connect))
 	c.client = a2anodev1.NewDiscoveryClient(c.conn)
 	watch := c.fillWatches()
@@ -252,5 +252,5 @@ func TestLargeEventsReachEveryWatcherThroughAQuotaSmallerThanTheirSum(t *testing
 			t.Error(err)
 		}
 	}
-	slowClients{api: a, probes: a}.await("events", func(used int) bool { return used == 0 })
+	(&slowClients{api: a, probes: a}).await("events", func(used int) bool { return used == 0 })
 }
